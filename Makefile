@@ -10,7 +10,7 @@ CAIRN = $(BUILD)/bin/cairn
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test test-real test-numa test-aarch64 windows test-windows hazards fuzz bench bench-page bench-scaling lint install deb clean help
-.PHONY: musl test-musl test-old-glibc test-fresh-debian
+.PHONY: musl test-musl test-old-glibc test-fresh-debian test-overlayfs test-debian-13 test-debian-unstable
 
 all: ## build build/bin/cairn
 	@test -f $(BUILD)/build.ninja || test -f $(BUILD)/Makefile || \
@@ -70,6 +70,16 @@ test-old-glibc: all ## run the hazards against conda-forge's glibc 2.28, as on L
 
 test-fresh-debian: ## as root: run `make demo test` in a new Debian tree with only make and git
 	@scripts/test-fresh-debian
+
+test-debian-13: ## as root: build and test in a Debian 13 tree, for its glibc and compilers
+	@tests/libcs/in-debian trixie $(BUILD)
+
+test-debian-unstable: ## as root: the same in a Debian unstable tree, which has the newest glibc
+	@tests/libcs/in-debian sid $(BUILD)
+
+test-overlayfs: all ## run the hazards with their profiles on overlayfs, as in a container
+	@scripts/install-packages test
+	@tests/hazards/on-overlayfs $(PYTHON) tests/hazards/run --jobs $(JOBS) $(CAIRN) $(ARGS)
 
 hazards: all ## run the hazards alone; ARGS='--repeat 20' or ARGS='-e EVENT', and CC=clang, apply
 	@scripts/install-packages test

@@ -1,5 +1,6 @@
 # Every tests/unit/test_*.c, tests/e2e/test_*.py and tests/fuzz/fuzz_*.c is one ctest test,
-# labelled with its folder. The hazards together are one more, and so are the page's tests.
+# labelled with its folder. The hazards together are one more, and so are each folder of cases
+# and the page's tests.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The system's Python comes first, as it is the one that sees the distribution's pytest.
 find_program(CAIRN_PYTHON python3 HINTS /usr/bin REQUIRED)
@@ -30,6 +31,14 @@ set_tests_properties(e2e/test_time PROPERTIES RUN_SERIAL ON)
 add_test(NAME hazards
          COMMAND ${CAIRN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hazards/run $<TARGET_FILE:cairn>)
 set_tests_properties(hazards PROPERTIES LABELS hazards TIMEOUT 900 COST 100)
+
+foreach(topic numbers newer-glibc)
+    add_test(NAME cases/${topic} COMMAND ${CAIRN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hazards/run
+             $<TARGET_FILE:cairn> ${CMAKE_CURRENT_SOURCE_DIR}/cases/${topic})
+    # They are written for gcc.
+    set_tests_properties(cases/${topic} PROPERTIES LABELS cases TIMEOUT 900 COST 95
+                         ENVIRONMENT CC=gcc)
+endforeach()
 
 find_program(CAIRN_NODE node)
 add_test(NAME page COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)

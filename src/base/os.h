@@ -14,7 +14,7 @@ size_t os_cores(void);
 /* The most memory, in bytes, that this process could have. */
 uint64_t os_memory_room(void);
 
-/* Whether a process is recording into the profile that is open as `fd`. */
+/* Whether a process holds the lock of the profile that is open as `fd`. */
 enum os_writer { WRITER_GONE, WRITER_PRESENT, WRITER_UNKNOWN };
 enum os_writer os_file_writer(int fd);
 /* Has a write past the limit on a file's size fail, so that it can be reported. */

@@ -24,12 +24,24 @@ enum profile_flag {
     PROFILE_PACKED = 4,     /* all that follows the header is blocks: see packed.h */
 };
 
+/* The process that writes an unfinished file. All zeros where the file's lock tells whether it
+ * still does. A field that the process could not learn is 0. */
+struct profile_writer {
+    uint32_t pid;           /* in its own namespace */
+    uint32_t pid_namespace; /* the inode of that */
+    uint32_t boot;          /* a hash of the kernel's boot id */
+    uint32_t start;         /* in clock ticks since the boot */
+    uint64_t inode;         /* of the file, which tells it from a copy */
+    uint64_t page;          /* where the process has the file's first page mapped by itself */
+};
+
 struct profile_header {
     char magic[8]; /* last */
     uint32_t version;
     uint32_t flags;
     uint64_t used; /* bytes of header and sections, before any compression */
-    uint8_t reserved[40];
+    struct profile_writer writer;
+    uint8_t reserved[8];
 };
 
 /* `capacity` records follow, then padding to PROFILE_ALIGNMENT. */

@@ -1,15 +1,16 @@
 #include "launch/recordings.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/os.h"
 #include "base/text.h"
 #include "launch/sampler.h"
 #include "launch/thread_names.h"
+#include "store/writer.h"
 
 enum { MAX_HELD_FILES = 256, FEW_FILES = 32 };
 
@@ -101,6 +102,15 @@ static void compact(struct recordings *all, const struct recording *recording, c
         image_close(image);
 }
 
+static bool has_writer(const struct recording *recording) {
+    if (recording->fd >= 0) return writer_watch(recording->fd);
+    int fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return errno != ENOENT;
+    bool is_running = writer_watch(fd);
+    close(fd);
+    return is_running;
+}
+
 bool recording_is_running(struct recording *recording) {
     if (recording->has_ended) return false;
     /* In this order, as a file that is blank at first may be running a moment later. */
@@ -110,8 +120,7 @@ bool recording_is_running(struct recording *recording) {
         free(source);
         if (!recording->has_begun) return false;
     }
-    recording->has_ended = recording->fd >= 0 ? os_file_writer(recording->fd) == WRITER_GONE
-                                              : !image_file_is_running(recording->path);
+    recording->has_ended = !has_writer(recording);
     return !recording->has_ended;
 }
 

@@ -9,21 +9,11 @@
 #include "store/directory.h"
 #include "store/image.h"
 
-/* Those that are finished have no lock, unless the file system cannot tell. */
-static bool is_being_written(const char *path) {
-    if (!image_file_is_running(path)) return false;
-    struct error ignored;
-    struct image *image = image_open_tables(path, IMAGE_TABLE(TABLE_PROCESS), &ignored);
-    bool written = image && !image_is_finished(image);
-    image_close(image);
-    return written;
-}
-
 bool running_check(const char *directory, struct error *err) {
     struct directory files;
     if (!directory_list(directory, &files, err)) return false;
     bool found = false;
-    VEC_EACH(path, files.profiles) found = found || is_being_written(*path);
+    VEC_EACH(path, files.profiles) found = found || image_file_is_running(*path);
     if (!found)
         error_set(err,
                   files.profiles.count ? "no process is recording into %s any more; read it with "

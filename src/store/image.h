@@ -26,10 +26,10 @@ void image_close(struct image *image);
 bool image_file_is_blank(const char *path);
 /* The bytes that the file has once it is unpacked, by its own account; 0 if it is no profile. */
 uint64_t image_file_size(const char *path);
-/* True if a process holds the file's lock, or if the file system has no locks to tell by. */
+/* True if a process is recording into the file, or may be: see writer.h. */
 bool image_file_is_running(const char *path);
 
-/* True if the writer held its lock when the file was opened. */
+/* True if its process was seen to be recording when the file was opened. */
 bool image_is_running(const struct image *image);
 bool image_is_finished(const struct image *image);
 /* Why only a part of the file could be read, or NULL. */

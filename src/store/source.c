@@ -7,10 +7,10 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
-#include "base/os.h"
 #include "store/image.h"
 #include "store/packing.h"
 #include "store/tables.h"
+#include "store/writer.h"
 
 #define HEADER_SIZE sizeof(struct profile_header)
 /* A file system may compress a file, or be late to count its blocks. */
@@ -145,10 +145,6 @@ static bool index_blocks(struct source *source, uint64_t stored, struct error *e
     return true;
 }
 
-/* Only call this once the magic is there. The writer takes its lock before it writes that, so our
- * brief hold cannot get in its way. */
-static bool is_locked(int fd) { return os_file_writer(fd) == WRITER_PRESENT; }
-
 /* O_NONBLOCK, or a FIFO would hang us. Reading ahead would fill the page cache with the zeros of an
  * unfinished file's hole. */
 static int open_to_read(const char *path) {
@@ -174,7 +170,7 @@ bool source_open(struct source *source, const char *path, struct error *err) {
     if (source->header.flags & PROFILE_COMPRESSED) return unpack(source, stored, err);
     if (source->header.flags & PROFILE_PACKED) return index_blocks(source, stored, err);
     if (source->header.flags & PROFILE_FINISHED) return true;
-    source->running = is_locked(source->fd);
+    source->running = writer_state(source->fd) == WRITER_PRESENT;
     /* The writer may have added more, and ended, since the header was read. */
     return source->running || read_header(source, err);
 }
@@ -216,7 +212,7 @@ bool image_file_is_running(const char *path) {
     int fd = open_to_read(path);
     if (fd < 0) return false;
     bool running = pread(fd, &header, sizeof header, 0) > 0 && !is_blank(&header) &&
-                   os_file_writer(fd) != WRITER_GONE;
+                   !(header.flags & PROFILE_FINISHED) && writer_state(fd) != WRITER_GONE;
     close(fd);
     return running;
 }

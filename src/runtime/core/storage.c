@@ -192,6 +192,7 @@ bool storage_open(bool is_kept) {
                                        .start_unix_ns = os_unix_ns(),
                                        .start_monotonic_ns = os_monotonic_ns(),
                                        .rank = -1};
+    os_file_describe_writer(&file, &header->writer);
     header->version = PROFILE_VERSION;
     __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);

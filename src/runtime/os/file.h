@@ -1,7 +1,9 @@
 /* file.h: a file that grows and is written through shared memory, with no descriptor kept open.
- * It is locked for as long as the process lives, and no forked child inherits its memory or lock.
+ * It is locked for as long as the process lives, if its file system allows, and no forked child
+ * inherits its memory or lock.
  * Context: one thread at a time. Failures are errno values; no call raises a signal. */
 #pragma once
+#include "format/profile.h"
 #include "runtime/os/os.h"
 
 enum { OS_FILE_WINDOWS = 512 };
@@ -20,12 +22,15 @@ struct os_file {
     size_t window_count;
     /* The first page once more. Forked children do inherit this one, and it holds no lock. */
     char *shared_page;
+    bool keeps_lock;
 };
 
 /* Creates `file->path`, and its directory if that is missing. Fails if the name is taken. */
 int os_file_create(struct os_file *file);
 /* A file in memory, which ends with the process. */
 int os_file_create_unnamed(struct os_file *file);
+/* Fills in a zeroed record, unless the lock tells readers that the process lives. */
+void os_file_describe_writer(const struct os_file *file, struct profile_writer *writer);
 bool os_file_name_was_taken(int failure);
 bool os_file_lacks_memory(int failure);
 /* The next `size` bytes, zeroed, and safe to write even when the disk fills up. */

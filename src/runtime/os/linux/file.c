@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "format/os/linux/file_systems.h"
 #include "runtime/os/linux/syscall.h"
 
 #ifndef MADV_POPULATE_WRITE
@@ -45,8 +46,15 @@ static char *map_unlocked_page(const struct os_file *file) {
     return syscall_failed(page) ? NULL : (char *)page;
 }
 
+/* On overlayfs, for one, a mapping keeps another open file alive than the one that was locked. */
+static bool lock_for_good(long fd) {
+    struct statfs status = {0};
+    return SYSCALL(flock, fd, LOCK_EX | LOCK_NB) == 0 && SYSCALL(fstatfs, fd, &status) == 0 &&
+           file_system_of(&status) == FILE_SYSTEM_PLAIN;
+}
+
 static int map_first_window(struct os_file *file, long fd) {
-    SYSCALL(flock, fd, LOCK_EX); /* where locks are missing, readers take the process for ended */
+    file->keeps_lock = lock_for_good(fd);
     struct stat status = {0};
     SYSCALL(fstat, fd, &status);
     if ((status.st_mode & 0600) != 0600) SYSCALL(fchmod, fd, 0600); /* the program's umask */

@@ -58,6 +58,10 @@ int os_file_create_unnamed(struct os_file *file) {
     return 0;
 }
 
+void os_file_describe_writer(const struct os_file *file, struct profile_writer *writer) {
+    (void)file, (void)writer;
+}
+
 bool os_file_name_was_taken(int failure) { return failure == EEXIST; }
 bool os_file_lacks_memory(int failure) { return failure == ENOMEM; }
 

@@ -1,0 +1,47 @@
+/* file_systems.h: what becomes of a shared mapping on each kind of file system. */
+#pragma once
+#include <stdint.h>
+#include <sys/statfs.h>
+
+enum file_system {
+    /* A mapping keeps the file's lock, and a page that has a block can always be written. */
+    FILE_SYSTEM_PLAIN,
+    /* A page needs a new block after each writeback, so a store to it on a full disk is SIGBUS. */
+    FILE_SYSTEM_COPY_ON_WRITE,
+    /* A store may stall, or be SIGBUS if the server goes away. Other hosts see the file. */
+    FILE_SYSTEM_NETWORK,
+    /* FUSE: the same, and it may refuse the mapping. */
+    FILE_SYSTEM_USER_SPACE,
+    FILE_SYSTEM_OTHER,
+};
+
+static inline enum file_system file_system_of(const struct statfs *status) {
+    switch ((uint32_t)status->f_type) {
+    case 0xef53:     /* ext2 to ext4 */
+    case 0x58465342: /* XFS */
+    case 0x01021994: /* tmpfs */ return FILE_SYSTEM_PLAIN;
+    case 0x9123683e: /* btrfs */
+    case 0xca451a4e: /* bcachefs */
+    case 0x2fc12fc1: /* ZFS */
+    case 0x3434:     /* NILFS */
+    case 0x24051905: /* UBIFS */ return FILE_SYSTEM_COPY_ON_WRITE;
+    case 0x6969:     /* NFS */
+    case 0x0bd00bd0: /* Lustre */
+    case 0x47504653: /* GPFS */
+    case 0x19830326: /* BeeGFS */
+    case 0x00c36400: /* Ceph */
+    case 0xaad7aaea: /* PanFS */
+    case 0xff534d42: /* CIFS */
+    case 0xfe534d42: /* SMB2 */
+    case 0x5346414f: /* OpenAFS */
+    case 0x6b414653: /* kAFS */
+    case 0x01161970: /* GFS2 */
+    case 0x7461636f: /* OCFS2 */
+    case 0x01021997: /* 9P */ return FILE_SYSTEM_NETWORK;
+    case 0x65735546: return FILE_SYSTEM_USER_SPACE;
+    /* overlayfs hides its upper layer's type but passes on its counts, and btrfs counts no inodes.
+     */
+    case 0x794c7630: return status->f_files ? FILE_SYSTEM_OTHER : FILE_SYSTEM_COPY_ON_WRITE;
+    default: return FILE_SYSTEM_OTHER;
+    }
+}

@@ -222,6 +222,13 @@ enum counter storage_drop_reason(void) {
     return process->storage_errno ? COUNTER_DROPPED_NO_STORAGE : COUNTER_DROPPED_NO_MEMORY;
 }
 
+static void reserve(void *wanted) {
+    size_t size = file.window_count ? *(size_t *)wanted : 0;
+    while (size >= DOUBLING_ENDS && os_file_reserve(&file, size) != 0) size /= 2;
+}
+
+void storage_reserve(size_t size) { run_locked(reserve, &size); }
+
 static void trim(void *unused) {
     (void)unused;
     os_file_trim(&file);

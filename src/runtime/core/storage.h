@@ -43,6 +43,8 @@ uint32_t storage_bytes(const char *bytes, size_t size);
 /* NULL if there is no room, or after 1,000 notes. */
 struct note_record *storage_note(enum note_level level, const char *text);
 
+/* Makes room for `size` more bytes, or as many as it can, which then need no system call. */
+void storage_reserve(size_t size);
 void storage_trim(void);
 /* For a child that was forked from inside a hook, and will return into it. */
 void storage_cover_after_fork(void);

@@ -35,6 +35,8 @@ bool os_file_name_was_taken(int failure);
 bool os_file_lacks_memory(int failure);
 /* The next `size` bytes, zeroed, and safe to write even when the disk fills up. */
 int os_file_append(struct os_file *file, size_t size, void **out);
+/* After this, appending `size` bytes in all needs no system call. */
+int os_file_reserve(struct os_file *file, size_t size);
 /* Cuts off most of the hole. The file can still grow. */
 void os_file_trim(struct os_file *file);
 /* In a forked child, puts scratch memory where the parent's file was. */

@@ -19,9 +19,9 @@
 #define HOLE ((uint64_t)1 << 30)
 enum { FIRST_WINDOW = 256 << 10, SMALLEST_RESERVATION = 16 << 10, HOLE_AFTER_TRIM = 256 << 10 };
 
-/* Growing a file past the limit would raise SIGXFSZ. */
+/* Growing a file past the limit would raise SIGXFSZ. If we may not ask, the last answer stands. */
 static uint64_t within_size_limit(uint64_t wanted) {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    static struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     SYSCALL(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
     return smaller(wanted, limit.rlim_cur) & ~(os_page_size() - 1);
 }
@@ -147,15 +147,16 @@ static int open_window(struct os_file *file, uint64_t end) {
 }
 
 /* A store to a page with no disk block would raise SIGBUS; these calls fail instead. */
-static bool reserve_pages(char *start, size_t size) {
+static int reserve_pages(char *start, size_t size) {
     long result = SYSCALL(madvise, start, size, MADV_POPULATE_WRITE);
-    if (result != -EINVAL) return result == 0;
+    if (result != -EINVAL && result != -EPERM) return result ? ENOSPC : 0;
     /* Before Linux 5.14: have the kernel make the first store to each page. */
     for (char *page = start; page < start + size; page += os_page_size()) {
-        if (SYSCALL(getcpu, page, 0, 0) != 0) return false;
+        result = SYSCALL(getcpu, page, 0, 0);
+        if (result) return result == -EFAULT ? ENOSPC : EPERM;
         memset(page, 0, sizeof(unsigned));
     }
-    return true;
+    return 0;
 }
 
 static int reserve(struct os_file *file, uint64_t end) {
@@ -165,15 +166,13 @@ static int reserve(struct os_file *file, uint64_t end) {
     uint64_t needed = round_up(end, os_page_size());
     uint64_t wanted = round_up(larger(end, file->reserved + SMALLEST_RESERVATION), os_page_size());
     wanted = smaller(wanted, smaller(file->size, window->offset + window->size));
-    if (!reserve_pages(start, wanted - file->reserved)) {
-        wanted = needed;
-        if (!reserve_pages(start, wanted - file->reserved)) return ENOSPC;
-    }
-    file->reserved = wanted;
-    return 0;
+    int failure = reserve_pages(start, wanted - file->reserved);
+    if (failure) failure = reserve_pages(start, (wanted = needed) - file->reserved);
+    if (!failure) file->reserved = wanted;
+    return failure;
 }
 
-int os_file_append(struct os_file *file, size_t size, void **out) {
+int os_file_reserve(struct os_file *file, size_t size) {
     uint64_t end = file->used + size;
     int failure = 0;
     if (end > file->size) {
@@ -181,11 +180,15 @@ int os_file_append(struct os_file *file, size_t size, void **out) {
         failure = allowed < end ? EFBIG : resize(file, allowed);
     }
     if (!failure) failure = open_window(file, end);
-    if (!failure) failure = reserve(file, end);
+    return failure ? failure : reserve(file, end);
+}
+
+int os_file_append(struct os_file *file, size_t size, void **out) {
+    int failure = os_file_reserve(file, size);
     if (failure) return failure;
     const struct os_file_window *window = &file->windows[file->window_count - 1];
     *out = window->start + (file->used - window->offset);
-    file->used = end;
+    file->used += size;
     return 0;
 }
 

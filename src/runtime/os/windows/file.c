@@ -85,9 +85,13 @@ static int open_window(struct os_file *file, uint64_t least_end) {
     return 0;
 }
 
-int os_file_append(struct os_file *file, size_t size, void **out) {
+int os_file_reserve(struct os_file *file, size_t size) {
     KEEP_LAST_ERROR;
-    int failure = file->used + size > file->size ? open_window(file, file->used + size) : 0;
+    return file->used + size > file->size ? open_window(file, file->used + size) : 0;
+}
+
+int os_file_append(struct os_file *file, size_t size, void **out) {
+    int failure = os_file_reserve(file, size);
     if (failure) return failure;
     const struct os_file_window *window = &file->windows[file->window_count - 1];
     *out = window->start + (file->used - window->offset);

@@ -31,7 +31,8 @@
     X(CHILDREN_UNRECORDED, "children_unrecorded", OUTCOME_NONE,                                    \
       "processes that could not start a profile",                                                  \
       "if they change user, give -o an empty directory that they may write to (chmod 1777); "      \
-      "if their memory is limited, raise `ulimit -v`")                                             \
+      "if their memory is limited, raise `ulimit -v`; a seccomp filter must let them create "      \
+      "files")                                                                                     \
     X(CHILDREN_UNLOADABLE, "children_unloadable", OUTCOME_NONE,                                    \
       "programs started that cairn cannot be loaded into",                                         \
       "they are static, setuid or 32-bit, or cannot read a libcairn.so built for their C "         \
@@ -81,7 +82,14 @@
     X(CROWDED_OUT, "allocations_crowded_out", OUTCOME_NONE,                                        \
       "the program's allocations that failed at a memory limit",                                   \
       "cairn's memory counts towards it, so they may succeed without cairn; raise `ulimit -v` or " \
-      "`ulimit -d`")
+      "`ulimit -d`")                                                                               \
+    X(DROPS_MARKED, "drops_marked", OUTCOME_NONE,                                                  \
+      "lost events that marked only their own event's metrics", "")                                \
+    X(OLDER_FREES, "older_frees", OUTCOME_NONE,                                                    \
+      "frees of blocks from before the attach or the fork", "")                                    \
+    X(OLDER_FREED_BYTES, "older_freed_bytes", OUTCOME_NONE, "bytes in those blocks", "")           \
+    X(GROWTH_FORBIDDEN, "filters_against_growth", OUTCOME_NONE,                                    \
+      "seccomp filters that left cairn only the room that it had reserved", "")
 
 enum counter_outcome { OUTCOME_NONE, OUTCOME_BLOCKED, OUTCOME_DROPPED };
 

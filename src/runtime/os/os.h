@@ -70,6 +70,7 @@ void os_thread_watch_end(void);
 /* The calling thread's stack lies below `top`. All of it above `known_low` is known to be stack. */
 struct os_stack {
     uintptr_t known_low, top;
+    uintptr_t floor; /* nothing below is; 0 if that is not known */
 };
 struct os_stack os_thread_stack(void);
 bool os_on_signal_stack(void);
@@ -77,6 +78,9 @@ bool os_on_signal_stack(void);
 void os_registers_of_signal(const void *context, struct registers *out);
 
 typedef uint64_t os_signal_mask;
+/* What blocking gives if it was not allowed. No true mask has this bit, which is SIGKILL's. */
+enum { OS_SIGNALS_NOT_BLOCKED = 1 << 8 };
+/* Each call of the first needs one of the second. */
 os_signal_mask os_signals_block(void);
 void os_signals_restore(os_signal_mask previous);
 

@@ -2,10 +2,48 @@
 
 #include <math.h>
 
+/* A heap of `peak` bytes that is allocated n times over gives about n independent readings, whose
+ * highest is sqrt(2 ln n) standard deviations above their mean; a quarter more allows for the
+ * readings in between. Besides, a single sample that is freed may be all there ever was. The bound
+ * is concave, so given the totals of several processes, it holds however they are divided. */
+static double bias_of(const struct margin *margin, double peak) {
+    if (peak <= 0) return 0;
+    double single = margin->processes * margin->period;
+    return fmin(peak, single + 1.25 * sqrt(2 * single * peak * log1p(margin->turnover / peak)));
+}
+
+static double group_total(const struct group *group, const struct metric *metric) {
+    uint64_t total = 0;
+    for (size_t c = 0; metric && c < group->column_count; c++)
+        for (size_t i = 0; group->columns[c].metric == metric->id && i < group->sites.count; i++)
+            total += group->columns[c].words[i];
+    return fmax(0, (double)(int64_t)total);
+}
+
+struct margin margin_for(const struct selection *selection, const struct metric *metric) {
+    struct margin margin = {.period = (double)metric->period};
+    if (metric->kind != METRIC_AT_PEAK || !metric->period) return margin;
+    const struct metric *allocated = selection_metric(selection, "alloc_bytes");
+    const struct metric *freed = selection_metric(selection, "freed_bytes");
+    VEC_EACH(group, selection->profile->groups) {
+        if (group->pooled || !selection->processes[group->process]) continue;
+        double peak = group_total(group, metric);
+        if (!peak || !group_total(group, freed)) continue;
+        struct margin own = {margin.period, 1, fmax(0, group_total(group, allocated) - peak), 0};
+        margin.processes++;
+        margin.turnover += own.turnover;
+        margin.bias += bias_of(&own, peak);
+    }
+    return margin;
+}
+
 /* Whatever the blocks' sizes, an estimate of T bytes has a variance of at most T * period. Solving
- * |estimate - T| = 3 sqrt(T * period) for the larger T keeps the margin honest with few samples. */
-int64_t margin_of(const struct metric *metric, int64_t estimate) {
-    double half = 4.5 * (double)metric->period;
-    double margin = half + sqrt(half * (half + 2 * fabs((double)estimate)));
-    return margin < 0x1p62 ? (int64_t)margin : (int64_t)1 << 62;
+ * |estimate - T| = 3 sqrt(T * period) for the larger T keeps the margin honest with few samples.
+ * The bias is only ever upwards, where the error cannot exceed the estimate. */
+int64_t margin_of(const struct margin *margin, int64_t estimate) {
+    double size = fabs((double)estimate);
+    double half = 4.5 * margin->period;
+    double noise = half + sqrt(half * (half + 2 * size));
+    double bytes = fmax(noise, fmin(size, noise + fmin(margin->bias, bias_of(margin, size))));
+    return bytes < 0x1p62 ? (int64_t)bytes : (int64_t)1 << 62;
 }

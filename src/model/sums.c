@@ -1,5 +1,6 @@
 #include "model/sums.h"
 
+#include "model/margin.h"
 #include "model/pools.h"
 
 /* A word of each row: one stored metric, on behalf of one column. */
@@ -12,6 +13,7 @@ struct sums_column {
     const struct metric *metric;
     uint32_t marks;
     size_t first_slot; /* then one for each metric in its formula, in order */
+    struct margin margin;
 };
 
 struct sums {
@@ -64,7 +66,8 @@ static void gather_slot(struct sums *sums, size_t index, const struct selection 
 
 static void add_column(struct sums *sums, const struct selection *selection,
                        const struct metric *metric) {
-    struct sums_column column = {metric, selection_marks(selection, metric), sums->slots.count};
+    struct sums_column column = {metric, selection_marks(selection, metric), sums->slots.count,
+                                 margin_for(selection, metric)};
     uint32_t index = VEC_PUSH(sums->columns, column);
     for (size_t i = 0; i < metric->formula.count; i++) {
         if (metric->formula.steps[i].operation != 'm') continue;
@@ -174,6 +177,10 @@ const struct metric *sums_metric(const struct sums *sums, size_t column) {
 
 uint32_t sums_marks(const struct sums *sums, size_t column) {
     return sums->columns.items[column].marks;
+}
+
+int64_t sums_margin(const struct sums *sums, size_t row, size_t column) {
+    return margin_of(&sums->columns.items[column].margin, sums_value(sums, row, column));
 }
 
 bool sums_is_empty(const struct sums *sums, size_t row) {

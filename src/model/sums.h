@@ -42,6 +42,8 @@ const struct metric *sums_metric(const struct sums *sums, size_t column);
 uint32_t sums_marks(const struct sums *sums, size_t column);
 /* 0 for a row in which nothing was recorded. */
 int64_t sums_value(const struct sums *sums, size_t row, size_t column);
+/* Only if margin_is_known. */
+int64_t sums_margin(const struct sums *sums, size_t row, size_t column);
 bool sums_is_empty(const struct sums *sums, size_t row);
 
 struct ranked {

@@ -65,8 +65,7 @@ static json_t *total_margins(const struct sums *sums) {
     for (size_t c = 0; c < sums_columns(sums); c++) {
         const struct metric *metric = sums_metric(sums, c);
         if (margin_is_known(metric, sums_marks(sums, c)))
-            set_named(margins, metric->name,
-                      json_integer(margin_of(metric, sums_value(sums, 0, c))));
+            set_named(margins, metric->name, json_integer(sums_margin(sums, 0, c)));
     }
     return margins;
 }

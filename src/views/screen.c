@@ -133,8 +133,7 @@ void table_figures(struct table *table, struct screen *screen, const struct sums
     for (size_t c = 0; c < sums_columns(sums); c++) {
         table_cell(table, screen_cell(screen, sums, row, c).text);
         if (c == 0 && has_margin(sums))
-            table_cell(table,
-                       units_bytes(margin_of(sums_metric(sums, 0), sums_value(sums, row, 0))).text);
+            table_cell(table, units_bytes(sums_margin(sums, row, 0)).text);
         if (c == 0 && sums_metric(sums, 0)->additive)
             table_cell(table,
                        units_share(sums_value(sums, row, 0), sums_value(overall, 0, 0)).text);

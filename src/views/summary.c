@@ -32,9 +32,10 @@ struct marked summary_total(struct report *report, const struct metric *metric) 
     uint32_t marks = selection_marks(report->selection, metric);
     struct marked figure = screen_figure(&report->screen, metric, total, marks);
     size_t length = strlen(figure.text);
+    struct margin margin = margin_for(report->selection, metric);
     if (margin_is_known(metric, marks))
         snprintf(figure.text + length, sizeof figure.text - length, " +/- %s",
-                 units_bytes(margin_of(metric, total)).text);
+                 units_bytes(margin_of(&margin, total)).text);
     return figure;
 }
 

@@ -52,12 +52,17 @@ export function figure(value, unit, marks = 0) {
 export const hasMargin = ({ period }, marks) =>
     Boolean(period) && (marks & (ESTIMATED | UNKNOWN)) === ESTIMATED;
 
-/** Three standard deviations of an estimate, as in src/model/margin.c.
+/** Three standard deviations of an estimate, and a peak's bias, as in src/model/margin.c.
  * @param {number} value @param {Metric} metric @param {number} marks */
 export function margin(value, metric, marks) {
     if (!hasMargin(metric, marks)) return null;
-    const half = 4.5 * (metric.period ?? 0);
-    const bytes = Math.floor(half + Math.sqrt(half * (half + 2 * Math.abs(value))));
+    const [size, period] = [Math.abs(value), metric.period ?? 0];
+    const half = 4.5 * period;
+    const noise = half + Math.sqrt(half * (half + 2 * size));
+    const { processes = 0, turnover = 0, bias = 0 } = metric.peak ?? {};
+    const single = processes * period;
+    const own = size && single + 1.25 * Math.sqrt(2 * single * size * Math.log1p(turnover / size));
+    const bytes = Math.floor(Math.max(noise, Math.min(size, noise + Math.min(bias, own))));
     const title = `within ${exact(bytes)} bytes, 997 times in 1,000`;
     return h('span', { class: 'margin dim', title }, `± ${format(bytes, 'bytes')}`);
 }

@@ -173,11 +173,17 @@ json_t *page_metric(const struct metric *metric) {
                      metric->additive, "sized", metric->sized);
 }
 
-static json_t *describe_metric(struct page *page, const struct profile *profile,
+static json_t *describe_metric(struct page *page, const struct selection *selection,
                                const struct metric *metric, bool *needed) {
+    const struct profile *profile = selection->profile;
     json_t *entry = page_metric(metric);
     if (margin_is_known(metric, METRIC_ESTIMATED))
         json_object_set_new(entry, "period", json_integer((json_int_t)metric->period));
+    struct margin margin = margin_for(selection, metric);
+    if (margin.bias > 0)
+        json_object_set_new(entry, "peak",
+                            json_pack("{sf sf sf}", "processes", margin.processes, "turnover",
+                                      margin.turnover, "bias", margin.bias));
     json_t *formula = page_list(entry, "formula");
     for (size_t i = 0; i < metric->formula.count; i++) {
         const struct formula_step *step = &metric->formula.steps[i];
@@ -201,7 +207,8 @@ void page_add_figures(struct page *page, struct report *report) {
     json_t *metrics = page_list(page->root, "metrics");
     VEC_EACH(metric, profile->metrics)
         if (is_shown(report->selection, metric))
-            json_array_append_new(metrics, describe_metric(page, profile, metric, needed));
+            json_array_append_new(metrics,
+                                  describe_metric(page, report->selection, metric, needed));
     add_rows(page, report->selection, needed);
     free(needed);
 }

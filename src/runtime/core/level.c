@@ -1,115 +1,126 @@
+/* A thread can be preempted, or interrupted by a handler that allocates, between any two
+ * instructions, so nothing here relies on a lock. Two rules keep the peak right:
+ * - Only a value that `published` has had is offered as the peak, and the peak only ever rises.
+ * - A thread that lowers `published` first offers the value that it lowers. So when a late offer
+ *   succeeds, the level has not fallen since, and the tallies still hold their shares of it. */
 #include "runtime/core/level.h"
 
 #include "arch.h"
 #include "runtime/core/storage.h"
+#include "runtime/os/single_thread.h"
 
-enum { FIRST_STEP_NS = 1 << 16, MOST_SPINS = 2000, PEAK_PARTS = 1024 };
+enum { PEAK_PARTS = 1024 };
 
 static struct table series_records = TABLE(TABLE_SERIES, struct series_record, 2);
 
 void level_start(struct level *level, cairn_group group) {
-    uint32_t id = 0;
     *level = (struct level){.record = group_at(group)->record,
-                            .series = table_append(&series_records, &id)};
-    if (!level->series) return;
-    level->series->step_ns = FIRST_STEP_NS;
-    STORE_RELEASE(level->series->group, group);
+                            .is_single_threaded = os_single_threaded() ? os_single_threaded() : ""};
+    series_start(&level->series, table_append(&series_records, &(uint32_t){0}), group);
 }
 
-static void thin(struct series_record *series) {
-    for (size_t i = 0; i < SERIES_POINTS; i++) {
-        struct series_point point = {0};
-        if (i < SERIES_POINTS / 2) {
-            const struct series_point *pair = &series->points[2 * i];
-            point.highest = larger(pair[0].highest, pair[1].highest);
-            point.last = pair[1].last ? pair[1].last : pair[0].last;
-        }
-        series->points[i] = point;
-    }
-    series->step_ns *= 2;
-}
-
-static void add_to_series(struct series_record *series, uint64_t time_ns, int64_t value) {
-    if (!series || !series->step_ns) return;
-    while (time_ns >> __builtin_ctzll(series->step_ns) >= SERIES_POINTS) thin(series);
-    struct series_point *point = &series->points[time_ns >> __builtin_ctzll(series->step_ns)];
-    point->last = (value > 0 ? (uint64_t)value : 0) + 1;
-    point->highest = larger(point->highest, point->last);
-}
-
-/* Keeps a fall from slipping between another thread's reading of the level and its new peak. The
- * holder may have been stopped by a signal, so nobody waits for long. */
-static bool take_turn(struct level *level) {
-    for (int spins = 0; spins < MOST_SPINS; spins++) {
-        uint32_t idle = 0;
-        if (!LOAD_RELAXED(level->busy) && COMPARE_SWAP(level->busy, idle, 1)) return true;
-        arch_spin_pause();
-    }
+/* `alone`: only this thread's own signal handlers can get in between. */
+ALWAYS_INLINE bool raise_to(int64_t *word, int64_t value, bool alone) {
+    for (int64_t seen = LOAD_RELAXED(*word); seen < value;)
+        if (alone ? arch_local_compare_swap(word, &seen, value) : COMPARE_SWAP(*word, seen, value))
+            return true;
     return false;
 }
 
-static void end_turn(struct level *level, bool had_turn) {
-    if (had_turn) STORE_RELEASE(level->busy, 0);
+static int64_t small_part_of(int64_t peak) {
+    return (int64_t)smaller(LEVEL_BATCH, (size_t)peak / PEAK_PARTS);
+}
+
+/* Whether it was this call that raised it. Threads stamp tallies by the second word. */
+ALWAYS_INLINE bool raise_peak(struct level *level, int64_t value, bool alone) {
+    bool is_new = raise_to(&level->record->peak, value, alone);
+    raise_to(&level->peak, value, alone);
+    return is_new;
 }
 
 /* Reading the clock would double the cost of an allocation, so small steps go without. */
-NOINLINE static void stamp_peak(struct level *level, int64_t peak) {
-    level->record->peak_ns = storage_time_ns();
-    level->next_stamp = peak + (int64_t)smaller(LEVEL_BATCH, (size_t)peak / PEAK_PARTS);
+ALWAYS_INLINE bool needs_stamp(const struct level *level, int64_t value) {
+    return UNLIKELY(value >= LOAD_RELAXED(level->next_stamp));
 }
 
-ALWAYS_INLINE void set_peak(struct level *level, int64_t peak, int64_t slack) {
-    STORE_RELAXED(level->record->peak, peak);
-    STORE_RELEASE(level->peak, peak);
-    STORE_RELAXED(level->trigger, peak + slack);
-    if (UNLIKELY(peak >= level->next_stamp)) stamp_peak(level, peak);
+static void renew_trigger(struct level *level) {
+    int64_t peak = LOAD_RELAXED(level->peak);
+    STORE_RELAXED(level->trigger,
+                  peak + (LOAD_RELAXED(level->sharers) > 1 ? small_part_of(peak) : 0));
 }
 
-static void offer_peak(struct level *level, int64_t value) {
-    if (value <= LOAD_RELAXED(level->peak)) return;
-    bool alone = LOAD_RELAXED(level->sharers) <= 1;
-    set_peak(level, value, alone ? 0 : (int64_t)smaller(LEVEL_BATCH, (size_t)value / PEAK_PARTS));
+/* The time was read before the offer, or is 0. */
+ALWAYS_INLINE void offer_peak(struct level *level, int64_t value, uint64_t time_ns, bool alone) {
+    if (value <= LOAD_ACQUIRE(level->peak)) return;
+    if (raise_peak(level, value, alone) && time_ns && needs_stamp(level, value)) {
+        raise_to((int64_t *)&level->record->peak_ns, (int64_t)time_ns, alone);
+        STORE_RELAXED(level->next_stamp, value + small_part_of(value));
+    }
+    renew_trigger(level);
 }
 
-NOINLINE static void reach_shared_peak(struct level *level, const struct level_share *share) {
-    bool had_turn = take_turn(level);
-    offer_peak(level, LOAD_RELAXED(level->published) + share->unpublished);
-    end_turn(level, had_turn);
+/* Moves the share into the level, and returns the level. */
+ALWAYS_INLINE int64_t transfer(struct level *level, struct level_share *share, uint64_t time_ns,
+                               bool alone) {
+    int64_t change = share->unpublished;
+    int64_t old = 0;
+    if (change >= 0) {
+        old = alone ? arch_local_fetch_add(&level->published, change)
+                    : FETCH_ADD(level->published, change);
+        share->unpublished = 0;
+        offer_peak(level, old + change, time_ns, alone);
+        return old + change;
+    }
+    old = LOAD_RELAXED(level->published);
+    do offer_peak(level, old, time_ns, false);
+    while (!COMPARE_SWAP(level->published, old, old + change));
+    share->unpublished = 0;
+    return old + change;
 }
 
-void level_reach_peak(struct level *level, struct level_share *share) {
-    if (LOAD_RELAXED(level->sharers) > 1)
-        reach_shared_peak(level, share);
-    else
-        set_peak(level, LOAD_RELAXED(level->published) + share->unpublished, 0);
-}
-
-static void join(struct level *level, struct level_share *share) {
-    share->state = SHARE_JOINED;
-    share->batch = LEVEL_BATCH;
-    uint64_t sharers = FETCH_ADD(level->sharers, 1) + 1;
-    /* Each may hide a batch at the true peak and one at the chosen peak; the slack is one more. */
+/* Each may hide a batch at the true peak and one at the chosen peak; the slack is one more. */
+static void widen_error(struct level *level, int64_t sharers) {
     if (sharers > 1)
-        level->record->peak_error =
-            larger(level->record->peak_error, (2 * sharers + 1) * LEVEL_BATCH);
+        raise_to((int64_t *)&level->record->peak_error, (2 * sharers + 1) * LEVEL_BATCH, false);
 }
 
 void level_publish(struct level *level, struct level_share *share) {
+    if (share->state == SHARE_NEW && share->unpublished) {
+        share->state = SHARE_JOINED;
+        share->batch = LEVEL_BATCH;
+        widen_error(level, FETCH_ADD(level->sharers, 1) + 1);
+    } else if (share->state == SHARE_LEFT && share->unpublished > 0) {
+        widen_error(level, LOAD_RELAXED(level->sharers) + 1);
+    }
     uint64_t now = storage_time_ns();
-    bool had_turn = take_turn(level);
-    if (share->state == SHARE_NEW && share->unpublished) join(level, share);
-    int64_t value = FETCH_ADD(level->published, share->unpublished) + share->unpublished;
-    if (share->unpublished > 0) offer_peak(level, value);
-    share->unpublished = 0;
-    if (had_turn) add_to_series(level->series, now, value);
-    end_turn(level, had_turn);
+    int64_t value = transfer(level, share, now, LOAD_RELAXED(*level->is_single_threaded));
+    series_add(&level->series, now, value, &level->published);
+}
+
+NOINLINE static void reach_shared_peak(struct level *level, struct level_share *share) {
+    transfer(level, share, 0, false);
+    renew_trigger(level); /* a preempted thread may have put back an old one */
+}
+
+void level_reach_peak(struct level *level, struct level_share *share) {
+    if (needs_stamp(level, LOAD_RELAXED(level->published) + share->unpublished)) {
+        level_publish(level, share);
+    } else if (LOAD_RELAXED(*level->is_single_threaded) && share->unpublished >= 0) {
+        int64_t value =
+            arch_local_fetch_add(&level->published, share->unpublished) + share->unpublished;
+        share->unpublished = 0;
+        raise_peak(level, value, true);
+        STORE_RELAXED(level->trigger, value);
+    } else {
+        reach_shared_peak(level, share);
+    }
 }
 
 void level_leave(struct level *level, struct level_share *share) {
     if (share->state == SHARE_JOINED) {
         level_publish(level, share);
-        if (FETCH_ADD(level->sharers, -1) <= 2)
-            STORE_RELAXED(level->trigger, LOAD_RELAXED(level->peak));
+        FETCH_ADD(level->sharers, -1);
+        renew_trigger(level);
     }
     *share = (struct level_share){.state = SHARE_LEFT};
 }

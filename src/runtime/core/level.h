@@ -1,11 +1,12 @@
 /* level.h: a quantity that rises and falls, such as the bytes on a heap, with its peak and history.
  *
- * Each thread keeps its recent changes to itself, and publishes them when they reach LEVEL_BATCH,
- * so threads rarely write a shared line. With one thread nothing is hidden, and the peak is exact.
- * Tell the level of a rise after the tallies, and of a fall before them: a peak then never counts
- * what the tallies have let go. Context: the lane that owns the share. */
+ * Each thread keeps its recent changes to itself, and publishes them when they reach LEVEL_BATCH
+ * or a new peak, so threads rarely write a shared line. With one thread nothing is hidden, and the
+ * peak is exact. Tell the level of a rise after the tallies, and of a fall before them: a peak then
+ * never counts what the tallies have let go. Context: the lane that owns the share. */
 #pragma once
 #include "runtime/core/metrics.h"
+#include "runtime/core/series.h"
 
 enum { LEVEL_BATCH = 32 << 10 };
 
@@ -14,10 +15,10 @@ struct __attribute__((aligned(CACHE_LINE))) level {
     int64_t trigger; /* a higher level is a new peak; with many threads, a little above the last */
     int64_t next_stamp;
     struct group_record *record;
-    struct series_record *series;
+    const char *is_single_threaded;
     uint32_t sharers;
     int64_t published __attribute__((aligned(CACHE_LINE)));
-    uint32_t busy;
+    struct series series;
 };
 
 /* One thread's part. All zeros has not taken part yet. */

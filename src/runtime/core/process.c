@@ -8,6 +8,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/log.h"
 #include "runtime/core/plugins.h"
+#include "runtime/core/random.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/storage.h"
@@ -111,6 +112,7 @@ static void tell_sources(void (*tell)(void)) {
 }
 
 void process_before_fork(void) {
+    random_before_fork();
     if (registry_watches_forks() && process_owns_profile()) tell_sources(registry_before_fork);
 }
 
@@ -119,11 +121,13 @@ void process_after_fork_in_parent(void) {
 }
 
 void process_after_bare_fork(void) {
+    random_after_fork();
     if (started_pid && started_pid != os_process_id()) storage_cover_after_fork();
 }
 
 void process_after_fork(void) {
     if (started_pid == os_process_id()) return; /* an earlier handler had an event */
+    random_after_fork();
     /* Old kernels do not wipe it. */
     fork_page.gate = 0;
     fork_page.phase = PHASE_UNSTARTED;

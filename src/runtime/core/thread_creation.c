@@ -1,6 +1,7 @@
 #include "runtime/core/thread_creation.h"
 
 #include "runtime/core/guard.h"
+#include "runtime/core/random.h"
 #include "runtime/core/samples.h"
 
 struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)(void *),
@@ -11,6 +12,7 @@ struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)
     struct thread *thread = thread_reserve();
     if (thread) {
         thread->creator = sample_path(guard_lane(), caller);
+        thread->random_stream = random_split();
         thread->routine = routine;
         thread->argument = argument;
     }

@@ -4,6 +4,7 @@
 #include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/log.h"
+#include "runtime/core/random.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/state.h"
@@ -73,6 +74,7 @@ static void reserve(void *out) {
         thread->id = 0;
         thread->record = NULL;
         thread->creator = CAIRN_ROOT;
+        thread->random_stream = 0;
     }
     *(struct thread **)out = thread;
 }
@@ -124,6 +126,7 @@ void thread_begin(struct thread *thread) {
     STORE_RELAXED(thread->id, os_thread_id());
     thread->has_ended = false;
     thread->logical_depth = 0;
+    if (thread->random_stream) random_adopt(thread->random_stream);
     run_locked(assign_record, thread);
     counter_add(COUNTER_THREADS, 1);
     assign_lane(&thread->lane, thread);

@@ -10,7 +10,7 @@ enum { MOST_LOGICAL_FRAMES = 256 };
  * which can interrupt the first at any instruction. */
 struct lane {
     uintptr_t pass_on_leaving;
-    uint64_t inline_source[5]; /* belongs to the source whose fast path is inlined */
+    uint64_t inline_source[7]; /* belongs to the source whose fast path is inlined */
     struct tallies tallies;
     uintptr_t generation; /* of the code that the caches describe */
     struct walker walker;
@@ -41,6 +41,7 @@ struct thread {
     void *(*routine)(void *);
     void *argument;
     cairn_context creator;
+    uint64_t random_stream; /* 0 if none was given */
 
     void *source_data[MOST_SOURCES];
     void *scratch;

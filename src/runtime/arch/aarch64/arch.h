@@ -61,3 +61,13 @@ ALWAYS_INLINE uintptr_t arch_untagged(uintptr_t pointer) { return pointer & (UIN
 
 /* `yield` takes no time on a core that has one thread. */
 ALWAYS_INLINE void arch_spin_pause(void) { __asm__ volatile("isb"); }
+
+/* Atomic against this thread's signal handlers at least, and so without barriers. */
+ALWAYS_INLINE int64_t arch_local_fetch_add(int64_t *word, int64_t amount) {
+    return FETCH_ADD(*word, amount);
+}
+
+ALWAYS_INLINE bool arch_local_compare_swap(int64_t *word, int64_t *expected, int64_t value) {
+    return __atomic_compare_exchange_n(word, expected, value, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
+}

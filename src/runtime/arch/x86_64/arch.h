@@ -61,3 +61,18 @@ ALWAYS_INLINE uint32_t arch_order_code(uint64_t not_zero) {
 ALWAYS_INLINE uintptr_t arch_code_address(uintptr_t saved) { return saved; }
 ALWAYS_INLINE uintptr_t arch_untagged(uintptr_t pointer) { return pointer; }
 ALWAYS_INLINE void arch_spin_pause(void) { __builtin_ia32_pause(); }
+
+/* Atomic against this thread's signal handlers alone, and so without the bus lock's cost. */
+ALWAYS_INLINE int64_t arch_local_fetch_add(int64_t *word, int64_t amount) {
+    __asm__ volatile("xadd %0, %1" : "+r"(amount), "+m"(*word) : : "cc", "memory");
+    return amount;
+}
+
+ALWAYS_INLINE bool arch_local_compare_swap(int64_t *word, int64_t *expected, int64_t value) {
+    bool swapped;
+    __asm__ volatile("cmpxchg %3, %1"
+                     : "=@ccz"(swapped), "+m"(*word), "+a"(*expected)
+                     : "r"(value)
+                     : "memory");
+    return swapped;
+}

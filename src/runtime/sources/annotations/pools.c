@@ -8,15 +8,13 @@
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/ledger.h"
 
-enum { MOST_POOLS = 128, THREAD_SLOTS = 512 };
-
 struct pool {
     struct level level;
     struct level_share share;
     struct turn turn;
     cairn_group group;
     struct pool_blocks blocks;
-    uintptr_t last_block[THREAD_SLOTS]; /* by thread record, for temp_count */
+    uint32_t index;
 };
 
 static void *make_count(void *unused) {
@@ -28,8 +26,10 @@ static void *make_pool(void *name) {
     static struct per_process place;
     uint32_t *count = per_process_state(&place, make_count, NULL);
     struct pool *pool = count && (*count)++ < MOST_POOLS ? arena_allocate(sizeof *pool) : NULL;
-    if (pool) pool->group = ledger_declare("MEMLEAK", ((struct name *)name)->text, &pool->level);
-    return pool && pool->group ? pool : NULL;
+    if (!pool) return NULL;
+    pool->index = *count - 1;
+    pool->group = ledger_declare("MEMLEAK", ((struct name *)name)->text, &pool->level);
+    return pool->group ? pool : NULL;
 }
 
 struct pool *pool_of(struct name *name) {
@@ -45,8 +45,15 @@ static bool take_turn(struct pool *pool) {
     return false;
 }
 
-static uintptr_t *last_block(struct pool *pool) {
-    return &pool->last_block[this_thread.thread->record_id % THREAD_SLOTS];
+static bool is_temporary(struct lane *lane, const struct pool *pool, struct pool_block block) {
+    const struct last_block *lasts = heap_lane(lane)->last_in_pools;
+    return lasts && last_block_is(&lasts[pool->index], block.address, block.site);
+}
+
+static void remember_last(struct lane *lane, const struct pool *pool, struct pool_block block) {
+    struct last_block **lasts = &heap_lane(lane)->last_in_pools;
+    if (!*lasts) *lasts = arena_allocate(MOST_POOLS * sizeof **lasts);
+    if (*lasts) (*lasts)[pool->index] = (struct last_block){block.address, block.site};
 }
 
 static void count_free(struct lane *lane, struct pool *pool, struct pool_block block) {
@@ -54,7 +61,7 @@ static void count_free(struct lane *lane, struct pool *pool, struct pool_block b
     struct tally *tally = tally_for(&lane->tallies, block.site);
     if (tally) {
         ledger_free(&pool->level, &pool->share, tally, 1, block.size,
-                    block.address == *last_block(pool));
+                    is_temporary(lane, pool, block));
     } else {
         counter_add(COUNTER_FREES_DROPPED, 1);
         group_mark(pool->group, METRIC_INCOMPLETE, true);
@@ -71,21 +78,34 @@ static bool add_block(struct lane *lane, struct pool *pool, struct pool_block bl
     return false;
 }
 
-void pool_allocated(struct lane *lane, struct pool *pool, uintptr_t address, uint64_t size,
-                    const struct frame_state *caller) {
-    if (!address || control_is_paused()) return;
-    if (size >> ARCH_ADDRESS_BITS) { /* no block is so large, and it would wrap the figures */
-        counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);
+static bool is_to_be_counted(uintptr_t address, uint64_t size) {
+    if (!address || control_is_paused()) return false;
+    /* No block is so large, and it would wrap the figures. */
+    if (size >> ARCH_ADDRESS_BITS) counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);
+    return !(size >> ARCH_ADDRESS_BITS);
+}
+
+void pool_resized(struct lane *lane, struct pool *pool, struct pool_block old, uintptr_t address,
+                  uint64_t size, const struct frame_state *caller) {
+    if (!is_to_be_counted(address, size)) {
+        pool_count_free(lane, pool, old);
         return;
     }
     site_id site =
         site_for(&lane->tallies, sample_path(lane, caller), pool->group, size_class(size));
+    struct pool_block block = {address, size, site, 0};
     if (!take_turn(pool)) return;
-    if (add_block(lane, pool, (struct pool_block){address, size, site, 0}))
+    count_free(lane, pool, old);
+    if (add_block(lane, pool, block))
         ledger_allocate(&pool->level, &pool->share, tally_of_own_site(&lane->tallies, site), 1,
                         size);
-    *last_block(pool) = address;
+    remember_last(lane, pool, block);
     turn_give(&pool->turn);
+}
+
+void pool_allocated(struct lane *lane, struct pool *pool, uintptr_t address, uint64_t size,
+                    const struct frame_state *caller) {
+    pool_resized(lane, pool, (struct pool_block){0}, address, size, caller);
 }
 
 static struct pool_block take_block(struct pool *pool, uintptr_t address, bool may_be_unknown) {

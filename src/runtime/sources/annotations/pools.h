@@ -19,3 +19,6 @@ void pool_freed_range(struct lane *lane, struct pool *pool, struct address_range
 struct pool_block pool_take(struct pool *pool, uintptr_t address, bool may_be_unknown);
 void pool_put_back(struct lane *lane, struct pool *pool, struct pool_block block);
 void pool_count_free(struct lane *lane, struct pool *pool, struct pool_block block);
+/* pool_count_free and pool_allocated in one turn, so that no peak between them lacks the block. */
+void pool_resized(struct lane *lane, struct pool *pool, struct pool_block old, uintptr_t address,
+                  uint64_t size, const struct frame_state *caller);

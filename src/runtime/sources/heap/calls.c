@@ -71,7 +71,7 @@ static struct lane *enter(const struct call *call) {
     return lane;
 }
 
-static bool is_chosen(struct lane *lane, const struct call *call, uint64_t size) {
+static bool is_chosen(const struct call *call, uint64_t size) {
     bool chosen = true;
     /* An unsampled call is passed on from outside cairn; its inner calls get no second chance. */
     if (sampling_is_on())
@@ -79,15 +79,22 @@ static bool is_chosen(struct lane *lane, const struct call *call, uint64_t size)
                  (heap.allocator_is_system || !range_holds(heap.allocator, call->caller.ip));
     chosen &= !control_is_paused();
     if (heap.calls_are_observed || heap.hidden_warning) sampling_countdown = 0;
-    if (!chosen) heap_lane(lane)->last_block = 0;
     return chosen;
 }
 
+/* `old` is the block that the call has resized, if any. */
 static void record_result(struct lane *lane, const struct call *call,
-                          const struct heap_event *event) {
-    if (!event->result || !is_chosen(lane, call, event->size)) return;
+                          const struct heap_event *event, struct block old) {
+    if (!event->result || !is_chosen(call, event->size)) {
+        if (event->block) record_any_free(lane, (uintptr_t)event->block, old);
+        if (event->result) heap_lane(lane)->last.address = 0;
+        return;
+    }
     site_id site = site_of_caller(lane, call->caller, event->size);
-    if (sampling_is_on())
+    if (event->block)
+        record_any_resize(lane, (uintptr_t)event->block, old, site, (uintptr_t)event->result,
+                          event->size);
+    else if (sampling_is_on())
         record_any_allocation(lane, site, (uintptr_t)event->result, event->size);
     else
         record_allocation(lane, site, event->result, event->size);
@@ -122,9 +129,9 @@ static uintptr_t record_afterwards(const struct call *call) {
                                .caller = &call->caller};
     struct lane *lane = result && !sampling_skips(event.size) ? enter(call) : NULL;
     if (!lane) return result;
-    if (heap_lane(lane)->last_block != result || !block_is_recorded(result)) {
+    if (heap_lane(lane)->last.address != result || !block_is_recorded(result)) {
         observe(&event, true);
-        record_result(lane, call, &event);
+        record_result(lane, call, &event, (struct block){0});
         observe(&event, false);
     }
     guard_leave(lane);
@@ -155,7 +162,7 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
     observe(&event, true);
     struct block old = address ? take_any_block(address) : (struct block){0};
     if (old.count && sampling_countdown != heap_lane(lane)->countdown_after_last)
-        heap_lane(lane)->last_block = 0;
+        heap_lane(lane)->last.address = 0;
     /* Counted first, or the peak could hold this block and another thread's at the same address. */
     if (shape == RELEASES) record_any_free(lane, address, old);
 
@@ -164,9 +171,8 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
     if (!event.result && event.size)
         record_block_again(address, old);
     else if (shape != RELEASES)
-        record_any_free(lane, address, old);
+        record_result(lane, call, &event, old);
     if (!event.result && shape != EXPANDS && shape != RELEASES) record_failure(event.size);
-    record_result(lane, call, &event);
     observe(&event, false);
     return result;
 }

@@ -91,7 +91,7 @@ static void process_start(bool forked) {
     heap.group = ledger_declare("MEMLEAK", NULL, &heap.level);
     if (!heap.group) return;
     leaks_start();
-    sampling_start(period);
+    sampling_start(period, forked);
     if (sampling_is_on()) {
         ledger_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);
@@ -117,7 +117,9 @@ static void renew_share(struct level *level, struct level_share *share) {
 
 static void thread_start(void) {
     for_both_lanes(renew_share);
-    heap_lane(&this_thread.thread->lane)->last_block = 0;
+    struct heap_lane *own = heap_lane(&this_thread.thread->lane);
+    own->last.address = 0;
+    if (own->last_in_pools) memset(own->last_in_pools, 0, MOST_POOLS * sizeof *own->last_in_pools);
 }
 
 static void thread_end(void) { for_both_lanes(level_leave); }

@@ -1,9 +1,9 @@
 /* heap.h: MEMLEAK, the source that counts the malloc heap, and what other sources can ask of it. */
 #pragma once
-#include "runtime/core/level.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/modules.h"
 #include "runtime/sources/heap/blocks.h"
+#include "runtime/sources/heap/ledger.h"
 
 extern INTERNAL const struct cairn_source heap_source;
 
@@ -34,7 +34,9 @@ void heap_observe(struct heap_observer *observer);
 /* Whether the table has held every live block, so that pointers can be followed through it. */
 bool heap_sees_every_block(void);
 
-/* The rest is for this folder. */
+/* The rest is for this folder, and the named heaps. */
+
+enum { MOST_POOLS = 128 };
 
 struct heap {
     struct level level;
@@ -59,8 +61,9 @@ extern INTERNAL struct heap heap;
 
 struct __attribute__((may_alias)) heap_lane {
     struct level_share share;
-    uintptr_t last_block;
-    uint64_t countdown_after_last; /* when sampling: it moves if the thread allocates again */
+    struct last_block last;
+    uint64_t countdown_after_last;    /* when sampling: it moves if the thread allocates again */
+    struct last_block *last_in_pools; /* one for each named heap, or NULL */
 };
 
 ALWAYS_INLINE struct heap_lane *heap_lane(struct lane *lane) {

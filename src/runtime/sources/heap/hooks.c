@@ -77,7 +77,7 @@ ALWAYS_INLINE void *finish_recalled(void *block, size_t size, struct lane *lane,
     if (UNLIKELY(!blocks_add_quickly((uintptr_t)block,
                                      (struct block){.size = size, .site = stack->site})))
         return finish_at_site(block, size, stack->site);
-    heap_lane(lane)->last_block = (uintptr_t)block;
+    remember_last(lane, (uintptr_t)block, stack->site);
     ledger_credit_allocation(&heap.level, stack->tally, 1, size);
     if (!level_rise_quietly(&heap.level, &heap_lane(lane)->share, size))
         return finish_rise(block, lane);
@@ -126,11 +126,7 @@ NOINLINE static void *realloc_exactly(void *block, size_t size) {
     site_id site = site_of_caller(lane, caller, size);
     struct block old = take_block((uintptr_t)block);
     void *result = NEXT(realloc)(block, size);
-    if (LIKELY(result || !size))
-        record_free(lane, (uintptr_t)block, old);
-    else
-        record_block_again((uintptr_t)block, old);
-    record_allocation(lane, site, result, size);
+    record_resize(lane, (uintptr_t)block, old, site, result, size);
     guard_leave(lane);
     return result;
 }

@@ -59,14 +59,29 @@ static bool add_block(uintptr_t address, struct block block) {
     return true;
 }
 
-static bool record_sample(struct lane *lane, uintptr_t address, struct block block) {
-    block.count = sampling_draw_count(block.size);
-    if (!add_block(address, block)) return false;
-    count_allocation(lane, block.site, address, block.count,
-                     sampling_bytes(block.size, block.count));
-    heap_lane(lane)->countdown_after_last = sampling_countdown;
-    sample_add(lane, site_at(block.site)->node, heap.sample_group, 0, 0, 1);
-    return true;
+/* What the block counts for: a sampled one stands for others too. */
+ALWAYS_INLINE struct ledger_entry entry_for(struct tally *tally, struct block block) {
+    return block.count
+               ? (struct ledger_entry){tally, block.count, sampling_bytes(block.size, block.count)}
+               : (struct ledger_entry){tally, 1, block.size};
+}
+
+/* All of an allocation but its counting. The entry has no tally if the block was dropped. */
+ALWAYS_INLINE struct ledger_entry admit(struct lane *lane, site_id site, uintptr_t address,
+                                        uint64_t size) {
+    struct block block = {size, site, sampling_is_on() ? sampling_draw_count(size) : 0};
+    if (!site || !add_block(address, block)) {
+        heap_lane(lane)->last.address = 0;
+        sample_dropped(heap.group);
+        counter_add(COUNTER_BYTES_DROPPED, size);
+        return (struct ledger_entry){0};
+    }
+    remember_last(lane, address, site);
+    if (block.count) {
+        heap_lane(lane)->countdown_after_last = sampling_countdown;
+        sample_add(lane, site_at(site)->node, heap.sample_group, 0, 0, 1);
+    }
+    return entry_for(tally_of_own_site(&lane->tallies, site), block);
 }
 
 void record_failure(uint64_t size) {
@@ -81,15 +96,9 @@ void record_any_allocation(struct lane *lane, site_id site, uintptr_t address, u
         record_failure(size);
         return;
     }
-    struct block block = {.size = size, .site = site};
-    if (site && sampling_is_on() && record_sample(lane, address, block)) return;
-    if (site && !sampling_is_on() && add_block(address, block)) {
-        count_allocation(lane, site, address, 1, size);
-        return;
-    }
-    heap_lane(lane)->last_block = 0;
-    sample_dropped(heap.group);
-    counter_add(COUNTER_BYTES_DROPPED, size);
+    struct ledger_entry entry = admit(lane, site, address, size);
+    if (entry.tally)
+        ledger_allocate(&heap.level, &heap_lane(lane)->share, entry.tally, entry.count, entry.size);
 }
 
 bool block_is_recorded(uintptr_t address) {
@@ -118,9 +127,29 @@ void record_any_free(struct lane *lane, uintptr_t address, struct block block) {
         return;
     }
     struct heap_lane *own = heap_lane(lane);
-    uint32_t count = block.count;
-    ledger_free(&heap.level, &own->share, tally, count ? count : 1,
-                count ? sampling_bytes(block.size, count) : block.size, address == own->last_block);
+    struct ledger_entry entry = entry_for(tally, block);
+    ledger_free(&heap.level, &own->share, tally, entry.count, entry.size,
+                last_block_is(&own->last, address, block.site));
+}
+
+void record_any_resize(struct lane *lane, uintptr_t old_address, struct block old, site_id site,
+                       uintptr_t address, uint64_t size) {
+    struct tally *tally = address && old.site ? tally_for(&lane->tallies, old.site) : NULL;
+    if (!tally) {
+        if (address || !size)
+            record_any_free(lane, old_address, old);
+        else
+            record_block_again(old_address, old);
+        record_any_allocation(lane, site, address, size);
+        return;
+    }
+    struct heap_lane *own = heap_lane(lane);
+    bool is_temporary = last_block_is(&own->last, old_address, old.site);
+    struct ledger_entry entry = admit(lane, site, address, size);
+    if (entry.tally)
+        ledger_resize(&heap.level, &own->share, entry_for(tally, old), entry, is_temporary);
+    else
+        record_any_free(lane, old_address, old);
 }
 
 void record_block_again(uintptr_t address, struct block block) {

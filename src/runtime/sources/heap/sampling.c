@@ -1,5 +1,6 @@
 #include "runtime/sources/heap/sampling.h"
 
+#include "runtime/core/random.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/storage.h"
 #include "runtime/text.h"
@@ -13,19 +14,6 @@ __extension__ typedef unsigned __int128 wide;
 struct sampling sampling = {.watched_callers = {0, UINTPTR_MAX}};
 __thread uint64_t sampling_countdown;
 
-static __thread uint64_t random_state;
-static uint64_t streams;
-
-static uint64_t mix(uint64_t value) {
-    for (int round = 0; round < 3; round++) value = scatter(value ^ value >> 31);
-    return value ^ value >> 32;
-}
-
-static uint64_t random_word(void) {
-    if (!random_state) random_state = mix(FETCH_ADD(streams, 1) + 1);
-    return mix(++random_state + sampling.seed);
-}
-
 /* A decimal such as 0.25, in units of 2^-32; 0 unless it is above 0 and at most 1. */
 static uint64_t parse_probability(const char *at) {
     wide value = (wide)text_read_number(&at, 10) << 62;
@@ -33,18 +21,6 @@ static uint64_t parse_probability(const char *at) {
         for (uint64_t unit = ONE_Q62 / 10; *++at >= '0' && *at <= '9'; unit /= 10)
             value += (wide)unit * (uint64_t)(*at - '0');
     return *at || value > ONE_Q62 ? 0 : (uint64_t)((value + (1 << 29)) >> 30);
-}
-
-void sampling_start(uint64_t period) {
-    uint64_t unseeded = mix(os_unix_ns()) + os_process_id();
-    sampling.seed = mix(setting_number(SETTING_SEED, unseeded, 0, UINT64_MAX));
-    sampling.period = period;
-    const char *given = period ? NULL : setting(SETTING_MEMLEAK_PROBABILITY);
-    uint64_t probability = given ? parse_probability(given) : ONE_Q32;
-    if (probability < 2)
-        storage_note(NOTE_WARNING, SETTING_MEMLEAK_PROBABILITY
-                     " was ignored; set it to a decimal above 0 and up to 1, such as 0.25");
-    sampling.probability = probability < 2 ? 0 : probability % ONE_Q32;
 }
 
 /* -ln(u) for a uniform u, in units of 2^-32. Each squaring yields one bit of a logarithm. */
@@ -64,6 +40,22 @@ static uint64_t random_exponential(void) {
 
 static void draw_countdown(void) {
     sampling_countdown = (uint64_t)((wide)random_exponential() * sampling.period >> 32) + 1;
+}
+
+/* Or all of a thread's children would take their first sample after the same number of bytes. */
+static void redraw_countdown(void) {
+    if (sampling.period && sampling_countdown) draw_countdown();
+}
+
+void sampling_start(uint64_t period, bool forked) {
+    sampling.period = period;
+    const char *given = period ? NULL : setting(SETTING_MEMLEAK_PROBABILITY);
+    uint64_t probability = given ? parse_probability(given) : ONE_Q32;
+    if (probability < 2)
+        storage_note(NOTE_WARNING, SETTING_MEMLEAK_PROBABILITY
+                     " was ignored; set it to a decimal above 0 and up to 1, such as 0.25");
+    sampling.probability = probability < 2 ? 0 : probability % ONE_Q32;
+    if (sampling_is_on()) random_start(forked, redraw_countdown);
 }
 
 bool sampling_chooses(uint64_t size) {

@@ -13,7 +13,6 @@ struct sampling {
     struct address_range watched_callers;
     uint64_t period;      /* in bytes; 0 unless sampling by bytes */
     uint64_t probability; /* in units of 2^-32; 0 unless every block has the same chance */
-    uint64_t seed;
 };
 extern INTERNAL struct sampling sampling;
 /* Bytes until this thread's next sample. 0 sends every allocation to be recorded. */
@@ -35,7 +34,7 @@ ALWAYS_INLINE bool sampling_skips_release(uintptr_t address, uintptr_t caller) {
 }
 
 /* From the event's period and the settings. */
-void sampling_start(uint64_t period);
+void sampling_start(uint64_t period, bool forked);
 /* Whether to record an allocation that sampling_skips did not skip. */
 bool sampling_chooses(uint64_t size);
 /* How many blocks a chosen one stands for, rounded up or down at random so as to be unbiased. */

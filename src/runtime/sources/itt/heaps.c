@@ -93,13 +93,15 @@ static void take_block(const struct itt_call *call, struct itt_heap_call *open, 
     open->address = address;
 }
 
+/* In place of the block that the call holds, if any. */
 static void give_block(const struct itt_call *call, const struct itt_heap_call *ended,
                        void *const *result, size_t size) {
     uintptr_t address = result ? (uintptr_t)*result : 0;
-    if (!ended->pool || !address || call->thread->is_ignored) return;
-    if (address != ended->inner)
-        pool_allocated(call->lane, ended->pool, address, size, &call->caller);
-    for (uint32_t i = 0; i < call->thread->call_count; i++)
+    if (!ended->pool) return;
+    if (call->thread->is_ignored) address = 0;
+    pool_resized(call->lane, ended->pool, ended->held, address != ended->inner ? address : 0, size,
+                 &call->caller);
+    for (uint32_t i = 0; address && i < call->thread->call_count; i++)
         if (call->thread->calls[i].pool == ended->pool) call->thread->calls[i].inner = address;
 }
 
@@ -148,8 +150,7 @@ static void heap_reallocate_end(void *function, void *block, void **result, size
         if (size && !(result && *result))
             pool_put_back(call.lane, ended.pool, ended.held);
         else
-            pool_count_free(call.lane, ended.pool, ended.held);
-        give_block(&call, &ended, result, size);
+            give_block(&call, &ended, result, size);
     }
 }
 

@@ -104,11 +104,10 @@ ALWAYS_INLINE uintptr_t record_exactly(const struct function *function, const ui
     struct block old =
         function->shape == RESIZES && address ? take_block(address) : (struct block){0};
     uintptr_t result = call_real(function, arguments);
-    if (old.site && (result || !size))
-        record_free(lane, address, old);
-    else if (old.site)
-        record_block_again(address, old);
-    if (function->shape != RELEASES && result)
+    if (old.site)
+        record_resize(lane, address, old, site_of_caller(lane, caller, size),
+                      (void *)as_recorded(result), size);
+    else if (function->shape != RELEASES && result)
         record_allocation(lane, site_of_caller(lane, caller, size), (void *)as_recorded(result),
                           size);
     guard_leave(lane);

@@ -191,7 +191,7 @@ const struct command command_check = {
         "Fails if anything is lost, and prints the guilty call paths. With --max or --baseline, it "
         "checks those limits instead. " PROFILE_HELP "\n"
         "Exits with 0 if all is well, 1 if a limit is exceeded, and 2 if a figure that it needs is "
-        "unknown, as lost bytes are after kill -9.",
+        "unknown, or the run or its baseline crashed, was killed or still runs.",
     .page = "check.md",
     .options = {check_options, filter_options},
     .headings = {[1] = "Filters"},

@@ -53,16 +53,26 @@ static int64_t *measure(struct check *check, struct check_item *item) {
     return figures.by_path;
 }
 
-/* A figure that lacks a part can fail, but cannot pass. */
+static const struct ending_doubt *find_doubt(const struct check *check, bool of_baseline) {
+    VEC_EACH(doubt, check->doubts)
+        if (doubt->is_of_old_run == of_baseline) return doubt;
+    return NULL;
+}
+
+/* A figure that lacks a part can fail, but cannot pass. A baseline that lacks one sets no limit. */
 static void judge(struct check *check, struct check_item *item, const int64_t *by_path) {
     const struct selection *selection = check->excused.selection;
-    if (item->value > item->limit) {
+    const struct ending_doubt *of_baseline = item->has_baseline ? find_doubt(check, true) : NULL;
+    if (!of_baseline && item->value > item->limit) {
         item->outcome = CHECK_FAILED;
         for (uint32_t path = 1; path < selection->profile->paths.nodes.count; path++)
             if (by_path[path] > 0) VEC_PUSH(item->guilty, (struct ranked){path, by_path[path]});
         ranking_sort(&item->guilty);
     } else if (item->marks & METRIC_INCOMPLETE) {
         give_up(item, explain_unknown(selection, item->metric));
+    } else if (of_baseline || find_doubt(check, false)) {
+        item->outcome = CHECK_UNKNOWN;
+        item->doubt = of_baseline ? of_baseline : find_doubt(check, false);
     }
 }
 
@@ -202,6 +212,8 @@ static bool compare_all(struct check *check, struct comparison *baseline, struct
 bool check_run(struct check *check, const struct selection *selection,
                const struct check_rules *rules, struct error *err) {
     *check = (struct check){.rules = rules};
+    check->doubts =
+        rules->baseline ? endings_compare(rules->baseline, selection) : endings_of_run(selection);
     excused_init(&check->excused, selection, &rules->suppressions);
     if (!rules->budgets.count && !rules->baseline) check_nothing_lost(check);
     VEC_EACH(budget, rules->budgets)
@@ -221,5 +233,6 @@ void check_free(struct check *check) {
         free(item->why_unknown);
     }
     VEC_FREE(check->items);
+    endings_free(&check->doubts);
     excused_free(&check->excused);
 }

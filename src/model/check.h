@@ -1,5 +1,6 @@
 /* check.h: a profile's figures against budgets and a baseline. */
 #pragma once
+#include "model/endings.h"
 #include "model/excused.h"
 #include "model/sums.h"
 
@@ -28,13 +29,15 @@ struct check_item {
     int64_t value, excused, limit;
     bool has_baseline;
     int64_t baseline;
-    struct ranking guilty; /* after a failure: paths, by their figure or by its growth */
-    char *why_unknown;     /* with the remedy */
+    struct ranking guilty;            /* after a failure: paths, by their figure or by its growth */
+    char *why_unknown;                /* with the remedy */
+    const struct ending_doubt *doubt; /* in place of that, if this is what leaves it open */
 };
 
 struct check {
     const struct check_rules *rules;
     struct excused excused;
+    struct ending_doubts doubts; /* with any, nothing passes */
     VEC(struct check_item) items;
     enum check_outcome outcome;
 };

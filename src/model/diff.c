@@ -125,6 +125,7 @@ struct diff *diff_new(const struct selection *older, const struct selection *new
     struct diff *diff = xcalloc(1, sizeof *diff);
     diff->sides[DIFF_OLD] = older;
     diff->sides[DIFF_NEW] = newer;
+    diff->doubts = endings_compare(older, newer);
     tree_init(&diff->paths);
     intern(&diff->names, "");
     struct interned builds[DIFF_SIDES] = {0};
@@ -154,6 +155,7 @@ void diff_free(struct diff *diff) {
     VEC_FREE(diff->shared);
     VEC_FREE(diff->one_sided);
     VEC_FREE(diff->coarse);
+    endings_free(&diff->doubts);
     tree_free(&diff->paths);
     interned_free(&diff->names);
     free(diff);

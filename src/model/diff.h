@@ -4,6 +4,7 @@
  * build of its binary; otherwise each run of such frames becomes one frame, named for the binary.
  * The selections and their profiles must outlive the diff. */
 #pragma once
+#include "model/endings.h"
 #include "model/sums.h"
 
 enum diff_side { DIFF_OLD, DIFF_NEW, DIFF_SIDES };
@@ -23,6 +24,7 @@ struct diff {
     uint32_t *nodes[DIFF_SIDES];       /* for each of a side's paths, its node in `paths` */
     uint32_t *origins[DIFF_SIDES];     /* for each node, one of the side's paths, or 0 */
     VEC(const char *) coarse;          /* the binaries whose nameless frames had to be merged */
+    struct ending_doubts doubts;       /* with any, no change can be taken at face value */
 };
 
 struct diff *diff_new(const struct selection *older, const struct selection *newer);
@@ -33,6 +35,12 @@ const struct diff_metric *diff_metric(const struct diff *diff, const char *name,
 /* One column, with a row for each node of `paths`: its own figure, without its callees'. */
 struct sums *diff_sums(const struct diff *diff, const struct diff_metric *metric,
                        enum diff_side side);
+
+/* The METRIC_MARKS of a change between two sums of one column. */
+static inline uint32_t diff_marks(const struct diff *diff, struct sums *const sides[DIFF_SIDES]) {
+    return sums_marks(sides[DIFF_OLD], 0) | sums_marks(sides[DIFF_NEW], 0) |
+           (diff->doubts.count ? METRIC_INCOMPLETE : 0);
+}
 
 /* The new figure less the old; damaged figures wrap and do not overflow. */
 static inline int64_t diff_change(struct sums *const sides[DIFF_SIDES], size_t row) {

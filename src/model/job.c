@@ -1,9 +1,9 @@
 #include "model/job.h"
 
 #include "base/bytes.h"
-#include "base/signal_names.h"
 #include "base/text.h"
 #include "format/job.h"
+#include "model/endings.h"
 
 enum { MOST_RANGES = 12, MOST_VARIANTS = 8, BUILD_ID_SHOWN = 6 };
 
@@ -46,14 +46,10 @@ static char *describe_binary(const struct process *process) {
 }
 
 static const char *fate_of(struct job *job, const struct process *process) {
-    int code = (int)process->record.end_code;
-    const char *name = signal_name(code);
-    if (process->record.end == END_SIGNAL)
-        return keep(job, name ? text_format("%s was killed by SIG%s", process->program, name)
-                              : text_format("%s was killed by signal %d", process->program, code));
-    if (process->record.end != END_UNKNOWN || process->running) return NULL;
-    return keep(
-        job, text_format("%s never reached its exit, and was probably killed", process->program));
+    char *how = ending_by_force(process);
+    const char *fate = how ? keep(job, text_format("%s %s", process->program, how)) : NULL;
+    free(how);
+    return fate;
 }
 
 void job_add(struct job *job, const struct process *process) {

@@ -10,6 +10,11 @@ static struct marked figure(struct report *report, const struct check_item *item
 }
 
 char *check_headline(struct report *report, const struct check_item *item) {
+    if (item->doubt)
+        return text_format(
+            "%s is %s, and cannot be judged: %s", item->name,
+            screen_figure(&report->screen, item->metric, item->value, item->marks).text,
+            item->doubt->cause);
     if (item->outcome == CHECK_UNKNOWN)
         return text_format("%s is %s: %s", item->name,
                            item->marks & METRIC_INCOMPLETE ? "partly unknown" : "unknown",
@@ -97,6 +102,12 @@ char *check_guilty_paths(struct report *report, const struct check *check,
     return text;
 }
 
+char *check_warnings(const struct check *check) {
+    char *text = NULL;
+    VEC_EACH(doubt, check->doubts) append_line(&text, "WARNING ", ending_doubt_text(doubt));
+    return text;
+}
+
 char *check_suppression_use(const struct check *check) {
     const struct suppressions *rules = &check->rules->suppressions;
     char *text = NULL;
@@ -143,6 +154,7 @@ void check_print(struct report *report, const struct check *check) {
                     [CHECK_UNKNOWN] = {"UNKNOWN", "could not be decided", STYLE_YELLOW},
                     [CHECK_FAILED] = {"FAILED", "failed", STYLE_RED}};
     struct screen *screen = &report->screen;
+    print_lines(report, check_warnings(check));
     VEC_EACH(item, check->items) {
         char *headline = check_headline(report, item);
         screen_put(screen, outcomes[item->outcome].style, "%-*s%s\n", LABEL_WIDTH,

@@ -15,5 +15,7 @@ char *check_headline(struct report *report, const struct check_item *item);
 /* Lines that give the guilty paths; NULL if there are none. */
 char *check_guilty_paths(struct report *report, const struct check *check,
                          const struct check_item *item);
+/* Lines that say what was amiss in how the runs ended; NULL if nothing was. */
+char *check_warnings(const struct check *check);
 /* Lines that say which suppressions were used; NULL if there are none. */
 char *check_suppression_use(const struct check *check);

@@ -110,14 +110,16 @@ static char *proportion(int64_t old, int64_t change) {
                        units_share(change == INT64_MIN ? INT64_MAX : llabs(change), old).text);
 }
 
-static void add_figures(struct table *table, struct screen *screen, struct sums *const *sides,
+static void add_figures(struct table *table, struct diff_view *view, struct sums *const *sides,
                         size_t row) {
+    struct screen *screen = screen_of(view);
     int64_t change = diff_change(sides, row);
     int64_t old = sums_value(sides[DIFF_OLD], row, 0);
-    uint32_t marks = sums_marks(sides[DIFF_OLD], 0) | sums_marks(sides[DIFF_NEW], 0);
+    uint32_t marks = diff_marks(view->diff, sides);
     struct marked figure = change_figure(screen, sums_metric(sides[DIFF_NEW], 0), change, marks);
     table_cell(table, change ? figure.text : "none");
-    char *text = proportion(old, change);
+    /* A part of a run beside a whole one is no saving of so many per cent. */
+    char *text = view->diff->doubts.count ? xstrdup("") : proportion(old, change);
     table_cell(table, text);
     free(text);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
@@ -139,7 +141,7 @@ static void add_sum(struct table *table, const struct places *places, const stru
         for (size_t i = 0; i < count; i++)
             sums_add(sides[side], 0, places->sides[side], rows[i].row);
     }
-    add_figures(table, screen_of(places->view), sides, 0);
+    add_figures(table, places->view, sides, 0);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
 }
 
@@ -149,7 +151,7 @@ static void print_ranking(const struct places *places, const struct ranking *ran
     struct table table = {0};
     add_headings(&table, "call path");
     for (size_t i = 0; i < ranking->count && i < limit; i++) {
-        add_figures(&table, screen_of(view), places->sides, ranking->items[i].row);
+        add_figures(&table, view, places->sides, ranking->items[i].row);
         char *label = place_label(places, ranking->items[i].row);
         table_label(&table, "%s", label);
         free(label);
@@ -201,7 +203,7 @@ static bool print_totals(struct diff_view *view) {
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
             sides[side] = sums_gather(diff->sides[side], &metric->sides[side], 1, BY_NOTHING);
         if (sums_value(sides[DIFF_OLD], 0, 0) || sums_value(sides[DIFF_NEW], 0, 0)) {
-            add_figures(&table, screen_of(view), sides, 0);
+            add_figures(&table, view, sides, 0);
             table_label(&table, "%s", metric->name);
         }
         changed = changed || diff_change(sides, 0) || some_path_changed(diff, metric);
@@ -238,8 +240,17 @@ static void print_side(struct diff_view *view, enum diff_side side) {
     for (size_t i = 0; !selection->processes[i]; i++) first++;
     char *command = text_fit(first->command, screen_of(view)->width / 2);
     char *line = text_format("%s | %s", selection->profile->location, command);
-    if (first->record.end_ns)
-        text_append(&line, " | %s", units_duration((int64_t)first->record.end_ns).text);
+    const struct process *last = first;
+    while (last->successor) last = &selection->profile->processes.items[last->successor];
+    char *ending = process_ending(last);
+    text_append(&line, " | %s", ending);
+    free(ending);
+    if (last->record.end_ns)
+        text_append(
+            &line, " | %s",
+            units_duration((int64_t)(last->record.start_monotonic_ns -
+                                     first->record.start_monotonic_ns + last->record.end_ns))
+                .text);
     screen_wrap(screen_of(view), STYLE_BOLD, side == DIFF_OLD ? "old" : "new", 5, line);
     if (side == DIFF_NEW && selection->description)
         screen_wrap(screen_of(view), STYLE_YELLOW, "only", 5, selection->description);
@@ -249,6 +260,7 @@ static void print_side(struct diff_view *view, enum diff_side side) {
 
 diff_remarks diff_remarks_of(const struct diff *diff) {
     diff_remarks remarks = {0};
+    VEC_EACH(doubt, diff->doubts) VEC_PUSH(remarks, ending_doubt_text(doubt));
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         char *names = NULL;
         VEC_EACH(metric, diff->one_sided)
@@ -274,18 +286,20 @@ void diff_print(struct diff_view *view) {
     struct screen *screen = screen_of(view);
     print_side(view, DIFF_OLD);
     print_side(view, DIFF_NEW);
+    diff_remarks remarks = diff_remarks_of(view->diff);
+    size_t warnings = view->diff->doubts.count;
+    for (size_t i = 0; i < warnings; i++)
+        screen_wrap(screen, STYLE_RED, "WARNING", 8, remarks.items[i]);
     if (view->metric)
         diff_print_places(view, view->metric);
     else if (print_totals(view))
         print_telling_metrics(view);
     else
         screen_put(screen, STYLE_BOLD, "No call path changed.\n");
-    diff_remarks remarks = diff_remarks_of(view->diff);
-    if (remarks.count) fputc('\n', screen->out);
-    VEC_EACH(remark, remarks) {
-        screen_wrap(screen, STYLE_YELLOW, "note", 5, *remark);
-        free(*remark);
-    }
+    if (remarks.count > warnings) fputc('\n', screen->out);
+    for (size_t i = warnings; i < remarks.count; i++)
+        screen_wrap(screen, STYLE_YELLOW, "note", 5, remarks.items[i]);
+    VEC_EACH(remark, remarks) free(*remark);
     VEC_FREE(remarks);
     screen_legend(screen);
 }

@@ -16,6 +16,7 @@ void diff_print(struct diff_view *view);
 void diff_print_places(struct diff_view *view, const struct diff_metric *metric);
 void diff_json(struct diff_view *view);
 
-/* Why the comparison is less than whole, beyond each profile's own notices. Free each, then all. */
+/* Why the comparison is less than whole, beyond each profile's own notices: one for each of its
+ * doubts, and then the lesser ones. Free each, then all. */
 typedef VEC(char *) diff_remarks;
 diff_remarks diff_remarks_of(const struct diff *diff);

@@ -16,10 +16,11 @@ static void set_figures(json_t *object, const char *name, struct sums *const *si
     free(key);
 }
 
-static void add_total(json_t *root, const char *name, struct sums *const *by_path) {
+static void add_total(json_t *root, const struct diff *diff, const char *name,
+                      struct sums *const *by_path) {
     both_sides overall = {sums_overall(by_path[DIFF_OLD]), sums_overall(by_path[DIFF_NEW])};
     set_figures(json_object_get(root, "totals"), name, overall, 0);
-    uint32_t marks = sums_marks(overall[DIFF_OLD], 0) | sums_marks(overall[DIFF_NEW], 0);
+    uint32_t marks = diff_marks(diff, overall);
     if (marks & METRIC_ESTIMATED)
         json_array_append_new(json_object_get(root, "estimated"), json_text(name));
     if (marks & METRIC_INCOMPLETE)
@@ -32,6 +33,7 @@ static json_t *outline(const struct diff *diff) {
                              json_text(diff->sides[DIFF_OLD]->profile->location), "new",
                              json_text(diff->sides[DIFF_NEW]->profile->location), "totals",
                              "estimated", "incomplete", "only_old", "only_new", "remarks");
+    json_object_set_new(root, "comparable", json_boolean(!diff->doubts.count));
     VEC_EACH(metric, diff->one_sided)
         json_array_append_new(
             json_object_get(root, metric->sides[DIFF_OLD] ? "only_old" : "only_new"),
@@ -68,7 +70,7 @@ void diff_json(struct diff_view *view) {
     for (size_t i = 0; i < count; i++) {
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
             sums[i][side] = diff_sums(diff, &metrics[i], side);
-        add_total(root, metrics[i].name, sums[i]);
+        add_total(root, diff, metrics[i].name, sums[i]);
     }
     fputs("{\n", out);
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {

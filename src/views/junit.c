@@ -29,14 +29,17 @@ static void put_problem(struct report *report, const struct check *check,
     FILE *out = report->screen.out;
     const char *element = item->outcome == CHECK_FAILED ? "failure" : "error";
     char *headline = check_headline(report, item);
+    char *warnings = check_warnings(check);
     char *paths = check_guilty_paths(report, check, item);
     fprintf(out, "      <%s", element);
     put_attribute(out, "message", headline);
     put_attribute(out, "type", item->name);
     fputc('>', out);
+    put_escaped(out, warnings);
     put_escaped(out, paths);
     fprintf(out, "</%s>\n", element);
     free(paths);
+    free(warnings);
     free(headline);
 }
 

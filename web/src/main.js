@@ -4,7 +4,7 @@ import { findingsView } from '#page/findings';
 import { flameView } from '#page/flame';
 import { functionsView } from '#page/functions';
 import { imbalanceView } from '#page/imbalance';
-import { masthead, showHelp, toggleTheme } from '#page/masthead';
+import { doubts, masthead, showHelp, toggleTheme } from '#page/masthead';
 import { processesView } from '#page/processes';
 import { loadProfile } from '#page/profile';
 import { residentView } from '#page/resident';
@@ -58,7 +58,7 @@ class Page {
         this.tabs = h('nav', { 'aria-label': 'Views' });
         this.toolbar = h('div', { class: 'toolbar' });
         this.main = h('main', {});
-        fill(document.body, masthead(profile), this.tabs, this.toolbar, this.main);
+        fill(document.body, masthead(profile), doubts(profile), this.tabs, this.toolbar, this.main);
     }
 
     /** @param {string[]} changed keys of the state; none draws everything again */

@@ -133,3 +133,16 @@ export function masthead(profile) {
         ),
     );
 }
+
+/** Why a comparison may mislead. It stands above every view. @param {Profile} profile */
+export function doubts({ data: { diff } }) {
+    return diff?.doubts.length
+        ? h(
+              'div',
+              { id: 'doubts', role: 'alert' },
+              diff.doubts.map((text) =>
+                  h('p', { class: 'banner bad' }, h('b', {}, 'Warning'), ` ${text}`),
+              ),
+          )
+        : null;
+}

@@ -32,7 +32,7 @@ interface Data {
     pools?: number[];
     touches?: Touches;
     resident?: { labels: string[]; processes: ResidentProcess[] };
-    diff?: { old: DiffSide; new: DiffSide; leftOut: string[]; coarse: string[] };
+    diff?: { old: DiffSide; new: DiffSide; leftOut: string[]; coarse: string[]; doubts: string[] };
 }
 
 interface ProgramFunction {

@@ -77,8 +77,7 @@ static void add_figures(struct page *page, const struct comparison *comparison) 
         json_object_set_new(entry, "formula",
                             json_pack("[[sI]]", "m", (json_int_t)first + DIFF_NEW));
         struct packed marks = {0};
-        packed_add(&marks, sums_marks(comparison->sums.items[first + DIFF_OLD], 0) |
-                               sums_marks(comparison->sums.items[first + DIFF_NEW], 0));
+        packed_add(&marks, diff_marks(comparison->diff, &comparison->sums.items[first]));
         json_object_set_new(entry, "marks", page_column(page, &marks));
         json_array_append_new(metrics, entry);
     }
@@ -101,6 +100,12 @@ static void add_description(struct page *page, const struct diff *diff) {
             json_array_append_new(left_out, json_text(metric->name));
     json_t *coarse = page_list(entry, "coarse");
     VEC_EACH(binary, diff->coarse) json_array_append_new(coarse, json_text(*binary));
+    json_t *doubts = page_list(entry, "doubts");
+    VEC_EACH(doubt, diff->doubts) {
+        char *text = ending_doubt_text(doubt);
+        json_array_append_new(doubts, json_text(text));
+        free(text);
+    }
     json_object_set_new(page->root, "diff", entry);
 
     const struct selection *newer = diff->sides[DIFF_NEW];

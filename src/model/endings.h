@@ -1,0 +1,29 @@
+/* endings.h: whether a run's figures are those of a whole run, and whether two runs ended alike.
+ * A run that stops early allocates less, which must not read as an improvement. */
+#pragma once
+#include "model/selection.h"
+
+/* A reason to doubt the figures of one run. */
+struct ending_doubt {
+    bool is_of_old_run;
+    char *cause; /* names the process, and in a comparison the run */
+    const char *consequence;
+};
+
+struct ending_doubts {
+    struct ending_doubt *items;
+    size_t count, capacity;
+};
+
+/* The selected processes that crashed, were killed or still run, and a killed main process whatever
+ * the filters. A snapshot or a detach stops a profile on purpose, and raises no doubt. */
+struct ending_doubts endings_of_run(const struct selection *selection);
+/* The same for two runs, and where they differ: in an exit status, or as only one is a snapshot.
+ * Two snapshots raise no doubt over a process that had ended before both. */
+struct ending_doubts endings_compare(const struct selection *older, const struct selection *newer);
+/* The cause with its consequence. Free it. */
+char *ending_doubt_text(const struct ending_doubt *doubt);
+void endings_free(struct ending_doubts *doubts);
+
+/* "was killed by SIGSEGV" or the like; NULL if it exited, called exec or still runs. Free it. */
+char *ending_by_force(const struct process *process);

@@ -107,6 +107,8 @@ static void put_levels(struct trace *trace, const struct timeline *timeline, int
     if (timeline->has_heap) {
         for (size_t i = 0; i < count; i++) values[i] = points[i].heap;
         put_counter(trace, timeline, pid, "heap", "bytes", values);
+    }
+    if (timeline->has_readings) {
         /* A point has the rate before it, and a counter's value holds after it. */
         for (size_t i = 0; i < count; i++) {
             double rate = i + 1 < count ? points[i + 1].bytes_per_second + 0.5 : 0;

@@ -138,8 +138,12 @@ static bool write_massif(const struct export_request *request, struct error *err
             err,
             "massif's format describes a heap, and this profile has none; record with -e MEMLEAK");
     char *title = export_title(request);
-    fprintf(request->out, "desc: cairn%s\ncmd: ",
-            selection_marks(selection, peak) ? ", estimated or incomplete" : "");
+    size_t processes = 0;
+    for (size_t i = 0; i < selection->profile->processes.count; i++)
+        processes += selection->processes[i];
+    fprintf(request->out, "desc: cairn%s%s\ncmd: ",
+            selection_marks(selection, peak) ? ", estimated or incomplete" : "",
+            processes > 1 ? ", the two trees add up each process's own peak and end" : "");
     put_text(request->out, title);
     fputs("\ntime_unit: ms\n", request->out);
     free(title);

@@ -15,13 +15,12 @@ struct timeline_options {
 
 struct timeline_point {
     int64_t time_ns;
-    int64_t heap, resident;                     /* bytes */
-    int64_t heap_highest, resident_highest;     /* since the point before */
-    double bytes_per_second, blocks_per_second; /* allocated since the point before */
-    bool shares_measured; /* otherwise they are interpolated between the points that are */
+    int64_t heap, resident;  /* bytes, from this point until the next */
+    double bytes_per_second; /* allocated since the point before; needs `has_readings` */
 };
 
-/* A call path's own live bytes. At each point, the shares add up to no more than the heap. */
+/* A call path's own live bytes: as measured, and between two measurements the lower of them. The
+ * heap is measured more often, so where it dips briefly the shares can add up to more. */
 struct timeline_share {
     uint32_t path;
     int64_t *bytes; /* one for each point */
@@ -50,7 +49,12 @@ struct timeline {
     uint64_t origin_unix_ns;
     int64_t start_ns, end_ns; /* of the first and the last point */
     bool has_heap, has_resident;
-    VEC(struct timeline_point) points; /* in order, not evenly spaced; under 600, and at least 2 */
+    /* The launcher read some process's paths, and the profile kept that. Otherwise there is no
+     * rate, and the shares are known only from the peak and the end. */
+    bool has_readings;
+    /* In order, at least 2, and not evenly spaced: a spike has one where it starts and one where it
+     * ends. There are under 600 others. */
+    VEC(struct timeline_point) points;
     /* The point with the largest heap. For one process that is the exact peak_bytes; for several
      * it is the most that they held at once, which can be less than the sum of their peaks. */
     size_t peak;

@@ -41,11 +41,11 @@ static void measure(struct host *host, const struct timeline *timeline, int64_t 
     host->heap_ns = peak->time_ns;
     host->resident = -1;
     VEC_EACH(point, timeline->points) {
-        if (timeline->has_resident && point->resident_highest > host->resident)
-            host->resident = point->resident_highest;
+        if (timeline->has_resident && point->resident > host->resident)
+            host->resident = point->resident;
         size_t column = (size_t)((double)point->time_ns / (double)end_ns * COLUMNS);
         double *level = &host->columns[column < COLUMNS ? column : COLUMNS - 1];
-        double held = (double)(timeline->has_heap ? point->heap_highest : point->resident_highest);
+        double held = (double)(timeline->has_heap ? point->heap : point->resident);
         if (held > *level) *level = held;
     }
 }

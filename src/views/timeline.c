@@ -28,35 +28,31 @@ struct chart {
     size_t columns;
 };
 
-/* A row's figure at a point: where it stands, and the most that it reached on the way there. */
-struct reading {
-    double now, highest;
+typedef double row_reader(const struct timeline *timeline, size_t point, const void *row);
+
+/* Of a row, within the chart's range. */
+struct extent {
+    double last, highest;
 };
-typedef struct reading row_reader(const struct timeline *timeline, size_t point, const void *row);
 
-static struct reading read_heap(const struct timeline *timeline, size_t point, const void *row) {
+static double read_heap(const struct timeline *timeline, size_t point, const void *row) {
     (void)row;
-    const struct timeline_point *at = &timeline->points.items[point];
-    return (struct reading){(double)at->heap, (double)at->heap_highest};
+    return (double)timeline->points.items[point].heap;
 }
 
-static struct reading read_resident(const struct timeline *timeline, size_t point,
-                                    const void *row) {
+static double read_resident(const struct timeline *timeline, size_t point, const void *row) {
     (void)row;
-    const struct timeline_point *at = &timeline->points.items[point];
-    return (struct reading){(double)at->resident, (double)at->resident_highest};
+    return (double)timeline->points.items[point].resident;
 }
 
-static struct reading read_rate(const struct timeline *timeline, size_t point, const void *row) {
+static double read_rate(const struct timeline *timeline, size_t point, const void *row) {
     (void)row;
-    double rate = timeline->points.items[point].bytes_per_second;
-    return (struct reading){rate, rate};
+    return timeline->points.items[point].bytes_per_second;
 }
 
-static struct reading read_share(const struct timeline *timeline, size_t point, const void *row) {
+static double read_share(const struct timeline *timeline, size_t point, const void *row) {
     (void)timeline;
-    double bytes = (double)((const struct timeline_share *)row)->bytes[point];
-    return (struct reading){bytes, bytes};
+    return (double)((const struct timeline_share *)row)->bytes[point];
 }
 
 static size_t column_at(const struct chart *chart, int64_t time_ns) {
@@ -66,23 +62,23 @@ static size_t column_at(const struct chart *chart, int64_t time_ns) {
 }
 
 /* Each column gets the most that the row reached in it, so that no peak is drawn away. */
-static struct reading fill_columns(const struct chart *chart, row_reader *read, const void *row,
-                                   double *columns) {
-    struct reading overall = {0};
+static struct extent fill_columns(const struct chart *chart, row_reader *read, const void *row,
+                                  double *columns) {
+    struct extent overall = {0};
     size_t filled = 0;
     for (size_t i = 0; i < chart->timeline->points.count; i++) {
         int64_t time_ns = chart->timeline->points.items[i].time_ns;
         if (time_ns > chart->range.to_ns) break;
-        struct reading reading = read(chart->timeline, i, row);
+        double value = read(chart->timeline, i, row);
         if (time_ns >= chart->range.from_ns) {
             size_t column = column_at(chart, time_ns);
-            for (; filled <= column; filled++) columns[filled] = filled < column ? overall.now : 0;
-            if (reading.highest > columns[column]) columns[column] = reading.highest;
+            for (; filled <= column; filled++) columns[filled] = filled < column ? overall.last : 0;
+            if (value > columns[column]) columns[column] = value;
         }
-        overall.now = reading.now;
+        overall.last = value;
     }
     for (size_t i = 0; i < chart->columns; i++) {
-        if (i >= filled) columns[i] = overall.now;
+        if (i >= filled) columns[i] = overall.last;
         if (columns[i] > overall.highest) overall.highest = columns[i];
     }
     return overall;
@@ -123,11 +119,11 @@ static struct marked amount(const struct chart *chart, row_reader *read, double 
 
 static void print_level(const struct chart *chart, const char *label, row_reader *read, int lines) {
     double columns[MOST_COLUMNS];
-    struct reading overall = fill_columns(chart, read, NULL, columns);
+    struct extent overall = fill_columns(chart, read, NULL, columns);
     char *note = read == read_rate
                      ? text_format("up to %s", spark_rate(overall.highest).text)
                      : text_format("up to %s, end %s", amount(chart, read, overall.highest).text,
-                                   amount(chart, read, overall.now).text);
+                                   amount(chart, read, overall.last).text);
     double band = overall.highest / lines;
     for (int line = lines; line--;)
         print_line(chart, line ? "" : label,
@@ -169,9 +165,7 @@ static void print_chart(const struct chart *chart, const char *heading, int heap
                units_duration(chart->range.to_ns).text);
     if (chart->timeline->has_heap) print_level(chart, "heap", read_heap, heap_lines);
     if (chart->timeline->has_resident) print_level(chart, "resident", read_resident, 1);
-    /* A merged file has only each process's average rate. */
-    if (chart->timeline->has_heap && !profile_is_merged(chart->report->profile))
-        print_level(chart, "allocating", read_rate, 1);
+    if (chart->timeline->has_readings) print_level(chart, "allocating", read_rate, 1);
     print_marks(chart, "phases", TIMED_PHASE);
     print_marks(chart, "markers", TIMED_MARKER);
 }
@@ -215,7 +209,7 @@ static void print_shares(const struct chart *chart) {
     struct sites *sites = sites_new(report, report_metric(report, "peak_bytes"), false);
     VEC_EACH(share, chart->timeline->shares) {
         double columns[MOST_COLUMNS];
-        struct reading overall = fill_columns(chart, read_share, share, columns);
+        struct extent overall = fill_columns(chart, read_share, share, columns);
         sites->paths.count = 0;
         VEC_PUSH(sites->paths, (struct ranked){share->path, 1});
         uint32_t site = sites->folding->sites[share->path];
@@ -225,6 +219,10 @@ static void print_shares(const struct chart *chart) {
         free(chain);
     }
     sites_free(sites);
+    if (!chart->timeline->has_readings)
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 2,
+                    "These were measured only at the peak and the end: the run was too short for "
+                    "cairn run to read them meanwhile, or was made without it.");
 }
 
 static bool print_timeline(struct report *report, struct error *err) {

@@ -170,7 +170,9 @@ static json_t *points_json(const struct timeline *timeline) {
         json_t *entry = json_pack("{sI}", "time_ns", (json_int_t)point->time_ns);
         if (timeline->has_heap) {
             json_object_set_new(entry, "heap", json_integer(point->heap));
-            json_object_set_new(entry, "bytes_per_second", json_real(point->bytes_per_second));
+            json_object_set_new(entry, "bytes_per_second",
+                                timeline->has_readings ? json_real(point->bytes_per_second)
+                                                       : json_null());
         }
         if (timeline->has_resident)
             json_object_set_new(entry, "resident", json_integer(point->resident));

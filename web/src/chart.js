@@ -60,12 +60,16 @@ export class Chart {
         );
     }
 
-    /** @param {Values} times @param {Values} values */
+    /** Each value holds until the next, as a slope between them was never measured.
+     * @param {Values} times @param {Values} values */
     points(times, values) {
-        return Array.from(
-            times,
-            (time, i) => `${this.clock.x(time).toFixed(1)},${this.y(values[i]).toFixed(1)}`,
-        );
+        return Array.from(times).flatMap((time, i) => {
+            const x = this.clock.x(time).toFixed(1);
+            const at = (/** @type {number} */ value) => `${x},${this.y(value).toFixed(1)}`;
+            if (!i || values[i] !== values[i - 1])
+                return i ? [at(values[i - 1]), at(values[i])] : [at(values[i])];
+            return i === times.length - 1 ? [at(values[i])] : [];
+        });
     }
 
     /** @param {Values} times @param {Values} values @param {string} style its class */
@@ -73,11 +77,12 @@ export class Chart {
         return svg('polyline', { class: style, points: this.points(times, values).join(' ') });
     }
 
-    /** Areas one upon another. @param {Values} times @param {{values: Values, colour: string}[]} layers */
-    stack(times, layers) {
+    /** Areas one upon another, cut off at a ceiling.
+     * @param {Values} times @param {{values: Values, colour: string}[]} layers @param {Values} ceiling */
+    stack(times, layers, ceiling) {
         let below = new Float64Array(times.length);
         return layers.map(({ values, colour }) => {
-            const above = below.map((base, i) => base + values[i]);
+            const above = below.map((base, i) => Math.min(base + values[i], ceiling[i]));
             const points = [...this.points(times, above), ...this.points(times, below).reverse()];
             below = above;
             return svg('polygon', {

@@ -15,6 +15,38 @@ function added(splits) {
     }));
 }
 
+/** A process counts once, whatever it execs: with its largest image's peak and its last one's end.
+ * A copy of its parent that only went on to exec is no image of its own. As src/model/resident.c.
+ * @param {import('#page/scope').Scope} scope @param {ResidentProcess[]} images */
+function throughExecs(scope, images) {
+    const { processes } = scope.profile;
+    const measured = new Map(images.map((image) => [image.process, image]));
+    const next = (/** @type {number} */ id) => {
+        const successor = processes[id]?.successor;
+        return successor && scope.processes[successor] ? successor : undefined;
+    };
+    const kept = scope.processes.flatMap((on, id) => (on ? [id] : []));
+    const successors = new Set(kept.map(next));
+    return kept
+        .filter((id) => !successors.has(id))
+        .map((first) => {
+            /** @type {{peak?: ResidentSplit | null, end?: ResidentSplit | null}} */
+            const all = {};
+            for (
+                let id = /** @type {number | undefined} */ (first);
+                id !== undefined;
+                id = next(id)
+            ) {
+                if (next(id) && processes[id]?.forked) continue;
+                const { peak, end } = measured.get(id) ?? {};
+                if (peak && peak.total > (all.peak?.total ?? 0)) all.peak = peak;
+                all.end = end;
+            }
+            return all;
+        })
+        .filter(({ peak, end }) => peak || end);
+}
+
 /** @param {string} id @param {string} title @param {ResidentSplit} split @param {string[]} labels
  * @param {number} widest the total that fills the width */
 function splitCard(id, title, { total, estimated, parts, pinned }, labels, widest) {
@@ -72,7 +104,7 @@ export const residentView = {
     available: (profile) => profile.size > 1 && profile.data.resident !== undefined,
     render(scope) {
         const { labels = [], processes = [] } = scope.profile.data.resident ?? {};
-        const kept = processes.filter(({ process }) => scope.processes[process]);
+        const kept = throughExecs(scope, processes);
         if (!kept.length)
             return { element: empty('The resident size of these processes was not measured.') };
         const moments = /** @type {const} */ ([

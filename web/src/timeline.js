@@ -54,9 +54,12 @@ class Series {
             label: () => chain(profile, path, 'alloc_bytes'),
         }));
         const rest = this.heap.map((all, i) =>
-            this.layers.reduce((left, { values }) => left - values[i], all),
+            Math.max(
+                0,
+                this.layers.reduce((left, { values }) => left - values[i], all),
+            ),
         );
-        const label = this.layers.length ? 'other paths' : 'all paths';
+        const label = this.layers.length ? 'other paths, or not read' : 'all paths';
         if (timeline.hasHeap)
             this.layers.push({ values: rest, colour: 'var(--neutral)', label: () => label });
     }
@@ -80,6 +83,7 @@ class Series {
         } = this;
         const chart = new Chart(clock, height, Math.max(...heap, ...resident), 'bytes');
         const [x, y] = [clock.x(times[peak]), chart.y(heap[peak])];
+        const read = Math.max(0, resident.findIndex(Boolean));
         const side = x > clock.width / 2 ? -1 : 1;
         const rules = this.events
             .filter(({ kind }) => kind === 'phase' || kind === 'marker')
@@ -111,8 +115,10 @@ class Series {
         return chart.render(
             'Memory over time',
             [
-                chart.stack(times, this.layers),
-                hasResident && chart.line(times, resident, 'resident'),
+                chart.stack(times, this.layers, heap),
+                // A spike has no area, so only this line shows it.
+                hasHeap && chart.line(times, heap, 'outline'),
+                hasResident && chart.line(times.slice(read), resident.slice(read), 'resident'),
                 rules,
             ],
             [peakMark, overlay],
@@ -213,7 +219,14 @@ function smallChart(clock, title, unit, times, values) {
 /** @param {Scope} scope @param {Series} series */
 function cautions(scope, series) {
     const omitted = scope.heap.timelines?.[0].eventsOmitted;
+    const { shares, hasReadings } = series.timeline;
     return [
+        shares.length > 0 &&
+            note(
+                hasReadings
+                    ? 'Call paths are read less often than the heap. Between two readings each is drawn at the lower one.'
+                    : 'Call paths were measured only at the peak and the end: the run was too short for cairn run to read them meanwhile, or was made without it.',
+            ),
         !series.filtered &&
             note(
                 'This shows all processes: only hosts, and the largest ranks and processes, have timelines of their own.',
@@ -260,6 +273,7 @@ export const timelineView = {
             ?.match(/^(\d+)-(\d+)$/)
             ?.slice(1)
             .map(Number) ?? [times[0], times[times.length - 1]];
+        const rates = scope.profile.numbers(timeline.rate);
         const holder = div('');
         const legend = div('');
         whenSized(holder, (width) => {
@@ -269,13 +283,14 @@ export const timelineView = {
                 explorer(series, clock, legend),
                 lanes(scope.profile, clock, series.events),
                 legend,
-                timeline.hasHeap &&
+                timeline.hasReadings &&
                     smallChart(
                         clock,
                         'Allocated per second',
                         'bytes',
                         [...times],
-                        [...scope.profile.numbers(timeline.rate)],
+                        // A point has the rate before it, and a step holds after it.
+                        [...rates.slice(1), rates[rates.length - 1]],
                     ),
                 timeline.counters
                     .filter(({ values }) => values.length)

@@ -73,6 +73,8 @@ interface Process {
     duration: number;
     residentPeak: number;
     successor: number;
+    /** It began as a copy of its parent. */
+    forked: boolean;
     partial: boolean;
     /** The pool that has its call paths, if it is whole in this page. */
     pool?: number;
@@ -150,6 +152,8 @@ interface Timeline {
     processes: number[];
     hasHeap: boolean;
     hasResident: boolean;
+    /** Without them there is no rate, and the shares are from the peak and the end. */
+    hasReadings: boolean;
     peak: number;
     times: Packed;
     heap: Packed;

@@ -2,6 +2,7 @@
 //   TEST_BUILD_DIR=build node --test-name-pattern=zoom web/tests/all.js
 import './flame.js';
 import './views.js';
+import './history.js';
 import './filters.js';
 import './jobs.js';
 import './bad-input.js';

@@ -10,12 +10,13 @@ static json_t *describe_process(const struct selection *selection, size_t index)
     bool partial = selection->profile->lost_images || process->damage ||
                    process->stats[COUNTER_CHILDREN_UNRECORDED];
     json_t *entry =
-        json_pack("{sI so so so sI ss sI sI sI sI sb}", "pid", (json_int_t)record->pid, "program",
-                  json_text(process->program), "command", json_text(process->command), "host",
-                  json_text(process->host), "rank", (json_int_t)record->rank, "ending", ending,
-                  "started", (json_int_t)(record->start_unix_ns / 1000000), "duration",
+        json_pack("{sI so so so sI ss sI sI sI sI sb sb}", "pid", (json_int_t)record->pid,
+                  "program", json_text(process->program), "command", json_text(process->command),
+                  "host", json_text(process->host), "rank", (json_int_t)record->rank, "ending",
+                  ending, "started", (json_int_t)(record->start_unix_ns / 1000000), "duration",
                   (json_int_t)record->end_ns, "residentPeak", (json_int_t)record->resident_peak,
-                  "successor", (json_int_t)process->successor, "partial", partial);
+                  "successor", (json_int_t)process->successor, "forked",
+                  (record->flags & PROCESS_FORKED) != 0, "partial", partial);
     free(ending);
     return entry;
 }

@@ -73,8 +73,9 @@ static void add_counters(const struct timeline *timeline, json_t *entry) {
 static void add_timeline(struct page *page, struct report *report, json_t *list, const bool *kept) {
     struct timeline *timeline =
         timeline_new(report->selection, &(struct timeline_options){kept, SHARES});
-    json_t *entry = json_pack("{sb sb sI}", "hasHeap", timeline->has_heap, "hasResident",
-                              timeline->has_resident, "peak", (json_int_t)timeline->peak);
+    json_t *entry = json_pack("{sb sb sb sI}", "hasHeap", timeline->has_heap, "hasReadings",
+                              timeline->has_readings, "hasResident", timeline->has_resident, "peak",
+                              (json_int_t)timeline->peak);
     json_t *processes = page_list(entry, "processes");
     for (size_t i = 0; i < report->profile->processes.count; i++)
         if (report->selection->processes[i] && (!kept || kept[i]))

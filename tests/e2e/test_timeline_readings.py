@@ -1,0 +1,116 @@
+"""The timeline shows what was measured, all of it, and nothing else."""
+import json
+import re
+import struct
+
+import pytest
+from support import raw
+from support.forge import Forged, save
+
+MIB = 1 << 20
+MS = 1_000_000
+RESIDENT, MOMENTS, TRACKS, TRACK_VALUES = range(600, 604)
+TRACK_PATH, TRACK_LIVE = 1, 2
+
+
+def counters(cairn, profile):
+    """{name: [(milliseconds, value)]} from the Chrome export; the sum's, if there is one."""
+    events = json.loads(cairn("export", profile, "--format", "chrome").stdout)["traceEvents"]
+    events = [event for event in events if event["ph"] == "C"]
+    found = {}
+    for event in events:
+        if event["pid"] == events[-1]["pid"]:
+            name = re.sub(r"path \d+: (\w+).*", r"\1", event["name"])
+            found.setdefault(name, []).append((event["ts"] / 1000, *event["args"].values()))
+    return found
+
+
+def time_at(counter, value):
+    return sum(after[0] - time for (time, held), after in zip(counter, counter[1:])
+               if held == value)
+
+
+def rises_to(values, low, high):
+    return sum(before < low <= value < high for before, value in zip(values, values[1:]))
+
+
+def forged(pid=100, start=1, moments=()):
+    """One second with its peak at 500 ms: 1000 B that stay, and 4000 B that come and go."""
+    image = Forged(pid=pid, start=start).heap()
+    for table, row, fields in ((raw.PROCESS, 0, {"end_ns": 1000 * MS}),
+                               (raw.GROUPS, 1, {"peak_ns": 500 * MS})):
+        record, codec = raw.LAYOUTS[table]
+        old = record(*codec.unpack(image.tables[table][row]))
+        image.tables[table][row] = codec.pack(*old._replace(**fields))
+    image.charge(["cache"], 1, 1000, 0, 1000).charge(["buffer"], 9, 36000, 32000, 4000)
+    image.tables[MOMENTS] = [struct.pack("<Q", time * MS) for time in moments]
+    return image
+
+
+def add_track(image, kind, name, values):
+    image.tables[TRACKS].append(struct.pack("<4I", kind, 1, image.nodes.get((0, name), 0), 0))
+    image.tables[TRACK_VALUES] += [struct.pack("<q", value) for value in values]
+
+
+def test_brief_buffers_are_spikes_and_leave_the_cache_level(cairn, program):
+    run = cairn.run(program("spikes.c"))
+    found = counters(cairn, run.profile)
+    duration = found["heap"][-1][0]
+    assert {value for _, value in found.get("held_buffer", [])} <= {0, MIB}
+    assert {value for _, value in found["brief_buffer"]} <= {0, 6 * MIB, 8 * MIB}
+    assert 0 < time_at(found["brief_buffer"], 8 * MIB) < duration / 20
+    cache = [value for _, value in found["fill_cache"]]
+    assert cache == sorted(cache) and cache[-1] == 16 * MIB
+
+    cairn("merge", run.profile, "-o", "merged.cairn")
+    for profile in run.profile, "merged.cairn":
+        massif = cairn("export", profile, "--format", "massif").stdout
+        for heap in ([point["heap"] for point in cairn.json(profile)["timeline"]["points"]],
+                     [value for _, value in counters(cairn, profile)["heap"]],
+                     [int(size) for size in re.findall(r"mem_heap_B=(\d+)", massif)]):
+            assert rises_to(heap, 21 * MIB, 23 * MIB) >= 2 and max(heap) >= 24 * MIB
+
+
+def test_only_a_profile_with_readings_has_a_rate(cairn, program):
+    run = cairn.run(program("spikes.c"))
+    points = run.json()["timeline"]["points"]
+    allocated = sum(point["bytes_per_second"] * (point["time_ns"] - before["time_ns"]) / 1e9
+                    for before, point in zip(points, points[1:]))
+    assert allocated == pytest.approx(run.json()["totals"]["alloc_bytes"], rel=1e-6)
+    assert "allocation rate" in counters(cairn, run.profile)
+    assert "allocating" in run.report("--view", "timeline")
+    cairn("merge", run.profile, "-o", "merged.cairn")
+    for profile in "merged.cairn", save(cairn.folder / "unread", forged()):
+        assert {point["bytes_per_second"]
+                for point in cairn.json(profile)["timeline"]["points"]} == {None}
+        assert "allocation rate" not in counters(cairn, profile)
+        assert "allocating" not in cairn("report", profile, "--view", "timeline").stdout
+
+
+def test_without_readings_a_path_has_only_what_it_must_have_held(cairn):
+    profile = save(cairn.folder / "unread", forged())
+    found = counters(cairn, profile)
+    assert found["cache"] == [(0, 0), (500, 1000), (1000, 1000)]
+    assert found["buffer"] == [(0, 0), (500, 4000), (500.000001, 0), (1000, 4000)]
+    view = cairn("report", profile, "--view", "timeline", env={"LC_ALL": "C"}).stdout
+    assert re.search(r" _+#_+#  buffer", view) and "only at the peak and the end" in view
+
+
+def test_between_two_readings_a_path_has_the_lower(cairn):
+    image = forged(moments=[100, 200, 300, 700])
+    add_track(image, TRACK_LIVE, None, [1000, 5000, 1000, 1000])
+    add_track(image, TRACK_PATH, "cache", [1000] * 4)
+    add_track(image, TRACK_PATH, "buffer", [0, 4000, 0, 0])
+    found = counters(cairn, save(cairn.folder / "read", image))
+    assert found["cache"] == [(0, 0), (100, 1000), (1000, 1000)]
+    assert {value for _, value in found["buffer"]} == {0, 4000}
+    assert (200, 4000) in found["buffer"] and time_at(found["buffer"], 4000) < 5
+
+
+def test_a_sum_of_processes_keeps_each_ones_spike(cairn):
+    images = [forged(100 + n, start=1 + 7 * MS * n + n) for n in range(3)]
+    images[1].tables[RESIDENT] = [struct.pack("<3Q", 101 * MS, MIB, MIB),
+                                  struct.pack("<3Q", 102 * MS, MIB, 9 * MIB)]
+    found = counters(cairn, save(cairn.folder / "three", *images))
+    assert rises_to([value for time, value in found["buffer"] if time < 600], 4000, 4001) == 3
+    assert max(value for _, value in found["resident"]) == 9 * MIB

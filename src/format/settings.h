@@ -24,6 +24,8 @@ enum { MOST_PLUGINS = 16 };
 #define SETTING_VALIDATE "CAIRN_VALIDATE"
 /* Set to anything: the runtime is loaded only for its symbols, and does nothing. */
 #define SETTING_DORMANT "CAIRN_DORMANT"
+/* Set by the runtime: the seccomp filters that a program inherits from the one that started it. */
+#define SETTING_SECCOMP "CAIRN_SECCOMP"
 /* Limits, past which the profile degrades visibly. */
 #define SETTING_MAX_NODES "CAIRN_MAX_NODES"
 #define SETTING_MAX_DEPTH "CAIRN_MAX_DEPTH"

@@ -19,7 +19,7 @@ static void add(struct notices *notices, enum note_level level, char *text) {
 
 static void add_process(struct notices *notices, const struct process *process) {
     if (process->damage) add(notices, NOTE_WARNING, process_damage_text(process));
-    if (process->record.storage_errno)
+    if (process->record.storage_errno && !process->stats[COUNTER_GROWTH_FORBIDDEN])
         add(notices, NOTE_WARNING,
             text_format("the profile could not be written in full: %s; free some space, raise "
                         "`ulimit -f`, or choose another directory with -o",
@@ -55,13 +55,22 @@ static bool goes_without_saying(const struct selection *selection, size_t counte
             selection_statistic(selection, COUNTER_CHILDREN_UNRECORDED));
 }
 
+static const char *advice_for(const struct selection *selection, size_t counter) {
+    bool is_shortage = counter == COUNTER_DROPPED_NO_STORAGE ||
+                       counter == COUNTER_DROPPED_NO_MEMORY || counter == COUNTER_MEMORY_FAILURES;
+    if (is_shortage && selection_statistic(selection, COUNTER_GROWTH_FORBIDDEN))
+        return "the program's seccomp filter left cairn only the room that it had reserved; allow "
+               "mmap, mremap and madvise there";
+    return statistics[counter].advice;
+}
+
 static void add_counters(struct notices *notices, const struct selection *selection) {
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         int64_t count = (int64_t)selection_statistic(selection, i);
         if (count && *statistics[i].advice && !goes_without_saying(selection, i))
             add(notices, NOTE_WARNING,
                 text_format("%s: %s; %s", statistics[i].meaning, units_exact(count).text,
-                            statistics[i].advice));
+                            advice_for(selection, i)));
     }
 }
 

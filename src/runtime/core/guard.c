@@ -96,7 +96,7 @@ struct lane *guard_enter_over(uintptr_t sp) {
     uintptr_t pass = this_thread.pass;
     struct thread *thread = this_thread.thread;
     if (LOAD_ACQUIRE(fork_page.phase) != PHASE_RECORDING || !thread ||
-        (pass_is_inside(pass) && pass & PASS_SIGNAL_LANE))
+        this_thread.lock_is_exposed || (pass_is_inside(pass) && pass & PASS_SIGNAL_LANE))
         return NULL;
     this_thread.pass = sp | PASS_SIGNAL_LANE;
     SIGNAL_FENCE();

@@ -6,15 +6,19 @@
 static char stack[128 << 10] SPARSE;
 
 void run_locked(void (*work)(void *argument), void *argument) {
-    if (this_thread.lock_depth) {
+    if (this_thread.holds_lock) {
         work(argument);
         return;
     }
     os_signal_mask mask = os_signals_block();
+    this_thread.lock_is_exposed = mask == OS_SIGNALS_NOT_BLOCKED;
+    SIGNAL_FENCE();
+    this_thread.holds_lock = true;
     os_lock(&fork_page.lock);
-    this_thread.lock_depth++;
     arch_call_on_stack(work, argument, stack + sizeof stack);
-    this_thread.lock_depth--;
     os_unlock(&fork_page.lock);
+    this_thread.holds_lock = false;
+    SIGNAL_FENCE();
+    this_thread.lock_is_exposed = false;
     os_signals_restore(mask);
 }

@@ -28,8 +28,9 @@ enum {
 struct thread_words {
     uintptr_t pass;
     struct thread *thread;
-    uint32_t lock_depth;
-    uint32_t attachment; /* `thread` is stale unless this equals attachments_released */
+    bool holds_lock;
+    bool lock_is_exposed; /* a seccomp filter kept it from blocking signals meanwhile */
+    uint32_t attachment;  /* `thread` is stale unless this equals attachments_released */
 };
 extern INTERNAL __thread struct thread_words this_thread;
 extern INTERNAL uint32_t attachments_released;

@@ -6,6 +6,8 @@
 #include "arch.h"
 
 enum { ARCH_ELF_MACHINE = EM_X86_64 };
+/* As a seccomp filter is told it: 64 bits, little-endian. */
+#define ARCH_AUDIT_TYPE (0xc0000000U | ARCH_ELF_MACHINE)
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 
 /* A failure is a negative errno; the program's errno is never touched. */

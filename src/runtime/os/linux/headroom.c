@@ -12,12 +12,17 @@ struct amounts {
     uint64_t all, data;
 };
 
+/* Where a seccomp filter forbids asking, the last answer stands. */
+static uint64_t read_limit(int resource, uint64_t *last) {
+    struct rlimit limit = {.rlim_cur = LOAD_RELAXED(*last)};
+    SYSCALL(prlimit64, 0, resource, 0, &limit);
+    STORE_RELAXED(*last, limit.rlim_cur);
+    return limit.rlim_cur;
+}
+
 static struct amounts read_limits(void) {
-    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY};
-    struct rlimit data = all;
-    SYSCALL(prlimit64, 0, RLIMIT_AS, 0, &all);
-    SYSCALL(prlimit64, 0, RLIMIT_DATA, 0, &data);
-    return (struct amounts){all.rlim_cur, data.rlim_cur};
+    static struct amounts last = {RLIM_INFINITY, RLIM_INFINITY};
+    return (struct amounts){read_limit(RLIMIT_AS, &last.all), read_limit(RLIMIT_DATA, &last.data)};
 }
 
 static uint64_t lowest(struct amounts amounts) { return smaller(amounts.all, amounts.data); }

@@ -8,6 +8,23 @@ void loader_start(void);
 /* From the constructor: whether the runtime was loaded after libc, and so interposes nothing. */
 bool loader_notice_late_arrival(void);
 
+/* Whether os_can_read works; a seccomp filter can make it call everything unreadable. */
+bool memory_can_probe(void);
+/* For an argument of the program's. True if there is no way to tell. */
+bool memory_may_be_readable(const void *start, size_t size);
+/* From now on the kernel may lock each new mapping, and os_map must undo that. */
+void memory_expect_future_locks(void);
+bool memory_is_locked_in_future(void);
+/* Sets memory aside for os_map to hand out once it may not call mmap. */
+void memory_reserve(void);
+struct address_range memory_reserved(void);
+/* For when a seccomp filter is to forbid getpid, or clock_gettime. */
+void process_remember_id(void);
+void clock_become_coarse(void);
+
+/* The last value of that name, or NULL. `environment` may be NULL. */
+const char *environment_value(char *const *environment, const char *name);
+
 /* Calls `visit` with each line of a file, without its newline, until it returns false. Lines too
  * long for the buffer are skipped. False if the file cannot be opened. */
 bool proc_each_line(const char *path, char *buffer, size_t size,

@@ -1,4 +1,3 @@
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -14,7 +13,14 @@
 
 static uintptr_t first_thread;
 
-uint32_t os_thread_id(void) { return (uint32_t)SYSCALL(gettid, 0); }
+uint32_t os_thread_id(void) {
+    long id = SYSCALL(gettid, 0);
+    if (id > 0) return (uint32_t)id;
+    /* libc has it too, and makes a thread's clock from it with no system call. */
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return (uint32_t)~clock >> 3;
+}
 
 bool os_thread_is_gone(uint32_t id) { return SYSCALL(tgkill, os_process_id(), id, 0) == -ESRCH; }
 
@@ -52,29 +58,4 @@ bool os_on_signal_stack(void) {
 
 void os_registers_of_signal(const void *context, struct registers *out) {
     arch_registers_of_context(context, out);
-}
-
-os_signal_mask os_signals_block(void) {
-    os_signal_mask all = ~(os_signal_mask)0;
-    os_signal_mask previous = 0;
-    SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof all);
-    return previous;
-}
-
-void os_signals_restore(os_signal_mask previous) {
-    SYSCALL(rt_sigprocmask, SIG_SETMASK, &previous, 0, sizeof previous);
-}
-
-enum { UNLOCKED, LOCKED, CONTENDED };
-
-void os_lock(uint32_t *word) {
-    uint32_t expected = UNLOCKED;
-    if (COMPARE_SWAP(*word, expected, LOCKED)) return;
-    while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
-        SYSCALL(futex, word, FUTEX_WAIT_PRIVATE, CONTENDED);
-}
-
-void os_unlock(uint32_t *word) {
-    if (__atomic_exchange_n(word, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
-        SYSCALL(futex, word, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -20,6 +20,7 @@
     X(mq_receive) X(mq_timedreceive) X(mq_send) X(mq_timedsend) X(aio_suspend) X(aio_suspend64) \
     X(accept) X(accept4) X(connect) X(getaddrinfo) X(getnameinfo) X(gethostbyname) \
     X(open) X(open64) X(openat) X(openat64) X(__open_2) X(__open64_2) X(fopen) X(fopen64) \
+    X(openat2) X(__openat_2) X(__openat64_2) \
     X(fflush) X(fflush_unlocked) X(fclose) X(tcdrain) X(ioctl) \
     X(flock) X(lockf) X(lockf64) X(fcntl) X(fcntl64) \
     X(fsync) X(fdatasync) X(sync) X(syncfs) X(msync) X(sync_file_range)

@@ -10,7 +10,7 @@
 #include "runtime/os/linux/hooks/siblings.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
-#include "runtime/os/linux/syscall.h"
+#include "runtime/os/linux/seccomp.h"
 #include "runtime/text.h"
 
 #define PRELOAD "LD_PRELOAD"
@@ -19,13 +19,6 @@
 enum { MOST_INTERPRETERS = 4, FIRST_LINE = 256 };
 enum loadability { LOADABLE, IGNORES_PRELOAD, REJECTS_PRELOAD };
 
-static const char *last_value(char *const *environment, const char *name) {
-    const char *value = NULL;
-    for (; environment && *environment; environment++)
-        if (text_value_of(*environment, name)) value = text_value_of(*environment, name);
-    return value;
-}
-
 static bool is_executable_file(int directory, const char *path) {
     struct stat status = {0};
     return SYSCALL(newfstatat, directory, path, &status, 0) == 0 && S_ISREG(status.st_mode) &&
@@ -33,7 +26,7 @@ static bool is_executable_file(int directory, const char *path) {
 }
 
 static long open_on_path(const char *file) {
-    const char *at = last_value(environ, "PATH");
+    const char *at = environment_value(environ, "PATH");
     for (at = at ? at : "/bin:/usr/bin";; at++) {
         size_t length = strcspn(at, ":");
         char buffer[smaller(length + strlen(file) + 2, PATH_MAX)];
@@ -112,14 +105,20 @@ static bool is_runtime(const char *item, size_t length) {
 
 /* A different directory is a nested run's, whose settings are its own. */
 static bool needs_settings(char *const *given) {
-    const char *output = last_value(given, SETTING_OUTPUT);
+    const char *output = environment_value(given, SETTING_OUTPUT);
     return !output || output[0] != '/' ||
-           (strcmp(output, setting(SETTING_OUTPUT)) == 0 && !last_value(given, SETTING_RUN));
+           (strcmp(output, setting(SETTING_OUTPUT)) == 0 && !environment_value(given, SETTING_RUN));
 }
 
 static bool cannot(const char *path, int access) {
+    if (!SYSCALL_IS_ALLOWED(faccessat, AT_FDCWD, path, access)) return false;
     long result = SYSCALL(faccessat, AT_FDCWD, path, access);
     return result != 0 && (access == R_OK || result != -ENOENT);
+}
+
+static bool cannot_create_profile(void) {
+    return cannot(setting(SETTING_OUTPUT), W_OK | X_OK) ||
+           !SYSCALL_IS_ALLOWED(openat, AT_FDCWD, "", O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 static bool lacks_runtime(enum libc_kind libc) {
@@ -137,7 +136,7 @@ static size_t count_entries(char *const *entries) {
 
 struct offspring offspring_plan(int directory, const char *file, bool search, char *const *given) {
     struct offspring plan = {.given = given, .libc = LIBC_KIND};
-    if (!settings_entries() || !setting(SETTING_OUTPUT) || !os_can_read((uintptr_t)file))
+    if (!settings_entries() || !setting(SETTING_OUTPUT) || !memory_may_be_readable(file, 1))
         return plan;
     enum loadability loadability = inspect(open_program(directory, file, search), &plan.libc);
     if (loadability == IGNORES_PRELOAD && text_after(text_base_name(file), "ld-")) {
@@ -147,17 +146,18 @@ struct offspring offspring_plan(int directory, const char *file, bool search, ch
     plan.drops_runtime = loadability == REJECTS_PRELOAD || lacks_runtime(plan.libc);
     plan.reason = plan.drops_runtime || loadability != LOADABLE ? COUNTER_CHILDREN_UNLOADABLE
                                                                 : COUNTER_CHILDREN_UNRECORDED;
-    plan.is_unprofiled =
-        plan.reason == COUNTER_CHILDREN_UNLOADABLE || cannot(setting(SETTING_OUTPUT), W_OK | X_OK);
+    plan.is_unprofiled = plan.reason == COUNTER_CHILDREN_UNLOADABLE || cannot_create_profile();
 
-    const char *preload = last_value(given, PRELOAD);
+    const char *preload = environment_value(given, PRELOAD);
     size_t first = preload ? strcspn(preload, PRELOAD_SEPARATORS) : 0;
     bool runtime_is_first =
         first && is_runtime(preload, first) && sibling_kind(preload, first) == plan.libc;
-    if (runtime_is_first && !plan.drops_runtime && !needs_settings(given)) return plan;
+    if (runtime_is_first && !plan.drops_runtime && !needs_settings(given) &&
+        !seccomp_environment_entry())
+        return plan;
     size_t preload_size =
         sizeof PRELOAD "=:" + sibling_path_size() + (preload ? strlen(preload) : 0);
-    plan.words = count_entries(given) + count_entries(settings_entries()) + 2 +
+    plan.words = count_entries(given) + count_entries(settings_entries()) + 3 +
                  preload_size / sizeof(char *) + 1;
     return plan;
 }
@@ -167,7 +167,7 @@ static void write_preload(const struct offspring *plan, struct text *entry) {
     text_add(entry, PRELOAD "=");
     size_t empty = entry->length;
     if (!plan->drops_runtime) sibling_add_path(entry, plan->libc);
-    const char *at = last_value(plan->given, PRELOAD);
+    const char *at = environment_value(plan->given, PRELOAD);
     while (at && *(at += strspn(at, PRELOAD_SEPARATORS))) {
         size_t length = strcspn(at, PRELOAD_SEPARATORS);
         if (!is_runtime(at, length)) {
@@ -189,9 +189,13 @@ char *const *offspring_environment(const struct offspring *plan, char **words) {
     bool adds_settings = needs_settings(plan->given);
     size_t count = 0;
     for (char *const *entry = plan->given; entry && *entry; entry++)
-        if (!text_value_of(*entry, PRELOAD) && !(adds_settings && is_own_setting(*entry)))
+        if (!text_value_of(*entry, PRELOAD) && !text_value_of(*entry, SETTING_SECCOMP) &&
+            !(adds_settings && is_own_setting(*entry)))
             words[count++] = *entry;
-    for (char *const *own = settings_entries(); adds_settings && *own; own++) words[count++] = *own;
+    for (char *const *own = settings_entries(); adds_settings && *own; own++)
+        if (!text_value_of(*own, SETTING_SECCOMP)) words[count++] = *own;
+    const char *filters = seccomp_environment_entry();
+    if (filters) words[count++] = (char *)filters;
 
     struct text preload =
         text_in((char *)&words[count + 2], (plan->words - count - 2) * sizeof *words);

@@ -2,8 +2,6 @@
 #include "runtime/core/thread_names.h"
 
 #include <pthread.h>
-#include <stdarg.h>
-#include <sys/prctl.h>
 
 #include "runtime/os/linux/linux.h"
 #include "runtime/text.h"
@@ -35,16 +33,4 @@ EXPORTED int pthread_setname_np(pthread_t thread, const char *name) {
     int failure = OS_NEXT(pthread_setname_np)(thread, name);
     if (!failure) thread_was_named((uintptr_t)thread, name);
     return failure;
-}
-
-EXPORTED int prctl(int option, ...) {
-    unsigned long words[4];
-    va_list rest;
-    va_start(rest, option);
-    for (size_t i = 0; i < COUNT_OF(words); i++) words[i] = va_arg(rest, unsigned long);
-    va_end(rest);
-    int result = OS_NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
-    if (option == PR_SET_NAME && result == 0)
-        thread_was_named(os_thread_handle(), (const char *)words[0]);
-    return result;
 }

@@ -1,0 +1,6 @@
+/* confinement.h: seccomp filters that cairn has no copy of, such as a service manager's. */
+#pragma once
+#include "runtime/compiler.h"
+
+/* Whether such a filter may kill for this system call. */
+bool confinement_forbids(long number);

@@ -1,0 +1,56 @@
+/* The calls by which a program restricts itself. libc has no function for seccomp, so programs and
+ * libseccomp use syscall(). */
+#include "runtime/os/linux/hooks/system_calls.h"
+
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "runtime/core/thread_names.h"
+#include "runtime/os/linux/hooks/memory_locks.h"
+#include "runtime/os/linux/hooks/seccomp.h"
+#include "runtime/os/os.h"
+
+static __typeof__(syscall) *next_syscall;
+
+void system_calls_follow_rebinding(void) {
+    __typeof__(syscall) *current = os_next_function("syscall");
+    if (current != syscall) STORE_RELAXED(next_syscall, current);
+}
+
+static __typeof__(prctl) *next_prctl(void) { return OS_NEXT(prctl); }
+
+void system_calls_prepare_attach(void) {
+    next_prctl();
+    system_calls_follow_rebinding();
+}
+
+/* It must stay variadic. With seven parameters, the compiler may write to the last one's place on
+ * the stack, where a caller that passed fewer keeps something else. */
+EXPORTED long syscall(long number, ...) {
+    struct system_call call = {.number = number};
+    long *words = call.arguments;
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < COUNT_OF(call.arguments); i++) words[i] = va_arg(rest, long);
+    va_end(rest);
+    if (number == SYS_mlockall) return lock_all_but_cairn((int)words[0]);
+    if (is_filter_installation(&call)) return install_filter(&call);
+    if (!LOAD_RELAXED(next_syscall)) system_calls_follow_rebinding();
+    return LOAD_RELAXED(next_syscall)(number, words[0], words[1], words[2], words[3], words[4],
+                                      words[5]);
+}
+
+EXPORTED int prctl(int option, ...) {
+    struct system_call call = {SYS_prctl, {option}};
+    long *words = call.arguments;
+    va_list rest;
+    va_start(rest, option);
+    for (size_t i = 1; i <= 4; i++) words[i] = va_arg(rest, long);
+    va_end(rest);
+    if (is_filter_installation(&call)) return (int)install_filter(&call);
+    int result = next_prctl()(option, words[1], words[2], words[3], words[4]);
+    if (option == PR_SET_NAME && result == 0)
+        thread_was_named(os_thread_handle(), (const char *)words[1]);
+    return result;
+}

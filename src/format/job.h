@@ -9,13 +9,9 @@
 #define SETTING_RANK "CAIRN_RANK"
 #define SETTING_RANKS "CAIRN_RANKS"
 #define SETTING_JOB "CAIRN_JOB"
-/* Record here, and move the files at the end. Default: $TMPDIR, for a network file system alone. */
-#define SETTING_LOCAL_DIR "CAIRN_LOCAL_DIR"
 
 /* A job's default directory is this, and then its id or its ranks' common parent's pid. */
 #define JOB_DIRECTORY_PREFIX "cairn-job-"
-/* RUN.staged is a link to the local directory in which a launcher's files are, until it ends. */
-#define STAGED_SUFFIX ".staged"
 
 enum { TABLE_JOB = 1000 };
 

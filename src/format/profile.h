@@ -19,9 +19,10 @@ enum {
 };
 
 enum profile_flag {
-    PROFILE_FINISHED = 1,   /* compacted by a launcher; no process writes to it */
-    PROFILE_COMPRESSED = 2, /* all that follows the header is one zstd frame */
-    PROFILE_PACKED = 4,     /* all that follows the header is blocks: see packed.h */
+    PROFILE_FINISHED = 1,        /* compacted by a launcher; no process writes to it */
+    PROFILE_COMPRESSED = 2,      /* all that follows the header is one zstd frame */
+    PROFILE_PACKED = 4,          /* all that follows the header is blocks: see packed.h */
+    PROFILE_MAPPING_REFUSED = 8, /* with no magic: that is why the process could not record */
 };
 
 /* The process that writes an unfinished file. All zeros where the file's lock tells whether it
@@ -101,6 +102,13 @@ struct process_record {
     uint64_t resident_peak; /* bytes; 0 if unknown */
     uint32_t page_size;
     uint32_t storage_errno; /* why the file could not be created or grown, or 0 */
+};
+
+/* How every unfinished file begins. */
+struct profile_start {
+    struct profile_header header;
+    struct profile_section section;
+    struct process_record process;
 };
 
 enum { TALLY_COLUMNS = 8, SITES_PER_BLOCK = 16 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/events.h"
 #include "format/settings.h"
+#include "format/staging.h"
 #include "launch/clock.h"
 #include "launch/descriptors.h"
 #include "launch/environment.h"
@@ -172,11 +173,9 @@ static void finish(struct run *run, bool quiet) {
     progress_show("finishing the profile", 0, 0);
     finish_files(run);
     bool has_files = run->recordings.known.count > run->recordings.removed;
+    if (has_files && !run->rank.folder) save_names(run, &names_failure);
     staging_end(&run->staging, &run->output, &run->recordings);
-    if (run->rank.folder)
-        rank_save_names(&run->rank, &run->output, &run->resolver, &names_failure);
-    else if (has_files)
-        save_names(run, &names_failure);
+    if (run->rank.folder) rank_save_names(&run->rank, &run->output, &run->resolver, &names_failure);
     progress_end();
     if (!has_files) {
         warn_nothing_recorded(run);
@@ -202,6 +201,7 @@ static int start(struct run *run, const struct launch_options *options, environm
         return LAUNCH_FAILED;
     if (!staging_begin(&run->staging, &run->output, err)) return withdraw(run, LAUNCH_FAILED);
     environment_set(variables, SETTING_OUTPUT, run->output.path);
+    if (run->staging.home) environment_set(variables, SETTING_STAGED_FOR, run->staging.home);
     environment_set(variables, SETTING_EVENTS, options->events);
     if (events_perf_setting()) environment_set(variables, SETTING_PERF, events_perf_setting());
     itt_announce_runtime(variables, options->events);

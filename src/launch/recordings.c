@@ -104,7 +104,7 @@ static void compact(struct recordings *all, const struct recording *recording, c
 
 static bool has_writer(const struct recording *recording) {
     if (recording->fd >= 0) return writer_watch(recording->fd);
-    int fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = image_file_open(recording->path);
     if (fd < 0) return errno != ENOENT;
     bool is_running = writer_watch(fd);
     close(fd);

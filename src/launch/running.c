@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "format/staging.h"
 #include "store/directory.h"
 #include "store/image.h"
+#include "store/link.h"
 
 bool running_check(const char *directory, struct error *err) {
     struct directory files;
@@ -64,6 +66,16 @@ static char *file_held_by(DIR *descriptors) {
     return NULL;
 }
 
+/* Takes the directory. If a launcher stages in it, the run is better known by its own. */
+static char *home_of(char *directory) {
+    char *link = concat(directory, "/" STAGING_HOME, NULL);
+    char *home = text_starts(directory, "/proc/") ? NULL : link_target(link);
+    bool is_found = home && is_running(home);
+    free(link);
+    free(is_found ? directory : home);
+    return is_found ? home : directory;
+}
+
 char *running_of_process(pid_t pid, struct error *err) {
     char *path = text_format("/proc/%d/fd", pid);
     DIR *descriptors = opendir(path);
@@ -86,6 +98,7 @@ char *running_of_process(pid_t pid, struct error *err) {
     path = access(file, F_OK) == 0 ? xstrdup(file) : text_format("/proc/%d/root%s", pid, file);
     free(file);
     *strrchr(path, '/') = '\0';
+    path = home_of(path);
     if (running_check(path, err)) return path;
     free(path);
     return NULL;

@@ -4,38 +4,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "format/job.h"
+#include "format/os/linux/file_systems.h"
+#include "format/staging.h"
+#include "format/timeline.h"
 
-static bool is_on_network(const char *path) {
-    static const uint32_t types[] = {
-        0x6969,     /* NFS */
-        0x0bd00bd0, /* Lustre */
-        0x47504653, /* GPFS */
-        0x19830326, /* BeeGFS */
-        0x00c36400, /* Ceph */
-        0xaad7aaea, /* PanFS */
-        0xff534d42, /* CIFS */
-        0xfe534d42, /* SMB2 */
-        0x5346414f, /* OpenAFS */
-        0x6b414653, /* kAFS */
-        0x01161970, /* GFS2 */
-        0x7461636f, /* OCFS2 */
-        0x01021997, /* 9P */
-    };
+bool staging_is_needed(const char *directory) {
     struct statfs status;
-    if (statfs(path, &status) != 0) return false;
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if ((uint32_t)status.f_type == types[i]) return true;
-    return false;
+    return statfs(directory, &status) == 0 && !file_system_is_safe(&status);
 }
 
 /* Returns the absolute path, or NULL with errno set. */
 static char *make_inside(const char *parent) {
-    char *pattern = concat(parent, "/cairn-staged-XXXXXX", NULL);
+    char *pattern = concat(parent, "/" STAGING_PREFIX "XXXXXX", NULL);
     char *path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     free(pattern);
     return path;
@@ -44,15 +27,30 @@ static char *make_inside(const char *parent) {
 static char *make_local(void) {
     const char *const places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     char *path = NULL;
-    for (size_t i = 0; !path && i < COUNT_OF(places); i++)
-        if (places[i] && *places[i] && !is_on_network(places[i])) path = make_inside(places[i]);
+    struct statfs status;
+    for (uint64_t room = STAGING_ROOM; room >= MIN_STAGING_ROOM; room /= STAGING_ROOM_STEP)
+        for (size_t i = 0; !path && i < COUNT_OF(places); i++)
+            if (places[i] && statfs(places[i], &status) == 0 &&
+                file_system_can_stage(&status, room))
+                path = make_inside(places[i]);
     return path;
+}
+
+/* Returns 0 or an errno. */
+static int make_link(const char *target, const char *path) {
+    if (symlink(target, path) == 0) return 0;
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0) return errno;
+    int error = dprintf(fd, LINK_MAGIC "%s", target) < 0 ? errno : 0;
+    if (close(fd) != 0 && !error) error = errno;
+    if (error) unlink(path);
+    return error;
 }
 
 bool staging_begin(struct staging *staging, struct output *output, struct error *err) {
     const char *chosen = getenv(SETTING_LOCAL_DIR);
     if (chosen && !*chosen) chosen = NULL;
-    if (!chosen && !is_on_network(output->path)) return true;
+    if (!chosen && !staging_is_needed(output->path)) return true;
     char *local = chosen ? make_inside(chosen) : make_local();
     if (!local)
         return !chosen || error_set(err,
@@ -66,20 +64,36 @@ bool staging_begin(struct staging *staging, struct output *output, struct error 
     staging->home = output->path;
     staging->link = concat(output->path, "/", output->run, STAGED_SUFFIX, NULL);
     output->path = local;
-    if (symlink(local, staging->link) != 0)
+    char *way_home = concat(local, "/" STAGING_HOME, NULL);
+    make_link(staging->home, way_home);
+    free(way_home);
+    if (make_link(local, staging->link) != 0)
         text_complain("recording into %s until the program ends", local);
     return true;
 }
 
 /* These return 0 or an errno. */
-static int copy_bytes(int from, int to) {
+static int copy_bytes(int from, int to, uint64_t left) {
+    /* A local file system has refused by then what it has no room for. */
+    struct statfs status;
+    bool is_remote = fstatfs(to, &status) != 0 || file_system_of(&status) == FILE_SYSTEM_NETWORK;
     static char buffer[1 << 20];
-    for (ssize_t size; (size = read(from, buffer, sizeof buffer));) {
+    for (ssize_t size; (size = read(from, buffer, left < sizeof buffer ? left : sizeof buffer));
+         left -= (uint64_t)size) {
         if (size < 0) return errno;
         for (ssize_t done = 0, step; done < size; done += step)
             if ((step = write(to, buffer + done, (size_t)(size - done))) < 0) return errno;
     }
-    return fsync(to) == 0 || errno == EINVAL ? 0 : errno;
+    return is_remote && fsync(to) != 0 && errno != EINVAL ? errno : 0;
+}
+
+/* A profile that was not compacted ends in a large hole. */
+static uint64_t bytes_to_copy(int fd) {
+    struct profile_header header = {0};
+    bool is_unfinished = pread(fd, &header, sizeof header, 0) == sizeof header &&
+                         !(header.flags & PROFILE_FINISHED) && header.version == PROFILE_VERSION;
+    if (is_unfinished) return header.used;
+    return header.magic[0] ? UINT64_MAX : sizeof header;
 }
 
 /* Readers see the file only when it is whole, and the original goes only then. */
@@ -89,7 +103,7 @@ static int move_file(const char *from, const char *to) {
     if (source < 0) return errno;
     char *draft = concat(to, ".XXXXXX", NULL);
     int target = mkostemp(draft, O_CLOEXEC);
-    int error = target < 0 ? errno : copy_bytes(source, target);
+    int error = target < 0 ? errno : copy_bytes(source, target, bytes_to_copy(source));
     if (target >= 0 && close(target) != 0 && !error) error = errno;
     if (!error && rename(draft, to) != 0) error = errno;
     if (target >= 0) unlink(error ? draft : from);
@@ -98,21 +112,30 @@ static int move_file(const char *from, const char *to) {
     return error;
 }
 
-/* The samples beside a running process's profile stay with it. */
+/* A process that is only just starting has a blank file. */
 static bool is_in_use(const char *path, const struct recordings *running) {
+    if (!text_ends(path, PROFILE_SUFFIX)) return false;
     VEC_EACH(recording, running->open)
-        if (text_starts(path, recording->path)) return true;
+        if (strcmp(path, recording->path) == 0 && image_file_is_blank(path)) return true;
     return image_file_is_running(path);
 }
 
-static int move_files(const char *local, const char *home, const struct recordings *running) {
+/* A process may meanwhile be moving its own file. */
+static int move_files(const char *local, const char *home, const struct recordings *running,
+                      bool links_the_rest) {
     DIR *directory = opendir(local);
     int failure = 0;
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        if (entry->d_name[0] == '.') continue;
         char *from = concat(local, "/", entry->d_name, NULL);
         char *to = concat(home, "/", entry->d_name, NULL);
-        int error = entry->d_name[0] == '.' || is_in_use(from, running) ? 0 : move_file(from, to);
-        if (error) failure = error;
+        int error = 0;
+        /* Until a running process's profile has its own link, its samples stay beside it. */
+        if (is_in_use(from, running))
+            error = links_the_rest ? make_link(from, to) : 0;
+        else if (links_the_rest || !text_ends(from, SAMPLES_SUFFIX))
+            error = move_file(from, to);
+        if (error && error != EEXIST && access(from, F_OK) == 0) failure = error;
         free(from);
         free(to);
     }
@@ -125,12 +148,20 @@ void staging_end(struct staging *staging, struct output *output, const struct re
     char *local = output->path;
     output->path = staging->home;
     output_restore(output);
-    int error = move_files(local, staging->home, running);
+    int error = move_files(local, staging->home, running, false);
+    if (!error) {
+        char *way_home = concat(local, "/" STAGING_HOME, NULL);
+        unlink(way_home);
+        free(way_home);
+        error = move_files(local, staging->home, running, true);
+    }
     if (error)
         text_complain("warning: profiles are still in %s, as they could not be moved to %s: %s; "
                       "make room, and move them there",
                       local, output->shown, strerror(error));
-    if (rmdir(local) == 0 || errno == ENOENT) unlink(staging->link);
+    else
+        unlink(staging->link);
+    rmdir(local);
     free(local);
     free(staging->link);
     *staging = (struct staging){0};

@@ -2,14 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/text.h"
-#include "format/job.h"
 #include "format/names.h"
 #include "format/profile.h"
+#include "format/staging.h"
+#include "store/link.h"
 
 static int compare_paths(const void *left, const void *right) {
     return strverscmp(*(char *const *)left, *(char *const *)right);
@@ -40,13 +39,16 @@ static bool add_entries(const char *path, struct directory *listing, struct dire
 }
 
 static void follow_link(const char *link, struct directory *listing) {
-    char target[PATH_MAX] = "";
     listing->others++;
-    if (add_entries(link, listing, NULL) || readlink(link, target, sizeof target - 1) < 0) return;
-    VEC_PUSH(listing->elsewhere,
-             xasprintf("%s stands for profiles in %s on that host, whose launcher is running or "
-                       "was killed; move them here, and remove the link",
-                       link, target));
+    if (add_entries(link, listing, NULL)) return;
+    char *target = link_target(link);
+    if (target && !add_entries(target, listing, NULL))
+        VEC_PUSH(
+            listing->elsewhere,
+            xasprintf("%s stands for profiles in %s on that host, whose launcher is running or "
+                      "was killed; move them here, and remove the link",
+                      link, target));
+    free(target);
 }
 
 bool directory_list(const char *path, struct directory *listing, struct error *err) {

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "format/timeline.h"
 #include "store/jit.h"
+#include "store/link.h"
 #include "store/source.h"
 #include "store/tables.h"
 
@@ -359,7 +360,10 @@ bool image_compact_to(struct image *image, const struct process_record *process,
         tables[count] = *next;
         above = next->type;
     }
+    char *staged = link_staged_file(path);
     bool written = tables_write_quickly(path, tables, count, err);
+    if (written && staged) link_discard_staged(staged);
+    free(staged);
     free(record);
     return written;
 }

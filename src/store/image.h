@@ -21,6 +21,8 @@ struct image *image_open_tables(const char *path, uint64_t wanted, struct error 
 struct image *image_from_bytes(const void *bytes, size_t size, const char *name, struct error *err);
 void image_close(struct image *image);
 
+/* A descriptor to read a profile by, also through a link to a staged one; -1 with errno set. */
+int image_file_open(const char *path);
 /* True for a file that is empty or has no magic yet: its process could not record, or is only just
  * starting. image_open refuses such a file. */
 bool image_file_is_blank(const char *path);

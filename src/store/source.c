@@ -7,7 +7,9 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
+#include "format/staging.h"
 #include "store/image.h"
+#include "store/link.h"
 #include "store/packing.h"
 #include "store/tables.h"
 #include "store/writer.h"
@@ -68,6 +70,11 @@ static bool is_blank(const struct profile_header *header) {
 static bool read_header(struct source *source, struct error *err) {
     struct profile_header *header = &source->header;
     size_t size = source_read(source, 0, header, HEADER_SIZE);
+    if (is_blank(header) && header->flags & PROFILE_MAPPING_REFUSED)
+        return error_set(err,
+                         "%s is empty, as its file system refuses shared mappings and no local "
+                         "directory could stand in; set " SETTING_LOCAL_DIR " to one",
+                         source->name);
     if (is_blank(header))
         return error_set(err,
                          "%s is empty, as its process could not record; check the free disk "
@@ -147,18 +154,44 @@ static bool index_blocks(struct source *source, uint64_t stored, struct error *e
 
 /* O_NONBLOCK, or a FIFO would hang us. Reading ahead would fill the page cache with the zeros of an
  * unfinished file's hole. */
-static int open_to_read(const char *path) {
+static int open_file(const char *path) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0) posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     return fd;
 }
 
-bool source_open(struct source *source, const char *path, struct error *err) {
-    *source = (struct source){.name = path, .fd = open_to_read(path)};
-    struct stat status;
-    if (source->fd < 0 || fstat(source->fd, &status) != 0)
+/* A process that ends may move its staged file home while we follow the link. */
+int image_file_open(const char *path) {
+    int fd = open_file(path);
+    if (fd < 0 && errno == ENOENT) fd = open_file(path);
+    char magic[sizeof LINK_MAGIC] = "";
+    if (fd < 0 || pread(fd, magic, sizeof magic - 1, 0) < 0 || strcmp(magic, LINK_MAGIC) != 0)
+        return fd;
+    close(fd);
+    char *staged = link_staged_file(path);
+    fd = open_file(staged ? staged : path);
+    free(staged);
+    return fd;
+}
+
+static bool explain_unopened(const char *path, struct error *err) {
+    int cause = errno;
+    char *staged = cause == ENOENT ? link_staged_file(path) : NULL;
+    if (!staged)
         return error_set(err, "cannot open %s: %s; check the path and its permissions", path,
-                         strerror(errno));
+                         strerror(cause));
+    error_set(err,
+              "%s stands for %s where its process runs or ran, which is not here; read it there, "
+              "or put that file in the link's place",
+              path, staged);
+    free(staged);
+    return false;
+}
+
+bool source_open(struct source *source, const char *path, struct error *err) {
+    *source = (struct source){.name = path, .fd = image_file_open(path)};
+    struct stat status;
+    if (source->fd < 0 || fstat(source->fd, &status) != 0) return explain_unopened(path, err);
     if (!S_ISREG(status.st_mode))
         return error_set(err, "%s is not a regular file; name a recorded profile", path);
     if (!read_header(source, err)) return false;
@@ -192,7 +225,7 @@ void source_close(struct source *source) {
 
 bool image_file_is_blank(const char *path) {
     struct profile_header header = {0};
-    int fd = open_to_read(path);
+    int fd = image_file_open(path);
     if (fd < 0) return false;
     bool blank = pread(fd, &header, sizeof header, 0) >= 0 && is_blank(&header);
     close(fd);
@@ -200,7 +233,7 @@ bool image_file_is_blank(const char *path) {
 }
 
 uint64_t image_file_size(const char *path) {
-    struct source source = {.name = path, .fd = open_to_read(path)};
+    struct source source = {.name = path, .fd = image_file_open(path)};
     struct error ignored;
     uint64_t size = source.fd >= 0 && read_header(&source, &ignored) ? source.header.used : 0;
     source_close(&source);
@@ -209,7 +242,7 @@ uint64_t image_file_size(const char *path) {
 
 bool image_file_is_running(const char *path) {
     struct profile_header header = {0};
-    int fd = open_to_read(path);
+    int fd = image_file_open(path);
     if (fd < 0) return false;
     bool running = pread(fd, &header, sizeof header, 0) > 0 && !is_blank(&header) &&
                    !(header.flags & PROFILE_FINISHED) && writer_state(fd) != WRITER_GONE;

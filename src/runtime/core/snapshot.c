@@ -1,9 +1,12 @@
 #include "runtime/core/snapshot.h"
 
+#include "format/staging.h"
 #include "runtime/core/lock.h"
+#include "runtime/core/process.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/storage.h"
 #include "runtime/os/copy.h"
+#include "runtime/os/staging.h"
 #include "runtime/text.h"
 
 enum { LONGEST_LABEL = 64, MOST_SNAPSHOTS = 1 << 20 };
@@ -63,7 +66,7 @@ static void save(void *argument) {
     int failure;
     do {
         struct text path = text_in(copy.path, sizeof copy.path);
-        text_add(&path, setting(SETTING_OUTPUT));
+        text_add(&path, storage_directory());
         text_add(&path, "/");
         add_label(&path, job->label && *job->label ? job->label : "program");
         text_add(&path, ".");
@@ -84,4 +87,34 @@ uint32_t snapshot_save(const char *label) {
     struct job job = {.label = label};
     run_locked(save, &job);
     return job.number;
+}
+
+static bool copy_home(const struct os_file *file, const char *home) {
+    struct profile_header header = *(const struct profile_header *)os_file_at(file, 0);
+    header.writer = (struct profile_writer){0};
+    struct os_copy copy;
+    if (os_copy_create_draft(&copy, home, file->used) != 0) return false;
+    bool is_whole = copy_sections(file, &copy) && os_copy_write(&copy, 0, &header, sizeof header);
+    return os_copy_replace(&copy, is_whole, home);
+}
+
+/* An image that calls exec cannot move its own file, since the call may fail. */
+static void move_home(void *unused) {
+    (void)unused;
+    const struct os_file *file = storage_file();
+    const char *directory = storage_directory();
+    char home[OS_PATH_MAX];
+    if (!storage_path(directory, storage_sequence(), home)) return;
+    bool is_staged = strcmp(home, file->path) != 0;
+    if (is_staged && !os_staging_is_home(home) && copy_home(file, home))
+        os_staging_discard(file->path);
+    for (uint32_t earlier = storage_sequence(); earlier-- > 0;)
+        if (!storage_path(directory, earlier, home) || !os_staging_collect(home)) return;
+}
+
+void snapshot_move_home(void) {
+    const char *path = storage_file()->path;
+    if (path[0] && (setting(SETTING_STAGED_FOR) || !text_after(path, setting(SETTING_OUTPUT))) &&
+        process_owns_profile())
+        run_locked(move_home, NULL);
 }

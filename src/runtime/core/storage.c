@@ -1,10 +1,11 @@
 #include "runtime/core/storage.h"
 
+#include "format/staging.h"
 #include "runtime/core/arena.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/settings.h"
-#include "runtime/os/file.h"
+#include "runtime/os/staging.h"
 #include "runtime/text.h"
 
 enum { DOUBLING_ENDS = 64 << 10, MOST_NOTES = 1000, MOST_SEQUENCE = 1 << 20, RETRY_NS = 1000000 };
@@ -17,6 +18,7 @@ struct table_part {
 };
 
 static struct os_file file SPARSE;
+static uint32_t file_sequence;
 static struct profile_header *header;
 static struct process_record *process;
 static char *ancestor_page;
@@ -137,22 +139,41 @@ struct note_record *storage_note(enum note_level level, const char *text) {
     return note;
 }
 
-bool storage_follows_exec(void) { return !text_ends_with(file.path, ".0" PROFILE_SUFFIX); }
+uint32_t storage_sequence(void) { return file_sequence; }
+
+bool storage_follows_exec(void) { return !file.path[0] || file_sequence; }
+
+static bool is_staged_by_launcher(void) {
+    return setting(SETTING_STAGED_FOR) &&
+           text_after(text_base_name(setting(SETTING_OUTPUT)), STAGING_PREFIX);
+}
+
+const char *storage_directory(void) {
+    bool was_left = is_staged_by_launcher() && os_staging_was_left(setting(SETTING_OUTPUT));
+    return setting(was_left ? SETTING_STAGED_FOR : SETTING_OUTPUT);
+}
+
+bool storage_path(const char *directory, uint32_t sequence, char path[OS_PATH_MAX]) {
+    struct text text = text_in(path, OS_PATH_MAX);
+    text_add(&text, directory);
+    text_add(&text, "/");
+    text_add(&text, setting(SETTING_RUN));
+    text_add(&text, ".");
+    text_add_number(&text, os_process_id());
+    text_add(&text, ".");
+    text_add_number(&text, sequence);
+    text_add(&text, PROFILE_SUFFIX);
+    return !text.cut;
+}
 
 /* A process that execs keeps its id, and ids are used again, so the name has a sequence number. */
 static bool create_file(void) {
-    for (uint64_t sequence = 0; sequence < MOST_SEQUENCE; sequence++) {
-        struct text path = text_in(file.path, sizeof file.path);
-        text_add(&path, setting(SETTING_OUTPUT));
-        text_add(&path, "/");
-        text_add(&path, setting(SETTING_RUN));
-        text_add(&path, ".");
-        text_add_number(&path, os_process_id());
-        text_add(&path, ".");
-        text_add_number(&path, sequence);
-        text_add(&path, PROFILE_SUFFIX);
-        if (path.cut) return false;
-        int failure = os_file_create(&file);
+    const char *directory = storage_directory();
+    bool may_stage = !is_staged_by_launcher() || directory != setting(SETTING_OUTPUT);
+    for (file_sequence = 0; file_sequence < MOST_SEQUENCE; file_sequence++) {
+        if (!storage_path(directory, file_sequence, file.path)) return false;
+        int failure = may_stage ? os_staging_create(&file, setting(SETTING_LOCAL_DIR))
+                                : os_file_create(&file);
         if (!os_file_name_was_taken(failure)) return failure == 0;
     }
     return false;

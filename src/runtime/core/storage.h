@@ -3,7 +3,7 @@
 #pragma once
 #include "format/counters.h"
 #include "format/profile.h"
-#include "runtime/compiler.h"
+#include "runtime/os/os.h"
 
 /* Define one with TABLE. It starts again by itself in a forked child. */
 struct table {
@@ -30,6 +30,12 @@ void storage_close(bool is_mapped);
 const struct os_file *storage_file(void);
 uint64_t storage_used_bytes(void);
 struct process_record *storage_process(void);
+/* Where new files go: SETTING_OUTPUT, or the run's own directory once a launcher that staged it has
+ * left. */
+const char *storage_directory(void);
+/* The name of an image of this process. False if it is too long. */
+bool storage_path(const char *directory, uint32_t sequence, char path[OS_PATH_MAX]);
+uint32_t storage_sequence(void);
 /* Whether an earlier image with this process id has a profile in the run. */
 bool storage_follows_exec(void);
 /* Since the process began. */

@@ -22,7 +22,7 @@ struct os_file {
     size_t window_count;
     /* The first page once more. Forked children do inherit this one, and it holds no lock. */
     char *shared_page;
-    bool keeps_lock;
+    bool keeps_lock, is_copy_on_write, refuses_mapping; /* what its file system does */
 };
 
 /* Creates `file->path`, and its directory if that is missing. Fails if the name is taken. */
@@ -39,5 +39,7 @@ int os_file_append(struct os_file *file, size_t size, void **out);
 int os_file_reserve(struct os_file *file, size_t size);
 /* Cuts off most of the hole. The file can still grow. */
 void os_file_trim(struct os_file *file);
+/* Unmaps a file to which nothing was appended. */
+void os_file_abandon(struct os_file *file);
 /* In a forked child, puts scratch memory where the parent's file was. */
 void os_file_cover(struct os_file *file);

@@ -1,5 +1,6 @@
 /* file_systems.h: what becomes of a shared mapping on each kind of file system. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/statfs.h>
 
@@ -44,4 +45,18 @@ static inline enum file_system file_system_of(const struct statfs *status) {
     case 0x794c7630: return status->f_files ? FILE_SYSTEM_OTHER : FILE_SYSTEM_COPY_ON_WRITE;
     default: return FILE_SYSTEM_OTHER;
     }
+}
+
+/* A place to stage in is sought with this many bytes free, and then with ever fewer. */
+enum { STAGING_ROOM = 256 << 20, STAGING_ROOM_STEP = 16, MIN_STAGING_ROOM = 1 << 20 };
+
+static inline bool file_system_is_safe(const struct statfs *status) {
+    enum file_system kind = file_system_of(status);
+    return kind == FILE_SYSTEM_PLAIN || kind == FILE_SYSTEM_OTHER;
+}
+
+/* One that has no limit, as ramfs, counts no blocks. */
+static inline bool file_system_can_stage(const struct statfs *status, uint64_t room) {
+    return file_system_is_safe(status) &&
+           (!status->f_blocks || (uint64_t)status->f_bavail * (uint64_t)status->f_bsize >= room);
 }

@@ -1,13 +1,10 @@
 #include "runtime/os/copy.h"
 
-#include <sys/resource.h>
-
 #include "runtime/os/linux/syscall.h"
+#include "runtime/text.h"
 
 int os_copy_create(struct os_copy *copy, uint64_t size) {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    SYSCALL(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
-    if (size > limit.rlim_cur) return EFBIG; /* writing would raise SIGXFSZ */
+    if (size > os_file_size_limit()) return EFBIG; /* writing would raise SIGXFSZ */
     copy->descriptor =
         SYSCALL(openat, AT_FDCWD, copy->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (copy->descriptor < 0) return (int)-copy->descriptor;
@@ -28,4 +25,19 @@ bool os_copy_write(struct os_copy *copy, uint64_t offset, const void *bytes, siz
 void os_copy_close(struct os_copy *copy, bool keep) {
     SYSCALL(close, copy->descriptor);
     if (!keep) SYSCALL(unlinkat, AT_FDCWD, copy->path, 0);
+}
+
+int os_copy_create_draft(struct os_copy *copy, const char *path, uint64_t size) {
+    struct text draft = text_in(copy->path, sizeof copy->path);
+    text_add(&draft, path);
+    text_add(&draft, DRAFT_SUFFIX);
+    return draft.cut ? ENAMETOOLONG : os_copy_create(copy, size);
+}
+
+/* Some file systems report a failed write only at the close. */
+bool os_copy_replace(struct os_copy *copy, bool is_whole, const char *path) {
+    is_whole = SYSCALL(close, copy->descriptor) == 0 && is_whole &&
+               SYSCALL(renameat, AT_FDCWD, copy->path, AT_FDCWD, path) == 0;
+    if (!is_whole) SYSCALL(unlinkat, AT_FDCWD, copy->path, 0);
+    return is_whole;
 }

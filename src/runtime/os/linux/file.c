@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "format/os/linux/file_systems.h"
+#include "runtime/os/copy.h"
 #include "runtime/os/linux/syscall.h"
 
 #ifndef MADV_POPULATE_WRITE
@@ -19,11 +20,15 @@
 #define HOLE ((uint64_t)1 << 30)
 enum { FIRST_WINDOW = 256 << 10, SMALLEST_RESERVATION = 16 << 10, HOLE_AFTER_TRIM = 256 << 10 };
 
-/* Growing a file past the limit would raise SIGXFSZ. If we may not ask, the last answer stands. */
-static uint64_t within_size_limit(uint64_t wanted) {
+/* If we may not ask, the last answer stands. */
+uint64_t os_file_size_limit(void) {
     static struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     SYSCALL(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
-    return smaller(wanted, limit.rlim_cur) & ~(os_page_size() - 1);
+    return limit.rlim_cur;
+}
+
+static uint64_t within_size_limit(uint64_t wanted) {
+    return smaller(wanted, os_file_size_limit()) & ~(os_page_size() - 1);
 }
 
 static long map_shared(long fd, uint64_t offset, size_t size) {
@@ -46,15 +51,22 @@ static char *map_unlocked_page(const struct os_file *file) {
     return syscall_failed(page) ? NULL : (char *)page;
 }
 
-/* On overlayfs, for one, a mapping keeps another open file alive than the one that was locked. */
-static bool lock_for_good(long fd) {
+static enum file_system file_system_at(long fd) {
     struct statfs status = {0};
-    return SYSCALL(flock, fd, LOCK_EX | LOCK_NB) == 0 && SYSCALL(fstatfs, fd, &status) == 0 &&
-           file_system_of(&status) == FILE_SYSTEM_PLAIN;
+    return SYSCALL(fstatfs, fd, &status) == 0 ? file_system_of(&status) : FILE_SYSTEM_OTHER;
+}
+
+/* What a file system answers that cannot size or map the file, as FUSE does with direct_io. */
+static bool is_refusal(long result) {
+    return result == -ENODEV || result == -EINVAL || result == -EOPNOTSUPP || result == -ENOSYS;
 }
 
 static int map_first_window(struct os_file *file, long fd) {
-    file->keeps_lock = lock_for_good(fd);
+    enum file_system kind = file_system_at(fd);
+    /* On overlayfs, for one, a mapping keeps another open file alive than the one that was locked.
+     */
+    file->keeps_lock = SYSCALL(flock, fd, LOCK_EX | LOCK_NB) == 0 && kind == FILE_SYSTEM_PLAIN;
+    file->is_copy_on_write = kind == FILE_SYSTEM_COPY_ON_WRITE;
     struct stat status = {0};
     SYSCALL(fstat, fd, &status);
     if ((status.st_mode & 0600) != 0600) SYSCALL(fchmod, fd, 0600); /* the program's umask */
@@ -65,6 +77,7 @@ static int map_first_window(struct os_file *file, long fd) {
     if (result == 0) result = map_shared(fd, 0, FIRST_WINDOW);
     if (syscall_failed(result)) {
         SYSCALL(ftruncate, fd, 0);
+        file->refuses_mapping = is_refusal(result);
         return (int)-result;
     }
     SYSCALL(madvise, result, FIRST_WINDOW, MADV_DONTFORK);
@@ -84,6 +97,7 @@ static void start_afresh(struct os_file *file) {
         if (file->windows[i].is_covered) os_unmap(file->windows[i].start, file->windows[i].size);
     file->window_count = file->reserved = file->used = 0;
     file->shared_page = NULL;
+    file->refuses_mapping = false;
 }
 
 int os_file_create(struct os_file *file) {
@@ -195,6 +209,13 @@ int os_file_append(struct os_file *file, size_t size, void **out) {
 void os_file_trim(struct os_file *file) {
     uint64_t size = file->reserved + HOLE_AFTER_TRIM;
     if (size < file->size) resize(file, size);
+}
+
+void os_file_abandon(struct os_file *file) {
+    if (file->window_count) SYSCALL(munmap, file->windows[0].start, file->windows[0].size);
+    if (file->shared_page) SYSCALL(munmap, file->shared_page, os_page_size());
+    file->window_count = 0;
+    file->shared_page = NULL;
 }
 
 /* The child of a child that never started may find the program's own memory there. */

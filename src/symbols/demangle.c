@@ -1,11 +1,38 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
+#include <setjmp.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "format/hash.h"
+#include "symbols/demanglers.h"
 
-#include <demangle.h>
+/* What is shown of a name that is too long even without its template arguments. */
+enum { HEAD_LENGTH = 200 };
+
+struct output {
+    char *text;
+    size_t length;
+    jmp_buf overflow;
+};
+
+static void append(const char *text, size_t length, void *context) {
+    struct output *output = context;
+    if (length > MAX_NAME_LENGTH - output->length) longjmp(output->overflow, 1);
+    memcpy(output->text + output->length, text, length);
+    output->length += length;
+}
+
+char *demangler_collect(streaming_demangler *demangler, const void *input) {
+    char text[MAX_NAME_LENGTH];
+    struct output output;
+    output.text = text;
+    output.length = 0;
+    if (setjmp(output.overflow)) return NULL;
+    return demangler(input, append, &output) ? xmemdup(text, output.length, output.length + 1)
+                                             : NULL;
+}
 
 /* Only known suffixes are cut, since Go and old Rust names have dots of their own. */
 static bool is_copy_suffix(const char *suffix) {
@@ -19,14 +46,16 @@ static bool is_copy_suffix(const char *suffix) {
     return false;
 }
 
-static void cut_suffixes(char *name) {
-    if (!*name) return;
+char *demangle_bare_symbol(const char *symbol) {
+    char *name = xstrdup(symbol);
+    if (!*name) return name;
     name[1 + strcspn(name + 1, "@")] = '\0';
     for (char *dot = name; (dot = strchr(dot + 1, '.'));) {
         if (dot[-1] == '.' || !is_copy_suffix(dot + 1)) continue;
         *dot = '\0';
-        return;
+        break;
     }
+    return name;
 }
 
 static char *without_abi_tags(char *name) {
@@ -44,15 +73,61 @@ static char *demangle_fortran(const char *name) {
     return text_format("%.*s::%s", (int)(marker - name - 2), name + 2, marker + strlen("_MOD_"));
 }
 
-char *demangle(const char *symbol) {
-    char *name = xstrdup(symbol);
-    cut_suffixes(name);
-    if (name[0] != '_') return name;
-    /* Rust first: its older names are also valid C++ ones, which would show their hash. */
-    char *plain = rust_demangle(name, DMGL_NO_OPTS);
-    if (!plain) plain = cplus_demangle_v3(name, DMGL_ANSI);
-    if (!plain) plain = demangle_fortran(name);
-    if (!plain) return name;
+static bool opens_arguments(const char *name, const char *at) {
+    size_t length = strlen("operator");
+    if (*at != '<' || at == name || !(isalnum((unsigned char)at[-1]) || strchr("_ ", at[-1])))
+        return false;
+    return (size_t)(at - name) < length || !text_starts(at - length, "operator");
+}
+
+char *demangle_abbreviate(const char *name) {
+    VEC(char) result = {0};
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (depth) {
+            depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+        } else if (opens_arguments(name, at)) {
+            depth = 1;
+            for (const char *dots = "<...>"; *dots; dots++) VEC_PUSH(result, *dots);
+        } else {
+            VEC_PUSH(result, *at);
+        }
+    }
+    VEC_PUSH(result, '\0');
+    return result.items;
+}
+
+/* Keeps apart the names that an abbreviation would make equal. Frees `brief`. */
+static char *with_hash(char *brief, const char *whole) {
+    uint64_t hash = bytes_hash(HASH_START, whole, strlen(whole));
+    unsigned mark = (uint32_t)(hash ^ hash >> 32);
+    const char *dots = strlen(brief) < MAX_NAME_LENGTH / 2 ? strstr(brief, "...>") : NULL;
+    char *name = dots ? text_format("%.*s...#%08x%s", (int)(dots - brief), brief, mark, dots + 3)
+                      : text_format("%.*s...#%08x", HEAD_LENGTH, brief, mark);
+    free(brief);
+    return name;
+}
+
+char *demangle_limit(char *name) {
+    if (strlen(name) <= MAX_NAME_LENGTH) return name;
+    char *brief = with_hash(demangle_abbreviate(name), name);
     free(name);
-    return without_abi_tags(plain);
+    return brief;
+}
+
+/* Rust first: its older names are also valid C++ ones, which would show their hash. */
+static char *demangle_templates(const char *symbol, bool abbreviate) {
+    char *plain = demangle_rust(symbol, abbreviate);
+    return plain ? plain : demangle_cpp(symbol, abbreviate);
+}
+
+char *demangle(const char *symbol) {
+    char *name = demangle_bare_symbol(symbol);
+    if (name[0] != '_') return demangle_limit(name);
+    char *plain = demangle_templates(name, false);
+    if (!plain && (plain = demangle_templates(name, true))) plain = with_hash(plain, name);
+    if (!plain) plain = demangle_fortran(name);
+    if (!plain) return demangle_limit(name);
+    free(name);
+    return demangle_limit(without_abi_tags(plain));
 }

@@ -1,11 +1,18 @@
-/* demanglers.c: demangle.h, by cutting down what __cxa_demangle gives. */
+/* demanglers.c: cuts down what libstdc++'s demangler gives. That offers no tree to abbreviate, and
+ * refuses symbols of over 1,024 bytes, so very long C++ names stay mangled. */
+#include "symbols/demanglers.h"
+
 #include <ctype.h>
-#include <demangle.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 
-char *__cxa_demangle(const char *name, char *out, size_t *size, int *status);
+/* __cxa_demangle without the buffer that grows. Returns 0 on success. */
+int __gcclibcxx_demangle_callback(const char *name, demangler_output *put, void *context);
+
+static bool print_cpp(const void *name, demangler_output *put, void *context) {
+    return __gcclibcxx_demangle_callback(name, put, context) == 0;
+}
 
 /* The parameters are the last parentheses, if no more than qualifiers follow those. */
 static void cut_parameters(char *name) {
@@ -37,9 +44,9 @@ static void cut_return_type(char *name) {
     memmove(name, start, strlen(start) + 1);
 }
 
-char *cplus_demangle_v3(const char *name, int options) {
-    (void)options;
-    char *plain = text_starts(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+char *demangle_cpp(const char *name, bool abbreviate) {
+    if (abbreviate || !text_starts(name, "_Z")) return NULL;
+    char *plain = demangler_collect(print_cpp, name);
     if (!plain) return NULL;
     cut_parameters(plain);
     if (name[2] != 'T' && name[2] != 'G') cut_return_type(plain); /* "thunk to" and the like stay */
@@ -64,14 +71,15 @@ static void unescape_rust(char *name) {
     *to = '\0';
 }
 
-char *rust_demangle(const char *name, int options) {
+/* Only the older names, which are C++ names that end with a hash. */
+char *demangle_rust(const char *name, bool abbreviate) {
     enum { HASH_DIGITS = 16 };
     size_t tail = strlen("17h") + HASH_DIGITS + strlen("E");
     const char *hash = name + (strlen(name) > tail ? strlen(name) - tail : 0);
     if (!text_starts(hash, "17h") || strspn(hash + 3, "0123456789abcdef") != HASH_DIGITS)
         return NULL;
     char *bare = text_format("%.*sE", (int)(hash - name), name);
-    char *plain = cplus_demangle_v3(bare, options);
+    char *plain = demangle_cpp(bare, abbreviate);
     free(bare);
     if (plain) unescape_rust(plain);
     return plain;

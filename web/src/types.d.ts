@@ -54,6 +54,8 @@ interface Metric {
     sized: boolean;
     /** The bytes between samples, if its estimates have margins. */
     period?: number;
+    /** What widens the margin of a sampled peak: see src/model/margin.c. */
+    peak?: { processes: number; turnover: number; bias: number };
     formula: Formula;
     /** In a comparison, the old profile's figure. */
     before?: Formula;

@@ -4,7 +4,7 @@
  * file of their own, whose name has SAMPLES_SUFFIX after the profile's; compacting moves them in.
  */
 #pragma once
-#include <stdint.h>
+#include "format/profile.h"
 
 #define SAMPLES_SUFFIX ".samples"
 
@@ -15,6 +15,7 @@ enum {
     TABLE_TRACK_VALUES, /* int64_t: each track's, back to back */
     TABLE_TIMED,
     TABLE_GAUGES,
+    TABLE_OLDER_FREES,
 };
 
 /* In order of time. */
@@ -42,6 +43,12 @@ struct track_record {
     uint32_t group;
     uint32_t node;
     uint32_t first_moment;
+};
+
+/* Frees of a heap's blocks from before the process was attached to or forked. */
+struct older_frees_record {
+    struct series_record bytes;         /* all that were freed so far */
+    uint64_t class_bytes[SIZE_CLASSES]; /* since the series began */
 };
 
 enum timed_kind {

@@ -1,6 +1,7 @@
 #include "model/growth.h"
 
 #include "model/history.h"
+#include "model/turnover.h"
 
 /* A process's moments that lie in the range. */
 struct window {
@@ -79,7 +80,6 @@ static void add_rows(struct growth *growth, const struct window *window,
         struct readings readings = read_track(window, track, values);
         if (readings.count < TREND_FEWEST_READINGS) continue;
         fall += trend_fall(&readings);
-        if (selection->paths && !selection->paths[track->path]) continue;
         struct growth_row row = {
             .path = track->path,
             .process = window->process,
@@ -91,9 +91,17 @@ static void add_rows(struct growth *growth, const struct window *window,
         trace_shape(&row, &readings, growth->seen);
         if (row.trend.held) VEC_PUSH(growth->rows, row);
     }
-    if (growth->rows.count > first_row)
-        excuse_replacements(&growth->rows.items[first_row], growth->rows.count - first_row, fall);
     free(values);
+    if (growth->rows.count == first_row) return;
+    struct growth_row *rows = &growth->rows.items[first_row];
+    size_t count = growth->rows.count - first_row;
+    turnover_deduct(&window->history, selection, window->first, window->end, rows, count);
+    excuse_replacements(rows, count, fall);
+    /* Only now, so that a filter does not change what a path is judged to replace. */
+    growth->rows.count = first_row;
+    for (size_t i = 0; i < count; i++)
+        if (!selection->paths || selection->paths[rows[i].path])
+            growth->rows.items[growth->rows.count++] = rows[i];
 }
 
 static void include(struct growth *growth, const struct window *window) {

@@ -31,6 +31,20 @@ const struct finding_kind finding_churn = {
     "the stack, would save these calls.",
     STYLE_CYAN, find_churn};
 
+/* Beside an attached heap's "not freed", which alone would make any cache look like a leak. */
+static void add_older_frees(struct report *report, char **line, const struct metric *leaked) {
+    const struct selection *selection = report->selection;
+    int64_t freed = (int64_t)selection_statistic(selection, COUNTER_OLDER_FREED_BYTES);
+    if (freed <= 0 || *selection->heap || selection_splits_processes(selection)) return;
+    for (size_t i = 0; i < report->profile->processes.count; i++)
+        if (selection->processes[i] &&
+            !(report->profile->processes.items[i].record.flags & PROCESS_ATTACHED))
+            return;
+    int64_t net = (int64_t)((uint64_t)sums_total(selection, leaked) - (uint64_t)freed);
+    text_append(summary_clause(line), "older blocks freed %s (net about %s%s)",
+                units_bytes(freed).text, net > 0 ? "+" : "", units_bytes(net).text);
+}
+
 void heap_totals(struct report *report, struct summary *summary) {
     const struct metric *peak = report_metric(report, "peak_bytes");
     const struct metric *leaked = report_metric(report, "leaked_bytes");
@@ -47,6 +61,7 @@ void heap_totals(struct report *report, struct summary *summary) {
     if (moment.processes == 1) text_append(line, " at %s", units_duration(moment.time_ns).text);
     if (moment.processes > 1) text_append(line, " (summed over processes)");
     lost_totals(report, summary, leaked);
+    add_older_frees(report, line, leaked);
     int64_t allocations = sums_total(report->selection, count);
     text_append(summary_clause(line), "%s allocation%s%s", summary_total(report, count).text,
                 units_plural(allocations),

@@ -39,8 +39,9 @@ def public_folder():
 
 
 @contextlib.contextmanager
-def attached(cairn, pid, output, *flags, status=0):
-    with background([cairn.binary, "attach", pid, "-o", output, *flags], cwd=cairn.folder) as tool:
+def attached(cairn, pid, output, *flags, status=0, **options):
+    command = [cairn.binary, "attach", pid, "-o", output, *flags]
+    with background(command, cwd=cairn.folder, **options) as tool:
         line = tool.stderr.readline()
         assert "recording" in line, line
         yield tool

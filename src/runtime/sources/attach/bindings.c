@@ -10,8 +10,9 @@
 
 /* These are the runtime's own definitions: it is linked to prefer them. */
 #define AS_EXPORTED_HOOK(name, ...) {#name, (void *)(name), &(void *){NULL}},
-static const struct os_rebinding exported[] = {SYSTEM_ENTRY_POINTS(AS_EXPORTED_HOOK)
-                                                   AS_EXPORTED_HOOK(confstr, )};
+#define AS_ATTACHED_HOOK(name, ...) {#name, (void *)attached_##name, &(void *){NULL}},
+static const struct os_rebinding exported[] = {BUSY_ENTRY_POINTS(
+    AS_ATTACHED_HOOK) ALIGNED_ENTRY_POINTS(AS_EXPORTED_HOOK) AS_EXPORTED_HOOK(confstr, )};
 
 enum { MOST_BINDINGS = 160 };
 

@@ -74,10 +74,10 @@ static void attach(struct errand *errand) {
         run_locked(release, NULL);
         return;
     }
-    storage_note(
-        NOTE_WARNING,
-        "cairn attached while the program ran: blocks from before then are ignored, as are "
-        "child processes, and what is lost is unknown; cairn run records them all");
+    storage_note(NOTE_WARNING, "cairn attached while the program ran: blocks from before then are "
+                               "ignored until they are freed, "
+                               "child processes are not recorded, and what is lost is unknown; "
+                               "cairn run records them all");
     /* Only now: a block must not be recorded while its free could still go unseen. */
     STORE_RELEASE(fork_page.phase, PHASE_RECORDING);
 }

@@ -3,8 +3,8 @@
 #include "runtime/core/arena.h"
 #include "runtime/os/space.h"
 
-/* Planes are further tables, chosen by the bits above an address. Only allocators that align to 8
- * bytes need the first, and processes with millions of sites the second. */
+/* Only allocators that align to 8 bytes need the first of these planes, and processes with millions
+ * of sites the second. */
 #define PLANE_ODD_WORD ((uintptr_t)1 << ARCH_ADDRESS_BITS)
 #define PLANE_WIDE_SITE ((uintptr_t)2 << ARCH_ADDRESS_BITS)
 
@@ -48,7 +48,7 @@ static void consider_huge_pages(uintptr_t first, uint32_t *leaf) {
     os_use_huge_pages(leaf, size, false);
 }
 
-static uint32_t *make_entry(uintptr_t key) {
+uint32_t *blocks_make_entry(uintptr_t key) {
     void **root = (void **)&blocks.roots[key >> BLOCKS_ROOT_SHIFT];
     void **branch = LOAD_ACQUIRE(*root);
     if (!branch)
@@ -100,12 +100,12 @@ bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct bloc
     uintptr_t key = key_of(address);
     if (!key || block.size >> LONG_ENTRIES * LONG_PART_BITS) return false;
     uint32_t *entry = blocks_entry_at(key);
-    if (!entry && !(entry = make_entry(key))) return false;
+    if (!entry && !(entry = blocks_make_entry(key))) return false;
     bool is_long = block.size >= ENTRY_LONG;
     for (uintptr_t i = 0; i <= (is_long ? LONG_ENTRIES : 0); i++)
         if (UNLIKELY(entry[i])) clear_stale(entry + i, key + (i << blocks.granule_bits), stale);
     if (block.site >= ENTRY_WIDE_SITE) {
-        uint32_t *wide = make_entry(key | PLANE_WIDE_SITE);
+        uint32_t *wide = blocks_make_entry(key | PLANE_WIDE_SITE);
         if (!wide) return false;
         *wide = block.site;
     }

@@ -25,10 +25,13 @@ enum {
 
     BLOCKS_LEAF_BITS = 24,
     BLOCKS_BRANCH_BITS = 10,
-    BLOCKS_PLANES = 4,
+    BLOCKS_PLANES = 5,
     BLOCKS_SHORT_CUTS = 2048,
     BLOCKS_ROOT_SHIFT = BLOCKS_LEAF_BITS + BLOCKS_BRANCH_BITS,
 };
+
+/* Planes are further tables, chosen by the bits above an address. The last is older.h's. */
+#define BLOCKS_PLANE_MARKS ((uintptr_t)(BLOCKS_PLANES - 1) << ARCH_ADDRESS_BITS)
 
 /* Straight to a leaf, with all that the fast path needs on one cache line. */
 struct __attribute__((aligned(32))) short_cut {
@@ -49,6 +52,8 @@ void blocks_start(bool far_apart);
 
 /* Takes out any record that the new block overlaps, for `stale`. False if there is no memory. */
 bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct block block));
+/* NULL if there is no memory. */
+uint32_t *blocks_make_entry(uintptr_t key);
 struct block blocks_take(uintptr_t address);
 struct block blocks_find(uintptr_t address);
 /* Visits the blocks that start in a range of whole pages, reading only the touched parts of the

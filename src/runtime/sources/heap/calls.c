@@ -6,6 +6,7 @@
 #include "runtime/core/control.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/process.h"
+#include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
 
@@ -88,6 +89,7 @@ static void record_result(struct lane *lane, const struct call *call,
     if (!event->result || !is_chosen(call, event->size)) {
         if (event->block) record_any_free(lane, (uintptr_t)event->block, old);
         if (event->result) heap_lane(lane)->last.address = 0;
+        if (older_are_unrecorded) older_rule_out(event->result);
         return;
     }
     site_id site = site_of_caller(lane, call->caller, event->size);
@@ -128,7 +130,7 @@ static uintptr_t record_afterwards(const struct call *call) {
                                .result = (void *)result,
                                .caller = &call->caller};
     struct lane *lane = result && !sampling_skips(event.size) ? enter(call) : NULL;
-    if (!lane) return result;
+    if (!lane) return older_are_unrecorded ? (uintptr_t)older_rule_out(event.result) : result;
     if (heap_lane(lane)->last.address != result || !block_is_recorded(result)) {
         observe(&event, true);
         record_result(lane, call, &event, (struct block){0});
@@ -177,16 +179,28 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
     return result;
 }
 
+static bool can_skip_release(uintptr_t address, uintptr_t caller) {
+    return sampling_skips_release(address, caller) &&
+           (!older_are_unrecorded || !address || older_is_ruled_out(address));
+}
+
+NOINLINE static uintptr_t pass_on_and_mark(const struct call *call) {
+    uintptr_t result = pass_on(call);
+    struct heap_event event = {0};
+    read_result(call, result, &event);
+    older_rule_out(event.result);
+    return result;
+}
+
 static bool can_skip(const struct call *call) {
     enum shape shape = call->entry->shape;
-    if (takes_a_block(call) && !sampling_skips_release(call->arguments[0], call->caller.ip))
-        return false;
+    if (takes_a_block(call) && !can_skip_release(call->arguments[0], call->caller.ip)) return false;
     return shape == RELEASES ? true : shape != COPIES && sampling_skips(size_asked(call));
 }
 
 uintptr_t record_call(const struct call *call) {
     if (call->entry->shape == MAY_THROW) return record_afterwards(call);
-    if (can_skip(call)) return pass_on(call);
+    if (can_skip(call)) return older_are_unrecorded ? pass_on_and_mark(call) : pass_on(call);
     if (call->entry->shape == RELEASES) {
         uintptr_t address = call->arguments[0];
         if (address && range_holds(os_loader_extent(), call->caller.ip))

@@ -2,16 +2,20 @@
 #pragma once
 
 // clang-format off
-#define SYSTEM_ENTRY_POINTS(X) \
+#define BUSY_ENTRY_POINTS(X) \
     X(malloc, ALLOCATES, 0, -1) \
     X(calloc, ZEROES, 1, 0) \
     X(realloc, RESIZES, 1, -1) \
-    X(free, RELEASES, -1, -1) \
+    X(free, RELEASES, -1, -1)
+
+#define ALIGNED_ENTRY_POINTS(X) \
     X(memalign, ALLOCATES, 1, -1) \
     X(valloc, ALLOCATES, 0, -1) \
     X(pvalloc, ALLOCATES, 0, -1) \
     X(aligned_alloc, ALLOCATES, 1, -1) \
     X(posix_memalign, STORES, 2, -1)
+
+#define SYSTEM_ENTRY_POINTS(X) BUSY_ENTRY_POINTS(X) ALIGNED_ENTRY_POINTS(X)
 
 #define SYSTEM_SECOND_NAMES(X) \
     X(__libc_malloc, ALLOCATES, 0, -1) \

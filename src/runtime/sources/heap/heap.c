@@ -6,6 +6,7 @@
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/resident/resident.h"
@@ -91,6 +92,7 @@ static void process_start(bool forked) {
     heap.group = ledger_declare("MEMLEAK", NULL, &heap.level);
     if (!heap.group) return;
     leaks_start();
+    older_start();
     sampling_start(period, forked);
     if (sampling_is_on()) {
         ledger_mark_sampled(heap.group, period);

@@ -10,6 +10,7 @@
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/entry_points.h"
+#include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/unwind/modules.h"
@@ -152,30 +153,41 @@ ALWAYS_INLINE void free_exactly(void *block) {
     NEXT(free)(block);
 }
 
-EXPORTED void *malloc(size_t size) {
-    if (sampling_skips(size)) return NEXT(malloc)(size);
+/* With `attached`, the calls that sampling skips also keep older blocks apart from new ones. */
+
+ALWAYS_INLINE void *skipped(void *block, bool attached) {
+    return attached ? older_rule_out(block) : block;
+}
+
+ALWAYS_INLINE bool skips_release(void *block, bool attached) {
+    return sampling_skips_release((uintptr_t)block, RETURN_ADDRESS) &&
+           (!attached || older_is_ruled_out((uintptr_t)block));
+}
+
+ALWAYS_INLINE void *hook_malloc(size_t size, bool attached) {
+    if (sampling_skips(size)) return skipped(NEXT(malloc)(size), attached);
     return guard_has_pass() ? malloc_exactly(size) : generally(size, 0, &entry_malloc);
 }
 
-EXPORTED void *calloc(size_t count, size_t size) {
-    if (sampling_skips(count * size)) return NEXT(calloc)(count, size);
+ALWAYS_INLINE void *hook_calloc(size_t count, size_t size, bool attached) {
+    if (sampling_skips(count * size)) return skipped(NEXT(calloc)(count, size), attached);
     return guard_has_pass() ? calloc_exactly(count, size) : generally(count, size, &entry_calloc);
 }
 
-EXPORTED void *realloc(void *block, size_t size) {
+ALWAYS_INLINE void *hook_realloc(void *block, size_t size, bool attached) {
     if (!block) {
-        if (sampling_skips(size)) return resize_nothing(size);
+        if (sampling_skips(size)) return skipped(resize_nothing(size), attached);
         if (guard_has_pass()) return realloc_nothing_exactly(size);
-    } else if (sampling_skips_release((uintptr_t)block, RETURN_ADDRESS) && sampling_skips(size)) {
-        return NEXT(realloc)(block, size);
+    } else if (skips_release(block, attached) && sampling_skips(size)) {
+        return skipped(NEXT(realloc)(block, size), attached);
     } else if (guard_has_pass()) {
         return realloc_exactly(block, size);
     }
     return generally((uintptr_t)block, size, &entry_realloc);
 }
 
-EXPORTED void free(void *block) {
-    if (sampling_skips_release((uintptr_t)block, RETURN_ADDRESS))
+ALWAYS_INLINE void hook_free(void *block, bool attached) {
+    if (skips_release(block, attached))
         NEXT(free)(block);
     else if (!block)
         return;
@@ -184,6 +196,16 @@ EXPORTED void free(void *block) {
     else
         generally((uintptr_t)block, 0, &entry_free);
 }
+
+EXPORTED void *malloc(size_t size) { return hook_malloc(size, false); }
+EXPORTED void *calloc(size_t count, size_t size) { return hook_calloc(count, size, false); }
+EXPORTED void *realloc(void *block, size_t size) { return hook_realloc(block, size, false); }
+EXPORTED void free(void *block) { hook_free(block, false); }
+
+void *attached_malloc(size_t size) { return hook_malloc(size, true); }
+void *attached_calloc(size_t count, size_t size) { return hook_calloc(count, size, true); }
+void *attached_realloc(void *block, size_t size) { return hook_realloc(block, size, true); }
+void attached_free(void *block) { hook_free(block, true); }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
     return generally(alignment, size, &entry_aligned_alloc);

@@ -5,6 +5,7 @@
 #include "runtime/core/samples.h"
 #include "runtime/core/storage.h"
 #include "runtime/core/tree.h"
+#include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 
 /* A site's stack is remembered at every so many walks, so that rare ones do not crowd the rest. */
@@ -115,11 +116,22 @@ struct block take_block_quietly(uintptr_t address) {
 struct block take_any_block(uintptr_t address) {
     struct block block = take_block_quietly(address);
     if (block.size >= ENTRY_LONG) TELL_OBSERVERS(large_removed, arch_untagged(address), block);
-    return block;
+    return !block.site && older_are_unrecorded ? older_find(address) : block;
+}
+
+static void count_older_free(uintptr_t address, struct block block) {
+    struct ledger_entry entry = entry_for(NULL, block);
+    older_count_free(block.size, entry.count, entry.size);
+    /* Or a hidden malloc could use the address again and again, and each free would count. */
+    if (older_are_unrecorded) older_rule_out((void *)address);
 }
 
 void record_any_free(struct lane *lane, uintptr_t address, struct block block) {
-    if (!block.site || site_is_inherited(block.site)) return;
+    if (!block.site && !block.size) return;
+    if (!block.site || site_is_inherited(block.site)) {
+        count_older_free(address, block);
+        return;
+    }
     struct tally *tally = tally_for(&lane->tallies, block.site);
     if (!tally) {
         counter_add(COUNTER_FREES_DROPPED, 1);

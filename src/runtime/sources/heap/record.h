@@ -10,6 +10,7 @@ site_id site_by_walking(struct lane *lane, uintptr_t ip, uintptr_t sp, uintptr_t
 /* These also serve for sampled blocks, which the inline ones below do not. */
 bool block_is_recorded(uintptr_t address);
 void record_any_allocation(struct lane *lane, site_id site, uintptr_t address, uint64_t size);
+/* An older block of an attached process has a size, but no site. */
 struct block take_any_block(uintptr_t address);
 /* Tells no observer, and needs no lane. */
 struct block take_block_quietly(uintptr_t address);

@@ -52,7 +52,7 @@ static void renew_trigger(struct level *level) {
 /* The time was read before the offer, or is 0. */
 ALWAYS_INLINE void offer_peak(struct level *level, int64_t value, uint64_t time_ns, bool alone) {
     if (value <= LOAD_ACQUIRE(level->peak)) return;
-    if (raise_peak(level, value, alone) && time_ns && needs_stamp(level, value)) {
+    if (raise_peak(level, value, alone) && time_ns) {
         raise_to((int64_t *)&level->record->peak_ns, (int64_t)time_ns, alone);
         STORE_RELAXED(level->next_stamp, value + small_part_of(value));
     }

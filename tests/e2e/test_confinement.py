@@ -1,0 +1,126 @@
+"""Programs that restrict themselves, with seccomp or mlockall. The native run is the oracle."""
+import os
+import re
+
+import pytest
+from support import ROOT, execute
+
+BARE = "+write,brk,mmap,munmap,getrandom,exit_group"
+UNCOMMON = "mincore,perf_event_open,move_pages,get_mempolicy,process_vm_readv,ptrace"
+SAMPLING = ("--quiet", "-e", "MEMLEAK", "-e", "REALTIME", "-e", "MEMCENTRIC", "-e", "IO")
+
+
+def calls_of_the_runtime():
+    text = "".join(file.read_text() for file in (ROOT / "src/runtime").rglob("*.[ch]"))
+    names = set(re.findall(r"\bSYSCALL\((?!name\b)(\w+),", text))
+    return sorted(names | {"clone", "exit", "restart_syscall", "rt_sigreturn", "sched_getaffinity"})
+
+
+@pytest.fixture
+def sandboxed(program):
+    return program("sandboxed.c", "-lseccomp")
+
+
+def assert_right_or_unknown(run, count=1024):
+    assert run.stdout == "done\n"
+    report = run.json()
+    assert "incomplete" not in report["marks"].get("alloc_count", [])
+    assert run.inclusive("work", "alloc_count") == count
+    if "lost_bytes" in report["totals"]:
+        assert report["totals"]["lost_bytes"] == 777
+    else:
+        assert "seccomp" in run.report()
+    return report
+
+
+@pytest.mark.parametrize("mode, flags", [("plain", ("--quiet",)), ("threads", ("--quiet",)),
+                                         ("timed", SAMPLING)])
+def test_no_single_forbidden_call_harms_the_program(cairn, sandboxed, mode, flags):
+    tried = 0
+    for call in calls_of_the_runtime():
+        if execute([sandboxed, mode, call], status=None, cwd=cairn.folder).returncode == 0:
+            print(call)
+            report = assert_right_or_unknown(cairn.run(sandboxed, mode, call, flags=flags))
+            assert report["totals"].get("real_time", 0) < 600e9
+            tried += 1
+    assert tried > 40
+
+
+@pytest.mark.parametrize("mode, calls", [("plain", BARE), ("child", BARE), ("strict", "-"),
+                                         ("threads", BARE + ",pause")])
+def test_a_bare_allow_list_loses_no_allocation(cairn, sandboxed, mode, calls):
+    run = cairn.run(sandboxed, mode, calls)
+    assert run.stdout == "done\n"
+    assert run.inclusive("work", "alloc_count") == 1024
+    assert cairn("check", run.profile, status=2)
+
+
+def test_samples_stop_where_their_signal_would_kill(cairn, sandboxed):
+    run = cairn.run(sandboxed, "timed", BARE, flags=SAMPLING)
+    assert "incomplete" in assert_right_or_unknown(run)["marks"]["real_time"]
+
+
+def test_what_outgrows_the_reserve_is_marked_and_explained(cairn, sandboxed):
+    run = cairn.run(sandboxed, "large", BARE)
+    report = run.json()
+    assert "incomplete" in report["marks"]["alloc_count"]
+    assert 10000 < run.inclusive("work", "alloc_count") < 1 << 17
+    warnings = " ".join(run.stderr.split())
+    assert "seccomp filter" in warnings and "ulimit" not in warnings
+
+
+@pytest.mark.parametrize("mode", ["plain", "threads"])
+def test_a_filter_that_allows_the_scan_gets_a_verdict(cairn, sandboxed, mode):
+    assert "lost_bytes" in assert_right_or_unknown(cairn.run(sandboxed, mode, "socket"))["totals"]
+
+
+def test_one_threads_filter_costs_the_others_nothing(cairn, sandboxed):
+    run = cairn.run(sandboxed, "one-thread", "mremap,prlimit64,openat")
+    assert "lost_bytes" in assert_right_or_unknown(run, 1 << 16)["totals"]
+
+
+def test_a_filter_for_all_threads_catches_none_in_a_call(cairn, sandboxed):
+    for _ in range(10):
+        assert cairn.run(sandboxed, "racing", "rt_sigprocmask,mremap,prlimit64").stdout == "done\n"
+
+
+def test_a_filter_is_obeyed_after_exec(cairn, sandboxed):
+    run = cairn.run(sandboxed, "exec", "uname,getppid,rt_sigprocmask", "/usr/bin/env", "-i",
+                    sandboxed, "exec", "mincore,flock,getrusage", sandboxed, "free", "-")
+    assert_right_or_unknown(run)
+
+
+def test_a_child_that_cannot_record_is_reported(cairn, sandboxed):
+    run = cairn.run(sandboxed, "exec", "ftruncate,fallocate", sandboxed, "free", "-")
+    assert run.stdout == "done\n"
+    assert "incomplete" in run.json()["marks"]["alloc_count"]
+
+
+@pytest.mark.parametrize("flags", [("--quiet",), SAMPLING])
+def test_a_services_filter_under_the_launcher(cairn, sandboxed, flags):
+    command = cairn.command(sandboxed, "free", "-", output="profile", flags=flags)
+    assert execute([sandboxed, "exec", UNCOMMON, *command], cwd=cairn.folder).stdout == "done\n"
+    assert cairn.json("profile")["totals"]["lost_bytes"] == 777
+
+
+def test_a_services_filter_with_no_launcher(cairn, sandboxed):
+    preloaded = ["/usr/bin/env", f"LD_PRELOAD={cairn.runtime}", "CAIRN_OUTPUT=profile",
+                 "CAIRN_EVENTS=MEMLEAK,CPUTIME,MEMCENTRIC", sandboxed, "free", "-"]
+    assert execute([sandboxed, "exec", UNCOMMON, *preloaded], cwd=cairn.folder).stdout == "done\n"
+    assert cairn.json("profile", "--function", "work")["totals"]["alloc_count"] == 1024
+
+
+# MCL_CURRENT is 1, MCL_FUTURE 2 and MCL_ONFAULT 4; with a plus, the call is made by syscall().
+@pytest.mark.parametrize("limit_mib", [1, 8])
+@pytest.mark.parametrize("calls", ["1", "2", "3", "+3", "5", "7", "3 1", "4", "9"])
+def test_mlockall_does_what_it_does_natively(cairn, program, calls, limit_mib):
+    limited = ["prlimit", f"--memlock={limit_mib << 20}"]
+    if os.geteuid() == 0:
+        limited += ["setpriv", "--bounding-set", "-ipc_lock", "--inh-caps", "-ipc_lock"]
+    command = [*limited, program("locks-memory.c"), *calls.split()]
+    *native, native_pieces = execute(command).stdout.splitlines()
+    run = cairn.run(*command)
+    *profiled, pieces = run.stdout.splitlines()
+    assert profiled == native
+    assert abs(int(pieces) - int(native_pieces)) <= 1
+    assert run.inclusive("follow_path", "alloc_count") == 1 << 14

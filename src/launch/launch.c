@@ -17,6 +17,7 @@
 #include "launch/ranks.h"
 #include "launch/recordings.h"
 #include "launch/resolver.h"
+#include "launch/safe_calls.h"
 #include "launch/sampler.h"
 #include "launch/staging.h"
 #include "launch/thread_names.h"
@@ -206,6 +207,7 @@ static int start(struct run *run, const struct launch_options *options, environm
     if (events_perf_setting()) environment_set(variables, SETTING_PERF, events_perf_setting());
     itt_announce_runtime(variables, options->events);
     environment_set(variables, SETTING_RUN, run->output.run);
+    safe_calls_announce(variables);
     if (run->program.links_asan) environment_allow_asan(variables);
 
     struct names *names = names_new();

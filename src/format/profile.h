@@ -23,7 +23,13 @@ enum profile_flag {
     PROFILE_COMPRESSED = 2,      /* all that follows the header is one zstd frame */
     PROFILE_PACKED = 4,          /* all that follows the header is blocks: see packed.h */
     PROFILE_MAPPING_REFUSED = 8, /* with no magic: that is why the process could not record */
+    PROFILE_GUARDED = 16,        /* see PROFILE_GUARD */
 };
+
+/* In an unfinished file, each page that a section reaches into ends in this word until a record
+ * over it is claimed. So no page in use is blank, and a reader can tell that one was lost. */
+#define PROFILE_GUARD UINT64_C(0xd6e5e6a0f0e7e1d0)
+enum { PROFILE_PAGE = 4096 };
 
 /* The process that writes an unfinished file. All zeros where the file's lock tells whether it
  * still does. A field that the process could not learn is 0. */

@@ -1,5 +1,8 @@
 #include "launch/snapshot.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -52,9 +55,32 @@ static void scan_file(struct series *series, const char *path) {
     series->scan_failed = true;
 }
 
+/* A file is also blank for a moment while its process starts. */
+static bool is_unrecorded(const char *path) {
+    enum { START_SECONDS = 2, START_POLL_US = 2000 };
+    struct stat status;
+    for (uint64_t deadline = clock_now() + START_SECONDS * SECOND; image_file_is_blank(path);
+         usleep(START_POLL_US))
+        if (clock_now() > deadline ||
+            (stat(path, &status) == 0 && time(NULL) - status.st_mtime > START_SECONDS))
+            return true;
+    return false;
+}
+
+/* So that the snapshot, too, says that a process is missing. */
+static bool copy_blank(const char *path, const char *folder, struct error *err) {
+    char *copy = concat(folder, "/", text_basename(path), NULL);
+    int fd = open(copy, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    bool copied = (fd >= 0 && close(fd) == 0) ||
+                  error_set(err, "cannot write %s: %s; choose another directory with -o", copy,
+                            strerror(errno));
+    free(copy);
+    return copied;
+}
+
 static bool copy_file(struct series *series, const char *path, const char *folder,
                       struct error *err) {
-    if (image_file_is_blank(path)) return true;
+    if (is_unrecorded(path)) return copy_blank(path, folder, err);
     if (series->options->scan) scan_file(series, path);
     struct image *image = image_open(path, err);
     if (!image) return false;

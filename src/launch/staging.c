@@ -92,7 +92,7 @@ static uint64_t bytes_to_copy(int fd) {
     struct profile_header header = {0};
     bool is_unfinished = pread(fd, &header, sizeof header, 0) == sizeof header &&
                          !(header.flags & PROFILE_FINISHED) && header.version == PROFILE_VERSION;
-    if (is_unfinished) return header.used;
+    if (is_unfinished) return header.used + -header.used % PROFILE_PAGE;
     return header.magic[0] ? UINT64_MAX : sizeof header;
 }
 

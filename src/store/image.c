@@ -4,6 +4,7 @@
 #include "format/timeline.h"
 #include "store/jit.h"
 #include "store/link.h"
+#include "store/pages.h"
 #include "store/source.h"
 #include "store/tables.h"
 
@@ -38,10 +39,12 @@ struct loader {
     VEC(struct section) sections;
     uint64_t scanned; /* where the next section starts */
     bool stuck;
+    bool checks_pages;
     bool shares_bytes; /* tables point into the unpacked file, which only pays if all are read */
 };
 
 static const char CUT_SHORT[] = "the file is cut short";
+static const char LOST_PAGE[] = "a page of it was lost, as in a power cut";
 static const char BAD_SECTION[] = "a section's header is corrupt";
 
 static void note_damage(struct image *image, const char *why) {
@@ -122,6 +125,9 @@ static void copy_records(struct loader *loader, struct stored_table *table, uint
         size_t wanted = (size_t)section->header.claimed * table->record_size;
         size_t got =
             source_read(loader->source, section->offset + SECTION_HEADER, records + done, wanted);
+        if (got == wanted && loader->checks_pages &&
+            !pages_are_intact(loader->source, section->offset, &section->header, records + done))
+            note_damage(loader->image, LOST_PAGE);
         done += got;
         if (got == wanted) continue;
         note_damage(loader->image, CUT_SHORT);
@@ -183,7 +189,11 @@ static struct image *load(struct source *source, uint64_t wanted, struct error *
     image->finished = source->header.flags & PROFILE_FINISHED;
     struct loader loader = {.image = image, .source = source, .scanned = sizeof source->header};
     loader.shares_bytes = source->unpacked && wanted == ALL_TABLES;
+    loader.checks_pages = !image->finished && wanted == ALL_TABLES;
     load_tables(&loader, wanted);
+    if (loader.checks_pages &&
+        !pages_keep_tallies_whole(find_table(image, TABLE_TALLIES), find_table(image, TABLE_SITES)))
+        note_damage(image, LOST_PAGE);
     VEC_FREE(loader.sections);
     if (source->corrupt) note_damage(image, "its compressed data is corrupt or cut short");
     if (source->size < source->header.used) note_damage(image, CUT_SHORT);

@@ -67,9 +67,22 @@ static bool is_blank(const struct profile_header *header) {
     return memcmp(header->magic, zeros, sizeof zeros) == 0;
 }
 
+/* A process writes its magic before anything in its second page. */
+static bool has_second_page(const struct source *source) {
+    char page[PROFILE_PAGE] = {0};
+    source_read(source, PROFILE_PAGE, page, sizeof page);
+    return page[0] || memcmp(page, page + 1, sizeof page - 1) != 0;
+}
+
 static bool read_header(struct source *source, struct error *err) {
     struct profile_header *header = &source->header;
     size_t size = source_read(source, 0, header, HEADER_SIZE);
+    if (is_blank(header) && has_second_page(source)) {
+        size = source_read(source, 0, header, HEADER_SIZE); /* the process may just have begun */
+        if (is_blank(header))
+            return error_set(err, "%s has lost its first page, as in a power cut; record it again",
+                             source->name);
+    }
     if (is_blank(header) && header->flags & PROFILE_MAPPING_REFUSED)
         return error_set(err,
                          "%s is empty, as its file system refuses shared mappings and no local "
@@ -227,7 +240,8 @@ bool image_file_is_blank(const char *path) {
     struct profile_header header = {0};
     int fd = image_file_open(path);
     if (fd < 0) return false;
-    bool blank = pread(fd, &header, sizeof header, 0) >= 0 && is_blank(&header);
+    bool blank = pread(fd, &header, sizeof header, 0) >= 0 && is_blank(&header) &&
+                 !has_second_page(&(struct source){.fd = fd});
     close(fd);
     return blank;
 }

@@ -22,7 +22,14 @@ static uint32_t rank_of(const struct profile_section *section) {
     return section->type == TABLE_STRINGS ? 0 : section->type;
 }
 
+static uint64_t size_of_copy(const struct os_file *file) {
+    return round_up(file->used, PROFILE_PAGE);
+}
+
 static bool copy_sections(const struct os_file *file, struct os_copy *copy) {
+    /* The last page's guard may lie past the last section. */
+    const char *end = (const char *)os_file_at(file, file->used - 1) + 1;
+    if (!os_copy_write(copy, file->used, end, size_of_copy(file) - file->used)) return false;
     for (int64_t rank = INT64_MAX, next = -1; rank >= 0; rank = next, next = -1) {
         for (uint64_t at = sizeof(struct profile_header), size; at < file->used; at += size) {
             const struct profile_section *section = os_file_at(file, at);
@@ -75,7 +82,7 @@ static void save(void *argument) {
         text_add_number(&path, ++last_number);
         text_add(&path, SNAPSHOT_SUFFIX);
         if (path.cut) return;
-        failure = os_copy_create(&copy, storage_file()->used);
+        failure = os_copy_create(&copy, size_of_copy(storage_file()));
     } while (os_file_name_was_taken(failure) && last_number < MOST_SNAPSHOTS);
     if (failure) return;
     bool is_whole = copy_profile(storage_file(), &copy);
@@ -93,7 +100,7 @@ static bool copy_home(const struct os_file *file, const char *home) {
     struct profile_header header = *(const struct profile_header *)os_file_at(file, 0);
     header.writer = (struct profile_writer){0};
     struct os_copy copy;
-    if (os_copy_create_draft(&copy, home, file->used) != 0) return false;
+    if (os_copy_create_draft(&copy, home, size_of_copy(file)) != 0) return false;
     bool is_whole = copy_sections(file, &copy) && os_copy_write(&copy, 0, &header, sizeof header);
     return os_copy_replace(&copy, is_whole, home);
 }

@@ -30,6 +30,28 @@ static struct table_part *spare_part;
 static struct table strings = TABLE(TABLE_STRINGS, char, 2048);
 static struct table notes = TABLE(TABLE_NOTES, struct note_record, 8);
 
+/* A page has the same bounds in memory as in the file. */
+static uint64_t *guard_of_page(const void *address) {
+    return (uint64_t *)(((uintptr_t)address | (PROFILE_PAGE - 1)) + 1) - 1;
+}
+
+/* The last one may lie past the section, where the next finds it. */
+static void set_guards(const char *start, const char *end) {
+    for (uint64_t *guard = guard_of_page(start); start < end && guard <= guard_of_page(end - 1);
+         guard += PROFILE_PAGE / sizeof *guard)
+        *guard = PROFILE_GUARD;
+}
+
+/* Before the claim, so that no record in use shows one. Another thread may win that claim and fill
+ * its record, which a plain store would spoil. */
+static void clear_guards(const char *start, const char *end) {
+    for (uint64_t *guard = guard_of_page(start); (const char *)guard < end;
+         guard += PROFILE_PAGE / sizeof *guard) {
+        uint64_t expected = PROFILE_GUARD;
+        COMPARE_SWAP(*guard, expected, 0);
+    }
+}
+
 static struct profile_section *add_section(uint32_t type, uint32_t record_size, uint32_t capacity) {
     size_t size = sizeof(struct profile_section) +
                   round_up((size_t)record_size * capacity, PROFILE_ALIGNMENT);
@@ -48,6 +70,7 @@ static struct profile_section *add_section(uint32_t type, uint32_t record_size, 
     struct profile_section *section = start;
     *section =
         (struct profile_section){.type = type, .record_size = record_size, .capacity = capacity};
+    set_guards((char *)(section + 1), (char *)start + size);
     STORE_RELEASE(header->used, file.used);
     return section;
 }
@@ -77,7 +100,9 @@ static void grow(void *argument) {
     if (!part->section) return;
     spare_part = NULL;
     if (!last) {
-        part->section->claimed = 1; /* id 0 means none */
+        const char *first = (char *)(part->section + 1);
+        clear_guards(first, first + table->record_size);
+        STORE_RELEASE(part->section->claimed, 1); /* id 0 means none */
         table->next_in_use = tables_in_use;
         tables_in_use = table;
     }
@@ -88,14 +113,26 @@ static void *record_in(const struct table *table, const struct table_part *part,
     return (char *)(part->section + 1) + (size_t)index * table->record_size;
 }
 
+/* NULL if they do not fit. The rest of the section is then used up, since ids must not shift. */
+static void *claim(const struct table *table, const struct table_part *part, uint32_t count,
+                   uint32_t *id) {
+    for (uint32_t index = LOAD_RELAXED(part->section->claimed); index < part->capacity;) {
+        bool fits = count <= part->capacity - index;
+        char *start = record_in(table, part, index);
+        if (fits) clear_guards(start, start + (size_t)count * table->record_size);
+        if (!COMPARE_SWAP(part->section->claimed, index, fits ? index + count : part->capacity))
+            continue;
+        *id = part->first_id + index;
+        return fits ? start : NULL;
+    }
+    return NULL;
+}
+
 static void *append(struct table *table, uint32_t count, uint32_t *id) {
     for (;;) {
         const struct table_part *part = LOAD_ACQUIRE(table->last);
-        if (part && LOAD_RELAXED(part->section->claimed) < part->capacity) {
-            uint32_t index = FETCH_ADD(part->section->claimed, count);
-            *id = part->first_id + index;
-            if (index + count <= part->capacity) return record_in(table, part, index);
-        }
+        void *record = part ? claim(table, part, count, id) : NULL;
+        if (record) return record;
         *id = 0;
         if (LOAD_RELAXED(next_try_ns) && os_monotonic_ns() < LOAD_RELAXED(next_try_ns)) return NULL;
         run_locked(grow, &(struct growth){table, part, count});
@@ -181,8 +218,11 @@ static bool create_file(void) {
 
 static void *add_fixed_table(uint32_t type, uint32_t record_size, uint32_t count) {
     struct profile_section *section = add_section(type, record_size, count);
-    if (section) section->claimed = count;
-    return section ? section + 1 : NULL;
+    if (!section) return NULL;
+    char *records = (char *)(section + 1);
+    clear_guards(records, records + (size_t)record_size * count);
+    section->claimed = count;
+    return records;
 }
 
 static void share_counters_with_children(uint64_t *counters) {
@@ -215,6 +255,7 @@ bool storage_open(bool is_kept) {
                                        .rank = -1};
     os_file_describe_writer(&file, &header->writer);
     header->version = PROFILE_VERSION;
+    header->flags = PROFILE_GUARDED;
     __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
     return true;

@@ -173,13 +173,14 @@ static bool copy_ended(const char *staged, const char *home) {
     struct profile_start start = {0};
     if (read_start(staged, &start, sizeof start) != sizeof start || start.process.end != END_EXEC)
         return false;
+    size_t size = round_up(start.header.used, PROFILE_PAGE);
     long fd = open_to_read(staged);
     if (fd < 0) return false;
-    long bytes = SYSCALL(mmap, 0, start.header.used, PROT_READ, MAP_SHARED, fd, 0);
+    long bytes = SYSCALL(mmap, 0, size, PROT_READ, MAP_SHARED, fd, 0);
     SYSCALL(close, fd);
     if (syscall_failed(bytes)) return false;
-    bool is_copied = replace_with(home, (const void *)bytes, start.header.used);
-    SYSCALL(munmap, bytes, start.header.used);
+    bool is_copied = replace_with(home, (const void *)bytes, size);
+    SYSCALL(munmap, bytes, size);
     return is_copied;
 }
 

@@ -37,7 +37,11 @@ struct run {
     uint64_t start_ns;
 };
 
-static void update_files(struct run *run) { recordings_update(&run->recordings); }
+static void update_files(struct run *run) {
+    recordings_update(&run->recordings);
+    if (run->recordings.known.count) output_release(&run->output);
+}
+
 static void read_addresses(struct run *run) { recordings_want_names(&run->recordings); }
 static void take_samples(struct run *run) { sampler_read(&run->recordings); }
 static void save_samples(struct run *run) { sampler_save(&run->recordings); }
@@ -176,6 +180,7 @@ static void finish(struct run *run, bool quiet) {
     bool has_files = run->recordings.known.count > run->recordings.removed;
     if (has_files && !run->rank.folder) save_names(run, &names_failure);
     staging_end(&run->staging, &run->output, &run->recordings);
+    output_release(&run->output);
     if (run->rank.folder) rank_save_names(&run->rank, &run->output, &run->resolver, &names_failure);
     progress_end();
     if (!has_files) {

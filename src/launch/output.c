@@ -66,15 +66,40 @@ static bool is_directory(const char *path, struct error *err) {
            error_set(err, "%s exists and is not a directory; give -o a new name", path);
 }
 
-bool output_is_empty(const char *path, struct error *err) {
+static bool is_empty(const struct output *output, struct error *err) {
     struct directory listing;
-    if (!directory_list(path, &listing, err)) return false;
+    if (!directory_list(output->path, &listing, err)) return false;
     size_t entries = listing.profiles.count + listing.names.count + listing.others;
     directory_free(&listing);
-    if (entries)
-        return error_set(
-            err, "the output directory %s is not empty; remove it, or give -o a new name", path);
-    return true;
+    return entries <= (output->claim ? 1 : 0) ||
+           error_set(err, "the output directory %s is not empty; remove it, or give -o a new name",
+                     output->shown);
+}
+
+/* mkdir is exclusive everywhere, also between hosts and where there are no locks. If it fails for
+ * another reason, such as a full disk, the run will tell what that costs. */
+bool output_claim(struct output *output, bool *is_contested, struct error *err) {
+    char *claim = concat(output->path, "/.claim", NULL);
+    bool is_ours = mkdir(claim, 0700) == 0;
+    *is_contested = !is_ours && errno == EEXIST;
+    if (is_ours)
+        output->claim = claim;
+    else
+        free(claim);
+    if (*is_contested)
+        return error_set(err,
+                         "the output directory %s is not empty: another run has taken it; remove "
+                         "it, or give -o a new name",
+                         output->shown);
+    if (is_empty(output, err)) return true;
+    output_release(output);
+    return false;
+}
+
+void output_release(struct output *output) {
+    if (output->claim) rmdir(output->claim);
+    free(output->claim);
+    output->claim = NULL;
 }
 
 static bool open_output(struct output *output, const char *given, const char *command,
@@ -98,8 +123,9 @@ static bool open_output(struct output *output, const char *given, const char *co
 
 bool output_prepare(struct output *output, const char *given, const char *command,
                     struct error *err) {
+    bool is_contested;
     return open_output(output, given, command, err) &&
-           (output->was_created || output_is_empty(output->shown, err));
+           (!given || output_claim(output, &is_contested, err));
 }
 
 bool output_share(struct output *output, const char *path, struct error *err) {
@@ -108,7 +134,8 @@ bool output_share(struct output *output, const char *path, struct error *err) {
 
 void output_restore(const struct output *output) { make_directory(output->path); }
 
-void output_withdraw(const struct output *output) {
+void output_withdraw(struct output *output) {
+    output_release(output);
     if (output->was_created) rmdir(output->shown);
 }
 
@@ -118,6 +145,7 @@ bool output_was_removed(const struct output *output) {
 }
 
 void output_free(struct output *output) {
+    output_release(output);
     if (output->held > 0) close(output->held);
     free(output->shown);
     free(output->path);

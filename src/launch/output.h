@@ -6,6 +6,7 @@ struct output {
     char *shown; /* as the user knows it */
     char *path;  /* absolute */
     char *run;   /* has no dot */
+    char *claim; /* keeps other launchers out of the directory while it is still empty */
     bool was_created;
     int held; /* the directory as it first was, or 0 */
 };
@@ -16,11 +17,15 @@ bool output_prepare(struct output *output, const char *given, const char *comman
                     struct error *err);
 /* The same for a directory that others write to, whatever is in it. */
 bool output_share(struct output *output, const char *path, struct error *err);
-bool output_is_empty(const char *path, struct error *err);
+/* Takes a shared directory for ourselves, unless it has files or another launcher has taken it.
+ * `is_contested` tells the latter. */
+bool output_claim(struct output *output, bool *is_contested, struct error *err);
+/* Once there is a file in it, which keeps others out as well. */
+void output_release(struct output *output);
 /* Makes the directory again, if something has removed it. */
 void output_restore(const struct output *output);
 /* Removes the directory if we made it and it is still empty. */
-void output_withdraw(const struct output *output);
+void output_withdraw(struct output *output);
 /* Even if a later process has made another in its place. */
 bool output_was_removed(const struct output *output);
 void output_free(struct output *output);

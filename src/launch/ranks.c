@@ -73,14 +73,24 @@ static bool open_default(const struct rank *rank, struct output *output, struct 
     return ok;
 }
 
-/* Another rank makes the folder before any file, so look for it again after seeing one. */
-static bool make_folder(const struct rank *rank, const struct output *output, struct error *err) {
-    if (access(rank->folder, F_OK) == 0) return true;
-    if (!output_is_empty(output->shown, err) && access(rank->folder, F_OK) != 0) return false;
+/* The first rank makes the folder under a claim, so that no other run gets the directory too. It
+ * does so before any file, so look for the folder again after being refused. */
+static bool make_folder(const struct rank *rank, struct output *output, struct error *err) {
+    bool is_contested = true;
+    for (int i = 0; access(rank->folder, F_OK) != 0; i++) {
+        if (!is_contested || i == LOCK_TRIES) return false;
+        if (output_claim(output, &is_contested, err)) {
+            int error = mkdir(rank->folder, 0700) == 0 || errno == EEXIST ? 0 : errno;
+            output_release(output);
+            if (!error) break;
+            return error_set(
+                err, "cannot write to the output directory '%s': %s; choose another with -o",
+                output->shown, strerror(error));
+        }
+        if (is_contested) usleep(LOCK_STEP_US);
+    }
     *err = (struct error){0};
-    return mkdir(rank->folder, 0700) == 0 || errno == EEXIST ||
-           error_set(err, "cannot write to the output directory '%s': %s; choose another with -o",
-                     output->shown, strerror(errno));
+    return true;
 }
 
 /* A link appears together with its text, which a file does not. */

@@ -45,7 +45,7 @@ static bool is_lost(const struct source *source, const struct extent *records, u
     /* Not even the next record reaches the guard, so it must be there. */
     if (!is_text && records->end + records->record_size <= guard)
         return is_zero_in_file(source, records->end, end);
-    bool must_hold_data = holds_filled_record(records, page) || (is_text && to <= guard);
+    bool must_hold_data = to <= guard || holds_filled_record(records, page);
     return must_hold_data && is_zero(bytes, to - from) && is_zero_in_file(source, page, end);
 }
 

@@ -10,6 +10,8 @@
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
 
+enum { MANY_SYMBOLS = 16 };
+
 static int protection_of(struct segments segments, uintptr_t bias, uintptr_t address) {
     const ElfW(Phdr) *load = segment_holding(segments, PT_LOAD, address - bias);
     if (!load) return -1;
@@ -22,15 +24,38 @@ static int protection_of(struct segments segments, uintptr_t bias, uintptr_t add
                                                               : protection;
 }
 
-static bool overwrite(struct segments segments, uintptr_t bias, uintptr_t *word, uintptr_t value) {
-    int protection = protection_of(segments, bias, (uintptr_t)word);
-    uintptr_t page = (uintptr_t)word & ~(os_page_size() - 1);
-    bool locked = !(protection & PROT_WRITE);
-    if (protection < 0 ||
-        (locked && SYSCALL(mprotect, page, os_page_size(), protection | PROT_WRITE) != 0))
-        return false;
+/* Changes words of one module. The pages that it made writable stay so for the next word, since
+ * there may be hundreds. */
+struct writer {
+    struct segments segments;
+    uintptr_t bias;
+    struct address_range unlocked;
+    int protection; /* that those pages had */
+};
+
+static void lock_again(struct writer *writer) {
+    if (writer->unlocked.size)
+        SYSCALL(mprotect, writer->unlocked.start, writer->unlocked.size, writer->protection);
+    writer->unlocked.size = 0;
+}
+
+/* The range lies in one segment. */
+static bool unlock(struct writer *writer, struct address_range range) {
+    if (range_holds(writer->unlocked, range.start)) return true;
+    int protection = protection_of(writer->segments, writer->bias, range.start);
+    if (protection < 0 || protection & PROT_WRITE) return protection >= 0;
+    lock_again(writer);
+    uintptr_t start = range.start & ~(os_page_size() - 1);
+    size_t size = round_up(range.start + range.size - start, os_page_size());
+    if (SYSCALL(mprotect, start, size, protection | PROT_WRITE) != 0) return false;
+    writer->unlocked = (struct address_range){start, size};
+    writer->protection = protection;
+    return true;
+}
+
+static bool overwrite(struct writer *writer, uintptr_t *word, uintptr_t value) {
+    if (!unlock(writer, (struct address_range){(uintptr_t)word, sizeof *word})) return false;
     STORE_RELEASE(*word, value);
-    if (locked) SYSCALL(mprotect, page, os_page_size(), protection);
     return true;
 }
 
@@ -68,6 +93,7 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
     if (section == _DYNAMIC) return 0;
     struct dynamic dynamic;
     dynamic_read(info->dlpi_addr, section, &dynamic);
+    struct writer writer = {.segments = segments, .bias = dynamic.bias};
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
             const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];
@@ -77,20 +103,19 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
             const char *name =
                 dynamic.strings + dynamic.symbols[ELF64_R_SYM(relocation->r_info)].st_name;
             const struct os_rebinding *rebinding = rebinding_for(job, *slot, name);
-            if (rebinding)
-                job->ok &=
-                    overwrite(segments, dynamic.bias, slot, (uintptr_t)rebinding->replacement);
+            if (rebinding) job->ok &= overwrite(&writer, slot, (uintptr_t)rebinding->replacement);
         }
     }
+    lock_again(&writer);
     return 0;
 }
 
 /* A program that was built against an older library asks for an older version of the same code. */
-static bool redirect(const struct dynamic *dynamic, struct segments segments,
+static bool redirect(const struct dynamic *dynamic, struct writer *writer,
                      const struct os_rebinding *rebinding, uintptr_t value) {
     ElfW(Sym) * symbol;
     while ((symbol = dynamic_find_at(dynamic, rebinding->name, value)))
-        if (!overwrite(segments, dynamic->bias, &symbol->st_value,
+        if (!overwrite(writer, &symbol->st_value,
                        (uintptr_t)rebinding->replacement - dynamic->bias))
             return false;
     return true;
@@ -99,7 +124,8 @@ static bool redirect(const struct dynamic *dynamic, struct segments segments,
 bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
                bool loaded_too) {
     const struct link_map *map = module;
-    struct segments segments = segments_of(map, (uintptr_t)map->l_ld);
+    struct writer writer = {.segments = segments_of(map, (uintptr_t)map->l_ld),
+                            .bias = map->l_addr};
     struct dynamic dynamic;
     dynamic_read(map->l_addr, map->l_ld, &dynamic);
     struct job job = {rebindings, count, UINTPTR_MAX, 0, true};
@@ -113,8 +139,13 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
         STORE_RELEASE(*rebindings[i].original, current);
         /* An indirect function's symbol names its resolver, so only its import slots can change. */
         if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) continue;
-        job.ok &= redirect(&dynamic, segments, &rebindings[i], symbol->st_value);
+        if (!writer.unlocked.size && count > MANY_SYMBOLS)
+            unlock(&writer,
+                   (struct address_range){(uintptr_t)dynamic.symbols,
+                                          dynamic_symbol_count(&dynamic) * sizeof *symbol});
+        job.ok &= redirect(&dynamic, &writer, &rebindings[i], symbol->st_value);
     }
+    lock_again(&writer);
     for (size_t i = 0; i < count; i++) {
         uintptr_t original = (uintptr_t)*rebindings[i].original;
         job.lowest = original ? smaller(job.lowest, original) : job.lowest;
@@ -129,6 +160,7 @@ bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
     uintptr_t inside = libc_debug()->r_brk;
     const struct link_map *loader = os_module_at(inside);
     struct segments segments = loader ? segments_of(loader, inside) : (struct segments){0};
+    struct writer writer = {.segments = segments, .bias = loader ? loader->l_addr : 0};
     bool ok = true;
     for (size_t s = 0; s < segments.count; s++) {
         const ElfW(Phdr) *segment = &segments.items[s];
@@ -137,8 +169,8 @@ bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
         for (uintptr_t *word = words; word < words + segment->p_memsz / sizeof *words; word++)
             for (size_t i = 0; i < count; i++)
                 if (*word && *word == (uintptr_t)*rebindings[i].original)
-                    ok &= overwrite(segments, loader->l_addr, word,
-                                    (uintptr_t)rebindings[i].replacement);
+                    ok &= overwrite(&writer, word, (uintptr_t)rebindings[i].replacement);
     }
+    lock_again(&writer);
     return ok;
 }

@@ -1,5 +1,7 @@
 /* Every way in which libc starts a program. Its functions call each other directly, so each needs
  * its own hook. */
+#include "runtime/os/linux/hooks/exec.h"
+
 #include <fcntl.h>
 #include <paths.h>
 #include <spawn.h>
@@ -12,6 +14,7 @@
 #include "runtime/core/process.h"
 #include "runtime/os/linux/hooks/offspring.h"
 #include "runtime/os/linux/syscall.h"
+#include "runtime/os/modules.h"
 
 /* Runs `call`, which uses `environment`, and returns only if it fails. */
 #define RETURN_FAILED_EXEC(directory, file, search, given, call)            \
@@ -81,20 +84,40 @@ DEFINE_EXEC_LIST(execl, execve, false)
 DEFINE_EXEC_LIST(execlp, execvpe, false)
 DEFINE_EXEC_LIST(execle, execve, true)
 
-#define DEFINE_SPAWN(name, search)                                                             \
-    EXPORTED int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions, \
-                      const posix_spawnattr_t *attributes, char *const arguments[],            \
-                      char *const given[]) {                                                   \
-        struct offspring plan = offspring_plan(AT_FDCWD, file, search, given);                 \
-        char *words[plan.words + 1];                                                           \
-        int failure = OS_NEXT(name)(pid, file, actions, attributes, arguments,                 \
-                                    offspring_environment(&plan, words));                      \
-        if (!failure) offspring_count(&plan, 1);                                               \
-        return failure;                                                                        \
+/* The first parameter receives the child's id, or its descriptor. */
+typedef __typeof__(posix_spawn) spawn_function;
+
+#define DEFINE_SPAWN(name, next, search)                                                          \
+    int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,             \
+             const posix_spawnattr_t *attributes, char *const arguments[], char *const given[]) { \
+        struct offspring plan = offspring_plan(AT_FDCWD, file, search, given);                    \
+        char *words[plan.words + 1];                                                              \
+        int failure =                                                                             \
+            next(pid, file, actions, attributes, arguments, offspring_environment(&plan, words)); \
+        if (!failure) offspring_count(&plan, 1);                                                  \
+        return failure;                                                                           \
     }
 
-DEFINE_SPAWN(posix_spawn, false)
-DEFINE_SPAWN(posix_spawnp, true)
+EXPORTED DEFINE_SPAWN(posix_spawn, OS_NEXT(posix_spawn), false) EXPORTED
+    DEFINE_SPAWN(posix_spawnp, OS_NEXT(posix_spawnp), true)
+
+        static spawn_function *next_pidfd_spawn,
+    *next_pidfd_spawnp;
+static DEFINE_SPAWN(hook_pidfd_spawn, next_pidfd_spawn,
+                    false) static DEFINE_SPAWN(hook_pidfd_spawnp, next_pidfd_spawnp, true)
+
+    /* These came with glibc 2.39. Rust and systemd probe for them, so they must not seem to be
+     * there sooner. */
+    void exec_watch(void) {
+    static const struct os_rebinding rebindings[] = {
+        {"pidfd_spawn", (void *)hook_pidfd_spawn, (void **)&next_pidfd_spawn},
+        {"pidfd_spawnp", (void *)hook_pidfd_spawnp, (void **)&next_pidfd_spawnp},
+    };
+    if (!os_rebind(os_system_library(), rebindings, COUNT_OF(rebindings), true))
+        cairn_note(CAIRN_REMARK, "pidfd_spawn could not be hooked, so programs that it starts with "
+                                 "an environment of their own are not profiled; allow mprotect on "
+                                 "libraries in the security policy");
+}
 
 /* system and popen give the shell `environ`, so where that will not do, another stands in for the
  * length of the call. Other threads may be reading it, so it is not on the stack. */

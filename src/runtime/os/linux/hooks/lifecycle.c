@@ -9,6 +9,7 @@
 #include "cairn/source.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
+#include "runtime/os/linux/hooks/exec.h"
 #include "runtime/os/linux/hooks/forks.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
@@ -59,6 +60,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         lifecycle_watch_exit();
         pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork);
         forks_watch();
+        exec_watch();
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
         registry_start_the_rest();

@@ -114,10 +114,15 @@ static void say_who(const struct page *page, const struct touch_origin *origin, 
                 : main_part > origin->touched_bytes / 2                          ? "mostly "
                                                                                  : "partly ",
                 place);
-    for (size_t i = 0; page->shows_nodes && i < nodes.count; i++)
-        text_append(words, "%s %s on node %u", i ? "," : ", which put",
-                    units_share((int64_t)nodes.items[i].bytes, (int64_t)origin->touched_bytes).text,
-                    nodes.items[i].key);
+    for (size_t i = 0; page->shows_nodes && i < nodes.count; i++) {
+        text_append(
+            words, "%s %s on ", i ? "," : ", which put",
+            units_share((int64_t)nodes.items[i].bytes, (int64_t)origin->touched_bytes).text);
+        if (nodes.items[i].key == NUMA_NODE_UNKNOWN)
+            text_append(words, "an unknown node");
+        else
+            text_append(words, "node %u", nodes.items[i].key);
+    }
     text_append(words, ". ");
     free(place);
     touch_shares_free(&threads);
@@ -147,6 +152,15 @@ static void say_residency(const struct page *page, const struct touch_origin *or
 
 static void add_list_cell(struct table *table, const uint32_t *numbers, size_t count) {
     char *list = number_list(numbers, count);
+    table_cell(table, list);
+    free(list);
+}
+
+/* The unknown node sorts last. */
+static void add_nodes_cell(struct table *table, const uint32_t *nodes, size_t count) {
+    bool has_unknown = count && nodes[count - 1] == NUMA_NODE_UNKNOWN;
+    char *list = count > has_unknown ? number_list(nodes, count - has_unknown) : xstrdup("");
+    if (has_unknown) text_append(&list, count > 1 ? ",?" : "?");
     table_cell(table, list);
     free(list);
 }
@@ -198,7 +212,7 @@ static void add_thread_row(const struct page *page, struct table *table,
     const struct profile *profile = page->report->profile;
     const struct thread *thread = &profile->threads.items[share->key];
     add_share_cells(page, table, origin, share->bytes);
-    add_list_cell(table, share->nodes.items, share->nodes.count);
+    add_nodes_cell(table, share->nodes.items, share->nodes.count);
     add_list_cell(table, share->cpus.items, share->cpus.count);
     table_cell(table, units_bytes((int64_t)share->lowest_offset).text);
     table_cell(table, units_bytes((int64_t)share->highest_offset).text);
@@ -295,20 +309,28 @@ static void print_rest(const struct page *page, const struct ranking *rest, bool
 static void print_introduction(struct page *page) {
     struct report *report = page->report;
     uint64_t bytes = 0;
+    bool has_known_node = false;
+    bool has_unknown_node = false;
     VEC_EACH(origin, page->touches->origins) {
         bytes += origin->touched_bytes;
-        VEC_EACH(touch, origin->touches)
-            page->shows_nodes |= touch->numa_node && touch->numa_node != NUMA_NODE_UNKNOWN;
+        VEC_EACH(touch, origin->touches) {
+            has_unknown_node |= touch->numa_node == NUMA_NODE_UNKNOWN;
+            has_known_node |= touch->numa_node != NUMA_NODE_UNKNOWN;
+            page->shows_nodes |= touch->numa_node != 0;
+        }
     }
+    page->shows_nodes &= has_known_node;
+    const char *where = has_unknown_node ? ", on unknown NUMA nodes" : ", all on NUMA node 0";
     char *line = page->touches->watched
                      ? text_format("First touches of %s%s", touched(page, bytes).text,
-                                   page->shows_nodes ? "" : ", all on NUMA node 0")
+                                   page->shows_nodes ? "" : where)
                      : xstrdup("Page faults could not be watched: this is what residency tells");
     if (report->selection->description)
         text_append(&line, " (only %s)", report->selection->description);
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, line);
     free(line);
-    if (page->touches->marks & ~METRIC_ESTIMATED) summary_notices(report, LISTED);
+    if (page->touches->marks & ~METRIC_ESTIMATED || (has_unknown_node && !has_known_node))
+        summary_notices(report, LISTED);
 }
 
 static bool print_touch(struct report *report, struct error *err) {

@@ -3,6 +3,7 @@ import collections
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from support import ROOT, execute, inclusive
@@ -190,3 +191,36 @@ def test_the_example_s_serial_initialisation_is_a_finding(cairn):
                      serial.report("--view", "touch"))
     assert "ONE THREAD" not in parallel.report()
     assert "4 of 4 threads" in parallel.report("--view", "touch")
+
+
+@pytest.fixture
+def on_two_nodes(cairn, program, tmp_path):
+    """Runs where the machine seems to have two nodes, and some system calls are refused."""
+    online = "/sys/devices/system/node/online"
+    (tmp_path / "online").write_text("0-1\n")
+    inside = ["unshare", "--mount", "sh", "-ec", f'mount --bind online {online}; exec "$@"', "sh"]
+    if execute([*inside, "true"], cwd=tmp_path, status=None).returncode:
+        pytest.skip("needs a kernel with NUMA, and the right to mount")
+    if Path(online).read_text() != "0\n":
+        pytest.skip("needs a machine with one node")
+
+    def run(refused):
+        command = cairn.command(program("touches.c"), "known", output="out", flags=MEMCENTRIC)
+        result = execute([*inside, program("refusing.c"), refused, *command], cwd=tmp_path)
+        if "perf_event_paranoid" in result.stderr:
+            pytest.skip("perf events are forbidden here")
+        nodes = {touch["node"] for entry in cairn.json("out")["touch"]
+                 for touch in entry["touches"]}
+        return nodes, " ".join(cairn("report", "out", "--view", "touch").stdout.split())
+    return run
+
+
+def test_a_page_s_node_is_found_without_move_pages(on_two_nodes):
+    assert on_two_nodes("move_pages")[0] == {0}
+
+
+def test_a_node_that_the_kernel_does_not_tell_is_unknown(on_two_nodes):
+    nodes, view = on_two_nodes("move_pages,get_mempolicy")
+    assert nodes == {None}
+    assert "on unknown NUMA nodes" in view and "--cap-add SYS_NICE" in view
+    assert not re.search(r"node \d", view)

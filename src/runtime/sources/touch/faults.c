@@ -5,6 +5,7 @@
 #include "runtime/core/samples.h"
 #include "runtime/core/storage.h"
 #include "runtime/os/footprint.h"
+#include "runtime/os/numa.h"
 #include "runtime/sources/resident/residency.h"
 #include "runtime/sources/resident/resident.h"
 #include "runtime/sources/touch/owners.h"
@@ -34,7 +35,7 @@ static struct {
     cairn_frame touched_by;
     struct sparse touchers;
     uint32_t huge_orders;
-    int only_node;
+    bool has_explained_nodes;
 } faults;
 
 cairn_group faults_start(const char *event, uint64_t period) {
@@ -51,9 +52,10 @@ cairn_group faults_start(const char *event, uint64_t period) {
     faults.data_access = cairn_extend(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_DATA_ACCESS));
     faults.touched_by = cairn_synthetic_frame(FRAME_NAME_TOUCHED_BY);
     faults.touchers = (struct sparse){0};
+    faults.has_explained_nodes = false;
     if (!faults.huge_orders) { /* a forked child knows already */
         faults.huge_orders = os_huge_page_orders();
-        faults.only_node = os_only_numa_node();
+        os_numa_start();
     }
     return faults.group;
 }
@@ -167,7 +169,11 @@ static void count_touch(const struct account *account, const struct object *obje
 }
 
 static uint8_t node_of(uintptr_t address) {
-    int node = faults.only_node >= 0 ? faults.only_node : os_numa_node_of(address);
+    int node = os_numa_node(address);
+    if (node == OS_NUMA_REFUSED &&
+        !__atomic_exchange_n(&faults.has_explained_nodes, true, __ATOMIC_RELAXED))
+        cairn_note(CAIRN_REMARK, "the NUMA nodes of pages are unknown, since move_pages and "
+                                 "get_mempolicy are refused; give a container --cap-add SYS_NICE");
     return node >= 0 && node < NUMA_NODE_UNKNOWN ? (uint8_t)node : NUMA_NODE_UNKNOWN;
 }
 

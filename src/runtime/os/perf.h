@@ -17,7 +17,19 @@ struct os_ring {
 size_t os_ring_configs(const struct cairn_perf_event *event, uint64_t configs[2]);
 /* 0 or an errno. Unless the event counts in the kernel, each sample interrupts the thread. */
 int os_ring_open(struct os_ring *ring, const struct cairn_perf_event *event);
+/* The same in the least memory, for an event that stops after at most `allowance` samples. */
+int os_small_ring_open(struct os_ring *ring, const struct cairn_perf_event *event,
+                       uint64_t allowance);
+/* How many of those leave the program most of the memory that it may lock. */
+uint64_t os_small_rings_to_spare(void);
 void os_ring_close(struct os_ring *ring);
+/* From any thread: ends the event, and leaves its ring empty. */
+void os_ring_silence(const struct os_ring *ring);
+
+/* 0, or the errno with which the kernel refuses the event. */
+int os_ring_try(const struct cairn_perf_event *event);
+/* Whether a sample's signal arrives before the thread can begin to wait. */
+bool os_ring_signals_are_prompt(void);
 
 /* Visits the samples so far, with all but `is_cairns` filled in. Returns how many were lost. */
 uint64_t os_ring_read(struct os_ring *ring, const struct cairn_perf_event *event,

@@ -6,7 +6,7 @@
 #include "runtime/core/registry.h"
 #include "runtime/core/state.h"
 
-static void (*listeners[OS_INTERRUPT_KINDS])(const struct interruption *);
+static const struct interrupt_listener *listeners[2]; /* the timers, and perf events */
 static struct address_range own_code;
 static cairn_context own_path;
 static bool is_started;
@@ -23,8 +23,9 @@ static void dispatch(enum os_interrupt kind, const void *context) {
     struct interruption interruption = {context, registers.values[ARCH_STACK_REGISTER],
                                         (pass_is_inside(pass) && pass & PASS_OWN_CALLS) ||
                                             interrupts_is_cairns_code(registers.ip)};
-    if (!listeners[kind] || !this_thread.thread || !cairn_enter_signal()) return;
-    listeners[kind](&interruption);
+    if (!this_thread.thread || !cairn_enter_signal()) return;
+    for (size_t i = 0; i < COUNT_OF(listeners); i++)
+        if (listeners[i] && listeners[i]->on[kind]) listeners[i]->on[kind](&interruption);
     cairn_leave();
 }
 
@@ -65,11 +66,20 @@ static const struct cairn_source service = {
     .thread_end = thread_end,
 };
 
-bool interrupts_listen(enum os_interrupt kind, void (*listener)(const struct interruption *)) {
-    listeners[kind] = listener;
+void interrupts_abandon(void) {
+    if (!is_started) return;
+    is_started = false;
+    for (size_t i = 0; i < COUNT_OF(listeners); i++)
+        if (listeners[i]) listeners[i]->abandon();
+    os_interrupts_stop();
+}
+
+bool interrupts_listen(const struct interrupt_listener *listener) {
+    listeners[listeners[0] && listeners[0] != listener] = listener;
     registry_adopt(&service);
     if (!is_started)
-        cairn_note(CAIRN_WARNING, "cairn could not install its signal handler, so there are no "
-                                  "samples; allow rt_sigaction in the security policy");
+        cairn_note(CAIRN_WARNING,
+                   "cairn could not install its signal handler, so there are no "
+                   "samples; allow rt_sigaction and rt_sigreturn in the security policy");
     return is_started;
 }

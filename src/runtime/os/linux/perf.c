@@ -3,9 +3,12 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/signals.h"
+#include "runtime/text.h"
 
 enum { RING_PAGES = 4, MOST_ALLOWANCE = 1 << 20, LEAST_ALLOWANCE = 32 };
 
@@ -46,9 +49,9 @@ static long open_event(const struct cairn_perf_event *event) {
 }
 
 /* Rings count as locked memory, of which a user has little. */
-static long map_ring(struct os_ring *ring, long fd) {
+static long map_ring(struct os_ring *ring, long fd, size_t pages) {
     long start = -ENOMEM;
-    for (size_t pages = RING_PAGES; pages && syscall_failed(start); pages /= 4) {
+    for (; pages && syscall_failed(start); pages /= 4) {
         ring->size = (1 + pages) * os_page_size();
         start = SYSCALL(mmap, 0, ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     }
@@ -60,9 +63,9 @@ static long map_ring(struct os_ring *ring, long fd) {
 /* Signals queue while a thread blocks them, and when the queue is full the kernel sends SIGIO,
  * which kills. So the event stops by itself well before that, and is opened anew from time to time.
  */
-static long enable_interrupts(struct os_ring *ring, long fd) {
+static long enable_interrupts(struct os_ring *ring, long fd, uint64_t allowance) {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)os_thread_id()};
-    ring->allowance = smaller(os_interrupts_capacity() / 8, MOST_ALLOWANCE);
+    ring->allowance = smaller(os_interrupts_capacity() / 8, smaller(allowance, MOST_ALLOWANCE));
     long result = ring->allowance < LEAST_ALLOWANCE ? -EAGAIN : 0;
     if (!result) result = SYSCALL(fcntl, fd, F_SETSIG, os_interrupt_signal());
     if (!result) result = SYSCALL(fcntl, fd, F_SETOWN_EX, &owner);
@@ -70,17 +73,59 @@ static long enable_interrupts(struct os_ring *ring, long fd) {
     return result ? result : SYSCALL(ioctl, fd, PERF_EVENT_IOC_REFRESH, ring->allowance);
 }
 
-int os_ring_open(struct os_ring *ring, const struct cairn_perf_event *event) {
+static int open_ring(struct os_ring *ring, const struct cairn_perf_event *event, size_t pages,
+                     uint64_t allowance) {
     *ring = (struct os_ring){0};
     long fd = open_event(event);
     if (fd < 0) return (int)-fd;
-    long result = map_ring(ring, fd);
+    long result = map_ring(ring, fd, pages);
     if (!result)
         result = event->flags & CAIRN_PERF_KERNEL ? SYSCALL(ioctl, fd, PERF_EVENT_IOC_ENABLE, 0)
-                                                  : enable_interrupts(ring, fd);
+                                                  : enable_interrupts(ring, fd, allowance);
     SYSCALL(close, fd);
     if (result) os_ring_close(ring);
     return (int)-result;
+}
+
+int os_ring_open(struct os_ring *ring, const struct cairn_perf_event *event) {
+    return open_ring(ring, event, RING_PAGES, MOST_ALLOWANCE);
+}
+
+int os_small_ring_open(struct os_ring *ring, const struct cairn_perf_event *event,
+                       uint64_t allowance) {
+    return open_ring(ring, event, 1, allowance);
+}
+
+/* The kernel first uses a separate allowance, by default 516 KiB for each user and processor, and
+ * does not hold root to the limit. */
+uint64_t os_small_rings_to_spare(void) {
+    enum { SEPARATE_ALLOWANCE = 512 << 10, SHARE = 4 };
+    struct rlimit limit = {0};
+    if (SYSCALL(geteuid, 0) == 0) return UINT64_MAX;
+    SYSCALL(prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
+    return (SEPARATE_ALLOWANCE + limit.rlim_cur / SHARE) / (2 * os_page_size());
+}
+
+int os_ring_try(const struct cairn_perf_event *event) {
+    long fd = open_event(event);
+    if (fd >= 0) SYSCALL(close, fd);
+    return fd < 0 ? (int)-fd : 0;
+}
+
+/* A real-time kernel sends them from a thread of its own, which may run much later. */
+bool os_ring_signals_are_prompt(void) {
+    struct utsname system = {0};
+    SYSCALL(uname, &system);
+    for (const char *at = system.version; *at; at++)
+        if (text_after(at, "PREEMPT_RT") || text_after(at, "PREEMPT RT")) return false;
+    return true;
+}
+
+void os_ring_silence(const struct os_ring *ring) {
+    void *memory = LOAD_RELAXED(ring->memory);
+    if (memory)
+        SYSCALL(mmap, memory, ring->size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 void os_ring_close(struct os_ring *ring) {
@@ -156,6 +201,7 @@ const char *os_ring_advice(const struct cairn_perf_event *event, int failure) {
     case EAGAIN: return "too few signals may be queued; raise `ulimit -i`";
     case EMFILE:
     case ENFILE: return "no descriptor was free; raise `ulimit -n`";
+    case ETIME: return "a real-time kernel delays its signals, which would interrupt waits";
     case ENOSPC: return "there are too many perf events; spread them over several runs";
     default: return "this machine cannot sample it; `cairn events` lists those that it can";
     }

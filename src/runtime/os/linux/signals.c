@@ -35,6 +35,7 @@ struct kernel_action {
 
 static void (*on_interrupt)(enum os_interrupt kind, const void *context);
 static struct kernel_action others_action;
+static bool has_stopped;
 static __thread char *signal_stack;
 
 static __typeof__(pthread_cancel) *next_pthread_cancel;
@@ -65,7 +66,8 @@ static void pass_on(siginfo_t *info, ucontext_t *context) {
     }
     /* A cancelled thread runs its clean-up from here, and must not do so with everything blocked.
      */
-    os_signals_restore(*(const os_signal_mask *)&context->uc_sigmask | action.mask | SIGNAL_BIT);
+    os_signal_mask mask = *(const os_signal_mask *)&context->uc_sigmask | action.mask | SIGNAL_BIT;
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
     action.handler(SIGNAL, info, context);
 }
 
@@ -97,7 +99,7 @@ static bool take_signal(void) {
 
 static int hook_pthread_cancel(pthread_t thread) {
     int failure = next_pthread_cancel(thread);
-    take_signal();
+    if (!LOAD_RELAXED(has_stopped)) take_signal();
     return failure;
 }
 
@@ -172,6 +174,14 @@ bool os_interrupts_start(void (*handler)(enum os_interrupt kind, const void *con
     return true;
 }
 
+/* Ignoring a signal drops it from every thread's queue. */
+void os_interrupts_stop(void) {
+    struct kernel_action ignore = {.handler = (signal_handler *)(void *)SIG_IGN};
+    STORE_RELAXED(has_stopped, true);
+    SYSCALL(rt_sigaction, SIGNAL, &ignore, 0, sizeof ignore.mask);
+    if (others_action.handler) SYSCALL(rt_sigaction, SIGNAL, &others_action, 0, sizeof ignore.mask);
+}
+
 void os_interrupts_discard(void) {
     os_signal_mask ours = SIGNAL_BIT;
     while (SYSCALL(rt_sigtimedwait, &ours, 0, &(struct timespec){0}, sizeof ours) == SIGNAL) {
@@ -188,19 +198,27 @@ static struct timespec as_timespec(uint64_t ns) {
     return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
 }
 
-int os_cpu_timer_start(uint64_t first_ns, uint64_t period_ns) {
+int os_cpu_timer_create(void) {
     struct { /* the kernel's struct sigevent, whose last field each C library names its own way */
         union sigval value;
         int signal, notify, thread, unused[11];
     } event = {{.sival_int = TIMER_MARK}, SIGNAL, SIGEV_THREAD_ID, (int)os_thread_id(), {0}};
     int timer = -1;
-    if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) return -1;
-    struct itimerspec times = {as_timespec(period_ns), as_timespec(first_ns)};
-    SYSCALL(timer_settime, timer, 0, &times, 0);
-    return timer;
+    return SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0 ? timer : -1;
 }
 
-void os_cpu_timer_stop(int timer) { SYSCALL(timer_delete, timer); }
+void os_cpu_timer_set(int timer, uint64_t first_ns, uint64_t period_ns) {
+    struct itimerspec times = {as_timespec(period_ns), as_timespec(first_ns)};
+    SYSCALL(timer_settime, timer, 0, &times, 0);
+}
+
+void os_cpu_timer_delete(int timer) { SYSCALL(timer_delete, timer); }
+
+uint64_t os_tick_ns(void) {
+    struct timespec tick = {.tv_nsec = 10000000}; /* the longest */
+    SYSCALL(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
 
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now = {0};
@@ -211,9 +229,18 @@ static uint64_t read_clock(clockid_t clock) {
 uint64_t os_thread_cpu_ns(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 uint64_t os_process_cpu_ns(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
-uint64_t os_other_thread_cpu_ns(uint32_t id) {
-    enum { SCHEDULER_CLOCK_OF_THREAD = 6 };
-    return read_clock((clockid_t)(~id << 3 | SCHEDULER_CLOCK_OF_THREAD));
+enum thread_clock { ALL_TICKS = 4, USER_TICKS, SCHEDULER_CLOCK };
+
+/* Thread 0 is the caller. */
+static uint64_t read_thread_clock(uint32_t id, enum thread_clock clock) {
+    return read_clock((clockid_t)(~id << 3 | clock));
+}
+
+uint64_t os_other_thread_cpu_ns(uint32_t id) { return read_thread_clock(id, SCHEDULER_CLOCK); }
+
+struct os_ticked os_thread_ticked(void) {
+    uint64_t user = read_thread_clock(0, USER_TICKS);
+    return (struct os_ticked){user, larger(read_thread_clock(0, ALL_TICKS), user) - user};
 }
 
 uint64_t os_thread_waits(void) {

@@ -5,6 +5,7 @@
 #include "runtime/core/counters.h"
 #include "runtime/core/metrics.h"
 #include "runtime/core/registry.h"
+#include "runtime/core/threads.h"
 #include "runtime/os/perf.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/timers/timers.h"
@@ -22,6 +23,7 @@ struct channel {
 static struct {
     struct channel channels[MOST_CHANNELS];
     size_t count;
+    bool is_abandoned;
 } registered;
 
 struct rings {
@@ -77,9 +79,13 @@ void cairn_perf_explain(const struct cairn_perf_event *event, int failure) {
     cairn_note(CAIRN_WARNING, buffer);
 }
 
+/* Marks the event's own group, and those of the handlers that get every event's samples. */
 static void mark_incomplete(size_t index) {
-    cairn_group group = event_at(index)->group;
-    if (group) group_mark(group, METRIC_INCOMPLETE, true);
+    for (size_t i = 0; i < registered.count; i++) {
+        const struct cairn_perf_event *event = event_at(i);
+        if (event->group && (i == index || event->flags & CAIRN_PERF_ALL_SAMPLES))
+            group_mark(event->group, METRIC_INCOMPLETE, true);
+    }
 }
 
 static void report_failure(size_t index, int failure) {
@@ -158,7 +164,7 @@ static int open_ring(struct os_ring *ring, const struct cairn_perf_event *event)
 
 static void open_all(void) {
     struct rings *thread = cairn_thread_data(&service);
-    if (!thread) return;
+    if (!thread || LOAD_RELAXED(registered.is_abandoned)) return;
     thread->is_started = true;
     for (size_t i = 0; i < registered.count; i++) {
         int failure = thread->rings[i].memory ? 0 : open_ring(&thread->rings[i], event_at(i));
@@ -169,6 +175,17 @@ static void open_all(void) {
 static void close_all(void) {
     struct rings *thread = cairn_thread_data(&service);
     for (size_t i = 0; thread && i < registered.count; i++) os_ring_close(&thread->rings[i]);
+}
+
+static void abandon(void) {
+    STORE_RELAXED(registered.is_abandoned, true);
+    for (size_t i = 0; i < registered.count; i++) {
+        mark_incomplete(i);
+        for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
+            const struct rings *rings = registry_thread_data(thread, &service);
+            if (rings) os_ring_silence(&rings->rings[i]);
+        }
+    }
 }
 
 static void before_exec(void) {
@@ -200,9 +217,11 @@ static void add_channel(const struct cairn_perf_event *owner, uint64_t config, b
 
 /* The trial is closed last, for the same reason as in `renew`. */
 int cairn_perf_register(const struct cairn_perf_event *event) {
+    static const struct interrupt_listener listener = {.on[OS_INTERRUPT_PERF] = on_interrupt,
+                                                       .abandon = abandon};
     if (!event->handler) return EINVAL;
     if (registered.count + 2 > MOST_CHANNELS) return ENOSPC;
-    if (!interrupts_listen(OS_INTERRUPT_PERF, on_interrupt)) return EPERM;
+    if (!interrupts_listen(&listener)) return EPERM;
     struct os_ring trial = {0};
     struct cairn_perf_event idle = *event;
     if (!(idle.flags & CAIRN_PERF_FREQUENCY) && idle.period) idle.period = INT32_MAX;

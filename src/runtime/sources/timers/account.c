@@ -3,7 +3,6 @@
 #include "runtime/core/control.h"
 #include "runtime/core/samples.h"
 #include "runtime/core/storage.h"
-#include "runtime/os/signals.h"
 
 enum {
     SHORTEST_WAIT_NS = 3000, /* a call that returns sooner has not left the processor */
@@ -72,7 +71,7 @@ static void measure_at(struct account *account, uint64_t cpu) {
     account->cpu = cpu;
 }
 
-static void measure(struct account *account) { measure_at(account, os_thread_cpu_ns()); }
+void account_measure(struct account *account) { measure_at(account, os_thread_cpu_ns()); }
 
 /* Off time outside the calls that are watched is a wait that cairn cannot see if the thread gave up
  * the processor more often than they explain, and otherwise a wait for a free core. */
@@ -98,7 +97,7 @@ static void stamp_wait(const struct account *account, bool is_open) {
                                                   : 0);
 }
 
-/* After `measure`. */
+/* After account_measure. */
 static bool charge_wait(struct account *account) {
     int64_t waited = between(0, account->off_owed, (int64_t)(account->wall - account->wait.since));
     stamp_wait(account, false);
@@ -110,7 +109,7 @@ static bool charge_wait(struct account *account) {
 
 void account_end_wait(struct account *account, struct lane *lane) {
     if (account_clock() - account->wait.since >= SHORTEST_WAIT_NS) {
-        measure(account);
+        account_measure(account);
         if (charge_wait(account) || account->off_owed >= NOISE_NS)
             explain_off_time(account, lane, 1);
     }
@@ -129,7 +128,7 @@ void account_begin_wait(struct account *account, struct lane *lane, cairn_contex
     if (account->wait.sp) account_end_wait(account, lane);
     uint64_t now = account_clock();
     if (accounting.counts_waits && now - account->wall > STALE_NS) {
-        measure(account);
+        account_measure(account);
         explain_off_time(account, lane, 0);
         now = account->wall;
     }
@@ -142,12 +141,18 @@ void account_resume_wait(struct account *account, struct lane *lane, cairn_conte
     open_wait(account, lane, path, sp, account->wall);
 }
 
-static void catch_up(struct account *account, struct lane *lane, uintptr_t sp) {
-    measure(account);
+void account_catch_up(struct account *account, struct lane *lane, uintptr_t sp) {
+    account_measure(account);
     bool has_waited = account->wait.sp && charge_wait(account);
     if (sp >= account->wait.sp) account->wait.sp = 0; /* a long jump has left the call */
     if (account->wait.sp) stamp_wait(account, true);
     explain_off_time(account, lane, has_waited);
+}
+
+static cairn_context path_for_system_time(const struct account *account) {
+    if (account->system_owed >= accounting.longest_gap) return accounting.unsampled;
+    if (account->last_system_path != CAIRN_ROOT) return account->last_system_path;
+    return account->last_path != CAIRN_ROOT ? account->last_path : accounting.unsampled;
 }
 
 static cairn_context path_for_remainder(const struct account *account, struct lane *lane,
@@ -161,33 +166,30 @@ static cairn_context path_for_remainder(const struct account *account, struct la
     return routine ? cairn_extend(accounting.unsampled, routine->id) : accounting.unsampled;
 }
 
-static void charge_remainder(struct account *account, struct lane *lane,
-                             const struct thread *thread) {
+void account_flush(struct account *account, struct lane *lane, const struct thread *thread) {
+    account_charge(lane, path_for_system_time(account), account->system_owed, 0);
+    account->system_owed = 0;
     if (account->cpu_owed || account->queued_owed)
         account_charge(lane, path_for_remainder(account, lane, thread), account->cpu_owed,
                        account->queued_owed);
     account->cpu_owed = account->queued_owed = 0;
 }
 
-void account_tick(struct account *account, struct lane *lane, cairn_context path, uintptr_t sp) {
-    catch_up(account, lane, sp);
-    if (control_is_paused()) {
-        charge_remainder(account, lane, NULL); /* from before the pause */
-        return;
-    }
-    add(tally_at(lane, path), account->cpu_owed, account->queued_owed, true);
-    account->cpu_owed = account->queued_owed = 0;
+void account_sample(struct account *account, struct lane *lane, cairn_context path, int64_t cpu) {
+    add(tally_at(lane, path), cpu, account->queued_owed, true);
+    account->queued_owed = 0;
 }
 
 void account_overhead(struct account *account, struct lane *lane, cairn_context path) {
-    measure(account);
-    account_charge(lane, path, account->cpu_owed, 0);
-    account->cpu_owed = 0;
+    int64_t earlier = account->cpu_owed;
+    account_measure(account);
+    account_charge(lane, path, account->cpu_owed - earlier, 0);
+    account->cpu_owed = earlier;
 }
 
 void account_settle(struct account *account, struct lane *lane, const struct thread *thread) {
-    catch_up(account, lane, UINTPTR_MAX);
-    charge_remainder(account, lane, thread);
+    account_catch_up(account, lane, UINTPTR_MAX);
+    account_flush(account, lane, thread);
 }
 
 static void charge_other(struct lane *lane, const struct thread *thread, cairn_context path,
@@ -201,6 +203,8 @@ static void charge_other(struct lane *lane, const struct thread *thread, cairn_c
 
 void account_settle_other(struct account *account, struct lane *lane, const struct thread *thread) {
     measure_at(account, os_other_thread_cpu_ns(thread->id));
+    charge_other(lane, thread, path_for_system_time(account), account->system_owed, 0);
+    account->system_owed = 0;
     charge_other(lane, thread, path_for_remainder(account, lane, thread), account->cpu_owed,
                  account->queued_owed);
     account->cpu_owed = account->queued_owed = 0;

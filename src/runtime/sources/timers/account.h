@@ -2,6 +2,7 @@
  * Context: inside cairn, on the account's own thread and the given lane. */
 #pragma once
 #include "runtime/core/threads.h"
+#include "runtime/os/signals.h"
 
 enum { TIME_CPU, TIME_REAL, TIME_BLOCKED, TIME_SAMPLES, TIME_WAITING_SINCE };
 
@@ -9,7 +10,8 @@ enum { TIME_CPU, TIME_REAL, TIME_BLOCKED, TIME_SAMPLES, TIME_WAITING_SINCE };
 struct accounting {
     cairn_group group;
     cairn_context unseen_wait, unsampled;
-    int64_t longest_gap; /* more than this between ticks means that the thread gets none */
+    int64_t period;
+    int64_t longest_gap; /* more than this between samples means that the thread gets none */
     bool counts_waits;
     uint64_t cpu_explained; /* charged so far, or spent before cairn began */
 };
@@ -17,9 +19,11 @@ extern INTERNAL struct accounting accounting;
 
 struct account {
     uint64_t wall, cpu, switches; /* the clocks, when last read */
-    /* Measured, and not yet charged. Queued time is off time that no wait explains. */
-    int64_t cpu_owed, off_owed, queued_owed;
-    cairn_context last_path; /* of a tick; CAIRN_ROOT before the first */
+    /* Measured, and not yet charged. System time is processor time that was spent in the kernel,
+     * and queued time is off time that no wait explains. */
+    int64_t cpu_owed, system_owed, off_owed, queued_owed;
+    cairn_context last_system_path; /* of a tick in the kernel, or CAIRN_ROOT */
+    cairn_context last_path;        /* of a sample; CAIRN_ROOT before the first */
 
     /* The blocking call under way. */
     struct {
@@ -36,9 +40,13 @@ void account_clock_run(bool run);
 
 /* Returns the thread's processor time so far, which is left to the caller. */
 uint64_t account_open(struct account *account);
-/* The thread was running on `path`, with its stack pointer at `sp`. */
-void account_tick(struct account *account, struct lane *lane, cairn_context path, uintptr_t sp);
-/* Charges the processor time since the last call. */
+/* Reads the clocks, and adds to what is owed. */
+void account_measure(struct account *account);
+/* The same, and charges off time: the thread is running, with its stack pointer at `sp`. */
+void account_catch_up(struct account *account, struct lane *lane, uintptr_t sp);
+/* Charges a sample with `cpu`, which the caller has taken from what is owed. */
+void account_sample(struct account *account, struct lane *lane, cairn_context path, int64_t cpu);
+/* Charges the processor time since the clocks were last read. */
 void account_overhead(struct account *account, struct lane *lane, cairn_context path);
 void account_begin_wait(struct account *account, struct lane *lane, cairn_context path,
                         uintptr_t sp);
@@ -46,7 +54,9 @@ void account_begin_wait(struct account *account, struct lane *lane, cairn_contex
 void account_resume_wait(struct account *account, struct lane *lane, cairn_context path,
                          uintptr_t sp);
 void account_end_wait(struct account *account, struct lane *lane);
-/* Charges all that is owed. */
+/* Charges what is owed to the last sample. */
+void account_flush(struct account *account, struct lane *lane, const struct thread *thread);
+/* Reads the clocks, and charges all that is owed. */
 void account_settle(struct account *account, struct lane *lane, const struct thread *thread);
 /* The same for another thread, which is about to die with the process. */
 void account_settle_other(struct account *account, struct lane *lane, const struct thread *thread);

@@ -9,11 +9,13 @@
 #include "runtime/core/trace.h"
 #include "runtime/os/calls.h"
 #include "runtime/sources/interrupts.h"
-#include "runtime/sources/timers/account.h"
+#include "runtime/sources/timers/system_time.h"
+#include "runtime/sources/timers/task_clock.h"
 #include "runtime/text.h"
 
 /* More than this before cairn began was some other program's, which has since made an exec. */
 enum { LONGEST_START_NS = 1000000000 };
+enum { AT_ONCE_NS = 10000 }; /* a timer this short fires at the next tick */
 
 #define LONGEST_KERNEL_TICK_NS INT64_C(10000000)
 
@@ -29,7 +31,7 @@ static struct time_event {
                       .metric = {"block_time", .description = "time off the processor"}},
 };
 
-static uint64_t period_ns;
+static uint64_t period_ns, clock_period_ns; /* 0 if there are no timers, or no task clocks */
 static void (*borrower)(cairn_context path);
 
 /* Who may use an account. Nobody waits for one: time that is not charged now is charged later. */
@@ -37,9 +39,17 @@ enum holder { CLOSED, NOBODY, ITS_THREAD };
 
 struct timed_thread {
     struct account account;
+    struct system_time system;
+    struct task_clock clock;
+    uint64_t samples_in_cairn;
     int timer;
     uint32_t holder;
 };
+
+/* What lets most calls pass their hook at once, when only their system time is wanted. */
+enum { CALLS_TO_SKIP = 64 };
+static __thread uint8_t calls_to_skip;
+static __thread bool is_measuring_call;
 
 static struct timed_thread *take_from(const struct thread *thread, uint32_t from, enum holder to) {
     struct timed_thread *timed = registry_thread_data(thread, &timers_source);
@@ -55,16 +65,75 @@ static struct timed_thread *take(void) {
 
 static void put_back(struct timed_thread *timed) { STORE_RELEASE(timed->holder, NOBODY); }
 
-static void on_tick(const struct interruption *interruption) {
-    struct timed_thread *timed = take();
-    if (!timed) return;
+/* With a task clock, the timer is to fire at every tick: only then do the thread's ticks in the
+ * kernel tell where the last one was. */
+static void set_clock(struct timed_thread *timed, bool has_clock) {
+    timed->system.period = has_clock ? (int64_t)clock_period_ns : 0;
+    if (timed->timer >= 0)
+        os_cpu_timer_set(timed->timer, AT_ONCE_NS, has_clock ? AT_ONCE_NS : period_ns);
+}
+
+static void review_clock(struct timed_thread *timed) {
+    bool has_clock = clock_period_ns && task_clock_review(&timed->clock);
+    if (period_ns && has_clock != (timed->system.period != 0)) set_clock(timed, has_clock);
+}
+
+static void charge_sample(struct timed_thread *timed, const struct interruption *interruption,
+                          int64_t cpu) {
     cairn_context own = interrupts_cairn_path();
     cairn_context path =
         interruption->is_in_cairn ? own : cairn_sample_signal(interruption->context);
-    account_tick(&timed->account, guard_lane(), path, interruption->sp);
-    if (path != own && !cairn_paused()) timed->account.last_path = path;
+    account_sample(&timed->account, guard_lane(), path, cpu);
+    if (path != own) timed->account.last_path = path;
     if (borrower && path != own) borrower(path);
-    account_overhead(&timed->account, guard_lane(), own);
+}
+
+static void on_pause_sample(struct timed_thread *timed) {
+    account_flush(&timed->account, guard_lane(), NULL); /* from before the pause */
+    if (borrower) borrower(CAIRN_NO_CONTEXT);
+    system_time_restart(&timed->system, &timed->account);
+}
+
+/* A thread's first tick is a sample in any case, so that a short thread has a chance of one. */
+static void on_tick(const struct interruption *interruption) {
+    struct timed_thread *timed = take();
+    if (!timed) return;
+    struct account *account = &timed->account;
+    account_catch_up(account, guard_lane(), interruption->sp);
+    if (cairn_paused()) {
+        on_pause_sample(timed);
+    } else {
+        int64_t cpu = system_time_at_tick(&timed->system, account, guard_lane(), interruption->sp);
+        bool is_first = account->last_path == CAIRN_ROOT && !interruption->is_in_cairn;
+        if (cpu || is_first || !timed->system.period) charge_sample(timed, interruption, cpu);
+        if (cpu && !interruption->is_in_cairn) account->last_system_path = account->last_path;
+    }
+    review_clock(timed);
+    account_overhead(account, guard_lane(), interrupts_cairn_path());
+    put_back(timed);
+}
+
+static void on_perf_signal(const struct interruption *interruption) {
+    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    uint64_t count = timed ? task_clock_take(&timed->clock) : 0;
+    if (!count) return;
+    struct account *account = &timed->account;
+    bool is_taken = take() != NULL;
+    if (is_taken) {
+        account_catch_up(account, guard_lane(), interruption->sp);
+        if (cairn_paused())
+            on_pause_sample(timed);
+        else
+            charge_sample(timed, interruption,
+                          system_time_at_samples(&timed->system, account, guard_lane(),
+                                                 interruption->sp, count));
+    } else {
+        timed->samples_in_cairn += count;
+    }
+    task_clock_take(&timed->clock); /* those of this handler */
+    if (!is_taken) return;
+    review_clock(timed);
+    account_overhead(account, guard_lane(), interrupts_cairn_path());
     put_back(timed);
 }
 
@@ -74,29 +143,76 @@ static cairn_context path_into(struct lane *lane, const struct os_call *call) {
     return callee ? cairn_extend(path, callee->id) : path;
 }
 
+static bool follows_waits(void) { return accounting.counts_waits || borrower; }
+
+/* Samples that came while a hook held the account would otherwise pass for system time. */
+static void charge_samples_in_cairn(struct timed_thread *timed, struct lane *lane) {
+    if (LIKELY(!LOAD_RELAXED(timed->samples_in_cairn))) return;
+    uint64_t count = __atomic_exchange_n(&timed->samples_in_cairn, 0, __ATOMIC_RELAXED);
+    if (!timed->system.period || cairn_paused()) return;
+    account_measure(&timed->account);
+    account_charge(
+        lane, interrupts_cairn_path(),
+        system_time_at_samples(&timed->system, &timed->account, lane, UINTPTR_MAX, count), 0);
+}
+
+static void begin_measured_call(struct timed_thread *timed, const struct os_call *call) {
+    if (timed->clock.is_resting) review_clock(timed);
+    is_measuring_call = timed->system.period != 0;
+    bool measures_next = is_measuring_call &&
+                         system_time_begin_call(&timed->system, &timed->account, call->caller.sp);
+    calls_to_skip = measures_next ? 0 : CALLS_TO_SKIP;
+}
+
 static void on_wait_begin(const struct os_call *call) {
+    bool skips = calls_to_skip > 0;
+    calls_to_skip -= skips;
+    if (skips && !follows_waits()) return;
     struct lane *lane = guard_enter(call->caller.sp);
     if (!lane) return;
     struct timed_thread *timed = take();
     if (timed) {
-        cairn_context path = path_into(lane, call);
-        trace_add(TRACE_WAIT, path);
-        account_begin_wait(&timed->account, lane, path, call->caller.sp);
+        if (follows_waits()) {
+            cairn_context path = path_into(lane, call);
+            trace_add(TRACE_WAIT, path);
+            account_begin_wait(&timed->account, lane, path, call->caller.sp);
+        }
+        if (!skips) begin_measured_call(timed, call);
+        charge_samples_in_cairn(timed, lane);
         put_back(timed);
     }
     guard_leave(lane);
 }
 
+static void end_wait(struct timed_thread *timed, struct lane *lane, const struct os_call *call) {
+    if (timed->account.wait.sp != call->caller.sp)
+        account_resume_wait(&timed->account, lane, path_into(lane, call), call->caller.sp);
+    account_end_wait(&timed->account, lane);
+    trace_add(TRACE_WAIT_END, CAIRN_ROOT);
+    if (borrower) borrower(timed->account.wait.path);
+}
+
+static void end_measured_call(struct timed_thread *timed, struct lane *lane,
+                              const struct os_call *call) {
+    is_measuring_call = false;
+    if (!timed->system.period || cairn_paused()) return;
+    int64_t cpu = system_time_end_call(&timed->system, &timed->account, call->caller.sp);
+    if (!cpu) return;
+    timed->account.last_path = path_into(lane, call);
+    trace_add(TRACE_SAMPLE, timed->account.last_path);
+    account_sample(&timed->account, lane, timed->account.last_path, cpu);
+}
+
 static void on_wait_end(const struct os_call *call) {
+    if (!is_measuring_call && !follows_waits()) return;
     struct lane *lane = guard_enter(call->caller.sp);
     if (!lane) return;
     struct timed_thread *timed = take();
     if (timed) {
-        if (timed->account.wait.sp != call->caller.sp)
-            account_resume_wait(&timed->account, lane, path_into(lane, call), call->caller.sp);
-        account_end_wait(&timed->account, lane);
-        trace_add(TRACE_WAIT_END, CAIRN_ROOT);
-        if (borrower) borrower(timed->account.wait.path);
+        if (follows_waits()) end_wait(timed, lane, call);
+        charge_samples_in_cairn(timed, lane);
+        if (is_measuring_call) end_measured_call(timed, lane, call);
+        charge_samples_in_cairn(timed, lane);
         put_back(timed);
     }
     guard_leave(lane);
@@ -104,7 +220,7 @@ static void on_wait_end(const struct os_call *call) {
 
 static void watch_waits(void) {
     static const struct os_wait_watcher watcher = {on_wait_begin, on_wait_end};
-    if (!os_watch_waits(&watcher))
+    if (!os_watch_waits(&watcher) && follows_waits())
         cairn_note(CAIRN_WARNING, "blocking calls could not be hooked, so waits have no call "
                                   "paths; allow mprotect on libraries in the security policy");
 }
@@ -151,20 +267,37 @@ static cairn_context under_root(const char *name) {
     return cairn_extend(CAIRN_ROOT, cairn_synthetic_frame(name));
 }
 
+static void abandon(void) {
+    period_ns = clock_period_ns = 0;
+    if (accounting.group) group_mark(accounting.group, METRIC_INCOMPLETE, true);
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
+        struct timed_thread *timed = registry_thread_data(thread, &timers_source);
+        if (!timed || LOAD_ACQUIRE(timed->holder) == CLOSED) continue;
+        if (timed->timer >= 0) os_cpu_timer_set(timed->timer, 0, 0);
+        os_ring_silence(&timed->clock.ring);
+    }
+}
+
 static void process_start(bool forked) {
+    static const struct interrupt_listener listener = {
+        .on = {[OS_INTERRUPT_TIMER] = on_tick, [OS_INTERRUPT_PERF] = on_perf_signal},
+        .abandon = abandon};
     (void)forked;
     if (!period_ns) period_ns = (uint64_t)DEFAULT_TIMER_MICROSECONDS * 1000;
     accounting =
         (struct accounting){.group = declare(),
                             .unseen_wait = under_root(FRAME_NAME_UNSEEN_WAIT),
                             .unsampled = under_root(FRAME_NAME_UNSAMPLED),
+                            .period = (int64_t)period_ns,
                             .longest_gap = 2 * (int64_t)period_ns + LONGEST_KERNEL_TICK_NS * 4,
                             .counts_waits = events[TIME_REAL].is_on || events[TIME_BLOCKED].is_on};
     uint64_t own = os_thread_cpu_ns();
     accounting.cpu_explained =
         larger(os_process_cpu_ns(), own) - own; /* an earlier image's threads */
-    if (!interrupts_listen(OS_INTERRUPT_TIMER, on_tick)) period_ns = 0;
-    if (accounting.counts_waits) watch_waits();
+    if (!interrupts_listen(&listener)) period_ns = 0;
+    system_time_start();
+    clock_period_ns = period_ns && accounting.group ? task_clocks_start(period_ns) : 0;
+    if (accounting.counts_waits || clock_period_ns) watch_waits();
 }
 
 static void warn_of_no_timer(void) {
@@ -176,7 +309,10 @@ static void warn_of_no_timer(void) {
                    "; raise `ulimit -i`, and allow timer_create");
 }
 
-/* The first tick comes as soon as it can, so that a short thread has a chance of one. */
+static void start_sampling(struct timed_thread *timed) {
+    set_clock(timed, clock_period_ns && task_clock_open(&timed->clock));
+}
+
 static void thread_start(void) {
     struct timed_thread *timed = cairn_thread_data(&timers_source);
     uint64_t earlier = account_open(&timed->account);
@@ -187,8 +323,10 @@ static void thread_start(void) {
         FETCH_ADD(accounting.cpu_explained, earlier);
     else if (!cairn_paused())
         account_charge(guard_lane(), accounting.unsampled, (int64_t)earlier, 0);
-    timed->timer = period_ns ? os_cpu_timer_start(smaller(period_ns, 100000), period_ns) : -1;
-    if (timed->timer < 0) warn_of_no_timer();
+    system_time_restart(&timed->system, &timed->account);
+    timed->timer = period_ns ? os_cpu_timer_create() : -1;
+    if (timed->timer < 0 && period_ns) warn_of_no_timer();
+    if (timed->timer >= 0) start_sampling(timed);
     put_back(timed);
 }
 
@@ -205,7 +343,22 @@ static void thread_end(void) {
     struct timed_thread *timed = cairn_thread_data(&timers_source);
     settle();
     STORE_RELEASE(timed->holder, CLOSED);
-    if (timed->timer >= 0) os_cpu_timer_stop(timed->timer);
+    task_clock_close(&timed->clock);
+    if (timed->timer >= 0) os_cpu_timer_delete(timed->timer);
+}
+
+/* A perf signal that is still queued would kill the new program. */
+static void before_exec(void) {
+    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    settle();
+    if (!timed || !timed->clock.ring.memory) return;
+    task_clock_close(&timed->clock);
+    os_interrupts_discard();
+}
+
+static void exec_failed(void) {
+    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    if (timed && timed->system.period && period_ns) start_sampling(timed);
 }
 
 /* What other threads do from now on, in the process's last instant, is left out. */
@@ -233,5 +386,6 @@ const struct cairn_source timers_source = {
     .thread_end = thread_end,
     .pause = stop_clock,
     .resume = start_clock,
-    .before_exec = settle,
+    .before_exec = before_exec,
+    .exec_failed = exec_failed,
 };

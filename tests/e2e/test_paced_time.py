@@ -1,0 +1,66 @@
+"""Processor time that keeps in step with the kernel's tick, or is spent in the kernel."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import BUILD_DIR, Cairn, execute, inclusive
+
+NO_TASK_CLOCK = "sampled at the kernel's ticks"
+
+
+def measured(result):
+    return {name: int(value) for name, value in map(str.split, result.stdout.splitlines())
+            if int(value)}
+
+
+@pytest.fixture
+def paced(cairn, program):
+    def run(mode, events="CPUTIME@500"):
+        result = cairn.run(program("paced.c"), mode, flags=["--quiet", "-e", events])
+        if NO_TASK_CLOCK in result.report():
+            pytest.skip("perf's task clock is forbidden here")
+        return measured(result), result
+    return run
+
+
+@pytest.mark.parametrize("mode, events", [
+    ("user", "CPUTIME@500"), ("user", "CPUTIME@500,REALTIME,MEMLEAK"),
+    ("large-reads", "CPUTIME@500"), ("small-reads", "CPUTIME@500"), ("mixed", "CPUTIME@500")])
+def test_each_part_gets_the_time_that_it_took(paced, mode, events):
+    parts, run = paced(mode, events)
+    stacks = run.folded("cpu_time")
+    assert {name: inclusive(stacks, name) for name in parts} == pytest.approx(parts, rel=0.4)
+
+
+def test_system_time_that_no_sample_finds_is_not_given_to_later_code(paced):
+    parts, run = paced("unhooked")
+    assert run.inclusive("batch", "cpu_time") == pytest.approx(parts["batch"], rel=0.4)
+
+
+def test_without_perf_the_bias_is_stated_and_later_code_is_spared(cairn, program):
+    command = cairn.command(program("paced.c"), "user", output="out",
+                            flags=["-e", "CPUTIME"])
+    result = execute([program("refusing.c"), "perf_event_open", *command], cwd=cairn.folder)
+    assert NO_TASK_CLOCK in " ".join(result.stderr.split()) and "PERFMON" in result.stderr
+    parts, stacks = measured(result), cairn.folded("out", "cpu_time")
+    assert inclusive(stacks, "batch") == pytest.approx(parts["batch"], rel=0.5)
+    assert sum(stacks.values()) >= sum(parts.values())
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="changes its user")
+def test_many_threads_leave_the_program_its_locked_memory(program):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        for part in ("bin", "lib"):
+            shutil.copytree(BUILD_DIR / part, folder / part)
+        shutil.copy(program("paced.c"), folder)
+        cairn = Cairn(folder / "bin" / "cairn", folder)
+        command = cairn.command("./paced", "crowd", output="out", flags=["-qe", "CPUTIME"])
+        found = measured(execute(["prlimit", f"--memlock={1 << 20}", "setpriv", "--reuid=65534",
+                                  "--regid=65534", "--clear-groups", *command], cwd=folder))
+        assert found.get("pinned_kib", 0) <= 768
+        assert NO_TASK_CLOCK in " ".join(cairn("report", "out").stdout.split())
+        assert cairn.json("out")["totals"]["cpu_time"] == pytest.approx(found["process"], rel=0.2)

@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "launch/trial.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -38,8 +40,27 @@ static bool read_number(const char *path, long *out) {
     return has_line;
 }
 
+static void call_perf_event_open(void *unused) {
+    (void)unused;
+    syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+}
+
+/* A seccomp filter may kill for the call, as systemd's do. */
+static bool is_safe_to_ask(void) {
+    static enum { UNTRIED, SAFE, FATAL } known;
+    struct error ignored;
+    char answer = 0;
+    if (known == UNTRIED)
+        known = prctl(PR_GET_SECCOMP) == 0 ||
+                        trial_run(call_perf_event_open, &answer, 1, &ignored) == TRIAL_ANSWERED
+                    ? SAFE
+                    : FATAL;
+    return known == SAFE;
+}
+
 /* 0, or why the kernel refuses. */
 static int open_once(const struct perf_encoding *event, struct period period) {
+    if (!is_safe_to_ask()) return EPERM;
     struct perf_event_attr attributes = {.size = sizeof attributes,
                                          .type = event->type,
                                          .config = event->config,

@@ -128,6 +128,13 @@ bool process_declares(const struct process *process, const struct metric *metric
     return own && !(own->flags & METRIC_AT_EXIT && process->record.end == END_EXEC);
 }
 
+/* A loss that belongs to one event marks that event's metrics when it happens, as every lost perf
+ * sample does. Any other, such as a thread that got no state, may have cost every metric. */
+static bool has_general_loss(const struct process *process) {
+    const uint64_t *stats = process->stats;
+    return stats[STAT_SAMPLES_DROPPED] - stats[COUNTER_DROPPED_PERF] > stats[COUNTER_DROPS_MARKED];
+}
+
 uint32_t process_marks(const struct process *process, const struct metric *metric) {
     const struct declaration *own = declaration_of(process, metric->id);
     if (!own || !metric->formula.count) return METRIC_UNKNOWN;
@@ -139,7 +146,7 @@ uint32_t process_marks(const struct process *process, const struct metric *metri
         flags |= operand ? operand->flags : METRIC_UNKNOWN;
     }
     if (flags & METRIC_INTERIM && process->record.end != END_UNKNOWN) flags |= METRIC_UNKNOWN;
-    if (process->damage || process->stats[STAT_SAMPLES_DROPPED]) flags |= METRIC_INCOMPLETE;
+    if (process->damage || has_general_loss(process)) flags |= METRIC_INCOMPLETE;
     return flags & METRIC_MARKS;
 }
 

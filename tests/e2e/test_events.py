@@ -127,12 +127,47 @@ def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
     assert run.inclusive("in_child", "witnessed") == pytest.approx(2 * 1000, abs=6)
 
 
+def test_lost_perf_samples_mark_only_the_metrics_that_needed_them(cairn, program):
+    needs_event(cairn, "faults")
+    run = cairn.run(program("overflows-ring.c"), flags=["--quiet", "-e", "MEMLEAK,MMAP,faults"])
+    assert run.json()["stats"]["dropped_perf"] > 0
+    assert {name for name, marks in run.json()["marks"].items() if "incomplete" in marks} == {
+        "faults"}
+    cairn("check", run.profile)
+    cairn("check", run.profile, "--max", "alloc_bytes=1000")
+    cairn("check", run.profile, "--max", "faults=1000000", status=2)
+
+
+def test_a_plugin_that_watches_other_events_shares_their_losses(cairn, program):
+    needs_event(cairn, "faults")
+    plugin = program("perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
+    run = cairn.run(program("overflows-ring.c"),
+                    flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES@1000000,faults"])
+    assert "incomplete" in run.json()["marks"]["witnessed"]
+
+
+def test_pidfd_spawn_is_followed_where_it_exists_and_appears_nowhere_else(cairn, program):
+    binary = program("spawns-by-pidfd.c")
+    run = cairn.run(binary)
+    assert run.stdout == execute([binary]).stdout
+    assert run.inclusive("in_child", "alloc_count") == run.stdout.count("found")
+
+
 def test_a_forbidden_perf_event_names_the_setting(cairn, program):
     forbidden = program("perf-events.c")
     result = execute([forbidden, *cairn.command("true", output="out", flags=["-e", "faults"])],
                      cwd=cairn.folder, status=REFUSED)
     assert "perf_event_paranoid" in result.stderr and result.stderr.count("\n") == 1
     assert "perf_event_paranoid" in execute([forbidden, cairn.binary, "events"]).stdout
+
+
+def test_a_filter_that_kills_for_perf_kills_nothing(cairn, program):
+    strict = [program("refusing.c"), "kill,perf_event_open"]
+    result = execute([*strict, *cairn.command("true", output="out", flags=["-e", "faults"])],
+                     cwd=cairn.folder, status=REFUSED)
+    assert "perf_event_paranoid" in result.stderr
+    execute([*strict, *cairn.command("true", output="out", flags=["-e", "CPUTIME"])],
+            cwd=cairn.folder)
 
 
 def test_a_child_that_is_forbidden_perf_is_reported(cairn, program):

@@ -1,6 +1,7 @@
 /* A plugin on the perf interface. ADDRESSES keeps the span of the addresses that faulted under each
  * path, and WITNESS, which opens nothing, counts the samples of all other events. */
 #include <cairn/perf.h>
+#include <stdlib.h>
 #include <string.h>
 
 static cairn_group group;
@@ -22,7 +23,9 @@ static struct cairn_perf_event events[] = {
 };
 
 static bool claim(const char *event, const char *period) {
-    return !strcmp(event, "ADDRESSES") && !*period;
+    if (strcmp(event, "ADDRESSES")) return false;
+    if (*period) events[0].period = strtoull(period, NULL, 10);
+    return true;
 }
 
 static void process_start(bool forked) {

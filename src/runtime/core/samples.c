@@ -85,8 +85,9 @@ cairn_context cairn_sample_signal(const void *context) {
 }
 
 void sample_dropped(cairn_group group) {
-    counter_add(storage_drop_reason(), 1);
     group_mark(group, METRIC_INCOMPLETE, true);
+    if (group) counter_add(COUNTER_DROPS_MARKED, 1);
+    counter_add(storage_drop_reason(), 1);
 }
 
 /* A path's share of a peak is kept lazily, and must be saved before what it comes from changes. */
@@ -121,8 +122,9 @@ static void add(void *argument) {
     if (!site) {
         /* A sample that fills several columns is still only one. */
         if (!group->sample_columns || group->sample_columns >> column & 1)
-            counter_add(storage_drop_reason(), 1);
-        group_mark(addition->group, METRIC_INCOMPLETE, true);
+            sample_dropped(addition->group);
+        else
+            group_mark(addition->group, METRIC_INCOMPLETE, true);
         return;
     }
     uint64_t *columns = tally_of_own_site(addition->tallies, site)->columns;

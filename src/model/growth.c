@@ -8,6 +8,7 @@ struct window {
     struct history history;
     uint32_t process;
     int64_t *times_ns; /* of all its moments, on the timeline */
+    int64_t end_ns;    /* of the process, likewise */
     size_t first, end;
     bool may_hold_teardown;
 };
@@ -27,6 +28,7 @@ static void open_window(struct window *window, const struct selection *selection
     struct history *history = &window->history;
     history_read(history, selection, window->process);
     int64_t offset_ns = history_offset(history->process, history_origin(selection));
+    window->end_ns = offset_ns + history->end_ns;
     window->times_ns = xcalloc(history->moment_count, sizeof *window->times_ns);
     for (size_t i = 0; history->live.values && i < history->moment_count; i++) {
         window->times_ns[i] = offset_ns + history_moment(history, i);
@@ -43,14 +45,15 @@ static void open_window(struct window *window, const struct selection *selection
     free(values);
 }
 
+/* A process counts for one step past its end, so that those which end together do so here too. */
 static void trace_shape(struct growth_row *row, const struct readings *readings,
-                        struct time_range seen) {
+                        struct time_range seen, int64_t end_ns) {
     int64_t step = (seen.to_ns - seen.from_ns) / (GROWTH_SHAPE_POINTS - 1);
     size_t next = 0;
     for (int64_t i = 0; i < GROWTH_SHAPE_POINTS; i++) {
         int64_t time_ns = i == GROWTH_SHAPE_POINTS - 1 ? seen.to_ns : seen.from_ns + i * step;
         while (next < readings->count && readings->times_ns[next] <= time_ns) next++;
-        row->shape[i] = next ? readings->values[next - 1] : 0;
+        row->shape[i] = next && time_ns - step <= end_ns ? readings->values[next - 1] : 0;
     }
 }
 
@@ -88,7 +91,7 @@ static void add_rows(struct growth *growth, const struct window *window,
             .first = values[0],
             .last = values[readings.count - 1],
         };
-        trace_shape(&row, &readings, growth->seen);
+        trace_shape(&row, &readings, growth->seen, window->end_ns);
         if (row.trend.held) VEC_PUSH(growth->rows, row);
     }
     free(values);

@@ -1,4 +1,6 @@
 /* growth.c: the view, the finding and the JSON of call paths whose live bytes keep rising. */
+#include <math.h>
+
 #include "base/text.h"
 #include "views/findings.h"
 #include "views/over_time.h"
@@ -121,12 +123,28 @@ static struct marked bytes_figure(struct report *report, double bytes) {
                          selection_marks(report->selection, metric));
 }
 
-/* When the place came near to what it holds in the end. */
-static int64_t level_since(const struct place *place, const struct growth *growth) {
-    size_t point = 0;
-    while (point < GROWTH_SHAPE_POINTS - 1 && place->shape[point] < 0.95 * place->last) point++;
+static int64_t time_of_point(const struct growth *growth, size_t point) {
+    if (point == GROWTH_SHAPE_POINTS - 1) return growth->seen.to_ns;
     return growth->seen.from_ns +
            (growth->seen.to_ns - growth->seen.from_ns) / (GROWTH_SHAPE_POINTS - 1) * (int64_t)point;
+}
+
+/* When the place came near to what it holds in the end, or to the most that it held at once. */
+static int64_t level_since(const struct place *place, const struct growth *growth) {
+    double most = 0;
+    for (size_t i = 0; i < GROWTH_SHAPE_POINTS; i++) most = fmax(most, place->shape[i]);
+    size_t point = 0;
+    while (place->shape[point] < 0.95 * fmin(most, place->last)) point++;
+    return time_of_point(growth, point);
+}
+
+/* Blank before the place's first reading, as it may have held anything then. */
+static char *draw_shape(const struct screen *screen, const struct place *place,
+                        const struct growth *growth) {
+    double shape[GROWTH_SHAPE_POINTS];
+    for (size_t i = 0; i < GROWTH_SHAPE_POINTS; i++)
+        shape[i] = time_of_point(growth, i) < place->seen.from_ns ? NAN : place->shape[i];
+    return spark_from_zero(screen, shape, GROWTH_SHAPE_POINTS);
 }
 
 static void add_place(struct table *table, struct report *report, const struct places *places,
@@ -136,7 +154,7 @@ static void add_place(struct table *table, struct report *report, const struct p
     table_cell(table, growing ? bytes_figure(report, place->first).text
                               : units_duration(level_since(place, places->growth)).text);
     if (growing) table_cell(table, bytes_figure(report, place->last).text);
-    char *shape = spark_from_zero(&report->screen, place->shape, GROWTH_SHAPE_POINTS);
+    char *shape = draw_shape(&report->screen, place, places->growth);
     table_cell(table, shape);
     char *chain = sites_chain(report, place->frame, places->sites);
     table_label(table, "%s", chain);

@@ -1,5 +1,7 @@
 #include "views/spark.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 enum { HEIGHTS = 8 };
@@ -12,7 +14,8 @@ char *spark_line(const struct screen *screen, const double *values, size_t count
     for (size_t i = 0; i < count; i++) {
         double part = high > low ? (values[i] - low) / (high - low) : 0;
         size_t height = part >= 1 ? HEIGHTS - 1 : part > 0 ? (size_t)(part * HEIGHTS) : 0;
-        text_append(&line, "%s", (screen->unicode ? blocks : plain)[height]);
+        text_append(&line, "%s",
+                    isnan(values[i]) ? " " : (screen->unicode ? blocks : plain)[height]);
     }
     return line;
 }

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "views/screen.h"
 
-/* One column for each value, from `low` to `high`. The caller frees it. */
+/* One column for each value, from `low` to `high`; NAN is blank. The caller frees it. */
 char *spark_line(const struct screen *screen, const double *values, size_t count, double low,
                  double high);
 /* The same from 0 to the largest value. */

@@ -47,8 +47,8 @@ def forged(pid=100, start=1, moments=()):
     return image
 
 
-def add_track(image, kind, name, values):
-    image.tables[TRACKS].append(struct.pack("<4I", kind, 1, image.nodes.get((0, name), 0), 0))
+def add_track(image, kind, name, values, first=0):
+    image.tables[TRACKS].append(struct.pack("<4I", kind, 1, image.nodes.get((0, name), 0), first))
     image.tables[TRACK_VALUES] += [struct.pack("<q", value) for value in values]
 
 
@@ -114,3 +114,21 @@ def test_a_sum_of_processes_keeps_each_ones_spike(cairn):
     found = counters(cairn, save(cairn.folder / "three", *images))
     assert rises_to([value for time, value in found["buffer"] if time < 600], 4000, 4001) == 3
     assert max(value for _, value in found["resident"]) == 9 * MIB
+
+
+def test_growth_draws_no_rise_for_a_late_reading_or_a_later_process(cairn):
+    def level(pid, start, first=0):
+        image = forged(pid, start, moments=range(10, 1000, 20))
+        add_track(image, TRACK_LIVE, None, [1000] * 50)
+        add_track(image, TRACK_PATH, "cache", [1000] * (50 - first), first)
+        return image
+
+    def shape(name, *images):
+        profile = save(cairn.folder / name, *images)
+        assert cairn.json(profile)["growth"] == []
+        view = cairn("report", profile, "--view", "growth", env={"LC_ALL": "C"}).stdout
+        return re.search(r"(.{16})  cache", view)[1]
+
+    assert shape("late", level(100, 1, first=24)) == " " * 8 + "#" * 8
+    in_turn = shape("in-turn", *(level(100 + n, 1 + 1500 * MS * n) for n in range(3)))
+    assert set(in_turn) == {"#", "_"} and in_turn[0] == in_turn[-1] == "#"

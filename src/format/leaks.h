@@ -23,7 +23,10 @@ enum { TABLE_SCAN = 700, TABLE_LOSSES };
     X(THREAD_STUCK, "a thread would not stop; join it before exit")                               \
     X(TOO_LARGE, "the process maps terabytes, which needs Linux 6.7 to scan; use a newer kernel") \
     X(UNTOUCHED, "the process holds gigabytes that it never touched, which a scan on Windows "    \
-                 "would bring into memory; free them before exit")
+                 "would bring into memory; free them before exit")                                \
+    X(UNKNOWN_LIBC,                                                                               \
+      "the C library's records of its threads or heaps are not as cairn knows them; "             \
+      "use a newer cairn, or look for code that overwrites them")
 
 #define AS_ENUM(id, text) SCAN_##id,
 enum scan_outcome { SCAN_OUTCOMES(AS_ENUM) SCAN_OUTCOME_COUNT };

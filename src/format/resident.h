@@ -32,6 +32,8 @@ enum resident_flag {
         8,                  /* not every block is recorded, so the heap's two parts are estimates */
     RESIDENT_CAN_TRIM = 16, /* the allocator is one that malloc_trim acts on */
     RESIDENT_OUTSIDE = 32,
+    /* The C library's records could not be read, so its stacks and heaps may be in no part. */
+    RESIDENT_UNKNOWN_LIBC = 64,
 };
 
 /* What RESIDENT_ALLOCATOR consists of. The rest of it is headers and padding. */

@@ -22,6 +22,12 @@ static void settle_remainder(struct resident_split *split) {
     for (size_t i = 0; i < RESIDENT_PARTS; i++) split->remainder -= split->parts[i];
 }
 
+/* What was left over may as well be stacks or heaps that were not recognised. */
+static void doubt_mappings(struct resident_split *split) {
+    if (split->flags & RESIDENT_UNKNOWN_LIBC) split->parts[RESIDENT_MAPPINGS] = 0;
+    settle_remainder(split);
+}
+
 static struct resident_split read_split(const struct process *process, uint32_t table,
                                         enum resident_moment moment) {
     size_t count;
@@ -33,7 +39,8 @@ static struct resident_split read_split(const struct process *process, uint32_t 
             latest = &records[i];
     if (!latest || !plausible(latest->total)) return (struct resident_split){0};
     struct resident_split split = {.known = true,
-                                   .estimated = latest->flags & RESIDENT_HEAP_GUESS,
+                                   .estimated = latest->flags &
+                                                (RESIDENT_HEAP_GUESS | RESIDENT_UNKNOWN_LIBC),
                                    .flags = latest->flags,
                                    .time_ns = (int64_t)(latest->time_ns & INT64_MAX),
                                    .total = plausible(latest->total),
@@ -106,13 +113,14 @@ static struct resident_split estimate_from_outside(const struct profile *profile
     /* Another allocator's free memory looks just like the program's mappings. */
     if (!(split.flags & RESIDENT_CAN_TRIM)) parts[RESIDENT_MAPPINGS] = 0;
     split.estimated = true;
-    settle_remainder(&split);
+    doubt_mappings(&split);
     return split;
 }
 
 static struct resident_split read_end(const struct profile *profile,
                                       const struct process *process) {
     struct resident_split inside = read_split(process, TABLE_CENSUSES, RESIDENT_AT_END);
+    if (!(inside.flags & RESIDENT_TRACED)) doubt_mappings(&inside);
     if (inside.flags & RESIDENT_FINAL) return inside;
     struct resident_split outside = estimate_from_outside(profile, process);
     bool is_stale =
@@ -147,7 +155,8 @@ static void add_split(struct resident_split *sum, const struct resident_split *s
         return;
     }
     sum->estimated |= split->estimated;
-    sum->flags &= split->flags;
+    sum->flags =
+        (sum->flags & split->flags) | ((sum->flags | split->flags) & RESIDENT_UNKNOWN_LIBC);
     sum->time_ns = 0;
     sum->seen = plausible(sum->seen + split->seen);
     sum->total = plausible(sum->total + split->total);

@@ -27,5 +27,6 @@ struct resident {
 
 struct resident resident_of(const struct profile *profile, const struct process *process);
 /* The sums over the selected processes, so pages that they share count once for each. A flag is
- * set if all of them have it. `count`, if given, gets the number of processes that had figures. */
+ * set if all of them have it, or RESIDENT_UNKNOWN_LIBC if any has. `count`, if given, gets the
+ * number of processes that had figures. */
 struct resident resident_sum(const struct selection *selection, size_t *count);

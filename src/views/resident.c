@@ -101,12 +101,18 @@ static void print_remarks(struct report *report, const struct resident *resident
         remark(report, text);
         free(text);
     }
-    if (resident->peak.estimated && !(resident->peak.flags & RESIDENT_HEAP_GUESS))
+    if (resident->peak.estimated &&
+        !(resident->peak.flags & (RESIDENT_HEAP_GUESS | RESIDENT_UNKNOWN_LIBC)))
         remark(report, "~ The peak's split is an estimate, from the heap's own peak and from what "
                        "was measured later.");
     if ((resident->end.flags | resident->peak.flags) & RESIDENT_HEAP_GUESS)
         remark(report, "~ Not every heap block was recorded, so some of the heap may show as other "
                        "parts, and pinned memory is unknown.");
+    if ((resident->end.flags | resident->peak.flags) & RESIDENT_UNKNOWN_LIBC)
+        remark(report,
+               "~ The C library's records of its threads or heaps could not be read, or are "
+               "not as cairn knows them. Stacks and free heap memory may be among what is "
+               "not explained.");
     if (!watched)
         remark(report, "cairn run -e MEMCENTRIC measures the peak, and names the call paths that "
                        "made the mappings and that pin the free memory.");

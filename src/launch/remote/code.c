@@ -176,12 +176,27 @@ static bool returns_from_signal(const struct code *code, const struct code_frame
            machine_find_restorer(bytes, sizeof bytes) == 0;
 }
 
+/* makecontext has the program's function return to the start of one of libc's, which no call does.
+ */
+static bool starts_coroutine(const struct code *code, const struct code_frame *frame) {
+    if (frame->owner != CODE_LIBC || frame[-1].owner != CODE_PROGRAM) return false;
+    Dwarf_Addr bias = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Frame *rules = NULL;
+    Dwarf_CFI *table = dwfl_module_eh_cfi(code->special[CODE_LIBC], &bias);
+    if (table && dwarf_cfi_addrframe(table, frame->address + 1 - bias, &rules) == 0)
+        dwarf_frame_info(rules, &start, NULL, NULL);
+    free(rules);
+    return start + bias == frame->address + 1;
+}
+
 code_frames code_unwind(struct code *code, pid_t thread) {
     code_frames frames = {0};
     dwfl_getthread_frames(code->session, thread, add_frame, &frames);
     VEC_EACH(frame, frames) {
         frame->owner = code_owner_at(code, frame->address);
         frame->was_interrupted |= returns_from_signal(code, frame);
+        frame->starts_coroutine = frame > frames.items && starts_coroutine(code, frame);
     }
     return frames;
 }

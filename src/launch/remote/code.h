@@ -30,7 +30,8 @@ const char *code_name_at(struct code *code, uint64_t address);
 struct code_frame {
     uint64_t address; /* inside the instruction */
     enum code_owner owner;
-    bool was_interrupted; /* by a signal, whose handler is the frames before it */
+    bool was_interrupted;  /* by a signal, whose handler is the frames before it */
+    bool starts_coroutine; /* as makecontext arranged */
 };
 typedef VEC(struct code_frame) code_frames;
 /* The stack of a thread that we hold stopped, innermost first, as far as it can be followed. */

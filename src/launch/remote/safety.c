@@ -3,27 +3,23 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-enum { STACK_NEEDED = 48 << 10, LARGEST_LOADER_STATE = 1 << 16, LOCK_CONTENDED = 2 };
+#include "base/text.h"
+#include "format/glibc.h"
 
-/* The start of glibc's mutex, whichever C library cairn itself uses. */
-struct mutex {
-    int lock, count, owner, users, kind;
-};
-enum { MUTEX_IS_RECURSIVE = 1 };
+#define SMALL_STACK "on a small or unknown stack"
 
-/* The loader's locks are recursive mutexes somewhere in its state, whose layout is private. */
+enum { STACK_NEEDED = 48 << 10, LARGEST_LOADER_STATE = 1 << 16 };
+
 static bool loader_is_locked(struct code *code, const struct target *target,
                              const thread_ids *threads) {
-    struct extent state = code_symbol(code, CODE_LOADER, "_rtld_global");
+    struct extent state = code_symbol(code, CODE_LOADER, GLIBC_LOADER_STATE);
     char bytes[LARGEST_LOADER_STATE];
     if (state.size > sizeof bytes || !target_read(target, state.start, bytes, state.size))
         return false;
-    for (size_t at = 0; at + sizeof(struct mutex) <= state.size; at += sizeof(void *)) {
-        struct mutex mutex;
+    for (size_t at = 0; at + sizeof(struct glibc_mutex) <= state.size; at += sizeof(void *)) {
+        struct glibc_mutex mutex;
         memcpy(&mutex, bytes + at, sizeof mutex);
-        if (mutex.kind != MUTEX_IS_RECURSIVE || mutex.lock < 1 || mutex.lock > LOCK_CONTENDED ||
-            !mutex.count || mutex.users != 1)
-            continue;
+        if (!glibc_is_held_recursive_mutex(&mutex)) continue;
         /* In a container, threads know themselves by other numbers. */
         if (!target->shares_files && mutex.owner > 0) return true;
         VEC_EACH(id, *threads)
@@ -32,13 +28,45 @@ static bool loader_is_locked(struct code *code, const struct target *target,
     return false;
 }
 
-/* The C library puts a thread's descriptor at the top of its stack. Coroutines' stacks have none,
- * and may be of any size. */
-static bool has_room(const struct machine_state *state, const regions *memory) {
-    const struct region *stack = region_at(memory, state->stack_pointer);
-    return stack && (stack->is_main_stack || (state->thread_pointer > state->stack_pointer &&
-                                              state->thread_pointer < stack->end &&
-                                              state->stack_pointer - stack->start >= STACK_NEEDED));
+static bool read_target(void *target, uint64_t address, void *out, size_t size) {
+    return target_read(target, address, out, size);
+}
+
+/* The lowest address that the first thread's stack may grow to. Unlike prlimit, the file answers
+ * for another user's process too. */
+static uint64_t main_stack_floor(const struct target *target, const struct region *stack) {
+    static const char label[] = "Max stack size";
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%d/limits", target->witness);
+    FILE *file = fopen(line, "re");
+    uint64_t limit = 0;
+    while (file && fgets(line, sizeof line, file)) {
+        if (!text_starts(line, label)) continue;
+        const char *value = line + strlen(label) + strspn(line + strlen(label), " ");
+        limit = text_starts(value, "unlimited") ? UINT64_MAX : strtoull(value, NULL, 10);
+    }
+    if (file) fclose(file);
+    if (limit >= stack->end) return 0;
+    return stack->end - limit < stack->start ? stack->end - limit : stack->start;
+}
+
+/* Stacks may share a mapping, so only a thread's descriptor tells where its own one ends. A
+ * coroutine's has no descriptor, and may be of any size. */
+static bool has_room(const struct tracee *tracee, const regions *memory) {
+    uint64_t sp = tracee->state.stack_pointer;
+    const struct region *region = region_at(memory, sp);
+    struct glibc_thread thread;
+    if (!region || !glibc_thread_at(&(struct glibc_reader){read_target, (void *)tracee->target},
+                                    tracee->state.thread_pointer, &thread))
+        return false;
+    if (!thread.stack)
+        return region->is_main_stack &&
+               sp >= main_stack_floor(tracee->target, region) + STACK_NEEDED;
+    /* The program may have put a guard of its own inside, with mprotect or madvise. */
+    char below[STACK_NEEDED];
+    return sp < thread.link && sp >= thread.stack + thread.guard_size + STACK_NEEDED &&
+           sp >= region->start + STACK_NEEDED &&
+           target_read(tracee->target, sp - sizeof below, below, sizeof below);
 }
 
 /* The allocator waits for nothing but its locks, and makes none of these other calls. */
@@ -47,7 +75,7 @@ static bool is_in_harmless_call(const struct machine_state *state) {
                                     SYS_sendto, SYS_recvfrom,    SYS_sendmsg, SYS_recvmsg,
                                     SYS_ppoll,  SYS_epoll_pwait, SYS_pselect6};
     if (state->system_call == SYS_futex && (state->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
-        (uint32_t)state->arguments[2] == LOCK_CONTENDED)
+        (uint32_t)state->arguments[2] == GLIBC_LOCK_CONTENDED)
         return false;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (state->system_call == harmless[i]) return true;
@@ -65,6 +93,7 @@ static const char *objection_to_frame(struct code *code, const struct code_frame
                  {"fork", "inside fork"},
                  {"exit", "inside exit"}};
     if (frame->was_interrupted) return "in a signal handler";
+    if (frame->starts_coroutine) return SMALL_STACK; /* even if that is a part of the thread's */
     if (frame->owner == CODE_ALLOCATOR) return "inside the allocator";
     if (frame->owner == CODE_LOADER) return "inside the loader";
     const char *name = frame->owner == CODE_PROGRAM ? NULL : code_name_at(code, frame->address);
@@ -76,7 +105,7 @@ static const char *objection_to_frame(struct code *code, const struct code_frame
 const char *safety_objection(struct code *code, const struct tracee *tracee,
                              const thread_ids *threads, const regions *memory) {
     if (loader_is_locked(code, tracee->target, threads)) return "inside the loader";
-    if (!has_room(&tracee->state, memory)) return "on a small or unknown stack";
+    if (!has_room(tracee, memory)) return SMALL_STACK;
     code_frames frames = code_unwind(code, tracee->id);
     const char *objection = NULL;
     bool reaches_program = false;

@@ -16,8 +16,7 @@ uint32_t os_huge_page_orders(void);
 
 enum os_area_kind {
     OS_AREA_ANONYMOUS,
-    OS_AREA_BREAK,       /* the system allocator's first heap */
-    OS_AREA_THREAD_HEAP, /* laid out as its others are */
+    OS_AREA_BREAK, /* the system allocator's first heap */
     OS_AREA_MAIN_STACK,
     OS_AREA_SHARED, /* anonymous, but other processes may map it too */
     OS_AREA_FILE,
@@ -27,7 +26,6 @@ enum os_area_kind {
 struct os_area {
     struct address_range range;
     enum os_area_kind kind;
-    bool follows_guard; /* as a thread's stack does */
     uint64_t resident;
     uint64_t written; /* the part of a file's `resident` that is the process's private copy */
 };

@@ -1,6 +1,7 @@
 /* space.h: what the address space holds, for a scan that must not read what was never written.
- * Context: under the runtime's lock, with the other threads stopped. */
+ * Context: under the runtime's lock. */
 #pragma once
+#include "format/glibc.h"
 #include "runtime/os/modules.h"
 
 enum os_region_kind {
@@ -26,7 +27,8 @@ enum { OS_PAGES_WINDOW = 512 };
 
 /* Tells which pages have been touched. */
 struct os_pages {
-    long fd, tag_checks;
+    bool is_world_stopped; /* the caller's promise that nothing is unmapped meanwhile */
+    long fd, memory_fd, tag_checks;
     bool has_swap, cannot_skip;
     bool gave_up;           /* on a range too large to look through: the answers are not whole */
     uintptr_t first, count; /* the pages that `states` describes */
@@ -41,18 +43,31 @@ void os_pages_close(struct os_pages *pages);
 struct address_range os_pages_next(struct os_pages *pages, uintptr_t start, uintptr_t end,
                                    bool private_only);
 
+/* The first multiple of `step` in [start, end) whose page has been touched, or `end`. */
+uintptr_t os_pages_next_multiple(struct os_pages *pages, uintptr_t start, uintptr_t end,
+                                 size_t step);
+/* Never faults: false if any of it cannot be read. */
+bool os_pages_copy(struct os_pages *pages, uintptr_t address, void *out, size_t size);
+
 /* The C library's structures */
 
 uintptr_t os_thread_descriptor(void);
-/* The memory that holds the descriptor's stack, from its guard up; empty for the first thread's.
- * Reads no further than `end`. */
-struct address_range os_stack_of_descriptor(uintptr_t descriptor, uintptr_t end);
-/* The descriptor near the top of some readable memory, or 0. */
-uintptr_t os_descriptor_below(uintptr_t top, uintptr_t bottom);
-/* What the library keeps allocated for a stack that awaits its next thread. */
-uintptr_t os_kept_by_descriptor(uintptr_t descriptor);
-/* What a dead thread returned, if pthread_join can still give it; or 0. */
-uintptr_t os_unclaimed_result(uintptr_t descriptor, uintptr_t end);
+/* The memory that holds the descriptor's stack, from its guard up; empty for the first thread's. */
+struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t descriptor);
+
+struct os_thread_memory {
+    struct address_range stack; /* as above */
+    uintptr_t descriptor;
+    bool is_programs; /* it gave that memory to the library */
+    /* If the thread is dead. Either may be 0. */
+    uintptr_t tls_table; /* a block that the library keeps, with those that it lists */
+    uintptr_t result;    /* if pthread_join can still give it */
+};
+/* Visits, perhaps twice, each stack that the library holds for a thread, live or dead, other than
+ * the first. False if its records cannot be read or are not recognised. */
+bool os_each_thread_stack(struct os_pages *pages,
+                          void (*visit)(void *context, const struct os_thread_memory *thread),
+                          void *context);
 
 /* Whether its heaps are glibc's: chunks with a header, at least 32 bytes apart, in heaps that grow
  * and shrink at the top. */
@@ -69,17 +84,23 @@ struct os_heap_visitor {
 };
 void os_visit_system_heap(const struct os_heap_visitor *visitor);
 
-/* The heaps of malloc's further arenas start on multiples of this. */
-enum { OS_ARENA_HEAP = 64 << 20 };
-/* The size of the one at `start`, which is readable, or 0 if there is none. */
-size_t os_arena_heap_size(uintptr_t start);
+/* A heap of one of malloc's arenas for threads. */
+struct os_arena_heap {
+    struct address_range range;
+    uintptr_t previous;        /* the start of the arena's heap before this one, or 0 */
+    uintptr_t trimmable_until; /* of the free memory above its last block; 0 if unknown */
+};
+/* The first that starts in [start, end). If there is none, its range is empty and at `end`. */
+struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start, uintptr_t end);
+/* Whether this live block of malloc's shows that the function above has missed a heap. */
+bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block);
 /* Whether malloc's own pointer to the chunk after a block would land here, in its last word. */
 ALWAYS_INLINE bool os_is_next_chunk(uintptr_t pointer, uintptr_t block_end) {
-    return pointer % 16 == 0 && block_end - pointer <= sizeof(size_t);
+    return pointer % GLIBC_CHUNK_ALIGNMENT == 0 && block_end - pointer <= GLIBC_CHUNK_HEADER;
 }
 /* Whether this looks like a block to which malloc gave a mapping of its own. */
 ALWAYS_INLINE bool os_is_mapped_chunk(uintptr_t address, uint64_t size) {
-    return address % ARCH_SMALLEST_PAGE == 16 && size >= 64 << 10;
+    return address % ARCH_SMALLEST_PAGE == GLIBC_CHUNK_ALIGNMENT && size >= 64 << 10;
 }
 
 /* Visits the loader's record of each module, without its lock. */

@@ -6,11 +6,11 @@ enum { LONGEST_REACH = 16 << 20 };
 
 void stack_move_to_this_thread(struct stack *stack) {
     struct os_stack known = os_thread_stack();
-    *stack = (struct stack){.low = known.known_low, .top = known.top};
+    *stack = (struct stack){.low = known.known_low, .top = known.top, .floor = known.floor};
 }
 
-/* A guard page or a gap lies between a thread's stack and any other. Probing upwards from a live
- * frame never makes a stack grow. */
+/* For a stack whose floor is unknown, as the first thread's is: a gap lies between it and any other
+ * memory. Probing upwards from a live frame never makes a stack grow. */
 void stack_try_to_reach(struct stack *stack, uintptr_t sp) {
     if (sp < stack->floor || stack->low - sp > LONGEST_REACH) return;
     uintptr_t first = sp & ~(os_page_size() - 1);

@@ -27,26 +27,12 @@ enum {
 };
 
 /* The descriptor ends where the thread pointer points, at the address of the table of TLS blocks.
- * The static blocks follow, so they lie between the descriptor and the top of the stack's memory.
  */
-enum {
-    ARCH_DESCRIPTOR_ALIGNMENT = 16,
-    ARCH_DESCRIPTOR_REACH = 256 << 10,
-    ARCH_DESCRIPTOR_ID = 26,
-};
-
 ALWAYS_INLINE uintptr_t arch_descriptor_size(void) {
     return (uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self();
 }
 
 #define ARCH_DESCRIPTOR_TLS_TABLE (arch_descriptor_size() / sizeof(uintptr_t))
-
-/* After the id comes the empty ring of the robust mutexes that it holds, with the distance from a
- * link to its mutex. */
-ALWAYS_INLINE bool arch_is_descriptor(const uintptr_t *words) {
-    const uintptr_t *ring = words + ARCH_DESCRIPTOR_ID + 2;
-    return ring[-1] == (uintptr_t)ring && ring[0] == (uintptr_t)ring && ring[1] == (uintptr_t)-32;
-}
 
 /* Just before the thread is interrupted. */
 void arch_prepare_stop(arch_stopped_registers *of, long thread);

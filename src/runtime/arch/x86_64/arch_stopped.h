@@ -73,15 +73,5 @@ ALWAYS_INLINE void arch_linger(arch_stopped_registers *of, struct arch_lingering
     of->r9 = (uintptr_t)kept;
 }
 
-/* A thread descriptor starts with its own address, its table of TLS blocks and its address again.
- */
-enum {
-    ARCH_DESCRIPTOR_ALIGNMENT = 64,
-    ARCH_DESCRIPTOR_REACH = 4096, /* how far below the top of its stack's memory it may start */
-    ARCH_DESCRIPTOR_TLS_TABLE = 1,
-    ARCH_DESCRIPTOR_ID = 90,
-};
-
-ALWAYS_INLINE bool arch_is_descriptor(const uintptr_t *words) {
-    return words[0] == (uintptr_t)words && words[2] == (uintptr_t)words;
-}
+/* The word of a thread's descriptor that has the address of its table of TLS blocks. */
+enum { ARCH_DESCRIPTOR_TLS_TABLE = 1 };

@@ -8,8 +8,6 @@
 
 #define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/"
 
-enum { THREAD_HEAP_ALIGNMENT = 64 << 20, LARGEST_GUARD = 1 << 20 };
-
 /* Gives "" if there is no such file. */
 static const char *read_short_file(const char *path, char *buffer, size_t size) {
     long fd = open_to_read(path);
@@ -60,7 +58,6 @@ struct area_reader {
     void (*visit)(void *context, const struct os_area *area);
     void *context;
     struct os_area area;
-    uintptr_t end_of_guard;
 };
 
 static enum os_area_kind kind_of(const struct mapping *mapping) {
@@ -77,18 +74,12 @@ static enum os_area_kind kind_of(const struct mapping *mapping) {
 }
 
 static void begin_area(struct area_reader *reader, const struct mapping *mapping) {
-    size_t size = mapping->end - mapping->start;
-    reader->area = (struct os_area){.range = {mapping->start, size},
-                                    .kind = kind_of(mapping),
-                                    .follows_guard = mapping->start == reader->end_of_guard};
-    if (!mapping->readable && size <= LARGEST_GUARD) reader->end_of_guard = mapping->end;
+    reader->area = (struct os_area){.range = {mapping->start, mapping->end - mapping->start},
+                                    .kind = kind_of(mapping)};
 }
 
-static void end_area(struct area_reader *reader, const char *flags) {
+static void end_area(struct area_reader *reader) {
     struct os_area *area = &reader->area;
-    if (area->kind == OS_AREA_ANONYMOUS && area->range.start % THREAD_HEAP_ALIGNMENT == 0 &&
-        strstr(flags, " nr"))
-        area->kind = OS_AREA_THREAD_HEAP;
     if (area->range.size) reader->visit(reader->context, area);
     area->range.size = 0;
 }
@@ -108,8 +99,8 @@ static bool read_area_line(void *argument, char *line) {
         reader->area.resident = kibibytes(value);
     } else if (line[0] == 'A' && (value = text_after(line, "Anonymous:"))) {
         reader->area.written = kibibytes(value);
-    } else if (line[0] == 'V' && (value = text_after(line, "VmFlags:"))) {
-        end_area(reader, value);
+    } else if (line[0] == 'V' && text_after(line, "VmFlags:")) {
+        end_area(reader);
     }
     return true;
 }

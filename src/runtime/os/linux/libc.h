@@ -12,8 +12,9 @@ ALWAYS_INLINE const struct link_map *first_module(void) { return libc_debug()->r
 
 /* Where the kernel left the argument count, which the arguments and the environment follow. */
 const uintptr_t *libc_initial_stack(void);
-/* The top of the calling thread's stack, unless it is the first thread. */
-uintptr_t libc_stack_top(void);
+/* The calling thread's stack, unless it is the first thread. If only the top is known, it is empty
+ * and lies there. */
+struct address_range libc_thread_stack(void);
 /* The module that frees the records of modules that it unloads; empty if none does. */
 struct address_range libc_loader_extent(void);
 /* What a hook is to call in place of the library's own `function`; usually that same function. */

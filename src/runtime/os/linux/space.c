@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 #include <sys/sysinfo.h>
+#include <sys/uio.h>
 
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
@@ -22,7 +23,7 @@ struct page_search {
 
 /* Page by page, this much takes a few seconds. */
 #define MOST_TO_LOOK_THROUGH ((uintptr_t)1 << 40)
-enum { SMALLEST_WINDOW = 32 };
+enum { SMALLEST_WINDOW = 32, NOT_OPENED = -4096 };
 
 static bool is_memory_or_plain_file(const char *path) {
     if (path[0] != '/' || text_after(path, "/sys/") || text_ends_with(path, PROFILE_SUFFIX))
@@ -62,6 +63,7 @@ bool os_each_region(bool (*visit)(void *context, struct os_region region), void 
 
 void os_pages_open(struct os_pages *pages) {
     pages->tag_checks = arch_suspend_tag_checks();
+    pages->memory_fd = NOT_OPENED;
     pages->fd = open_to_read("/proc/thread-self/pagemap");
     if (pages->fd >= 0) return;
     /* A process that has changed its user may not read its own. */
@@ -72,6 +74,7 @@ void os_pages_open(struct os_pages *pages) {
 
 void os_pages_close(struct os_pages *pages) {
     if (pages->fd >= 0) SYSCALL(close, pages->fd);
+    if (pages->memory_fd >= 0) SYSCALL(close, pages->memory_fd);
     arch_resume_tag_checks(pages->tag_checks);
 }
 
@@ -96,24 +99,28 @@ static void read_states(struct os_pages *pages, uintptr_t page, uintptr_t end_pa
     if (size <= 0) guess_states(pages);
 }
 
-/* The first page from `page` on that may have been touched. */
-static uintptr_t skip_untouched(struct os_pages *pages, uintptr_t page, uintptr_t end_page) {
+/* The first page from `page` on that may have been touched; `page` if the kernel cannot tell. */
+static uintptr_t search_touched(struct os_pages *pages, uintptr_t page, uintptr_t end_page) {
+    if (pages->cannot_skip) return page;
     size_t page_size = os_page_size();
-    if (!pages->cannot_skip) {
-        uint64_t found[3] = {0};
-        struct page_search search = {.size = sizeof search,
-                                     .start = page * page_size,
-                                     .end = end_page * page_size,
-                                     .found = (uintptr_t)found,
-                                     .found_capacity = 1,
-                                     .most_pages = 1,
-                                     .any_of = CATEGORY_PRESENT | CATEGORY_SWAPPED,
-                                     .reported = CATEGORY_PRESENT};
-        long count = SYSCALL(ioctl, pages->fd, SEARCH_PAGES, &search);
-        if (count >= 0) return count ? found[0] / page_size : end_page;
-        pages->cannot_skip = true;
-    }
-    pages->gave_up |= (end_page - page) * page_size > MOST_TO_LOOK_THROUGH;
+    uint64_t found[3] = {0};
+    struct page_search search = {.size = sizeof search,
+                                 .start = page * page_size,
+                                 .end = end_page * page_size,
+                                 .found = (uintptr_t)found,
+                                 .found_capacity = 1,
+                                 .most_pages = 1,
+                                 .any_of = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+                                 .reported = CATEGORY_PRESENT};
+    long count = SYSCALL(ioctl, pages->fd, SEARCH_PAGES, &search);
+    pages->cannot_skip = count < 0;
+    return count < 0 ? page : count ? found[0] / page_size : end_page;
+}
+
+static uintptr_t skip_untouched(struct os_pages *pages, uintptr_t page, uintptr_t end_page) {
+    page = search_touched(pages, page, end_page);
+    if (!pages->cannot_skip) return page;
+    pages->gave_up |= (end_page - page) * os_page_size() > MOST_TO_LOOK_THROUGH;
     return pages->gave_up ? end_page : page;
 }
 
@@ -140,4 +147,39 @@ struct address_range os_pages_next(struct os_pages *pages, uintptr_t start, uint
         if (end_page - page > OS_PAGES_WINDOW) page = skip_untouched(pages, page, end_page);
     }
     return (struct address_range){end, 0};
+}
+
+uintptr_t os_pages_next_multiple(struct os_pages *pages, uintptr_t start, uintptr_t end,
+                                 size_t step) {
+    size_t page_size = os_page_size();
+    for (uintptr_t at = round_up(start, step); at < end;) {
+        if (os_pages_next(pages, at, at + 1, false).size) return at;
+        uintptr_t next = search_touched(pages, at / page_size, end / page_size) * page_size;
+        if (pages->cannot_skip && end - at > MOST_TO_LOOK_THROUGH) break;
+        at = round_up(larger(next, at + 1), step);
+    }
+    return end;
+}
+
+static bool can_read_all(uintptr_t address, size_t size) {
+    for (uintptr_t at = address; at - address < size; at = round_up(at + 1, os_page_size()))
+        if (!os_can_read(at)) return false;
+    return true;
+}
+
+bool os_pages_copy(struct os_pages *pages, uintptr_t address, void *out, size_t size) {
+    if (address < os_page_size() || address >> ARCH_ADDRESS_BITS) return false;
+    if (pages->is_world_stopped) {
+        if (!can_read_all(address, size)) return false;
+        memcpy(out, (const void *)address, size);
+        return true;
+    }
+    /* Sandboxes allow the file more often, but a process that has changed its user may not open it.
+     */
+    if (pages->memory_fd == NOT_OPENED) pages->memory_fd = open_to_read("/proc/thread-self/mem");
+    if (pages->memory_fd >= 0)
+        return SYSCALL(pread64, pages->memory_fd, out, size, address) == (long)size;
+    struct iovec to = {out, size};
+    struct iovec from = {(void *)address, size};
+    return SYSCALL(process_vm_readv, os_thread_id(), &to, 1, &from, 1, 0) == (long)size;
 }

@@ -39,8 +39,10 @@ void stack_start(void) {
 struct os_stack os_thread_stack(void) {
     if (!first_thread) stack_start(); /* the runtime was attached on another thread */
     if ((uintptr_t)pthread_self() != first_thread) {
-        uintptr_t top = libc_stack_top();
-        return (struct os_stack){.known_low = top, .top = top};
+        struct address_range stack = libc_thread_stack();
+        return (struct os_stack){.known_low = stack.start,
+                                 .top = stack.start + stack.size,
+                                 .floor = stack.size ? stack.start : 0};
     }
 
     struct rlimit limit = {0};

@@ -54,7 +54,7 @@ struct os_stack os_thread_stack(void) {
     ULONG_PTR low = 0;
     ULONG_PTR top = 0;
     GetCurrentThreadStackLimits(&low, &top);
-    return (struct os_stack){low, top};
+    return (struct os_stack){.known_low = low, .top = top};
 }
 
 /* No signal handler interrupts a thread here. */

@@ -98,6 +98,7 @@ static enum scan_outcome stop_other_threads(struct os_world *world, unsigned att
 static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     scan->pages = scratch_allocate(sizeof *scan->pages);
     if (!scan->pages) return SCAN_NO_MEMORY;
+    scan->pages->is_world_stopped = true;
     os_pages_open(scan->pages);
     bool surveyed = scan_survey(scan);
     if (surveyed && !scratch_ran_out() && scan->own_blocks_left) {

@@ -7,11 +7,22 @@
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 
+struct place {
+    uintptr_t address;
+};
+
+struct places {
+    struct place *items;
+    size_t count;
+};
+
 struct roots {
     struct scan *scan;
     struct address_range *holes; /* they may overlap */
     size_t hole_count;
     struct address_range own_stack;
+    struct places live;       /* the stack pointers and descriptors of live threads */
+    struct places tls_tables; /* of dead ones */
 };
 
 #define EACH_REGION(region, scan)                    \
@@ -30,8 +41,11 @@ static void leave_out(struct roots *roots, uintptr_t start, uintptr_t end) {
     if (start < end) add_hole(roots, (struct address_range){start, end - start});
 }
 
-static bool is_touched(struct scan *scan, uintptr_t address) {
-    return os_pages_next(scan->pages, address, address + 1, false).size && os_can_read(address);
+static void add_place(struct places *places, uintptr_t address) {
+    struct place *items = scratch_make_room(places->items, places->count, sizeof *items);
+    if (!items) return;
+    items[places->count++].address = address;
+    places->items = items;
 }
 
 static void follow(void *context, uintptr_t pointer) {
@@ -42,12 +56,15 @@ static void follow(void *context, uintptr_t pointer) {
 
 /* The thread's own stack, if that is where it is. On any other, as of a coroutine, there is no
  * telling which parts are dead. */
-static struct address_range meet_thread(struct scan *scan, uintptr_t sp, uintptr_t descriptor) {
+static struct address_range meet_thread(struct roots *roots, uintptr_t sp, uintptr_t descriptor) {
+    struct scan *scan = roots->scan;
+    add_place(&roots->live, sp);
+    add_place(&roots->live, descriptor);
     follow(scan, sp);
     follow(scan, descriptor);
     struct region *home = scan_region_at(scan, descriptor);
     if (home && home->os.is_readable) {
-        struct address_range stack = os_stack_of_descriptor(descriptor, home->os.end);
+        struct address_range stack = os_stack_of_descriptor(scan->pages, descriptor);
         home->has_thread |= stack.size != 0;
         if (range_holds(stack, sp) && sp < descriptor) return stack;
     }
@@ -58,7 +75,7 @@ static struct address_range meet_thread(struct scan *scan, uintptr_t sp, uintptr
 
 static void meet_threads(struct roots *roots) {
     struct scan *scan = roots->scan;
-    roots->own_stack = meet_thread(scan, scan->caller.registers.values[ARCH_STACK_REGISTER],
+    roots->own_stack = meet_thread(roots, scan->caller.registers.values[ARCH_STACK_REGISTER],
                                    os_thread_descriptor());
     add_hole(roots, roots->own_stack); /* it comes last */
     if (!scan->world.stopper) return;
@@ -70,7 +87,7 @@ static void meet_threads(struct roots *roots) {
         first_lives |= thread->id == first;
         trace_words(scan, thread->registers);
         trace_words(scan, thread->vector_registers);
-        struct address_range stack = meet_thread(scan, thread->sp, thread->descriptor);
+        struct address_range stack = meet_thread(roots, thread->sp, thread->descriptor);
         if (stack.size) leave_out(roots, stack.start, thread->sp - ARCH_RED_ZONE);
     }
     const struct region *stack = scan_region_at(scan, (uintptr_t)os_arguments());
@@ -80,42 +97,42 @@ static void meet_threads(struct roots *roots) {
         if (!thread->id && !thread->is_spare) trace_pointer(scan, (uintptr_t)thread->argument);
 }
 
-static bool leave_out_stack_below(struct roots *roots, const struct region *region, uintptr_t top) {
-    struct scan *scan = roots->scan;
-    uintptr_t descriptor = os_descriptor_below(top, region->os.start);
-    if (!descriptor) return false;
-    struct address_range stack = os_stack_of_descriptor(descriptor, top);
-    if (stack.start < region[-1].os.start || stack.start >= region[-1].os.end) return false;
-    add_hole(roots, stack);
-    trace_pointer(scan, os_kept_by_descriptor(descriptor));
-    trace_pointer(scan, os_unclaimed_result(descriptor, top));
-    return true;
+static bool is_in_use(const struct roots *roots, struct address_range stack) {
+    size_t low = 0;
+    for (size_t high = roots->live.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (roots->live.items[middle].address < stack.start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < roots->live.count && range_holds(stack, roots->live.items[low].address);
 }
 
-/* The C library keeps the stacks of dead threads, for new ones or until they are joined. The kernel
- * may have merged one with the mapping above it. */
-static void leave_out_if_dead_stack(struct roots *roots, const struct region *region) {
-    enum { MOST_USED = 1 << 20 };
-    struct scan *scan = roots->scan;
-    uintptr_t end = region->os.end;
-    if (region->has_thread || region == scan->regions || region[-1].os.is_readable ||
-        region[-1].os.end != region->os.start ||
-        (is_touched(scan, end - 1) && leave_out_stack_below(roots, region, end)))
-        return;
-    uintptr_t first = os_pages_next(scan->pages, region->os.start, end, false).start;
-    for (uintptr_t top = first + os_page_size(); top < smaller(end, first + MOST_USED);
-         top += os_page_size())
-        if (is_touched(scan, top - 1) && leave_out_stack_below(roots, region, top)) return;
+static void leave_out_if_dead(void *context, const struct os_thread_memory *thread) {
+    struct roots *roots = context;
+    if (is_in_use(roots, thread->stack)) return;
+    add_hole(roots, thread->stack);
+    add_place(&roots->tls_tables, thread->tls_table);
+    trace_pointer(roots->scan, thread->result);
+}
+
+/* The C library keeps the stacks of dead threads, for new ones or until they are joined. */
+static void leave_out_dead_stacks(struct roots *roots) {
+    SORT_BY(roots->live.items, roots->live.count, address)
+    if (!os_each_thread_stack(roots->scan->pages, leave_out_if_dead, roots))
+        roots->scan->failure = SCAN_UNKNOWN_LIBC;
 }
 
 static void leave_out_arena_heaps(struct roots *roots, const struct region *region) {
-    uintptr_t end = region->os.end;
-    for (uintptr_t at = round_up(region->os.start, OS_ARENA_HEAP); at < end;) {
-        struct address_range touched = os_pages_next(roots->scan->pages, at, end, false);
-        if (touched.start == at && os_can_read(at))
-            leave_out(roots, at, at + os_arena_heap_size(at));
-        at = round_up(larger(touched.start, at + 1), OS_ARENA_HEAP);
-    }
+    struct scan *scan = roots->scan;
+    for (struct address_range found = {region->os.start, 0};
+         (found = os_next_arena_heap(scan->pages, found.start + found.size, region->os.end).range)
+             .size;)
+        add_hole(roots, found);
+    if (heap.has_chunks && region->heap_block &&
+        os_is_in_unknown_heap(scan->pages, region->heap_block))
+        scan->failure = SCAN_UNKNOWN_LIBC;
 }
 
 /* Other allocators keep free memory and their records of every block in plain mappings. Those are
@@ -139,7 +156,7 @@ static void find_allocators_regions(struct scan *scan) {
     }
 }
 
-static void leave_out_heaps_and_dead_stacks(struct roots *roots) {
+static void leave_out_heaps(struct roots *roots) {
     struct scan *scan = roots->scan;
     struct address_range executable = scan->landmarks->executable;
     if (!heap.allocator_is_system) find_allocators_regions(scan);
@@ -150,11 +167,12 @@ static void leave_out_heaps_and_dead_stacks(struct roots *roots) {
             leave_out(roots,
                       range_holds(executable, start) ? executable.start + executable.size : start,
                       region->os.end);
+        /* Huge pages that were reserved come as a file. */
+        if (region->os.kind == OS_REGION_DATA) leave_out_arena_heaps(roots, region);
         if (region->os.kind != OS_REGION_ANONYMOUS) continue;
         if (!heap.allocator_is_system && region->is_allocators && !region->is_programs)
             leave_out(roots, start, region->os.end);
         leave_out_arena_heaps(roots, region);
-        leave_out_if_dead_stack(roots, region);
     }
 }
 
@@ -210,7 +228,8 @@ void scan_roots(struct scan *scan) {
     meet_threads(&roots);
     /* A record made for cairn itself is no block, and would break the loader's chain. */
     os_each_module_record(follow, scan);
-    leave_out_heaps_and_dead_stacks(&roots);
+    leave_out_dead_stacks(&roots);
+    leave_out_heaps(&roots);
     add_hole(&roots, os_runtime_extent());
     arena_each_range(add_hole, &roots);
     os_visit_system_heap(&(struct os_heap_visitor){.part = add_hole, .context = &roots});
@@ -225,4 +244,7 @@ void scan_roots(struct scan *scan) {
     trace_regions(&roots, 1 << OS_REGION_SHARED | 1 << OS_REGION_CONSTANT);
     if (scan->landmarks->allocator_id && scan->own_blocks_left)
         index_each_unvisited(&scan->index, 0, follow_if_allocators, scan);
+    /* The library keeps a dead thread's TLS blocks, but what they hold is as stale as its stack. */
+    for (size_t i = 0; i < roots.tls_tables.count && scan->own_blocks_left; i++)
+        trace_table(scan, roots.tls_tables.items[i].address);
 }

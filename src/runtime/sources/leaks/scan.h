@@ -12,6 +12,7 @@ struct region {
     uintptr_t readable_until; /* through the regions that adjoin it */
     bool is_allocators;       /* it looks like the heap of an allocator library */
     bool is_programs;         /* it is known not to be, or not wholly */
+    uintptr_t heap_block;     /* one that is not mapped alone, or 0 */
     bool has_thread;          /* a live thread's descriptor is here */
 };
 
@@ -61,6 +62,8 @@ struct region *scan_region_at(const struct scan *scan, uintptr_t address);
 /* These mark all that can be reached from a root. */
 void trace_pointer(struct scan *scan, uintptr_t pointer);
 void trace_words(struct scan *scan, struct address_range words);
+/* Marks a block and those that it points to, but nothing that they point to. */
+void trace_table(struct scan *scan, uintptr_t pointer);
 /* Within one region. Leaves out the blocks in it, and the pages that were never touched. */
 void trace_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end);
 /* The same, across regions. */

@@ -36,7 +36,9 @@ static void add_block(void *context, uintptr_t address, struct block block) {
     index_add(&scan->index, address, block.size);
     scan->own_blocks_left += !site_is_inherited(block.site);
     scan->has_unreadable_blocks |= address + block.size > census->region->readable_until;
-    census->region->is_allocators |= !os_is_mapped_chunk(address, block.size);
+    if (os_is_mapped_chunk(address, block.size)) return;
+    census->region->is_allocators = true;
+    census->region->heap_block = address;
 }
 
 bool scan_survey(struct scan *scan) {

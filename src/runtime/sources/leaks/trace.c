@@ -89,18 +89,21 @@ ALWAYS_INLINE struct block read_queued(struct scan *scan, size_t head, int plane
     const uint32_t *entry = start % 16 ? NULL : blocks_entry_at(start);
     struct block block;
     if (UNLIKELY(!entry || !blocks_decode_quickly(*entry, &block))) block = blocks_find(start);
-    if (UNLIKELY(block.size >= LARGE_BLOCK || scan->has_unreadable_blocks))
+    /* A guard that madvise installs shows in no region, and may be in any block of whole pages. */
+    if (UNLIKELY(block.size >= (start % PAGE ? LARGE_BLOCK : PAGE) || scan->has_unreadable_blocks))
         read_block_warily(scan, start, start + block.size, plane);
     else
         read_words(scan, start, start + block.size, (struct reading){.plane = plane});
     return block;
 }
 
+static void count_reached(struct scan *scan, struct block block) {
+    scan->own_blocks_left -= !scan->has_inherited_blocks || !site_is_inherited(block.site);
+}
+
 static void mark_queued(struct scan *scan) {
-    for (size_t head = 0; head < scan->queued && scan->own_blocks_left; head++) {
-        struct block block = read_queued(scan, head, BOTH_PLANES);
-        scan->own_blocks_left -= !scan->has_inherited_blocks || !site_is_inherited(block.site);
-    }
+    for (size_t head = 0; head < scan->queued && scan->own_blocks_left; head++)
+        count_reached(scan, read_queued(scan, head, BOTH_PLANES));
     scan->queued = 0;
 }
 
@@ -111,6 +114,14 @@ void trace_words(struct scan *scan, struct address_range words) {
 
 void trace_pointer(struct scan *scan, uintptr_t pointer) {
     trace_words(scan, (struct address_range){(uintptr_t)&pointer, WORD});
+}
+
+void trace_table(struct scan *scan, uintptr_t pointer) {
+    read_range(scan, (struct address_range){(uintptr_t)&pointer, WORD},
+               (struct reading){.plane = BOTH_PLANES});
+    if (scan->queued) read_queued(scan, 0, BOTH_PLANES);
+    for (size_t i = 0; i < scan->queued; i++) count_reached(scan, blocks_find(scan->queue[i]));
+    scan->queued = 0;
 }
 
 /* Returns where it got to, which may be far past `end` if a block lies there. */

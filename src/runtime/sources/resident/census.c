@@ -5,6 +5,7 @@
 
 #include "runtime/core/arena.h"
 #include "runtime/core/storage.h"
+#include "runtime/sort.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/mmap/mappings.h"
 #include "runtime/sources/resident/residency.h"
@@ -13,19 +14,21 @@ struct claim {
     struct address_range pages;
     enum resident_part part;
     cairn_context context;
+    uintptr_t given_start; /* of a stack that the program gave, which may be a heap block */
 };
 
-static struct {
+static struct claims {
     struct claim *items;
     size_t count, capacity;
-} claims;
+    size_t next;  /* the first that does not end below the cursor */
+} claims, stacks; /* a stack outranks a mapping that it lies in */
 
 struct count {
     struct census *census;
     struct census_record *record;
     struct address_range runtime;
-    size_t next_claim;
     uint64_t heap;
+    struct os_arena_heap arena_heap; /* the latest; it may span several areas */
     /* Of the area at hand. */
     const struct os_area *area;
     uintptr_t cursor;
@@ -34,44 +37,50 @@ struct count {
 
 static struct residency residency SPARSE;
 
-void census_start(void) { claims = (__typeof__(claims)){0}; }
+void census_start(void) {
+    claims = stacks = (struct claims){0};
+    sweep_start();
+}
 
 static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
 
-static void add_claim(struct claim claim) {
-    if (claims.count == claims.capacity) {
-        size_t capacity = 2 * claims.capacity + 128;
+static void add_claim(struct claims *list, struct claim claim) {
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 128;
         struct claim *items =
-            arena_grow(claims.items, claims.capacity * sizeof claim, capacity * sizeof claim);
+            arena_grow(list->items, list->capacity * sizeof claim, capacity * sizeof claim);
         if (!items) return;
-        claims.items = items;
-        claims.capacity = capacity;
+        list->items = items;
+        list->capacity = capacity;
     }
-    claims.items[claims.count++] = claim;
+    list->items[list->count++] = claim;
 }
 
 static void claim_mapping(void *unused, const struct program_mapping *mapping) {
     (void)unused;
-    add_claim((struct claim){mapping->range, RESIDENT_MAPPINGS, mapping->context});
+    add_claim(&claims, (struct claim){.pages = mapping->range,
+                                      .part = RESIDENT_MAPPINGS,
+                                      .context = mapping->context});
 }
 
 static void claim_own(void *unused, struct address_range pages) {
     (void)unused;
-    add_claim((struct claim){.pages = pages, .part = RESIDENT_CAIRN});
+    add_claim(&claims, (struct claim){.pages = pages, .part = RESIDENT_CAIRN});
 }
 
-/* Shell's sort: qsort may allocate. */
-static void sort_claims(void) {
-    for (size_t gap = claims.count / 2; gap; gap = gap == 2 ? 1 : gap * 5 / 11) {
-        for (size_t i = gap; i < claims.count; i++) {
-            struct claim claim = claims.items[i];
-            size_t at = i;
-            for (; at >= gap && claims.items[at - gap].pages.start > claim.pages.start; at -= gap)
-                claims.items[at] = claims.items[at - gap];
-            claims.items[at] = claim;
-        }
-    }
+static void claim_stack(void *unused, const struct os_thread_memory *thread) {
+    (void)unused;
+    uintptr_t start = page_ceiling(thread->stack.start);
+    uintptr_t end = end_of(thread->stack);
+    end = thread->is_programs ? page_floor(end) : page_ceiling(end);
+    if (start < end)
+        add_claim(&stacks,
+                  (struct claim){.pages = {start, end - start},
+                                 .part = RESIDENT_STACKS,
+                                 .given_start = thread->is_programs ? thread->stack.start : 0});
 }
+
+static void sort_claims(struct claims *list) { SORT_BY(list->items, list->count, pages.start) }
 
 /* Moves the cursor on to `end`, and returns the resident bytes that it passed. */
 static uint64_t advance(struct count *count, uintptr_t end) {
@@ -89,19 +98,33 @@ static uint64_t advance(struct count *count, uintptr_t end) {
     return bytes;
 }
 
-static void count_unclaimed(struct count *count, uintptr_t end) {
+static void sweep_until(struct count *count, uintptr_t end,
+                        const struct os_arena_heap *arena_heap) {
     if (end <= count->cursor) return;
     struct address_range pages = {count->cursor, end - count->cursor};
     enum os_area_kind kind = count->area->kind;
     uint64_t resident = advance(count, end);
-    uint64_t of_heap =
-        kind == OS_AREA_SHARED ? 0 : sweep_pages(&count->census->sweep, pages, kind, resident);
+    uint64_t of_heap = kind == OS_AREA_SHARED
+                           ? 0
+                           : sweep_pages(&count->census->sweep, pages, kind, arena_heap, resident);
     count->heap += of_heap;
     if (!count->census->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
 }
 
-static void count_claimed(struct count *count, const struct claim *claim) {
-    uint64_t resident = advance(count, end_of(claim->pages));
+static void count_unclaimed(struct count *count, uintptr_t end) {
+    struct os_arena_heap *found = &count->arena_heap;
+    while (count->cursor < end && count->left && count->area->kind == OS_AREA_ANONYMOUS &&
+           heap.has_chunks) {
+        if (!range_holds(found->range, count->cursor))
+            *found = os_next_arena_heap(count->census->sweep.table, count->cursor, end);
+        sweep_until(count, found->range.start, NULL);
+        sweep_until(count, smaller(end_of(found->range), end), found);
+    }
+    sweep_until(count, end, NULL);
+}
+
+static void count_claimed(struct count *count, const struct claim *claim, uintptr_t end) {
+    uint64_t resident = advance(count, smaller(end_of(claim->pages), end));
     count->record->parts[claim->part] += resident;
     const struct census *census = count->census;
     if (resident && claim->part == RESIDENT_MAPPINGS && claim->context != CAIRN_NO_CONTEXT)
@@ -109,48 +132,57 @@ static void count_claimed(struct count *count, const struct claim *claim) {
             resident;
 }
 
-/* The next claim that overlaps what is left of the area, or NULL. */
-static const struct claim *next_claim(struct count *count) {
-    uintptr_t end = end_of(count->area->range);
-    for (; count->cursor < end && count->next_claim < claims.count; count->next_claim++) {
-        const struct claim *claim = &claims.items[count->next_claim];
+/* The next claim that overlaps what lies between the cursor and `end`, or NULL. */
+static const struct claim *next_claim(const struct count *count, struct claims *list,
+                                      uintptr_t end) {
+    for (; count->cursor < end && list->next < list->count; list->next++) {
+        const struct claim *claim = &list->items[list->next];
         if (end_of(claim->pages) > count->cursor) return claim->pages.start < end ? claim : NULL;
     }
     return NULL;
 }
 
-/* The top of the thread stack that the area starts with, or 0. libc keeps dead threads' too. */
-static uintptr_t stack_top_in(const struct os_area *area) {
-    if (!area->follows_guard || area->kind != OS_AREA_ANONYMOUS) return 0;
-    for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
-        uintptr_t top = LOAD_RELAXED(thread->lane.walker.stack.top);
-        if (range_holds(area->range, top)) return page_ceiling(top + 1);
+static void count_between_stacks(struct count *count, uintptr_t end) {
+    for (const struct claim *claim; (claim = next_claim(count, &claims, end));) {
+        count_unclaimed(count, claim->pages.start);
+        count_claimed(count, claim, end);
     }
-    return 0;
+    count_unclaimed(count, end);
+}
+
+/* Once all below it has been counted. */
+static bool is_in_heap_block(const struct count *count, const struct claim *stack) {
+    return stack->given_start && (count->area->kind == OS_AREA_BREAK ||
+                                  range_holds(count->arena_heap.range, stack->given_start) ||
+                                  count->census->sweep.block_end > stack->pages.start ||
+                                  blocks_find(stack->given_start).site);
 }
 
 static void count_anonymous(struct count *count) {
     const struct os_area *area = count->area;
-    uint64_t *parts = count->record->parts;
+    uintptr_t end = end_of(area->range);
     struct address_range module = os_module_extent(area->range.start);
     if (module.size)
-        parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
+        count->record
+            ->parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
             advance(count, page_ceiling(end_of(module)));
-    parts[RESIDENT_STACKS] += advance(count, stack_top_in(area));
-    for (const struct claim *claim; (claim = next_claim(count));) {
-        struct claim copy = *claim;
-        count_unclaimed(count, copy.pages.start);
-        count_claimed(count, &copy);
+    for (const struct claim *stack; (stack = next_claim(count, &stacks, end));) {
+        count_between_stacks(count, stack->pages.start);
+        if (is_in_heap_block(count, stack))
+            stacks.next++;
+        else
+            count_claimed(count, stack, end);
     }
-    count_unclaimed(count, end_of(area->range));
+    count_between_stacks(count, end);
 }
 
 static void count_file(struct count *count) {
     const struct os_area *area = count->area;
     uint64_t *parts = count->record->parts;
-    const struct claim *claim = next_claim(count);
+    const struct claim *claim = next_claim(count, &claims, end_of(area->range));
     if (claim) {
-        count_claimed(count, &(struct claim){area->range, claim->part, claim->context});
+        struct claim whole = {.pages = area->range, .part = claim->part, .context = claim->context};
+        count_claimed(count, &whole, end_of(area->range));
     } else if (range_holds(count->runtime, area->range.start)) {
         parts[RESIDENT_CAIRN] += area->resident;
     } else {
@@ -192,20 +224,31 @@ static void split_heap(const struct count *count) {
                      (heap.has_chunks ? RESIDENT_CAN_TRIM : 0);
 }
 
-bool census_take(struct census *census, struct census_record *out) {
-    claims.count = 0;
+/* False if the stacks are not known. */
+static bool gather_claims(const struct census *census) {
+    claims.count = claims.next = stacks.count = stacks.next = 0;
+    bool knows_stacks = os_each_thread_stack(census->sweep.table, claim_stack, NULL);
     if (census->mappings) mappings_each(claim_mapping, NULL);
     arena_each_range(claim_own, NULL);
-    sort_claims();
+    sort_claims(&claims);
+    sort_claims(&stacks);
+    return knows_stacks;
+}
+
+bool census_take(struct census *census, struct census_record *out) {
     struct count count = {
         .census = census, .record = out, .runtime = os_module_extent((uintptr_t)&claims)};
     out->time_ns = storage_time_ns();
     struct os_pages table = {0};
     os_pages_open(census->sweep.table = &table);
+    bool knows_stacks = gather_claims(census);
     bool is_listed = os_each_area(count_area, &count);
+    sweep_finish(&census->sweep);
     os_pages_close(&table);
     census->sweep.table = NULL;
     if (!is_listed || !out->total) return false;
     split_heap(&count);
+    if (!knows_stacks || census->sweep.has_unknown_heap) out->flags |= RESIDENT_UNKNOWN_LIBC;
+    if (census->sweep.has_unknown_heap) out->flags &= ~RESIDENT_SWEPT;
     return true;
 }

@@ -15,8 +15,10 @@ struct sweep {
     uint64_t live;   /* resident bytes of the blocks that were looked at */
     uint64_t absent; /* and their other bytes */
     struct free_memory free;
+    bool has_unknown_heap; /* the allocator's records were not as expected */
 
     struct os_pages *table;
+    size_t heap_count; /* of threads' arenas, so far */
     /* madvise, mbind and mprotect cut areas anywhere, so these pass from one stretch to the next.
      */
     uintptr_t block_end, footprint_end; /* of the last block */
@@ -24,7 +26,12 @@ struct sweep {
     struct free_memory top;             /* what that stretch's free end added to `free` */
 };
 
-/* Takes in anonymous pages that nothing else has claimed, of which `resident` bytes are. Returns
- * how many of those are the allocator's. */
+/* Once in each process. */
+void sweep_start(void);
+/* Takes in anonymous pages that nothing else has claimed, of which `resident` bytes are. They lie
+ * wholly in `arena_heap`, or if that is NULL, in no such heap. Returns how many of the resident
+ * bytes are the allocator's. */
 uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum os_area_kind kind,
-                     uint64_t resident);
+                     const struct os_arena_heap *arena_heap, uint64_t resident);
+/* After the last pages. */
+void sweep_finish(struct sweep *sweep);

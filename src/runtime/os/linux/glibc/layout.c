@@ -1,66 +1,139 @@
-/* The little that a scan must know of glibc's private structures. Each is recognised by what it
- * holds, not by its offset, and one that is not recognised is merely scanned like other memory. */
+/* The process's own threads and heaps, read as format/glibc.h describes them. */
 #include <pthread.h>
 
 #include "arch_stopped.h"
+#include "format/glibc.h"
+#include "runtime/os/linux/dynamic.h"
+#include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/space.h"
+#include "runtime/text.h"
 
-enum { SMALLEST_DESCRIPTOR = 1024, LARGEST_DESCRIPTOR = 4096, SMALLEST_STACK = 8192 };
+/* From glibc 2.32: true until the first thread is created. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern char __libc_single_threaded __attribute__((weak));
+
+static bool read_directly(void *unused, uint64_t address, void *out, size_t size) {
+    (void)unused;
+    memcpy(out, (const void *)address, size);
+    return true;
+}
+
+static bool read_safely(void *pages, uint64_t address, void *out, size_t size) {
+    return os_pages_copy(pages, address, out, size);
+}
+
+static const struct glibc_reader own_descriptor = {read_directly, NULL};
 
 uintptr_t os_thread_descriptor(void) { return (uintptr_t)pthread_self(); }
 
-/* The descriptor is at the top of that memory, and has its start and size side by side. */
-struct address_range os_stack_of_descriptor(uintptr_t descriptor, uintptr_t end) {
-    const uintptr_t *words = (const uintptr_t *)descriptor;
-    size_t count = smaller(end - descriptor, LARGEST_DESCRIPTOR) / sizeof *words;
-    for (size_t i = 0; i + 1 < count; i++) {
-        struct address_range stack = {words[i], words[i + 1]};
-        if (stack.size >= SMALLEST_STACK && stack.size < stack.start &&
-            range_holds(stack, descriptor) &&
-            stack.start + stack.size - descriptor <= ARCH_DESCRIPTOR_REACH + LARGEST_DESCRIPTOR)
-            return stack;
+/* 0 if descriptors are not as they should be. */
+static uintptr_t link_offset(void) {
+    static uintptr_t offset;
+    if (!LOAD_RELAXED(offset))
+        STORE_RELAXED(offset, glibc_link_offset(&own_descriptor, os_thread_descriptor()));
+    return LOAD_RELAXED(offset);
+}
+
+static bool read_thread(const struct glibc_reader *reader, uintptr_t descriptor,
+                        struct glibc_thread *out) {
+    return link_offset() && glibc_read_thread(reader, descriptor + link_offset(), out);
+}
+
+/* A thread's descriptor is at the top of the stack that glibc makes or is given. */
+struct address_range libc_thread_stack(void) {
+    uintptr_t top = os_thread_descriptor();
+    struct glibc_thread thread;
+    bool is_known = read_thread(&own_descriptor, top, &thread) && thread.stack;
+    uintptr_t low = is_known ? thread.stack + thread.guard_size : top;
+    return (struct address_range){low, top - low};
+}
+
+struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t descriptor) {
+    struct glibc_thread thread;
+    return read_thread(&(struct glibc_reader){read_safely, pages}, descriptor, &thread)
+               ? (struct address_range){thread.stack, thread.stack_size}
+               : (struct address_range){0};
+}
+
+struct stack_visitor {
+    const struct glibc_reader *reader;
+    void (*visit)(void *context, const struct os_thread_memory *thread);
+    void *context;
+};
+
+static void visit_thread(void *argument, const struct glibc_thread *thread) {
+    const struct stack_visitor *visitor = argument;
+    uintptr_t descriptor = thread->link - link_offset();
+    uintptr_t table_at = descriptor + ARCH_DESCRIPTOR_TLS_TABLE * sizeof(uintptr_t);
+    visitor->visit(visitor->context,
+                   &(struct os_thread_memory){.stack = {thread->stack, thread->stack_size},
+                                              .descriptor = descriptor,
+                                              .is_programs = thread->has_given_stack,
+                                              .tls_table = glibc_word(visitor->reader, table_at),
+                                              .result = thread->result});
+}
+
+static void search_variables(struct glibc_thread_search *search, const char *landmark) {
+    const struct link_map *module = module_first_defining(landmark);
+    if (!module || module == os_system_library()) return;
+    struct segments segments = segments_of(module, (uintptr_t)module->l_ld);
+    for (size_t i = 0; i < segments.count; i++) {
+        const ElfW(Phdr) *segment = &segments.items[i];
+        uintptr_t start = module->l_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            glibc_search_threads(search, start, start + segment->p_memsz);
     }
-    return (struct address_range){0};
 }
 
-uintptr_t os_descriptor_below(uintptr_t top, uintptr_t bottom) {
-    uintptr_t lowest = top - smaller(top - bottom, ARCH_DESCRIPTOR_REACH);
-    for (uintptr_t at = top - SMALLEST_DESCRIPTOR; at >= lowest; at -= ARCH_DESCRIPTOR_ALIGNMENT)
-        if (arch_is_descriptor((const uintptr_t *)at)) return at;
-    return 0;
-}
-
-uintptr_t os_kept_by_descriptor(uintptr_t descriptor) {
-    return ((const uintptr_t *)descriptor)[ARCH_DESCRIPTOR_TLS_TABLE];
-}
-
-/* The start routine, which is cairn's, follows the joiner, the result and the scheduling policy.
- * A detached thread is its own joiner, and joining sets the id to -1. */
-uintptr_t os_unclaimed_result(uintptr_t descriptor, uintptr_t end) {
-    const uintptr_t *words = (const uintptr_t *)descriptor;
-    size_t count = smaller(end - descriptor, LARGEST_DESCRIPTOR) / sizeof *words;
-    for (size_t i = ARCH_DESCRIPTOR_ID + 3; i < count; i++) {
-        if (words[i] != thread_start_routine()) continue;
-        bool is_claimed = words[i - 3] == descriptor || (uint32_t)words[ARCH_DESCRIPTOR_ID] != 0;
-        return is_claimed ? 0 : words[i - 2];
+bool os_each_thread_stack(struct os_pages *pages,
+                          void (*visit)(void *context, const struct os_thread_memory *thread),
+                          void *context) {
+    struct glibc_reader reader = {read_safely, pages};
+    struct glibc_thread_search search = {.reader = &reader,
+                                         .visit = visit_thread,
+                                         .context =
+                                             &(struct stack_visitor){&reader, visit, context}};
+    struct glibc_thread own;
+    if (read_thread(&own_descriptor, os_thread_descriptor(), &own)) {
+        search_variables(&search, GLIBC_LOADER_LANDMARK);
+        search_variables(&search, GLIBC_OLD_THREAD_LANDMARK);
     }
-    return 0;
+    return glibc_found_all_threads(&search) || (&__libc_single_threaded && __libc_single_threaded);
 }
 
-size_t os_arena_heap_size(uintptr_t start) {
-    enum { LARGEST_HEADER = 128 };
-    const struct {
-        uintptr_t arena, previous;
-        size_t size, accessible;
-    } *heap = (const void *)start;
-    /* An arena lies just behind the header of its first heap. */
-    bool is_linked = heap->previous ? heap->previous % OS_ARENA_HEAP == 0 &&
-                                          heap->arena % OS_ARENA_HEAP - 1 < LARGEST_HEADER
-                                    : heap->arena - start - 1 < LARGEST_HEADER;
-    bool has_size = heap->size && heap->size <= heap->accessible &&
-                    heap->accessible <= OS_ARENA_HEAP && heap->accessible % os_page_size() == 0;
-    return is_linked && has_size ? heap->accessible : 0;
+/* The arena may be growing or shrinking meanwhile. */
+static bool read_arena(const struct glibc_reader *reader, uintptr_t arena,
+                       struct glibc_arena *out) {
+    enum { ATTEMPTS = 4 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (glibc_read_arena(reader, arena, out)) return true;
+    return false;
+}
+
+static struct os_arena_heap describe_heap(const struct glibc_reader *reader, uintptr_t start,
+                                          const struct glibc_heap *found) {
+    struct os_arena_heap heap = {.range = {start, found->accessible}, .previous = found->previous};
+    struct glibc_arena arena;
+    if (!read_arena(reader, found->arena, &arena)) return heap;
+    /* An older heap ends with markers, and its free end is a chunk like any other. */
+    heap.trimmable_until = !range_holds(heap.range, arena.top)
+                               ? start + found->size - GLIBC_SMALLEST_CHUNK
+                           : arena.has_fast_chunks ? start
+                                                   : arena.top;
+    return heap;
+}
+
+struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start, uintptr_t end) {
+    struct glibc_reader reader = {read_safely, pages};
+    struct glibc_heap found;
+    for (; (start = os_pages_next_multiple(pages, start, end, GLIBC_HEAP_STEP)) < end; start++)
+        if (glibc_read_heap(&reader, start, &found)) return describe_heap(&reader, start, &found);
+    return (struct os_arena_heap){.range.start = end};
+}
+
+bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
+    return glibc_is_in_unknown_heap(&(struct glibc_reader){read_safely, pages}, block);
 }
 
 bool os_system_heap_has_chunks(void) { return true; }

@@ -1,17 +1,11 @@
 #include "runtime/os/linux/libc.h"
 
-#include <pthread.h>
-
+#include "format/glibc.h"
 #include "runtime/os/bare_code.h"
-
-enum { STREAM_HAS_FILE = 0x2000 };
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 const uintptr_t *libc_initial_stack(void) { return __libc_stack_end; }
-
-/* A thread's descriptor is at the top of the stack that glibc makes or is given. */
-uintptr_t libc_stack_top(void) { return (uintptr_t)pthread_self(); }
 
 struct address_range libc_loader_extent(void) {
     return os_module_extent(libc_debug()->r_brk);
@@ -23,7 +17,7 @@ void *libc_function_to_call(const char *name, void *function) {
 }
 
 bool libc_stream_has_file(const FILE *stream) {
-    return stream->_flags & STREAM_HAS_FILE && stream->_fileno >= 0;
+    return stream->_flags & GLIBC_STREAM_HAS_FILE && stream->_fileno >= 0;
 }
 
 ptrdiff_t libc_stream_room(const FILE *stream, bool is_input) {

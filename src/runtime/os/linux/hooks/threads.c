@@ -44,8 +44,6 @@ static void *run_thread(void *argument) {
     return routine(argument);
 }
 
-uintptr_t thread_start_routine(void) { return (uintptr_t)run_thread; }
-
 EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *), void *restrict argument) {
     struct thread *thread = thread_prepare(&ARCH_CALLER(), routine, argument);

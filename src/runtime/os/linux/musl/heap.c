@@ -38,9 +38,14 @@ static const uint16_t units_of_class[] = {
 bool os_system_heap_has_chunks(void) { return false; }
 bool os_system_realloc_has_hook(void) { return false; }
 
-size_t os_arena_heap_size(uintptr_t start) {
-    (void)start;
-    return 0;
+struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start, uintptr_t end) {
+    (void)pages, (void)start;
+    return (struct os_arena_heap){.range.start = end};
+}
+
+bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
+    (void)pages, (void)block;
+    return false;
 }
 
 static bool is_record_page(const struct record_page *page, uint64_t secret) {

@@ -41,13 +41,13 @@ const uintptr_t *libc_initial_stack(void) {
 }
 
 /* The descriptor may be elsewhere if the program gave the stack. This only reads it. */
-uintptr_t libc_stack_top(void) {
+struct address_range libc_thread_stack(void) {
     pthread_attr_t attributes;
     void *low = NULL;
     size_t size = 0;
     pthread_getattr_np(pthread_self(), &attributes);
     pthread_attr_getstack(&attributes, &low, &size);
-    return (uintptr_t)low + size;
+    return (struct address_range){(uintptr_t)low, size};
 }
 
 struct address_range libc_loader_extent(void) {

@@ -20,18 +20,20 @@
 enum {
     COST_FACTOR = 100,
     CENSUS_COST_FACTOR = 400,
+    GROWTH_COST_FACTOR = 40,
     SAMPLER_TABLES = 5,
     NOTABLE_RESIDENT = 16 << 20
 };
 
 struct sampler {
     uint64_t start_ns; /* the process's, by clock_now; 0 until its file says */
-    uint64_t tracks_due_ns, saving_due_ns, census_due_ns;
+    uint64_t tracks_due_ns, saving_due_ns, census_due_ns, growth_due_ns;
     enum { PID_UNCHECKED, PID_OURS, PID_FOREIGN } pid;
     bool is_saved;
     VEC(struct resident_record) resident;
     struct tracks tracks;
     struct census_record census;
+    uint64_t largest_census; /* its total */
 };
 
 /* A process in a container may know itself by a number that is another's here. */
@@ -122,6 +124,9 @@ static void read_census(const struct recordings *all, const struct recording *re
     struct sampler *sampler = recording->sampler;
     size_t count = sampler->resident.count;
     uint64_t size = count ? sampler->resident.items[count - 1].bytes : 0;
+    /* Growth to a new height cannot wait as long: it has few steps, and may end in a kill. */
+    bool has_grown = size > sampler->largest_census + sampler->largest_census / 16;
+    if (clock_now() < (has_grown ? sampler->growth_due_ns : sampler->census_due_ns)) return;
     uint64_t known = sampler->census.total;
     if ((!known && size < NOTABLE_RESIDENT) ||
         (size > known ? size - known : known - size) <= known / 32)
@@ -131,8 +136,10 @@ static void read_census(const struct recordings *all, const struct recording *re
     if (areas_read(recording->pid, &census)) {
         census.time_ns = clock_now() - sampler->start_ns;
         sampler->census = census;
+        if (census.total > sampler->largest_census) sampler->largest_census = census.total;
     }
     sampler->census_due_ns = next_turn(all, sampler, cpu_before, CENSUS_COST_FACTOR) + FIRST_SAVING;
+    sampler->growth_due_ns = next_turn(all, sampler, cpu_before, GROWTH_COST_FACTOR) + FIRST_SAVING;
 }
 
 static bool is_old_enough(struct recording *recording) {
@@ -142,7 +149,8 @@ static bool is_old_enough(struct recording *recording) {
         struct image *image = open_running(recording, IMAGE_TABLE(TABLE_PROCESS));
         if (image) sampler->start_ns = image_process(image)->start_monotonic_ns;
         image_close(image);
-        sampler->saving_due_ns = sampler->census_due_ns = sampler->start_ns + FIRST_SAVING;
+        sampler->saving_due_ns = sampler->census_due_ns = sampler->growth_due_ns =
+            sampler->start_ns + FIRST_SAVING;
     }
     return sampler->start_ns && clock_now() >= sampler->start_ns + FIRST_READING;
 }
@@ -157,7 +165,7 @@ void sampler_read(struct recordings *all) {
         read_resident(all, recording);
         if (is_one_of_many(all, recording->sampler)) continue;
         if (clock_now() >= recording->sampler->tracks_due_ns) read_tracks(all, recording);
-        if (clock_now() >= recording->sampler->census_due_ns) read_census(all, recording);
+        read_census(all, recording);
     }
 }
 

@@ -33,8 +33,3 @@ struct os_area {
 /* In the order of addresses. Takes time in proportion to the resident size, and a few KiB of stack.
  * False if the system does not tell. */
 bool os_each_area(void (*visit)(void *context, const struct os_area *area), void *context);
-
-/* The NUMA node if the machine has only one, and otherwise -1. Reads a file. */
-int os_only_numa_node(void);
-/* Where the page lies, or if it has no memory of its own, the node of the calling thread. */
-int os_numa_node_of(uintptr_t address);

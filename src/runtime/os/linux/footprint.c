@@ -111,16 +111,3 @@ bool os_each_area(void (*visit)(void *context, const struct os_area *area), void
     return proc_each_line("/proc/thread-self/smaps", buffer, sizeof buffer, read_area_line,
                           &reader);
 }
-
-int os_only_numa_node(void) {
-    char buffer[64];
-    const char *at = read_short_file("/sys/devices/system/node/online", buffer, sizeof buffer);
-    int first = (int)text_read_number(&at, 10);
-    return *at == '-' || *at == ',' ? -1 : first;
-}
-
-int os_numa_node_of(uintptr_t address) {
-    int node = -1;
-    if (SYSCALL(move_pages, 0, 1, &address, 0, &node, 0) == 0 && node >= 0) return node;
-    return SYSCALL(getcpu, 0, &node, 0) == 0 ? node : -1;
-}

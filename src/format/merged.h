@@ -65,6 +65,7 @@ struct merged_frame_record {
     uint32_t file; /* string */
     uint32_t line;
     uint32_t inlined;
+    uint64_t version; /* of the file: see symbols/source_version.h */
 };
 
 /* One of the calls that a frame with no line stands for. */

@@ -9,6 +9,8 @@ enum {
     TABLE_NAMED_BINARIES = 100,
     TABLE_NAMED_ADDRESSES,
     TABLE_NAMED_FRAMES,
+    TABLE_NAMED_VERSIONS, /* a uint64_t for each frame: see symbols/source_version.h */
+    TABLE_NAMED_TWINS,
 };
 
 /* Identified as in `module_record`. Its addresses follow those of the binaries before it. */
@@ -26,6 +28,7 @@ struct named_binary_record {
 enum named_address_flag {
     NAMED_DATA = 1,        /* a variable, not code */
     NAMED_PROVISIONAL = 2, /* from the symbol table alone: debug information would add to it */
+    NAMED_SYSTEM_CALL = 4, /* in a helper of the C library, whose time is its caller's */
 };
 
 /* Its frames follow those of the addresses before it, outermost first. */
@@ -33,6 +36,14 @@ struct named_address_record {
     uint64_t address;
     uint32_t frame_count;
     uint32_t flags;
+};
+
+/* With frames: an address as one of the functions that share its code has it. Those frames follow
+ * all of the addresses' own. Without: the callee of the address itself, if that may be a twin. */
+struct named_twin_record {
+    uint32_t address; /* an index into TABLE_NAMED_ADDRESSES; these ascend */
+    uint32_t frame_count;
+    uint32_t callee; /* string: the function that is called there; 0 if unknown */
 };
 
 struct named_frame_record {

@@ -33,12 +33,11 @@ struct gathering {
 /* An image with a table that is in none of these lists is passed over. */
 static const uint32_t summed_tables[] = {TABLE_COUNTERS, TABLE_MODULE_SYMBOLS, TABLE_FRAMES,
                                          TABLE_NODES,    TABLE_SITES,          TABLE_TALLIES};
-static const uint32_t pathless_tables[] = {TABLE_PROCESS,  TABLE_STRINGS,  TABLE_GROUPS,
-                                           TABLE_METRICS,  TABLE_MODULES,  TABLE_NOTES,
-                                           TABLE_SERIES,   TABLE_LOG,      TABLE_JIT_NAMES,
-                                           TABLE_JIT_TEXT, TABLE_CENSUSES, TABLE_OUTSIDE_CENSUS,
-                                           TABLE_RESIDENT, TABLE_MOMENTS,  TABLE_TRACK_VALUES,
-                                           TABLE_GAUGES,   TABLE_SCAN};
+static const uint32_t pathless_tables[] = {
+    TABLE_PROCESS,  TABLE_STRINGS,        TABLE_GROUPS,     TABLE_METRICS,   TABLE_MODULES,
+    TABLE_NOTES,    TABLE_SERIES,         TABLE_LOG,        TABLE_JIT_NAMES, TABLE_JIT_TEXT,
+    TABLE_CENSUSES, TABLE_OUTSIDE_CENSUS, TABLE_RESIDENT,   TABLE_MOMENTS,   TABLE_TRACK_VALUES,
+    TABLE_GAUGES,   TABLE_SCAN,           TABLE_OLDER_FREES};
 
 #define AT(record, field) (offsetof(struct record, field) + 1)
 static const struct node_table {

@@ -13,6 +13,10 @@ struct known_address {
     struct frame_record record;
     uint32_t binary;
     uint32_t first_frame, frame_count; /* in `address_frames`; none until it is named */
+    const char *function, *callee;     /* the names' strings, or NULL */
+    uint32_t first_twin,
+        twin_count; /* in `addresses`: the same code, in each function that has it */
+    bool is_system_call;
 };
 
 struct merger {
@@ -49,6 +53,11 @@ uint32_t merge_source_frame(struct merger *merger, uint32_t module,
 uint32_t merge_binary(struct merger *merger, uint32_t module, uint32_t binary);
 uint32_t merge_address(struct merger *merger, uint32_t binary, const struct frame_record *record);
 const struct known_address *merge_name_address(struct merger *merger, uint32_t id);
+/* Adds a named address's frames to a path. `caller` is the known address that the path ends with,
+ * or IDMAP_NONE. It may decide among twins, and `*id` then becomes that twin's. */
+uint32_t merge_extend_path(struct merger *merger, uint32_t path, uint32_t caller, uint32_t *id);
+/* Notes which version of its file a frame's line is in. */
+void merge_version(struct merger *merger, uint32_t frame, uint64_t version);
 /* Notes one of the calls that a frame with no line stands for. */
 void merge_call(struct merger *merger, uint32_t frame, uint32_t address);
 

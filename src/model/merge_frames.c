@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "model/merge.h"
+#include "symbols/source_version.h"
+#include "symbols/system_calls.h"
 
 enum { MAX_INLINED = 255 };
 
@@ -23,8 +25,13 @@ uint32_t merge_frame(struct merger *merger, uint32_t function, uint32_t file, ui
     uint32_t id = idmap_add(&merger->frames, key, profile->frames.count);
     const char *path = file ? profile->strings.texts.items[file] : NULL;
     if (id == profile->frames.count)
-        VEC_PUSH(profile->frames, (struct frame){function, path ? line : 0, path, 0, inlined});
+        VEC_PUSH(profile->frames, (struct frame){function, path ? line : 0, path, 0, inlined, 0});
     return id;
+}
+
+void merge_version(struct merger *merger, uint32_t frame, uint64_t version) {
+    uint64_t *known = &merger->profile->frames.items[frame].version;
+    *known = source_version_join(*known, version);
 }
 
 uint32_t merge_synthetic_path(struct merger *merger, const char *name) {
@@ -84,7 +91,8 @@ uint32_t merge_address(struct merger *merger, uint32_t binary, const struct fram
     for (uint64_t key = record->address;; key += UINT64_C(1) << 48 | 1) {
         uint32_t id = idmap_add(known, key, merger->addresses.count);
         if (id == merger->addresses.count)
-            return VEC_PUSH(merger->addresses, (struct known_address){*record, binary, 0, 0});
+            return VEC_PUSH(merger->addresses,
+                            (struct known_address){.record = *record, .binary = binary});
         const struct frame_record *other = &merger->addresses.items[id].record;
         if (other->address == record->address && other->kind == record->kind &&
             other->flags == record->flags && other->into_function == record->into_function)
@@ -104,25 +112,85 @@ uint32_t merge_source_frame(struct merger *merger, uint32_t module,
     }
     uint32_t frame = merge_frame(merger, merge_function(merger, function),
                                  name_id(merger, source->file), source->line, inlined);
+    merge_version(merger, frame, source->version);
     if (!merger->profile->frames.items[frame].line && record->flags & FRAME_RETURN)
         merge_call(merger, frame, (uint32_t)record->address);
     return frame;
 }
 
-const struct known_address *merge_name_address(struct merger *merger, uint32_t id) {
+static void add_frames(struct merger *merger, struct known_address *address,
+                       struct address_names names) {
     static const struct source_frame unknown;
-    struct known_address *address = &merger->addresses.items[id];
-    if (address->frame_count) return address;
-    const struct known_binary *binary = &merger->binaries.items[address->binary];
-    const struct source_frame *source;
-    size_t count = names_at(merger->names, binary->binary, address->record.address, &source);
-    if (!count) source = &unknown;
+    const struct source_frame *source = names.frame_count ? names.frames : &unknown;
+    size_t count = names.frame_count;
     address->first_frame = merger->address_frames.count;
     address->frame_count = !count ? 1 : count < MAX_INLINED ? count : MAX_INLINED;
+    address->function = source->function;
+    address->callee = names.callee;
+    address->is_system_call = names.is_system_call && !(address->record.flags & FRAME_RETURN);
+    uint32_t module = merger->binaries.items[address->binary].module;
     for (size_t i = 0; i < address->frame_count; i++) {
-        uint32_t frame =
-            merge_source_frame(merger, binary->module, &address->record, &source[i], i > 0);
+        uint32_t frame = merge_source_frame(merger, module, &address->record, &source[i], i > 0);
         VEC_PUSH(merger->address_frames, frame);
     }
-    return address;
+}
+
+static uint32_t names_binary_of(const struct merger *merger, const struct known_address *address) {
+    return merger->binaries.items[address->binary].binary;
+}
+
+const struct known_address *merge_name_address(struct merger *merger, uint32_t id) {
+    struct known_address address = merger->addresses.items[id];
+    if (address.frame_count) return &merger->addresses.items[id];
+    uint32_t binary = names_binary_of(merger, &address);
+    struct address_names names = names_at(merger->names, binary, address.record.address);
+    /* Twins get their frames only when they are chosen. */
+    address.first_twin = merger->addresses.count;
+    address.twin_count = names.twin_count;
+    for (size_t i = 0; i < names.twin_count; i++) {
+        struct address_names twin = names_of_twin(merger->names, binary, address.record.address, i);
+        VEC_PUSH(merger->addresses, (struct known_address){.record = address.record,
+                                                           .binary = address.binary,
+                                                           .function = twin.frames->function});
+    }
+    add_frames(merger, &address, names);
+    merger->addresses.items[id] = address;
+    return &merger->addresses.items[id];
+}
+
+static uint32_t choose_twin(struct merger *merger, uint32_t id, const char *callee) {
+    const struct known_address *shared = &merger->addresses.items[id];
+    for (uint32_t i = 0; callee && i < shared->twin_count; i++) {
+        struct known_address *twin = &merger->addresses.items[shared->first_twin + i];
+        if (twin->function != callee) continue;
+        if (!twin->frame_count)
+            add_frames(merger, twin,
+                       names_of_twin(merger->names, names_binary_of(merger, twin),
+                                     twin->record.address, i));
+        return shared->first_twin + i;
+    }
+    return id;
+}
+
+/* The nearest caller that is not one of the library's helpers or nameless functions, if any is. */
+static uint32_t maker_of_system_call(const struct profile *profile, uint32_t leaf) {
+    uint32_t library = path_function(profile, leaf)->module;
+    for (uint32_t path = leaf; path; path = path_parent(profile, path)) {
+        const struct function *function = path_function(profile, path);
+        if (function->kind == FRAME_SYNTHETIC) break;
+        if (function->module != library ||
+            !(function->unnamed || is_system_call_function(function->name)))
+            return path;
+    }
+    return leaf;
+}
+
+uint32_t merge_extend_path(struct merger *merger, uint32_t path, uint32_t caller, uint32_t *id) {
+    if (caller != IDMAP_NONE)
+        *id = choose_twin(merger, *id, merger->addresses.items[caller].callee);
+    const struct known_address *address = &merger->addresses.items[*id];
+    for (size_t i = 0; i < address->frame_count; i++)
+        path = tree_child(&merger->profile->paths, path,
+                          merger->address_frames.items[address->first_frame + i]);
+    return address->is_system_call ? maker_of_system_call(merger->profile, path) : path;
 }

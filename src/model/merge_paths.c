@@ -14,6 +14,7 @@ struct expansion {
     uint32_t first; /* the label itself, if there is just one */
     uint8_t count;
     bool made : 1, is_code : 1, has_no_rule : 1, partial : 1, scanned : 1;
+    bool needs_caller : 1; /* for merge_extend_path */
 };
 
 struct translation {
@@ -21,6 +22,9 @@ struct translation {
     struct image *image;
     uint32_t *binaries; /* for each of the image's modules */
     size_t module_count;
+    const struct frame_record *frames;
+    uint32_t *addresses; /* for each of the image's frames: its named address plus one, or 0 */
+    struct idmap twins;  /* from a node to the address that was chosen for it */
 };
 
 static void add_modules(struct translation *translation) {
@@ -76,8 +80,10 @@ static void expand_address(struct translation *translation, const struct frame_r
     } else if (merger->names_later) {
         expansion->first = UNNAMED_LABEL | merge_address(merger, binary, record);
     } else {
-        const struct known_address *address =
-            merge_name_address(merger, merge_address(merger, binary, record));
+        uint32_t id = merge_address(merger, binary, record);
+        const struct known_address *address = merge_name_address(merger, id);
+        translation->addresses[record - translation->frames] = id + 1;
+        expansion->needs_caller = address->twin_count || address->is_system_call;
         expansion->count = address->frame_count;
         expansion->first = address->frame_count > 1
                                ? address->first_frame
@@ -121,6 +127,17 @@ static inline struct stack_shape shape_within(struct stack_shape shape,
     return shape;
 }
 
+static uint32_t extend_by_caller(struct translation *translation, const struct node_record *nodes,
+                                 uint32_t node, uint32_t path) {
+    uint32_t parent = nodes[node].parent;
+    uint32_t caller = idmap_find(&translation->twins, parent);
+    if (parent && caller == IDMAP_NONE) caller = translation->addresses[nodes[parent].frame] - 1;
+    uint32_t address = translation->addresses[nodes[node].frame] - 1;
+    path = merge_extend_path(translation->merger, path, caller, &address);
+    idmap_add(&translation->twins, node, address);
+    return path;
+}
+
 struct stack_shape *merge_paths(struct merger *merger, struct process *process) {
     struct translation translation = {.merger = merger, .image = process->image};
     add_modules(&translation);
@@ -130,6 +147,8 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
         image_table(process->image, TABLE_FRAMES, sizeof *frames, &frame_count);
     const struct node_record *nodes =
         image_table(process->image, TABLE_NODES, sizeof *nodes, &count);
+    translation.frames = frames;
+    translation.addresses = xcalloc(frame_count, sizeof *translation.addresses);
     struct expansion *expansions = xcalloc(frame_count, sizeof *expansions);
     struct stack_shape *shapes = xcalloc(count + 1, sizeof *shapes);
     uint32_t *paths = process->paths = xcalloc(count + 1, sizeof *paths);
@@ -155,6 +174,10 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
         }
         struct expansion expansion = expansions[node.frame];
         uint32_t path = paths[node.parent];
+        if (expansion.needs_caller) {
+            path = extend_by_caller(&translation, nodes, id, path);
+            expansion.count = 0;
+        }
         if (expansion.count == 1) path = tree_child_in_order(tree, path, expansion.first, &place);
         for (size_t i = 0; expansion.count > 1 && i < expansion.count; i++)
             path = tree_child_in_order(tree, path,
@@ -164,6 +187,8 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
     }
     free(expansions);
     free(translation.binaries);
+    free(translation.addresses);
+    idmap_free(&translation.twins);
     return shapes;
 }
 
@@ -177,19 +202,21 @@ uint32_t *merge_name_paths(struct merger *merger) {
     idmap_free(&unnamed.later_children);
     tree_init(&profile->paths);
     uint32_t *paths = xcalloc(unnamed.nodes.count, sizeof *paths);
+    uint32_t *addresses = xcalloc(unnamed.nodes.count, sizeof *addresses);
+    addresses[0] = IDMAP_NONE;
     for (size_t id = 1; id < unnamed.nodes.count; id++) {
         const struct tree_node *node = &unnamed.nodes.items[id];
-        const uint32_t *labels = &node->label;
-        size_t count = 1;
         if (node->label & UNNAMED_LABEL) {
-            const struct known_address *address =
-                merge_name_address(merger, node->label & ~UNNAMED_LABEL);
-            labels = &merger->address_frames.items[address->first_frame];
-            count = address->frame_count;
+            addresses[id] = node->label & ~UNNAMED_LABEL;
+            merge_name_address(merger, addresses[id]);
+            paths[id] = merge_extend_path(merger, paths[node->parent], addresses[node->parent],
+                                          &addresses[id]);
+        } else {
+            addresses[id] = IDMAP_NONE;
+            paths[id] = tree_child(&profile->paths, paths[node->parent], node->label);
         }
-        paths[id] = paths[node->parent];
-        while (count--) paths[id] = tree_child(&profile->paths, paths[id], *labels++);
     }
+    free(addresses);
     tree_free(&unnamed);
     return paths;
 }

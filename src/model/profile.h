@@ -54,6 +54,7 @@ struct frame {
     const char *file;    /* NULL if unknown */
     uint32_t call_count; /* the distinct calls that it stands for, when it has no line */
     bool inlined;        /* into the frame above it */
+    uint64_t version;    /* of the file that was compiled: see symbols/source_version.h */
 };
 
 struct thread {

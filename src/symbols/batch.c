@@ -1,4 +1,5 @@
-/* batch.c: looks a batch up in two parallel steps: symbols by binary, then DWARF by unit. */
+/* batch.c: looks a batch up in parallel steps: symbols by binary, DWARF by unit, twins by unit,
+ * and what remains by binary again. */
 #include "symbols/batch.h"
 
 #include <pthread.h>
@@ -7,6 +8,9 @@
 
 #include "base/os.h"
 #include "symbols/demangle.h"
+#include "symbols/source_version.h"
+#include "symbols/system_calls.h"
+#include "symbols/twins.h"
 
 /* Fewer addresses are done before a thread could start. */
 enum { MIN_QUERIES_FOR_THREADS = 48 };
@@ -79,9 +83,24 @@ static void name_from_symbols(struct job *job, struct interned *strings) {
             name =
                 pool_take(strings, query->is_stub ? reconcat(plain, plain, "@plt", NULL) : plain);
         }
-        VEC_PUSH(query->frames, (struct source_frame){.function = name});
+        VEC_PUSH(query->answer.frames, (struct source_frame){.function = name});
+        twins_prepare(query, strings);
         previous = query;
     }
+}
+
+static void add_twin_queries(struct job *job) {
+    unit_list units = {0};
+    VEC_EACH(query, job->queries) {
+        units.count = 0;
+        object_find_twin_units(job->object, query, &units);
+        VEC_EACH(unit, units)
+            VEC_PUSH(job->twin_queries,
+                     (struct query){.address = query->address, .unit = *unit, .original = query});
+    }
+    VEC_FREE(units);
+    if (job->twin_queries.count)
+        qsort(job->twin_queries.items, job->twin_queries.count, sizeof(struct query), by_unit);
 }
 
 static void search_binary(struct names_batch *batch, const struct task *task, size_t lane) {
@@ -101,46 +120,101 @@ static void search_binary(struct names_batch *batch, const struct task *task, si
     if (job->is_provisional || quality != NAMES_FULL) return;
     object_find_units(job->object, task->queries, task->count);
     qsort(task->queries, task->count, sizeof(struct query), by_unit);
+    add_twin_queries(job);
 }
 
 static void search_unit(struct names_batch *batch, const struct task *task, size_t lane) {
-    object_describe(task->job->object, lane, task->queries, task->count, &batch->strings[lane]);
+    object_search_unit(task->job->object, lane,
+                       task->queries->original ? unit_find_twins : unit_describe, task->queries,
+                       task->count, &batch->strings[lane]);
 }
 
-static void add_unit_tasks(struct step *step, struct job *job) {
-    VEC_EACH(query, job->queries) {
-        if (!query->unit) continue;
-        if (!step->tasks.count || query == job->queries.items || query[-1].unit != query->unit)
-            VEC_PUSH(step->tasks, (struct task){.job = job, .queries = query});
+static void add_unit_tasks(struct step *step, struct job *job, struct query *queries,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!queries[i].unit) continue;
+        if (!i || queries[i - 1].unit != queries[i].unit)
+            VEC_PUSH(step->tasks, (struct task){.job = job, .queries = &queries[i]});
         step->tasks.items[step->tasks.count - 1].count++;
     }
 }
 
-static void discard_if_rewritten(struct job *job) {
-    if (!job->is_answered || object_is_unchanged(job->object)) return;
-    VEC_EACH(query, job->queries) query->frames.count = 0;
+/* The versions of the source files for which the compiler gave none. */
+struct versions {
+    uint64_t built_ns;
+    struct interned paths;
+    VEC(uint64_t) of_path;
+};
+
+static void add_versions(struct versions *versions, struct answer *answer) {
+    VEC_EACH(frame, answer->frames) {
+        if (!frame->file || frame->version) continue;
+        uint32_t id = intern(&versions->paths, frame->file);
+        if (id == versions->of_path.count)
+            VEC_PUSH(versions->of_path, source_version_now(frame->file, versions->built_ns));
+        frame->version = versions->of_path.items[id];
+    }
+}
+
+static void discard_answers(struct job *job) {
+    VEC_EACH(query, job->queries) {
+        query_free(query);
+        *query = (struct query){.address = query->address};
+    }
     job->quality = NAMES_FILE_DIFFERS;
+}
+
+static void finish_binary(struct names_batch *batch, const struct task *task, size_t lane) {
+    struct job *job = task->job;
+    if (!job->is_answered) return;
+    VEC_EACH(copy, job->twin_queries) {
+        struct query *query = &task->queries[copy->original - task->queries];
+        VEC_EACH(twin, copy->twins) VEC_PUSH(query->twins, *twin);
+        VEC_FREE(copy->twins);
+    }
+    struct versions versions = {.built_ns = object_built_ns(job->object)};
+    bool is_libc = is_c_library(job->path);
+    VEC_EACH(query, job->queries) {
+        struct answer *answer = &query->answer;
+        if (query->may_be_shared)
+            twins_conclude(query, object_linker_folds(job->object), &batch->strings[lane]);
+        add_versions(&versions, answer);
+        VEC_EACH(twin, query->twins) add_versions(&versions, twin);
+        if (is_libc && answer->frames.count)
+            query->is_system_call |=
+                is_system_call_function(answer->frames.items[answer->frames.count - 1].function);
+    }
+    interned_free(&versions.paths);
+    VEC_FREE(versions.of_path);
+    if (!object_is_unchanged(job->object)) discard_answers(job);
+}
+
+static void run_by_binary(struct step step, size_t lanes) {
+    VEC_EACH(job, step.batch->jobs)
+        VEC_PUSH(step.tasks, (struct task){job, job->queries.items, job->queries.count});
+    run_step(&step, lanes);
 }
 
 void names_batch_run(struct names_batch *batch, bool parallel) {
     size_t lanes = parallel ? os_cores() : 1;
     if (lanes > MAX_LANES) lanes = MAX_LANES;
-    struct step binaries = {.batch = batch, .perform = search_binary};
-    VEC_EACH(job, batch->jobs) {
-        VEC_PUSH(binaries.tasks, (struct task){job, job->queries.items, job->queries.count});
-    }
-    run_step(&binaries, lanes);
-
+    run_by_binary((struct step){.batch = batch, .perform = search_binary}, lanes);
     struct step units = {.batch = batch, .perform = search_unit};
-    VEC_EACH(job, batch->jobs) add_unit_tasks(&units, job);
+    struct step twins = {.batch = batch, .perform = search_unit};
+    VEC_EACH(job, batch->jobs) {
+        add_unit_tasks(&units, job, job->queries.items, job->queries.count);
+        add_unit_tasks(&twins, job, job->twin_queries.items, job->twin_queries.count);
+    }
     run_step(&units, lanes);
-    VEC_EACH(job, batch->jobs) discard_if_rewritten(job);
+    run_step(&twins, lanes);
+    run_by_binary((struct step){.batch = batch, .perform = finish_binary}, lanes);
 }
 
 void names_batch_free(struct names_batch *batch) {
     VEC_EACH(job, batch->jobs) {
-        VEC_EACH(query, job->queries) VEC_FREE(query->frames);
+        VEC_EACH(query, job->queries) query_free(query);
         VEC_FREE(job->queries);
+        VEC_FREE(job->twin_queries);
         VEC_FREE(job->copied_symbols);
         object_close(job->object);
         if (job->held_fd >= 0) close(job->held_fd);

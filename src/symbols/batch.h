@@ -12,6 +12,7 @@ struct job {
     struct object *object; /* NULL until it is opened */
     VEC(struct symbol) copied_symbols;
     VEC(struct query) queries;
+    VEC(struct query) twin_queries; /* one for each query that may have twins, and each unit */
     /* If `only_if_better`, all the queries have names already, of this quality. */
     enum names_quality quality;
     bool only_if_better;

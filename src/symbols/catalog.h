@@ -11,11 +11,18 @@ enum entry_state {
     ENTRY_SETTLED,
 };
 
+/* A `struct answer`, with its frames in the names' own array. */
+struct kept_answer {
+    uint32_t first_frame, frame_count;
+    const char *callee;
+};
+
 struct entry {
     uint64_t address, entry_start;
-    uint32_t first_frame, frame_count;
+    struct kept_answer answer;
+    uint32_t first_twin, twin_count;
     enum entry_state state;
-    bool is_data, is_wanted;
+    bool is_data, is_wanted, is_system_call;
 };
 
 struct binary {
@@ -37,6 +44,7 @@ struct names {
     struct interned identities;  /* with the same indices */
     struct interned strings;
     VEC(struct source_frame) frames;
+    VEC(struct kept_answer) twins;
     bool holds_files, is_frozen;
     struct held_file *program;
 };
@@ -44,6 +52,3 @@ struct names {
 /* Both add what is missing. The pointer lasts until the next entry is added. */
 uint32_t catalog_binary(struct names *names, const char *path, const struct module_record *module);
 struct entry *catalog_entry(struct binary *binary, uint64_t address);
-/* Gives the entry copies of the frames, unless those that it has say more. */
-void catalog_answer(struct names *names, struct entry *entry, const struct source_frame *frames,
-                    size_t count);

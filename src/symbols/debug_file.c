@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "symbols/cursor.h"
 
 /* What a candidate must have: the build id if there is one, or else the checksum. */
 struct proof {
@@ -16,11 +17,38 @@ struct proof {
     const struct stat *not_this;
 };
 
+static struct cursor contents_of(const struct elf_file *file, const char *section) {
+    GElf_Shdr header;
+    Elf_Scn *found = elf_file_section(file, section, &header);
+    if (found && header.sh_flags & SHF_COMPRESSED) elf_compress(found, 0, 0);
+    const Elf_Data *data = elf_getdata(found, NULL);
+    if (!data || !data->d_buf) return (struct cursor){0};
+    return (struct cursor){data->d_buf, (const uint8_t *)data->d_buf + data->d_size};
+}
+
+/* From .debug_sup (DWARF 5, section 7.3.6), which a supplementary file and its users all have. */
+static struct cursor supplement_checksum(const struct elf_file *file, bool is_supplement,
+                                         const char **name) {
+    struct cursor link = contents_of(file, ".debug_sup");
+    if (read_fixed(&link, 2) != 5 || read_fixed(&link, 1) != is_supplement)
+        return (struct cursor){0};
+    *name = read_string(&link);
+    return take(&link, read_leb128(&link, false));
+}
+
+static bool has_id(const struct elf_file *file, const void *id, size_t size) {
+    const char *name;
+    struct cursor checksum = supplement_checksum(file, true, &name);
+    return elf_file_has_build_id(file, id, size) ||
+           (checksum.at && checksum.end - checksum.at == (ptrdiff_t)size &&
+            memcmp(checksum.at, id, size) == 0);
+}
+
 static bool satisfies(const struct elf_file *file, const struct proof *proof) {
     if (proof->not_this && proof->not_this->st_ino == file->status.st_ino &&
         proof->not_this->st_dev == file->status.st_dev)
         return false;
-    if (proof->id_size) return elf_file_has_build_id(file, proof->id, proof->id_size);
+    if (proof->id_size) return has_id(file, proof->id, proof->id_size);
     size_t size;
     const char *bytes = elf_rawfile(file->elf, &size);
     return bytes && libdeflate_crc32(0, bytes, size) == proof->crc;
@@ -81,19 +109,73 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary) {
     return file;
 }
 
-struct elf_file *debug_file_shared(const struct elf_file *debug, bool may_download) {
-    GElf_Shdr header;
-    const Elf_Data *link = elf_getdata(elf_file_section(debug, ".gnu_debugaltlink", &header), NULL);
-    const char *end = link && link->d_buf ? memchr(link->d_buf, '\0', link->d_size) : NULL;
-    if (!end) return NULL;
-    const char *name = link->d_buf;
-    struct proof proof = {.id = end + 1, .id_size = link->d_size - (size_t)(end + 1 - name)};
+/* dwz's own link is a name and a build id; DWARF 5's has a header, and a checksum for the id. */
+static const char *read_shared_link(const struct elf_file *debug, struct proof *proof) {
+    struct cursor link = contents_of(debug, ".gnu_debugaltlink");
+    const char *name = read_string(&link);
+    if (!name) link = supplement_checksum(debug, false, &name);
+    *proof = (struct proof){.id = link.at, .id_size = (size_t)(link.end - link.at)};
+    return proof->id_size ? name : NULL;
+}
 
+struct elf_file *debug_file_shared(const struct elf_file *debug, bool may_download) {
+    struct proof proof;
+    const char *name = read_shared_link(debug, &proof);
+    if (!name) return NULL;
     char *folder = folder_of(debug);
     struct elf_file *file = try_path(concat(*name == '/' ? "" : folder, name, NULL), &proof);
+    /* A build that was moved as a whole. */
+    if (!file) file = try_path(concat(folder, text_basename(name), NULL), &proof);
     free(folder);
     if (!file) file = debug_file_by_build_id(proof.id, proof.id_size);
     if (!file && may_download) file = debug_file_download(proof.id, proof.id_size);
+    return file;
+}
+
+/* libdw has usually brought in liblzma, and nothing else here needs it. */
+struct elf_file *debug_file_embedded(const struct elf_file *binary) {
+    enum { LZMA_OK = 0, LZMA_BUF_ERROR = 10, USUAL_RATIO = 16, MAX_SIZE = 1 << 30 };
+    struct cursor packed = contents_of(binary, ".gnu_debugdata");
+    void *library = packed.at ? dlopen("liblzma.so.5", RTLD_NOW) : NULL;
+    int (*decode)(uint64_t *, uint32_t, const void *, const uint8_t *, size_t *, size_t, void *,
+                  size_t *, size_t) = library ? dlsym(library, "lzma_stream_buffer_decode") : NULL;
+    size_t packed_size = (size_t)(packed.end - packed.at);
+    struct elf_file *file = NULL;
+    int status = LZMA_BUF_ERROR;
+    for (size_t room = USUAL_RATIO * packed_size;
+         decode && status == LZMA_BUF_ERROR && room <= MAX_SIZE; room *= 4) {
+        void *bytes = malloc(room);
+        size_t used = 0, size = 0;
+        if (!bytes) break;
+        status = decode(&(uint64_t){MAX_SIZE}, 0, NULL, packed.at, &used, packed_size, bytes, &size,
+                        room);
+        if (status == LZMA_OK) file = elf_file_from_bytes(bytes, size, binary->path);
+        free(bytes);
+    }
+    return file;
+}
+
+/* Frees `path`. */
+static struct elf_file *open_unchecked(char *path) {
+    struct elf_file *file = elf_file_open(path);
+    free(path);
+    return file;
+}
+
+struct elf_file *debug_file_package(const struct elf_file *binary, const struct elf_file *debug) {
+    struct elf_file *file = binary ? open_unchecked(concat(binary->path, ".dwp", NULL)) : NULL;
+    return file || debug == binary ? file : open_unchecked(concat(debug->path, ".dwp", NULL));
+}
+
+struct elf_file *debug_file_split(const struct elf_file *debug, const char *folder,
+                                  const char *name) {
+    struct elf_file *file = *name == '/' ? elf_file_open(name)
+                            : folder     ? open_unchecked(concat(folder, "/", name, NULL))
+                                         : NULL;
+    char *beside = folder_of(debug);
+    if (!file) file = open_unchecked(concat(beside, name, NULL));
+    if (!file) file = open_unchecked(concat(beside, text_basename(name), NULL));
+    free(beside);
     return file;
 }
 

@@ -55,6 +55,13 @@ struct elf_file *elf_file_from(int fd, const char *path) {
     return adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), path);
 }
 
+struct elf_file *elf_file_from_bytes(const void *bytes, size_t size, const char *path) {
+    int fd = memfd_create("cairn", MFD_CLOEXEC);
+    if (fd < 0 || write(fd, bytes, size) == (ssize_t)size) return adopt(fd, path);
+    close(fd);
+    return NULL;
+}
+
 void elf_file_close(struct elf_file *file) {
     if (!file) return;
     elf_end(file->elf);
@@ -65,6 +72,10 @@ void elf_file_close(struct elf_file *file) {
 
 static uint64_t modified_ns(const struct stat *status) {
     return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+uint64_t elf_file_modified_ns(const struct elf_file *file) {
+    return file ? modified_ns(&file->status) : 0;
 }
 
 bool elf_file_is_unchanged(const struct elf_file *file) {

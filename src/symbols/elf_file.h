@@ -17,8 +17,12 @@ struct elf_file {
 struct elf_file *elf_file_open(const char *path);
 /* The same through a copy of `fd`; `path` is where the file is, or was. */
 struct elf_file *elf_file_from(int fd, const char *path);
+/* The same for a copy of the bytes. */
+struct elf_file *elf_file_from_bytes(const void *bytes, size_t size, const char *path);
 void elf_file_close(struct elf_file *file);
 
+/* In Unix nanoseconds; 0 for NULL. */
+uint64_t elf_file_modified_ns(const struct elf_file *file);
 /* False if it has been written to since it was opened, so that nothing read from it holds. */
 bool elf_file_is_unchanged(const struct elf_file *file);
 bool elf_file_has_build_id(const struct elf_file *file, const void *id, size_t size);

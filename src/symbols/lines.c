@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "symbols/source_version.h"
+
 struct registers {
     uint64_t address;
     uint32_t file, line;
@@ -21,7 +23,7 @@ struct machine {
     const struct query *queries;
     size_t count;
     size_t next; /* the first query at or above the previous row */
-    struct line_row *rows;
+    struct lines *lines;
 };
 
 static bool read_header(struct machine *machine, struct cursor table) {
@@ -59,7 +61,10 @@ static const char *read_form(struct machine *machine, uint64_t form, uint64_t *n
     case DW_FORM_data2: *number = read_fixed(cursor, 2); break;
     case DW_FORM_data4: *number = read_fixed(cursor, 4); break;
     case DW_FORM_data8: *number = read_fixed(cursor, 8); break;
-    case DW_FORM_data16: take(cursor, 16); break;
+    case DW_FORM_data16: /* its first half is enough of an MD5 */
+        *number = read_fixed(cursor, 8);
+        take(cursor, 8);
+        break;
     case DW_FORM_block: take(cursor, read_leb128(cursor, false)); break;
     default: cursor->at = cursor->end;
     }
@@ -67,10 +72,10 @@ static const char *read_form(struct machine *machine, uint64_t form, uint64_t *n
 }
 
 static void add_file(struct lines *list, const struct lines *folders, uint64_t folder,
-                     const char *name) {
+                     const char *name, uint64_t md5) {
     const char *folder_name =
         folder < folders->files.count ? folders->files.items[folder].name : NULL;
-    VEC_PUSH(list->files, (struct line_file){folder_name, name});
+    VEC_PUSH(list->files, (struct line_file){folder_name, name, source_version_from_md5(md5)});
 }
 
 /* From version 5, the lists of folders and of files each begin with their own layout. */
@@ -84,15 +89,16 @@ static void read_described_list(struct machine *machine, struct lines *list,
          left--) {
         struct cursor field = layout;
         const char *name = NULL;
-        uint64_t folder = 0;
+        uint64_t folder = 0, md5 = 0;
         for (uint64_t i = 0; i < fields; i++) {
             uint64_t meaning = read_leb128(&field, false);
             uint64_t number = 0;
             const char *text = read_form(machine, read_leb128(&field, false), &number);
             if (meaning == DW_LNCT_path) name = text;
             if (meaning == DW_LNCT_directory_index) folder = number;
+            if (meaning == DW_LNCT_MD5) md5 = number;
         }
-        add_file(list, folders, folder, name);
+        add_file(list, folders, folder, name, md5);
     }
 }
 
@@ -105,7 +111,7 @@ static void read_plain_lists(struct machine *machine, struct lines *lines, struc
     while ((name = read_string(cursor)) && *name);
     VEC_PUSH(lines->files, (struct line_file){0});
     while ((name = read_string(cursor)) && *name) {
-        add_file(lines, folders, read_leb128(cursor, false), name);
+        add_file(lines, folders, read_leb128(cursor, false), name, 0);
         read_leb128(cursor, false); /* its time */
         read_leb128(cursor, false); /* its size */
     }
@@ -122,17 +128,28 @@ static void read_files(struct machine *machine, struct lines *lines) {
     lines_free(&folders);
 }
 
+static void answer_query(struct machine *machine, uint32_t query) {
+    struct lines *lines = machine->lines;
+    struct line_row row = {machine->previous.file, machine->previous.line, true};
+    if (!lines->rows[query].is_found) lines->rows[query] = row;
+    if (machine->queries[query].original)
+        VEC_PUSH(lines->matches, (struct line_match){query, lines->sequences.count - 1, row});
+}
+
 /* A new row ends the range of the one before it. */
 static void emit_row(struct machine *machine) {
     const struct registers *row = &machine->previous;
     uint64_t address = machine->now.address;
-    if (!machine->has_previous) machine->is_discarded = address == 0;
+    if (!machine->has_previous) {
+        machine->is_discarded = address == 0;
+        VEC_PUSH(machine->lines->sequences,
+                 (struct line_sequence){address, address, machine->now.file, machine->now.line});
+    }
     if (!machine->has_previous || address < row->address)
         machine->next = query_search(machine->queries, machine->count, address);
     for (; machine->next < machine->count && machine->queries[machine->next].address < address;
          machine->next++)
-        if (!machine->is_discarded && !machine->rows[machine->next].is_found)
-            machine->rows[machine->next] = (struct line_row){row->file, row->line, true};
+        if (!machine->is_discarded) answer_query(machine, machine->next);
     machine->previous = machine->now;
     machine->has_previous = true;
 }
@@ -149,6 +166,8 @@ static void run_extended(struct machine *machine) {
         machine->now.address = read_fixed(&operands, 8);
     } else if (opcode == DW_LNE_end_sequence) {
         emit_row(machine);
+        struct lines *lines = machine->lines;
+        lines->sequences.items[lines->sequences.count - 1].high = machine->now.address;
         begin_sequence(machine);
     }
 }
@@ -197,7 +216,7 @@ struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t cou
                               .strings = lines_section(unit, "str"),
                               .queries = queries,
                               .count = count,
-                              .rows = lines.rows};
+                              .lines = &lines};
     if (!read_header(&machine, table)) return lines;
     read_files(&machine, &lines);
     begin_sequence(&machine);
@@ -208,4 +227,6 @@ struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t cou
 void lines_free(struct lines *lines) {
     free(lines->rows);
     VEC_FREE(lines->files);
+    VEC_FREE(lines->sequences);
+    VEC_FREE(lines->matches);
 }

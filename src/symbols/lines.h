@@ -17,11 +17,26 @@ struct line_row {
 /* The strings point into the debug file, and are NULL if unknown. */
 struct line_file {
     const char *folder, *name;
+    uint64_t version; /* from its MD5, or 0 */
+};
+
+/* The rows of one section of code. Those of folded functions have the same addresses. */
+struct line_sequence {
+    uint64_t low, high;
+    uint32_t first_file, first_line;
+};
+
+/* A query's row in one of the sequences, for queries that look for twins. */
+struct line_match {
+    uint32_t query, sequence;
+    struct line_row row;
 };
 
 struct lines {
     struct line_row *rows; /* one for each query */
     VEC(struct line_file) files;
+    VEC(struct line_sequence) sequences;
+    VEC(struct line_match) matches;
 };
 
 /* The section .debug_NAME of the unit's file, or no bytes. Each system supplies this. */

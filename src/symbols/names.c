@@ -30,6 +30,7 @@ void names_free(struct names *names) {
     }
     VEC_FREE(names->binaries);
     VEC_FREE(names->frames);
+    VEC_FREE(names->twins);
     interned_free(&names->identities);
     interned_free(&names->strings);
     held_close(names->program);
@@ -80,21 +81,31 @@ struct entry *catalog_entry(struct binary *binary, uint64_t address) {
     return &binary->entries.items[index];
 }
 
+static struct kept_answer keep_answer(struct names *names, const struct answer *answer) {
+    struct kept_answer kept = {(uint32_t)names->frames.count, (uint32_t)answer->frames.count,
+                               pool_keep(&names->strings, answer->callee)};
+    VEC_EACH(frame, answer->frames)
+        VEC_PUSH(names->frames, (struct source_frame){pool_keep(&names->strings, frame->function),
+                                                      pool_keep(&names->strings, frame->file),
+                                                      frame->line, frame->version});
+    return kept;
+}
+
 static int detail_of(const struct source_frame *frames, size_t count) {
     return count ? (frames->function != NULL) + 2 * (frames->file != NULL) : 0;
 }
 
-void catalog_answer(struct names *names, struct entry *entry, const struct source_frame *frames,
-                    size_t count) {
-    if (entry->frame_count &&
-        detail_of(frames, count) < detail_of(&names->frames.items[entry->first_frame], 1))
+/* Gives the entry copies of the query's answers, unless those that it has say more. */
+static void answer_entry(struct names *names, struct entry *entry, const struct query *query) {
+    if (entry->answer.frame_count &&
+        detail_of(query->answer.frames.items, query->answer.frames.count) <
+            detail_of(&names->frames.items[entry->answer.first_frame], 1))
         return;
-    entry->first_frame = (uint32_t)names->frames.count;
-    entry->frame_count = (uint32_t)count;
-    for (const struct source_frame *frame = frames; count--; frame++)
-        VEC_PUSH(names->frames,
-                 (struct source_frame){pool_keep(&names->strings, frame->function),
-                                       pool_keep(&names->strings, frame->file), frame->line});
+    entry->answer = keep_answer(names, &query->answer);
+    entry->is_system_call |= query->is_system_call;
+    entry->first_twin = (uint32_t)names->twins.count;
+    entry->twin_count = (uint32_t)query->twins.count;
+    VEC_EACH(twin, query->twins) VEC_PUSH(names->twins, keep_answer(names, twin));
 }
 
 uint32_t names_binary(struct names *names, struct image *image, uint32_t module) {
@@ -109,15 +120,35 @@ enum names_quality names_quality(const struct names *names, uint32_t binary) {
     return binary < names->binaries.count ? names->binaries.items[binary].quality : NAMES_FILE_GONE;
 }
 
-size_t names_at(const struct names *names, uint32_t binary, uint64_t address,
-                const struct source_frame **frames) {
-    *frames = NULL;
-    if (binary >= names->binaries.count) return 0;
+static const struct entry *find_entry(const struct names *names, uint32_t binary,
+                                      uint64_t address) {
+    if (binary >= names->binaries.count) return NULL;
     const struct binary *known = &names->binaries.items[binary];
     uint32_t index = idmap_find(&known->by_address, address);
-    if (index == IDMAP_NONE || !known->entries.items[index].frame_count) return 0;
-    *frames = &names->frames.items[known->entries.items[index].first_frame];
-    return known->entries.items[index].frame_count;
+    return index == IDMAP_NONE ? NULL : &known->entries.items[index];
+}
+
+static struct address_names show(const struct names *names, const struct kept_answer *answer) {
+    return (struct address_names){
+        .frames = answer->frame_count ? &names->frames.items[answer->first_frame] : NULL,
+        .frame_count = answer->frame_count,
+        .callee = answer->callee};
+}
+
+struct address_names names_at(const struct names *names, uint32_t binary, uint64_t address) {
+    const struct entry *entry = find_entry(names, binary, address);
+    if (!entry) return (struct address_names){0};
+    struct address_names found = show(names, &entry->answer);
+    found.twin_count = entry->twin_count;
+    found.is_system_call = entry->is_system_call;
+    return found;
+}
+
+struct address_names names_of_twin(const struct names *names, uint32_t binary, uint64_t address,
+                                   size_t twin) {
+    const struct entry *entry = find_entry(names, binary, address);
+    if (!entry || twin >= entry->twin_count) return (struct address_names){0};
+    return show(names, &names->twins.items[entry->first_twin + twin]);
 }
 
 void names_hold_files(struct names *names, const char *program) {
@@ -234,8 +265,7 @@ static void merge_job(struct names *names, struct job *job) {
     VEC_EACH(query, job->queries) {
         struct entry *entry = catalog_entry(binary, query->address);
         is_news |= entry->state == ENTRY_UNKNOWN;
-        if (job->is_answered)
-            catalog_answer(names, entry, query->frames.items, query->frames.count);
+        if (job->is_answered) answer_entry(names, entry, query);
         entry->state = job->is_provisional ? ENTRY_PROVISIONAL : ENTRY_SETTLED;
         entry->is_wanted = job->is_provisional;
     }

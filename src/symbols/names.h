@@ -11,6 +11,17 @@ struct source_frame {
         *function;    /* demangled, without parameters or suffixes like .cold; NULL if unknown */
     const char *file; /* NULL if unknown */
     uint32_t line;
+    uint64_t version; /* of the file that was compiled: see source_version.h */
+};
+
+/* What is known of an address. The frames are outermost first: the function, then the calls inlined
+ * into it. Each line is where that function stands. */
+struct address_names {
+    const struct source_frame *frames;
+    size_t frame_count;  /* 0 if nothing is known */
+    const char *callee;  /* the function that the source calls there; NULL if unknown */
+    size_t twin_count;   /* how many functions were folded into this code; 0 if it is one's alone */
+    bool is_system_call; /* in a function through which the C library makes many system calls */
 };
 
 /* Why a binary's names are poor, for the hint in a report. */
@@ -65,13 +76,13 @@ void names_batch_run(struct names_batch *batch, bool parallel);
 void names_batch_merge(struct names *names, struct names_batch *batch);
 void names_batch_free(struct names_batch *batch);
 
-/* From now on nothing may be loaded or wanted, and threads may share the three calls below. */
+/* From now on nothing may be loaded or wanted, and threads may share the calls below. */
 void names_freeze(struct names *names);
-/* A handle to the binary behind one of an image's modules, for the two calls below. */
+/* A handle to the binary behind one of an image's modules, for the calls below. */
 uint32_t names_binary(struct names *names, struct image *image, uint32_t module);
 enum names_quality names_quality(const struct names *names, uint32_t binary);
-/* The source frames at a frame's address, outermost first: the function, then the calls inlined
- * into it. Each line is where that function stands. Returns 0 if nothing is known.
- * The array lasts until names are next loaded or resolved. */
-size_t names_at(const struct names *names, uint32_t binary, uint64_t address,
-                const struct source_frame **frames);
+/* The frames last until names are next loaded or resolved. For code that several functions share,
+ * they say so, and names_of_twin gives the address as each of those functions has it. */
+struct address_names names_at(const struct names *names, uint32_t binary, uint64_t address);
+struct address_names names_of_twin(const struct names *names, uint32_t binary, uint64_t address,
+                                   size_t twin);

@@ -8,6 +8,10 @@ struct saved {
     VEC(struct named_binary_record) binaries;
     VEC(struct named_address_record) addresses;
     VEC(struct named_frame_record) frames;
+    VEC(uint64_t) versions;
+    VEC(struct named_twin_record) twins;
+    VEC(struct kept_answer) twin_answers;
+    struct idmap twin_names; /* by address */
 };
 
 static uint32_t save_string(struct saved *saved, const char *text) {
@@ -21,16 +25,38 @@ static uint32_t save_string(struct saved *saved, const char *text) {
     return id;
 }
 
-static void save_entry(struct saved *saved, const struct names *names, const struct entry *entry) {
-    uint32_t flags = (entry->is_data ? NAMED_DATA : 0) |
-                     (entry->state == ENTRY_PROVISIONAL ? NAMED_PROVISIONAL : 0);
-    VEC_PUSH(saved->addresses,
-             (struct named_address_record){entry->address, entry->frame_count, flags});
-    for (size_t i = 0; i < entry->frame_count; i++) {
-        const struct source_frame *frame = &names->frames.items[entry->first_frame + i];
+static void save_frames(struct saved *saved, const struct names *names,
+                        const struct kept_answer *answer) {
+    for (size_t i = 0; i < answer->frame_count; i++) {
+        const struct source_frame *frame = &names->frames.items[answer->first_frame + i];
         uint32_t function = save_string(saved, frame->function);
         uint32_t file = save_string(saved, frame->file);
         VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line});
+        VEC_PUSH(saved->versions, frame->version);
+    }
+}
+
+/* A callee is of use only to choose among twins. */
+static uint32_t save_callee(struct saved *saved, const char *callee) {
+    bool is_twin = callee && idmap_find(&saved->twin_names, (uintptr_t)callee) != IDMAP_NONE;
+    return is_twin ? save_string(saved, callee) : 0;
+}
+
+static void save_entry(struct saved *saved, const struct names *names, const struct entry *entry) {
+    uint32_t flags = (entry->is_data ? NAMED_DATA : 0) |
+                     (entry->state == ENTRY_PROVISIONAL ? NAMED_PROVISIONAL : 0) |
+                     (entry->is_system_call ? NAMED_SYSTEM_CALL : 0);
+    uint32_t index =
+        VEC_PUSH(saved->addresses,
+                 (struct named_address_record){entry->address, entry->answer.frame_count, flags});
+    save_frames(saved, names, &entry->answer);
+    uint32_t callee = save_callee(saved, entry->answer.callee);
+    if (callee) VEC_PUSH(saved->twins, (struct named_twin_record){index, 0, callee});
+    for (size_t i = 0; i < entry->twin_count; i++) {
+        const struct kept_answer *twin = &names->twins.items[entry->first_twin + i];
+        VEC_PUSH(saved->twins, (struct named_twin_record){index, twin->frame_count,
+                                                          save_callee(saved, twin->callee)});
+        VEC_PUSH(saved->twin_answers, *twin);
     }
 }
 
@@ -58,31 +84,44 @@ static void save_binary(struct saved *saved, const struct names *names,
 bool names_save(const struct names *names, const char *path, struct error *err) {
     struct saved saved = {0};
     VEC_PUSH(saved.strings, '\0');
+    VEC_EACH(twin, names->twins)
+        idmap_add(&saved.twin_names, (uintptr_t)names->frames.items[twin->first_frame].function, 0);
     VEC_EACH(binary, names->binaries) save_binary(&saved, names, binary);
+    VEC_EACH(twin, saved.twin_answers) save_frames(&saved, names, twin);
     const struct stored_table tables[] = {
         TABLE_OF(TABLE_STRINGS, saved.strings),
         TABLE_OF(TABLE_NAMED_BINARIES, saved.binaries),
         TABLE_OF(TABLE_NAMED_ADDRESSES, saved.addresses),
         TABLE_OF(TABLE_NAMED_FRAMES, saved.frames),
+        TABLE_OF(TABLE_NAMED_VERSIONS, saved.versions),
+        TABLE_OF(TABLE_NAMED_TWINS, saved.twins),
     };
     bool written = tables_write(path, tables, COUNT_OF(tables), err);
     VEC_FREE(saved.strings);
     VEC_FREE(saved.binaries);
     VEC_FREE(saved.addresses);
     VEC_FREE(saved.frames);
+    VEC_FREE(saved.versions);
+    VEC_FREE(saved.twins);
+    VEC_FREE(saved.twin_answers);
+    idmap_free(&saved.twin_names);
     idmap_free(&saved.string_ids);
     return written;
 }
 
-/* Deeper than any compiler inlines. It bounds what one frame can cost each call path. */
-enum { MAX_INLINED_FRAMES = 1024 };
+/* Deeper than any compiler inlines, and more than are looked for. They bound what one frame can
+ * cost each call path. */
+enum { MAX_INLINED_FRAMES = 1024, MAX_TWINS = 4096 };
 
 struct reader {
     struct names *names;
     struct image *image;
     const struct named_address_record *addresses;
     const struct named_frame_record *frames;
-    size_t addresses_left, frames_left;
+    const uint64_t *versions;
+    const struct named_twin_record *twins;
+    size_t address_count, frame_count, version_count, twin_count;
+    size_t next_address, next_frame, next_twin, next_twin_frame;
     /* Each string is pooled once, however many frames name it. */
     struct idmap pooled;
     size_t text_left;
@@ -102,27 +141,63 @@ static const char *load_string(struct reader *reader, uint32_t id) {
     return strings->texts.items[index];
 }
 
-static bool load_address(struct reader *reader, struct binary *binary) {
-    const struct named_address_record *record = reader->addresses++;
-    if (record->frame_count > reader->frames_left || record->frame_count > MAX_INLINED_FRAMES)
-        return false;
-    const struct named_frame_record *frames = reader->frames;
-    reader->frames_left -= record->frame_count;
-    if (record->frame_count) reader->frames += record->frame_count;
-
+/* Passes over the next `count` frames, and unless `answer` is NULL gives it copies of them. */
+static bool load_frames(struct reader *reader, size_t *next, uint32_t count,
+                        struct kept_answer *answer) {
+    if (count > reader->frame_count - *next || count > MAX_INLINED_FRAMES) return false;
     struct names *names = reader->names;
-    struct entry *entry = catalog_entry(binary, record->address);
-    if (entry->state >= ENTRY_STORED && entry->frame_count) return true;
-    entry->state = record->flags & NAMED_PROVISIONAL ? ENTRY_PROVISIONAL : ENTRY_STORED;
-    entry->is_data = record->flags & NAMED_DATA;
-    if (!record->frame_count) return true;
-    entry->first_frame = (uint32_t)names->frames.count;
-    entry->frame_count = record->frame_count;
-    for (size_t i = 0; i < record->frame_count; i++) {
-        const char *function = load_string(reader, frames[i].function);
-        const char *file = load_string(reader, frames[i].file);
-        VEC_PUSH(names->frames, (struct source_frame){function, file, frames[i].line});
+    size_t first = *next;
+    *next += count;
+    if (!answer) return true;
+    *answer = (struct kept_answer){(uint32_t)names->frames.count, count, NULL};
+    for (size_t i = first; i < *next; i++) {
+        const struct named_frame_record *frame = &reader->frames[i];
+        const char *function = load_string(reader, frame->function);
+        const char *file = load_string(reader, frame->file);
+        uint64_t version = i < reader->version_count ? reader->versions[i] : 0;
+        VEC_PUSH(names->frames, (struct source_frame){function, file, frame->line, version});
     }
+    return true;
+}
+
+/* `entry` is NULL if the address is known already. */
+static bool load_twin(struct reader *reader, const struct named_twin_record *record,
+                      struct entry *entry) {
+    struct kept_answer twin;
+    if (!load_frames(reader, &reader->next_twin_frame, record->frame_count, entry ? &twin : NULL))
+        return false;
+    if (!entry) return true;
+    twin.callee = load_string(reader, record->callee);
+    if (!twin.frame_count) {
+        entry->answer.callee = twin.callee;
+    } else if (entry->twin_count < MAX_TWINS) {
+        VEC_PUSH(reader->names->twins, twin);
+        entry->twin_count++;
+    }
+    return true;
+}
+
+static bool load_address(struct reader *reader, struct binary *binary) {
+    size_t index = reader->next_address++;
+    const struct named_address_record *record = &reader->addresses[index];
+    struct entry *entry = catalog_entry(binary, record->address);
+    if (entry->state >= ENTRY_STORED && entry->answer.frame_count) entry = NULL;
+    if (entry) {
+        entry->state = record->flags & NAMED_PROVISIONAL ? ENTRY_PROVISIONAL : ENTRY_STORED;
+        entry->is_data = record->flags & NAMED_DATA;
+        entry->is_system_call |= (record->flags & NAMED_SYSTEM_CALL) != 0;
+    }
+    if (!record->frame_count) entry = NULL;
+    if (!load_frames(reader, &reader->next_frame, record->frame_count,
+                     entry ? &entry->answer : NULL))
+        return false;
+    if (entry) {
+        entry->first_twin = (uint32_t)reader->names->twins.count;
+        entry->twin_count = 0;
+    }
+    while (reader->next_twin < reader->twin_count &&
+           reader->twins[reader->next_twin].address == index)
+        if (!load_twin(reader, &reader->twins[reader->next_twin++], entry)) return false;
     return true;
 }
 
@@ -132,10 +207,9 @@ static bool load_binary(struct reader *reader, const struct named_binary_record 
                                    .build_id_size = record->build_id_size};
     memcpy(module.build_id, record->build_id, sizeof module.build_id);
     const char *path = load_string(reader, record->path);
-    if (!path || record->address_count > reader->addresses_left ||
+    if (!path || record->address_count > reader->address_count - reader->next_address ||
         record->quality > NAMES_FILE_DIFFERS)
         return false;
-    reader->addresses_left -= record->address_count;
     uint32_t index = catalog_binary(reader->names, path, &module);
     struct binary *binary = &reader->names->binaries.items[index];
     if (!binary->entries.count || record->quality < binary->quality)
@@ -153,13 +227,18 @@ bool names_load(struct names *names, const char *path, struct error *err) {
     const struct named_binary_record *binaries =
         image_table(image, TABLE_NAMED_BINARIES, sizeof *binaries, &count);
     reader.addresses =
-        image_table(image, TABLE_NAMED_ADDRESSES, sizeof *reader.addresses, &reader.addresses_left);
+        image_table(image, TABLE_NAMED_ADDRESSES, sizeof *reader.addresses, &reader.address_count);
     reader.frames =
-        image_table(image, TABLE_NAMED_FRAMES, sizeof *reader.frames, &reader.frames_left);
+        image_table(image, TABLE_NAMED_FRAMES, sizeof *reader.frames, &reader.frame_count);
+    reader.versions =
+        image_table(image, TABLE_NAMED_VERSIONS, sizeof *reader.versions, &reader.version_count);
+    reader.twins = image_table(image, TABLE_NAMED_TWINS, sizeof *reader.twins, &reader.twin_count);
+    for (size_t i = 0; i < reader.address_count; i++)
+        reader.next_twin_frame += reader.addresses[i].frame_count;
     image_table(image, TABLE_STRINGS, 1, &reader.text_left);
 
     /* A wrong name is worse than none, so nothing is taken from a file that fails its checksum. */
-    bool sound = !image_damage(image);
+    bool sound = !image_damage(image) && reader.next_twin_frame <= reader.frame_count;
     for (size_t i = 0; sound && i < count; i++) sound = load_binary(&reader, &binaries[i]);
     idmap_free(&reader.pooled);
     image_close(image);

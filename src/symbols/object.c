@@ -4,9 +4,12 @@
 
 #include "base/text.h"
 #include "symbols/debug_file.h"
+#include "symbols/folded.h"
+#include "symbols/libc_code.h"
 #include "symbols/sections.h"
+#include "symbols/split_unit.h"
 #include "symbols/symtab.h"
-#include "symbols/unit.h"
+#include "symbols/system_calls.h"
 
 struct unit_range {
     uint64_t low, high, unit;
@@ -19,6 +22,10 @@ struct lane {
 struct object {
     struct module_record module;
     struct elf_file *binary, *debug, *shared; /* each may be NULL */
+    struct elf_file *embedded;                /* the symbols in .gnu_debugdata, or NULL */
+    struct split_file package;
+    enum folding_linker linker;
+    struct folded_index folded;
     bool was_replaced, asked_server, is_indexed;
     struct sections sections, shared_sections;
     struct lane lanes[MAX_LANES];
@@ -40,9 +47,11 @@ struct object *object_open(const char *path, int held_fd, const struct module_re
         elf_file_close(file);
     else
         object->binary = file;
+    object->linker = folded_linker(object->binary);
     if (sections_exist(object->binary)) return object;
     object->debug = debug_file_by_build_id(module->build_id, module->build_id_size);
     if (!object->debug && object->binary) object->debug = debug_file_by_link(object->binary);
+    if (!object->debug) object->embedded = debug_file_embedded(object->binary);
     return object;
 }
 
@@ -57,6 +66,9 @@ void object_close(struct object *object) {
     elf_file_close(object->binary);
     elf_file_close(object->debug);
     elf_file_close(object->shared);
+    elf_file_close(object->embedded);
+    split_file_close(&object->package);
+    VEC_FREE(object->folded.sequences);
     VEC_FREE(object->ranges);
     free(object);
 }
@@ -84,25 +96,42 @@ bool object_locate(struct object *object, enum names_effort effort) {
         if (!object->debug && !dwarf_file(object))
             object->debug = debug_file_download(module->build_id, module->build_id_size);
     }
+    if (object->linker == LINKER_NEVER_FOLDS) object->linker = folded_linker(object->debug);
     return effort > NAMES_EFFORT_QUICK || !can_wait(object);
 }
 
 enum names_quality object_quality(const struct object *object) {
     GElf_Shdr header;
     if (dwarf_file(object)) return NAMES_FULL;
-    if (elf_file_section(object->debug, ".symtab", &header) ||
+    if (object->embedded || elf_file_section(object->debug, ".symtab", &header) ||
         elf_file_section(object->binary, ".symtab", &header))
         return NAMES_NO_LINES;
     if (object->binary) return NAMES_STRIPPED;
     return object->was_replaced ? NAMES_FILE_DIFFERS : NAMES_FILE_GONE;
 }
 
+uint64_t object_built_ns(const struct object *object) {
+    const uint64_t times[] = {object->module.file_mtime_ns, elf_file_modified_ns(object->binary),
+                              elf_file_modified_ns(object->debug)};
+    uint64_t earliest = 0;
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        if (times[i] && (!earliest || times[i] < earliest)) earliest = times[i];
+    return earliest;
+}
+
+bool object_linker_folds(const struct object *object) {
+    return object->linker != LINKER_NEVER_FOLDS;
+}
+
 bool object_find_symbols(struct object *object, struct query *queries, size_t count) {
     bool found = symtab_search(object->debug, ".symtab", queries, count);
     if (!found) found = symtab_search(object->binary, ".symtab", queries, count);
+    if (!found) found = symtab_search(object->embedded, ".symtab", queries, count);
     /* Also beside a full table, since `strip --keep-symbol` leaves one that is not full. */
     found |= symtab_search(object->binary, ".dynsym", queries, count);
     symtab_search_stubs(object->binary, queries, count);
+    if (object->binary && is_c_library(object->binary->path))
+        libc_code_find_system_calls(object->binary, queries, count);
     return found;
 }
 
@@ -127,8 +156,13 @@ static void index_units(struct object *object) {
     Dwarf_CU *cursor = NULL;
     Dwarf_Die unit;
     uint8_t type;
+    bool is_split = false;
     while (dwarf && dwarf_get_units(dwarf, cursor, &cursor, NULL, &type, &unit, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+        if (type == DW_UT_skeleton && !is_split) {
+            is_split = true;
+            object->package = split_file_open(debug_file_package(object->binary, file));
+        }
         Dwarf_Addr base, low, high;
         for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &low, &high)) > 0;)
             if (low) /* discarded code is left at 0 */
@@ -141,14 +175,27 @@ void object_find_units(struct object *object, struct query *queries, size_t coun
     VEC_EACH(range, object->ranges) {
         for (size_t i = query_search(queries, count, range->low);
              i < count && queries[i].address < range->high; i++)
-            if (!queries[i].unit && !queries[i].is_data) queries[i].unit = range->unit;
+            if (!queries[i].is_data && !queries[i].range_count++) queries[i].unit = range->unit;
     }
 }
 
-void object_describe(struct object *object, size_t lane, struct query *queries, size_t count,
-                     struct interned *strings) {
+void object_find_twin_units(struct object *object, struct query *query, unit_list *units) {
+    bool is_suspect =
+        query->may_be_shared || (object->linker == LINKER_DROPS_SYMBOLS && query->range_count > 1);
+    if (!is_suspect || !query->unit) return;
+    if (object->linker != LINKER_NEVER_FOLDS) {
+        folded_index_build(&object->folded, lane_dwarf(object, 0));
+        folded_index_search(&object->folded, query, units);
+    }
+    if (query->may_be_shared) VEC_PUSH(*units, query->unit);
+}
+
+void object_search_unit(struct object *object, size_t lane, unit_search *search,
+                        struct query *queries, size_t count, struct interned *strings) {
     Dwarf *dwarf = lane_dwarf(object, lane);
     Dwarf_Die unit;
-    if (dwarf && dwarf_offdie(dwarf, queries->unit, &unit))
-        unit_describe(&unit, queries, count, strings);
+    if (!dwarf || !dwarf_offdie(dwarf, queries->unit, &unit)) return;
+    struct split_unit split = split_unit_open(&unit, &object->package, dwarf_file(object));
+    search(&unit, &split.root, queries, count, strings);
+    split_unit_close(&split);
 }

@@ -14,10 +14,22 @@ static uint32_t penalty_of(const struct symbol *symbol) {
            (uint32_t)(length & 0xffffff);
 }
 
+static void add_alias(struct query *query, const struct symbol *symbol) {
+    enum { MAX_ALIASES = 1024 };
+    if (query->is_data || query->aliases.count == MAX_ALIASES ||
+        strcmp(symbol->name, query->symbol) == 0)
+        return;
+    if (!query->aliases.count)
+        VEC_PUSH(query->aliases, (struct alias){query->symbol, NULL, query->symbol_is_weak});
+    VEC_PUSH(query->aliases, (struct alias){symbol->name, NULL, symbol->is_weak});
+}
+
 static void consider(struct query *query, const struct symbol *symbol, uint32_t penalty) {
     /* The innermost symbol wins, and one without a size is the last resort. */
     uint64_t size = symbol->size ? symbol->size : UINT64_MAX;
     if (query->symbol) {
+        if (symbol->size == query->symbol_size) add_alias(query, symbol);
+        if (size < query->symbol_size) query->aliases.count = 0;
         if (size != query->symbol_size ? size > query->symbol_size
                                        : penalty > query->symbol_penalty)
             return;
@@ -26,6 +38,7 @@ static void consider(struct query *query, const struct symbol *symbol, uint32_t 
             return;
     }
     query->symbol = symbol->name;
+    query->symbol_is_weak = symbol->is_weak;
     query->symbol_size = size;
     query->symbol_penalty = penalty;
 }

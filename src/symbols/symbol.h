@@ -5,7 +5,7 @@
 struct symbol {
     const char *name;
     uint64_t address, size;
-    bool is_data, is_local;
+    bool is_data, is_local, is_weak;
 };
 
 /* Gives the symbol to those of the queries that it fits better than the one they have. */

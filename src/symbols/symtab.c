@@ -55,7 +55,8 @@ bool symtab_search(const struct elf_file *file, const char *table, struct query 
                                 .address = entry.st_value,
                                 .size = entry.st_size,
                                 .is_data = type == STT_OBJECT,
-                                .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
+                                .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+                                .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK};
         symbol_offer(&symbol, queries + first, count - first);
     }
     free(slices.firsts);
@@ -138,6 +139,7 @@ void symtab_search_stubs(const struct elf_file *file, struct query *queries, siz
             if (!target) continue;
             queries[i].symbol = target;
             queries[i].is_stub = true;
+            queries[i].aliases.count = 0;
         }
     }
 }

@@ -5,6 +5,13 @@
 #include "symbols/pool.h"
 #include "symbols/query.h"
 
-/* Walks the unit once, and gives the queries, which are sorted by address, their files, lines and
- * inlined frames. A query may come with one frame, whose function name is then kept. */
-void unit_describe(Dwarf_Die *unit, struct query *queries, size_t count, struct interned *strings);
+/* Walks the unit once, for queries that are sorted by address. With split DWARF, `unit` has the
+ * lines and `root` the entries; otherwise they are the same. */
+typedef void unit_search(Dwarf_Die *unit, Dwarf_Die *root, struct query *queries, size_t count,
+                         struct interned *strings);
+
+/* Gives the queries their files, lines, inlined frames and callees. A query may come with one
+ * frame, whose function name is then kept. */
+unit_search unit_describe;
+/* Gives each query, which has an `original`, the unit's functions whose code is at its address. */
+unit_search unit_find_twins;

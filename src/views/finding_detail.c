@@ -5,6 +5,13 @@
 
 enum { DEFAULT_STACKS = 3, SOURCE_LINES = 3 };
 
+static void print_source(struct report *report, uint32_t frame) {
+    char *line = source_line(report->profile, frame);
+    char *text = line ? line : source_remark(report->profile, frame);
+    if (text) screen_wrap(&report->screen, STYLE_DIM, line ? "      |" : "", 8, text);
+    free(text);
+}
+
 static void print_stack(struct report *report, const struct folding *folding, uint32_t leaf) {
     const struct profile *profile = report->profile;
     const struct tree_node *nodes = profile->paths.nodes.items;
@@ -25,9 +32,7 @@ static void print_stack(struct report *report, const struct folding *folding, ui
         bool own = reached && folding->roles[frame] != ROLE_LIBRARY;
         screen_wrap(&report->screen, answers ? STYLE_BOLD : STYLE_PLAIN, answers ? "  >" : "", 4,
                     label);
-        char *source = own && sources++ < SOURCE_LINES ? source_line(profile, frame) : NULL;
-        if (source) screen_wrap(&report->screen, STYLE_DIM, "      |", 8, source);
-        free(source);
+        if (own && sources++ < SOURCE_LINES) print_source(report, frame);
         free(label);
     }
 }

@@ -65,7 +65,9 @@ void report_listing(struct report *report, const struct listing *listing);
 char *function_label(const struct profile *profile, uint32_t function);
 char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
 char *process_ending(const struct process *process);              /* exit 0 */
-char *source_line(const struct profile *profile, uint32_t frame); /* NULL if it cannot be read */
 
-/* NULL if the file is missing or newer than the run. */
-FILE *source_file(const struct profile *profile, const char *path);
+/* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */
+char *source_text(const struct profile *profile, const char *path, uint64_t version);
+char *source_line(const struct profile *profile, uint32_t frame);
+/* Why a frame's file, which is there, is not quoted; or NULL. */
+char *source_remark(const struct profile *profile, uint32_t frame);

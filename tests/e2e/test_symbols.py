@@ -1,6 +1,7 @@
 """Names against llvm-symbolizer. The tests hand a profile with addresses of their choosing to the
 launcher, and read the names file that it writes."""
 import ctypes.util
+import lzma
 import re
 import shutil
 import struct
@@ -147,13 +148,50 @@ def test_split_dwarf_reads_like_whole(cairn, compiler, version):
     assert name_all(cairn, split) == whole
 
 
-def test_dwz_reads_like_whole(cairn):
+@pytest.mark.parametrize("compiler, place, version", [
+    ("clang++", "object", "-gdwarf-4"), ("clang++", "object", "-gdwarf-5"),
+    ("clang++", "package", "-gdwarf-5"), ("g++", "package", "-gdwarf-4"),
+    ("g++", "moved", "-gdwarf-5")])
+def test_split_dwarf_elsewhere_reads_like_whole(cairn, compiler, place, version):
+    built = cairn.folder / "built"
+    built.mkdir()
+    (built / "first.cpp").write_text("int first(int n) { return n * n; }\n")
+
+    def make(*flags):
+        execute([need(compiler), "-O2", version, *flags, "-c", "first.cpp", SOURCE], cwd=built)
+        execute([compiler, "first.o", f"{SOURCE.stem}.o", "-o", "../subject"], cwd=built)
+        return cairn.folder / "subject"
+
+    whole = name_all(cairn, make())
+    binary = make("-gsplit-dwarf=single" if place == "object" else "-gsplit-dwarf")
+    parts = sorted(built.glob("*.dwo"))
+    assert len(parts) == (0 if place == "object" else 2)
+    if place == "package":
+        execute([need("llvm-dwp"), *parts, "-o", f"{binary}.dwp"])
+    for part in parts:
+        part.rename(cairn.folder / (part.name if place == "moved" else "gone"))
+    assert GRAB in chains(whole[1])
+    assert name_all(cairn, binary) == whole
+
+
+@pytest.mark.parametrize("form", [[], ["--dwarf-5"]])
+def test_dwz_reads_like_whole(cairn, form):
     binary = build(cairn.folder, "-O2")
     whole = name_all(cairn, binary)
     shutil.copy(binary, cairn.folder / "twin")
-    execute([need("dwz"), "-m", "shared.debug", "subject", "twin"], cwd=cairn.folder)
+    execute([need("dwz"), *form, "-m", "shared.debug", "subject", "twin"], cwd=cairn.folder)
+    assert name_all(cairn, binary) == whole
     execute(["objcopy", "--compress-debug-sections", binary])
     assert name_all(cairn, binary) == whole
+
+
+def test_symbols_compressed_into_a_stripped_binary(cairn):
+    binary = build(cairn.folder, "-O2", "-g0")
+    whole = name_all(cairn, binary, "-j.text")
+    execute(["objcopy", "--only-keep-debug", binary, "mini"], cwd=cairn.folder)
+    (cairn.folder / "mini.xz").write_bytes(lzma.compress((cairn.folder / "mini").read_bytes()))
+    execute(["objcopy", "-S", "--add-section", ".gnu_debugdata=mini.xz", binary], cwd=cairn.folder)
+    assert name_all(cairn, binary, "-j.text") == whole
 
 
 @pytest.mark.parametrize("way", ["build id", "link", "link by checksum"])
@@ -216,6 +254,15 @@ def test_libc_functions_have_their_public_names(cairn):
     assert [found[exported[name] + 1][0][0] for name in wanted] == wanted
 
 
+def test_aliases_are_not_taken_for_folded_functions(cairn):
+    libc = Path(execute(["cc", "-print-file-name=libc.so.6"]).stdout.strip()).resolve()
+    exported = symbols(libc, "-D", "--without-symbol-versions")
+    wanted = ["clone", "vfork", "syscall", "getpid", "setjmp", "strtol", "read", "calloc"]
+    profile = profile_of(libc, [exported[name] + 1 for name in wanted])
+    _, found = resolve(cairn, libc, profile)
+    assert not [name for name in wanted if " or " in found[exported[name] + 1][0][0]]
+
+
 def test_fortran(cairn):
     binary = build(cairn.folder, compiler="gfortran", source=SOURCE.with_suffix(".f90"))
     found = chains(name_all(cairn, binary)[1])
@@ -261,3 +308,22 @@ def test_debuginfod_is_asked_only_by_readers_and_only_when_set(cairn, program):
     export = ["export", run.profile, "--format", "folded", "--metric", "leaked_bytes"]
     assert "leak_before" not in cairn(*export).stdout
     assert "leak_before" in cairn(*export, env=server).stdout
+
+
+@pytest.mark.parametrize("libc", ["as installed", "stripped"])
+def test_time_in_a_system_call_belongs_to_its_function(cairn, program, libc):
+    """From glibc 2.41, read makes the call through helpers that it does not export."""
+    settings = {}
+    if libc == "stripped":
+        installed = execute(["cc", "-print-file-name=libc.so.6"]).stdout.strip()
+        known = bytes.fromhex(build_id(installed))
+        (cairn.folder / "libc.so.6").write_bytes(
+            Path(installed).read_bytes().replace(known, known[::-1]))
+        settings = {"LD_LIBRARY_PATH": cairn.folder}
+    run = cairn.run("env", *(f"{key}={value}" for key, value in settings.items()),
+                    program("reads-zeros.c"), flags=["--quiet", "-e", "CPUTIME"])
+    stacks = run.folded("cpu_time")
+    below = {path[path.index("read"):] for path in stacks if "read" in path}
+    assert any(name.startswith("libc.so.6+") for path in stacks for name in path) or not settings
+    assert ("read",) in below
+    assert not [path for path in below if re.search(r"syscall_cancel|libc.so.6\+", path[-1])]

@@ -82,7 +82,7 @@ function listing(measure, file) {
         ];
     });
     const missing = profile.data.sources
-        ? 'This file was not embedded: it was missing, too large, or changed after the run.'
+        ? 'This file was not embedded: it was missing, too large, or changed after the build.'
         : 'To see the code beside its figures, write the page with --source.';
     return [
         div(

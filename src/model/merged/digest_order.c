@@ -103,9 +103,10 @@ static void order_frames(struct ordering *ordering) {
                                                  function->kind, function->unnamed});
     ordering->functions = RENUMBER(merged->functions);
     VEC_EACH(frame, profile->frames)
-        VEC_PUSH(merged->frames, (struct merged_frame_record){ordering->functions[frame->function],
-                                                              string_at(ordering, frame->file),
-                                                              frame->line, frame->inlined});
+        VEC_PUSH(merged->frames,
+                 (struct merged_frame_record){ordering->functions[frame->function],
+                                              string_at(ordering, frame->file), frame->line,
+                                              frame->inlined, frame->version});
     ordering->frames = RENUMBER(merged->frames);
     VEC_EACH(call, ordering->digest->merger.call_list)
         VEC_PUSH(merged->calls,

@@ -135,6 +135,7 @@ static uint32_t *graft_frames(const struct merged *merged, struct merger *merger
         frames[id] = merge_frame(merger, functions[frame->function],
                                  intern(strings, merged_string(merged, frame->file)), frame->line,
                                  frame->inlined);
+        merge_version(merger, frames[id], frame->version);
     }
     free(modules);
     free(functions);

@@ -21,6 +21,11 @@ uint64_t dwarf_address_of(const Dwarf_Attribute *attribute) {
                                        : attribute->value;
 }
 
+int dwarf_formaddr(Dwarf_Attribute *attribute, Dwarf_Addr *address) {
+    if (attribute) *address = dwarf_address_of(attribute);
+    return attribute ? 0 : -1;
+}
+
 static bool read_old_range(struct cursor *list, struct range *range) {
     for (;;) {
         uint64_t low = read_fixed(list, DWARF_ADDRESS_SIZE);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "symbols/os/windows/dwarf_units.h"
 #include "symbols/os/windows/pdb.h"
-#include "symbols/unit.h"
+#include "symbols/source_version.h"
 
 enum { UNIT_OF_PDB = 1, FIRST_DWARF_UNIT };
 
@@ -11,6 +11,7 @@ struct object {
     struct pe_file *file; /* NULL unless it is the module's */
     bool was_replaced, has_table;
     struct pe_symbols symbols;
+    uint64_t built_ns;
     struct pdb *pdb;
     struct Dwarf dwarf;
 };
@@ -26,6 +27,7 @@ struct object *object_open(const char *path, int held_fd, const struct module_re
         return object;
     }
     object->file = file;
+    object->built_ns = file_modified_ns(path);
     pe_file_symbols(file, &object->symbols);
     object->has_table = object->symbols.count > 0;
     pe_file_exports(file, &object->symbols);
@@ -66,6 +68,11 @@ enum names_quality object_quality(const struct object *object) {
     return object->was_replaced ? NAMES_FILE_DIFFERS : NAMES_FILE_GONE;
 }
 
+uint64_t object_built_ns(const struct object *object) { return object->built_ns; }
+
+/* Microsoft's does, but a PDB is asked for only one name. */
+bool object_linker_folds(const struct object *object) { return (void)object, false; }
+
 bool object_find_symbols(struct object *object, struct query *queries, size_t count) {
     VEC_EACH(symbol, object->symbols) symbol_offer(symbol, queries, count);
     return object->symbols.count > 0;
@@ -87,8 +94,14 @@ void object_find_units(struct object *object, struct query *queries, size_t coun
         claim_ranges(&object->dwarf.units.items[i], FIRST_DWARF_UNIT + i, queries, count);
 }
 
-void object_describe(struct object *object, size_t lane, struct query *queries, size_t count,
-                     struct interned *strings) {
+void object_find_twin_units(struct object *object, struct query *query, unit_list *units) {
+    (void)object;
+    if (query->unit == UNIT_OF_PDB) query->may_be_shared = false;
+    if (query->may_be_shared && query->unit) VEC_PUSH(*units, query->unit);
+}
+
+void object_search_unit(struct object *object, size_t lane, unit_search *search,
+                        struct query *queries, size_t count, struct interned *strings) {
     (void)lane;
     if (queries->unit == UNIT_OF_PDB) {
         pdb_describe(object->pdb, queries, count, strings);
@@ -96,7 +109,7 @@ void object_describe(struct object *object, size_t lane, struct query *queries, 
     }
     /* DWARF's addresses include the base that the linker chose. */
     for (size_t i = 0; i < count; i++) queries[i].address += object->dwarf.image_base;
-    unit_describe(&object->dwarf.units.items[queries->unit - FIRST_DWARF_UNIT].root, queries, count,
-                  strings);
+    Dwarf_Die *unit = &object->dwarf.units.items[queries->unit - FIRST_DWARF_UNIT].root;
+    search(unit, unit, queries, count, strings);
     for (size_t i = 0; i < count; i++) queries[i].address -= object->dwarf.image_base;
 }

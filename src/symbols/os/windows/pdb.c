@@ -104,7 +104,7 @@ static void add_inlined(HANDLE session, DWORD64 address, struct query *query,
         if (!SymFromInlineContextW(session, address, context, &into_symbol, blank(&symbol)))
             continue;
         SymGetLineFromInlineContextW(session, address, context, 0, &into_line, &line);
-        VEC_PUSH(query->frames, frame_of(&symbol.info, &line, strings));
+        VEC_PUSH(query->answer.frames, frame_of(&symbol.info, &line, strings));
     }
 }
 
@@ -120,8 +120,8 @@ static void describe(const struct pdb *pdb, struct query *query, struct interned
     IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
     DWORD into_line;
     SymGetLineFromAddrW64(session, address, &into_line, &line);
-    query->frames.count = 0;
-    VEC_PUSH(query->frames, frame_of(&symbol.info, &line, strings));
+    query->answer.frames.count = 0;
+    VEC_PUSH(query->answer.frames, frame_of(&symbol.info, &line, strings));
     add_inlined(session, address, query, strings);
 }
 

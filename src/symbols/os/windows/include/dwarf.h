@@ -14,6 +14,8 @@ enum {
     DW_TAG_subprogram = 0x2e,
     DW_TAG_try_block = 0x32,
     DW_TAG_namespace = 0x39,
+    DW_TAG_call_site = 0x48,
+    DW_TAG_GNU_call_site = 0x4109,
 };
 
 enum {
@@ -25,6 +27,9 @@ enum {
     DW_AT_language = 0x13,
     DW_AT_comp_dir = 0x1b,
     DW_AT_abstract_origin = 0x31,
+    DW_AT_decl_file = 0x3a,
+    DW_AT_decl_line = 0x3b,
+    DW_AT_declaration = 0x3c,
     DW_AT_specification = 0x47,
     DW_AT_ranges = 0x55,
     DW_AT_call_file = 0x58,
@@ -33,6 +38,8 @@ enum {
     DW_AT_str_offsets_base = 0x72,
     DW_AT_addr_base = 0x73,
     DW_AT_rnglists_base = 0x74,
+    DW_AT_call_return_pc = 0x7d,
+    DW_AT_call_origin = 0x7f,
     DW_AT_MIPS_linkage_name = 0x2007,
 };
 
@@ -80,6 +87,7 @@ enum {
     DW_FORM_addrx2,
     DW_FORM_addrx3,
     DW_FORM_addrx4,
+    DW_FORM_GNU_ref_alt = 0x1f20,
 };
 
 enum {
@@ -105,7 +113,7 @@ enum {
 };
 
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
-enum { DW_LNCT_path = 1, DW_LNCT_directory_index };
+enum { DW_LNCT_path = 1, DW_LNCT_directory_index, DW_LNCT_MD5 = 5 };
 
 enum {
     DW_RLE_end_of_list,

@@ -1,4 +1,4 @@
-/* libdw.h: what symbols/unit.c and lines.c use of libdw, over the DWARF that mingw leaves in a PE
+/* libdw.h: what the shared code in symbols/ uses of libdw, over the DWARF that mingw leaves in a PE
  * file. libdw reads only ELF, and Microsoft's dbghelp reads no DWARF. Names and meanings are
  * libdw's. Once the units are read, threads may share them. */
 #pragma once
@@ -25,8 +25,6 @@ int dwarf_siblingof(Dwarf_Die *die, Dwarf_Die *sibling);
 Dwarf_Die *dwarf_diecu(Dwarf_Die *die, Dwarf_Die *root, const void *unused, const void *unused_too);
 const char *dwarf_diename(Dwarf_Die *die);
 int dwarf_srclang(Dwarf_Die *root);
-/* Split DWARF is not read, so this always fails. */
-#define dwarf_cu_info(unit, version, type, ...) (*(type) = 0, -1)
 
 /* NULL if it is missing, which the dwarf_form functions accept. */
 Dwarf_Attribute *dwarf_attr(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out);
@@ -34,6 +32,7 @@ Dwarf_Attribute *dwarf_attr(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out)
 Dwarf_Attribute *dwarf_attr_integrate(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out);
 const char *dwarf_formstring(Dwarf_Attribute *attribute);
 int dwarf_formudata(Dwarf_Attribute *attribute, Dwarf_Word *number);
+int dwarf_formaddr(Dwarf_Attribute *attribute, Dwarf_Addr *address);
 Dwarf_Die *dwarf_formref_die(Dwarf_Attribute *attribute, Dwarf_Die *out);
 
 /* Start with `next` at 0, and pass on the result and `base`; it is 0 past the last range. Code

@@ -1,0 +1,75 @@
+#include "symbols/source_version.h"
+
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "symbols/cursor.h"
+#include "symbols/md5.h"
+
+enum { LARGEST_SOURCE = 32 << 20, LARGEST_HASHED_IN_A_RUN = 1 << 20 };
+#define SECOND UINT64_C(1000000000)
+
+static uint64_t checksum_of(const char *text, size_t size) {
+    _Alignas(uint32_t) uint8_t digest[MD5_SIZE] = {0};
+    md5_buffer(text, size, digest);
+    return read_fixed(&(struct cursor){digest, digest + MD5_SIZE}, 8) | SOURCE_CHECKSUM;
+}
+
+/* Debug information may name any path, and merely opening a device can have effects. */
+static size_t size_of(const char *path) {
+    struct stat status;
+    bool is_source =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_SOURCE;
+    return is_source ? (size_t)status.st_size : 0;
+}
+
+static char *read_whole(const char *path, size_t size) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) return NULL;
+    char *text = xcalloc(size + 1, 1);
+    bool is_whole = fread(text, 1, size + 1, file) == size;
+    fclose(file);
+    if (is_whole) return text;
+    free(text);
+    return NULL;
+}
+
+uint64_t file_modified_ns(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) return 0;
+    return (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
+}
+
+/* Archives and container images keep only whole seconds. */
+static bool is_newer(const char *path, uint64_t time_ns) {
+    return file_modified_ns(path) > (time_ns % SECOND ? time_ns : time_ns + SECOND - 1);
+}
+
+uint64_t source_version_now(const char *path, uint64_t built_ns) {
+    built_ns &= ~SOURCE_CHECKSUM;
+    /* The system's headers are many, and nobody checks them out. */
+    size_t size = built_ns && !text_starts(path, "/usr/") ? size_of(path) : 0;
+    char *text = size && size <= LARGEST_HASHED_IN_A_RUN ? read_whole(path, size) : NULL;
+    uint64_t version = text && !is_newer(path, built_ns) ? checksum_of(text, size) : built_ns;
+    free(text);
+    return version;
+}
+
+uint64_t source_version_join(uint64_t left, uint64_t right) {
+    if (!left || !right || left == right) return left | right;
+    if ((left | right) & SOURCE_CHECKSUM) return SOURCE_CHANGED;
+    return left < right ? left : right;
+}
+
+enum source_state source_version_read(const char *path, uint64_t version, char **text) {
+    size_t size = size_of(path);
+    if (!(*text = size ? read_whole(path, size) : NULL)) return SOURCE_MISSING;
+    if (strlen(*text) != size) version = SOURCE_CHANGED; /* it is not text */
+    bool by_contents = version & SOURCE_CHECKSUM || version == SOURCE_CHANGED;
+    if (by_contents ? checksum_of(*text, size) == version : !is_newer(path, version))
+        return SOURCE_SAME;
+    free(*text);
+    *text = NULL;
+    return by_contents ? SOURCE_DIFFERS : SOURCE_NEWER;
+}

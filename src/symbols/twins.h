@@ -1,0 +1,13 @@
+/* twins.h: compilers and linkers keep one copy of functions whose code is identical ("identical
+ * code folding"). We call such functions twins. An address in one has an answer for each twin,
+ * among which the call site's debug information may choose, and a joint answer for when it does
+ * not. */
+#pragma once
+#include "symbols/pool.h"
+#include "symbols/query.h"
+
+/* Names the query's aliases, and sets `may_be_shared` if they could be different functions. */
+void twins_prepare(struct query *query, struct interned *strings);
+/* Call once the units' twins are in the query. Adds those that only symbols tell of, and replaces
+ * its answer by the joint one; or leaves it with no twins, if there is only one function. */
+void twins_conclude(struct query *query, bool linker_folds, struct interned *strings);

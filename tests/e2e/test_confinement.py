@@ -60,6 +60,11 @@ def test_samples_stop_where_their_signal_would_kill(cairn, sandboxed):
     assert "incomplete" in assert_right_or_unknown(run)["marks"]["real_time"]
 
 
+def test_samples_do_not_start_under_such_a_filter(cairn, sandboxed):
+    run = cairn.run(sandboxed, "exec", "rt_sigreturn", sandboxed, "timed", "socket", flags=SAMPLING)
+    assert_right_or_unknown(run)
+
+
 def test_what_outgrows_the_reserve_is_marked_and_explained(cairn, sandboxed):
     run = cairn.run(sandboxed, "large", BARE)
     report = run.json()

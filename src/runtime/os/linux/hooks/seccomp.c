@@ -12,6 +12,7 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/seccomp.h"
+#include "runtime/sources/interrupts.h"
 #include "runtime/unwind/modules.h"
 
 enum {
@@ -85,6 +86,8 @@ static void prepare_profile(const struct seccomp_filter *filter) {
     if (!allows_files(filter) || !allows_probes(filter)) meet_modules();
     if (!allows_storage(filter)) storage_reserve(PROFILE_RESERVE);
     if (!allows_memory(filter)) memory_reserve();
+    if (!ALLOWS(rt_sigreturn, 0) || !ALLOWS(clock_gettime, CLOCK_THREAD_CPUTIME_ID))
+        interrupts_abandon();
     storage_process()->resident_peak = os_resident_peak();
 }
 

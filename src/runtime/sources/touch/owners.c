@@ -55,7 +55,8 @@ static bool find_mapping(uintptr_t address, struct object *out) {
 }
 
 static bool is_on_stack(const struct lane *lane, uintptr_t address) {
-    return lane && address + STACK_SLACK >= LOAD_RELAXED(lane->walker.stack.low) &&
+    return lane && address >= LOAD_RELAXED(lane->walker.stack.floor) &&
+           address + STACK_SLACK >= LOAD_RELAXED(lane->walker.stack.low) &&
            address < round_up(LOAD_RELAXED(lane->walker.stack.top), os_page_size());
 }
 

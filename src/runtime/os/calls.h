@@ -10,11 +10,10 @@ bool os_rebind_system(const struct os_rebinding *rebindings, size_t count);
 struct os_mapping_watcher {
     /* After the call. Whatever was in the range before is gone. */
     void (*mapped)(struct address_range range, bool is_file, const struct frame_state *caller);
-    /* Before a call that may unmap or replace the range. */
-    void (*doomed)(struct address_range range);
-    /* Must run `call`, which may unmap memory, and returns the range that it did. Another thread
-     * can be given those addresses as soon as it has run. */
-    void (*unmapping)(struct address_range (*call)(void *argument), void *argument);
+    /* Before a call that may unmap or replace the range. Returns a ticket for `unmapped`. */
+    uint64_t (*doomed)(struct address_range range);
+    /* After the call. Another thread may have been given those addresses since the ticket. */
+    void (*unmapped)(struct address_range range, uint64_t ticket);
     bool (*is_file)(uintptr_t address);
 };
 

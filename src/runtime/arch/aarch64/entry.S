@@ -68,3 +68,10 @@ END(dlopen)
 BEGIN(dlmopen)
     DETOUR before_dlmopen
 END(dlmopen)
+
+    .hidden hook_dlsym
+BEGIN(hook_dlsym)
+    LANDING_PAD
+    mov x2, x30
+    DETOUR before_dlsym
+END(hook_dlsym)

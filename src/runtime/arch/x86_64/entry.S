@@ -64,4 +64,10 @@ BEGIN(dlmopen)
     DETOUR before_dlmopen
 END(dlmopen)
 
+    .hidden hook_dlsym
+BEGIN(hook_dlsym)
+    mov (%rsp), %rdx
+    DETOUR before_dlsym
+END(hook_dlsym)
+
     .section .note.GNU-stack, "", @progbits

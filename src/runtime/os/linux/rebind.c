@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "runtime/os/linux/dynamic.h"
+#include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
@@ -144,6 +145,9 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
                    (struct address_range){(uintptr_t)dynamic.symbols,
                                           dynamic_symbol_count(&dynamic) * sizeof *symbol});
         job.ok &= redirect(&dynamic, &writer, &rebindings[i], symbol->st_value);
+        if (map->l_ld != _DYNAMIC)
+            displaced_add_hook(dynamic.strings + symbol->st_name, rebindings[i].replacement,
+                               current);
     }
     lock_again(&writer);
     for (size_t i = 0; i < count; i++) {

@@ -14,7 +14,9 @@ static struct {
     uint32_t version;    /* odd during a change */
     uint32_t generation; /* rises in a forked child */
     uint32_t pid;
+    uint64_t serial; /* of the next mapping */
     cairn_group group;
+    bool is_unhooked;
     struct address_range allocator;
     struct mappings_observer observer;
 } map;
@@ -35,8 +37,10 @@ static void begin_change(void) {
 static void end_change(bool fine) {
     STORE_RELEASE(map.version, map.version + 1);
     if (fine) return;
-    counter_add(COUNTER_DROPPED_NO_MEMORY, 1);
-    if (map.group) group_mark(map.group, METRIC_INCOMPLETE, true);
+    if (map.group && !map.observer.mapped)
+        sample_dropped(map.group);
+    else
+        counter_add(COUNTER_DROPPED_NO_MEMORY, 1); /* which marks every metric */
 }
 
 static void credit(void *context, const struct range_node *from, size_t size) {
@@ -48,17 +52,40 @@ static void credit(void *context, const struct range_node *from, size_t size) {
 struct change {
     struct lane *lane;
     struct range_node added;
-    struct address_range (*unmap)(void *argument);
-    void *argument;
 };
 
 static void apply(void *argument) {
     struct change *change = argument;
-    struct address_range gone =
-        change->unmap ? change->unmap(change->argument) : change->added.range;
     begin_change();
-    bool fine = ranges_cut(&map.ranges, gone, credit, change->lane);
+    bool fine = ranges_cut(&map.ranges, change->added.range, credit, change->lane);
+    change->added.serial = map.serial;
+    STORE_RELAXED(map.serial, map.serial + 1);
     if (change->added.generation) fine &= ranges_add(&map.ranges, &change->added);
+    end_change(fine);
+}
+
+struct removal {
+    struct lane *lane;
+    struct address_range range;
+    uint64_t ticket;
+};
+
+/* The call ran without the lock, since another library's patch on it may take locks of its own. So
+ * what was mapped after the ticket stays. */
+static void remove_older(void *argument) {
+    const struct removal *removal = argument;
+    uintptr_t end = removal->range.start + removal->range.size;
+    const struct range_node *node;
+    bool fine = true;
+    begin_change();
+    for (uintptr_t at = removal->range.start;
+         at < end && (node = ranges_from(&map.ranges, at)) && node->range.start < end;) {
+        uintptr_t from = at;
+        at = smaller(node->range.start + node->range.size, end);
+        if (node->serial < removal->ticket)
+            fine &= ranges_cut(&map.ranges, (struct address_range){from, at - from}, credit,
+                               removal->lane);
+    }
     end_change(fine);
 }
 
@@ -90,22 +117,22 @@ static void on_mapped(struct address_range range, bool is_file, const struct fra
     guard_leave(change.lane);
 }
 
-static void on_doomed(struct address_range range) {
-    if (!map.observer.before_unmap || process_is_unstarted_child()) return;
-    struct lane *lane = guard_enter_either(ARCH_CALLER().sp);
-    if (!lane) return;
-    map.observer.before_unmap(range);
-    guard_leave(lane);
+static uint64_t on_doomed(struct address_range range) {
+    bool is_observed = map.observer.before_unmap && !process_is_unstarted_child();
+    struct lane *lane = is_observed ? guard_enter_either(ARCH_CALLER().sp) : NULL;
+    if (lane) {
+        map.observer.before_unmap(range);
+        guard_leave(lane);
+    }
+    return LOAD_RELAXED(map.serial);
 }
 
-static void on_unmapping(struct address_range (*call)(void *argument), void *argument) {
+static void on_unmapped(struct address_range range, uint64_t ticket) {
     /* All that an unstarted child has is inherited, so it need not start for this. */
-    struct change change = {
-        .lane = process_is_unstarted_child() ? NULL : guard_enter_either(ARCH_CALLER().sp),
-        .unmap = call,
-        .argument = argument};
-    run_locked(apply, &change);
-    if (change.lane) guard_leave(change.lane);
+    struct removal removal = {
+        process_is_unstarted_child() ? NULL : guard_enter_either(ARCH_CALLER().sp), range, ticket};
+    run_locked(remove_older, &removal);
+    if (removal.lane) guard_leave(removal.lane);
 }
 
 static bool is_file(uintptr_t address) {
@@ -114,7 +141,7 @@ static bool is_file(uintptr_t address) {
 }
 
 void mappings_start(void) {
-    static const struct os_mapping_watcher watcher = {on_mapped, on_doomed, on_unmapping, is_file};
+    static const struct os_mapping_watcher watcher = {on_mapped, on_doomed, on_unmapped, is_file};
     if (map.pid == os_process_id()) return;
     map.pid = os_process_id();
     map.group = 0;
@@ -122,13 +149,18 @@ void mappings_start(void) {
     if (map.generation++) return;
     uintptr_t allocator = (uintptr_t)os_next_function("malloc");
     if (os_module_at(allocator) != os_system_library()) map.allocator = os_module_extent(allocator);
-    if (!os_watch_mappings(&watcher))
+    map.is_unhooked = !os_watch_mappings(&watcher);
+    if (map.is_unhooked)
         cairn_note(CAIRN_WARNING, "mmap could not be hooked, so mappings are missing; allow "
                                   "mprotect on libraries in the security policy");
 }
 
 void mappings_observe(const struct mappings_observer *observer) { map.observer = *observer; }
-void mappings_count_in(cairn_group group) { map.group = group; }
+
+void mappings_count_in(cairn_group group) {
+    map.group = group;
+    if (map.is_unhooked) group_mark(group, METRIC_INCOMPLETE, true);
+}
 
 static struct program_mapping describe(const struct range_node *node) {
     return (struct program_mapping){

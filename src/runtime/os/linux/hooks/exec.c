@@ -87,9 +87,10 @@ DEFINE_EXEC_LIST(execle, execve, true)
 /* The first parameter receives the child's id, or its descriptor. */
 typedef __typeof__(posix_spawn) spawn_function;
 
-#define DEFINE_SPAWN(name, next, search)                                                          \
-    int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,             \
-             const posix_spawnattr_t *attributes, char *const arguments[], char *const given[]) { \
+#define DEFINE_SPAWN(linkage, name, next, search)                                                 \
+    linkage int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,     \
+                     const posix_spawnattr_t *attributes, char *const arguments[],                \
+                     char *const given[]) {                                                       \
         struct offspring plan = offspring_plan(AT_FDCWD, file, search, given);                    \
         char *words[plan.words + 1];                                                              \
         int failure =                                                                             \
@@ -98,17 +99,16 @@ typedef __typeof__(posix_spawn) spawn_function;
         return failure;                                                                           \
     }
 
-EXPORTED DEFINE_SPAWN(posix_spawn, OS_NEXT(posix_spawn), false) EXPORTED
-    DEFINE_SPAWN(posix_spawnp, OS_NEXT(posix_spawnp), true)
+DEFINE_SPAWN(EXPORTED, posix_spawn, OS_NEXT(posix_spawn), false)
+DEFINE_SPAWN(EXPORTED, posix_spawnp, OS_NEXT(posix_spawnp), true)
 
-        static spawn_function *next_pidfd_spawn,
-    *next_pidfd_spawnp;
-static DEFINE_SPAWN(hook_pidfd_spawn, next_pidfd_spawn,
-                    false) static DEFINE_SPAWN(hook_pidfd_spawnp, next_pidfd_spawnp, true)
+static spawn_function *next_pidfd_spawn, *next_pidfd_spawnp;
+DEFINE_SPAWN(static, hook_pidfd_spawn, next_pidfd_spawn, false)
+DEFINE_SPAWN(static, hook_pidfd_spawnp, next_pidfd_spawnp, true)
 
-    /* These came with glibc 2.39. Rust and systemd probe for them, so they must not seem to be
-     * there sooner. */
-    void exec_watch(void) {
+/* These came with glibc 2.39. Rust and systemd probe for them, so they must not seem to be
+ * there sooner. */
+void exec_watch(void) {
     static const struct os_rebinding rebindings[] = {
         {"pidfd_spawn", (void *)hook_pidfd_spawn, (void **)&next_pidfd_spawn},
         {"pidfd_spawnp", (void *)hook_pidfd_spawnp, (void **)&next_pidfd_spawnp},

@@ -9,6 +9,7 @@
 #include "cairn/source.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
+#include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/hooks/exec.h"
 #include "runtime/os/linux/hooks/forks.h"
 #include "runtime/os/linux/libc.h"
@@ -64,6 +65,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
         registry_start_the_rest();
+        displaced_watch();
         heap_bypass_if_unused();
         cairn_leave();
     }

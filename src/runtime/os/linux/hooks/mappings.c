@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "runtime/os/calls.h"
+#include "runtime/os/linux/hooks/patchers.h"
 
 enum { REMAP_KEEPS_OLD = 4 }; /* MREMAP_DONTUNMAP, which older headers lack */
 
@@ -24,47 +25,28 @@ static void *hook_mmap(void *wanted, size_t size, int protection, int flags, int
     return start;
 }
 
-struct change {
-    void *start, *target, *result;
-    size_t size, new_size;
-    int flags, failure;
-};
-
-static struct address_range unmap(void *argument) {
-    struct change *change = argument;
-    change->failure = next_munmap(change->start, change->size);
-    return pages_of(change->start, change->failure ? 0 : change->size);
-}
-
 static int hook_munmap(void *start, size_t size) {
-    struct change change = {.start = start, .size = size};
-    watcher->doomed(pages_of(start, size));
-    watcher->unmapping(unmap, &change);
-    return change.failure;
-}
-
-static struct address_range remap(void *argument) {
-    struct change *change = argument;
-    change->result =
-        next_mremap(change->start, change->size, change->new_size, change->flags, change->target);
-    bool keeps_old = change->result == MAP_FAILED || change->flags & REMAP_KEEPS_OLD;
-    return pages_of(change->start, keeps_old ? 0 : change->size);
+    uint64_t ticket = watcher->doomed(pages_of(start, size));
+    int failure = next_munmap(start, size);
+    if (!failure) watcher->unmapped(pages_of(start, size), ticket);
+    return failure;
 }
 
 static void *hook_mremap(void *start, size_t size, size_t new_size, int flags, ...) {
     struct frame_state caller = ARCH_CALLER();
-    struct change change = {.start = start, .size = size, .new_size = new_size, .flags = flags};
+    void *target = NULL;
     va_list rest;
     va_start(rest, flags);
-    if (flags & (MREMAP_FIXED | REMAP_KEEPS_OLD)) change.target = va_arg(rest, void *);
+    if (flags & (MREMAP_FIXED | REMAP_KEEPS_OLD)) target = va_arg(rest, void *);
     va_end(rest);
     bool is_file = watcher->is_file((uintptr_t)start);
-    watcher->doomed(pages_of(start, size));
-    if (flags & MREMAP_FIXED) watcher->doomed(pages_of(change.target, new_size));
-    watcher->unmapping(remap, &change);
-    if (change.result != MAP_FAILED)
-        watcher->mapped(pages_of(change.result, new_size), is_file, &caller);
-    return change.result;
+    uint64_t ticket = watcher->doomed(pages_of(start, size));
+    if (flags & MREMAP_FIXED) watcher->doomed(pages_of(target, new_size));
+    void *result = next_mremap(start, size, new_size, flags, target);
+    if (result == MAP_FAILED) return result;
+    if (!(flags & REMAP_KEEPS_OLD)) watcher->unmapped(pages_of(start, size), ticket);
+    watcher->mapped(pages_of(result, new_size), is_file, &caller);
+    return result;
 }
 
 bool os_watch_mappings(const struct os_mapping_watcher *given) {
@@ -75,5 +57,7 @@ bool os_watch_mappings(const struct os_mapping_watcher *given) {
         {"mremap", (void *)hook_mremap, (void **)&next_mremap},
     };
     watcher = given;
-    return os_rebind_system(rebindings, COUNT_OF(rebindings));
+    bool is_hooked = os_rebind_system(rebindings, COUNT_OF(rebindings));
+    patchers_watch(rebindings, COUNT_OF(rebindings));
+    return is_hooked;
 }

@@ -17,9 +17,12 @@ struct system_call {
     (&(const struct system_call){                         \
         number, {(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)}})
 
-#define SYSCALL(name, ...) system_call_make(SYSTEM_CALL_OF(name, __VA_ARGS__))
+/* These paste the name themselves, since musl defines some, such as pread64, as macros. */
+#define SYSCALL(name, ...) \
+    system_call_make(SYSTEM_CALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0))
 /* Whether the calling thread may make it. */
-#define SYSCALL_IS_ALLOWED(name, ...) system_call_is_allowed(SYSTEM_CALL_OF(name, __VA_ARGS__))
+#define SYSCALL_IS_ALLOWED(name, ...) \
+    system_call_is_allowed(SYSTEM_CALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0))
 
 long system_call_make(const struct system_call *call);
 bool system_call_is_allowed(const struct system_call *call);

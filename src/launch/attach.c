@@ -12,6 +12,7 @@
 #include "launch/patience.h"
 #include "launch/remote/visit.h"
 #include "launch/sampler.h"
+#include "launch/staging.h"
 #include "store/directory.h"
 #include "views/closing.h"
 
@@ -39,6 +40,11 @@ static bool make_stage(struct attachment *attachment, struct error *err) {
         target->shares_files ? xstrdup("") : text_format("/proc/%d/fd/%d", getpid(), target->root);
     static const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(folders) && !attachment->stage; i++) {
+        /* The runtime would move on from an unsafe one, by a link that we cannot follow. */
+        char *folder = concat(root, folders[i], NULL);
+        bool is_unsafe = i + 1 < COUNT_OF(folders) && staging_is_needed(folder);
+        free(folder);
+        if (is_unsafe) continue;
         char *stage = concat(root, folders[i], "/cairn-attach-XXXXXX", NULL);
         if (mkdtemp(stage) &&
             (lchown(stage, user, target->status.group) == 0 || rmdir(stage) != 0)) {
@@ -75,15 +81,16 @@ static bool add_setting(struct errand *errand, size_t *used, const char *name, c
 
 static bool write_settings(const struct attachment *attachment, const char *events,
                            struct errand *errand, struct error *err) {
-    static const char *const limits[] = {SETTING_MAX_NODES, SETTING_MAX_DEPTH, SETTING_MAX_THREADS};
+    static const char *const passed_on[] = {SETTING_MAX_NODES, SETTING_MAX_DEPTH,
+                                            SETTING_MAX_THREADS, SETTING_SEED};
     size_t used = 0;
     const char *folder = attachment->stage ? attachment->stage_inside : attachment->output.path;
     bool fits = add_setting(errand, &used, SETTING_OUTPUT, folder) &&
                 add_setting(errand, &used, SETTING_RUN, attachment->output.run) &&
                 add_setting(errand, &used, SETTING_EVENTS, events);
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        const char *value = getenv(limits[i]);
-        fits = fits && (!value || add_setting(errand, &used, limits[i], value));
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        const char *value = getenv(passed_on[i]);
+        fits = fits && (!value || add_setting(errand, &used, passed_on[i], value));
     }
     return fits || error_set(err, "the CAIRN_ variables are too long; shorten them");
 }

@@ -39,11 +39,12 @@ struct margin margin_for(const struct selection *selection, const struct metric 
 
 /* Whatever the blocks' sizes, an estimate of T bytes has a variance of at most T * period. Solving
  * |estimate - T| = 3 sqrt(T * period) for the larger T keeps the margin honest with few samples.
- * The bias is only ever upwards, where the error cannot exceed the estimate. */
+ * The chance that any of n readings is z deviations high is about n exp(-z^2 / 2), so the bias adds
+ * in squares. It is only ever upwards, where the error cannot exceed the estimate. */
 int64_t margin_of(const struct margin *margin, int64_t estimate) {
     double size = fabs((double)estimate);
     double half = 4.5 * margin->period;
     double noise = half + sqrt(half * (half + 2 * size));
-    double bytes = fmax(noise, fmin(size, noise + fmin(margin->bias, bias_of(margin, size))));
+    double bytes = fmax(noise, fmin(size, hypot(noise, fmin(margin->bias, bias_of(margin, size)))));
     return bytes < 0x1p62 ? (int64_t)bytes : (int64_t)1 << 62;
 }

@@ -2,8 +2,11 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "runtime/os/linux/hooks/system_calls.h"
 #include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap.h"
@@ -11,8 +14,14 @@
 /* These are the runtime's own definitions: it is linked to prefer them. */
 #define AS_EXPORTED_HOOK(name, ...) {#name, (void *)(name), &(void *){NULL}},
 #define AS_ATTACHED_HOOK(name, ...) {#name, (void *)attached_##name, &(void *){NULL}},
-static const struct os_rebinding exported[] = {BUSY_ENTRY_POINTS(
-    AS_ATTACHED_HOOK) ALIGNED_ENTRY_POINTS(AS_EXPORTED_HOOK) AS_EXPORTED_HOOK(confstr, )};
+#define OTHER_HOOKS(X) X(confstr, ) X(prctl, ) X(syscall, ) X(mlockall, )
+// clang-format off
+static const struct os_rebinding exported[] = {
+    BUSY_ENTRY_POINTS(AS_ATTACHED_HOOK)
+    ALIGNED_ENTRY_POINTS(AS_EXPORTED_HOOK)
+    OTHER_HOOKS(AS_EXPORTED_HOOK)
+};
+// clang-format on
 
 enum { MOST_BINDINGS = 160 };
 
@@ -44,6 +53,7 @@ static os_module definer_of(const char *name) {
 /* Once: afterwards, looking a name up may find the hook. */
 static void find_definitions(void) {
     hooks_start();
+    system_calls_prepare_attach();
     confstr(_CS_PATH, NULL, 0); /* it looks up the real one at its first call */
     for (size_t i = 0; i < COUNT_OF(exported); i++) add(definer_of(exported[i].name), exported[i]);
     os_module allocator = definer_of("malloc");

@@ -1,5 +1,6 @@
-/* Forks that run no fork handlers. The kernel reveals them by wiping a page; where it cannot, or an
- * emulator only says that it will, the C library's ways of making one are hooked. */
+/* Forks that run no fork handlers. The kernel reveals them by wiping a page, unless it is old or an
+ * emulator. The C library's ways of making one are hooked as well: a child may be about to return
+ * from a signal handler into cairn, or may need random numbers of its own. */
 #include "runtime/os/linux/hooks/forks.h"
 
 #include <sched.h>
@@ -7,12 +8,12 @@
 #include <unistd.h>
 
 #include "runtime/core/process.h"
+#include "runtime/core/random.h"
 #include "runtime/os/calls.h"
 #include "runtime/os/linux/syscall.h"
 
 static struct address_range to_wipe; /* what the kernel will not */
 static __typeof__(clone) *next_clone;
-static __typeof__(syscall) *next_syscall;
 
 /* A kernel that knows the advice refuses it for a file's pages, such as this code's. */
 static bool kernel_wipes(void *start, size_t size) {
@@ -39,6 +40,7 @@ static void enter_child(void) {
 EXPORTED pid_t _Fork(void); // NOLINT: glibc 2.34
 pid_t _Fork(void) {
     if (!OS_NEXT(_Fork)) return fork();
+    random_before_fork();
     pid_t child = OS_NEXT(_Fork)();
     if (child == 0) enter_child();
     return child;
@@ -60,30 +62,35 @@ static int hook_clone(int (*routine)(void *), void *stack, int flags, void *argu
                       pid_t *parent_id, void *tls, pid_t *child_id) {
     if (flags & CLONE_VM || !routine)
         return next_clone(routine, stack, flags, argument, parent_id, tls, child_id);
+    random_before_fork();
     return next_clone(start_child, stack, flags, &(struct child_start){routine, argument},
                       parent_id, tls, child_id);
 }
 
-static bool copies_memory(long number, long first) {
-    enum { CLONE3 = 435 }; /* the same on every architecture */
-    if (number == CLONE3) return os_can_read((uintptr_t)first) && !(*(uint64_t *)first & CLONE_VM);
+/* A child that is given a stack of its own does not come back through the hook. */
+bool forks_is_fork(const struct system_call *call) {
+    enum { CLONE3 = 435, CLONE3_STACK = 5 }; /* the same on every architecture */
+    const long *words = call->arguments;
 #ifdef SYS_fork
-    if (number == SYS_fork) return true;
+    if (call->number == SYS_fork) return true;
 #endif
-    return number == SYS_clone && !(first & CLONE_VM);
+    if (call->number == SYS_clone) return !(words[0] & CLONE_VM) && !words[1];
+    if (call->number != CLONE3) return false;
+    const uint64_t *fields = (const uint64_t *)words[0];
+    return os_can_read((uintptr_t)fields) && os_can_read((uintptr_t)&fields[CLONE3_STACK]) &&
+           !(fields[0] & CLONE_VM) && !fields[CLONE3_STACK];
 }
 
-static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    if (!copies_memory(number, a)) return next_syscall(number, a, b, c, d, e, f);
-    long result = next_syscall(number, a, b, c, d, e, f);
+long forks_make(long (*next)(long number, ...), const struct system_call *call) {
+    const long *words = call->arguments;
+    random_before_fork();
+    long result = next(call->number, words[0], words[1], words[2], words[3], words[4], words[5]);
     if (result == 0) enter_child();
     return result;
 }
 
 void forks_watch(void) {
-    static const struct os_rebinding rebindings[] = {
-        {"clone", (void *)hook_clone, (void **)&next_clone},
-        {"syscall", (void *)hook_syscall, (void **)&next_syscall},
-    };
-    if (to_wipe.size) os_rebind_system(rebindings, COUNT_OF(rebindings));
+    static const struct os_rebinding rebinding = {"clone", (void *)hook_clone,
+                                                  (void **)&next_clone};
+    if (to_wipe.size || random_is_started()) os_rebind_system(&rebinding, 1);
 }

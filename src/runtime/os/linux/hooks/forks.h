@@ -1,7 +1,11 @@
-/* forks.h: makes good os_wipe_on_fork where the kernel does not. */
+/* forks.h: forks that run no fork handlers. */
 #pragma once
+#include "runtime/os/linux/syscall.h"
 
 /* From the constructor, after os_wipe_on_fork. Takes the loader's lock. */
 void forks_watch(void);
+/* For the hook on syscall(), which has the second make the calls that the first picks out. */
+bool forks_is_fork(const struct system_call *call);
+long forks_make(long (*next)(long number, ...), const struct system_call *call);
 /* In a new child. Does nothing where the kernel has done it. */
 void forks_wipe(void);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/core/thread_names.h"
+#include "runtime/os/linux/hooks/forks.h"
 #include "runtime/os/linux/hooks/memory_locks.h"
 #include "runtime/os/linux/hooks/seccomp.h"
 #include "runtime/os/os.h"
@@ -37,6 +38,7 @@ EXPORTED long syscall(long number, ...) {
     if (number == SYS_mlockall) return lock_all_but_cairn((int)words[0]);
     if (is_filter_installation(&call)) return install_filter(&call);
     if (!LOAD_RELAXED(next_syscall)) system_calls_follow_rebinding();
+    if (forks_is_fork(&call)) return forks_make(LOAD_RELAXED(next_syscall), &call);
     return LOAD_RELAXED(next_syscall)(number, words[0], words[1], words[2], words[3], words[4],
                                       words[5]);
 }

@@ -68,3 +68,32 @@ def test_samples_are_taken_back_by_any_thread_and_after_a_fork(cairn, program):
     assert run.inclusive("make", "alloc_count") == pytest.approx(500_000, rel=0.02)
     assert run.inclusive("make", "leaked_count") == run.inclusive("make", "leaked_bytes") == 0
     assert run.json()["stats"]["frees_missed"] == 0
+
+
+@pytest.mark.parametrize("how", ["fork", "syscall", "clone", "exec", "vfork", "spawn", "threads"])
+def test_siblings_sample_independently_and_repeatably(cairn, program, how):
+    def estimates(seed):
+        run = cairn.run(program("siblings.c"), how, env={"CAIRN_SEED": seed},
+                        flags=["--quiet", "-e", "MEMLEAK@200000"])
+        parts = run.json()["threads" if how == "threads" else "processes"]
+        return sorted(filter(None, (part["totals"].get("alloc_bytes", 0) // 200_000
+                                    for part in parts)))
+
+    first = estimates(1)
+    assert first == estimates(1) != estimates(2)
+    # Each of 60 takes a Poisson number of samples with a mean of 2, so about 8 take none.
+    assert 42 <= len(first) < 60 and len(set(first)) > 3
+    assert sum(first) == pytest.approx(120, abs=44)
+
+
+@pytest.mark.parametrize("children, blocks, rounds", [
+    (1, 1000, 2000), (60, 1, 20), (60, 30, 100), (60, 1000, 2), (60, 1000, 50), (20, 20_000, 5)])
+def test_a_sampled_peak_is_within_its_margin(cairn, program, children, blocks, rounds):
+    run = cairn.run(program("steady-heaps.c"), children, blocks, rounds, env={"CAIRN_SEED": 1},
+                    flags=["--quiet", "-e", f"MEMLEAK@{PERIOD}"])
+    cairn("merge", run.profile, "-o", "merged")
+    report = run.json()
+    estimate, stated = report["totals"]["peak_bytes"], report["margins"]["peak_bytes"]
+    error = abs(estimate - children * blocks * 1000)
+    assert error <= stated <= 2 * error + margin(estimate)
+    assert cairn.json("merged")["margins"]["peak_bytes"] == stated

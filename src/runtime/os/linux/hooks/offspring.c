@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/core/counters.h"
+#include "runtime/core/random.h"
 #include "runtime/core/settings.h"
 #include "runtime/os/linux/hooks/siblings.h"
 #include "runtime/os/linux/libc.h"
@@ -16,7 +17,7 @@
 #define PRELOAD "LD_PRELOAD"
 #define PRELOAD_SEPARATORS ": "
 
-enum { MOST_INTERPRETERS = 4, FIRST_LINE = 256 };
+enum { MOST_INTERPRETERS = 4, FIRST_LINE = 256, STREAM_WORDS = 5 /* for its entry's text */ };
 enum loadability { LOADABLE, IGNORES_PRELOAD, REJECTS_PRELOAD };
 
 static bool is_executable_file(int directory, const char *path) {
@@ -147,17 +148,18 @@ struct offspring offspring_plan(int directory, const char *file, bool search, ch
     plan.reason = plan.drops_runtime || loadability != LOADABLE ? COUNTER_CHILDREN_UNLOADABLE
                                                                 : COUNTER_CHILDREN_UNRECORDED;
     plan.is_unprofiled = plan.reason == COUNTER_CHILDREN_UNLOADABLE || cannot_create_profile();
+    plan.stream = random_split_for_exec();
 
     const char *preload = environment_value(given, PRELOAD);
     size_t first = preload ? strcspn(preload, PRELOAD_SEPARATORS) : 0;
     bool runtime_is_first =
         first && is_runtime(preload, first) && sibling_kind(preload, first) == plan.libc;
     if (runtime_is_first && !plan.drops_runtime && !needs_settings(given) &&
-        !seccomp_environment_entry())
+        !seccomp_environment_entry() && !plan.stream)
         return plan;
     size_t preload_size =
         sizeof PRELOAD "=:" + sibling_path_size() + (preload ? strlen(preload) : 0);
-    plan.words = count_entries(given) + count_entries(settings_entries()) + 3 +
+    plan.words = count_entries(given) + count_entries(settings_entries()) + 4 + STREAM_WORDS +
                  preload_size / sizeof(char *) + 1;
     return plan;
 }
@@ -184,21 +186,29 @@ static bool is_own_setting(const char *entry) {
     return false;
 }
 
+static bool is_made_for_each_child(const char *entry) {
+    return text_value_of(entry, SETTING_SECCOMP) || text_value_of(entry, SETTING_STREAM);
+}
+
 char *const *offspring_environment(const struct offspring *plan, char **words) {
     if (!plan->words) return plan->given;
     bool adds_settings = needs_settings(plan->given);
     size_t count = 0;
     for (char *const *entry = plan->given; entry && *entry; entry++)
-        if (!text_value_of(*entry, PRELOAD) && !text_value_of(*entry, SETTING_SECCOMP) &&
+        if (!text_value_of(*entry, PRELOAD) && !is_made_for_each_child(*entry) &&
             !(adds_settings && is_own_setting(*entry)))
             words[count++] = *entry;
     for (char *const *own = settings_entries(); adds_settings && *own; own++)
-        if (!text_value_of(*own, SETTING_SECCOMP)) words[count++] = *own;
+        if (!is_made_for_each_child(*own)) words[count++] = *own;
     const char *filters = seccomp_environment_entry();
     if (filters) words[count++] = (char *)filters;
+    size_t room = plan->words - STREAM_WORDS;
+    struct text stream = text_in((char *)&words[room], STREAM_WORDS * sizeof *words);
+    text_add(&stream, SETTING_STREAM "=");
+    text_add_number(&stream, plan->stream);
+    if (plan->stream) words[count++] = stream.start;
 
-    struct text preload =
-        text_in((char *)&words[count + 2], (plan->words - count - 2) * sizeof *words);
+    struct text preload = text_in((char *)&words[count + 2], (room - count - 2) * sizeof *words);
     write_preload(plan, &preload);
     if (!text_ends_with(preload.start, "=")) words[count++] = preload.start;
     words[count] = NULL;

@@ -1,6 +1,6 @@
 /* offspring.h: the environment for a program that this one starts, so that it is profiled too.
  * Context: possibly a child of vfork, so these change nothing but the memory that they are given,
- * and the counters. */
+ * the counters, and the thread's place in its random numbers. */
 #pragma once
 #include "format/counters.h"
 #include "format/runtimes.h"
@@ -12,7 +12,8 @@ struct offspring {
     bool drops_runtime;  /* the loader would complain of it, on the program's standard error */
     bool is_unprofiled;
     enum counter reason;
-    size_t words; /* what offspring_environment needs; 0 if `given` will do */
+    uint64_t stream; /* for SETTING_STREAM, or 0 */
+    size_t words;    /* what offspring_environment needs; 0 if `given` will do */
 };
 
 /* `file` is relative to the descriptor `directory`, and with `search` is looked for on PATH. */

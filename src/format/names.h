@@ -11,6 +11,17 @@ enum {
     TABLE_NAMED_FRAMES,
     TABLE_NAMED_VERSIONS, /* a uint64_t for each frame: see symbols/source_version.h */
     TABLE_NAMED_TWINS,
+    TABLE_FILE_PIECES = 110, /* in a profile, until its launcher has read it */
+};
+
+enum { FILE_PIECE_SIZE = 4080 };
+
+/* A part of the file of a module that has MODULE_NO_FILE. Those of one module follow each other. */
+struct file_piece_record {
+    uint32_t module; /* last */
+    uint32_t size;
+    uint64_t offset;
+    uint8_t bytes[FILE_PIECE_SIZE];
 };
 
 /* Identified as in `module_record`. Its addresses follow those of the binaries before it. */

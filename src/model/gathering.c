@@ -31,8 +31,9 @@ struct gathering {
 };
 
 /* An image with a table that is in none of these lists is passed over. */
-static const uint32_t summed_tables[] = {TABLE_COUNTERS, TABLE_MODULE_SYMBOLS, TABLE_FRAMES,
-                                         TABLE_NODES,    TABLE_SITES,          TABLE_TALLIES};
+static const uint32_t summed_tables[] = {TABLE_COUNTERS,   TABLE_MODULE_SYMBOLS, TABLE_FRAMES,
+                                         TABLE_NODES,      TABLE_SITES,          TABLE_TALLIES,
+                                         TABLE_FILE_PIECES};
 static const uint32_t pathless_tables[] = {
     TABLE_PROCESS,  TABLE_STRINGS,        TABLE_GROUPS,     TABLE_METRICS,   TABLE_MODULES,
     TABLE_NOTES,    TABLE_SERIES,         TABLE_LOG,        TABLE_JIT_NAMES, TABLE_JIT_TEXT,

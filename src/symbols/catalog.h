@@ -35,6 +35,7 @@ struct binary {
     VEC(struct symbol) copied_symbols;
     struct object *object;
     struct held_file *held;
+    char *copy;     /* all of an unlinked file, from a profile; or NULL */
     bool is_in_use; /* seen since the last names_release_unused */
 };
 

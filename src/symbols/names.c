@@ -26,6 +26,7 @@ void names_free(struct names *names) {
         VEC_FREE(binary->entries);
         VEC_FREE(binary->wanted);
         VEC_FREE(binary->copied_symbols);
+        free(binary->copy);
         idmap_free(&binary->by_address);
     }
     VEC_FREE(names->binaries);
@@ -178,6 +179,27 @@ static void copy_symbols(struct names *names, struct binary *binary, struct imag
     }
 }
 
+static void copy_file(struct binary *binary, struct image *image, uint32_t module) {
+    size_t count;
+    const struct file_piece_record *pieces =
+        image_table(image, TABLE_FILE_PIECES, sizeof *pieces, &count);
+    uint64_t size = binary->module.file_size, done = 0;
+    if (binary->copy || !module_is_unlinked(&binary->module) || size > count * FILE_PIECE_SIZE)
+        return;
+    char *copy = xmalloc(size);
+    for (const struct file_piece_record *piece = pieces; piece < pieces + count; piece++) {
+        if (piece->module != module || piece->offset != done || piece->size > FILE_PIECE_SIZE ||
+            piece->size > size - done)
+            continue;
+        memcpy(copy + done, piece->bytes, piece->size);
+        done += piece->size;
+    }
+    if (done == size)
+        binary->copy = copy;
+    else
+        free(copy);
+}
+
 static uint32_t note_module(struct names *names, struct image *image, uint32_t module,
                             const struct module_record *record) {
     uint32_t index = names_binary(names, image, module);
@@ -187,7 +209,8 @@ static uint32_t note_module(struct names *names, struct image *image, uint32_t m
     binary->module.flags |= record->flags;
     binary->is_in_use = true;
     copy_symbols(names, binary, image, module);
-    if (names->holds_files && !binary->held)
+    copy_file(binary, image, module);
+    if (names->holds_files && !binary->held && !binary->copy)
         binary->held = held_find(binary->path, &binary->module, names->program, image);
     return index;
 }
@@ -225,6 +248,7 @@ void names_want(struct names *names, struct image *image) {
             want_frame(&names->binaries.items[binaries[frame->module]], frame);
     }
     free(binaries);
+    image_take_table(image, TABLE_FILE_PIECES, sizeof(struct file_piece_record), 0, NULL);
 }
 
 static void add_job(struct names_batch *batch, struct binary *binary, uint32_t index) {
@@ -240,23 +264,34 @@ static void add_job(struct names_batch *batch, struct binary *binary, uint32_t i
     if (!job.queries.count) return;
     job.path = xstrdup(binary->path);
     job.module = binary->module;
-    job.held_fd = held_duplicate(binary->held);
+    job.held_fd = binary->copy ? held_from_bytes(binary->copy, binary->module.file_size)
+                               : held_duplicate(binary->held);
     job.object = binary->object;
     binary->object = NULL;
     VEC_EACH(symbol, binary->copied_symbols) VEC_PUSH(job.copied_symbols, *symbol);
     VEC_PUSH(batch->jobs, job);
 }
 
-struct names_batch *names_batch_take(struct names *names, enum names_effort effort) {
+/* A running process's copy of a file is not read, so its addresses wait for the end of that. */
+static bool awaits_copy(const struct binary *binary) {
+    return module_is_unlinked(&binary->module) && !binary->copy && !binary->held;
+}
+
+static struct names_batch *take_batch(struct names *names, enum names_effort effort, bool is_last) {
     /* Each job has a few files open, and a process may have only 1024. */
     enum { MAX_JOBS = 128 };
     struct names_batch *batch = xcalloc(1, sizeof *batch);
     batch->effort = effort;
     for (uint32_t i = 1; i < names->binaries.count && batch->jobs.count < MAX_JOBS; i++)
-        add_job(batch, &names->binaries.items[i], i);
+        if (is_last || !awaits_copy(&names->binaries.items[i]))
+            add_job(batch, &names->binaries.items[i], i);
     if (batch->jobs.count) return batch;
     free(batch);
     return NULL;
+}
+
+struct names_batch *names_batch_take(struct names *names, enum names_effort effort) {
+    return take_batch(names, effort, false);
 }
 
 static void merge_job(struct names *names, struct job *job) {
@@ -287,7 +322,7 @@ void names_batch_merge(struct names *names, struct names_batch *batch) {
 }
 
 void names_resolve(struct names *names) {
-    for (struct names_batch *batch; (batch = names_batch_take(names, names->effort));) {
+    for (struct names_batch *batch; (batch = take_batch(names, names->effort, true));) {
         names_batch_run(batch, true);
         names_batch_merge(names, batch);
     }

@@ -51,7 +51,8 @@ bool names_load(struct names *names, const char *path, struct error *err);
 /* Writes all the names, through a rename. */
 bool names_save(const struct names *names, const char *path, struct error *err);
 
-/* Notes the image's code and data frames that have no names yet. The image may then be closed. */
+/* Notes the image's code and data frames that have no names yet. The image may then be closed.
+ * It loses its copies of unlinked files, which are for naming and not to be passed on. */
 void names_want(struct names *names, struct image *image);
 /* Looks up all that is wanted, in the binaries on this machine. */
 void names_resolve(struct names *names);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbols/debug_file.h"
 #include "symbols/folded.h"
+#include "symbols/held.h"
 #include "symbols/libc_code.h"
 #include "symbols/sections.h"
 #include "symbols/split_unit.h"
@@ -42,7 +43,9 @@ struct object *object_open(const char *path, int held_fd, const struct module_re
     struct elf_file *file = held_fd >= 0   ? elf_file_from(held_fd, path)
                             : *path == '/' ? elf_file_open(path)
                                            : NULL;
-    object->was_replaced = file && !elf_file_is_module(file, module);
+    /* What stands for an unlinked file was checked when it was found. */
+    bool is_checked = held_fd >= 0 && module_is_unlinked(module);
+    object->was_replaced = file && !is_checked && !elf_file_is_module(file, module);
     if (object->was_replaced)
         elf_file_close(file);
     else
@@ -111,6 +114,7 @@ enum names_quality object_quality(const struct object *object) {
 }
 
 uint64_t object_built_ns(const struct object *object) {
+    if (module_is_unlinked(&object->module)) return 0;
     const uint64_t times[] = {object->module.file_mtime_ns, elf_file_modified_ns(object->binary),
                               elf_file_modified_ns(object->debug)};
     uint64_t earliest = 0;

@@ -20,6 +20,11 @@ struct os_module_facts {
     char path[OS_PATH_MAX];
     struct address_range extent;
     bool is_perishable; /* its file is of a kind that runs delete: just built, or a plugin */
+    /* For a file that has no name any more, or never had one, as a memfd. Zeros otherwise. */
+    struct {
+        uint64_t inode;
+        int descriptor; /* the program's own, if it loaded the module by one; or -1 */
+    } unlinked;
     uintptr_t entry_point;
     uintptr_t unwind_index;            /* .eh_frame_hdr, or 0 */
     struct address_range unwind_range; /* readable memory around it and its entries */
@@ -44,6 +49,11 @@ void os_module_each_function(os_module module, os_function_visitor *visit, void 
 /* Visits all that its file lists, if the list takes under `most` bytes. Returns the bytes read. */
 size_t os_file_each_function(const struct os_module_facts *facts, size_t most,
                              os_function_visitor *visit, void *context);
+/* Visits an unlinked file in pieces, from its start, until `visit` returns false. Returns its size,
+ * or 0 if it is larger than `most` or could not be read whole. */
+typedef bool os_piece_visitor(void *context, uint64_t offset, const void *bytes, size_t size);
+size_t os_file_each_piece(const struct os_module_facts *facts, size_t most, os_piece_visitor *visit,
+                          void *context);
 /* Whether a stack ends at this return address although no unwind entry says so. */
 bool os_is_coroutine_base(uintptr_t return_address);
 

@@ -6,14 +6,13 @@
 #include "runtime/core/guard.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/storage.h"
+#include "runtime/unwind/saved_names.h"
 
 enum { BUCKET_BITS = 8, FEWEST_FRAME_BITS = 6, MOST_FRAME_BITS = 14, CODE_PER_TREE = 4096 };
 
 enum { UNKNOWN_CODE_SIZE = 4 << 20 };
-enum { MOST_SAVED_FILES = 32, MOST_SAVED_BYTES = 128 << 10 };
 
 static struct table records = TABLE(TABLE_MODULES, struct module_record, 8);
-static struct table symbols = TABLE(TABLE_MODULE_SYMBOLS, struct module_symbol_record, 64);
 
 static struct {
     struct module *buckets[1 << BUCKET_BITS];
@@ -60,29 +59,6 @@ static struct module *find_unloaded_twin(const struct os_module_facts *facts) {
     return NULL;
 }
 
-static void copy_symbol(void *module, const char *name, uint64_t address, uint64_t size) {
-    uint32_t id = 0;
-    struct module_symbol_record *record = table_append(&symbols, &id);
-    if (!record) return;
-    *record = (struct module_symbol_record){
-        .module = ((const struct module *)module)->id, .address = address, .size = size};
-    STORE_RELEASE(record->name, storage_string(name));
-}
-
-/* The launcher may look too late to open a file that the run deletes. What was saved is remembered
- * across fork, as one profile's copy serves the whole run. */
-static void save_names(struct module *module, const struct os_module_facts *facts) {
-    static uint64_t saved[MOST_SAVED_FILES];
-    static size_t count, bytes;
-    uint64_t identity = scatter(facts->record.file_mtime_ns) ^ facts->record.file_size;
-    for (const char *at = facts->path; *at; at++) identity = scatter(identity ^ (uint8_t)*at);
-    for (size_t i = 0; i < count; i++)
-        if (saved[i] == identity) return;
-    if (count == MOST_SAVED_FILES) return;
-    saved[count++] = identity;
-    bytes += os_file_each_function(facts, MOST_SAVED_BYTES - bytes, copy_symbol, module);
-}
-
 static struct module *add_module(os_module loaded_as, const struct os_module_facts *facts) {
     uint32_t id = 0;
     uint32_t path = storage_string(facts->path);
@@ -94,8 +70,7 @@ static struct module *add_module(os_module loaded_as, const struct os_module_fac
     module->id = id;
     module->record = record;
     memcpy(module->path, facts->path, path_size);
-    if (record->flags & MODULE_NO_FILE) os_module_each_function(loaded_as, copy_symbol, module);
-    if (facts->is_perishable) save_names(module, facts);
+    save_names(id, loaded_as, facts);
     STORE_RELEASE(record->path, path);
     module->next = modules.all;
     STORE_RELEASE(modules.all, module);
@@ -113,6 +88,7 @@ static void meet(void *argument) {
     if ((meeting->module = find_loaded(meeting->loaded_as))) return;
     struct os_module_facts facts;
     facts.unwind_table = (struct address_range){0};
+    facts.unlinked.inode = 0;
     os_module_describe(meeting->loaded_as, meeting->address, &facts);
     struct module *module = find_unloaded_twin(&facts);
     if (!module && !(module = add_module(meeting->loaded_as, &facts))) return;

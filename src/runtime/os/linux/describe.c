@@ -2,6 +2,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "format/hash.h"
 #include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
@@ -48,6 +49,9 @@ static bool take_path_from_mapping(void *argument, const struct mapping *mapping
         struct text path = text_in(facts->path, sizeof facts->path);
         text_add(&path, mapping->path);
         if (mapping->deleted || mapping->path[0] != '/') facts->record.flags |= MODULE_NO_FILE;
+        if (mapping->deleted && mapping->start == facts->extent.start && mapping->readable &&
+            !mapping->writable)
+            facts->unlinked.inode = mapping->inode;
     }
     return false;
 }
@@ -65,6 +69,28 @@ static bool is_perishable(const struct link_map *module, const char *path, uint6
     if (module->l_ld == _DYNAMIC || text_after(path, "/usr/") || text_after(path, "/lib"))
         return false;
     return changed_ns + ten_minutes > runtime_loaded_unix_ns() || !module_came_at_start(module);
+}
+
+/* From a name such as /proc/self/fd/3 or /dev/fd/3; or -1. */
+static int descriptor_in(const char *name) {
+    const char *digits = text_base_name(name);
+    if (digits - name < 4 || !text_after(digits - 4, "/fd/")) return -1;
+    uint64_t number = text_read_number(&digits, 10);
+    return *digits || number > INT32_MAX ? -1 : (int)number;
+}
+
+/* Its size is taken to end with the section headers, which linkers put last. All memfds may have
+ * one name, so without a build id, a stand-in for the time keeps them apart. */
+static void describe_unlinked(const struct link_map *module, struct os_module_facts *out) {
+    const ElfW(Ehdr) *header = (const void *)out->extent.start;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || !header->e_shoff) {
+        out->unlinked.inode = 0;
+        return;
+    }
+    out->unlinked.descriptor = descriptor_in(module->l_name);
+    out->record.file_size = header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize;
+    if (!out->record.build_id_size)
+        out->record.file_mtime_ns = bytes_hash(out->unlinked.inode, header, os_page_size());
 }
 
 /* Reading the mappings is slow, so the loader's name is believed unless it is relative, or the
@@ -86,6 +112,7 @@ static void find_file(const struct link_map *module, struct os_module_facts *out
         path = text_in(out->path, sizeof out->path);
         text_add(&path, text_base_name(os_arguments()[0] ? os_arguments()[0] : "?"));
     }
+    if (out->unlinked.inode) describe_unlinked(module, out);
     if (out->record.flags & MODULE_NO_FILE) return;
     out->is_perishable = is_perishable(module, out->path, nanoseconds(status.st_ctim));
     out->record.file_size = (uint64_t)status.st_size;

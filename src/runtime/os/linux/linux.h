@@ -33,6 +33,7 @@ bool proc_each_line(const char *path, char *buffer, size_t size,
 struct mapping {
     uintptr_t start, end;
     bool readable, writable, executable, shared, deleted;
+    uint64_t inode;
     const char *path; /* "" if anonymous */
 };
 

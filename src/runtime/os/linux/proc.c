@@ -52,10 +52,12 @@ bool proc_parse_mapping(char *line, struct mapping *out) {
     mapping.writable = at[2] == 'w';
     mapping.executable = at[3] == 'x';
     mapping.shared = at[4] == 's';
-    for (int field = 0; field < 4; field++) { /* permissions, offset, device, inode */
+    for (int field = 0; field < 3; field++) { /* permissions, offset, device */
         at += strspn(at, " ");
         at += strcspn(at, " ");
     }
+    at += strspn(at, " ");
+    mapping.inode = text_read_number(&at, 10);
     mapping.path = at + strspn(at, " ");
 
     static const char deleted[] = " (deleted)";

@@ -7,6 +7,7 @@
 #include "runtime/os/linux/syscall.h"
 
 bool symbol_file_read(const struct symbol_file *file, void *out, size_t size, uint64_t offset) {
+    if (file->fd < 0) return unlinked_file_read(&file->unlinked, out, size, offset);
     return SYSCALL(pread64, file->fd, out, size, offset) == (long)size;
 }
 
@@ -44,7 +45,17 @@ bool symbol_file_open(struct symbol_file *file, const char *path,
     return true;
 }
 
-void symbol_file_close(struct symbol_file *file) { SYSCALL(close, file->fd); }
+static bool open_unlinked(struct symbol_file *file, const struct os_module_facts *facts) {
+    *file = (struct symbol_file){.fd = -1};
+    if (!unlinked_file_open(&file->unlinked, facts)) return false;
+    find_tables(file);
+    return true;
+}
+
+void symbol_file_close(struct symbol_file *file) {
+    if (file->fd >= 0) SYSCALL(close, file->fd);
+    unlinked_file_close(&file->unlinked);
+}
 
 static void visit_functions(const struct symbol_file *file, char *memory,
                             os_function_visitor *visit, void *context) {
@@ -61,7 +72,8 @@ static void visit_functions(const struct symbol_file *file, char *memory,
 size_t os_file_each_function(const struct os_module_facts *facts, size_t most,
                              os_function_visitor *visit, void *context) {
     struct symbol_file file;
-    if (!symbol_file_open(&file, facts->path, &facts->record)) return 0;
+    if (!symbol_file_open(&file, facts->path, &facts->record) && !open_unlinked(&file, facts))
+        return 0;
     size_t size = smaller(file.symbols.sh_size, most) + smaller(file.names.sh_size, most);
     char *memory = size < most ? os_map(size + 1) : NULL; /* a last zero ends any name */
     if (memory) {

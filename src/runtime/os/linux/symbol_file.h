@@ -1,12 +1,14 @@
 /* symbol_file.h: the symbol table in a module's file. Safe in a signal handler.
- * The file is read, not mapped: that adds nothing to the resident size, and cannot raise SIGBUS. */
+ * A file that has a name is read, not mapped: that adds nothing to the resident size, and cannot
+ * raise SIGBUS. */
 #pragma once
 #include <link.h>
 
-#include "runtime/os/modules.h"
+#include "runtime/os/linux/unlinked_file.h"
 
 struct symbol_file {
-    long fd;
+    long fd; /* -1 if it is unlinked */
+    struct unlinked_file unlinked;
     ElfW(Shdr) symbols, names; /* the full table if there is one, or else the dynamic one */
 };
 

@@ -128,6 +128,12 @@ size_t os_file_each_function(const struct os_module_facts *facts, size_t most,
     return 0;
 }
 
+size_t os_file_each_piece(const struct os_module_facts *facts, size_t most, os_piece_visitor *visit,
+                          void *context) {
+    (void)facts, (void)most, (void)visit, (void)context;
+    return 0;
+}
+
 /* A fiber's stack ends as a thread's does. */
 bool os_is_coroutine_base(uintptr_t return_address) {
     (void)return_address;

@@ -12,4 +12,6 @@ struct held_file *held_find(const char *path, const struct module_record *module
 
 int held_duplicate(const struct held_file *held) { return (void)held, -1; }
 
+int held_from_bytes(const char *bytes, size_t size) { return (void)bytes, (void)size, -1; }
+
 void held_close(struct held_file *held) { (void)held; }

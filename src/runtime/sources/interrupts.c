@@ -78,8 +78,7 @@ bool interrupts_listen(const struct interrupt_listener *listener) {
     listeners[listeners[0] && listeners[0] != listener] = listener;
     registry_adopt(&service);
     if (!is_started)
-        cairn_note(CAIRN_WARNING,
-                   "cairn could not install its signal handler, so there are no "
-                   "samples; allow rt_sigaction and rt_sigreturn in the security policy");
+        cairn_note(CAIRN_WARNING, "cairn could not install its signal handler, so there are no "
+                                  "samples; allow rt_sigaction, rt_sigreturn and clock_gettime");
     return is_started;
 }

@@ -169,7 +169,9 @@ bool os_interrupts_start(void (*handler)(enum os_interrupt kind, const void *con
         {"syscall", (void *)hook_syscall, (void **)&next_syscall},
     };
     on_interrupt = handler;
-    if (!take_signal()) return false;
+    if (!SYSCALL_IS_ALLOWED(rt_sigreturn, 0) ||
+        !SYSCALL_IS_ALLOWED(clock_gettime, CLOCK_THREAD_CPUTIME_ID) || !take_signal())
+        return false;
     os_rebind_system(rebindings, COUNT_OF(rebindings));
     return true;
 }

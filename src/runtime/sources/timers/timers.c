@@ -267,9 +267,13 @@ static cairn_context under_root(const char *name) {
     return cairn_extend(CAIRN_ROOT, cairn_synthetic_frame(name));
 }
 
-static void abandon(void) {
+static void stop_for_good(void) {
     period_ns = clock_period_ns = 0;
     if (accounting.group) group_mark(accounting.group, METRIC_INCOMPLETE, true);
+}
+
+static void abandon(void) {
+    stop_for_good();
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct timed_thread *timed = registry_thread_data(thread, &timers_source);
         if (!timed || LOAD_ACQUIRE(timed->holder) == CLOSED) continue;
@@ -294,7 +298,7 @@ static void process_start(bool forked) {
     uint64_t own = os_thread_cpu_ns();
     accounting.cpu_explained =
         larger(os_process_cpu_ns(), own) - own; /* an earlier image's threads */
-    if (!interrupts_listen(&listener)) period_ns = 0;
+    if (!interrupts_listen(&listener)) stop_for_good();
     system_time_start();
     clock_period_ns = period_ns && accounting.group ? task_clocks_start(period_ns) : 0;
     if (accounting.counts_waits || clock_period_ns) watch_waits();

@@ -193,6 +193,10 @@ def test_the_example_s_serial_initialisation_is_a_finding(cairn):
     assert "4 of 4 threads" in parallel.report("--view", "touch")
 
 
+def test_a_page_that_left_memory_was_still_touched(play):
+    assert play("evicted").inclusive("alloc_sized", "untouched_bytes") == 99 * PAGE
+
+
 @pytest.fixture
 def on_two_nodes(cairn, program, tmp_path):
     """Runs where the machine seems to have two nodes, and some system calls are refused."""

@@ -209,16 +209,23 @@ static void advised(void) {
     touch_on_main(block, 0, 19000);
 }
 
+/* To mincore, these pages look as they would in swap. */
+static void evicted(void) {
+    void *block = alloc_sized(1000 * PAGE);
+    touch_on_main(block, 0, 900);
+    CHECK(madvise((void *)page_of(block, 10), 500 * PAGE, MADV_DONTNEED) == 0);
+}
+
 static void many(void) { touch_on_main(alloc_sized(20000 * PAGE), 0, 19000); }
 
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"known", known},     {"others", others}, {"reshaped", reshaped},
-                  {"huge", huge},       {"racing", racing}, {"trapping", trapping},
-                  {"forking", forking}, {"killed", killed}, {"many", many},
-                  {"advised", advised}};
+    } scenes[] = {{"known", known},     {"others", others},  {"reshaped", reshaped},
+                  {"huge", huge},       {"racing", racing},  {"trapping", trapping},
+                  {"forking", forking}, {"killed", killed},  {"many", many},
+                  {"advised", advised}, {"evicted", evicted}};
     CHECK(count == 2 && prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
     mallopt(M_MMAP_THRESHOLD, 128 << 10); /* so that a large block never reuses resident memory */
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

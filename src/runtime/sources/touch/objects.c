@@ -100,7 +100,10 @@ static void settle(struct entry *entry, struct address_range range) {
     if (object->picture) settle_picture(object->picture, range);
     uint64_t resident = resident_bytes(&residency, whole.start, end_of(whole));
     if (residency.failed && is_heap(object)) lose_sight();
-    if (!residency.failed) account(entry, range.size, whole.size - resident);
+    /* A page that was swapped out or given back was touched all the same. */
+    uint64_t seen = pages_count_marked(whole.start / os_page_size(), whole.size / os_page_size());
+    uint64_t touched = larger(resident, seen * os_page_size());
+    if (!residency.failed) account(entry, range.size, whole.size - touched);
 }
 
 void objects_settle(bool is_final) {

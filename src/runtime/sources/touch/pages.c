@@ -41,3 +41,15 @@ bool pages_any_marked(uint64_t first, uint64_t count) {
     }
     return false;
 }
+
+uint64_t pages_count_marked(uint64_t first, uint64_t count) {
+    uint64_t marked = 0;
+    for (uint64_t page = first; page < first + count;) {
+        const uint64_t *word = sparse_find(&marks, page / WORD);
+        if (word)
+            marked += (uint64_t)__builtin_popcountll(LOAD_RELAXED(*word) &
+                                                     bits_from(page, first + count));
+        page = round_up(page + 1, word ? WORD : LEAF_PAGES);
+    }
+    return marked;
+}

@@ -9,3 +9,4 @@ void pages_start(void);
 uint64_t pages_mark(uint64_t first, uint64_t count);
 void pages_clear(uint64_t first, uint64_t count);
 bool pages_any_marked(uint64_t first, uint64_t count);
+uint64_t pages_count_marked(uint64_t first, uint64_t count);

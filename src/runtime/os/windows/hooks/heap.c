@@ -30,7 +30,15 @@ struct real_call {
 
 static unsigned heaps_held;
 
+/* A block that is out of the table for the length of a resize, which can fail by an exception. */
+static __thread struct resize {
+    uintptr_t address;
+    struct block block;
+} resizing;
+
 void arch_call_was_abandoned(void) {
+    if (resizing.address) record_block_again(resizing.address, resizing.block);
+    resizing.address = 0;
     if (!(this_thread.pass & PASS_OWN_CALLS)) this_thread.pass = PASS_IDLE;
 }
 
@@ -86,10 +94,15 @@ NOINLINE static uintptr_t record_generally(struct real_call *call, struct frame_
     if (entry.shape == ALLOCATES && function->takes_flags && call->arguments[1] & HEAP_ZERO_MEMORY)
         entry.shape = ZEROES;
     if (heap.calls_are_observed) save_errnos(&call->errnos);
+    uintptr_t address = block_of(function, call->arguments);
+    bool resizes = entry.shape == RESIZES && address && block_is_recorded(address);
+    if (resizes) {
+        resizing = (struct resize){address, take_block_quietly(address)};
+        record_block_again(address, resizing.block);
+    }
     record_call(&(struct call){
-        &entry,
-        {block_of(function, call->arguments), size_of(function, call->arguments), (uintptr_t)call},
-        caller});
+        &entry, {address, size_of(function, call->arguments), (uintptr_t)call}, caller});
+    if (resizes) resizing.address = 0;
     errnos_put_back(&call->errnos);
     return call->result;
 }
@@ -103,7 +116,9 @@ ALWAYS_INLINE uintptr_t record_exactly(const struct function *function, const ui
         record_free(lane, address, take_block(address));
     struct block old =
         function->shape == RESIZES && address ? take_block(address) : (struct block){0};
+    if (old.site) resizing = (struct resize){address, old};
     uintptr_t result = call_real(function, arguments);
+    if (old.site) resizing.address = 0;
     if (old.site)
         record_resize(lane, address, old, site_of_caller(lane, caller, size),
                       (void *)as_recorded(result), size);
@@ -145,6 +160,40 @@ ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
             ARCH_CALLER());                                                                  \
     }
 
+typedef int new_handler(size_t size);
+
+struct new_handling {
+    new_handler *(*set)(new_handler *), *(*query)(void);
+    new_handler *stand_in, *programs;
+};
+
+/* After _set_new_mode(1), malloc itself calls the handler, whose own calls are the program's. */
+static int run_new_handler(const struct new_handling *handling, size_t size) {
+    uintptr_t pass = this_thread.pass;
+    if (!pass_is_inside(pass)) return handling->programs(size);
+    struct resize outer = resizing;
+    if (outer.address) record_block_again(outer.address, outer.block);
+    resizing.address = 0;
+    this_thread.pass = PASS_IDLE;
+    int result = handling->programs(size);
+    this_thread.pass = pass;
+    if (outer.address) take_block_quietly(outer.address);
+    resizing = outer;
+    return result;
+}
+
+static new_handler *query_new_handler(const struct new_handling *handling) {
+    new_handler *current = handling->query();
+    return current == handling->stand_in ? handling->programs : current;
+}
+
+static new_handler *set_new_handler(struct new_handling *handling, new_handler *handler) {
+    new_handler *programs = handling->programs;
+    if (handler) handling->programs = handler;
+    new_handler *previous = handling->set(handler ? handling->stand_in : NULL);
+    return previous == handling->stand_in ? programs : previous;
+}
+
 #define AS_REBINDING(hook, takes_flags, name, ...) {#name, (void *)(hook), &hook##_function.real},
 
 // clang-format off
@@ -171,16 +220,26 @@ ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
     OF(X, crt, _aligned_offset_recalloc, RESIZES, 0, 2, 1) \
     OF(X, crt, _aligned_free, RELEASES, 0, NONE, NONE)
 
-#define DEFINE_C_RUNTIME(crt) \
+#define DEFINE_C_RUNTIME(crt, set_name, query_name) \
+    static int crt##_run_handler(size_t size); \
+    static struct new_handling crt##_handling = {.stand_in = crt##_run_handler}; \
+    static int crt##_run_handler(size_t size) { return run_new_handler(&crt##_handling, size); } \
+    static new_handler *crt##_query(void) { return query_new_handler(&crt##_handling); } \
+    static new_handler *crt##_set(new_handler *handler) { \
+        return set_new_handler(&crt##_handling, handler); \
+    } \
     BUSY_FUNCTIONS(DEFINE_BUSY_HOOK, crt) \
     RARE_FUNCTIONS(DEFINE_RARE_HOOK, crt) \
     static const struct os_rebinding crt##_rebindings[] = { \
+        {query_name, (void *)crt##_query, (void **)&crt##_handling.query}, \
+        {set_name, (void *)crt##_set, (void **)&crt##_handling.set}, \
         BUSY_FUNCTIONS(AS_REBINDING, crt) RARE_FUNCTIONS(AS_REBINDING, crt)}; \
     static struct hooked_library crt = HOOKED_LIBRARY(L"" #crt ".dll", crt##_rebindings)
 // clang-format on
 
-DEFINE_C_RUNTIME(msvcrt);
-DEFINE_C_RUNTIME(ucrtbase);
+DEFINE_C_RUNTIME(msvcrt, "?_set_new_handler@@YAP6AH_K@ZP6AH0@Z@Z",
+                 "?_query_new_handler@@YAP6AH_K@ZXZ");
+DEFINE_C_RUNTIME(ucrtbase, "_set_new_handler", "_query_new_handler");
 SYSTEM_FUNCTIONS(DEFINE_BUSY_HOOK)
 
 static HANDLE (*real_destroy)(HANDLE);

@@ -62,7 +62,9 @@ export function margin(value, metric, marks) {
     const { processes = 0, turnover = 0, bias = 0 } = metric.peak ?? {};
     const single = processes * period;
     const own = size && single + 1.25 * Math.sqrt(2 * single * size * Math.log1p(turnover / size));
-    const bytes = Math.floor(Math.max(noise, Math.min(size, Math.hypot(noise, Math.min(bias, own)))));
+    const bytes = Math.floor(
+        Math.max(noise, Math.min(size, Math.hypot(noise, Math.min(bias, own)))),
+    );
     const title = `within ${exact(bytes)} bytes, 997 times in 1,000`;
     return h('span', { class: 'margin dim', title }, `± ${format(bytes, 'bytes')}`);
 }

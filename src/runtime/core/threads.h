@@ -10,12 +10,13 @@ enum { MOST_LOGICAL_FRAMES = 256 };
  * which can interrupt the first at any instruction. */
 struct lane {
     uintptr_t pass_on_leaving;
-    uint64_t inline_source[7]; /* belongs to the source whose fast path is inlined */
+    uint64_t inline_source[5]; /* belongs to the source whose fast path is inlined */
     struct tallies tallies;
     uintptr_t generation; /* of the code that the caches describe */
     struct walker walker;
     struct recall recall;
-    int saved_errno; /* by cairn_enter, if `holds_errno` */
+    uint64_t inline_source_rest[2]; /* what its fast path does not need, off the first line */
+    int saved_errno;                /* by cairn_enter, if `holds_errno` */
     bool holds_errno;
 };
 

@@ -46,12 +46,12 @@ static bool take_turn(struct pool *pool) {
 }
 
 static bool is_temporary(struct lane *lane, const struct pool *pool, struct pool_block block) {
-    const struct last_block *lasts = heap_lane(lane)->last_in_pools;
+    const struct last_block *lasts = heap_lane_rest(lane)->last_in_pools;
     return lasts && last_block_is(&lasts[pool->index], block.address, block.site);
 }
 
 static void remember_last(struct lane *lane, const struct pool *pool, struct pool_block block) {
-    struct last_block **lasts = &heap_lane(lane)->last_in_pools;
+    struct last_block **lasts = &heap_lane_rest(lane)->last_in_pools;
     if (!*lasts) *lasts = arena_allocate(MOST_POOLS * sizeof **lasts);
     if (*lasts) (*lasts)[pool->index] = (struct last_block){block.address, block.site};
 }

@@ -163,7 +163,7 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
                                .caller = &call->caller};
     observe(&event, true);
     struct block old = address ? take_any_block(address) : (struct block){0};
-    if (old.count && sampling_countdown != heap_lane(lane)->countdown_after_last)
+    if (old.count && sampling_countdown != heap_lane_rest(lane)->countdown_after_last)
         heap_lane(lane)->last.address = 0;
     /* Counted first, or the peak could hold this block and another thread's at the same address. */
     if (shape == RELEASES) record_any_free(lane, address, old);

@@ -12,7 +12,8 @@
 #include "runtime/sources/resident/resident.h"
 #include "runtime/text.h"
 
-_Static_assert(sizeof(struct heap_lane) <= sizeof((struct lane *)0)->inline_source,
+_Static_assert(sizeof(struct heap_lane) <= sizeof((struct lane *)0)->inline_source &&
+                   sizeof(struct heap_lane_rest) <= sizeof((struct lane *)0)->inline_source_rest,
                "fits its lane");
 
 #define LONGEST_PERIOD ((uint64_t)1 << 32)
@@ -119,9 +120,9 @@ static void renew_share(struct level *level, struct level_share *share) {
 
 static void thread_start(void) {
     for_both_lanes(renew_share);
-    struct heap_lane *own = heap_lane(&this_thread.thread->lane);
-    own->last.address = 0;
-    if (own->last_in_pools) memset(own->last_in_pools, 0, MOST_POOLS * sizeof *own->last_in_pools);
+    heap_lane(&this_thread.thread->lane)->last.address = 0;
+    struct last_block *in_pools = heap_lane_rest(&this_thread.thread->lane)->last_in_pools;
+    if (in_pools) memset(in_pools, 0, MOST_POOLS * sizeof *in_pools);
 }
 
 static void thread_end(void) { for_both_lanes(level_leave); }

@@ -62,12 +62,19 @@ extern INTERNAL struct heap heap;
 struct __attribute__((may_alias)) heap_lane {
     struct level_share share;
     struct last_block last;
+};
+
+struct __attribute__((may_alias)) heap_lane_rest {
     uint64_t countdown_after_last;    /* when sampling: it moves if the thread allocates again */
     struct last_block *last_in_pools; /* one for each named heap, or NULL */
 };
 
 ALWAYS_INLINE struct heap_lane *heap_lane(struct lane *lane) {
     return (struct heap_lane *)lane->inline_source;
+}
+
+ALWAYS_INLINE struct heap_lane_rest *heap_lane_rest(struct lane *lane) {
+    return (struct heap_lane_rest *)lane->inline_source_rest;
 }
 
 /* A call has reached cairn's malloc. */

@@ -101,5 +101,5 @@ struct last_block {
 };
 
 ALWAYS_INLINE bool last_block_is(const struct last_block *last, uintptr_t address, site_id site) {
-    return address == last->address && site == last->site;
+    return !((address ^ last->address) | (site ^ last->site)); /* a branch would be a guess */
 }

@@ -79,7 +79,7 @@ ALWAYS_INLINE struct ledger_entry admit(struct lane *lane, site_id site, uintptr
     }
     remember_last(lane, address, site);
     if (block.count) {
-        heap_lane(lane)->countdown_after_last = sampling_countdown;
+        heap_lane_rest(lane)->countdown_after_last = sampling_countdown;
         sample_add(lane, site_at(site)->node, heap.sample_group, 0, 0, 1);
     }
     return entry_for(tally_of_own_site(&lane->tallies, site), block);

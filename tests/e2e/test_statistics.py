@@ -37,12 +37,12 @@ def test_a_clean_run_counts_its_samples_frames_and_memory(cairn, provoker):
         "threads", "memory_bytes", "memory_segments"}
 
 
-def test_a_third_entry_is_blocked(cairn, provoker, program):
+def test_handlers_that_interrupt_each_others_allocations_are_all_counted(cairn, provoker, program):
     allocator = program("provoker.c", "-DALLOCATOR", "-shared", "-fPIC")
     run = cairn.run("env", f"LD_PRELOAD={allocator}", provoker, "reenter")
-    assert checked_stats(run)["blocked_reentry"] == 1
-    assert run.json()["processes"][-1]["totals"]["alloc_bytes"] == 1111 + 2222
-    assert "signal handler" in run.stderr
+    assert checked_stats(run)["blocked_reentry"] == 0
+    totals = run.json()["processes"][-1]["totals"]
+    assert (totals["leaked_bytes"], totals["freed_bytes"]) == (1111 + 5 * 2222 + 33, 6 * 7)
 
 
 def test_a_free_behind_cairns_back(cairn, provoker):

@@ -10,7 +10,7 @@
 
 #include "paths.h"
 
-enum { RAISES_ONCE = 1111, RAISES_AGAIN = 2222, TURNS = 14 };
+enum { RAISES_ONCE = 1111, RAISES_AGAIN = 2222, NESTING = 5, TURNS = 14 };
 void *__libc_malloc(size_t size);
 void __libc_free(void *block);
 
@@ -22,11 +22,16 @@ void *malloc(size_t size) {
 #else
 static void *blocks[1 << TURNS];
 
-static void allocate_in_handler(int number) { keep(malloc(number == SIGUSR1 ? RAISES_AGAIN : 33)); }
+static void allocate_in_handler(int number) {
+    static int depth;
+    keep(malloc(number == SIGUSR1 || ++depth < NESTING ? RAISES_AGAIN : 33));
+    free(keep(malloc(7)));
+}
 
 static void reenter(void) {
     signal(SIGUSR1, allocate_in_handler);
-    signal(SIGUSR2, allocate_in_handler);
+    sigaction(SIGUSR2,
+              &(struct sigaction){.sa_handler = allocate_in_handler, .sa_flags = SA_NODEFER}, NULL);
     keep(malloc(RAISES_ONCE));
 }
 

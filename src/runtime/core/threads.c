@@ -130,7 +130,8 @@ void thread_begin(struct thread *thread) {
     run_locked(assign_record, thread);
     counter_add(COUNTER_THREADS, 1);
     assign_lane(&thread->lane, thread);
-    if (thread->signal_lane) assign_lane(thread->signal_lane, thread);
+    for (struct lane *lane = thread->signal_lane; lane; lane = lane->deeper)
+        assign_lane(lane, thread);
     SIGNAL_FENCE();
     this_thread.thread = thread;
     os_thread_watch_end();

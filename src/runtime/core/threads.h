@@ -18,6 +18,7 @@ struct lane {
     uint64_t inline_source_rest[2]; /* what its fast path does not need, off the first line */
     int saved_errno;                /* by cairn_enter, if `holds_errno` */
     bool holds_errno;
+    struct lane *deeper; /* of a signal lane: stands in for it while a handler has interrupted it */
 };
 
 struct logical_frame {

@@ -35,8 +35,10 @@ static struct lane *enter_again(const struct call *call) {
         return NULL;
     bool releases = call->entry->shape == RELEASES;
     struct lane *lane = guard_enter_over(call->caller.sp);
-    if (!lane && !releases && fork_page.phase == PHASE_RECORDING)
-        counter_add(COUNTER_BLOCKED_REENTRY, 1);
+    if (!lane && fork_page.phase == PHASE_RECORDING) {
+        counter_add(releases ? COUNTER_FREES_DROPPED : COUNTER_BLOCKED_REENTRY, 1);
+        group_mark(heap.group, METRIC_INCOMPLETE, true);
+    }
     if (!lane || releases) return lane; /* a block that is still in the table is the program's */
     walk_from_call(&lane->walker, &call->caller);
     uintptr_t signal_sp = lane->walker.signal_sp;
@@ -198,7 +200,7 @@ static bool can_skip(const struct call *call) {
     return shape == RELEASES ? true : shape != COPIES && sampling_skips(size_asked(call));
 }
 
-uintptr_t record_call(const struct call *call) {
+ALWAYS_INLINE uintptr_t record_on_free_lane(const struct call *call) {
     if (call->entry->shape == MAY_THROW) return record_afterwards(call);
     if (can_skip(call)) return older_are_unrecorded ? pass_on_and_mark(call) : pass_on(call);
     if (call->entry->shape == RELEASES) {
@@ -215,4 +217,33 @@ uintptr_t record_call(const struct call *call) {
     uintptr_t result = record_around(lane, call);
     guard_leave(lane);
     return result;
+}
+
+/* Handlers nest to any depth, and each returns before the one that it interrupted goes on. So the
+ * busy signal lane is set aside for the length of the call. In this order, a further handler finds
+ * either a lane that is marked busy or one that is free. */
+COLD static uintptr_t record_over_signal_lane(const struct call *call) {
+    uintptr_t pass = this_thread.pass;
+    struct thread *thread = this_thread.thread;
+    bool has_lanes = thread && fork_page.phase == PHASE_RECORDING &&
+                     this_thread.attachment == LOAD_ACQUIRE(attachments_released);
+    struct lane *busy = has_lanes ? thread->signal_lane : NULL;
+    if (!busy) return record_on_free_lane(call);
+    STORE_RELEASE(thread->signal_lane, busy->deeper);
+    SIGNAL_FENCE();
+    this_thread.pass = pass & ~(uintptr_t)PASS_SIGNAL_LANE;
+    uintptr_t result = record_on_free_lane(call);
+    SIGNAL_FENCE();
+    /* Unless it turned out that a handler had jumped out of cairn. */
+    if (pass_is_inside(this_thread.pass)) this_thread.pass = pass;
+    SIGNAL_FENCE();
+    busy->deeper = thread->signal_lane;
+    STORE_RELEASE(thread->signal_lane, busy);
+    return result;
+}
+
+uintptr_t record_call(const struct call *call) {
+    if (UNLIKELY((this_thread.pass & PASS_FLAGS) == PASS_SIGNAL_LANE))
+        return record_over_signal_lane(call);
+    return record_on_free_lane(call);
 }

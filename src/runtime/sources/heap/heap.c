@@ -106,11 +106,12 @@ static void process_start(bool forked) {
     choose_paths();
 }
 
-static void for_both_lanes(void (*action)(struct level *level, struct level_share *share)) {
+static void for_each_lane(void (*action)(struct level *level, struct level_share *share)) {
     struct thread *thread = this_thread.thread;
     if (!heap.group) return;
     action(&heap.level, &heap_lane(&thread->lane)->share);
-    if (thread->signal_lane) action(&heap.level, &heap_lane(thread->signal_lane)->share);
+    for (struct lane *lane = thread->signal_lane; lane; lane = lane->deeper)
+        action(&heap.level, &heap_lane(lane)->share);
 }
 
 static void renew_share(struct level *level, struct level_share *share) {
@@ -119,14 +120,14 @@ static void renew_share(struct level *level, struct level_share *share) {
 }
 
 static void thread_start(void) {
-    for_both_lanes(renew_share);
+    for_each_lane(renew_share);
     heap_lane(&this_thread.thread->lane)->last.address = 0;
     struct last_block *in_pools = heap_lane_rest(&this_thread.thread->lane)->last_in_pools;
     if (in_pools) memset(in_pools, 0, MOST_POOLS * sizeof *in_pools);
 }
 
-static void thread_end(void) { for_both_lanes(level_leave); }
-static void publish(void) { for_both_lanes(level_publish); }
+static void thread_end(void) { for_each_lane(level_leave); }
+static void publish(void) { for_each_lane(level_publish); }
 
 static void process_end(void) {
     publish();

@@ -5,14 +5,6 @@
 
 enum { MAX_REFERENCES = 16 };
 
-struct die_reader die_reader_begin(Dwarf_Die *unit, Dwarf_Die *root, const struct query *queries,
-                                   size_t count, struct interned *strings) {
-    return (struct die_reader){.unit = unit,
-                               .language = dwarf_srclang(root),
-                               .lines = lines_find(unit, queries, count),
-                               .strings = strings};
-}
-
 void die_reader_end(struct die_reader *reader) {
     lines_free(&reader->lines);
     VEC_FREE(reader->cached);
@@ -155,6 +147,35 @@ static const char *file_name(struct die_reader *reader, const struct line_file *
     if (start && is_absolute(start)) path = under_folder(start, path);
     *slot = pool_take(reader->strings, path);
     return *slot;
+}
+
+/* Other languages' columns need not be where a token starts. */
+static bool has_exact_columns(int language) {
+    return (is_c(language) && language != DW_LANG_Mips_Assembler) ||
+           language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+           language == DW_LANG_C_plus_plus_14;
+}
+
+static void check_source(struct die_reader *reader) {
+    struct lines *lines = &reader->lines;
+    const char *path = NULL;
+    VEC_EACH(file, lines->files)
+        if (file->is_checked) path = file_name(reader, file);
+    if (!path || !source_contradicts(path, lines->positions.items, lines->positions.count)) return;
+    VEC_EACH(file, lines->files)
+        if (file->is_checked) file->version = SOURCE_CHANGED;
+}
+
+struct die_reader die_reader_begin(Dwarf_Die *unit, Dwarf_Die *root, const struct query *queries,
+                                   size_t count, struct interned *strings) {
+    int language = dwarf_srclang(root);
+    const char *checked = has_exact_columns(language) ? die_text(root, DW_AT_name) : NULL;
+    struct die_reader reader = {.unit = unit,
+                                .language = language,
+                                .lines = lines_find(unit, queries, count, checked),
+                                .strings = strings};
+    check_source(&reader);
+    return reader;
 }
 
 const char *die_callee(struct die_reader *reader, Dwarf_Die *call_site) {

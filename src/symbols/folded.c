@@ -29,7 +29,7 @@ void folded_index_build(struct folded_index *index, Dwarf *dwarf) {
     uint8_t type;
     while (dwarf && dwarf_get_units(dwarf, cursor, &cursor, NULL, &type, &unit, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
-        struct lines lines = lines_find(&unit, NULL, 0);
+        struct lines lines = lines_find(&unit, NULL, 0, NULL);
         VEC_EACH(sequence, lines.sequences)
             if (sequence->low && sequence->low < sequence->high)
                 VEC_PUSH(index->sequences,

@@ -2,11 +2,11 @@
 
 #include <dwarf.h>
 
-#include "symbols/source_version.h"
+#include "base/text.h"
 
 struct registers {
     uint64_t address;
-    uint32_t file, line;
+    uint32_t file, line, column;
 };
 
 struct machine {
@@ -75,7 +75,8 @@ static void add_file(struct lines *list, const struct lines *folders, uint64_t f
                      const char *name, uint64_t md5) {
     const char *folder_name =
         folder < folders->files.count ? folders->files.items[folder].name : NULL;
-    VEC_PUSH(list->files, (struct line_file){folder_name, name, source_version_from_md5(md5)});
+    VEC_PUSH(list->files,
+             (struct line_file){folder_name, name, source_version_from_md5(md5), false});
 }
 
 /* From version 5, the lists of folders and of files each begin with their own layout. */
@@ -136,6 +137,12 @@ static void answer_query(struct machine *machine, uint32_t query) {
         VEC_PUSH(lines->matches, (struct line_match){query, lines->sequences.count - 1, row});
 }
 
+static void note_position(struct lines *lines, const struct registers *row) {
+    if (row->file < lines->files.count && lines->files.items[row->file].is_checked && row->line &&
+        row->column)
+        VEC_PUSH(lines->positions, (struct source_position){row->line, row->column});
+}
+
 /* A new row ends the range of the one before it. */
 static void emit_row(struct machine *machine) {
     const struct registers *row = &machine->previous;
@@ -150,6 +157,7 @@ static void emit_row(struct machine *machine) {
     for (; machine->next < machine->count && machine->queries[machine->next].address < address;
          machine->next++)
         if (!machine->is_discarded) answer_query(machine, machine->next);
+    note_position(machine->lines, &machine->now);
     machine->previous = machine->now;
     machine->has_previous = true;
 }
@@ -196,6 +204,7 @@ static void run_instruction(struct machine *machine) {
     case DW_LNS_advance_pc: now->address += step * read_leb128(code, false); break;
     case DW_LNS_advance_line: now->line += (uint32_t)read_leb128(code, true); break;
     case DW_LNS_set_file: now->file = (uint32_t)read_leb128(code, false); break;
+    case DW_LNS_set_column: now->column = (uint32_t)read_leb128(code, false); break;
     case DW_LNS_fixed_advance_pc: now->address += read_fixed(code, 2); break;
     case DW_LNS_const_add_pc:
         now->address += step * ((255U - machine->opcode_base) / machine->line_range);
@@ -204,7 +213,27 @@ static void run_instruction(struct machine *machine) {
     }
 }
 
-struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count) {
+static bool is_same_text(const char *left, const char *right) {
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+/* gcc may list the file twice. If there are two of that name, we cannot tell which is meant. */
+static void choose_checked(struct lines *lines, const char *checked) {
+    const struct line_file *first = NULL;
+    bool is_one_file = true;
+    VEC_EACH(file, lines->files) {
+        file->is_checked = file->name && !file->version &&
+                           strcmp(text_basename(file->name), text_basename(checked)) == 0;
+        /* Entry 0 of DWARF 5 is always the unit's file, however it is spelt. */
+        if (!file->is_checked || file == lines->files.items) continue;
+        if (!first) first = file;
+        is_one_file &= is_same_text(file->folder, first->folder);
+    }
+    VEC_EACH(file, lines->files) file->is_checked &= is_one_file;
+}
+
+struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count,
+                        const char *checked) {
     struct lines lines = {.rows = xcalloc(count, sizeof *lines.rows)};
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
@@ -219,6 +248,7 @@ struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t cou
                               .lines = &lines};
     if (!read_header(&machine, table)) return lines;
     read_files(&machine, &lines);
+    if (checked) choose_checked(&lines, checked);
     begin_sequence(&machine);
     while (machine.code.at < machine.code.end) run_instruction(&machine);
     return lines;
@@ -229,4 +259,5 @@ void lines_free(struct lines *lines) {
     VEC_FREE(lines->files);
     VEC_FREE(lines->sequences);
     VEC_FREE(lines->matches);
+    VEC_FREE(lines->positions);
 }

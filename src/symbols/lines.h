@@ -7,6 +7,7 @@
 
 #include "symbols/cursor.h"
 #include "symbols/query.h"
+#include "symbols/source_version.h"
 
 struct line_row {
     uint32_t file;
@@ -18,6 +19,7 @@ struct line_row {
 struct line_file {
     const char *folder, *name;
     uint64_t version; /* from its MD5, or 0 */
+    bool is_checked;  /* its rows are in `positions` */
 };
 
 /* The rows of one section of code. Those of folded functions have the same addresses. */
@@ -37,11 +39,14 @@ struct lines {
     VEC(struct line_file) files;
     VEC(struct line_sequence) sequences;
     VEC(struct line_match) matches;
+    VEC(struct source_position) positions;
 };
 
 /* The section .debug_NAME of the unit's file, or no bytes. Each system supplies this. */
 struct cursor lines_section(Dwarf_Die *unit, const char *name);
 
-/* The queries are sorted by address. */
-struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count);
+/* The queries are sorted by address. The positions are those in the file named `checked`, if that
+ * is not NULL and has no checksum. */
+struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count,
+                        const char *checked);
 void lines_free(struct lines *lines);

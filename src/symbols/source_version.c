@@ -1,5 +1,6 @@
 #include "symbols/source_version.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -7,7 +8,7 @@
 #include "symbols/cursor.h"
 #include "symbols/md5.h"
 
-enum { LARGEST_SOURCE = 32 << 20, LARGEST_HASHED_IN_A_RUN = 1 << 20 };
+enum { LARGEST_SOURCE = 32 << 20, LARGEST_READ_IN_A_RUN = 1 << 20 };
 #define SECOND UINT64_C(1000000000)
 
 static uint64_t checksum_of(const char *text, size_t size) {
@@ -50,7 +51,7 @@ uint64_t source_version_now(const char *path, uint64_t built_ns) {
     built_ns &= ~SOURCE_CHECKSUM;
     /* The system's headers are many, and nobody checks them out. */
     size_t size = built_ns && !text_starts(path, "/usr/") ? size_of(path) : 0;
-    char *text = size && size <= LARGEST_HASHED_IN_A_RUN ? read_whole(path, size) : NULL;
+    char *text = size && size <= LARGEST_READ_IN_A_RUN ? read_whole(path, size) : NULL;
     uint64_t version = text && !is_newer(path, built_ns) ? checksum_of(text, size) : built_ns;
     free(text);
     return version;
@@ -60,6 +61,54 @@ uint64_t source_version_join(uint64_t left, uint64_t right) {
     if (!left || !right || left == right) return left | right;
     if ((left | right) & SOURCE_CHECKSUM) return SOURCE_CHANGED;
     return left < right ? left : right;
+}
+
+struct source_line {
+    const char *start;
+    size_t length;
+    uint32_t positions, tokens; /* how many of those are where a token starts */
+};
+
+static bool is_in_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+
+static bool starts_token(const struct source_line *line, uint32_t column) {
+    if (column > line->length) return false;
+    const char *at = line->start + column - 1;
+    return !isspace((unsigned char)*at) && (column == 1 || !is_in_word(*at) || !is_in_word(at[-1]));
+}
+
+/* An added or removed line moves all that follow. A few misses prove nothing, as a file that was
+ * preprocessed apart, or generated with #line, has some columns of its own. */
+static bool mostly_misses_from_somewhere(const struct source_line *lines, size_t count) {
+    enum { MIN_MISSES = 2 };
+    for (size_t hits = 0, misses = 0; count--;) {
+        if (!lines[count].positions) continue;
+        *(2 * lines[count].tokens > lines[count].positions ? &hits : &misses) += 1;
+        if (misses >= MIN_MISSES && misses >= hits) return true;
+    }
+    return false;
+}
+
+bool source_contradicts(const char *path, const struct source_position *positions, size_t count) {
+    size_t size = count ? size_of(path) : 0;
+    char *text = size && size <= LARGEST_READ_IN_A_RUN ? read_whole(path, size) : NULL;
+    if (!text) return false;
+    VEC(struct source_line) lines = {0};
+    for (const char *start = text; start < text + size;) {
+        size_t length = strcspn(start, "\n");
+        VEC_PUSH(lines, (struct source_line){.start = start, .length = length});
+        start += length + 1;
+    }
+    bool is_too_short = false;
+    for (size_t i = 0; i < count && !(is_too_short = positions[i].line > lines.count); i++) {
+        struct source_line *line = &lines.items[positions[i].line - 1];
+        line->positions++;
+        line->tokens += starts_token(line, positions[i].column);
+    }
+    bool contradicts = is_too_short || mostly_misses_from_somewhere(lines.items, lines.count);
+    VEC_FREE(lines);
+    free(text);
+    return contradicts;
 }
 
 enum source_state source_version_read(const char *path, uint64_t version, char **text) {

@@ -7,6 +7,7 @@
  */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define SOURCE_CHECKSUM (UINT64_C(1) << 63)
@@ -25,6 +26,15 @@ uint64_t file_modified_ns(const char *path);
 uint64_t source_version_now(const char *path, uint64_t built_ns);
 /* The version that satisfies both. The order in which several are joined does not matter. */
 uint64_t source_version_join(uint64_t left, uint64_t right);
+
+/* Where a line table has code. Both count from 1. */
+struct source_position {
+    uint32_t line, column;
+};
+
+/* Whether lines have evidently moved since the positions were recorded. Times cannot show that of a
+ * binary that was copied, or linked from an old object, after the edit. */
+bool source_contradicts(const char *path, const struct source_position *positions, size_t count);
 
 enum source_state { SOURCE_MISSING, SOURCE_SAME, SOURCE_NEWER, SOURCE_DIFFERS };
 /* If the file has that version, `*text` is its contents, which the caller frees; or else NULL. */

@@ -41,5 +41,5 @@ char *source_remark(const struct profile *profile, uint32_t frame) {
     if (state != SOURCE_DIFFERS && state != SOURCE_NEWER) return NULL;
     return text_format("(not quoted: %s %s)", text_basename(place->file),
                        state == SOURCE_NEWER ? "is newer than the binary"
-                                             : "has changed since the build");
+                                             : "does not match the binary");
 }

@@ -55,7 +55,7 @@ QUOTED, WITHHELD = [["100"]] * 3, [[]] * 3
 
 
 @pytest.mark.parametrize("compiler, reason", [
-    ("gcc", "case.c is newer than the binary"), ("clang", "case.c has changed since the build")])
+    ("gcc", "case.c is newer than the binary"), ("clang", "case.c does not match the binary")])
 def test_edited_before_the_run(cairn, compiler, reason):
     write(build(cairn, compiler), EDITED, 1)
     run = cairn.run("./case")
@@ -92,3 +92,13 @@ def test_a_source_that_is_absent_during_the_run(cairn):
     assert quotations(cairn, run.profile) == QUOTED
     write(source, EDITED, 1)
     assert quotations(cairn, run.profile) == WITHHELD
+
+
+@pytest.mark.parametrize("text, expected", [
+    (TEXT, QUOTED), (TEXT.replace("(void) {", "(void) {\n    void *more = malloc(1);"), WITHHELD),
+    (TEXT.replace("#include <stdlib.h>\n", ""), WITHHELD)])
+def test_a_binary_copied_after_the_edit(cairn, text, expected):
+    write(build(cairn, "gcc"), text, 1)
+    shutil.copyfile(cairn.folder / "case", cairn.folder / "copy")
+    (cairn.folder / "copy").chmod(0o700)
+    assert quotations(cairn, cairn.run("./copy").profile) == expected

@@ -93,11 +93,14 @@ enum {
 enum {
     DW_LANG_C89 = 0x01,
     DW_LANG_C = 0x02,
+    DW_LANG_C_plus_plus = 0x04,
     DW_LANG_Fortran77 = 0x07,
     DW_LANG_Fortran90 = 0x08,
     DW_LANG_C99 = 0x0c,
     DW_LANG_Fortran95 = 0x0e,
+    DW_LANG_C_plus_plus_11 = 0x1a,
     DW_LANG_C11 = 0x1d,
+    DW_LANG_C_plus_plus_14 = 0x21,
     DW_LANG_Fortran03 = 0x22,
     DW_LANG_Fortran08 = 0x23,
     DW_LANG_Mips_Assembler = 0x8001,
@@ -108,6 +111,7 @@ enum {
     DW_LNS_advance_pc,
     DW_LNS_advance_line,
     DW_LNS_set_file,
+    DW_LNS_set_column,
     DW_LNS_const_add_pc = 8,
     DW_LNS_fixed_advance_pc,
 };

@@ -25,6 +25,7 @@ struct search {
     struct die_reader reader;
     struct query *queries;
     size_t count;
+    bool exhaustive; /* also look inside types and other functions, where clang defines none */
     candidate_list *found; /* for each query */
     /* The functions without addresses, by their linkage name or else their name. */
     candidate_list unplaced;
@@ -72,7 +73,7 @@ static void find_functions(struct search *search, Dwarf_Die *scope, int depth) {
     do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram) note_function(search, &die);
-        if (tag != DW_TAG_inlined_subroutine && !tag_is_call_site(tag))
+        if (search->exhaustive || tag == DW_TAG_namespace || tag == DW_TAG_module)
             find_functions(search, &die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
@@ -178,6 +179,8 @@ void unit_find_twins(Dwarf_Die *unit, Dwarf_Die *root, struct query *queries, si
                             .queries = queries,
                             .count = count,
                             .found = xcalloc(count, sizeof(candidate_list))};
+    const char *producer = die_text(root, DW_AT_producer);
+    search.exhaustive = !producer || !strstr(producer, "clang version");
     find_functions(&search, root, 0);
     for (size_t i = 0; i < count; i++) {
         add_aliases(&search, i);

@@ -43,7 +43,7 @@ static void add_unplaced(struct search *search, Dwarf_Die *die, enum addresses a
     if (!name) name = die_text(die, DW_AT_name);
     if (!name) return;
     uint32_t key = idmap_add(&search->keys, key_of(name), (uint32_t)search->last_with_key.count);
-    if (key == search->last_with_key.count) VEC_PUSH(search->last_with_key, 0);
+    if (key >= search->last_with_key.count) VEC_PUSH(search->last_with_key, 0);
     uint32_t *last = &search->last_with_key.items[key];
     VEC_PUSH(search->unplaced, (struct candidate){*die, addresses, *last});
     *last = (uint32_t)search->unplaced.count;

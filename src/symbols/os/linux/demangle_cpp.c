@@ -64,7 +64,7 @@ static void drop_arguments(struct walk *walk, node *parent) {
 }
 
 static bool is_parsed(const struct walk *walk, const node *candidate) {
-    return (uintptr_t)candidate >= (uintptr_t)walk->first &&
+    return candidate && (uintptr_t)candidate >= (uintptr_t)walk->first &&
            (uintptr_t)candidate < (uintptr_t)walk->end;
 }
 

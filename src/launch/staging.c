@@ -3,17 +3,47 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "format/os/linux/file_systems.h"
+#include "format/os/linux/writer.h"
 #include "format/staging.h"
 #include "format/timeline.h"
 
 bool staging_is_needed(const char *directory) {
     struct statfs status;
     return statfs(directory, &status) == 0 && !file_system_is_safe(&status);
+}
+
+static bool allows_mapping(const char *directory) {
+    char *path = concat(directory, "/.probe-XXXXXX", NULL);
+    int fd = mkostemp(path, O_CLOEXEC);
+    void *page = MAP_FAILED;
+    if (fd >= 0) {
+        page = mmap(NULL, PROFILE_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (page != MAP_FAILED) munmap(page, PROFILE_PAGE);
+        close(fd);
+        unlink(path);
+    }
+    free(path);
+    return page != MAP_FAILED;
+}
+
+/* A container's local storage goes when it is killed, and the staged files would go with it. */
+static bool is_better_in_place(const char *directory) {
+    struct stat namespace;
+    struct statfs status;
+    struct utsname system;
+    if (stat(WRITER_NAMESPACE_FILE, &namespace) != 0 || namespace.st_ino == FIRST_PID_NAMESPACE ||
+        statfs(directory, &status) != 0 || uname(&system) != 0)
+        return false;
+    return file_system_of(&status) == FILE_SYSTEM_USER_SPACE
+               ? allows_mapping(directory)
+               : file_system_can_overwrite(&status, system.release);
 }
 
 /* Returns the absolute path, or NULL with errno set. */
@@ -50,7 +80,8 @@ static int make_link(const char *target, const char *path) {
 bool staging_begin(struct staging *staging, struct output *output, struct error *err) {
     const char *chosen = getenv(SETTING_LOCAL_DIR);
     if (chosen && !*chosen) chosen = NULL;
-    if (!chosen && !staging_is_needed(output->path)) return true;
+    if (!chosen && (!staging_is_needed(output->path) || is_better_in_place(output->path)))
+        return true;
     char *local = chosen ? make_inside(chosen) : make_local();
     if (!local)
         return !chosen || error_set(err,

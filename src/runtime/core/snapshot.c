@@ -73,7 +73,7 @@ static void save(void *argument) {
     int failure;
     do {
         struct text path = text_in(copy.path, sizeof copy.path);
-        text_add(&path, storage_directory());
+        text_add(&path, storage_home());
         text_add(&path, "/");
         add_label(&path, job->label && *job->label ? job->label : "program");
         text_add(&path, ".");

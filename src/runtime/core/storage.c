@@ -185,6 +185,10 @@ static bool is_staged_by_launcher(void) {
            text_after(text_base_name(setting(SETTING_OUTPUT)), STAGING_PREFIX);
 }
 
+const char *storage_home(void) {
+    return setting(is_staged_by_launcher() ? SETTING_STAGED_FOR : SETTING_OUTPUT);
+}
+
 const char *storage_directory(void) {
     bool was_left = is_staged_by_launcher() && os_staging_was_left(setting(SETTING_OUTPUT));
     return setting(was_left ? SETTING_STAGED_FOR : SETTING_OUTPUT);

@@ -30,7 +30,9 @@ void storage_close(bool is_mapped);
 const struct os_file *storage_file(void);
 uint64_t storage_used_bytes(void);
 struct process_record *storage_process(void);
-/* Where new files go: SETTING_OUTPUT, or the run's own directory once a launcher that staged it has
+/* The run's own directory. */
+const char *storage_home(void);
+/* Where profiles go: SETTING_OUTPUT, or the run's own directory once a launcher that staged it has
  * left. */
 const char *storage_directory(void);
 /* The name of an image of this process. False if it is too long. */

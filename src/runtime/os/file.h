@@ -23,6 +23,7 @@ struct os_file {
     /* The first page once more. Forked children do inherit this one, and it holds no lock. */
     char *shared_page;
     bool keeps_lock, is_copy_on_write, refuses_mapping; /* what its file system does */
+    bool is_overwritten; /* that was asked not to copy this file's pages */
 };
 
 /* Creates `file->path`, and its directory if that is missing. Fails if the name is taken. */

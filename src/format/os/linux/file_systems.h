@@ -1,8 +1,12 @@
 /* file_systems.h: what becomes of a shared mapping on each kind of file system. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/statfs.h>
+
+#define TYPE_BTRFS 0x9123683eU
+#define TYPE_OVERLAYFS 0x794c7630U
 
 enum file_system {
     /* A mapping keeps the file's lock, and a page that has a block can always be written. */
@@ -21,7 +25,7 @@ static inline enum file_system file_system_of(const struct statfs *status) {
     case 0xef53:     /* ext2 to ext4 */
     case 0x58465342: /* XFS */
     case 0x01021994: /* tmpfs */ return FILE_SYSTEM_PLAIN;
-    case 0x9123683e: /* btrfs */
+    case TYPE_BTRFS:
     case 0xca451a4e: /* bcachefs */
     case 0x2fc12fc1: /* ZFS */
     case 0x3434:     /* NILFS */
@@ -42,7 +46,7 @@ static inline enum file_system file_system_of(const struct statfs *status) {
     case 0x65735546: return FILE_SYSTEM_USER_SPACE;
     /* overlayfs hides its upper layer's type but passes on its counts, and btrfs counts no inodes.
      */
-    case 0x794c7630: return status->f_files ? FILE_SYSTEM_OTHER : FILE_SYSTEM_COPY_ON_WRITE;
+    case TYPE_OVERLAYFS: return status->f_files ? FILE_SYSTEM_OTHER : FILE_SYSTEM_COPY_ON_WRITE;
     default: return FILE_SYSTEM_OTHER;
     }
 }
@@ -59,4 +63,17 @@ static inline bool file_system_is_safe(const struct statfs *status) {
 static inline bool file_system_can_stage(const struct statfs *status, uint64_t room) {
     return file_system_is_safe(status) &&
            (!status->f_blocks || (uint64_t)status->f_bavail * (uint64_t)status->f_bsize >= room);
+}
+
+/* Since Linux 6.17, a mapped page of a btrfs file that is marked NOCOW can be rewritten on a full
+ * disk, unless a snapshot shares it or the metadata is full too. That is less safe than staging,
+ * and is for containers, whose local storage goes when they are killed. `release` is uname's. */
+static inline bool file_system_can_overwrite(const struct statfs *status, const char *release) {
+    unsigned version[2] = {0};
+    for (size_t i = 0; i < 2; i++, release += *release == '.')
+        while (*release >= '0' && *release <= '9')
+            version[i] = version[i] * 10 + (unsigned)(*release++ - '0');
+    uint32_t type = (uint32_t)status->f_type;
+    return (type == TYPE_BTRFS || (type == TYPE_OVERLAYFS && !status->f_files)) &&
+           (version[0] > 6 || (version[0] == 6 && version[1] >= 17));
 }

@@ -6,6 +6,8 @@
 
 #define WRITER_BOOT_FILE "/proc/sys/kernel/random/boot_id"
 #define WRITER_NAMESPACE_FILE "/proc/self/ns/pid"
+/* The inode of the PID namespace that is outside every container. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 enum { WRITER_STAT_SIZE = 1280 }; /* holds /proc/PID/stat */
 

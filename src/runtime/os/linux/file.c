@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -61,12 +62,22 @@ static bool is_refusal(long result) {
     return result == -ENODEV || result == -EINVAL || result == -EOPNOTSUPP || result == -ENOSYS;
 }
 
+/* Only an empty file can be marked. The numbers are those of linux/fs.h, which musl lacks. */
+static bool turn_off_copy_on_write(long fd) {
+    enum { NO_COPY_ON_WRITE = 0x800000 };
+    long flags = 0;
+    if (SYSCALL(ioctl, fd, _IOR('f', 1, long), &flags) != 0) return false;
+    flags |= NO_COPY_ON_WRITE;
+    return SYSCALL(ioctl, fd, _IOW('f', 2, long), &flags) == 0;
+}
+
 static int map_first_window(struct os_file *file, long fd) {
     enum file_system kind = file_system_at(fd);
     /* On overlayfs, for one, a mapping keeps another open file alive than the one that was locked.
      */
     file->keeps_lock = SYSCALL(flock, fd, LOCK_EX | LOCK_NB) == 0 && kind == FILE_SYSTEM_PLAIN;
     file->is_copy_on_write = kind == FILE_SYSTEM_COPY_ON_WRITE;
+    file->is_overwritten = file->is_copy_on_write && turn_off_copy_on_write(fd);
     struct stat status = {0};
     SYSCALL(fstat, fd, &status);
     if ((status.st_mode & 0600) != 0600) SYSCALL(fchmod, fd, 0600); /* the program's umask */

@@ -2,9 +2,11 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "format/hash.h"
 #include "format/os/linux/file_systems.h"
+#include "format/os/linux/writer.h"
 #include "format/staging.h"
 #include "runtime/os/copy.h"
 #include "runtime/os/linux/syscall.h"
@@ -115,8 +117,18 @@ static bool create_locally(struct os_file *file, const char *local, const char *
 static bool is_same_device(const char *directory, const char *local) {
     struct stat ours = {0};
     struct stat theirs = {0};
-    return local && SYSCALL(newfstatat, AT_FDCWD, directory, &ours, 0) == 0 &&
+    return SYSCALL(newfstatat, AT_FDCWD, directory, &ours, 0) == 0 &&
            SYSCALL(newfstatat, AT_FDCWD, local, &theirs, 0) == 0 && ours.st_dev == theirs.st_dev;
+}
+
+static bool is_better_in_place(const struct os_file *file, const char *directory) {
+    struct stat namespace = {0};
+    struct statfs status = {0};
+    struct utsname system = {0};
+    return file->is_overwritten &&
+           SYSCALL(newfstatat, AT_FDCWD, WRITER_NAMESPACE_FILE, &namespace, 0) == 0 &&
+           namespace.st_ino != FIRST_PID_NAMESPACE && SYSCALL(statfs, directory, &status) == 0 &&
+           SYSCALL(uname, &system) == 0 && file_system_can_overwrite(&status, system.release);
 }
 
 static void tell_readers_of_refusal(const char *home) {
@@ -130,7 +142,9 @@ static COLD int stage(struct os_file *file, const char *local, int failure) {
     char directory[OS_PATH_MAX];
     memcpy(home, file->path, sizeof home);
     directory_of(home, directory);
-    if (!failure && is_same_device(directory, local)) return 0;
+    if (!failure &&
+        (local ? is_same_device(directory, local) : is_better_in_place(file, directory)))
+        return 0;
 
     struct os_file in_place = *file;
     file->window_count = 0;

@@ -18,8 +18,6 @@
 #include "format/os/linux/file_systems.h"
 #include "format/os/linux/writer.h"
 
-#define FIRST_PID_NAMESPACE 0xeffffffcU /* from which every process can be seen */
-
 enum { PROC_PATH_SIZE = 96, REMEMBERED = 64 };
 
 struct search {

@@ -6,6 +6,7 @@ cairn=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+export TMPDIR="$work" # for what cairn stages and, on a full disk, has to leave there
 prlimit --pid $$ --core=0
 
 fail() {

@@ -58,6 +58,7 @@ struct glibc_thread {
     uint64_t stack, stack_size, guard_size;
     bool has_given_stack; /* the memory is the program's, through pthread_attr_setstack */
     uint64_t result;      /* of a dead thread, if pthread_join can still give it; or 0 */
+    uint64_t result_at;   /* a new thread finds there what its stack's last one returned */
 };
 
 static inline bool glibc_is_thread(const struct glibc_reader *reader, uint64_t link) {
@@ -66,11 +67,9 @@ static inline bool glibc_is_thread(const struct glibc_reader *reader, uint64_t l
                link + offsetof(struct glibc_descriptor, first_keys);
 }
 
-static inline uint64_t glibc_result_in(const uint64_t start[4]) {
+static inline size_t glibc_result_index(const uint64_t start[4]) {
     enum { MAX_PRIORITY = 99, MAX_POLICY = 15, POLICY_FLAGS = 0x40000000 };
-    bool is_later =
-        (uint32_t)start[2] <= MAX_PRIORITY && (start[2] >> 32 & ~POLICY_FLAGS) <= MAX_POLICY;
-    return start[is_later];
+    return (uint32_t)start[2] <= MAX_PRIORITY && (start[2] >> 32 & ~POLICY_FLAGS) <= MAX_POLICY;
 }
 
 static inline bool glibc_read_thread(const struct glibc_reader *reader, uint64_t link,
@@ -79,12 +78,14 @@ static inline bool glibc_read_thread(const struct glibc_reader *reader, uint64_t
     if (!reader->read(reader->context, link, &found, sizeof found) ||
         found.key_blocks[0] != link + offsetof(struct glibc_descriptor, first_keys))
         return false;
+    size_t result = glibc_result_index(found.start);
     *out = (struct glibc_thread){
         .link = link,
         .next = found.link.next,
         .has_given_stack = found.has_given_stack ||
                            (found.stack_mode == GLIBC_STACK_MODE_GIVEN && !found.guard_size),
-        .result = found.state & GLIBC_STATE_RELEASED ? 0 : glibc_result_in(found.start)};
+        .result = found.state & GLIBC_STATE_RELEASED ? 0 : found.start[result],
+        .result_at = link + offsetof(struct glibc_descriptor, start) + result * sizeof link};
     /* The first thread's is said to reach from 0 to the top of the kernel's stack. */
     if (!found.stack) return out->has_given_stack && found.stack_size;
     out->stack = found.stack;
@@ -182,7 +183,10 @@ enum {
     GLIBC_CHUNK_ALIGNMENT = 16,
     GLIBC_SMALLEST_CHUNK = 32,
     GLIBC_FREE_CHUNK_HEAD = 48,
+    GLIBC_CHUNK_FOLLOWS_USED = 1,
+    GLIBC_CHUNK_MAPPED_ALONE = 2,
     GLIBC_CHUNK_IN_THREAD_ARENA = 4,
+    GLIBC_CHUNK_FLAGS = 7,
 };
 
 /* The heaps of threads' arenas start on multiples of their largest size. That is 64 MiB, or up to
@@ -219,6 +223,30 @@ static inline bool glibc_is_in_unknown_heap(const struct glibc_reader *reader, u
     struct glibc_heap found;
     return !glibc_heap_holding(reader, block, &found) &&
            glibc_word(reader, block - GLIBC_CHUNK_HEADER) & GLIBC_CHUNK_IN_THREAD_ARENA;
+}
+
+/* If brk fails, the main arena goes on in plain mappings, of which it keeps no list. This finds the
+ * run of chunks around a live block there, within [*start, *end). A run stops at the end of a page,
+ * since the mapping may end there too. False if the block is of another kind. */
+static inline bool glibc_main_chunks_around(const struct glibc_reader *reader, uint64_t block,
+                                            uint64_t *start, uint64_t *end) {
+    uint64_t first = block - 2 * (uint64_t)GLIBC_CHUNK_HEADER;
+    uint64_t at = first;
+    do {
+        uint64_t header = glibc_word(reader, at + GLIBC_CHUNK_HEADER);
+        uint64_t size = header & ~(uint64_t)GLIBC_CHUNK_FLAGS;
+        if (header & (GLIBC_CHUNK_MAPPED_ALONE | GLIBC_CHUNK_IN_THREAD_ARENA) || !size ||
+            size % GLIBC_CHUNK_ALIGNMENT || size > *end - at)
+            break;
+        at += size;
+    } while (at % GLIBC_SMALLEST_PAGE);
+    if (at == first) return false;
+    bool follows_free =
+        !(glibc_word(reader, first + GLIBC_CHUNK_HEADER) & GLIBC_CHUNK_FOLLOWS_USED);
+    uint64_t free_below = follows_free ? glibc_word(reader, first) : 0;
+    *start = free_below <= first - *start ? first - free_below : first;
+    *end = at;
+    return true;
 }
 
 struct glibc_arena {

@@ -98,8 +98,7 @@ static void dead_among_live(void) {
         sem_wait(&ready);
     }
     for (int i = 0; i < THREADS; i += 2) pthread_join(dead[i], NULL);
-    for (struct stat tasks;
-         stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3 + THREADS;)
+    for (struct stat tasks; stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3 + THREADS;)
         usleep(1000);
 }
 
@@ -131,7 +130,8 @@ static void *give_lost(void *size) { return keep(lose((size_t)size)); }
 
 /* As a library does that is loaded with RTLD_DEEPBIND. */
 static void results_unannounced(void) {
-    __typeof__(&pthread_create) create = dlsym(dlopen("libpthread.so.0", RTLD_NOW), "pthread_create");
+    __typeof__(&pthread_create) create =
+        dlsym(dlopen("libpthread.so.0", RTLD_NOW), "pthread_create");
     pthread_t awaited, dropped;
     CHECK(create && create(&awaited, NULL, give_held, NULL) == 0);
     CHECK(create(&dropped, NULL, give_lost, (void *)1000) == 0);
@@ -143,6 +143,12 @@ static void detached_after_end(void) {
     pthread_t thread = start(give_lost, (void *)1000);
     await_other_threads();
     pthread_detach(thread);
+}
+
+static void result_under_next_thread(void) {
+    pthread_join(start(give_lost, (void *)1000), NULL);
+    start(rest, NULL);
+    sem_wait(&ready);
 }
 
 static void given_stack_reused(void) {
@@ -160,6 +166,20 @@ static void *lose_in_freed_memory(void *unused) {
 }
 
 static void in_freed_heaps(void) { pthread_join(start(lose_in_freed_memory, NULL), NULL); }
+
+/* The main arena has to go on in mappings, next to one of the program's. */
+static void in_freed_heap_without_brk(void) {
+    char *end = (char *)sbrk(0) + (-(uintptr_t)sbrk(0) & (PAGE - 1));
+    CHECK(mmap(end, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == end);
+    void *volatile *own =
+        mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    own[1] = (void *)(MIB / 2 + 1); /* as in a chunk's header */
+    own[2] = hold(100);
+    for (int i = 0; i < 800; i++) blocks[i] = hold(BLOCK_SIZE);
+    for (int i = 0; i < 800; i += 40) ((void **)blocks[i])[50] = lose(50);
+    global = hold(BLOCK_SIZE);
+    for (int i = 0; i < 800; i++) free(blocks[i]), blocks[i] = NULL;
+}
 
 static void guard_inside_block(void) {
     char *block = global = aligned_alloc(PAGE, 3 * PAGE);
@@ -248,7 +268,8 @@ static void heaps_among_mappings(void) {
 }
 
 static void mapping_like_heap(void) {
-    char *wide = mmap(NULL, 128 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *wide =
+        mmap(NULL, 128 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     char *aligned = wide + (-(uintptr_t)wide & (64 * MIB - 1));
     CHECK(mprotect(aligned, 30 * MIB, PROT_READ | PROT_WRITE) == 0);
     memset(aligned, 1, 30 * MIB);
@@ -272,7 +293,8 @@ static void *breed(void *unused) {
 /* Stacks are mapped and unmapped while the growth prompts one look after another. */
 static void growth_amid_breeding(void) {
     for (int i = 0; i < 3; i++) start(breed, NULL);
-    for (size_t size = MIB; size < 40 * MIB; size += MIB / 2) munmap(memset(map(size), 1, size), size);
+    for (size_t size = MIB; size < 40 * MIB; size += MIB / 2)
+        munmap(memset(map(size), 1, size), size);
 }
 
 static long resident_bytes(void) {
@@ -288,6 +310,7 @@ static long resident_bytes(void) {
 static const struct { const char *name; void (*run)(void); } scenes[] = {
     SCENE(dead_among_live), SCENE(dead_in_child), SCENE(in_library_tls), SCENE(results_unannounced),
     SCENE(detached_after_end), SCENE(given_stack_reused), SCENE(in_freed_heaps),
+    SCENE(result_under_next_thread), SCENE(in_freed_heap_without_brk),
     SCENE(guard_inside_block), SCENE(other_descriptor), SCENE(other_heap),
     SCENE(stacks_among_mappings), SCENE(given_stacks), SCENE(pinned_heaps), SCENE(cached_heaps),
     SCENE(heaps_among_mappings), SCENE(mapping_like_heap), SCENE(growth_amid_breeding),

@@ -58,7 +58,8 @@ struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t de
 struct os_thread_memory {
     struct address_range stack; /* as above */
     uintptr_t descriptor;
-    bool is_programs; /* it gave that memory to the library */
+    bool is_programs;     /* it gave that memory to the library */
+    uintptr_t stale_word; /* if it lives: where its stack's last thread left a result, or 0 */
     /* If the thread is dead. Either may be 0. */
     uintptr_t tls_table; /* a block that the library keeps, with those that it lists */
     uintptr_t result;    /* if pthread_join can still give it */
@@ -94,6 +95,10 @@ struct os_arena_heap {
 struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start, uintptr_t end);
 /* Whether this live block of malloc's shows that the function above has missed a heap. */
 bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block);
+/* For a live block that is in neither such a heap nor brk's, nor mapped alone: some of the memory
+ * of malloc's around it, within a region. Otherwise empty. */
+struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
+                                    const struct os_region *region);
 /* Whether malloc's own pointer to the chunk after a block would land here, in its last word. */
 ALWAYS_INLINE bool os_is_next_chunk(uintptr_t pointer, uintptr_t block_end) {
     return pointer % GLIBC_CHUNK_ALIGNMENT == 0 && block_end - pointer <= GLIBC_CHUNK_HEADER;

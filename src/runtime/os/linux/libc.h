@@ -12,6 +12,8 @@ ALWAYS_INLINE const struct link_map *first_module(void) { return libc_debug()->r
 
 /* Where the kernel left the argument count, which the arguments and the environment follow. */
 const uintptr_t *libc_initial_stack(void);
+/* From each new thread, before the program's routine. */
+void libc_notice_thread_start(void);
 /* The calling thread's stack, unless it is the first thread. If only the top is known, it is empty
  * and lies there. */
 struct address_range libc_thread_stack(void);

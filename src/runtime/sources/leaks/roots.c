@@ -109,9 +109,13 @@ static bool is_in_use(const struct roots *roots, struct address_range stack) {
     return low < roots->live.count && range_holds(stack, roots->live.items[low].address);
 }
 
-static void leave_out_if_dead(void *context, const struct os_thread_memory *thread) {
+static void leave_out_dead_parts(void *context, const struct os_thread_memory *thread) {
     struct roots *roots = context;
-    if (is_in_use(roots, thread->stack)) return;
+    if (is_in_use(roots, thread->stack)) {
+        if (thread->stale_word)
+            leave_out(roots, thread->stale_word, thread->stale_word + sizeof(uintptr_t));
+        return;
+    }
     add_hole(roots, thread->stack);
     add_place(&roots->tls_tables, thread->tls_table);
     trace_pointer(roots->scan, thread->result);
@@ -120,19 +124,41 @@ static void leave_out_if_dead(void *context, const struct os_thread_memory *thre
 /* The C library keeps the stacks of dead threads, for new ones or until they are joined. */
 static void leave_out_dead_stacks(struct roots *roots) {
     SORT_BY(roots->live.items, roots->live.count, address)
-    if (!os_each_thread_stack(roots->scan->pages, leave_out_if_dead, roots))
+    if (!os_each_thread_stack(roots->scan->pages, leave_out_dead_parts, roots))
         roots->scan->failure = SCAN_UNKNOWN_LIBC;
 }
 
+struct chunk_search {
+    struct roots *roots;
+    const struct region *region;
+    uintptr_t passed;
+};
+
+static void leave_out_chunks(void *context, uintptr_t address, struct block block) {
+    struct chunk_search *search = context;
+    if (address < search->passed || os_is_mapped_chunk(address, block.size)) return;
+    struct address_range found =
+        os_heap_around(search->roots->scan->pages, address, &search->region->os);
+    search->passed = found.start + found.size;
+    leave_out(search->roots, found.start, search->passed);
+}
+
+/* The blocks between the arenas' heaps are in the main arena's mappings, or mapped alone. */
 static void leave_out_arena_heaps(struct roots *roots, const struct region *region) {
     struct scan *scan = roots->scan;
-    for (struct address_range found = {region->os.start, 0};
-         (found = os_next_arena_heap(scan->pages, found.start + found.size, region->os.end).range)
-             .size;)
-        add_hole(roots, found);
-    if (heap.has_chunks && region->heap_block &&
-        os_is_in_unknown_heap(scan->pages, region->heap_block))
+    bool has_chunks = heap.has_chunks && region->heap_block;
+    if (has_chunks && os_is_in_unknown_heap(scan->pages, region->heap_block)) {
         scan->failure = SCAN_UNKNOWN_LIBC;
+        return;
+    }
+    for (uintptr_t at = region->os.start; at < region->os.end;) {
+        struct address_range found = os_next_arena_heap(scan->pages, at, region->os.end).range;
+        if (has_chunks && at < found.start)
+            blocks_each(at, found.start, scan->pages, leave_out_chunks,
+                        &(struct chunk_search){.roots = roots, .region = region});
+        at = found.start + found.size;
+        leave_out(roots, found.start, at);
+    }
 }
 
 /* Other allocators keep free memory and their records of every block in plain mappings. Those are

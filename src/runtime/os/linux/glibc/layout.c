@@ -40,6 +40,15 @@ static bool read_thread(const struct glibc_reader *reader, uintptr_t descriptor,
     return link_offset() && glibc_read_thread(reader, descriptor + link_offset(), out);
 }
 
+/* Inverted, or it would itself keep the block from being lost. */
+static __thread uintptr_t inherited_result;
+
+void libc_notice_thread_start(void) {
+    struct glibc_thread thread;
+    if (read_thread(&own_descriptor, os_thread_descriptor(), &thread))
+        inherited_result = ~thread.result;
+}
+
 /* A thread's descriptor is at the top of the stack that glibc makes or is given. */
 struct address_range libc_thread_stack(void) {
     uintptr_t top = os_thread_descriptor();
@@ -66,10 +75,13 @@ static void visit_thread(void *argument, const struct glibc_thread *thread) {
     const struct stack_visitor *visitor = argument;
     uintptr_t descriptor = thread->link - link_offset();
     uintptr_t table_at = descriptor + ARCH_DESCRIPTOR_TLS_TABLE * sizeof(uintptr_t);
+    uintptr_t inherited_at = descriptor + ((uintptr_t)&inherited_result - os_thread_descriptor());
+    bool is_stale = thread->result == ~glibc_word(visitor->reader, inherited_at);
     visitor->visit(visitor->context,
                    &(struct os_thread_memory){.stack = {thread->stack, thread->stack_size},
                                               .descriptor = descriptor,
                                               .is_programs = thread->has_given_stack,
+                                              .stale_word = is_stale ? thread->result_at : 0,
                                               .tls_table = glibc_word(visitor->reader, table_at),
                                               .result = thread->result});
 }
@@ -134,6 +146,15 @@ struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start,
 
 bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return glibc_is_in_unknown_heap(&(struct glibc_reader){read_safely, pages}, block);
+}
+
+struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
+                                    const struct os_region *region) {
+    uint64_t start = region->start;
+    uint64_t end = region->end;
+    return glibc_main_chunks_around(&(struct glibc_reader){read_safely, pages}, block, &start, &end)
+               ? (struct address_range){start, end - start}
+               : (struct address_range){0};
 }
 
 bool os_system_heap_has_chunks(void) { return true; }

@@ -6,6 +6,7 @@
 #include "runtime/core/guard.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/thread_creation.h"
+#include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 
 static pthread_key_t end_key;
@@ -33,6 +34,7 @@ static void *run_thread(void *argument) {
     struct thread *thread = argument;
     void *(*routine)(void *) = thread->routine;
     argument = thread->argument;
+    libc_notice_thread_start();
     this_thread.pass = ARCH_CALLER().sp | PASS_OWN_CALLS;
     SIGNAL_FENCE();
     if (this_thread.thread)

@@ -48,6 +48,12 @@ bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return false;
 }
 
+struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
+                                    const struct os_region *region) {
+    (void)pages, (void)block, (void)region;
+    return (struct address_range){0};
+}
+
 static bool is_record_page(const struct record_page *page, uint64_t secret) {
     return (uintptr_t)page % PAGE == 0 && os_can_read((uintptr_t)page) && page->secret == secret &&
            page->count == COUNT_OF(page->groups);

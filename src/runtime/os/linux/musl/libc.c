@@ -40,6 +40,8 @@ const uintptr_t *libc_initial_stack(void) {
     return LOAD_RELAXED(found);
 }
 
+void libc_notice_thread_start(void) {}
+
 /* The descriptor may be elsewhere if the program gave the stack. This only reads it. */
 struct address_range libc_thread_stack(void) {
     pthread_attr_t attributes;

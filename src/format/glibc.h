@@ -131,7 +131,8 @@ struct glibc_thread_search {
 /* Of the two ways round, one holds even while a thread is being added or removed. */
 static inline bool glibc_is_head(const struct glibc_reader *reader, uint64_t address,
                                  struct glibc_link head) {
-    if (head.next == address) return true;
+    if (head.next == address)
+        return head.previous == address || glibc_is_thread(reader, head.previous);
     return head.previous && head.previous % GLIBC_DESCRIPTOR_ALIGNMENT == 0 &&
            glibc_is_thread(reader, head.next) && !glibc_is_thread(reader, address) &&
            (glibc_word(reader, head.next + offsetof(struct glibc_link, previous)) == address ||

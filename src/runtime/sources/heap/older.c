@@ -21,8 +21,13 @@ static size_t (*usable_size)(void *block);
 void older_start(void) {
     record = NULL;
     older_are_unrecorded = os_runtime_came_late();
-    if (older_are_unrecorded)
-        usable_size = os_module_function(os_module_at(heap.allocator.start), "malloc_usable_size");
+    if (!older_are_unrecorded) return;
+    os_module allocator = os_module_at(heap.allocator.start);
+    usable_size = allocator ? os_module_function(allocator, "malloc_usable_size") : NULL;
+    if (!usable_size)
+        storage_note(NOTE_WARNING,
+                     "the allocator has no malloc_usable_size, so frees of older blocks "
+                     "are not counted, and a full cache may seem to grow; use cairn run");
 }
 
 NOINLINE void older_add_mark(uintptr_t address) {

@@ -194,6 +194,14 @@ static void print_groups(struct report *report, const struct growth *growth) {
     if (level.list.count) {
         summary_heading(report, "LEVELLED OFF");
         print_places(report, &level, false);
+        int64_t older = (int64_t)selection_statistic(report->selection, COUNTER_OLDER_FREED_BYTES);
+        char *text =
+            text_format("%s in blocks from before the attach or the fork was freed. A path "
+                        "that only replaces such blocks counts as level.",
+                        units_bytes(older).text);
+        if (older >= NOTABLE_GAIN && !*report->selection->heap)
+            screen_wrap(&report->screen, STYLE_PLAIN, "", 0, text);
+        free(text);
     }
     places_free(&growing);
     places_free(&level);

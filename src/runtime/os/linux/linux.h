@@ -46,9 +46,6 @@ bool module_came_at_start(os_module module);
 /* Among the modules loaded at start-up, in the order in which they are searched; or NULL. */
 os_module module_first_defining(const char *name);
 
-/* Where libc is told to start every thread. */
-uintptr_t thread_start_routine(void);
-
 /* The runtime's own path, as the loader was given it. */
 const char *runtime_library_path(void);
 /* 0 if it was loaded into a running process, which may be of any age. */

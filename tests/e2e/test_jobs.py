@@ -1,7 +1,9 @@
 """Ranks that share a directory, under real MPI launchers and by their variables alone."""
+import contextlib
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 from support import PROGRAMS, background, execute, inclusive, wait_until
@@ -187,3 +189,18 @@ def test_a_killed_launchers_local_files_are_read_or_named(cairn, program, networ
 def test_a_local_directory_that_cannot_be_used_is_refused(cairn):
     run = cairn.run("true", env={"CAIRN_LOCAL_DIR": "absent"}, status=125)
     assert "CAIRN_LOCAL_DIR" in run.stderr and not run.profile.exists()
+
+
+def test_a_job_and_a_lone_run_that_start_at_once_never_share(cairn):
+    gate = 'read -r _; exec "$@"'
+    for attempt in range(20):
+        command = ["sh", "-c", gate, "sh", *cairn.command("true", output=f"run-{attempt}")]
+        with contextlib.ExitStack() as stack:
+            launchers = [stack.enter_context(background(
+                command, cwd=cairn.folder, stdin=subprocess.PIPE,
+                env={"PMI_RANK": rank, "PMI_SIZE": 2} if rank is not None else {}))
+                for rank in (None, 0, 1)]
+            for launcher in launchers[::-1] if attempt % 2 else launchers:
+                launcher.stdin.close()
+            assert [launcher.wait(60) for launcher in launchers] in ([0, 125, 125], [125, 0, 0])
+        assert not (cairn.folder / f"run-{attempt}" / ".claim").exists()

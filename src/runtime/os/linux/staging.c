@@ -93,8 +93,9 @@ static bool create_in(struct os_file *file, const char *place, const char *home,
 static uint64_t identify_run(const char *directory) {
     struct stat status = {0};
     SYSCALL(newfstatat, AT_FDCWD, directory, &status, 0);
-    uint64_t parts[] = {status.st_dev, status.st_ino, (uint64_t)SYSCALL(geteuid, 0)};
-    return bytes_hash(bytes_hash(HASH_START, directory, strlen(directory)), parts, sizeof parts);
+    uint64_t hash = bytes_hash(HASH_START, directory, strlen(directory));
+    hash = scatter(scatter(hash ^ status.st_dev) ^ status.st_ino);
+    return scatter(hash ^ (uint64_t)SYSCALL(geteuid, 0));
 }
 
 /* /dev/shm comes first since a service's /tmp is often its own, and goes when it is killed. */

@@ -9,6 +9,7 @@
 #include "cairn/source.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
+#include "runtime/core/snapshot.h"
 #include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/hooks/exec.h"
 #include "runtime/os/linux/hooks/forks.h"
@@ -23,11 +24,13 @@ __thread const struct departure *departure;
 void lifecycle_end(int status, unsigned library_frames) {
     process_exit(status);
     leaks_scan_at_exit(library_frames);
+    snapshot_move_home();
 }
 
 void lifecycle_end_as_noted(void) {
     process_exit(departure ? departure->status : 0);
     leaks_scan_at_exit_from(departure ? &departure->registers : NULL);
+    snapshot_move_home();
 }
 
 void lifecycle_watch_exit(void) {

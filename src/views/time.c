@@ -100,7 +100,8 @@ static void explain_own_frames(struct report *report, const struct metric *metri
     explain(report, metric, FRAME_NAME_CAIRN,
             "the cost of profiling; record time alone for truer figures.");
     explain(report, metric, FRAME_NAME_UNSAMPLED,
-            "start-up, and threads that ended before their first sample.");
+            "start-up, threads that ended before their first sample, and stretches that no "
+            "sample found.");
 }
 
 static void explain_unseen_waits(struct report *report, const struct metric *metric) {

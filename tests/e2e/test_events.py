@@ -138,6 +138,13 @@ def test_lost_perf_samples_mark_only_the_metrics_that_needed_them(cairn, program
     cairn("check", run.profile, "--max", "faults=1000000", status=2)
 
 
+def test_a_full_profile_marks_only_the_events_that_found_no_room(cairn, program):
+    command = cairn.command(program("outgrows.c"), output="out", flags=["-qe", "MEMLEAK,MMAP"])
+    execute(["prlimit", f"--fsize={2**20}", *command], cwd=cairn.folder)
+    marks = cairn.json("out")["marks"]
+    assert "incomplete" in marks["alloc_bytes"] and "mapped_bytes" not in marks
+
+
 def test_a_plugin_that_watches_other_events_shares_their_losses(cairn, program):
     needs_event(cairn, "faults")
     plugin = program("perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")

@@ -20,7 +20,7 @@ static void remark(int failure) {
     char buffer[400];
     struct text text = text_in(buffer, sizeof buffer);
     text_add(&text, "time was sampled at the kernel's ticks, which can miss or overrate work that "
-                    "is paced by a clock. That needs perf's task clock, and ");
+                    "is paced by a clock. Perf's task clock would not, but ");
     text_add(&text, os_ring_advice(&clocks.event, failure));
     cairn_note(CAIRN_REMARK, buffer);
 }

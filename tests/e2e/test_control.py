@@ -2,6 +2,7 @@
 import itertools
 import json
 import os
+import sys
 
 import pytest
 from support import PROGRAMS, ROOT, execute
@@ -125,3 +126,9 @@ def test_a_trace_puts_calls_in_order(cairn, program, flags):
     assert order == (["first_act", "interval", "second_act"] if flags else [])
     assert all(duration >= 100_000 for _, duration, name in acts if name == "interval")
     assert all(a[0] + a[1] <= b[0] + 0.01 for a, b in zip(acts, acts[1:]))
+
+
+def test_a_library_that_binds_deeply_can_pause(cairn, program):
+    library = program("paused.c", INCLUDE, "-shared", "-fPIC")
+    script = f"import ctypes, os; ctypes.CDLL({str(library)!r}, os.RTLD_DEEPBIND).main()"
+    assert cairn.run(sys.executable, "-c", script).stdout == "1 0 1\n"

@@ -3,6 +3,7 @@
 
 #include "runtime/core/guard.h"
 #include "runtime/core/registry.h"
+#include "runtime/os/linux/hooks/deep_binding.h"
 #include "runtime/unwind/modules.h"
 
 enum { PROGRAMS_NAME_SPACE = 0 }; /* LM_ID_BASE, which musl lacks along with dlmopen */
@@ -12,6 +13,7 @@ void *before_dlmopen(long name_space);
 
 void *before_dlopen(void) {
     if (cairn_enter()) {
+        deep_binding_prepare();
         registry_before_load();
         cairn_leave();
     }

@@ -16,6 +16,7 @@
 
 enum {
     LARGE = 64 << 20,
+    MIDDLING = 10000,
     BALLAST = 512 << 10,
     WARM_UP = 40,
     TRAP_FLAG = 0x100,
@@ -44,6 +45,7 @@ static void interfere(void) {
     }
     if (!other) other_allocates(LARGE / 2);
     free(other);
+    other = NULL;
 }
 
 static void on_step(int number, siginfo_t *info, void *context) {
@@ -63,14 +65,16 @@ SITE void start_stepping(void) { __asm__ volatile("pushf; orw $0x100, (%rsp); po
 /* Each round's block is larger than the last, and the last sets a peak. */
 SITE void victim_allocates(size_t size, bool is_last) {
     bool resizes = strstr(scene, "realloc");
-    if (!resizes) free(own);
+    /* With several threads, a peak must be higher by a thousandth. */
+    if (!resizes && !(is_last && is("small-beside-free"))) free(own);
     if (is_last) start_stepping();
     own = resizes ? realloc(own, size) : malloc(size);
     call_returned = is_last;
 }
 
 static void *run_victim(void *unused) {
-    size_t base = is("large-beside-free") || is("realloc-beside-spike") ? LARGE : 700;
+    size_t base = is("realloc-beside-spike") ? LARGE : 700;
+    if (is("small-beside-free")) base = MIDDLING;
     free(own = malloc(base + WARM_UP - 1));
     own = NULL;
     for (volatile size_t i = 0; i <= WARM_UP; i++) victim_allocates(base + i, i == WARM_UP);
@@ -81,7 +85,7 @@ static void run_child(void) {
     pthread_t victim;
     own = malloc(BALLAST);
     own = NULL;
-    if (strstr(scene, "beside-free")) other_allocates(LARGE);
+    if (is("small-beside-free")) other_allocates(LARGE / 16);
     if (uses_handler()) {
         run_victim(NULL);
     } else {

@@ -25,7 +25,7 @@ static void *blocks[1 << TURNS];
 static void allocate_in_handler(int number) {
     static int depth;
     keep(malloc(number == SIGUSR1 || ++depth < NESTING ? RAISES_AGAIN : 33));
-    free(keep(malloc(7)));
+    free(keep(strdup("seven.")));
 }
 
 static void reenter(void) {

@@ -28,7 +28,7 @@ static uint64_t stored(int64_t value) { return (value > 0 ? (uint64_t)value : 0)
 
 /* NULL in a child that was forked in the middle of this, whose record is all zeros. */
 ALWAYS_INLINE struct series_point *point_at(struct series_record *record, uint64_t time_ns) {
-    for (uint64_t step; (step = LOAD_RELAXED(record->step_ns)); thin(record)) {
+    for (uint64_t step; record && (step = LOAD_RELAXED(record->step_ns)); thin(record)) {
         uint64_t index = time_ns >> __builtin_ctzll(step);
         if (LIKELY(index < SERIES_POINTS)) return &record->points[index];
     }

@@ -30,9 +30,10 @@ static uint64_t size_asked(const struct call *call) {
  * being recorded, or a signal handler has interrupted it and this call is the program's. */
 static struct lane *enter_again(const struct call *call) {
     uintptr_t outer = this_thread.pass;
-    if (outer & PASS_OWN_CALLS || call->entry->is_system ||
-        range_holds(heap.allocator, call->caller.ip))
-        return NULL;
+    /* glibc's allocator does not call its own entry points, but a handler may call strdup, or end
+     * in a jump to free, which then returns into the library. */
+    bool is_inner = !heap.has_chunks && range_holds(heap.allocator, call->caller.ip);
+    if (outer & PASS_OWN_CALLS || call->entry->is_system || is_inner) return NULL;
     bool releases = call->entry->shape == RELEASES;
     struct lane *lane = guard_enter_over(call->caller.sp);
     if (!lane && fork_page.phase == PHASE_RECORDING) {

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import struct
 from pathlib import Path
@@ -252,3 +253,26 @@ def test_a_reader_in_another_container_learns_from_the_launcher(disk, shop):
         wait_until(lambda: ends(disk, within=NEW_PIDS) == ["running"])
         disk("snapshot", "run", "-o", "first", within=NEW_PIDS)
         assert orders(disk, "first") == 1
+
+
+@on("tmpfs")
+def test_a_file_system_without_locks(disk, shop):
+    require(shutil.which("strace"), "strace")
+    no_locks = ["env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-f", "-o", "/dev/null",
+                "-e", "trace=flock", "-e", "inject=flock:error=ENOLCK"]
+    command = disk.command("sh", "-c", f"{shop}; true", output="run")
+    with start(disk, [*no_locks, *command]) as server:
+        server.tell("oeo")
+        assert ends(disk, within=no_locks) == ["exec", "running"]
+        stop(server)
+    assert orders(disk) == 2 and all(map(is_finished, profiles(disk)))
+
+
+@on("fuse")
+def test_a_launcher_in_a_container_stages_if_the_mapping_is_refused(disk, shop):
+    with start(disk, [*NEW_PIDS, *disk.command(shop, output="run")]) as server:
+        server.tell("oo")
+        assert [path.suffix for path in (disk.seen / "run").glob("[!.]*")] == [".staged"]
+        stop(server)
+    assert orders(disk) == 2
+    assert_all_is_home(disk)

@@ -126,7 +126,7 @@ static void symbols_that_no_compiler_makes_are_bounded(void **state) {
     };
     for (size_t i = 0; i < sizeof symbols / sizeof symbols[0]; i++) {
         char *name = demangle(symbols[i]);
-        assert_in_range(strlen(name), 1, MAX_NAME_LENGTH);
+        assert_true(*name && strlen(name) <= MAX_NAME_LENGTH);
         free(name);
         free(symbols[i]);
     }

@@ -64,12 +64,12 @@ static void drop_arguments(struct walk *walk, node *parent) {
 }
 
 static bool is_parsed(const struct walk *walk, const node *candidate) {
-    return candidate && (uintptr_t)candidate >= (uintptr_t)walk->first &&
+    return (uintptr_t)candidate >= (uintptr_t)walk->first &&
            (uintptr_t)candidate < (uintptr_t)walk->end;
 }
 
 static bool is_printable(struct walk *walk, node *parent, int depth) {
-    if (!is_parsed(walk, parent)) return true;
+    if (!parent || !is_parsed(walk, parent)) return true;
     if (depth > MAX_DEPTH || ++walk->nodes > MAX_NODES) return false;
     if (walk->abbreviate) drop_arguments(walk, parent);
     node **left, **right;

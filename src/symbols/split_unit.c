@@ -75,15 +75,17 @@ static void write_skeleton(const struct skeleton *skeleton, int fd, struct buffe
 }
 
 /* Points a section of the copy at the binary's own, which may be too large to copy for each unit.
- */
+ * Some versions of libdw ask for a section's raw data, and others for its converted data. */
 static void borrow_section(Elf *copy, Dwarf_Die *unit, const char *name) {
     GElf_Shdr header;
-    Elf_Data *data =
-        elf_getdata(elf_file_section(&(struct elf_file){.elf = copy}, name, &header), NULL);
+    Elf_Scn *section = elf_file_section(&(struct elf_file){.elf = copy}, name, &header);
+    Elf_Data *converted = elf_getdata(section, NULL);
+    Elf_Data *forms[] = {converted, elf_rawdata(section, NULL)};
     struct cursor own = lines_section(unit, name + strlen(".debug_"));
-    if (!data) return;
-    data->d_buf = (void *)own.at;
-    data->d_size = (size_t)(own.end - own.at);
+    for (size_t i = 0; i < COUNT_OF(forms) && forms[i]; i++) {
+        forms[i]->d_buf = (void *)own.at;
+        forms[i]->d_size = (size_t)(own.end - own.at);
+    }
 }
 
 static bool link_to(struct split_unit *split, const struct skeleton *skeleton,

@@ -151,15 +151,17 @@ def test_split_dwarf_reads_like_whole(cairn, compiler, version):
 @pytest.mark.parametrize("compiler, place, version", [
     ("clang++", "object", "-gdwarf-4"), ("clang++", "object", "-gdwarf-5"),
     ("clang++", "package", "-gdwarf-5"), ("g++", "package", "-gdwarf-4"),
-    ("g++", "moved", "-gdwarf-5")])
+    ("g++", "moved", "-gdwarf-4"), ("g++", "moved", "-gdwarf-5")])
 def test_split_dwarf_elsewhere_reads_like_whole(cairn, compiler, place, version):
     built = cairn.folder / "built"
     built.mkdir()
     (built / "first.cpp").write_text("int first(int n) { return n * n; }\n")
 
     def make(*flags):
-        execute([need(compiler), "-O2", version, *flags, "-c", "first.cpp", SOURCE], cwd=built)
-        execute([compiler, "first.o", f"{SOURCE.stem}.o", "-o", "../subject"], cwd=built)
+        for source, output in (built / "first.cpp", "built/a.o"), (SOURCE, "built/b.o"):
+            execute([need(compiler), "-O2", version, *flags, "-c", source, "-o", output],
+                    cwd=cairn.folder)
+        execute([compiler, "built/a.o", "built/b.o", "-o", "subject"], cwd=cairn.folder)
         return cairn.folder / "subject"
 
     whole = name_all(cairn, make())

@@ -27,7 +27,8 @@ def paced(cairn, program):
 
 @pytest.mark.parametrize("mode, events", [
     ("user", "CPUTIME@500"), ("user", "CPUTIME@500,REALTIME,MEMLEAK"),
-    ("large-reads", "CPUTIME@500"), ("small-reads", "CPUTIME@500"), ("mixed", "CPUTIME@500")])
+    ("large-reads", "CPUTIME@500"), ("small-reads", "CPUTIME@500"), ("mixed", "CPUTIME@500"),
+    ("quick-calls", "CPUTIME")])
 def test_each_part_gets_the_time_that_it_took(paced, mode, events):
     parts, run = paced(mode, events)
     stacks = run.folded("cpu_time")

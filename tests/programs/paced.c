@@ -40,6 +40,7 @@ WORK(batch, SPIN; keep(&zeros))
 WORK(reads_large, CHECK(read(zeros, buffer, sizeof buffer) > 0))
 WORK(reads_small, for (int i = 0; i < 10; i++) CHECK(read(zeros, buffer, 1 << 16) > 0))
 WORK(calls_unhooked, CHECK(syscall(SYS_pread64, zeros, buffer, 1 << 18, 0) > 0))
+WORK(asks_clock, for (int i = 0; i < 2000; i++) __asm__ volatile(""))
 WORK(faults, fault_pages())
 
 /* Each frame begins just after a tick, and is over before the next. */
@@ -102,10 +103,11 @@ int main(int count, char **words) {
     if (!strcmp(words[1], "large-reads")) pace(computes, reads_large);
     if (!strcmp(words[1], "small-reads")) pace(computes, reads_small);
     if (!strcmp(words[1], "unhooked")) pace(calls_unhooked, calls_unhooked);
+    if (!strcmp(words[1], "quick-calls")) pace(asks_clock, asks_clock);
     if (!strcmp(words[1], "mixed")) mix();
     if (!strcmp(words[1], "crowd")) crowd();
     CHECK(dup(zeros) == 4);
     TELL(computes), TELL(computes_more), TELL(batch), TELL(reads_large), TELL(reads_small);
-    TELL(calls_unhooked), TELL(faults);
+    TELL(calls_unhooked), TELL(faults), TELL(asks_clock);
     return 0;
 }

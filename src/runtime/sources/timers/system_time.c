@@ -15,7 +15,7 @@ enum {
     /* A tick in the kernel gets its own length and this part of what is owed. All of it would
      * favour code that follows a stretch of user time. */
     CATCH_UP_SHARE = 16,
-    NEAR_PERIODS = 4,
+    NEAR_PERIODS = 6,
     NOTABLE_TICKS = 12,
     NOTABLE_SHARE = 20,
 };
@@ -29,7 +29,7 @@ void system_time_start(void) {
 }
 
 void system_time_restart(struct system_time *system, const struct account *account) {
-    system->lag = system->system_lag = 0;
+    system->lag = system->system_lag = system->since_sample = 0;
     system->cpu_at_tick = account->cpu;
     system->ticked = os_thread_ticked();
 }
@@ -45,12 +45,11 @@ static int64_t whole_periods(const struct system_time *system, int64_t time) {
     return time > 0 ? time - time % system->period : 0;
 }
 
-static int64_t owe_as_system_time(struct system_time *system, struct account *account,
-                                  int64_t time) {
+static void owe_as_system_time(struct system_time *system, struct account *account, int64_t time) {
     int64_t missed = take(&account->cpu_owed, whole_periods(system, time));
     account->system_owed += missed;
     system->system_lag += missed;
-    return missed;
+    system->since_sample += missed;
 }
 
 /* The task clock stands still during a context switch, so its last sample may yet come. */
@@ -79,6 +78,11 @@ static int64_t take_missed_in_call(struct system_time *system, struct account *a
                                    int64_t in_call) {
     owe_as_system_time(system, account, account->cpu_owed - in_call);
     return take(&account->cpu_owed, whole_periods(system, account->cpu_owed));
+}
+
+/* What was missed before the thread was known to be paced is shared like what is missed now. */
+static int64_t take_backlog(struct account *account, int64_t missed) {
+    return take(&account->system_owed, missed);
 }
 
 static void note_unticked(struct system_time *system, const struct account *account, int64_t time) {
@@ -135,17 +139,18 @@ int64_t system_time_at_samples(struct system_time *system, struct account *accou
     int64_t in_call = time_in_call(system, account, sp);
     if (in_call >= LONG_CALL_NS && missed > account->cpu_owed - in_call)
         missed = account->cpu_owed - in_call;
-    missed = owe_as_system_time(system, account, missed);
+    owe_as_system_time(system, account, missed);
+    missed = take(&system->since_sample, INT64_MAX);
     int64_t due = take(&account->cpu_owed, INT64_MAX);
     if (!ticks_miss(system, account)) return due;
     /* No tick will tell where they fell. A few were probably near; many could be anywhere. */
-    int64_t near =
-        missed <= NEAR_PERIODS * system->period ? take(&account->system_owed, missed) : 0;
-    int64_t far =
-        account->system_owed > accounting.longest_gap ? take(&account->system_owed, INT64_MAX) : 0;
-    account_charge(lane, accounting.unsampled, far, 0);
-    note_unticked(system, account, near + far);
-    return due + near;
+    bool is_near = missed <= NEAR_PERIODS * system->period;
+    missed = is_near ? take(&account->system_owed, missed) : take(&account->system_owed, INT64_MAX);
+    missed += take_backlog(account, missed);
+    note_unticked(system, account, missed);
+    if (is_near) return due + missed;
+    account_charge(lane, accounting.unsampled, missed, 0);
+    return due;
 }
 
 bool system_time_begin_call(struct system_time *system, struct account *account, uintptr_t sp) {
@@ -174,8 +179,5 @@ int64_t system_time_end_call(struct system_time *system, struct account *account
     /* Otherwise, what was missed between calls in quick succession would go to other code. */
     if (is_unticked) in_call += FREQUENT_CALLS_NS;
     int64_t missed = take_missed_in_call(system, account, in_call);
-    /* What was missed before the thread was known to be paced is probably of the same kind. */
-    if (missed && is_unticked && account->system_owed < accounting.longest_gap)
-        missed += take(&account->system_owed, INT64_MAX);
-    return missed;
+    return is_unticked ? missed + take_backlog(account, missed) : missed;
 }

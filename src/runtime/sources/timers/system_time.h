@@ -13,6 +13,7 @@ struct system_time {
     /* How far the ticks lag behind the thread's time, and behind its system time. A tick makes up
      * for twice its length, so these stay small unless most ticks are missing. */
     int64_t lag, system_lag;
+    int64_t since_sample;    /* system time since the task clock's last sample */
     int64_t guessed;         /* time that no sample of its own code stands for */
     uint64_t cpu_at_tick;    /* the thread's clock at its last tick */
     struct os_ticked ticked; /* likewise */

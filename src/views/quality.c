@@ -49,6 +49,10 @@ static void print_hints(struct report *report, const struct metric *metric) {
          i++) {
         const struct module *module = &profile->modules.items[ranking.items[i].row];
         if (module->quality == NAMES_FULL || module->quality >= COUNT_OF(hints)) continue;
+        /* Such as the vDSO: there is no file to put back, and its names came from the process. */
+        if (module->quality == NAMES_FILE_GONE && module->flags & MODULE_NO_FILE &&
+            module->path[0] == '[')
+            continue;
         bool lacks_pdb = module->quality == NAMES_STRIPPED && text_is_windows_path(module->path);
         char *text = text_format("%s %s (%s of %s); %s", module->name, hints[module->quality][0],
                                  units_share(ranking.items[i].value, total).text, metric->name,

@@ -329,3 +329,14 @@ def test_time_in_a_system_call_belongs_to_its_function(cairn, program, libc):
     assert any(name.startswith("libc.so.6+") for path in stacks for name in path) or not settings
     assert ("read",) in below
     assert not [path for path in below if re.search(r"syscall_cancel|libc.so.6\+", path[-1])]
+
+
+def test_nobody_is_asked_to_put_the_vdso_back(cairn):
+    source = cairn.folder / "clock.c"
+    source.write_text("#include <time.h>\nint main(void) { struct timespec now;\n"
+                      "while (clock() < CLOCKS_PER_SEC / 4) for (int i = 0; i < 100000; i++)\n"
+                      "clock_gettime(CLOCK_MONOTONIC, &now); }\n")
+    run = cairn.run(build(cairn.folder, compiler="gcc", source=source),
+                    flags=["--quiet", "-e", "CPUTIME"])
+    assert "[vdso]" in run.report("--view", "modules")
+    assert "could not be read" not in run.report()

@@ -342,5 +342,5 @@ def test_a_hundred_times_to_redis_under_load(cairn):
         redis.terminate()
         log = redis.communicate(timeout=60)[0]
         assert redis.returncode == 0 and "terminated by signal" not in log
-    assert sum(inclusive(cairn.folded(f"out-{turn}", "alloc_count"), "main")
+    assert sum(inclusive(cairn.folded(f"out-{turn}", "alloc_count"), "readQueryFromClient")
                for turn in range(90, 100)) > 100

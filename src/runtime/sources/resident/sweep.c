@@ -57,7 +57,7 @@ static void charge(struct region *region, const struct pinner *pinner) {
     sweep->free.pinned += pinner->bytes;
     sweep->free.pinned_trimmable += pinner->trimmable;
     if (!sweep->sheet || site_is_inherited(pinner->block.site)) return;
-    if (pinner->block.site != region->charged.site) {
+    if (!region->row || pinner->block.site != region->charged.site) {
         region->charged = pinner->block;
         region->row =
             sheet_row(sweep->sheet, site_at(pinner->block.site)->node, pinner->block.size);

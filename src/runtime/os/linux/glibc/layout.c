@@ -101,6 +101,7 @@ static void search_variables(struct glibc_thread_search *search, const char *lan
 bool os_each_thread_stack(struct os_pages *pages,
                           void (*visit)(void *context, const struct os_thread_memory *thread),
                           void *context) {
+    if (&__libc_single_threaded && __libc_single_threaded) return true;
     struct glibc_reader reader = {read_safely, pages};
     struct glibc_thread_search search = {.reader = &reader,
                                          .visit = visit_thread,
@@ -111,7 +112,7 @@ bool os_each_thread_stack(struct os_pages *pages,
         search_variables(&search, GLIBC_LOADER_LANDMARK);
         search_variables(&search, GLIBC_OLD_THREAD_LANDMARK);
     }
-    return glibc_found_all_threads(&search) || (&__libc_single_threaded && __libc_single_threaded);
+    return glibc_found_all_threads(&search);
 }
 
 /* The arena may be growing or shrinking meanwhile. */

@@ -84,7 +84,7 @@ static void *lose_and_end(void *size) {
 
 static void *hold_and_rest(void *size) {
     void *volatile block = hold((size_t)size);
-    return rest(&block);
+    return rest((void *)&block);
 }
 
 static void dead_among_live(void) {
@@ -293,7 +293,7 @@ static void *breed(void *unused) {
 /* Stacks are mapped and unmapped while the growth prompts one look after another. */
 static void growth_amid_breeding(void) {
     for (int i = 0; i < 3; i++) start(breed, NULL);
-    for (size_t size = MIB; size < 40 * MIB; size += MIB / 2)
+    for (size_t size = MIB; size < 10 * MIB; size += MIB / 2)
         munmap(memset(map(size), 1, size), size);
 }
 

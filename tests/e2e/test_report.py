@@ -112,8 +112,10 @@ def test_deep_stacks(cairn, tmp_path):
     path = ("ping", "pong") * 50_000
     run = save(tmp_path / "run", Forged().heap().charge(path, 1, 8))
     assert cairn.folded(run, "alloc_bytes") == {path: 8}
-    for view in VIEWS:
-        assert len(cairn("report", run, "--view", view).stdout.splitlines()) < 50
+    lines = {view: cairn("report", run, "--view", view).stdout.count("\n") for view in VIEWS}
+    shallow = save(tmp_path / "shallow", Forged().heap().charge(path[:2], 1, 8))
+    assert lines.pop("stats") == cairn("report", shallow, "--view", "stats").stdout.count("\n")
+    assert max(lines.values()) < 50
 
 
 def test_damage_is_named_and_the_rest_is_read(cairn, tmp_path):

@@ -103,10 +103,6 @@ static const struct seccomp_filter *first_in_force(void) {
     return in_force_from(LOAD_ACQUIRE(latest));
 }
 
-#define EACH_IN_FORCE(filter)                                            \
-    for (const struct seccomp_filter *filter = first_in_force(); filter; \
-         (filter) = in_force_from((filter)->previous))
-
 bool seccomp_filter_allows(const struct seccomp_filter *filter, const struct system_call *call) {
     const uint32_t action_mask = 0xffff0000;
     const uint32_t log = 0x7ffc0000; /* SECCOMP_RET_LOG, which older headers lack */
@@ -119,10 +115,9 @@ bool seccomp_filter_allows(const struct seccomp_filter *filter, const struct sys
 }
 
 bool seccomp_allows(const struct system_call *call) {
-    EACH_IN_FORCE(filter) {
-        if (!seccomp_filter_allows(filter, call)) return false;
-    }
-    return true;
+    const struct seccomp_filter *filter = first_in_force();
+    while (filter && seccomp_filter_allows(filter, call)) filter = in_force_from(filter->previous);
+    return !filter;
 }
 
 bool seccomp_allows_in_all_threads(const struct system_call *call) {
@@ -134,7 +129,8 @@ bool seccomp_allows_in_all_threads(const struct system_call *call) {
 
 uint32_t seccomp_filter_count(void) {
     uint32_t count = 0;
-    EACH_IN_FORCE(filter) { count++; }
+    for (const struct seccomp_filter *filter = first_in_force(); filter; count++)
+        filter = in_force_from(filter->previous);
     return count;
 }
 

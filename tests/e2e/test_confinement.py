@@ -60,6 +60,12 @@ def test_samples_stop_where_their_signal_would_kill(cairn, sandboxed):
     assert "incomplete" in assert_right_or_unknown(run)["marks"]["real_time"]
 
 
+def test_a_harmless_filter_costs_no_samples(cairn, sandboxed):
+    run = cairn.run(sandboxed, "timed", "socket", flags=("--quiet", "-e", "CPUTIME@1ms"))
+    assert "incomplete" not in run.json()["marks"]["cpu_time"]
+    assert run.inclusive("compute", "cpu_time") > 0
+
+
 def test_samples_do_not_start_under_such_a_filter(cairn, sandboxed):
     run = cairn.run(sandboxed, "exec", "rt_sigreturn", sandboxed, "timed", "socket", flags=SAMPLING)
     assert_right_or_unknown(run)
@@ -89,6 +95,15 @@ def test_a_filter_for_all_threads_catches_none_in_a_call(cairn, sandboxed):
         assert cairn.run(sandboxed, "racing", "rt_sigprocmask,mremap,prlimit64").stdout == "done\n"
 
 
+def test_a_vfork_childs_filter_is_not_its_parents(cairn, sandboxed):
+    run = cairn.run(sandboxed, "after-vfork", "openat,getpid")
+    assert "lost_bytes" in assert_right_or_unknown(run)["totals"]
+
+
+def test_system_undoes_no_other_threads_setenv(cairn, sandboxed):
+    assert cairn.run(sandboxed, "setenv", "socket").stdout == "new 0\n"
+
+
 def test_a_filter_is_obeyed_after_exec(cairn, sandboxed):
     run = cairn.run(sandboxed, "exec", "uname,getppid,rt_sigprocmask", "/usr/bin/env", "-i",
                     sandboxed, "exec", "mincore,flock,getrusage", sandboxed, "free", "-")
@@ -115,14 +130,24 @@ def test_a_services_filter_with_no_launcher(cairn, sandboxed):
     assert cairn.json("profile", "--function", "work")["totals"]["alloc_count"] == 1024
 
 
+def with_lock_limit(mib):
+    unprivileged = ["setpriv", "--bounding-set", "-ipc_lock", "--inh-caps", "-ipc_lock"]
+    return ["prlimit", f"--memlock={mib << 20}", *(unprivileged if os.geteuid() == 0 else [])]
+
+
+@pytest.mark.parametrize("call", ["seccomp", "mlockall", "both"])
+def test_a_library_can_restrict_the_program_before_cairn_starts(cairn, program, call):
+    library = program("restricts-early.c", "-shared", "-fPIC", "-DLIBRARY")
+    binary = program("restricts-early.c", "-Wl,--no-as-needed", library)
+    command = [*with_lock_limit(8), binary, call]
+    assert cairn.run(*command).stdout == execute(command).stdout
+
+
 # MCL_CURRENT is 1, MCL_FUTURE 2 and MCL_ONFAULT 4; with a plus, the call is made by syscall().
 @pytest.mark.parametrize("limit_mib", [1, 8])
 @pytest.mark.parametrize("calls", ["1", "2", "3", "+3", "5", "7", "3 1", "4", "9"])
 def test_mlockall_does_what_it_does_natively(cairn, program, calls, limit_mib):
-    limited = ["prlimit", f"--memlock={limit_mib << 20}"]
-    if os.geteuid() == 0:
-        limited += ["setpriv", "--bounding-set", "-ipc_lock", "--inh-caps", "-ipc_lock"]
-    command = [*limited, program("locks-memory.c"), *calls.split()]
+    command = [*with_lock_limit(limit_mib), program("locks-memory.c"), *calls.split()]
     *native, native_pieces = execute(command).stdout.splitlines()
     run = cairn.run(*command)
     *profiled, pieces = run.stdout.splitlines()

@@ -96,6 +96,35 @@ static void run_threads(const char *mode) {
     }
 }
 
+static void start_confined_child(void) {
+    if (vfork() == 0) {
+        confine(0);
+        _exit(0);
+    }
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+static void *run_shell(void *unused) {
+    CHECK(system("echo >&8; read line <&9") == 0);
+    return unused;
+}
+
+static int change_environment_during_system(void) {
+    int started[2], changed[2];
+    CHECK(pipe(started) == 0 && pipe(changed) == 0);
+    CHECK(dup2(started[1], 8) == 8 && dup2(changed[0], 9) == 9);
+    CHECK(setenv("CHANGED", "old", 1) == 0 && setenv("REMOVED", "old", 1) == 0);
+    confine(0);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run_shell, NULL) == 0);
+    CHECK(read(started[0], &(char){0}, 1) == 1);
+    CHECK(setenv("CHANGED", "new", 1) == 0 && unsetenv("REMOVED") == 0);
+    CHECK(write(changed[1], "\n", 1) == 1 && pthread_join(thread, NULL) == 0);
+    printf("%s %d\n", getenv("CHANGED"), getenv("REMOVED") != NULL);
+    return 0;
+}
+
 int main(int count, char **arguments) {
     CHECK(count >= 3);
     const char *mode = arguments[1];
@@ -106,6 +135,8 @@ int main(int count, char **arguments) {
         return 127;
     }
     int status;
+    if (!strcmp(mode, "after-vfork")) start_confined_child();
+    if (!strcmp(mode, "setenv")) return change_environment_during_system();
     if (!strcmp(mode, "child") && fork() != 0) return wait(&status) < 0 || status != 0;
     if (!strcmp(mode, "strict")) {
         free(keep(malloc(1)));
@@ -116,7 +147,7 @@ int main(int count, char **arguments) {
     if (strstr(mode, "thread") || !strcmp(mode, "racing")) {
         run_threads(mode);
     } else {
-        if (strcmp(mode, "free") != 0) confine(0);
+        if (strcmp(mode, "free") != 0 && strcmp(mode, "after-vfork") != 0) confine(0);
         work(!strcmp(mode, "large") ? 17 : 10);
     }
     if (!strcmp(mode, "timed")) compute();

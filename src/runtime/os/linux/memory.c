@@ -34,7 +34,7 @@ static bool is_under_valgrind(void) {
 
 void memory_start(void) {
     page_size = getauxval(AT_PAGESZ);
-    future_is_locked = os_runtime_came_late();
+    future_is_locked |= os_runtime_came_late();
     mask_probe_works = !is_under_valgrind() && probe_as_mask((uintptr_t)&page_size) &&
                        !probe_as_mask(sizeof(uintptr_t));
 }

@@ -18,6 +18,8 @@ struct seccomp_filter {
     struct seccomp_filter *previous;
     uint32_t number; /* from 1 */
     bool is_withdrawn;
+    const uint32_t *lasts_while; /* NULL, or a word that the kernel clears */
+    uint32_t child_lives;
     const char *entry; /* SETTING_SECCOMP, for this filter and those before it */
     size_t length;
     struct sock_filter code[];
@@ -35,10 +37,17 @@ static uint32_t latest_number(void) {
     return filter ? filter->number : 0;
 }
 
+static bool has_lapsed(const struct seccomp_filter *filter) {
+    return LOAD_RELAXED(filter->is_withdrawn) ||
+           (filter->lasts_while && !LOAD_RELAXED(*filter->lasts_while));
+}
+
 static void push(struct seccomp_filter *filter) {
-    filter->previous = LOAD_ACQUIRE(latest);
-    do filter->number = filter->previous ? filter->previous->number + 1 : 1;
-    while (!COMPARE_SWAP(latest, filter->previous, filter));
+    struct seccomp_filter *first = LOAD_ACQUIRE(latest);
+    do {
+        filter->number = first ? first->number + 1 : 1;
+        filter->previous = first && has_lapsed(first) ? first->previous : first;
+    } while (!COMPARE_SWAP(latest, first, filter));
 }
 
 static const char *entry_before(const struct seccomp_filter *previous) {
@@ -92,8 +101,7 @@ COLD static void read_inherited(void) {
 /* The newest filter at or before `filter` that the calling thread obeys. */
 static const struct seccomp_filter *in_force_from(const struct seccomp_filter *filter) {
     size_t last = larger(end_for_thread - 1, LOAD_ACQUIRE(last_for_all));
-    while (filter && (filter->number > last || LOAD_RELAXED(filter->is_withdrawn)))
-        filter = filter->previous;
+    while (filter && (filter->number > last || has_lapsed(filter))) filter = filter->previous;
     return filter;
 }
 
@@ -122,7 +130,7 @@ bool seccomp_allows(const struct system_call *call) {
 
 bool seccomp_allows_in_all_threads(const struct system_call *call) {
     const struct seccomp_filter *filter = LOAD_ACQUIRE(latest);
-    while (filter && (filter->is_withdrawn || seccomp_filter_allows(filter, call)))
+    while (filter && (has_lapsed(filter) || seccomp_filter_allows(filter, call)))
         filter = filter->previous;
     return !filter;
 }
@@ -148,6 +156,15 @@ void seccomp_add(struct seccomp_filter *filter, bool for_all_threads) {
     if (!filter->number) push(filter);
     end_for_thread = latest_number() + 1;
     if (for_all_threads) STORE_RELEASE(last_for_all, latest_number());
+}
+
+void seccomp_end_with_vfork_child(struct seccomp_filter *filter) {
+    static __thread const uint32_t *child_lives; /* the kernel keeps one address for each child */
+    if (filter == &without_copy) return;
+    filter->child_lives = 1;
+    if ((!child_lives || !*child_lives) && SYSCALL(set_tid_address, &filter->child_lives) > 0)
+        child_lives = &filter->child_lives;
+    if (child_lives && *child_lives) filter->lasts_while = child_lives;
 }
 
 void seccomp_withdraw(struct seccomp_filter *filter) {

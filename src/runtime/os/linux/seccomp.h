@@ -18,6 +18,8 @@ uint32_t seccomp_filter_count(void);
 struct seccomp_filter *seccomp_copy(const struct sock_fprog *program);
 /* Makes cairn obey the filter from now on: in the calling thread and new ones, or in all. */
 void seccomp_add(struct seccomp_filter *filter, bool for_all_threads);
+/* Before adding it, in a child of vfork: the filter lapses when that child execs or ends. */
+void seccomp_end_with_vfork_child(struct seccomp_filter *filter);
 /* The kernel has refused it. */
 void seccomp_withdraw(struct seccomp_filter *filter);
 

@@ -3,6 +3,7 @@
 #include "format/events.h"
 #include "format/timers.h"
 #include "runtime/core/guard.h"
+#include "runtime/core/process.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/samples.h"
 #include "runtime/core/storage.h"
@@ -157,7 +158,8 @@ static void charge_samples_in_cairn(struct timed_thread *timed, struct lane *lan
 }
 
 static void begin_measured_call(struct timed_thread *timed, const struct os_call *call) {
-    if (timed->clock.is_resting) review_clock(timed);
+    /* A clock that a child of vfork opened would go on signalling it after its exec. */
+    if (timed->clock.is_resting && process_owns_profile()) review_clock(timed);
     is_measuring_call = timed->system.period != 0;
     bool measures_next = is_measuring_call &&
                          system_time_begin_call(&timed->system, &timed->account, call->caller.sp);
@@ -282,7 +284,7 @@ static void abandon(void) {
     }
 }
 
-static void process_start(bool forked) {
+static void start_process(bool forked) {
     static const struct interrupt_listener listener = {
         .on = {[OS_INTERRUPT_TIMER] = on_tick, [OS_INTERRUPT_PERF] = on_perf_signal},
         .abandon = abandon};
@@ -384,7 +386,7 @@ const struct cairn_source timers_source = {
     .flags = CAIRN_SOURCE_EARLY | CAIRN_SOURCE_EAGER_AFTER_FORK,
     .thread_data_size = sizeof(struct timed_thread),
     .claim = claim,
-    .process_start = process_start,
+    .process_start = start_process,
     .process_end = process_end,
     .thread_start = thread_start,
     .thread_end = thread_end,

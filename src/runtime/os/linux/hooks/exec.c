@@ -138,7 +138,9 @@ static struct stand_in replace_environment(void) {
 }
 
 static void restore_environment(struct stand_in stand_in) {
-    if (stand_in.replacement && environ == stand_in.replacement) environ = stand_in.original;
+    if (!stand_in.replacement || environ != stand_in.replacement) return;
+    offspring_carry_changes_back(stand_in.original, stand_in.replacement);
+    environ = stand_in.original;
 }
 
 EXPORTED int system(const char *command) {

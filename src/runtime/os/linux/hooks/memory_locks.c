@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "cairn/source.h"
 #include "runtime/core/arena.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
@@ -79,12 +80,20 @@ static long programs_call(int flags) {
     return system_call_make_unchecked(SYSTEM_CALL_OF(mlockall, flags));
 }
 
+/* A filter must have its say, even one that cairn has not seen. With no flags, nothing is locked.
+ */
+static bool may_lock_all(int flags) {
+    return SYSCALL_IS_ALLOWED(mlockall, flags) &&
+           SYSCALL_IS_ALLOWED(mlockall, flags | MCL_ONFAULT) &&
+           SYSCALL_IS_ALLOWED(mlockall, flags & ~MCL_CURRENT) && SYSCALL(mlockall, 0) == -EINVAL;
+}
+
 static bool can_lock_one_by_one(struct request *request) {
     request->visit = count_range;
     return (request->flags & MCL_ONFAULT ? SYSCALL_IS_ALLOWED(mlock2, 0)
                                          : SYSCALL_IS_ALLOWED(mlock, 0)) &&
-           SYSCALL_IS_ALLOWED(munlock, 0) && proc_each_mapping(visit_programs_parts, request) &&
-           request->program_bytes;
+           SYSCALL_IS_ALLOWED(munlock, 0) && may_lock_all(request->flags) &&
+           proc_each_mapping(visit_programs_parts, request) && request->program_bytes;
 }
 
 static void lock_current(void *argument) {
@@ -108,8 +117,9 @@ static void lock_current(void *argument) {
 
 int lock_all_but_cairn(int flags) {
     struct request request = {.flags = flags};
+    if (!os_page_size() && cairn_enter()) cairn_leave(); /* a library's constructor came first */
     if (flags & MCL_FUTURE) memory_expect_future_locks();
-    if ((flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT && os_page_size())
+    if ((flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT)
         run_locked(lock_current, &request);
     else
         request.result = programs_call(flags);

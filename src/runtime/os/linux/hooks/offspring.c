@@ -215,6 +215,27 @@ char *const *offspring_environment(const struct offspring *plan, char **words) {
     return words;
 }
 
+/* The entry itself if it is still there, or else whichever has its name. */
+static char *current_entry(char *const *environment, char *entry) {
+    char *namesake = NULL;
+    for (size_t length = strcspn(entry, "=") + 1; *environment; environment++) {
+        if (*environment == entry) return entry;
+        if (!namesake && strncmp(*environment, entry, length) == 0) namesake = *environment;
+    }
+    return namesake;
+}
+
+void offspring_carry_changes_back(char **given, char *const *made) {
+    char **to = given;
+    for (char **from = given; from && *from; from++) {
+        bool is_cairns = text_value_of(*from, PRELOAD) || text_after(*from, SETTING_PREFIX);
+        char *entry = is_cairns ? *from : current_entry(made, *from);
+        if (entry && *to != entry) *to = entry; /* an untouched array may be read-only */
+        to += entry != NULL;
+    }
+    if (to && *to) *to = NULL;
+}
+
 void offspring_count(const struct offspring *plan, int amount) {
     if (plan->is_unprofiled) counter_add(plan->reason, (uint64_t)(int64_t)amount);
 }

@@ -19,5 +19,7 @@ struct offspring {
 /* `file` is relative to the descriptor `directory`, and with `search` is looked for on PATH. */
 struct offspring offspring_plan(int directory, const char *file, bool search, char *const *given);
 char *const *offspring_environment(const struct offspring *plan, char **words);
+/* Applies to `given` what setenv and unsetenv have since done to the environment made from it. */
+void offspring_carry_changes_back(char **given, char *const *made);
 /* Counts a program that goes unprofiled: 1 before it is started, and -1 if that failed. */
 void offspring_count(const struct offspring *plan, int amount);

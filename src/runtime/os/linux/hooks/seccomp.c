@@ -8,7 +8,9 @@
 
 #include "cairn/source.h"
 #include "runtime/core/counters.h"
+#include "runtime/core/process.h"
 #include "runtime/core/storage.h"
+#include "runtime/os/copy.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/seccomp.h"
@@ -35,11 +37,13 @@ static bool is_strict_mode(const struct system_call *call) {
                                      : (int)call->arguments[0] == SECCOMP_SET_MODE_STRICT;
 }
 
-/* NULL if the kernel will refuse it. Libraries pass a null filter to see what the kernel has. */
+/* NULL if the kernel will refuse it. libseccomp makes such calls to see what the kernel has. */
 static const struct sock_fprog *program_of(const struct system_call *call) {
     static struct sock_filter no_code[1];
     static const struct sock_fprog forbids_all = {0, no_code};
-    if (is_strict_mode(call)) return &forbids_all;
+    bool has_operands =
+        call->number == SYS_seccomp && ((unsigned)call->arguments[1] || call->arguments[2]);
+    if (is_strict_mode(call)) return has_operands ? NULL : &forbids_all;
     const struct sock_fprog *program = (const struct sock_fprog *)call->arguments[2];
     bool is_valid = memory_may_be_readable(program, sizeof *program) && program->len &&
                     program->len <= BPF_MAXINSNS &&
@@ -102,25 +106,44 @@ static void note_costs(const struct seccomp_filter *filter) {
                    "memory, so stacks may be partial in coroutines and in libraries loaded later");
 }
 
-long install_filter(const struct system_call *call) {
-    const struct sock_fprog *program = program_of(call);
-    if (!program) return syscall_result_for_libc(system_call_make_unchecked(call));
-    long flags = call->number == SYS_seccomp ? call->arguments[1] : 0;
-
-    /* Entering starts a forked child's profile, for which it may be too late afterwards. */
-    bool is_inside = cairn_enter();
-    struct seccomp_filter *filter = seccomp_copy(program);
+/* What it may be too late to ask for afterwards. */
+static void remember_answers(const struct seccomp_filter *filter) {
     if (!ALLOWS(getpid, 0)) process_remember_id();
     if (!ALLOWS(clock_gettime, CLOCK_MONOTONIC)) clock_become_coarse();
-    if (is_inside) prepare_profile(filter);
-    seccomp_add(filter, flags & SECCOMP_FILTER_FLAG_TSYNC);
-    if (flags & SECCOMP_FILTER_FLAG_TSYNC) system_calls_await();
+    os_file_size_limit();
+    os_memory_headroom();
+}
+
+static long install(const struct system_call *call, bool is_inside) {
+    const struct sock_fprog *program = program_of(call);
+    if (!program) return system_call_make_unchecked(call);
+    long flags = call->number == SYS_seccomp ? call->arguments[1] : 0;
+    /* Such a child shares its parent's memory, and must leave the parent's profile as it is. */
+    bool is_vfork_child = is_inside && !process_owns_profile();
+    bool has_profile = is_inside && !is_vfork_child;
+    bool for_all_threads = flags & SECCOMP_FILTER_FLAG_TSYNC && !is_vfork_child;
+
+    struct seccomp_filter *filter = seccomp_copy(program);
+    if (is_vfork_child)
+        seccomp_end_with_vfork_child(filter);
+    else
+        remember_answers(filter);
+    if (has_profile) prepare_profile(filter);
+    seccomp_add(filter, for_all_threads);
+    if (for_all_threads) system_calls_await();
 
     long result = system_call_make_unchecked(call);
     /* Otherwise a positive result is the thread that could not be given the filter. */
     bool is_installed = flags & GIVES_LISTENER ? result >= 0 : result == 0;
     if (!is_installed) seccomp_withdraw(filter);
-    if (is_inside && is_installed) note_costs(filter);
+    if (has_profile && is_installed) note_costs(filter);
+    return result;
+}
+
+/* Entering starts the runtime, or a forked child's profile, while that is still allowed. */
+long install_filter(const struct system_call *call) {
+    bool is_inside = cairn_enter();
+    long result = install(call, is_inside);
     if (is_inside) cairn_leave();
     return syscall_result_for_libc(result);
 }

@@ -34,7 +34,7 @@ enum track_kind {
     TRACK_PATH = 1,    /* the live bytes that `node` allocated */
     TRACK_LIVE,        /* all of the group's */
     TRACK_ALLOC_BYTES, /* all that the group has allocated so far */
-    TRACK_ALLOC_COUNT,
+    /* Stored profiles can have a kind 4, which readers pass over. */
 };
 
 /* A figure of a heap's group, with a value for each moment from `first_moment` on. */

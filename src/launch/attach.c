@@ -182,6 +182,7 @@ static void adopt_file(struct attachment *attachment) {
         VEC_PUSH(
             attachment->recordings.open,
             (struct recording){.path = path, .pid = (uint32_t)attachment->child.pid, .fd = -1});
+        output_release(&attachment->output);
     }
     directory_free(&files);
 }

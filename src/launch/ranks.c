@@ -209,8 +209,7 @@ static void want_hosts_names(struct rank *rank, const struct output *output,
         intern(&runs, run);
         free(run);
         if (is_older(*path, named)) continue;
-        struct error ignored;
-        struct image *image = image_open_tables(*path, NAMES_TABLES, &ignored);
+        struct image *image = names_open_image(*path);
         if (image) names_want(names, image);
         image_close(image);
     }

@@ -25,8 +25,8 @@ struct moment {
 /* Where a heap's tallies keep their figures, and which of ours take its totals. */
 struct heap {
     bool is_known;
-    uint8_t allocated, freed, count;
-    uint32_t live_figure, bytes_figure, count_figure;
+    uint8_t allocated, freed;
+    uint32_t live_figure, bytes_figure;
 };
 
 static uint32_t figure_for(struct tracks *tracks, enum track_kind kind, uint32_t group,
@@ -49,14 +49,12 @@ static void find_heaps(struct tracks *tracks, struct image *image, struct heap *
             metric->plus_column >= TALLY_COLUMNS || metric->minus_column >= TALLY_COLUMNS)
             continue;
         struct heap *heap = &heaps[metric->group];
-        if (metric->unit == UNIT_COUNT) heap->count = metric->plus_column;
         if (metric->unit != UNIT_BYTES) continue;
         heap->is_known = true;
         heap->allocated = metric->plus_column;
         heap->freed = metric->minus_column;
         heap->live_figure = figure_for(tracks, TRACK_LIVE, metric->group, 0);
         heap->bytes_figure = figure_for(tracks, TRACK_ALLOC_BYTES, metric->group, 0);
-        heap->count_figure = figure_for(tracks, TRACK_ALLOC_COUNT, metric->group, 0);
     }
 }
 
@@ -68,7 +66,6 @@ static void add_to(struct tracks *tracks, uint32_t figure, uint64_t amount) {
 static void add_tally(struct tracks *tracks, const struct heap *heap,
                       const struct site_record *site, uint32_t *figure, const uint64_t *words) {
     add_to(tracks, heap->bytes_figure, words[heap->allocated]);
-    add_to(tracks, heap->count_figure, words[heap->count]);
     uint64_t live = words[heap->allocated] - words[heap->freed];
     if (!live) return; /* as most are, which so cost no look-up */
     if (*figure == IDMAP_NONE) *figure = figure_for(tracks, TRACK_PATH, site->group, site->node);

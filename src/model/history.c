@@ -21,8 +21,7 @@ static uint32_t find_group(struct history *history, const struct selection *sele
         if (!history->site_peak) continue;
         history->site_allocated = column_of(selection, group, "alloc_bytes");
         history->site_freed = column_of(selection, group, "freed_bytes");
-        history->site_count = column_of(selection, group, "alloc_count");
-        if (!history->site_allocated || !history->site_freed || !history->site_count) continue;
+        if (!history->site_allocated || !history->site_freed) continue;
         history->group = group;
         return id;
     }
@@ -91,7 +90,6 @@ static void read_tracks(struct history *history, uint32_t group, size_t stored_m
         if (record->kind == TRACK_PATH && track.path) VEC_PUSH(history->paths, track);
         if (record->kind == TRACK_LIVE) history->live = track;
         if (record->kind == TRACK_ALLOC_BYTES) history->allocated_bytes = track;
-        if (record->kind == TRACK_ALLOC_COUNT) history->allocated_count = track;
     }
 }
 

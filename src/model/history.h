@@ -19,10 +19,10 @@ struct history {
     const struct resident_record *resident;
     const struct moment_record *moments;
     size_t resident_count, moment_count; /* those before the end */
-    struct track live, allocated_bytes, allocated_count;
+    struct track live, allocated_bytes;
     VEC(struct track) paths; /* a path may have several, which add up */
     /* For each of the group's sites. */
-    const uint64_t *site_peak, *site_allocated, *site_freed, *site_count;
+    const uint64_t *site_peak, *site_allocated, *site_freed;
 };
 
 void history_read(struct history *history, const struct selection *selection, uint32_t process);

@@ -179,6 +179,20 @@ static void copy_symbols(struct names *names, struct binary *binary, struct imag
     }
 }
 
+struct image *names_open_image(const char *path) {
+    struct error ignored;
+    struct image *image = image_open_tables(path, NAMES_TABLES, &ignored);
+    size_t count = 0;
+    const struct module_record *modules =
+        image ? image_table(image, TABLE_MODULES, sizeof *modules, &count) : NULL;
+    for (size_t i = 0; i < count && !image_is_finished(image); i++) {
+        if (!module_is_unlinked(&modules[i])) continue;
+        image_close(image);
+        return image_open(path, &ignored);
+    }
+    return image;
+}
+
 static void copy_file(struct binary *binary, struct image *image, uint32_t module) {
     size_t count;
     const struct file_piece_record *pieces =

@@ -62,6 +62,9 @@ void names_set_effort(struct names *names, enum names_effort effort);
     (IMAGE_TABLE(TABLE_PROCESS) | IMAGE_TABLE(TABLE_STRINGS) | IMAGE_TABLE(TABLE_MODULES) | \
      IMAGE_TABLE(TABLE_MODULE_SYMBOLS) | IMAGE_TABLE(TABLE_FRAMES))
 
+/* Those, and the image's copies of unlinked files if it may have any. NULL if it is unreadable. */
+struct image *names_open_image(const char *path);
+
 /* From now on, names_want keeps binaries open, so that deleting or replacing one loses no names.
  * `program` is opened at once, as it may be gone before its profile is first read. */
 void names_hold_files(struct names *names, const char *program);

@@ -50,7 +50,8 @@ static bool is_newer(const char *path, uint64_t time_ns) {
 uint64_t source_version_now(const char *path, uint64_t built_ns) {
     built_ns &= ~SOURCE_CHECKSUM;
     /* The system's headers are many, and nobody checks them out. */
-    size_t size = built_ns && !text_starts(path, "/usr/") ? size_of(path) : 0;
+    bool is_systems = text_starts(path, "/usr/include/") || text_starts(path, "/usr/lib/");
+    size_t size = built_ns && !is_systems ? size_of(path) : 0;
     char *text = size && size <= LARGEST_READ_IN_A_RUN ? read_whole(path, size) : NULL;
     uint64_t version = text && !is_newer(path, built_ns) ? checksum_of(text, size) : built_ns;
     free(text);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "views/summary.h"
 
 enum { DEFAULT_PATHS = 10, MOST_FRAMES = 64, LABEL_WIDTH = 8 };
 
@@ -20,7 +21,7 @@ char *check_headline(struct report *report, const struct check_item *item) {
                            item->marks & METRIC_INCOMPLETE ? "partly unknown" : "unknown",
                            item->why_unknown);
     bool failed = item->outcome == CHECK_FAILED;
-    struct marked value = screen_figure(&report->screen, item->metric, item->value, item->marks);
+    struct marked value = summary_with_margin(report, item->metric, item->value);
     char *text = text_format("%s is %s, %s the limit of %s", item->name, value.text,
                              failed ? "over" : "within", figure(report, item, item->limit).text);
     if (failed && item->limit)

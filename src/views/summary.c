@@ -27,8 +27,8 @@ void summary_heading(struct report *report, const char *heading) {
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, heading);
 }
 
-struct marked summary_total(struct report *report, const struct metric *metric) {
-    int64_t total = sums_total(report->selection, metric);
+struct marked summary_with_margin(struct report *report, const struct metric *metric,
+                                  int64_t total) {
     uint32_t marks = selection_marks(report->selection, metric);
     struct marked figure = screen_figure(&report->screen, metric, total, marks);
     size_t length = strlen(figure.text);
@@ -37,6 +37,10 @@ struct marked summary_total(struct report *report, const struct metric *metric) 
         snprintf(figure.text + length, sizeof figure.text - length, " +/- %s",
                  units_bytes(margin_of(&margin, total)).text);
     return figure;
+}
+
+struct marked summary_total(struct report *report, const struct metric *metric) {
+    return summary_with_margin(report, metric, sums_total(report->selection, metric));
 }
 
 /* The metric that stands for an event with no section of its own, given once for each event. */

@@ -97,3 +97,9 @@ def test_a_sampled_peak_is_within_its_margin(cairn, program, children, blocks, r
     error = abs(estimate - children * blocks * 1000)
     assert error <= stated <= 2 * error + margin(estimate)
     assert cairn.json("merged")["margins"]["peak_bytes"] == stated
+
+
+def test_a_budget_shows_the_margin_of_its_estimate(cairn, program):
+    run = cairn.run(program("size-mix.c"), flags=("--quiet", "-e", "MEMLEAK@4096"))
+    verdict = cairn("check", run.profile, "--max", "alloc_bytes=1", status=1).stdout
+    assert re.search(r"alloc_bytes is ~\S+ \S+ \+/- \S+ \S+, over the limit", verdict)

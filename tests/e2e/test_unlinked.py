@@ -34,8 +34,10 @@ def test_names_survive_the_launchers_absence_and_the_code_is_not_kept(cairn, pro
     command = [program(SOURCE, "-ldl"), "open", plugin(program, "fill")]
     (cairn.folder / "alone").mkdir()
     execute(command, env={"LD_PRELOAD": cairn.runtime, "CAIRN_OUTPUT": cairn.folder / "alone"})
-    assert [path[-2:] for path in cairn.folded("alone", "alloc_bytes")
-            if "plugin_start" in path] == [("fill", "reserve")]
+    cairn("merge", "alone", "-o", "merged.cairn")
+    for profile in "alone", "merged.cairn":
+        assert [path[-2:] for path in cairn.folded(profile, "alloc_bytes")
+                if "plugin_start" in path] == [("fill", "reserve")]
     for folder, has_code in (cairn.folder / "alone", True), (cairn.run(*command).profile, False):
         profile, = folder.glob("*.cairn")
         tables = raw.split_tables(raw.read_plain(profile)[1])

@@ -101,7 +101,7 @@ static void survey_profile(void *context, size_t worker, size_t index) {
     uint32_t file = own_file(reducer, index);
     const char *path = reducer->profiles.items[file];
     struct error ignored;
-    struct image *image = image_open_tables(path, NAMES_TABLES, &ignored);
+    struct image *image = names_open_image(path);
     if (image && !image_process(image)->pid) {
         image_close(image);
         image = image_open(path, &ignored);

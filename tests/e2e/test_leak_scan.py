@@ -104,7 +104,8 @@ def test_real_programs_agree_with_memcheck(cairn, command):
     if not shutil.which("valgrind") or not shutil.which(command[0]):
         pytest.skip("needs valgrind and the program")
     fixed = {"PERL_HASH_SEED": "1", "LC_ALL": "C"}
-    log = execute(["valgrind", "--undef-value-errors=no", *command], env=fixed).stderr
+    memcheck = ["valgrind", "--undef-value-errors=no", *command]
+    log = execute(memcheck, env=fixed, cwd=cairn.folder).stderr
     figures = re.findall(r"(?:definitely|indirectly) lost: ([\d,]+) bytes in ([\d,]+)", log)
     blocks = sum(int(count.replace(",", "")) for _, count in figures)
     size = sum(int(size.replace(",", "")) for size, _ in figures)

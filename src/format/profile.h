@@ -85,6 +85,7 @@ enum process_flag {
     PROCESS_FORKED = 1,        /* began as a copy of its parent, not by exec */
     PROCESS_ATTACHED = 0x10,   /* was running before its profile began */
     PROCESS_RAN_ON = 0x20,     /* the profile stops at `end_ns`, by a snapshot or a detach */
+    PROCESS_SEES_ENDS = 0x40,  /* its runtime keeps TABLE_CHILDREN, if there is anything to keep */
     PROCESS_VALIDATED = 0x100, /* its return addresses were checked: see the counters */
 };
 

@@ -214,6 +214,7 @@ bool check_run(struct check *check, const struct selection *selection,
     *check = (struct check){.rules = rules};
     check->doubts =
         rules->baseline ? endings_compare(rules->baseline, selection) : endings_of_run(selection);
+    if (rules->budgets.count || rules->baseline) check->stopped = endings_excused(selection);
     excused_init(&check->excused, selection, &rules->suppressions);
     if (!rules->budgets.count && !rules->baseline) check_nothing_lost(check);
     VEC_EACH(budget, rules->budgets)
@@ -234,5 +235,6 @@ void check_free(struct check *check) {
     }
     VEC_FREE(check->items);
     endings_free(&check->doubts);
+    endings_free(&check->stopped);
     excused_free(&check->excused);
 }

@@ -37,7 +37,8 @@ struct check_item {
 struct check {
     const struct check_rules *rules;
     struct excused excused;
-    struct ending_doubts doubts; /* with any, nothing passes */
+    struct ending_doubts doubts;  /* with any, nothing passes */
+    struct ending_doubts stopped; /* children that are listed, and yet pass */
     VEC(struct check_item) items;
     enum check_outcome outcome;
 };

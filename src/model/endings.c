@@ -2,9 +2,13 @@
 
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "format/children.h"
+#include "model/fates.h"
 
 /* For each run; a build may have thousands. */
 enum { MAX_CAUSES = 4 };
+/* Exit statuses: the loader's for a missing library, and a shell's base for a signal. */
+enum { NOT_STARTED = 127, BY_SIGNAL = 128, STATUS_COUNT = 256 };
 
 #define CUT_SHORT "the figures cover only what was done until then"
 #define UNLIKE "the two runs may not have done the same work"
@@ -13,24 +17,34 @@ struct run {
     const struct selection *selection;
     const char *name; /* "old" or "new"; NULL outside a comparison */
     bool is_old, is_snapshot;
+    struct fates fates;
+    const struct process *main_process;
 };
 
 /* Processes of one program that ended in one way. */
 struct cause {
-    const struct process *first;
+    const struct fate *first;
     size_t others;
 };
 
 struct causes {
-    struct interned texts; /* "PROGRAM/HOW", with the ids of `list` */
+    struct interned texts; /* a mark, then "PROGRAM/HOW", with the ids of `list` */
     VEC(struct cause) list;
 };
 
+static char *signal_text(int number) {
+    return signal_name(number) ? text_format("SIG%s", signal_name(number))
+                               : text_format("signal %d", number);
+}
+
+static char *with_signal(const char *words, uint32_t number) {
+    char *name = signal_text((int)number);
+    return reconcat(name, words, name, NULL);
+}
+
 char *ending_by_force(const struct process *process) {
     int code = (int)process->record.end_code;
-    if (process->record.end == END_SIGNAL)
-        return signal_name(code) ? text_format("was killed by SIG%s", signal_name(code))
-                                 : text_format("was killed by signal %d", code);
+    if (process->record.end == END_SIGNAL) return with_signal("was killed by ", (uint32_t)code);
     /* Only Windows has such statuses, which are its exceptions' codes. */
     if (process->record.end == END_EXIT && code < 0)
         return text_format("crashed with status 0x%X", (unsigned)code);
@@ -39,8 +53,7 @@ char *ending_by_force(const struct process *process) {
 }
 
 /* The last image of the first process, which in a job is the lowest rank's. */
-static const struct process *main_process_of(const struct run *run) {
-    const struct profile *profile = run->selection->profile;
+static const struct process *main_process_of(const struct profile *profile) {
     const struct process *process = profile->processes.items;
     VEC_EACH(other, profile->processes)
         if (other->record.rank >= 0 && other->record.rank < process->record.rank) process = other;
@@ -57,20 +70,30 @@ static bool is_snapshot(const struct process *process) {
 }
 
 static struct run run_of(const struct selection *selection, const char *name, bool is_old) {
-    struct run run = {selection, name, is_old, false};
+    struct run run = {selection,
+                      name,
+                      is_old,
+                      false,
+                      fates_of(selection->profile),
+                      main_process_of(selection->profile)};
     VEC_EACH(process, selection->profile->processes)
         run.is_snapshot |= is_selected(&run, process) && is_snapshot(process);
     return run;
 }
 
+/* The process by which a fate is named and filtered. */
+static const struct process *owner_of(const struct fate *fate) {
+    return fate->process ? fate->process : fate->parent;
+}
+
 /* Takes `how`. */
-static void count_cause(struct causes *causes, const struct process *process, char *how) {
-    char *key = concat(process->program, "/", how, NULL);
+static void count_cause(struct causes *causes, const struct fate *fate, char *how) {
+    char *key = concat(fate->process ? "+" : "-", owner_of(fate)->program, "/", how, NULL);
     uint32_t id = intern(&causes->texts, key);
     if (id < causes->list.count)
         causes->list.items[id].others++;
     else
-        VEC_PUSH(causes->list, (struct cause){process, 0});
+        VEC_PUSH(causes->list, (struct cause){fate, 0});
     free(key);
     free(how);
 }
@@ -84,13 +107,14 @@ static void add_causes(struct ending_doubts *doubts, const struct run *run, stru
                        const char *consequence) {
     for (size_t i = 0; i < causes->list.count && i < MAX_CAUSES; i++) {
         const struct cause *cause = &causes->list.items[i];
-        const struct process *process = cause->first;
+        const struct fate *fate = cause->first;
+        const struct process *process = owner_of(fate);
         char *text = start_cause(run);
-        text_append(&text, "%s (", process->program);
+        text_append(&text, "%s%s (", fate->process ? "" : "a child of ", process->program);
         if (process->record.rank >= 0) text_append(&text, "rank %d, ", process->record.rank);
-        text_append(&text, "pid %u", process->record.pid);
+        text_append(&text, fate->pid ? "pid %u" : "started by system or popen", fate->pid);
         if (cause->others) text_append(&text, ", and %zu more", cause->others);
-        text_append(&text, ") %s", causes->texts.texts.items[i] + strlen(process->program) + 1);
+        text_append(&text, ") %s", causes->texts.texts.items[i] + strlen(process->program) + 2);
         if (i + 1 == MAX_CAUSES && causes->list.count > MAX_CAUSES)
             text_append(&text, " (cairn report --view processes lists further ones)");
         VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, consequence});
@@ -99,20 +123,50 @@ static void add_causes(struct ending_doubts *doubts, const struct run *run, stru
     VEC_FREE(causes->list);
 }
 
-/* `known` has the identities of processes to pass over. */
+static const struct process *parent_of(const struct run *run, const struct process *process) {
+    const struct process *first = run->selection->profile->processes.items;
+    for (const struct process *other = process; other-- > first;)
+        if (other->record.pid == process->record.parent_pid && other->host == process->host)
+            return other;
+    return NULL;
+}
+
+/* Older profiles, and those of Windows, cannot tell a child that was stopped from one that crashed,
+ * unless a shell passed the signal on in its status. */
+static bool is_unexplained_child(const struct run *run, const struct fate *fate) {
+    const struct process *process = fate->process;
+    if (fate->end != END_UNKNOWN || process->running || process->record.flags & PROCESS_SEES_ENDS ||
+        process == run->main_process)
+        return false;
+    const struct process *parent = parent_of(run, process);
+    if (!parent) return process->record.rank < 0;
+    return parent->record.end != END_EXIT || !signal_is_crash(parent->record.end_code - BY_SIGNAL);
+}
+
+static bool was_stopped(const struct run *run, const struct fate *fate) {
+    return fate->was_stopped && fate->process != run->main_process;
+}
+
+/* `known` has the identities of fates to pass over. */
 static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
                            const struct idmap *known) {
     struct causes ended = {0};
     struct causes running = {0};
-    VEC_EACH(process, run->selection->profile->processes) {
-        /* Only a main process is known to have died by a signal. It takes with it the work that it
-         * would have started. */
-        if (!is_selected(run, process) && process->record.end != END_SIGNAL) continue;
-        if (known && idmap_find(known, process->identity) != IDMAP_NONE) continue;
-        char *how = ending_by_force(process);
-        if (how) count_cause(&ended, process, how);
-        if (process->running && !is_snapshot(process))
-            count_cause(&running, process, xstrdup("is still running"));
+    VEC_EACH(fate, run->fates) {
+        const struct process *process = owner_of(fate);
+        /* A main process that a signal ended takes with it the work that it would have started. */
+        bool is_killed_main = !fate->parent && fate->end == END_SIGNAL;
+        if (!is_selected(run, process) && !is_killed_main) continue;
+        if (known && idmap_find(known, fate->identity) != IDMAP_NONE) continue;
+        if (was_stopped(run, fate) || is_unexplained_child(run, fate)) continue;
+        if (fate->end == END_SIGNAL) {
+            count_cause(&ended, fate, with_signal("was killed by ", fate->code));
+        } else if (!fate->parent) {
+            char *how = ending_by_force(process);
+            if (how) count_cause(&ended, fate, how);
+            if (process->running && !is_snapshot(process))
+                count_cause(&running, fate, xstrdup("is still running"));
+        }
     }
     add_causes(doubts, run, &ended, CUT_SHORT);
     add_causes(doubts, run, &running, "wait for its end, or use cairn snapshot");
@@ -120,8 +174,30 @@ static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
 
 struct ending_doubts endings_of_run(const struct selection *selection) {
     struct ending_doubts doubts = {0};
-    add_unfinished(&doubts, &(struct run){.selection = selection}, NULL);
+    struct run run = run_of(selection, NULL, false);
+    add_unfinished(&doubts, &run, NULL);
+    VEC_FREE(run.fates);
     return doubts;
+}
+
+struct ending_doubts endings_excused(const struct selection *selection) {
+    struct run run = run_of(selection, NULL, false);
+    struct causes causes = {0};
+    VEC_EACH(fate, run.fates) {
+        if (!is_selected(&run, owner_of(fate)) || fate->end == END_EXIT) continue;
+        if (was_stopped(&run, fate))
+            count_cause(&causes, fate,
+                        fate->end == END_SIGNAL
+                            ? with_signal("was stopped by the run itself, with ", fate->code)
+                            : xstrdup("was stopped by the run itself"));
+        else if (is_unexplained_child(&run, fate))
+            count_cause(&causes, fate,
+                        xstrdup("never reached its exit, and the profile does not say why"));
+    }
+    struct ending_doubts excused = {0};
+    add_causes(&excused, &run, &causes, "it counts with what it had done until then");
+    VEC_FREE(run.fates);
+    return excused;
 }
 
 static bool has_exited(const struct process *process) {
@@ -150,15 +226,15 @@ static void add_new_failures(struct ending_doubts *doubts, const struct run *run
         free(key);
     }
     size_t count = seen.texts.count;
-    const struct process *main_process = main_process_of(run);
     struct causes failed = {0};
-    VEC_EACH(process, run->selection->profile->processes) {
-        if (!is_selected(run, process) || process == main_process || !has_exited(process) ||
-            !process->record.end_code)
+    VEC_EACH(fate, run->fates) {
+        const struct process *process = fate->process;
+        if (!process || !is_selected(run, process) || process == run->main_process ||
+            !has_exited(process) || fate->was_stopped)
             continue;
         char *key = status_key(process);
         if (holds(&seen, process->program, count) && !holds(&seen, key, count))
-            count_cause(&failed, process,
+            count_cause(&failed, fate,
                         text_format("exited with status %u, which it never did in the %s run",
                                     process->record.end_code, other->name));
         free(key);
@@ -167,11 +243,44 @@ static void add_new_failures(struct ending_doubts *doubts, const struct run *run
     interned_free(&seen);
 }
 
+static void count_statuses(const struct run *run, size_t counts[STATUS_COUNT]) {
+    VEC_EACH(fate, run->fates)
+        if (fate->parent && fate->end == END_EXIT && is_selected(run, fate->parent))
+            counts[fate->code % STATUS_COUNT]++;
+}
+
+/* The same for children that failed before they had a profile. A script that probes for commands
+ * has some that never start, so those are counted. */
+static void add_failed_starts(struct ending_doubts *doubts, const struct run *run,
+                              const struct run *other) {
+    if (!(other->main_process->record.flags & PROCESS_SEES_ENDS)) return;
+    size_t here[STATUS_COUNT] = {0};
+    size_t there[STATUS_COUNT] = {0};
+    count_statuses(run, here);
+    count_statuses(other, there);
+    struct causes failed = {0};
+    VEC_EACH(fate, run->fates) {
+        if (fate->end != END_EXIT || !fate->parent || !is_selected(run, fate->parent) ||
+            (fate->process && has_exited(fate->process)) || fate->was_stopped)
+            continue;
+        if (fate->code == NOT_STARTED && here[NOT_STARTED] > there[NOT_STARTED])
+            count_cause(&failed, fate,
+                        text_format("exited with status 127, as for a missing library or command "
+                                    "(%zu did, and %zu in the %s run)",
+                                    here[NOT_STARTED], there[NOT_STARTED], other->name));
+        else if (!there[fate->code % STATUS_COUNT])
+            count_cause(&failed, fate,
+                        text_format("exited with status %u, which no child did in the %s run",
+                                    fate->code, other->name));
+    }
+    add_causes(doubts, run, &failed, UNLIKE);
+}
+
 /* The main programs are paired whatever their names and the filters. */
 static void add_main_failure(struct ending_doubts *doubts, const struct run *older,
                              const struct run *newer) {
-    const struct process *old = main_process_of(older);
-    const struct process *new = main_process_of(newer);
+    const struct process *old = older->main_process;
+    const struct process *new = newer->main_process;
     if (!has_exited(old) || !has_exited(new) || old->record.end_code == new->record.end_code)
         return;
     bool is_old = !new->record.end_code;
@@ -186,8 +295,8 @@ static void add_main_failure(struct ending_doubts *doubts, const struct run *old
 /* As when the loader cannot find a library of the program that a script ends by starting. */
 static void add_lost_exec(struct ending_doubts *doubts, const struct run *run,
                           const struct run *other) {
-    const struct process *process = main_process_of(run);
-    if (process->record.end != END_EXEC || main_process_of(other)->record.end == END_EXEC) return;
+    const struct process *process = run->main_process;
+    if (process->record.end != END_EXEC || other->main_process->record.end == END_EXEC) return;
     char *text = start_cause(run);
     text_append(&text, "%s called exec, and the new program left no profile", process->program);
     VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, CUT_SHORT});
@@ -198,13 +307,15 @@ static void add_between_snapshots(struct ending_doubts *doubts, const struct run
     struct idmap ended = {0};
     VEC_EACH(process, other->selection->profile->processes)
         if (!process->running) idmap_add(&ended, process->identity, 0);
+    VEC_EACH(fate, other->fates)
+        if (!fate->process) idmap_add(&ended, fate->identity, 0);
     add_unfinished(doubts, run, &ended);
     idmap_free(&ended);
 }
 
 struct ending_doubts endings_compare(const struct selection *older, const struct selection *newer) {
     struct ending_doubts doubts = {0};
-    const struct run runs[] = {run_of(newer, "new", false), run_of(older, "old", true)};
+    struct run runs[] = {run_of(newer, "new", false), run_of(older, "old", true)};
     bool are_snapshots = runs[0].is_snapshot && runs[1].is_snapshot;
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
         if (are_snapshots)
@@ -212,11 +323,11 @@ struct ending_doubts endings_compare(const struct selection *older, const struct
         else
             add_unfinished(&doubts, &runs[i], NULL);
     }
-    if (are_snapshots) return doubts;
-    add_main_failure(&doubts, &runs[1], &runs[0]);
-    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+    if (!are_snapshots) add_main_failure(&doubts, &runs[1], &runs[0]);
+    for (size_t i = 0; !are_snapshots && i < COUNT_OF(runs); i++) {
         add_lost_exec(&doubts, &runs[i], &runs[!i]);
         add_new_failures(&doubts, &runs[i], &runs[!i]);
+        add_failed_starts(&doubts, &runs[i], &runs[!i]);
         if (runs[i].is_snapshot)
             VEC_PUSH(doubts, (struct ending_doubt){
                                  runs[i].is_old,
@@ -224,6 +335,7 @@ struct ending_doubts endings_compare(const struct selection *older, const struct
                                              runs[i].name),
                                  "compare two snapshots, or two runs that have ended"});
     }
+    for (size_t i = 0; i < COUNT_OF(runs); i++) VEC_FREE(runs[i].fates);
     return doubts;
 }
 

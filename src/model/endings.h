@@ -16,10 +16,13 @@ struct ending_doubts {
 };
 
 /* The selected processes that crashed, were killed or still run, and a killed main process whatever
- * the filters. A snapshot or a detach stops a profile on purpose, and raises no doubt. */
+ * the filters. A snapshot or a detach stops a profile on purpose, and raises no doubt. Nor does a
+ * child that the run itself stopped. */
 struct ending_doubts endings_of_run(const struct selection *selection);
-/* The same for two runs, and where they differ: in an exit status, or as only one is a snapshot.
- * Two snapshots raise no doubt over a process that had ended before both. */
+/* The children that never reached their exit, and yet raise no doubt. */
+struct ending_doubts endings_excused(const struct selection *selection);
+/* As endings_of_run for two runs, and where they differ: in an exit status, or as only one is a
+ * snapshot. Two snapshots raise no doubt over a process that had ended before both. */
 struct ending_doubts endings_compare(const struct selection *older, const struct selection *newer);
 /* The cause with its consequence. Free it. */
 char *ending_doubt_text(const struct ending_doubt *doubt);

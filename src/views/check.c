@@ -106,6 +106,7 @@ char *check_guilty_paths(struct report *report, const struct check *check,
 char *check_warnings(const struct check *check) {
     char *text = NULL;
     VEC_EACH(doubt, check->doubts) append_line(&text, "WARNING ", ending_doubt_text(doubt));
+    VEC_EACH(child, check->stopped) append_line(&text, "note    ", ending_doubt_text(child));
     return text;
 }
 

@@ -47,7 +47,7 @@ def assert_trusted(cairn, old, new):
 
 @pytest.mark.parametrize("how, child, cause", [
     ("abort", [], "was killed by SIGABRT"), ("3", [], "exited with status 3"),
-    ("abort", ["child"], "never reached its exit"), ("3", ["child"], "exited with status 3")])
+    ("abort", ["child"], "was killed by SIGABRT"), ("3", ["child"], "exited with status 3")])
 def test_either_run_may_have_stopped_early(cairn, record, how, child, cause):
     whole, cut = record(1000, 0, *child), record(6, how, *child)
     assert_trusted(cairn, whole, record(6, 0, *child))
@@ -73,7 +73,7 @@ def test_a_crash_is_within_no_budget_but_can_be_over_one(cairn, endings, record)
     cairn("check", record(6, 3), *BUDGET)
     for flags in BUDGET, ("--baseline", record(1000, 0, "child"), *PEAK):
         run = cairn.run(endings, 6, "abort", "child", flags=("-q", *flags), status=23)
-        assert "never reached its exit" in run.stderr
+        assert "was killed by SIGABRT" in run.stderr
 
 
 def test_a_filter_leaves_out_a_crashed_child_but_not_a_killed_main_process(cairn, endings):
@@ -115,3 +115,74 @@ def test_a_running_service_is_judged_by_its_snapshots(cairn, endings, record):
     wait_until(lambda: all(each["end"] != "running" for each in cairn.json(live)["processes"]))
     killed = cairn("check", live, *BUDGET, "--process", pid, status=2)
     assert "never reached its exit" in killed.stdout
+
+
+@pytest.fixture
+def reaping(program):
+    return program("reaping.c")
+
+
+def assert_listed(cairn, *command, status=0):
+    first, second = (cairn.run(*command, status=status).profile for _ in range(2))
+    wait_until(lambda: all(each["end"] != "running" for profile in (first, second)
+                           for each in cairn.json(profile)["processes"]))
+    cairn("merge", first, "-o", "all.merged")
+    for profile in first, "all.merged":
+        assert "stopped by the run itself" in cairn("check", profile, *BUDGET).stdout
+    assert compare(cairn, first, second)["comparable"]
+    cairn("check", second, "--baseline", first, *PEAK, "--tolerance", "1G")
+
+
+@pytest.mark.parametrize("send, reap", [
+    ("kill", "wait"), ("killpg", "waitpid"), ("sigqueue", "wait3"), ("syscall", "wait4"),
+    ("pidfd", "waitid"), ("kill", "handler"), ("kill", "never"), ("killpg", "never"),
+    ("tied", "never"), ("exec yes", "pclose")])
+def test_a_child_that_the_run_stopped_is_listed_and_passes(cairn, reaping, send, reap):
+    assert_listed(cairn, reaping, send, reap)
+
+
+def test_so_is_the_writer_of_a_closed_pipe_and_a_command_that_timed_out(cairn):
+    assert_listed(cairn, "sh", "-c", "yes | head -1")
+    os.unlink(cairn.folder / "all.merged")
+    assert_listed(cairn, "timeout", "0.1", "sleep", "100", status=124)
+
+
+@pytest.mark.parametrize("send, reap, cause", [
+    ("segv", "wait", "SIGSEGV"), ("abort", "waitpid", "SIGABRT"), ("self", "wait3", "SIGKILL"),
+    ("segv", "wait4", "SIGSEGV"), ("segv", "waitid", "SIGSEGV"), ("segv", "syscall", "SIGSEGV"),
+    ("segv", "handler", "SIGSEGV"), ("crash", "wait", "SIGSEGV"),
+    ("kill -SEGV $$", "system", "SIGSEGV"), ("kill -9 $$", "pclose", "SIGKILL")])
+def test_a_parent_sees_a_crash_even_before_the_first_allocation(cairn, reaping, send, reap, cause):
+    cut = cairn.run(reaping, send, reap).profile
+    assert cause in cairn("check", cut, *BUDGET, status=2).stdout
+    assert cause in compare(cairn, cairn.run(reaping, "work", "wait").profile, cut)["remarks"][0]
+
+
+def test_a_worker_that_fails_before_its_first_allocation(cairn, reaping):
+    whole, cut = (cairn.run(reaping, how, "wait").profile for how in ("work", "exit"))
+    assert_doubted(cairn, whole, cut, "exited with status 3")
+    assert_trusted(cairn, cut, cairn.run(reaping, "exit", "wait").profile)
+
+
+def test_a_kill_from_outside_does_not_pass(cairn, reaping):
+    live = cairn.folder / "live"
+    with background(cairn.command(reaping, "outside", "wait", output=live),
+                    cwd=cairn.folder) as launcher:
+        wait_until((cairn.folder / "pid").exists)
+        os.kill(int((cairn.folder / "pid").read_text()), signal.SIGKILL)
+        assert launcher.wait() == 0
+    assert "was killed by SIGKILL" in cairn("check", live, *BUDGET, status=2).stdout
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_child_that_could_not_be_loaded(cairn, program, shell):
+    library = cairn.folder / "libgone.so"
+    execute(["cc", "-shared", "-xc", "/dev/null", "-o", library])
+    binary = program("endings.c", "-Wl,--no-as-needed", str(library))
+    command = shell, "-c", './no-such-command; "$0" 1000 0; true', binary
+    whole = cairn.run(*command).profile
+    assert_trusted(cairn, whole, cairn.run(*command).profile)
+    library.unlink()
+    cut = cairn.run(*command).profile
+    assert_doubted(cairn, whole, cut, "status 127")
+    cairn("check", cut, *BUDGET)

@@ -1,4 +1,5 @@
 /* abstract.c: what a merge keeps of one process: the tables that name no call path, and totals. */
+#include "format/children.h"
 #include "format/jit.h"
 #include "format/job.h"
 #include "format/leaks.h"
@@ -116,6 +117,7 @@ static const struct kept_table {
     {TABLE_CENSUSES, sizeof(struct census_record), NULL, {0}},
     {TABLE_OUTSIDE_CENSUS, sizeof(struct census_record), NULL, {0}},
     {TABLE_JIT_NAMES, sizeof(struct jit_name_record), keep_doubt, {0}},
+    {TABLE_CHILDREN, sizeof(struct child_record), NULL, {0}},
     {TABLE_SCAN, sizeof(struct scan_record), NULL, {0}},
     {TABLE_JOB, sizeof(struct job_record), NULL, {0}},
 };

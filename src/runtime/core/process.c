@@ -29,7 +29,8 @@ static void describe_process(bool forked) {
     struct process_record *process = storage_process();
     char text[OS_PATH_MAX];
     process->parent_pid = os_parent_id();
-    process->flags = forked ? PROCESS_FORKED : 0;
+    process->flags =
+        (forked ? PROCESS_FORKED : 0) | (os_sees_children_end() ? PROCESS_SEES_ENDS : 0);
     process->page_size = (uint32_t)os_page_size();
     size_t size = 0;
     const char *arguments = settings_arguments(&size, &process->argument_count);

@@ -1,5 +1,6 @@
 #include "runtime/os/calls.h"
 
+#include "runtime/os/linux/hooks/children.h"
 #include "runtime/os/linux/hooks/system_calls.h"
 
 bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
@@ -14,5 +15,6 @@ bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
             fine &= os_rebind(part, rebindings, count, true);
     }
     system_calls_follow_rebinding();
+    children_follow_rebinding();
     return fine;
 }

@@ -140,6 +140,8 @@ uint64_t os_unix_ns(void) {
 
 uint32_t os_process_id(void) { return GetCurrentProcessId(); }
 
+bool os_sees_children_end(void) { return false; }
+
 uint32_t os_parent_id(void) {
     PROCESS_BASIC_INFORMATION basics = {0};
     NtQueryInformationProcess(GetCurrentProcess(), ProcessBasicInformation, &basics, sizeof basics,

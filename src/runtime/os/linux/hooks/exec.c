@@ -12,6 +12,7 @@
 
 #include "runtime/core/guard.h"
 #include "runtime/core/process.h"
+#include "runtime/os/linux/hooks/children.h"
 #include "runtime/os/linux/hooks/offspring.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/modules.h"
@@ -147,6 +148,7 @@ EXPORTED int system(const char *command) {
     struct stand_in stand_in = replace_environment();
     int status = OS_NEXT(system)(command);
     restore_environment(stand_in);
+    if (command) children_note_status(0, status);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/core/thread_names.h"
+#include "runtime/os/linux/hooks/children.h"
 #include "runtime/os/linux/hooks/forks.h"
 #include "runtime/os/linux/hooks/memory_locks.h"
 #include "runtime/os/linux/hooks/seccomp.h"
@@ -39,6 +40,7 @@ EXPORTED long syscall(long number, ...) {
     if (is_filter_installation(&call)) return install_filter(&call);
     if (!LOAD_RELAXED(next_syscall)) system_calls_follow_rebinding();
     if (forks_is_fork(&call)) return forks_make(LOAD_RELAXED(next_syscall), &call);
+    if (children_is_concerned(&call)) return children_make(LOAD_RELAXED(next_syscall), &call);
     return LOAD_RELAXED(next_syscall)(number, words[0], words[1], words[2], words[3], words[4],
                                       words[5]);
 }
@@ -52,6 +54,7 @@ EXPORTED int prctl(int option, ...) {
     va_end(rest);
     if (is_filter_installation(&call)) return (int)install_filter(&call);
     int result = next_prctl()(option, words[1], words[2], words[3], words[4]);
+    if (option == PR_SET_PDEATHSIG && result == 0) children_note_parent_death_signal((int)words[1]);
     if (option == PR_SET_NAME && result == 0)
         thread_was_named(os_thread_handle(), (const char *)words[1]);
     return result;

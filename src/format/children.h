@@ -9,7 +9,7 @@ enum { TABLE_CHILDREN = 454 };
 enum child_event {
     CHILD_SIGNALLED = 1, /* it sent the signal `code` */
     CHILD_KILLED,        /* it reaped a child that the signal `code` had ended */
-    CHILD_FAILED,        /* it reaped a child that had exited with `code`, which is not 0 */
+    CHILD_EXITED,        /* it reaped a child that had exited with `code` */
     CHILD_TIED,          /* it asked for the signal `code` at its own parent's death */
 };
 

@@ -161,7 +161,7 @@ static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
         if (was_stopped(run, fate) || is_unexplained_child(run, fate)) continue;
         if (fate->end == END_SIGNAL) {
             count_cause(&ended, fate, with_signal("was killed by ", fate->code));
-        } else if (!fate->parent) {
+        } else if (fate->process && !fate->parent) {
             char *how = ending_by_force(process);
             if (how) count_cause(&ended, fate, how);
             if (process->running && !is_snapshot(process))

@@ -61,7 +61,7 @@ static void collect(struct evidence *evidence, const struct process *process) {
         event.record.last_ns += start;
         if (event.record.event == CHILD_SIGNALLED || event.record.event == CHILD_TIED)
             VEC_PUSH(evidence->signals.list, event);
-        if (event.record.event == CHILD_KILLED || event.record.event == CHILD_FAILED)
+        if (event.record.event == CHILD_KILLED || event.record.event == CHILD_EXITED)
             VEC_PUSH(evidence->reapings.list, event);
     }
 }
@@ -100,8 +100,24 @@ static bool can_have_ended_so(const struct evidence *evidence, const struct proc
     if (*reaping_slot(evidence, process)) return false;
     if (process->record.end == END_EXIT || process->record.end == END_SIGNAL)
         return process->record.end_code == reaped->code &&
-               (process->record.end == END_EXIT) == (reaped->event == CHILD_FAILED);
+               (process->record.end == END_EXIT) == (reaped->event == CHILD_EXITED);
     return process->record.end == END_UNKNOWN;
+}
+
+/* How many images may have begun by then. They are in order of the wall clock, hence the slack. */
+static size_t count_begun(const struct profile *profile, const struct event *event) {
+    enum { SLACK_NS = 1000000000 };
+    const struct process_record *own = &event->process->record;
+    uint64_t time_ns = own->start_unix_ns + event->record.first_ns - own->start_monotonic_ns;
+    size_t low = 0;
+    for (size_t high = profile->processes.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (profile->processes.items[middle].record.start_unix_ns <= time_ns + SLACK_NS)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static const struct process *find_reaped(const struct evidence *evidence,
@@ -114,8 +130,8 @@ static const struct process *find_reaped(const struct evidence *evidence,
         return child && can_have_ended_so(evidence, child, record) ? child : NULL;
     }
     const struct profile *profile = evidence->profile;
-    for (const struct process *child = &profile->processes.items[profile->processes.count - 1];
-         child > parent; child--)
+    for (const struct process *child = profile->processes.items + count_begun(profile, reaping);
+         child > parent && --child > parent;)
         if (child->record.parent_pid == parent->record.pid && child->host == parent->host &&
             child->record.start_monotonic_ns <= record->first_ns && !child->running &&
             can_have_ended_so(evidence, child, record))
@@ -211,7 +227,7 @@ struct fates fates_of(const struct profile *profile) {
             if ((reaping->record.pid != 0) != has_pid) continue;
             const struct process *child = find_reaped(&evidence, reaping);
             if (child) *reaping_slot(&evidence, child) = reaping;
-            VEC_PUSH(fates, fate_of_reaped(&evidence, reaping, child));
+            if (reaping->record.code) VEC_PUSH(fates, fate_of_reaped(&evidence, reaping, child));
         }
     }
     VEC_EACH(process, profile->processes) {

@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 from xml.etree import ElementTree
 
 import pytest
@@ -10,6 +11,8 @@ from support import background, execute, wait_until
 
 PEAK = ("--metric", "peak_bytes")
 BUDGET = ("--max", "peak_bytes=1G")
+FLAGS_OFFSET, SEES_ENDS = 168, 0x40
+CHILDREN_SECTION, UNKNOWN_SECTION = (struct.pack("<II", table, 24) for table in (454, 499))
 
 
 @pytest.fixture
@@ -164,6 +167,11 @@ def test_a_worker_that_fails_before_its_first_allocation(cairn, reaping):
     assert_trusted(cairn, cut, cairn.run(reaping, "exit", "wait").profile)
 
 
+def test_a_worker_that_exits_by_a_bare_system_call_passes(cairn, reaping):
+    for words in ("bare", "wait"), (f"exec {reaping} bare wait", "system"):
+        cairn("check", cairn.run(reaping, *words).profile, *BUDGET)
+
+
 def test_a_kill_from_outside_does_not_pass(cairn, reaping):
     live = cairn.folder / "live"
     with background(cairn.command(reaping, "outside", "wait", output=live),
@@ -186,3 +194,16 @@ def test_a_child_that_could_not_be_loaded(cairn, program, shell):
     cut = cairn.run(*command).profile
     assert_doubted(cairn, whole, cut, "status 127")
     cairn("check", cut, *BUDGET)
+
+
+@pytest.mark.parametrize("script, status", [("yes | head -1", 0), ('"$0" 6 abort; exit $?', 2)])
+def test_a_profile_without_records_of_children_needs_evidence(cairn, endings, script, status):
+    older = cairn.folder / "older"
+    older.mkdir()
+    execute(["env", f"LD_PRELOAD={cairn.runtime}", f"CAIRN_OUTPUT={older}", "sh", "-c", script,
+             endings], status=None)
+    for path in older.glob("*.cairn"):
+        data = bytearray(path.read_bytes())
+        data[FLAGS_OFFSET] &= ~SEES_ENDS
+        path.write_bytes(data.replace(CHILDREN_SECTION, UNKNOWN_SECTION))
+    assert "never reached its exit" in cairn("check", older, *BUDGET, status=status).stdout

@@ -1,6 +1,6 @@
 /* reaping SEND REAP: stops a worker with the call SEND, and collects it with the call REAP. With
  * `outside` it waits for another to do so. With `segv`, `abort`, `self` or `exit` the worker ends
- * by itself before its first allocation, and with `work` it finishes. */
+ * by itself before its first allocation, and with `work` or `bare` it finishes. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <signal.h>
@@ -30,6 +30,7 @@ static void work(int ready) {
     if (sends("exit")) _exit(3);
     block = malloc(100000);
     if (sends("work")) exit(0);
+    if (sends("bare")) syscall(SYS_exit_group, 0);
     if (sends("tied")) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (sends("outside")) {
         FILE *file = fopen("pid.new", "w");

@@ -26,11 +26,11 @@ static struct table records = TABLE(TABLE_CHILDREN, struct child_record, 8);
 
 bool os_sees_children_end(void) { return !os_runtime_came_late(); }
 
-/* Commonplace failures must not crowd out signals, nor those a crash. */
+/* Successes must not crowd out failures, nor those signals, nor those a crash. */
 static uint32_t most_records(enum child_event event, int code) {
-    if (event == CHILD_FAILED) return RECORDS_PER_TIER;
+    if (event == CHILD_EXITED) return (code ? 2 : 1) * RECORDS_PER_TIER;
     bool is_grave = event == CHILD_KILLED && (code == SIGKILL || signal_is_crash((uint32_t)code));
-    return (is_grave ? 3 : 2) * RECORDS_PER_TIER;
+    return (is_grave ? 4 : 3) * RECORDS_PER_TIER;
 }
 
 /* Some programs talk to each other in signals. */
@@ -74,15 +74,14 @@ static void note(enum child_event event, int pid, int code) {
 void children_note_status(int pid, int status) {
     if (status == -1) return;
     if (WIFSIGNALED(status)) note(CHILD_KILLED, pid, WTERMSIG(status));
-    if (WIFEXITED(status) && WEXITSTATUS(status)) note(CHILD_FAILED, pid, WEXITSTATUS(status));
+    if (WIFEXITED(status)) note(CHILD_EXITED, pid, WEXITSTATUS(status));
 }
 
 static void note_information(const siginfo_t *info, int options) {
     if (info->si_pid <= 0 || options & WNOWAIT) return;
     if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
         note(CHILD_KILLED, info->si_pid, info->si_status);
-    if (info->si_code == CLD_EXITED && info->si_status)
-        note(CHILD_FAILED, info->si_pid, info->si_status);
+    if (info->si_code == CLD_EXITED) note(CHILD_EXITED, info->si_pid, info->si_status);
 }
 
 static bool can_stop_process(int number) {

@@ -1,4 +1,4 @@
-/* children.h: records the signals that the program sends, and the children that it finds failed.
+/* children.h: records the signals that the program sends, and how its children ended.
  * Context: any, outside cairn. errno is kept. */
 #pragma once
 #include "runtime/os/linux/syscall.h"

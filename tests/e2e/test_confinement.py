@@ -119,7 +119,9 @@ def test_a_child_that_cannot_record_is_reported(cairn, sandboxed):
 @pytest.mark.parametrize("flags", [("--quiet",), SAMPLING])
 def test_a_services_filter_under_the_launcher(cairn, sandboxed, flags):
     command = cairn.command(sandboxed, "free", "-", output="profile", flags=flags)
-    assert execute([sandboxed, "exec", UNCOMMON, *command], cwd=cairn.folder).stdout == "done\n"
+    no_ptrace = {"ASAN_OPTIONS": "detect_leaks=0"}  # a sanitized launcher would need it at exit
+    run = execute([sandboxed, "exec", UNCOMMON, *command], cwd=cairn.folder, env=no_ptrace)
+    assert run.stdout == "done\n"
     assert cairn.json("profile")["totals"]["lost_bytes"] == 777
 
 

@@ -13,7 +13,7 @@
 
 static char *calls;
 static void *volatile kept;
-static atomic_int stage;
+static atomic_int stage, started, finished;
 
 static void confine(int all_threads) {
     int allows = calls[0] == '+';
@@ -66,13 +66,13 @@ static void *confine_self(void *unused) {
 
 /* Its signals must be open again whenever cairn has done with it. */
 static void *work_throughout(void *unused) {
-    stage++;
+    started++;
     work(13);
     char status[4096] = "";
     FILE *file = fopen("/proc/thread-self/status", "r");
     CHECK(file && fread(status, 1, sizeof status - 1, file) && fclose(file) == 0);
     CHECK(strstr(status, "SigBlk:\t0000000000000000"));
-    for (stage++;;) pause();
+    for (finished++;;) pause();
     return unused;
 }
 
@@ -84,9 +84,9 @@ static void run_threads(const char *mode) {
         work(16);
     } else if (!strcmp(mode, "racing")) {
         for (int i = 0; i < 4; i++) CHECK(!pthread_create(&thread, NULL, work_throughout, NULL));
-        while (stage < 4) sched_yield();
+        while (started < 4) sched_yield();
         confine(1);
-        while (stage < 8) sched_yield();
+        while (finished < 4) sched_yield();
     } else {
         CHECK(pthread_create(&thread, NULL, work_when_confined, NULL) == 0);
         while (stage != 1) sched_yield();

@@ -58,7 +58,7 @@ pageTest('every view of a comparison says that a run crashed', async (page) => {
     await page.goto(cairn.page('diff', whole, crashed));
     assert.match(await page.textContent('.tile[data-metric=peak_bytes] data'), /\*/);
     await eachView(page, async () =>
-        assert.match(await page.textContent('#doubts'), /new run, endings .* never reached its/),
+        assert.match(await page.textContent('#doubts'), /new run, endings .* killed by SIGABRT/),
     );
     await page.goto(cairn.page('diff', whole, short));
     await page.waitForSelector('.tile');

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "views/json.h"
+#include "views/summary.h"
 
 /* One place gets one finding on each subject. */
 enum subject { SUBJECT_NONE, SUBJECT_HELD, SUBJECT_TIME };
@@ -55,7 +56,7 @@ void findings_search(struct report *report, struct findings *findings,
         struct ranked site = ranking.items[i];
         if (site.value < search->at_least || (i && site.value < sums_value(overall, 0, 0) / 20))
             break;
-        char *text = xstrdup(screen_cell(&report->screen, sums, site.row, 0).text);
+        char *text = xstrdup(summary_with_margin(report, metric, site.value).text);
         if (sums_columns(sums) > 1)
             text_append(&text, " in %s block%s",
                         screen_cell(&report->screen, sums, site.row, 1).text,

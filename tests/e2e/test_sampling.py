@@ -99,6 +99,12 @@ def test_a_sampled_peak_is_within_its_margin(cairn, program, children, blocks, r
     assert cairn.json("merged")["margins"]["peak_bytes"] == stated
 
 
+def test_a_finding_shows_the_margin_of_its_estimate(cairn, program):
+    run = cairn.run(program("steady-heaps.c"), 1, 20_000, 5, env={"CAIRN_SEED": 1},
+                    flags=["--quiet", "-e", f"MEMLEAK@{PERIOD}"])
+    assert re.search(r" 1 [A-Z ]+~\S+ MiB \+/- \S+ \S+ in ~", run.report())
+
+
 def test_a_budget_shows_the_margin_of_its_estimate(cairn, program):
     run = cairn.run(program("size-mix.c"), flags=("--quiet", "-e", "MEMLEAK@4096"))
     verdict = cairn("check", run.profile, "--max", "alloc_bytes=1", status=1).stdout

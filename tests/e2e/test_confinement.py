@@ -100,6 +100,30 @@ def test_a_vfork_childs_filter_is_not_its_parents(cairn, sandboxed):
     assert "lost_bytes" in assert_right_or_unknown(run)["totals"]
 
 
+@pytest.mark.parametrize("flags", [("--quiet",), SAMPLING])
+@pytest.mark.parametrize("mode, calls", [("plain", BARE), ("strict", "-")])
+def test_a_filter_from_a_library_that_binds_deeply(cairn, program, mode, calls, flags):
+    library = program("sandboxed.c", "-shared", "-fPIC", "-lseccomp")
+    run = cairn.run(program("binds-deeply.c"), library, mode, calls, flags=flags)
+    assert run.stdout == "done\n"
+    assert run.inclusive("work", "alloc_count") == 1024
+
+
+def test_a_filter_through_the_c_librarys_own_handle(cairn, program):
+    by_handle = program("binds-deeply.c", "-c", "-DBY_HANDLE")
+    binary = program("sandboxed.c", "-Wl,--wrap=prctl", by_handle, "-lseccomp")
+    run = cairn.run(binary, "strict", "-")
+    assert run.stdout == "done\n"
+    assert run.inclusive("work", "alloc_count") == 1024
+
+
+def test_a_wrapper_that_looks_up_the_next_function_late_gets_libcs(cairn, program):
+    wrapper = program("binds-deeply.c", "-shared", "-fPIC", "-DWRAPPER")
+    library = program("sandboxed.c", "-shared", "-fPIC", "-lseccomp")
+    run = cairn.run(program("binds-deeply.c", "-Wl,--no-as-needed", wrapper), library, "free", "-")
+    assert run.stdout == "done\n"
+
+
 def test_system_undoes_no_other_threads_setenv(cairn, sandboxed):
     assert cairn.run(sandboxed, "setenv", "socket").stdout == "new 0\n"
 

@@ -1,7 +1,6 @@
 #include "runtime/os/calls.h"
 
 #include "runtime/os/linux/hooks/children.h"
-#include "runtime/os/linux/hooks/system_calls.h"
 
 bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
     /* Before glibc 2.34, threads and real-time calls had libraries of their own. */
@@ -14,7 +13,6 @@ bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
         if (part && part != library && os_module_function(part, parts[i][1]))
             fine &= os_rebind(part, rebindings, count, true);
     }
-    system_calls_follow_rebinding();
     children_follow_rebinding();
     return fine;
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/os/linux/hooks/blocking.h"
+#include "runtime/os/linux/hooks/system_calls.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/syscall.h"
 #include "signal_return.h"
@@ -166,13 +167,13 @@ bool os_interrupts_start(void (*handler)(enum os_interrupt kind, const void *con
     static const struct os_rebinding rebindings[] = {
         {"pthread_cancel", (void *)hook_pthread_cancel, (void **)&next_pthread_cancel},
         {"sigaltstack", (void *)hook_sigaltstack, (void **)&next_sigaltstack},
-        {"syscall", (void *)hook_syscall, (void **)&next_syscall},
     };
     on_interrupt = handler;
     if (!SYSCALL_IS_ALLOWED(rt_sigreturn, 0) ||
         !SYSCALL_IS_ALLOWED(clock_gettime, CLOCK_THREAD_CPUTIME_ID) || !take_signal())
         return false;
     os_rebind_system(rebindings, COUNT_OF(rebindings));
+    system_calls_wrap((__typeof__(syscall) *)(void *)hook_syscall, &next_syscall);
     return true;
 }
 

@@ -53,7 +53,7 @@ static os_module definer_of(const char *name) {
 /* Once: afterwards, looking a name up may find the hook. */
 static void find_definitions(void) {
     hooks_start();
-    system_calls_prepare_attach();
+    system_calls_find_originals();
     confstr(_CS_PATH, NULL, 0); /* it looks up the real one at its first call */
     for (size_t i = 0; i < COUNT_OF(exported); i++) add(definer_of(exported[i].name), exported[i]);
     os_module allocator = definer_of("malloc");

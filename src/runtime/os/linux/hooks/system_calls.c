@@ -15,16 +15,23 @@
 
 static __typeof__(syscall) *next_syscall;
 
-void system_calls_follow_rebinding(void) {
-    __typeof__(syscall) *current = os_next_function("syscall");
-    if (current != syscall) STORE_RELAXED(next_syscall, current);
+static __typeof__(syscall) *find_syscall(void) {
+    if (!LOAD_RELAXED(next_syscall))
+        STORE_RELAXED(next_syscall, (__typeof__(syscall) *)os_next_function("syscall"));
+    return LOAD_RELAXED(next_syscall);
 }
 
 static __typeof__(prctl) *next_prctl(void) { return OS_NEXT(prctl); }
 
-void system_calls_prepare_attach(void) {
+void system_calls_find_originals(void) {
     next_prctl();
-    system_calls_follow_rebinding();
+    find_syscall();
+}
+
+void system_calls_wrap(__typeof__(syscall) *wrapper, __typeof__(syscall) **wrapped) {
+    if (find_syscall() == wrapper) return;
+    *wrapped = find_syscall();
+    STORE_RELEASE(next_syscall, wrapper);
 }
 
 /* It must stay variadic. With seven parameters, the compiler may write to the last one's place on
@@ -38,11 +45,10 @@ EXPORTED long syscall(long number, ...) {
     va_end(rest);
     if (number == SYS_mlockall) return lock_all_but_cairn((int)words[0]);
     if (is_filter_installation(&call)) return install_filter(&call);
-    if (!LOAD_RELAXED(next_syscall)) system_calls_follow_rebinding();
-    if (forks_is_fork(&call)) return forks_make(LOAD_RELAXED(next_syscall), &call);
-    if (children_is_concerned(&call)) return children_make(LOAD_RELAXED(next_syscall), &call);
-    return LOAD_RELAXED(next_syscall)(number, words[0], words[1], words[2], words[3], words[4],
-                                      words[5]);
+    __typeof__(syscall) *next = find_syscall();
+    if (forks_is_fork(&call)) return forks_make(next, &call);
+    if (children_is_concerned(&call)) return children_make(next, &call);
+    return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 EXPORTED int prctl(int option, ...) {

@@ -1,7 +1,8 @@
-/* system_calls.h: the exported hook on syscall(), which comes before any that is rebound. */
+/* system_calls.h: the exported hooks on syscall() and prctl(). */
 #pragma once
+#include <unistd.h>
 
-/* Makes it call whatever libc's symbol now stands for. */
-void system_calls_follow_rebinding(void);
 /* Before libc's syscall and prctl are rebound to these hooks, after which a look-up finds those. */
-void system_calls_prepare_attach(void);
+void system_calls_find_originals(void);
+/* The hook on syscall() then calls `wrapper`, which is to call `*wrapped`. */
+void system_calls_wrap(__typeof__(syscall) *wrapper, __typeof__(syscall) **wrapped);

@@ -120,7 +120,7 @@ struct glibc_thread_search {
     /* If the threads are running, it may be called more than once for a stack. */
     void (*visit)(void *context, const struct glibc_thread *thread);
     void *context;
-    unsigned rings, threads;
+    unsigned rings, threads, repeats;
     bool has_broken_ring;
 };
 
@@ -176,6 +176,18 @@ static inline bool glibc_found_all_threads(const struct glibc_thread_search *sea
     return search->rings >= 3 && search->threads && !search->has_broken_ring;
 }
 
+/* A head is missed if its ring changes between two reads. If that may have happened, this makes the
+ * search ready to be done again. */
+static inline bool glibc_should_repeat(struct glibc_thread_search *search) {
+    enum { MAX_REPEATS = 15 };
+    if (glibc_found_all_threads(search) || !search->rings || search->repeats == MAX_REPEATS)
+        return false;
+    search->repeats++;
+    search->rings = search->threads = 0;
+    search->has_broken_ring = false;
+    return true;
+}
+
 /* The allocator */
 
 /* A block follows a word with its chunk's size and flags. A free chunk starts with six words. */
@@ -226,30 +238,6 @@ static inline bool glibc_is_in_unknown_heap(const struct glibc_reader *reader, u
            glibc_word(reader, block - GLIBC_CHUNK_HEADER) & GLIBC_CHUNK_IN_THREAD_ARENA;
 }
 
-/* If brk fails, the main arena goes on in plain mappings, of which it keeps no list. This finds the
- * run of chunks around a live block there, within [*start, *end). A run stops at the end of a page,
- * since the mapping may end there too. False if the block is of another kind. */
-static inline bool glibc_main_chunks_around(const struct glibc_reader *reader, uint64_t block,
-                                            uint64_t *start, uint64_t *end) {
-    uint64_t first = block - 2 * (uint64_t)GLIBC_CHUNK_HEADER;
-    uint64_t at = first;
-    do {
-        uint64_t header = glibc_word(reader, at + GLIBC_CHUNK_HEADER);
-        uint64_t size = header & ~(uint64_t)GLIBC_CHUNK_FLAGS;
-        if (header & (GLIBC_CHUNK_MAPPED_ALONE | GLIBC_CHUNK_IN_THREAD_ARENA) || !size ||
-            size % GLIBC_CHUNK_ALIGNMENT || size > *end - at)
-            break;
-        at += size;
-    } while (at % GLIBC_SMALLEST_PAGE);
-    if (at == first) return false;
-    bool follows_free =
-        !(glibc_word(reader, first + GLIBC_CHUNK_HEADER) & GLIBC_CHUNK_FOLLOWS_USED);
-    uint64_t free_below = follows_free ? glibc_word(reader, first) : 0;
-    *start = free_below <= first - *start ? first - free_below : first;
-    *end = at;
-    return true;
-}
-
 struct glibc_arena {
     uint64_t top;         /* the free chunk at the end of its newest heap */
     bool has_fast_chunks; /* small free ones, which malloc_trim first joins to their neighbours */
@@ -265,6 +253,81 @@ static inline bool glibc_read_arena(const struct glibc_reader *reader, uint64_t 
     struct glibc_heap found;
     return out->top % GLIBC_CHUNK_ALIGNMENT == 0 && glibc_heap_holding(reader, out->top, &found) &&
            found.arena == arena;
+}
+
+/* What ends an arena. The last bin is never used, so it is an empty ring. */
+struct glibc_arena_end {
+    struct glibc_link last_bin;
+    uint32_t bin_map[4];
+    uint64_t next, next_free, threads; /* the arenas form a ring */
+    uint64_t size, largest_size;
+};
+
+enum {
+    GLIBC_ARENA_TOP_TO_END = 254 * 8,
+    GLIBC_ARENA_TOP_OFFSET = 8,
+    GLIBC_OLD_ARENA_TOP_OFFSET = 96, /* with the bins for fast chunks */
+    GLIBC_ARENA_NOT_CONTIGUOUS = 2,
+    GLIBC_FENCE_SIZE = 16,
+};
+
+struct glibc_main_arena {
+    uint64_t top;
+    uint64_t size;      /* of all that it has taken from the kernel */
+    bool is_contiguous; /* false once brk has failed, and it has gone on in plain mappings */
+};
+
+static inline bool glibc_is_in_arena_ring(const struct glibc_reader *reader, uint64_t arena,
+                                          uint64_t next_offset) {
+    enum { MAX_ARENAS = 1 << 16 };
+    uint64_t at = glibc_word(reader, arena + next_offset);
+    for (unsigned count = 0; at && at != arena && count < MAX_ARENAS; count++)
+        at = glibc_word(reader, at + next_offset);
+    return at == arena;
+}
+
+/* The main arena is a variable of the C library's that is not exported. `end` is where one of those
+ * holds its own address less a chunk's two words, as an empty bin does. */
+static inline bool glibc_read_main_arena(const struct glibc_reader *reader, uint64_t end,
+                                         struct glibc_main_arena *out) {
+    struct glibc_arena_end found;
+    if (!reader->read(reader->context, end, &found, sizeof found) ||
+        found.last_bin.next != found.last_bin.previous || found.size > found.largest_size)
+        return false;
+    uint64_t top_at = end - GLIBC_ARENA_TOP_TO_END;
+    uint64_t next_at = end + offsetof(struct glibc_arena_end, next);
+    uint64_t arena = top_at - GLIBC_OLD_ARENA_TOP_OFFSET;
+    if (!glibc_is_in_arena_ring(reader, arena, next_at - arena)) {
+        arena = top_at - GLIBC_ARENA_TOP_OFFSET;
+        if (!glibc_is_in_arena_ring(reader, arena, next_at - arena)) return false;
+    }
+    *out = (struct glibc_main_arena){
+        .top = glibc_word(reader, top_at),
+        .size = found.size,
+        .is_contiguous = !(glibc_word(reader, arena) >> 32 & GLIBC_ARENA_NOT_CONTIGUOUS)};
+    return true;
+}
+
+/* 0 if this is no chunk of the main arena's. */
+static inline uint64_t glibc_main_chunk_size(const struct glibc_reader *reader, uint64_t chunk) {
+    uint64_t size = glibc_word(reader, chunk + GLIBC_CHUNK_HEADER) & ~GLIBC_CHUNK_FOLLOWS_USED;
+    return size % GLIBC_CHUNK_ALIGNMENT || chunk + size < chunk ? 0 : size;
+}
+
+/* The main arena keeps no list of its mappings. Each is a row of chunks that ends with the top one
+ * or with two fences, at the end of a page. Gives the size of one that starts here, or 0. */
+static inline uint64_t glibc_main_mapping_size(const struct glibc_reader *reader, uint64_t top,
+                                               uint64_t start) {
+    if (glibc_word(reader, start) ||
+        !(glibc_word(reader, start + GLIBC_CHUNK_HEADER) & GLIBC_CHUNK_FOLLOWS_USED))
+        return 0;
+    uint64_t previous = 0;
+    for (uint64_t at = start, size; (size = glibc_main_chunk_size(reader, at)); at += size) {
+        bool is_last = at == top || (size == GLIBC_FENCE_SIZE && previous == GLIBC_FENCE_SIZE);
+        if (is_last && (at + size) % GLIBC_SMALLEST_PAGE == 0) return at + size - start;
+        previous = size;
+    }
+    return 0;
 }
 
 /* The rest */

@@ -96,11 +96,9 @@ static bool list_areas(uint32_t pid, areas *all) {
 }
 
 /* False if the process does not use glibc. */
-static bool ask_glibc(const areas *all, struct libc_memory *libc) {
+static bool find_stacks(const areas *all, struct libc_memory *libc) {
     bool has_glibc = false;
     VEC_EACH(area, *all) {
-        if (part_of(area) == RESIDENT_MAPPINGS && area->resident)
-            libc_memory_find_heaps(libc, area->start, area->end);
         if (area->permissions[1] != 'w' || !libc_memory_lists_threads(area->path)) continue;
         has_glibc = true;
         /* Zeroed variables follow in an anonymous area, of which they may be only the start. */
@@ -111,6 +109,17 @@ static bool ask_glibc(const areas *all, struct libc_memory *libc) {
         libc_memory_find_stacks(libc, area->start,
                                 area->end + MIN(zeroed, LARGEST_ZEROED_VARIABLES));
     }
+    return has_glibc;
+}
+
+/* False if the process does not use glibc. */
+static bool ask_glibc(const areas *all, struct libc_memory *libc) {
+    VEC_EACH(area, *all) {
+        if (part_of(area) == RESIDENT_MAPPINGS && area->resident)
+            libc_memory_find_heaps(libc, area->start, area->end);
+    }
+    bool has_glibc = find_stacks(all, libc);
+    while (glibc_should_repeat(&libc->threads)) find_stacks(all, libc);
     return has_glibc;
 }
 

@@ -45,7 +45,7 @@ def split(cairn, way, *command, env=None):
     ("dead_among_live", 6000), ("dead_in_child", 2000), ("in_library_tls", 1000),
     ("results_unannounced", 1000), ("detached_after_end", 1000), ("given_stack_reused", 0),
     ("in_freed_heaps", 1000), ("guard_inside_block", 0), ("result_under_next_thread", 1000),
-    ("in_freed_heap_without_brk", 1000)])
+    ("in_freed_heap_without_brk", 1000), ("in_empty_heaps_without_brk", 1000)])
 def test_dead_threads_hide_no_leak_and_invent_none(cairn, program, scenes, scene, lost):
     library = program("thread-memory.c", "-shared", "-fPIC", "-DLIBRARY")
     run = cairn.run(scenes, scene, env={"LIBRARY": library})
@@ -57,6 +57,11 @@ def test_dead_threads_hide_no_leak_and_invent_none(cairn, program, scenes, scene
 def test_free_memory_in_heaps_of_another_size_is_no_root(cairn, scenes):
     run = cairn.run(scenes, "in_freed_heaps", env=SMALL_HEAPS)
     assert run.json()["totals"]["lost_bytes"] == 1000
+
+
+def test_a_main_heap_that_cannot_be_followed_passes_no_check(cairn, scenes):
+    run = cairn.run(scenes, "overrun_heap_without_brk")
+    assert "C library's records" in " ".join(cairn("check", run.profile, status=2).stdout.split())
 
 
 @pytest.mark.parametrize("scene", ["other_descriptor", "other_heap"])

@@ -167,10 +167,14 @@ static void *lose_in_freed_memory(void *unused) {
 
 static void in_freed_heaps(void) { pthread_join(start(lose_in_freed_memory, NULL), NULL); }
 
-/* The main arena has to go on in mappings, next to one of the program's. */
-static void in_freed_heap_without_brk(void) {
+static void block_brk(void) {
     char *end = (char *)sbrk(0) + (-(uintptr_t)sbrk(0) & (PAGE - 1));
     CHECK(mmap(end, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == end);
+}
+
+/* The main arena has to go on in mappings, next to one of the program's. */
+static void in_freed_heap_without_brk(void) {
+    block_brk();
     void *volatile *own =
         mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     own[1] = (void *)(MIB / 2 + 1); /* as in a chunk's header */
@@ -179,6 +183,27 @@ static void in_freed_heap_without_brk(void) {
     for (int i = 0; i < 800; i += 40) ((void **)blocks[i])[50] = lose(50);
     global = hold(BLOCK_SIZE);
     for (int i = 0; i < 800; i++) free(blocks[i]), blocks[i] = NULL;
+}
+
+/* Several such mappings, with no live block in the later ones. */
+static void in_empty_heaps_without_brk(void) {
+    enum { COUNT = 8000, LOST = 20 };
+    pthread_join(start(give_held, NULL), (void **)&global);
+    for (int i = 0; i < LOST; i++) blocks[COUNT + i] = lose(50);
+    block_brk();
+    for (int i = 0; i < COUNT; i++) blocks[i] = hold(BLOCK_SIZE);
+    for (int i = 0; i < LOST; i++) {
+        ((void **)blocks[i * (COUNT / LOST)])[50] = blocks[COUNT + i];
+        blocks[COUNT + i] = NULL;
+    }
+    for (int i = 0; i < COUNT; i++) free(blocks[i]), blocks[i] = NULL;
+}
+
+/* The program overruns a block there, so the chunks after it cannot be followed. */
+static void overrun_heap_without_brk(void) {
+    block_brk();
+    for (int i = 0; i < 3000; i++) blocks[i] = hold(BLOCK_SIZE);
+    memset(blocks[1500], 0xff, BLOCK_SIZE + 8);
 }
 
 static void guard_inside_block(void) {
@@ -311,6 +336,7 @@ static const struct { const char *name; void (*run)(void); } scenes[] = {
     SCENE(dead_among_live), SCENE(dead_in_child), SCENE(in_library_tls), SCENE(results_unannounced),
     SCENE(detached_after_end), SCENE(given_stack_reused), SCENE(in_freed_heaps),
     SCENE(result_under_next_thread), SCENE(in_freed_heap_without_brk),
+    SCENE(in_empty_heaps_without_brk), SCENE(overrun_heap_without_brk),
     SCENE(guard_inside_block), SCENE(other_descriptor), SCENE(other_heap),
     SCENE(stacks_among_mappings), SCENE(given_stacks), SCENE(pinned_heaps), SCENE(cached_heaps),
     SCENE(heaps_among_mappings), SCENE(mapping_like_heap), SCENE(growth_amid_breeding),

@@ -95,10 +95,21 @@ struct os_arena_heap {
 struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start, uintptr_t end);
 /* Whether this live block of malloc's shows that the function above has missed a heap. */
 bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block);
-/* For a live block that is in neither such a heap nor brk's, nor mapped alone: some of the memory
- * of malloc's around it, within a region. Otherwise empty. */
-struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
-                                    const struct os_region *region);
+
+/* The heap of malloc's main arena, which is brk's for as long as that can grow. */
+struct os_main_heap {
+    uint64_t size;
+    uintptr_t end;  /* if it is in one piece; otherwise 0 */
+    uintptr_t last; /* its last chunk */
+};
+/* False if the library's records are not recognised. */
+bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out);
+/* The size of the piece of it that starts at this page, or 0. */
+uint64_t os_main_heap_piece(struct os_pages *pages, const struct os_main_heap *main_heap,
+                            uintptr_t page);
+/* Whether this live block of malloc's says that it is there. */
+bool os_is_in_main_heap(struct os_pages *pages, uintptr_t block);
+
 /* Whether malloc's own pointer to the chunk after a block would land here, in its last word. */
 ALWAYS_INLINE bool os_is_next_chunk(uintptr_t pointer, uintptr_t block_end) {
     return pointer % GLIBC_CHUNK_ALIGNMENT == 0 && block_end - pointer <= GLIBC_CHUNK_HEADER;

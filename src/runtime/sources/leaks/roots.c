@@ -25,10 +25,6 @@ struct roots {
     struct places tls_tables; /* of dead ones */
 };
 
-#define EACH_REGION(region, scan)                    \
-    for (struct region * (region) = (scan)->regions; \
-         (region) < (scan)->regions + (scan)->region_count; (region)++)
-
 static void add_hole(void *context, struct address_range hole) {
     struct roots *roots = context;
     struct address_range *holes = scratch_make_room(roots->holes, roots->hole_count, sizeof hole);
@@ -128,34 +124,15 @@ static void leave_out_dead_stacks(struct roots *roots) {
         roots->scan->failure = SCAN_UNKNOWN_LIBC;
 }
 
-struct chunk_search {
-    struct roots *roots;
-    const struct region *region;
-    uintptr_t passed;
-};
-
-static void leave_out_chunks(void *context, uintptr_t address, struct block block) {
-    struct chunk_search *search = context;
-    if (address < search->passed || os_is_mapped_chunk(address, block.size)) return;
-    struct address_range found =
-        os_heap_around(search->roots->scan->pages, address, &search->region->os);
-    search->passed = found.start + found.size;
-    leave_out(search->roots, found.start, search->passed);
-}
-
-/* The blocks between the arenas' heaps are in the main arena's mappings, or mapped alone. */
 static void leave_out_arena_heaps(struct roots *roots, const struct region *region) {
     struct scan *scan = roots->scan;
-    bool has_chunks = heap.has_chunks && region->heap_block;
-    if (has_chunks && os_is_in_unknown_heap(scan->pages, region->heap_block)) {
+    if (heap.has_chunks && region->heap_block &&
+        os_is_in_unknown_heap(scan->pages, region->heap_block)) {
         scan->failure = SCAN_UNKNOWN_LIBC;
         return;
     }
     for (uintptr_t at = region->os.start; at < region->os.end;) {
         struct address_range found = os_next_arena_heap(scan->pages, at, region->os.end).range;
-        if (has_chunks && at < found.start)
-            blocks_each(at, found.start, scan->pages, leave_out_chunks,
-                        &(struct chunk_search){.roots = roots, .region = region});
         at = found.start + found.size;
         leave_out(roots, found.start, at);
     }
@@ -186,6 +163,8 @@ static void leave_out_heaps(struct roots *roots) {
     struct scan *scan = roots->scan;
     struct address_range executable = scan->landmarks->executable;
     if (!heap.allocator_is_system) find_allocators_regions(scan);
+    if (heap.has_chunks && !main_heap_visit_outside_break(scan, add_hole, roots))
+        scan->failure = SCAN_UNKNOWN_LIBC;
     EACH_REGION(region, scan) {
         uintptr_t start = region->os.start;
         /* Where addresses are not randomised, it begins with the executable's variables. */

@@ -48,6 +48,10 @@ struct scan {
     size_t queued;
 };
 
+#define EACH_REGION(region, scan)                    \
+    for (struct region * (region) = (scan)->regions; \
+         (region) < (scan)->regions + (scan)->region_count; (region)++)
+
 /* survey.c */
 
 /* Lists the regions and indexes the blocks. False if the regions cannot be listed. */
@@ -74,6 +78,14 @@ void trace_lost(struct scan *scan, int plane, uintptr_t first,
 
 /* roots.c */
 void scan_roots(struct scan *scan);
+
+/* main_heap.c */
+
+/* Visits the parts of glibc's main heap that the kernel does not list as brk's. False if some of
+ * them were not found. */
+bool main_heap_visit_outside_break(struct scan *scan,
+                                   void (*visit)(void *context, struct address_range part),
+                                   void *context);
 
 /* break.c */
 void trace_own_break(struct scan *scan);

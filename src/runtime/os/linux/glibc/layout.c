@@ -108,10 +108,11 @@ bool os_each_thread_stack(struct os_pages *pages,
                                          .context =
                                              &(struct stack_visitor){&reader, visit, context}};
     struct glibc_thread own;
-    if (read_thread(&own_descriptor, os_thread_descriptor(), &own)) {
+    if (!read_thread(&own_descriptor, os_thread_descriptor(), &own)) return false;
+    do {
         search_variables(&search, GLIBC_LOADER_LANDMARK);
         search_variables(&search, GLIBC_OLD_THREAD_LANDMARK);
-    }
+    } while (glibc_should_repeat(&search));
     return glibc_found_all_threads(&search);
 }
 
@@ -149,13 +150,41 @@ bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return glibc_is_in_unknown_heap(&(struct glibc_reader){read_safely, pages}, block);
 }
 
-struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
-                                    const struct os_region *region) {
-    uint64_t start = region->start;
-    uint64_t end = region->end;
-    return glibc_main_chunks_around(&(struct glibc_reader){read_safely, pages}, block, &start, &end)
-               ? (struct address_range){start, end - start}
-               : (struct address_range){0};
+/* The arena is among the variables that have initial values. */
+static bool find_main_arena(const struct glibc_reader *reader, struct glibc_main_arena *out) {
+    const struct link_map *libc = os_system_library();
+    struct segments segments = segments_of(libc, (uintptr_t)libc->l_ld);
+    for (size_t i = 0; i < segments.count; i++) {
+        const ElfW(Phdr) *segment = &segments.items[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+        uintptr_t start = libc->l_addr + segment->p_vaddr;
+        const uintptr_t *word = (const uintptr_t *)((start + segment->p_filesz) & -sizeof *word);
+        while ((uintptr_t)--word >= start)
+            if (*word == (uintptr_t)(word - 2) &&
+                glibc_read_main_arena(reader, (uintptr_t)word, out))
+                return true;
+    }
+    return false;
+}
+
+bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out) {
+    struct glibc_reader reader = {read_safely, pages};
+    struct glibc_main_arena arena;
+    if (!find_main_arena(&reader, &arena)) return false;
+    uintptr_t end = arena.top + glibc_main_chunk_size(&reader, arena.top);
+    *out = (struct os_main_heap){arena.size, arena.is_contiguous ? end : 0, arena.top};
+    return true;
+}
+
+uint64_t os_main_heap_piece(struct os_pages *pages, const struct os_main_heap *main_heap,
+                            uintptr_t page) {
+    return glibc_main_mapping_size(&(struct glibc_reader){read_safely, pages}, main_heap->last,
+                                   page);
+}
+
+bool os_is_in_main_heap(struct os_pages *pages, uintptr_t block) {
+    return glibc_main_chunk_size(&(struct glibc_reader){read_safely, pages},
+                                 block - GLIBC_CHUNK_ALIGNMENT) != 0;
 }
 
 bool os_system_heap_has_chunks(void) { return true; }

@@ -48,10 +48,20 @@ bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return false;
 }
 
-struct address_range os_heap_around(struct os_pages *pages, uintptr_t block,
-                                    const struct os_region *region) {
-    (void)pages, (void)block, (void)region;
-    return (struct address_range){0};
+bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out) {
+    (void)pages, (void)out;
+    return false;
+}
+
+uint64_t os_main_heap_piece(struct os_pages *pages, const struct os_main_heap *main_heap,
+                            uintptr_t page) {
+    (void)pages, (void)main_heap, (void)page;
+    return 0;
+}
+
+bool os_is_in_main_heap(struct os_pages *pages, uintptr_t block) {
+    (void)pages, (void)block;
+    return false;
 }
 
 static bool is_record_page(const struct record_page *page, uint64_t secret) {

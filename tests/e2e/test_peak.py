@@ -31,6 +31,14 @@ def test_a_handler_may_fork_by_a_system_call_at_any_instruction(cairn, program, 
     cairn.run(program("preempted.c", "-Wl,-z,now"), scene, flags=NO_SCAN)
 
 
+@steps
+def test_a_handler_may_fork_while_a_new_site_is_recorded(cairn, program):
+    run = cairn.run(program("forks-at-each-step.c", "-Wl,-z,now"), flags=NO_SCAN)
+    assert int(run.stdout) > 200
+    assert run.stderr == ""
+    assert read_images(run.profile)[0].total("alloc_count") == 3  # one is for stdout
+
+
 @pytest.mark.parametrize("threads", [1, 2, 8, 48])
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_threaded_peak_is_within_its_stated_bound(cairn, program, seed, threads):

@@ -26,6 +26,8 @@ static struct table *tables_in_use;
 /* While the disk is full, trying again at every event would slow the program. */
 static uint64_t next_try_ns;
 static struct table_part *spare_part;
+/* In a forked child: the file is the parent's, and zeroed memory stands where it was mapped. */
+static bool is_covered;
 
 static struct table strings = TABLE(TABLE_STRINGS, char, 2048);
 static struct table notes = TABLE(TABLE_NOTES, struct note_record, 8);
@@ -85,7 +87,7 @@ static void grow(void *argument) {
     const struct growth *growth = argument;
     struct table *table = growth->table;
     struct table_part *last = table->last;
-    if (last != growth->full) return;
+    if (last != growth->full || is_covered) return;
     uint32_t first_id = last ? last->first_id + last->capacity : 0;
     if (first_id > UINT32_MAX / 2) return;
     size_t capacity = larger(smaller(first_id, DOUBLING_ENDS / table->record_size), first_id / 8);
@@ -123,7 +125,8 @@ static void *claim(const struct table *table, const struct table_part *part, uin
         if (!COMPARE_SWAP(part->section->claimed, index, fits ? index + count : part->capacity))
             continue;
         *id = part->first_id + index;
-        return fits ? start : NULL;
+        /* Checked last: a fork at any earlier point has made `index` one that is in use. */
+        return fits && !LOAD_RELAXED(is_covered) ? start : NULL;
     }
     return NULL;
 }
@@ -243,6 +246,7 @@ bool storage_open(bool is_kept) {
     process = NULL;
     next_try_ns = 0;
     spare_part = NULL;
+    is_covered = false;
 
     void *start = NULL;
     if (!(is_kept ? create_file() : os_file_create_unnamed(&file) == 0) ||
@@ -302,4 +306,7 @@ static void trim(void *unused) {
 
 void storage_trim(void) { run_locked(trim, NULL); }
 
-void storage_cover_after_fork(void) { os_file_cover(&file); }
+void storage_cover_after_fork(void) {
+    is_covered = true;
+    os_file_cover(&file);
+}

@@ -54,5 +54,6 @@ struct note_record *storage_note(enum note_level level, const char *text);
 /* Makes room for `size` more bytes, or as many as it can, which then need no system call. */
 void storage_reserve(size_t size);
 void storage_trim(void);
-/* For a child that was forked from inside a hook, and will return into it. */
+/* For a child that was forked from inside a hook, and will return into it. What that hook writes
+ * is discarded, and it finds no room for new records. */
 void storage_cover_after_fork(void);

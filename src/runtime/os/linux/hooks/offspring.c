@@ -237,5 +237,5 @@ void offspring_carry_changes_back(char **given, char *const *made) {
 }
 
 void offspring_count(const struct offspring *plan, int amount) {
-    if (plan->is_unprofiled) counter_add(plan->reason, (uint64_t)(int64_t)amount);
+    if (plan->is_unprofiled) counter_add_always(plan->reason, (uint64_t)(int64_t)amount);
 }

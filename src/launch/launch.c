@@ -179,7 +179,7 @@ static void finish(struct run *run, bool quiet) {
     finish_files(run);
     bool has_files = run->recordings.known.count > run->recordings.removed;
     if (has_files && !run->rank.folder) save_names(run, &names_failure);
-    staging_end(&run->staging, &run->output, &run->recordings);
+    staging_end(&run->staging, &run->output);
     output_release(&run->output);
     if (run->rank.folder) rank_save_names(&run->rank, &run->output, &run->resolver, &names_failure);
     progress_end();
@@ -192,7 +192,7 @@ static void finish(struct run *run, bool quiet) {
 }
 
 static int withdraw(struct run *run, int status) {
-    staging_end(&run->staging, &run->output, &run->recordings);
+    staging_end(&run->staging, &run->output);
     rank_withdraw(&run->rank);
     output_withdraw(&run->output);
     return status;

@@ -14,8 +14,7 @@
 
 enum { MAX_HELD_FILES = 256, FEW_FILES = 32 };
 
-/* RUN.PID.SEQUENCE.cairn */
-static bool parse_name(const char *name, const char *run, struct recording *recording) {
+bool recording_parse_name(const char *name, const char *run, struct recording *recording) {
     if (!text_starts(name, run) || name[strlen(run)] != '.') return false;
     char *end;
     recording->pid = (uint32_t)strtoul(name + strlen(run) + 1, &end, 10);
@@ -31,7 +30,7 @@ static size_t find_new_files(struct recordings *all) {
     size_t present = 0;
     for (const struct dirent *entry; (entry = readdir(directory));) {
         struct recording found = {.fd = -1};
-        if (!parse_name(entry->d_name, all->output->run, &found)) continue;
+        if (!recording_parse_name(entry->d_name, all->output->run, &found)) continue;
         present++;
         uint32_t id = (uint32_t)all->known.count;
         if (idmap_add(&all->known, idmap_pair(found.pid, found.sequence), id) != id) continue;

@@ -36,6 +36,8 @@ struct recordings {
     struct error failure;        /* the first, if any file could not be compacted */
 };
 
+/* Takes the pid and the sequence from RUN.PID.SEQUENCE.cairn. False for any other name. */
+bool recording_parse_name(const char *name, const char *run, struct recording *recording);
 /* False until the process has begun its file, and once it has ended. */
 bool recording_is_running(struct recording *recording);
 /* Whether the run is like a build, in which what is spent on each process adds up. */

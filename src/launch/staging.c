@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -13,6 +14,7 @@
 #include "format/os/linux/writer.h"
 #include "format/staging.h"
 #include "format/timeline.h"
+#include "launch/recordings.h"
 
 bool staging_is_needed(const char *directory) {
     struct statfs status;
@@ -143,17 +145,17 @@ static int move_file(const char *from, const char *to) {
     return error;
 }
 
-/* A process that is only just starting has a blank file. */
-static bool is_in_use(const char *path, const struct recordings *running) {
+/* A process that is only just starting has a blank file, which it may fill at any moment. */
+static bool is_in_use(const char *path, const char *run) {
     if (!text_ends(path, PROFILE_SUFFIX)) return false;
-    VEC_EACH(recording, running->open)
-        if (strcmp(path, recording->path) == 0 && image_file_is_blank(path)) return true;
-    return image_file_is_running(path);
+    if (!image_file_is_blank(path)) return image_file_is_running(path);
+    struct recording recording;
+    return recording_parse_name(text_basename(path), run, &recording) &&
+           (kill((pid_t)recording.pid, 0) == 0 || errno != ESRCH);
 }
 
 /* A process may meanwhile be moving its own file. */
-static int move_files(const char *local, const char *home, const struct recordings *running,
-                      bool links_the_rest) {
+static int move_files(const char *local, const char *home, const char *run, bool links_the_rest) {
     DIR *directory = opendir(local);
     int failure = 0;
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {
@@ -162,7 +164,7 @@ static int move_files(const char *local, const char *home, const struct recordin
         char *to = concat(home, "/", entry->d_name, NULL);
         int error = 0;
         /* Until a running process's profile has its own link, its samples stay beside it. */
-        if (is_in_use(from, running))
+        if (is_in_use(from, run))
             error = links_the_rest ? make_link(from, to) : 0;
         else if (links_the_rest || !text_ends(from, SAMPLES_SUFFIX))
             error = move_file(from, to);
@@ -174,17 +176,17 @@ static int move_files(const char *local, const char *home, const struct recordin
     return failure;
 }
 
-void staging_end(struct staging *staging, struct output *output, const struct recordings *running) {
+void staging_end(struct staging *staging, struct output *output) {
     if (!staging->home) return;
     char *local = output->path;
     output->path = staging->home;
     output_restore(output);
-    int error = move_files(local, staging->home, running, false);
+    int error = move_files(local, staging->home, output->run, false);
     if (!error) {
         char *way_home = concat(local, "/" STAGING_HOME, NULL);
         unlink(way_home);
         free(way_home);
-        error = move_files(local, staging->home, running, true);
+        error = move_files(local, staging->home, output->run, true);
     }
     if (error)
         text_complain("warning: profiles are still in %s, as they could not be moved to %s: %s; "

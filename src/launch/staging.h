@@ -1,7 +1,7 @@
 /* staging.h: recording to local storage, for a directory in which a write to a shared mapping may
  * stall or kill the program: see format/os/linux/file_systems.h. */
 #pragma once
-#include "launch/recordings.h"
+#include "launch/output.h"
 
 /* All zeros if the run records in place. */
 struct staging {
@@ -16,4 +16,4 @@ bool staging_begin(struct staging *staging, struct output *output, struct error 
 /* Moves the files home, and points `output->path` back there. That of a running process gets a
  * link, and the process moves it at its exit. A file that cannot be moved stays where it is, with a
  * warning. */
-void staging_end(struct staging *staging, struct output *output, const struct recordings *running);
+void staging_end(struct staging *staging, struct output *output);

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,17 @@ def test_a_daemon_moves_its_own_file_home(disk, shop):
         assert server.process.stdout.read() == ""
     assert (orders(disk), ends(disk)) == (4, ["exit", "exec", "exit"])
     assert_all_is_home(disk)
+
+
+@on("overlayfs")
+def test_a_daemon_may_be_creating_its_file_as_the_launcher_ends(disk, program):
+    for stops in range(1, 50, 2):
+        command = disk.command(program("late-daemon.c"), stops, output=f"run{stops}")
+        with background([*disk.enter, "CAIRN_LOCAL_DIR=/dev/shm", *command],
+                        stdin=subprocess.PIPE) as launcher:
+            assert launcher.wait(60) == 0
+            assert launcher.communicate("", timeout=60)[0] == "ended\n"
+        assert inclusive(disk.folded(f"run{stops}", "alloc_count"), "serve") == 3, stops
 
 
 @on("btrfs", "overlayfs on btrfs")

@@ -215,9 +215,12 @@ static bool create_file(void) {
     const char *directory = storage_directory();
     bool may_stage = !is_staged_by_launcher() || directory != setting(SETTING_OUTPUT);
     for (file_sequence = 0; file_sequence < MOST_SEQUENCE; file_sequence++) {
-        if (!storage_path(directory, file_sequence, file.path)) return false;
+        char home[OS_PATH_MAX];
+        if (!storage_path(directory, file_sequence, file.path) ||
+            !storage_path(storage_home(), file_sequence, home))
+            return false;
         int failure = may_stage ? os_staging_create(&file, setting(SETTING_LOCAL_DIR))
-                                : os_file_create(&file);
+                                : os_staging_join(&file, home);
         if (!os_file_name_was_taken(failure)) return failure == 0;
     }
     return false;

@@ -7,6 +7,9 @@
 /* As os_file_create, but it may create the file elsewhere, by preference in `local` unless that is
  * NULL. `file->path` then says where. */
 int os_staging_create(struct os_file *file, const char *local);
+/* As os_file_create, in the staging directory of a launcher that may be ending just now. `home` is
+ * the file's path in the run's directory. */
+int os_staging_join(struct os_file *file, const char *home);
 /* Whether `directory` is a launcher's staging directory that it will not look at again. */
 bool os_staging_was_left(const char *directory);
 /* Whether `path` is a profile, and no link to one. */

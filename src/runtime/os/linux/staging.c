@@ -183,6 +183,25 @@ bool os_staging_is_home(const char *path) {
            memcmp(target, PROFILE_MAGIC, MAGIC_SIZE) == 0;
 }
 
+/* The checks come after the file exists, so the launcher either finds it or has shown its end. */
+int os_staging_join(struct os_file *file, const char *home) {
+    int failure = os_file_create(file);
+    if (failure) return failure;
+    if (os_staging_is_home(home)) { /* an earlier image's, which the launcher has moved */
+        os_file_abandon(file);
+        os_staging_discard(file->path);
+        return EEXIST;
+    }
+    char directory[OS_PATH_MAX];
+    directory_of(file->path, directory);
+    if (!os_staging_was_left(directory)) return 0;
+    long fd = SYSCALL(openat, AT_FDCWD, home, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0) return 0; /* the launcher has made the link */
+    SYSCALL(close, fd);
+    replace_with_link(home, file->path);
+    return 0;
+}
+
 /* The kernel reads the mapping, so a file that is too short is an error and no signal. */
 static bool copy_ended(const char *staged, const char *home) {
     struct profile_start start = {0};

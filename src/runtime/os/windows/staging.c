@@ -6,6 +6,11 @@ int os_staging_create(struct os_file *file, const char *local) {
     return os_file_create(file);
 }
 
+int os_staging_join(struct os_file *file, const char *home) {
+    (void)home;
+    return os_file_create(file);
+}
+
 bool os_staging_was_left(const char *directory) {
     (void)directory;
     return false;

@@ -3,11 +3,12 @@
 #include "runtime/core/state.h"
 
 static uint64_t *counters;
+static bool are_ancestors;
 
-/* A handler forked inside a hook, and this is the child. The parent records that event. */
+/* A handler forked inside a hook, and this is the child. The parent records that event.
+ * The flag comes first: on Windows, the first use of a thread-local variable adds to a counter. */
 static bool repeats_parents_event(void) {
-    return LOAD_RELAXED(fork_page.phase) == PHASE_UNSTARTED && pass_is_inside(this_thread.pass) &&
-           !this_thread.holds_lock;
+    return are_ancestors && pass_is_inside(this_thread.pass) && !this_thread.holds_lock;
 }
 
 void counter_add(enum counter counter, uint64_t amount) {
@@ -22,4 +23,9 @@ uint64_t counter_value(enum counter counter) {
     return counters ? LOAD_RELAXED(counters[counter]) : 0;
 }
 
-void counters_move_to(uint64_t *table) { counters = table; }
+void counters_move_to(uint64_t *table) {
+    counters = table;
+    are_ancestors = false;
+}
+
+void counters_after_fork(void) { are_ancestors = true; }

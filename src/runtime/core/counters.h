@@ -11,3 +11,5 @@ void counter_add_always(enum counter counter, uint64_t amount);
 uint64_t counter_value(enum counter counter);
 /* `table` has COUNTER_COUNT words, and stays mapped in forked children. */
 void counters_move_to(uint64_t *table);
+/* In a child that may return into a hook. */
+void counters_after_fork(void);

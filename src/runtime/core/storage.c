@@ -311,5 +311,6 @@ void storage_trim(void) { run_locked(trim, NULL); }
 
 void storage_cover_after_fork(void) {
     is_covered = true;
+    counters_after_fork();
     os_file_cover(&file);
 }

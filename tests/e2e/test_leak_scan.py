@@ -95,6 +95,13 @@ def test_other_allocators_heaps_are_not_roots(cairn, program, library, allocator
         assert verdict(run)["lost_bytes"] == sum(LOST[case]), case
 
 
+def test_an_allocators_thread_local_storage_is_no_root(cairn, program, library):
+    allocator = program("remembering-allocator.c", "-shared", "-fPIC")
+    for case in ["single", "in_key", "in_waiting_thread"]:
+        run = cairn.run(program("roots.c"), case, env={**library, "LD_PRELOAD": allocator})
+        assert verdict(run)["lost_bytes"] == sum(LOST[case]), case
+
+
 @pytest.mark.parametrize("command", [
     ["perl", "-e", "my %h = map { $_ => [$_] } 1..1000"],
     ["sqlite3", ":memory:", "create table t(a); insert into t values(1); select * from t"],

@@ -39,6 +39,9 @@ bool os_modules_need_no_lock(void);
 void os_module_describe(os_module module, uintptr_t address, struct os_module_facts *out);
 /* Empty if the address is in no module. */
 struct address_range os_module_extent(uintptr_t address);
+/* The calling thread's storage for the thread-local variables of the module at this address. Empty
+ * if it has none, or that is not known. It may take the loader's lock. */
+struct address_range os_module_locals(uintptr_t address);
 /* The executable segment that holds the address; empty if there is none. */
 struct address_range os_code_around(uintptr_t address);
 struct address_range os_loader_extent(void);

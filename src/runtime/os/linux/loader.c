@@ -181,6 +181,25 @@ struct address_range os_module_extent(uintptr_t address) {
                 : (struct address_range){0};
 }
 
+/* `argument` comes with an address in the module, and leaves with the result. */
+static int find_locals(struct dl_phdr_info *info, size_t size, void *argument) {
+    (void)size;
+    struct address_range *range = argument;
+    struct segments segments = {.items = info->dlpi_phdr, .count = info->dlpi_phnum};
+    if (!segment_holding(segments, PT_LOAD, range->start - info->dlpi_addr)) return 0;
+    for (size_t i = 0; info->dlpi_tls_data && i < segments.count; i++)
+        if (segments.items[i].p_type == PT_TLS)
+            *range =
+                (struct address_range){(uintptr_t)info->dlpi_tls_data, segments.items[i].p_memsz};
+    return 1;
+}
+
+struct address_range os_module_locals(uintptr_t address) {
+    struct address_range range = {address, 0};
+    loader_each_module(find_locals, &range);
+    return range;
+}
+
 struct address_range os_code_around(uintptr_t address) {
     const struct link_map *module = os_module_at(address);
     const ElfW(Phdr) *load =

@@ -94,6 +94,11 @@ struct address_range os_module_extent(uintptr_t address) {
     return extent_of(os_module_at(address));
 }
 
+struct address_range os_module_locals(uintptr_t address) {
+    (void)address;
+    return (struct address_range){0};
+}
+
 struct address_range os_executable_extent(void) {
     return extent_of(current_teb()->ProcessEnvironmentBlock->Reserved3[1]);
 }

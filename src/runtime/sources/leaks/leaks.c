@@ -33,9 +33,12 @@ void leaks_start(void) {
             .runtime_module = os_module_at((uintptr_t)leaks_start),
             .library = heap.allocator,
         };
-        if (!heap.allocator_is_system)
+        if (!heap.allocator_is_system) {
             landmarks.library =
                 os_module_extent((uintptr_t)os_module_function(os_system_library(), "exit"));
+            landmarks.allocator_locals = os_module_locals(heap.allocator.start);
+            landmarks.allocator_locals.start -= os_thread_descriptor();
+        }
         landmarks.library_module = os_module_at(landmarks.library.start);
     }
     const struct module *allocator =

@@ -56,6 +56,9 @@ static struct address_range meet_thread(struct roots *roots, uintptr_t sp, uintp
     struct scan *scan = roots->scan;
     add_place(&roots->live, sp);
     add_place(&roots->live, descriptor);
+    /* jemalloc keeps rounded addresses there, and a block can start at one. */
+    struct address_range locals = scan->landmarks->allocator_locals;
+    leave_out(roots, descriptor + locals.start, descriptor + locals.start + locals.size);
     follow(scan, sp);
     follow(scan, descriptor);
     struct region *home = scan_region_at(scan, descriptor);

@@ -20,7 +20,8 @@ struct region {
 struct landmarks {
     struct address_range executable, library;
     os_module runtime_module, library_module;
-    uint32_t allocator_id; /* in the profile; 0 for the C library's */
+    struct address_range allocator_locals; /* of an allocator library, from a thread's descriptor */
+    uint32_t allocator_id;                 /* in the profile; 0 for the C library's */
 };
 
 /* The scanning thread, as it was when it entered the scan. */

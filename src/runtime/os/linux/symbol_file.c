@@ -33,6 +33,12 @@ static bool is_unchanged(long fd, const struct module_record *record) {
            (uint64_t)status.st_mtim.tv_sec == record->file_mtime_ns / 1000000000;
 }
 
+bool symbol_file_open_unchecked(struct symbol_file *file, const char *path) {
+    *file = (struct symbol_file){.fd = open_to_read(path)};
+    if (file->fd >= 0) find_tables(file);
+    return file->fd >= 0;
+}
+
 bool symbol_file_open(struct symbol_file *file, const char *path,
                       const struct module_record *record) {
     *file = (struct symbol_file){.fd = record->flags & MODULE_NO_FILE ? -1 : open_to_read(path)};

@@ -15,5 +15,7 @@ struct symbol_file {
 /* False, with nothing to close, unless the file is still the one that `record` describes. */
 bool symbol_file_open(struct symbol_file *file, const char *path,
                       const struct module_record *record);
+/* The same for whichever file has the path now. */
+bool symbol_file_open_unchecked(struct symbol_file *file, const char *path);
 bool symbol_file_read(const struct symbol_file *file, void *out, size_t size, uint64_t offset);
 void symbol_file_close(struct symbol_file *file);

@@ -9,11 +9,13 @@ static void read_process(struct losses *losses, const struct selection *selectio
     const struct loss_record *records =
         image_table(process->image, TABLE_LOSSES, sizeof *records, &count);
     for (size_t i = 0; i < count; i++) {
-        struct loss loss = {process_path(process, records[i].node),
-                            process_path(process, records[i].owner), records[i].is_indirect,
-                            (int64_t)records[i].bytes, (int64_t)records[i].count};
-        if (loss.count > 0 && loss.bytes >= 0 && loss.path &&
-            selection->threads[process_thread(process, records[i].thread)] &&
+        struct loss loss = {.path = process_path(process, records[i].node),
+                            .owner = process_path(process, records[i].owner),
+                            .is_indirect = records[i].is_indirect,
+                            .bytes = (int64_t)records[i].bytes,
+                            .count = (int64_t)records[i].count,
+                            .thread = process_thread(process, records[i].thread)};
+        if (loss.count > 0 && loss.bytes >= 0 && loss.path && selection->threads[loss.thread] &&
             (!selection->paths || selection->paths[loss.path]))
             VEC_PUSH(*losses, loss);
     }

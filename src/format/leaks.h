@@ -4,6 +4,8 @@
 
 /* 0 turns off the scan at exit. */
 #define SETTING_LEAK_SCAN "CAIRN_LEAK_SCAN"
+/* 0 hides LeakSanitizer's interface from the program, and leaves it unheeded. */
+#define SETTING_LSAN "CAIRN_LSAN"
 
 enum { TABLE_SCAN = 700, TABLE_LOSSES };
 

@@ -86,7 +86,8 @@ struct lane *guard_enter(uintptr_t sp) {
     }
     wait_if_held_back(&thread->lane);
     catch_up(&thread->lane);
-    thread->lane.pass_on_leaving = thread->logical_depth ? PASS_IDLE : thread->lane.generation;
+    thread->lane.pass_on_leaving =
+        thread->logical_depth || this_thread.ignore_depth ? PASS_IDLE : thread->lane.generation;
     this_thread.pass = sp;
     return &thread->lane;
 }

@@ -1,5 +1,7 @@
 #include "runtime/core/lock.h"
 
+#include <string.h>
+
 #include "runtime/core/state.h"
 #include "runtime/os/os.h"
 
@@ -22,3 +24,13 @@ void run_locked(void (*work)(void *argument), void *argument) {
     this_thread.lock_is_exposed = false;
     os_signals_restore(mask);
 }
+
+static void wipe_below(void *unused) {
+    (void)unused;
+    enum { OWN_FRAMES = 512 };
+    size_t free_bytes = (size_t)((char *)__builtin_frame_address(0) - stack);
+    if (free_bytes > OWN_FRAMES && free_bytes <= sizeof stack)
+        memset(stack, 0, free_bytes - OWN_FRAMES);
+}
+
+void lock_wipe_stack(void) { run_locked(wipe_below, NULL); }

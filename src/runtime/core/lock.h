@@ -5,3 +5,5 @@
 /* Runs `work` under the lock, on a stack of cairn's own, with all signals blocked: so no handler
  * can wait for the lock that its thread holds, or find itself on a stack that it does not know. */
 void run_locked(void (*work)(void *argument), void *argument);
+/* Clears what earlier work has left on that stack. */
+void lock_wipe_stack(void);

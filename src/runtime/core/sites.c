@@ -59,7 +59,7 @@ struct tally *tally_for(struct tallies *tallies, site_id site) {
 static bool start_site_block(struct tallies *tallies) {
     uint32_t id = 0;
     struct site_block_record *block = table_append(&site_blocks, &id);
-    if (!block || id >= UINT32_MAX / SITES_PER_BLOCK - inherited_blocks) return false;
+    if (!block || id >= INT32_MAX / SITES_PER_BLOCK - inherited_blocks) return false;
     for (uint32_t seen = LOAD_RELAXED(blocks_made); seen < id;) COMPARE_SWAP(blocks_made, seen, id);
     tallies->next_site = (inherited_blocks + id) * SITES_PER_BLOCK;
     tallies->next_record = block->sites;

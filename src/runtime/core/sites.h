@@ -4,7 +4,8 @@
 #pragma once
 #include "runtime/core/metrics.h"
 
-/* Never 0. Ids go on rising in a forked child, which so tells its own from its ancestors'. */
+/* Never 0, and below 2^31. Ids go on rising in a forked child, which so tells its own from its
+ * ancestors'. */
 typedef uint32_t site_id;
 
 struct tallies {

@@ -29,8 +29,9 @@ struct thread_words {
     uintptr_t pass;
     struct thread *thread;
     bool holds_lock;
-    bool lock_is_exposed; /* a seccomp filter kept it from blocking signals meanwhile */
-    uint32_t attachment;  /* `thread` is stale unless this equals attachments_released */
+    bool lock_is_exposed;  /* a seccomp filter kept it from blocking signals meanwhile */
+    uint32_t attachment;   /* `thread` is stale unless this equals attachments_released */
+    uint32_t ignore_depth; /* above 0, it gets no pass, and no block that it allocates is lost */
 };
 extern INTERNAL __thread struct thread_words this_thread;
 extern INTERNAL uint32_t attachments_released;

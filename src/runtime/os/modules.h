@@ -76,7 +76,8 @@ void os_wait_for_loader(void);
 
 struct os_rebinding {
     const char *name;
-    void *replacement;
+    void *
+        replacement; /* on Linux, NULL hides the name from all but strong references bound by now */
     void **original; /* set before the replacement can be called; left alone if there is none */
 };
 

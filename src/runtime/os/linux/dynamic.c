@@ -58,7 +58,8 @@ static bool defines(const struct dynamic *dynamic, size_t index, const char *nam
                     uintptr_t value) {
     const ElfW(Sym) *symbol = &dynamic->symbols[index];
     bool is_default = !(dynamic->versions && dynamic->versions[index] & VERSION_HIDDEN);
-    return dynamic_is_function(symbol) && (value ? symbol->st_value == value : is_default) &&
+    return dynamic_is_function(symbol) && symbol->st_value &&
+           (value ? symbol->st_value == value : is_default) &&
            strcmp(dynamic->strings + symbol->st_name, name) == 0;
 }
 

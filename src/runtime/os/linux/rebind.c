@@ -101,10 +101,11 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
             uintptr_t *slot = (uintptr_t *)(dynamic.bias + relocation->r_offset);
             if (!arch_is_import(ELF64_R_TYPE(relocation->r_info)) || (uintptr_t)slot % sizeof *slot)
                 continue;
-            const char *name =
-                dynamic.strings + dynamic.symbols[ELF64_R_SYM(relocation->r_info)].st_name;
-            const struct os_rebinding *rebinding = rebinding_for(job, *slot, name);
-            if (rebinding) job->ok &= overwrite(&writer, slot, (uintptr_t)rebinding->replacement);
+            const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+            const struct os_rebinding *rebinding =
+                rebinding_for(job, *slot, dynamic.strings + symbol->st_name);
+            if (rebinding && (rebinding->replacement || ELF64_ST_BIND(symbol->st_info) == STB_WEAK))
+                job->ok &= overwrite(&writer, slot, (uintptr_t)rebinding->replacement);
         }
     }
     lock_again(&writer);
@@ -114,11 +115,12 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
 /* A program that was built against an older library asks for an older version of the same code. */
 static bool redirect(const struct dynamic *dynamic, struct writer *writer,
                      const struct os_rebinding *rebinding, uintptr_t value) {
+    /* The loader passes over a symbol whose value is 0. */
+    uintptr_t new_value =
+        rebinding->replacement ? (uintptr_t)rebinding->replacement - dynamic->bias : 0;
     ElfW(Sym) * symbol;
     while ((symbol = dynamic_find_at(dynamic, rebinding->name, value)))
-        if (!overwrite(writer, &symbol->st_value,
-                       (uintptr_t)rebinding->replacement - dynamic->bias))
-            return false;
+        if (!overwrite(writer, &symbol->st_value, new_value)) return false;
     return true;
 }
 

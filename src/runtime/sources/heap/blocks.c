@@ -3,14 +3,16 @@
 #include "runtime/core/arena.h"
 #include "runtime/os/space.h"
 
-/* Only allocators that align to 8 bytes need the first of these planes, and processes with millions
- * of sites the second. */
+/* Only allocators that align to 8 bytes need the first of these planes. The second is for processes
+ * with millions of sites, and for ignored blocks, which it keeps off the fast paths. */
 #define PLANE_ODD_WORD ((uintptr_t)1 << ARCH_ADDRESS_BITS)
 #define PLANE_WIDE_SITE ((uintptr_t)2 << ARCH_ADDRESS_BITS)
+#define WIDE_IS_IGNORED ((uint32_t)1 << 31)
 
 enum { LONG_ENTRIES = 2, LONG_PART_BITS = 32 - ENTRY_SITE_SHIFT };
 
 struct blocks blocks SPARSE;
+static uint64_t longest = ENTRY_LONG; /* no block has been longer */
 
 void blocks_start(bool far_apart) { blocks.granule_bits = far_apart ? 5 : 4; }
 
@@ -77,7 +79,10 @@ static struct block decode(const uint32_t *entry, uintptr_t key) {
                                                         << LONG_PART_BITS;
     const uint32_t *wide =
         block.site == ENTRY_WIDE_SITE ? blocks_entry_at(key | PLANE_WIDE_SITE) : NULL;
-    if (wide) block.site = *wide;
+    if (wide) {
+        block.site = *wide & ~WIDE_IS_IGNORED;
+        block.is_ignored = *wide >= WIDE_IS_IGNORED;
+    }
     return block;
 }
 
@@ -96,6 +101,15 @@ COLD static void clear_stale(uint32_t *entry, uintptr_t key, void (*stale)(struc
     if (block.site) stale(block);
 }
 
+static bool add_wide_site(uintptr_t key, struct block block) {
+    uint32_t *wide = blocks_make_entry(key | PLANE_WIDE_SITE);
+    if (!wide) return false;
+    if (block.is_ignored && !LOAD_RELAXED(blocks.has_ignored))
+        STORE_RELAXED(blocks.has_ignored, true);
+    *wide = block.site | (block.is_ignored ? WIDE_IS_IGNORED : 0);
+    return true;
+}
+
 bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct block block)) {
     uintptr_t key = key_of(address);
     if (!key || block.size >> LONG_ENTRIES * LONG_PART_BITS) return false;
@@ -104,14 +118,13 @@ bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct bloc
     bool is_long = block.size >= ENTRY_LONG;
     for (uintptr_t i = 0; i <= (is_long ? LONG_ENTRIES : 0); i++)
         if (UNLIKELY(entry[i])) clear_stale(entry + i, key + (i << blocks.granule_bits), stale);
-    if (block.site >= ENTRY_WIDE_SITE) {
-        uint32_t *wide = blocks_make_entry(key | PLANE_WIDE_SITE);
-        if (!wide) return false;
-        *wide = block.site;
-    }
-    *entry = blocks_encode(address, (uint32_t)smaller(block.site, ENTRY_WIDE_SITE),
+    bool is_wide = block.site >= ENTRY_WIDE_SITE || block.is_ignored;
+    if (UNLIKELY(is_wide) && !add_wide_site(key, block)) return false;
+    *entry = blocks_encode(address, is_wide ? ENTRY_WIDE_SITE : block.site,
                            (uint32_t)smaller(block.size, ENTRY_LONG));
     if (is_long) {
+        for (uint64_t seen = LOAD_RELAXED(longest); UNLIKELY(seen < block.size);)
+            COMPARE_SWAP(longest, seen, block.size);
         entry[1] = (uint32_t)block.size << ENTRY_SITE_SHIFT | ENTRY_CONTINUES;
         entry[2] = (uint32_t)(block.size >> LONG_PART_BITS) << ENTRY_SITE_SHIFT | ENTRY_CONTINUES;
     }
@@ -132,6 +145,55 @@ struct block blocks_find(uintptr_t address) {
     return decode(entry_of(address), key_of(address));
 }
 
+static uintptr_t address_of(uintptr_t key, uint32_t entry) {
+    return (key & PLANE_ODD_WORD ? key - PLANE_ODD_WORD + 8 : key) |
+           (starts_in_odd_half(entry) ? 16 : 0);
+}
+
+/* The key of the last block of one plane that starts in [lowest, address], or 0. */
+static uintptr_t last_key_between(uintptr_t plane, uintptr_t lowest, uintptr_t address) {
+    uintptr_t granule = (uintptr_t)1 << blocks.granule_bits;
+    for (uintptr_t at = address & -granule; at && at + granule > lowest; at -= granule) {
+        const uint32_t *entry = blocks_entry_at(plane | at);
+        uint32_t word = entry ? LOAD_RELAXED(*entry) : 0;
+        if (word && code_of(word) != ENTRY_CONTINUES && address_of(plane | at, word) <= address)
+            return plane | at;
+        if (!entry && !(at = at >> BLOCKS_LEAF_BITS << BLOCKS_LEAF_BITS)) break;
+    }
+    return 0;
+}
+
+/* If the address is in no block, the one below it may be another thread's, and change meanwhile. */
+static bool ignore_if_around(uintptr_t key, uintptr_t address) {
+    uint32_t *entry = blocks_entry_at(key);
+    uint32_t word = LOAD_ACQUIRE(*entry);
+    uint32_t copy[1 + LONG_ENTRIES] = {word};
+    for (size_t i = 1; code_of(word) == ENTRY_LONG && i <= LONG_ENTRIES; i++)
+        if (code_of(copy[i] = LOAD_RELAXED(entry[i])) != ENTRY_CONTINUES) return false;
+    struct block block = decode(copy, key);
+    if (!block.site || address - address_of(key, word) >= larger(block.size, 1)) return false;
+    block.is_ignored = true;
+    if (add_wide_site(key, block))
+        COMPARE_SWAP(*entry, word, word | (uint32_t)ENTRY_WIDE_SITE << ENTRY_SITE_SHIFT);
+    return true;
+}
+
+void blocks_ignore_around(uintptr_t pointer) {
+    uintptr_t address = arch_untagged(pointer);
+    if (address >> ARCH_ADDRESS_BITS) return;
+    /* Most pointers are to a start, which may be in either plane. */
+    if (blocks_find(address).site) {
+        ignore_if_around(key_of(address) & -((uintptr_t)1 << blocks.granule_bits), address);
+        return;
+    }
+    uintptr_t lowest = address - smaller(address, LOAD_RELAXED(longest));
+    for (uintptr_t plane = 0; plane <= PLANE_ODD_WORD; plane += PLANE_ODD_WORD) {
+        uintptr_t key = last_key_between(plane, lowest, address);
+        if (key && ignore_if_around(key, address)) return;
+        lowest = key ? key - plane : lowest;
+    }
+}
+
 struct walk {
     struct os_pages *pages;
     void (*visit)(void *context, uintptr_t address, struct block block);
@@ -141,14 +203,11 @@ struct walk {
 static void each_in_entries(const struct walk *walk, const uint32_t *entry, const uint32_t *end,
                             uintptr_t key) {
     uintptr_t granule = (uintptr_t)1 << blocks.granule_bits;
-    uintptr_t to_address = key & PLANE_ODD_WORD ? PLANE_ODD_WORD | 8 : 0;
     for (; entry < end; entry++, key += granule) {
         if (!*entry) continue;
         struct block block;
         if (UNLIKELY(!blocks_decode_quickly(*entry, &block))) block = decode(entry, key);
-        if (block.site)
-            walk->visit(walk->context, (key ^ to_address) | (starts_in_odd_half(*entry) ? 16 : 0),
-                        block);
+        if (block.site) walk->visit(walk->context, address_of(key, *entry), block);
     }
 }
 

@@ -10,8 +10,9 @@
 
 struct block {
     uint64_t size;
-    site_id site;   /* 0: no block */
-    uint32_t count; /* how many a sampled block stands for; this table does not keep it */
+    site_id site;            /* 0: no block */
+    uint32_t count : 31;     /* how many a sampled block stands for; this table does not keep it */
+    uint32_t is_ignored : 1; /* the leak scan takes it for a root */
 };
 
 enum {
@@ -43,6 +44,7 @@ struct __attribute__((aligned(32))) short_cut {
 struct blocks {
     struct short_cut short_cuts[BLOCKS_SHORT_CUTS]; /* for the first leaf that falls in each */
     unsigned granule_bits;
+    bool has_ignored; /* now or earlier */
     uint32_t **roots[(size_t)BLOCKS_PLANES << (ARCH_ADDRESS_BITS - BLOCKS_ROOT_SHIFT)];
 };
 extern INTERNAL struct blocks blocks;
@@ -56,6 +58,8 @@ bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct bloc
 uint32_t *blocks_make_entry(uintptr_t key);
 struct block blocks_take(uintptr_t address);
 struct block blocks_find(uintptr_t address);
+/* Sets `is_ignored` of the block that holds any byte at `pointer`, if there is one. */
+void blocks_ignore_around(uintptr_t pointer);
 /* Visits the blocks that start in a range of whole pages, reading only the touched parts of the
  * table. No other thread may be adding or taking. */
 struct os_pages;

@@ -70,7 +70,10 @@ ALWAYS_INLINE struct ledger_entry entry_for(struct tally *tally, struct block bl
 /* All of an allocation but its counting. The entry has no tally if the block was dropped. */
 ALWAYS_INLINE struct ledger_entry admit(struct lane *lane, site_id site, uintptr_t address,
                                         uint64_t size) {
-    struct block block = {size, site, sampling_is_on() ? sampling_draw_count(size) : 0};
+    struct block block = {.size = size,
+                          .site = site,
+                          .count = sampling_is_on() ? sampling_draw_count(size) : 0,
+                          .is_ignored = this_thread.ignore_depth != 0};
     if (!site || !add_block(address, block)) {
         heap_lane(lane)->last.address = 0;
         sample_dropped(heap.group);

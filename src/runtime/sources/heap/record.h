@@ -49,7 +49,8 @@ ALWAYS_INLINE void count_allocation(struct lane *lane, site_id site, uintptr_t a
 /* A block of NULL is a call that failed. */
 ALWAYS_INLINE void record_allocation(struct lane *lane, site_id site, void *block, uint64_t size) {
     uintptr_t address = (uintptr_t)block;
-    if (LIKELY(blocks_add_quickly(address, (struct block){.size = size, .site = site})))
+    if (LIKELY(!this_thread.ignore_depth &&
+               blocks_add_quickly(address, (struct block){.size = size, .site = site})))
         count_allocation(lane, site, address, 1, size);
     else
         record_any_allocation(lane, site, address, size);

@@ -1,5 +1,7 @@
 #include "runtime/sources/leaks/leaks.h"
 
+#include <errno.h>
+
 #include "runtime/core/arena.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/guard.h"
@@ -7,8 +9,11 @@
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/storage.h"
+#include "runtime/os/program.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/leaks/exemptions.h"
 #include "runtime/sources/leaks/scratch.h"
 #include "runtime/sources/leaks/verdict.h"
 #include "runtime/unwind/modules.h"
@@ -16,14 +21,19 @@
 enum { MOST_ATTEMPTS = 10, FIRST_NAP_NS = 100000 };
 
 static struct landmarks landmarks;
-static bool is_declared, is_wanted_at_exit;
+static bool is_declared, is_wanted_at_exit, heeds_program, has_final_verdict;
 static void (*postponed)(void);
+
+enum occasion { FOR_SNAPSHOT, FOR_PROGRAM, FOR_PROGRAM_FINALLY, AT_EXIT };
 
 struct request {
     struct caller caller;
-    bool at_exit;
+    enum occasion occasion;
     unsigned attempt;
     enum scan_outcome outcome; /* SCAN_NOT_RUN asks for another attempt */
+    bool has_losses;
+    bool is_recorded;           /* no verdict was final before it */
+    int (*is_turned_off)(void); /* the program's, if its answer could change the verdict */
 };
 
 void leaks_start(void) {
@@ -47,7 +57,13 @@ void leaks_start(void) {
     scratch_forget();
     postponed = NULL;
     is_wanted_at_exit = setting_number(SETTING_LEAK_SCAN, 1, 0, 1);
+    heeds_program = setting_number(SETTING_LSAN, 1, 0, 1);
+    has_final_verdict = false;
     is_declared = verdict_declare();
+}
+
+bool leaks_takes_requests(void) {
+    return is_declared && heeds_program && !sampling_is_on() && !os_runtime_came_late();
 }
 
 /* Quick, and certain only for a process that has only ever had one writer. */
@@ -106,6 +122,7 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     bool surveyed = scan_survey(scan);
     if (surveyed && !scratch_ran_out() && scan->own_blocks_left) {
         scan_roots(scan);
+        trace_exemptions(scan);
         *losses = scan_losses(scan);
     }
     os_pages_close(scan->pages);
@@ -117,8 +134,8 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
 
 bool leaks_postpone(void (*work)(void)) {
     const struct thread *thread = threads_first();
-    if (!is_declared || !is_wanted_at_exit || !heap_sees_every_block() || !thread->next ||
-        !os_modules_need_no_lock())
+    if (!is_declared || !is_wanted_at_exit || has_final_verdict || !heap_sees_every_block() ||
+        !thread->next || !os_modules_need_no_lock())
         return false;
     postponed = work;
     return true;
@@ -129,56 +146,106 @@ static void do_postponed(void) {
     postponed = NULL;
 }
 
-static enum scan_outcome scan_and_publish(const struct request *request) {
-    if (request->at_exit && !is_wanted_at_exit) return SCAN_TURNED_OFF;
+static bool is_final(const struct request *request) {
+    return request->occasion >= FOR_PROGRAM_FINALLY;
+}
+
+/* Finding it may mean reading a large file, which a program that loses nothing is spared. */
+static void find_programs_switch(struct request *request, enum scan_outcome outcome) {
+    if (heeds_program && request->occasion != FOR_SNAPSHOT && outcome != SCAN_SANDBOXED &&
+        (outcome != SCAN_DONE || request->has_losses))
+        request->is_turned_off = (int (*)(void))os_program_function("__lsan_is_turned_off");
+}
+
+static enum scan_outcome scan_and_publish(struct request *request) {
+    bool at_exit = request->occasion == AT_EXIT;
+    if (request->occasion != FOR_SNAPSHOT && !is_wanted_at_exit) return SCAN_TURNED_OFF;
     if (!heap_sees_every_block()) return SCAN_BLOCKS_UNSEEN;
-    uint32_t flags = request->at_exit ? 0 : METRIC_INTERIM;
+    uint32_t flags = is_final(request) ? 0 : METRIC_INTERIM;
     struct losses losses = {0};
     if (!has_surely_freed_all()) {
         struct scan scan = {
             .landmarks = &landmarks, .caller = request->caller, .world.allocate = scratch_allocate};
         enum scan_outcome outcome = stop_other_threads(&scan.world, request->attempt);
-        if (request->at_exit && outcome != SCAN_NOT_RUN) do_postponed();
+        if (at_exit && outcome != SCAN_NOT_RUN) do_postponed();
         if (outcome == SCAN_DONE) outcome = find_losses(&scan, &losses);
+        request->has_losses = outcome == SCAN_DONE && losses.count;
         if (losses.count && (scan.caller.is_midway || another_is_midway(&scan.world)))
             flags |= METRIC_INCOMPLETE;
+        if (outcome != SCAN_NOT_RUN) find_programs_switch(request, outcome);
         /* Sleeps have run out meanwhile, and their threads would wake to destroyed objects. */
-        if (request->at_exit && outcome != SCAN_NOT_RUN)
-            os_world_linger(&scan.world, arena_allocate);
+        if (at_exit && outcome != SCAN_NOT_RUN) os_world_linger(&scan.world, arena_allocate);
         os_world_resume(&scan.world);
         if (outcome != SCAN_DONE) return outcome;
     }
-    return verdict_publish(&losses, flags) ? SCAN_DONE : SCAN_NO_MEMORY;
+    return !request->is_recorded || verdict_publish(&losses, flags) ? SCAN_DONE : SCAN_NO_MEMORY;
+}
+
+static void conclude(const struct request *request, uint64_t start_ns) {
+    if (!request->is_recorded) return;
+    verdict_conclude(
+        (struct scan_record){request->outcome, request->occasion == AT_EXIT, start_ns});
+    has_final_verdict = request->occasion == FOR_PROGRAM_FINALLY && request->outcome == SCAN_DONE;
 }
 
 static void attempt_scan(void *argument) {
     struct request *request = argument;
+    request->is_recorded = !has_final_verdict;
+    if (has_final_verdict && request->occasion != FOR_PROGRAM) {
+        if (request->occasion == AT_EXIT) do_postponed();
+        request->outcome = SCAN_DONE;
+        return;
+    }
     uint64_t start_ns = storage_time_ns();
     request->outcome = scan_and_publish(request);
     scratch_release();
-    if (request->outcome != SCAN_NOT_RUN)
-        verdict_conclude((struct scan_record){request->outcome, request->at_exit, start_ns});
+    if (request->outcome != SCAN_NOT_RUN) conclude(request, start_ns);
     counter_add(COUNTER_LEAK_SCAN_NS, storage_time_ns() - start_ns);
 }
 
+static void excuse_everything(void *argument) {
+    struct request *request = argument;
+    request->has_losses = false;
+    if (!request->is_recorded || (has_final_verdict && request->occasion != FOR_PROGRAM_FINALLY))
+        return;
+    if (is_final(request))
+        storage_note(NOTE_REMARK, "the program's __lsan_is_turned_off made every block count as "
+                                  "reachable; set " SETTING_LSAN "=0 to see what it loses");
+    bool has_room = verdict_publish(&(struct losses){0}, is_final(request) ? 0 : METRIC_INTERIM);
+    request->outcome = has_room ? SCAN_DONE : SCAN_NO_MEMORY;
+    conclude(request, storage_time_ns());
+}
+
+static void ask_programs_switch(struct request *request) {
+    int saved_errno = errno;
+    if (request->is_turned_off && request->is_turned_off()) run_locked(excuse_everything, request);
+    errno = saved_errno;
+}
+
 /* A thread may need the lock to finish its call, and time to wake and take it. */
-static enum scan_outcome scan_now(bool at_exit, unsigned library_frames,
-                                  const struct registers *hook) {
-    if (!process_owns_profile() || !is_declared) return SCAN_BLOCKS_UNSEEN;
+static struct request scan_now(enum occasion occasion, unsigned library_frames,
+                               const struct registers *hook) {
+    if (!process_owns_profile() || !is_declared)
+        return (struct request){.outcome = SCAN_BLOCKS_UNSEEN};
     struct request request = {
         .caller = {.library_frames = library_frames, .is_midway = is_midway(this_thread.pass)},
-        .at_exit = at_exit};
+        .occasion = occasion};
     arch_capture_registers(&request.caller.registers);
     if (hook) request.caller.registers = *hook;
     for (; request.outcome == SCAN_NOT_RUN; request.attempt++) {
         if (request.attempt) nap_before(request.attempt);
         run_locked(attempt_scan, &request);
     }
-    return request.outcome;
+    ask_programs_switch(&request);
+    return request;
 }
 
-enum scan_outcome leaks_scan(void) { return scan_now(false, 0, NULL); }
+enum scan_outcome leaks_scan(void) { return scan_now(FOR_SNAPSHOT, 0, NULL).outcome; }
 
-void leaks_scan_at_exit(unsigned library_frames) { scan_now(true, library_frames, NULL); }
+bool leaks_scan_on_request(bool is_final) {
+    return scan_now(is_final ? FOR_PROGRAM_FINALLY : FOR_PROGRAM, 0, NULL).has_losses;
+}
 
-void leaks_scan_at_exit_from(const struct registers *hook) { scan_now(true, 0, hook); }
+void leaks_scan_at_exit(unsigned library_frames) { scan_now(AT_EXIT, library_frames, NULL); }
+
+void leaks_scan_at_exit_from(const struct registers *hook) { scan_now(AT_EXIT, 0, hook); }

@@ -14,6 +14,12 @@ void leaks_start(void);
  * caller upwards, so whoever injects this call must first push the interrupted registers. */
 enum scan_outcome leaks_scan(void);
 
+/* Whether the program's own requests, these and those of exemptions.h, are to be heeded. */
+bool leaks_takes_requests(void);
+/* The same as leaks_scan, and true if anything is lost. The first final verdict is never replaced,
+ * and takes the place of the scan at exit. */
+bool leaks_scan_on_request(bool is_final);
+
 /* The last scan, unless it is turned off. It is called straight from the hook, and
  * `library_frames` of the C library lie between that hook and the program. */
 void leaks_scan_at_exit(unsigned library_frames);

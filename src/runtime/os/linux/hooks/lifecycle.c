@@ -13,6 +13,7 @@
 #include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/hooks/exec.h"
 #include "runtime/os/linux/hooks/forks.h"
+#include "runtime/os/linux/hooks/lsan.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/sources/heap/bypass.h"
@@ -70,6 +71,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         registry_start_the_rest();
         displaced_watch();
         heap_bypass_if_unused();
+        lsan_hide_if_asked();
         cairn_leave();
     }
     errno = saved_errno;

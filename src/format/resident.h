@@ -4,8 +4,9 @@
 
 enum {
     TABLE_CENSUSES = 510,
-    /* The launcher's latest. It cannot see blocks: RESIDENT_ALLOCATOR is all of glibc's heaps, and
-     * RESIDENT_MAPPINGS all other anonymous memory, with the blocks that are mapped alone. */
+    /* The launcher's latest and its largest. It cannot see blocks: RESIDENT_ALLOCATOR is all of
+       glibc's heaps, and RESIDENT_MAPPINGS all other anonymous memory, with the blocks that are
+       mapped alone. */
     TABLE_OUTSIDE_CENSUS,
 };
 
@@ -19,7 +20,7 @@ enum resident_part {
     RESIDENT_FILES,
     RESIDENT_CAIRN,
     RESIDENT_PARTS,
-    RESIDENT_PARTS_STORED = 12
+    RESIDENT_PARTS_STORED = 11
 };
 
 enum resident_moment { RESIDENT_AT_PEAK = 1, RESIDENT_AT_END };
@@ -51,5 +52,6 @@ struct census_record {
     uint64_t time_ns;
     uint64_t total; /* the kernel's figure */
     uint64_t parts[RESIDENT_PARTS_STORED];
+    uint64_t mapped_files; /* with RESIDENT_TRACED, the files' pages among RESIDENT_MAPPINGS */
     struct free_memory free;
 };

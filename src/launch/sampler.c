@@ -32,8 +32,7 @@ struct sampler {
     bool is_saved;
     VEC(struct resident_record) resident;
     struct tracks tracks;
-    struct census_record census;
-    uint64_t largest_census; /* its total */
+    struct census_record census, largest_census;
 };
 
 /* A process in a container may know itself by a number that is another's here. */
@@ -125,7 +124,8 @@ static void read_census(const struct recordings *all, const struct recording *re
     size_t count = sampler->resident.count;
     uint64_t size = count ? sampler->resident.items[count - 1].bytes : 0;
     /* Growth to a new height cannot wait as long: it has few steps, and may end in a kill. */
-    bool has_grown = size > sampler->largest_census + sampler->largest_census / 16;
+    uint64_t largest = sampler->largest_census.total;
+    bool has_grown = size > largest + largest / 16;
     if (clock_now() < (has_grown ? sampler->growth_due_ns : sampler->census_due_ns)) return;
     uint64_t known = sampler->census.total;
     if ((!known && size < NOTABLE_RESIDENT) ||
@@ -136,7 +136,8 @@ static void read_census(const struct recordings *all, const struct recording *re
     if (areas_read(recording->pid, &census)) {
         census.time_ns = clock_now() - sampler->start_ns;
         sampler->census = census;
-        if (census.total > sampler->largest_census) sampler->largest_census = census.total;
+        census.moment = RESIDENT_AT_PEAK;
+        if (census.total > largest) sampler->largest_census = census;
     }
     sampler->census_due_ns = next_turn(all, sampler, cpu_before, CENSUS_COST_FACTOR) + FIRST_SAVING;
     sampler->growth_due_ns = next_turn(all, sampler, cpu_before, GROWTH_COST_FACTOR) + FIRST_SAVING;
@@ -176,10 +177,10 @@ static void make_tables(const struct sampler *sampler, struct stored_table table
     void *copy = count ? xmemdup(sampler->resident.items, count * size, count * size) : NULL;
     tables[0] = (struct stored_table){TABLE_RESIDENT, (uint32_t)size, count, copy};
     tracks_tables(&sampler->tracks, &tables[1]);
-    size = sizeof sampler->census;
-    tables[4] =
-        (struct stored_table){TABLE_OUTSIDE_CENSUS, (uint32_t)size, sampler->census.sequence,
-                              xmemdup(&sampler->census, size, size)};
+    const struct census_record censuses[] = {sampler->census, sampler->largest_census};
+    tables[4] = (struct stored_table){TABLE_OUTSIDE_CENSUS, sizeof *censuses,
+                                      sampler->census.sequence ? COUNT_OF(censuses) : 0,
+                                      xmemdup(censuses, sizeof censuses, sizeof censuses)};
 }
 
 static void save(const struct recording *recording) {

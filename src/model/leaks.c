@@ -1,5 +1,26 @@
 #include "model/leaks.h"
 
+#include "model/sums.h"
+
+struct losses leaks_read_losses(const struct selection *selection) {
+    struct losses losses = losses_read(selection);
+    const struct metric *metrics[] = {selection_metric(selection, "lost_bytes"),
+                                      selection_metric(selection, "lost_count")};
+    if (!metrics[0] || !metrics[1]) return losses;
+    struct sums *sums = sums_gather(selection, metrics, COUNT_OF(metrics), BY_PATH);
+    bool *has_owner = xcalloc(sums_rows(sums), sizeof *has_owner);
+    VEC_EACH(loss, losses) has_owner[loss->path] = true;
+    for (uint32_t path = 1; path < sums_rows(sums); path++)
+        if (!has_owner[path] && !sums_is_empty(sums, path))
+            VEC_PUSH(losses, (struct loss){.path = path,
+                                           .owner = path,
+                                           .bytes = sums_value(sums, path, 0),
+                                           .count = sums_value(sums, path, 1)});
+    free(has_owner);
+    sums_free(sums);
+    return losses;
+}
+
 static int descending(int64_t a, int64_t b) { return (a < b) - (a > b); }
 
 static int by_part_size(const void *left, const void *right) {

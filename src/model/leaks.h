@@ -22,6 +22,10 @@ struct leaks {
     size_t count, capacity;
 };
 
+/* The selection's losses, which add up to its lost_bytes. Where owners are not on record, as for a
+ * part of a merged file, blocks count as their own. Free them with VEC_FREE. */
+struct losses leaks_read_losses(const struct selection *selection);
+
 /* Largest first. `places` gives each call path's place, such as the frame that answers for it;
  * with NULL, each path is a place of its own. */
 struct leaks leaks_group(const struct losses *losses, const uint32_t *places);

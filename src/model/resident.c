@@ -45,10 +45,19 @@ static struct resident_split read_split(const struct process *process, uint32_t 
                                    .time_ns = (int64_t)(latest->time_ns & INT64_MAX),
                                    .total = plausible(latest->total),
                                    .seen = plausible(latest->total),
+                                   .mapped_files = plausible(latest->mapped_files),
                                    .free = latest->free};
     for (size_t i = 0; i < RESIDENT_PARTS; i++) split.parts[i] = plausible(latest->parts[i]);
     settle_remainder(&split);
     return split;
+}
+
+void resident_measured(const struct process *process,
+                       struct resident_split out[RESIDENT_MEASURED]) {
+    out[0] = read_split(process, TABLE_CENSUSES, RESIDENT_AT_END);
+    out[1] = read_split(process, TABLE_CENSUSES, RESIDENT_AT_PEAK);
+    out[2] = read_split(process, TABLE_OUTSIDE_CENSUS, RESIDENT_AT_PEAK);
+    out[3] = read_split(process, TABLE_OUTSIDE_CENSUS, RESIDENT_AT_END);
 }
 
 static int64_t heap_peak(const struct profile *profile, const struct process *process) {

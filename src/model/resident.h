@@ -18,12 +18,18 @@ struct resident_split {
     int64_t seen;    /* the same when the parts were measured, which can be just short of a peak */
     int64_t parts[RESIDENT_PARTS];
     int64_t remainder;
+    int64_t mapped_files;    /* the files' pages among RESIDENT_MAPPINGS */
     struct free_memory free; /* with RESIDENT_SWEPT */
 };
 
 struct resident {
     struct resident_split peak, end;
 };
+
+/* The splits as they were measured, with nothing estimated; the most trusted come first. One that
+ * was not taken is all zeros. */
+enum { RESIDENT_MEASURED = 4 };
+void resident_measured(const struct process *process, struct resident_split out[RESIDENT_MEASURED]);
 
 struct resident resident_of(const struct profile *profile, const struct process *process);
 /* The sums over the selected processes, so pages that they share count once for each. A flag is

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/notices.h"
+#include "model/suppressed.h"
 #include "views/report.h"
 
 static void print_summary(const struct selection *selection) {
@@ -29,6 +30,8 @@ void closing_report(const struct closing *closing) {
         text_complain("warning: nothing was recorded: %s", err.text);
         return;
     }
+    if (!closing->quiet)
+        profile_suppress(profile, closing->rules ? closing->rules : &(struct suppressions){0});
     struct selection selection;
     selection_init(&selection, profile);
     (closing->quiet ? notices_complain : print_summary)(&selection);

@@ -51,7 +51,9 @@ void costs_search(struct report *report, struct findings *findings,
         if (on_line < function->value - function->value / 20)
             text_append(&text, ", %s here",
                         screen_cell(&report->screen, sites->by_frame, frame, 0).text);
-        VEC_PUSH(findings->list, (struct finding){search->kind, sites, frame, text});
+        VEC_PUSH(
+            findings->list,
+            (struct finding){.kind = search->kind, .sites = sites, .frame = frame, .text = text});
     }
     VEC_FREE(ranking);
     sums_free(functions);

@@ -37,21 +37,33 @@ static void print_stack(struct report *report, const struct folding *folding, ui
     }
 }
 
-static void print_detail(struct report *report, const struct finding *finding, size_t number) {
+static void print_held(struct report *report, const struct finding *finding, size_t limit) {
+    struct screen *screen = &report->screen;
+    uint64_t rest = 0;
+    for (size_t i = 0; i < finding->held.count; i++) {
+        const struct held *held = &finding->held.items[i];
+        if (i >= limit) {
+            rest += (uint64_t)held->bytes;
+            continue;
+        }
+        fputc('\n', screen->out);
+        screen_put(screen, STYLE_BOLD, "It holds %s in %s block%s from:\n",
+                   units_bytes(held->bytes).text, units_count(held->count).text,
+                   units_plural(held->count));
+        print_stack(report, finding->sites->folding, held->path);
+    }
+    if (finding->held.count <= limit) return;
+    fputc('\n', screen->out);
+    screen_put(screen, STYLE_BOLD, "It holds %s from other places (%zu); see --limit\n",
+               units_bytes((int64_t)rest).text, finding->held.count - limit);
+}
+
+static void print_stacks(struct report *report, const struct finding *finding, size_t limit) {
     struct screen *screen = &report->screen;
     const struct sites *sites = finding->sites;
-    const struct frame *frame = &report->profile->frames.items[finding->frame];
-    char *title = text_format("%zu %s: %s, from %s", number, finding->kind->title, finding->text,
-                              report->profile->functions.items[frame->function].name);
-    if (frame->line) text_append(&title, " at %s:%u", frame->file, frame->line);
-    screen_wrap(screen, finding->kind->style, "", 0, title);
-    screen_wrap(screen, STYLE_PLAIN, "", 0, finding->kind->advice);
-    free(title);
-
     struct ranking paths = sites_paths(report, sites, finding->frame);
     ranking_sort(&paths);
     struct sums *rest = sums_like(sites->by_path, 1);
-    size_t limit = report->limit ? report->limit : DEFAULT_STACKS;
     for (size_t i = 0; i < paths.count; i++) {
         struct ranked path = paths.items[i];
         if (i >= limit) {
@@ -69,9 +81,26 @@ static void print_detail(struct report *report, const struct finding *finding, s
         screen_put(screen, STYLE_BOLD, "%s in other stacks (%zu); see --limit\n",
                    screen_cell(screen, rest, 0, 0).text, paths.count - limit);
     }
-    screen_legend(screen);
     sums_free(rest);
     VEC_FREE(paths);
+}
+
+static void print_detail(struct report *report, const struct finding *finding, size_t number) {
+    struct screen *screen = &report->screen;
+    const struct frame *frame = &report->profile->frames.items[finding->frame];
+    char *title = text_format(
+        "%zu %s: %s, from %s", number, finding->kind->title, finding->text,
+        finding->sites ? report->profile->functions.items[frame->function].name : finding->place);
+    if (frame->line) text_append(&title, " at %s:%u", frame->file, frame->line);
+    screen_wrap(screen, finding->kind->style, "", 0, title);
+    screen_wrap(screen, STYLE_PLAIN, "", 0, finding->kind->advice);
+    free(title);
+    size_t limit = report->limit ? report->limit : DEFAULT_STACKS;
+    if (finding->sites) {
+        print_stacks(report, finding, limit);
+        print_held(report, finding, limit);
+    }
+    screen_legend(screen);
 }
 
 bool finding_print(struct report *report, size_t number, struct error *err) {

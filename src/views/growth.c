@@ -251,8 +251,10 @@ static void find_growing(struct report *report, struct findings *findings) {
         if (found++ == MOST_FINDINGS || place->weight < places.list.items[0].weight / 20) break;
         char *text = text_format("+%s, to %s", spark_rate(place->weight).text,
                                  bytes_figure(report, place->last).text);
-        VEC_PUSH(findings->list,
-                 (struct finding){&finding_growing, places.sites, place->frame, text});
+        VEC_PUSH(findings->list, (struct finding){.kind = &finding_growing,
+                                                  .sites = places.sites,
+                                                  .frame = place->frame,
+                                                  .text = text});
     }
     if (places.sites) VEC_PUSH(findings->owned, places.sites);
     VEC_FREE(places.list);

@@ -9,9 +9,16 @@ enum { NOTABLE_PEAK = 1 << 20, NOTABLE_CHURN = 1000, PEAK_ROWS = 4 };
 extern const struct finding_kind finding_peak, finding_churn;
 
 static void find_peak(struct report *report, struct findings *findings) {
+    size_t first = findings->list.count;
     findings_search(
         report, findings,
         &(struct finding_search){&finding_peak, "peak_bytes", NOTABLE_PEAK, 1, false, ""});
+    if (findings->list.count == first) return;
+    struct finding *finding = &findings->list.items[first];
+    const struct sums *sums = finding->sites->by_frame;
+    if (sums_value(sums, finding->frame, 0) >
+        report_headline_peak(report, sums_metric(sums, 0)).bytes)
+        text_append(&finding->text, ", summed over processes");
 }
 
 static void find_churn(struct report *report, struct findings *findings) {
@@ -45,21 +52,30 @@ static void add_older_frees(struct report *report, char **line, const struct met
                 units_bytes(freed).text, net > 0 ? "+" : "", units_bytes(net).text);
 }
 
+static void add_peak(struct report *report, char **line, const struct metric *metric) {
+    struct headline_peak headline = report_headline_peak(report, metric);
+    struct peak moment = headline.peak;
+    text_append(line,
+                selection_splits_processes(report->selection) ? "held %s of the heap peak"
+                                                              : "heap peak %s",
+                summary_with_margin(report, metric, headline.bytes).text);
+    if (moment.error) text_append(line, " (+%s at most)", units_bytes(moment.error).text);
+    if (moment.processes == 1) text_append(line, " at %s", units_duration(moment.time_ns).text);
+    if (headline.is_sum) text_append(line, " (summed over processes)");
+    if (!headline.process || !headline.has_others) return;
+    char *name = process_name(headline.process);
+    text_append(line, " (largest process: %s)", name);
+    free(name);
+}
+
 void heap_totals(struct report *report, struct summary *summary) {
     const struct metric *peak = report_metric(report, "peak_bytes");
     const struct metric *leaked = report_metric(report, "leaked_bytes");
     const struct metric *count = report_metric(report, "alloc_count");
     if (!peak || !leaked || !count) return;
     summary_covers(summary, peak->event);
-    struct peak moment = report_peak(report);
     char **line = summary_clause(&summary->totals);
-    text_append(line,
-                selection_splits_processes(report->selection) ? "held %s of the heap peak"
-                                                              : "heap peak %s",
-                summary_total(report, peak).text);
-    if (moment.error) text_append(line, " (+%s at most)", units_bytes(moment.error).text);
-    if (moment.processes == 1) text_append(line, " at %s", units_duration(moment.time_ns).text);
-    if (moment.processes > 1) text_append(line, " (summed over processes)");
+    add_peak(report, line, peak);
     lost_totals(report, summary, leaked);
     add_older_frees(report, line, leaked);
     int64_t allocations = sums_total(report->selection, count);
@@ -73,6 +89,8 @@ void heap_peak_section(struct report *report, struct summary *summary) {
     const struct metric *peak = report_metric(report, "peak_bytes");
     int64_t total = peak ? sums_total(report->selection, peak) : 0;
     if (!total || (!summary->finding_count && total < NOTABLE_PEAK / 4)) return;
-    summary_heading(report, "AT THE HEAP PEAK");
+    summary_heading(report, report_peak(report).processes > 1
+                                ? "AT THE HEAP PEAK, summed over processes"
+                                : "AT THE HEAP PEAK");
     sites_list(report, peak, PEAK_ROWS);
 }

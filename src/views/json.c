@@ -5,6 +5,7 @@
 #include "model/notices.h"
 #include "views/hosts.h"
 #include "views/imbalance.h"
+#include "views/outside.h"
 #include "views/over_time.h"
 #include "views/touch.h"
 
@@ -77,6 +78,20 @@ static void add_totals(struct report *report, json_t *root) {
     json_object_set_new(root, "margins", total_margins(sums));
     json_object_set_new(root, "peak_error", json_integer(report_peak(report).error));
     sums_free(sums);
+}
+
+static void add_largest_peak(struct report *report, json_t *root) {
+    const struct metric *metric = report_metric(report, "peak_bytes");
+    struct headline_peak peak =
+        metric ? report_headline_peak(report, metric) : (struct headline_peak){0};
+    json_object_set_new(root, "largest_peak",
+                        !peak.process
+                            ? json_null()
+                            : json_pack("{sI sI sI so so}", "bytes", (json_int_t)peak.bytes,
+                                        "error", (json_int_t)peak.peak.error, "pid",
+                                        (json_int_t)peak.process->record.pid, "host",
+                                        json_text(peak.process->host), "command",
+                                        json_text(peak.process->command)));
 }
 
 static void add_metrics(struct report *report, json_t *root) {
@@ -184,9 +199,9 @@ static void add_notices(struct report *report, json_t *root) {
 }
 
 static void (*const parts[])(struct report *, json_t *) = {
-    add_totals,    add_metrics, add_stats,      findings_json, add_notices,
-    add_processes, add_threads, imbalance_json, hosts_json,    growth_json,
-    timeline_json, touch_json,  resident_json,
+    add_totals,    add_metrics,    add_stats,  findings_json,    add_notices,   add_processes,
+    add_threads,   imbalance_json, hosts_json, growth_json,      timeline_json, touch_json,
+    resident_json, outside_json,   leaks_json, add_largest_peak,
 };
 
 void json_report(struct report *report) {

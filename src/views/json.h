@@ -10,3 +10,4 @@ void json_report(struct report *report);
 json_t *json_text(const char *text);
 
 void findings_json(struct report *report, json_t *root);
+void leaks_json(struct report *report, json_t *root);

@@ -32,3 +32,9 @@ char *process_ending(const struct process *process) {
     const char *name = signal_name(code);
     return name ? text_format("killed by SIG%s", name) : text_format("killed by signal %d", code);
 }
+
+char *process_name(const struct process *process) {
+    return process->record.rank >= 0
+               ? text_format("%s, rank %d", process->program, process->record.rank)
+               : text_format("%s, pid %u", process->program, process->record.pid);
+}

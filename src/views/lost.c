@@ -1,30 +1,13 @@
 /* lost.c: what the default report says of memory that was not freed. */
 #include "base/text.h"
 #include "base/units.h"
+#include "model/suppressed.h"
 #include "views/findings.h"
 #include "views/summary.h"
 
 enum { NOTABLE_REACHABLE = 1 << 20 };
 
-extern const struct finding_kind finding_lost, finding_not_freed, finding_reachable;
-
-static void find_lost(struct report *report, struct findings *findings) {
-    size_t first = findings->list.count;
-    findings_search(report, findings,
-                    &(struct finding_search){&finding_lost, "lost_bytes", 1, 3, false, ""});
-    const struct metric *metric = report_metric(report, "indirect_bytes");
-    if (!metric || first == findings->list.count) return;
-    struct sites *indirect = sites_new(report, metric, false);
-    for (size_t i = first; i < findings->list.count; i++) {
-        struct finding *finding = &findings->list.items[i];
-        int64_t bytes = sums_value(indirect->by_frame, finding->frame, 0);
-        if (bytes == sums_value(finding->sites->by_frame, finding->frame, 0))
-            text_append(&finding->text, ", indirectly");
-        else if (bytes)
-            text_append(&finding->text, ", %s indirectly", units_bytes(bytes).text);
-    }
-    sites_free(indirect);
-}
+extern const struct finding_kind finding_not_freed, finding_reachable;
 
 /* Only of the processes that have no verdict. */
 static void find_not_freed(struct report *report, struct findings *findings) {
@@ -51,11 +34,6 @@ static void find_reachable(struct report *report, struct findings *findings) {
                                              NOTABLE_REACHABLE, 1, true, ""});
 }
 
-const struct finding_kind finding_lost = {
-    "LOST",
-    "No pointer leads to these blocks any more, so they can never be freed. Blocks that are lost "
-    "indirectly hang from other lost blocks: fix those first.",
-    STYLE_RED, find_lost};
 const struct finding_kind finding_not_freed = {
     "NOT FREED",
     "These blocks were still allocated when the profile ended, and no scan could tell whether they "
@@ -68,12 +46,37 @@ const struct finding_kind finding_reachable = {
     "unless the amount grows with the work done.",
     STYLE_PLAIN, find_reachable};
 
-static const char *all_clear(const struct report *report, const struct metric *leaked,
-                             const struct metric *lost) {
-    if (selection_marks(report->selection, leaked)) return NULL;
-    if (!sums_total(report->selection, leaked)) return "Every byte was freed.";
-    if (!lost) return "All that is not freed is the C library's own, such as its stream buffers.";
-    return selection_marks(report->selection, lost) ? NULL : "Nothing is lost.";
+/* As "4.9 KiB lost in 1 block". */
+static void add_suppressed(struct report *report, char **line, const char *name,
+                           const char *state) {
+    const struct metric *metric = report_metric(report, name);
+    if (!metric) return;
+    struct sums *sums = report_sums(report, metric, BY_NOTHING);
+    if (!sums_is_empty(sums, 0))
+        text_append(line, "%s %s %s in %s block%s", *line ? " and" : "suppressed",
+                    screen_cell(&report->screen, sums, 0, 0).text, state,
+                    screen_cell(&report->screen, sums, 0, 1).text,
+                    units_plural(sums_value(sums, 0, 1)));
+    sums_free(sums);
+}
+
+static void judge(const struct report *report, struct summary *summary, const struct metric *leaked,
+                  const struct metric *lost) {
+    uint32_t marks = selection_marks(report->selection, leaked) |
+                     (lost ? selection_marks(report->selection, lost) : 0);
+    bool has_rest = sums_total(report->selection, leaked);
+    if (marks & METRIC_INCOMPLETE)
+        summary->caveat = "The heap's figures are incomplete, so a leak may have gone unseen.";
+    if (marks) return;
+    if (has_rest && !lost)
+        summary->all_clear =
+            summary->suppressed
+                ? "All that is not freed is suppressed, or the C library's own."
+                : "All that is not freed is the C library's own, such as its stream buffers.";
+    else if (summary->suppressed)
+        summary->all_clear = "Nothing is lost but what is suppressed.";
+    else
+        summary->all_clear = has_rest ? "Nothing is lost." : "Every byte was freed.";
 }
 
 void lost_totals(struct report *report, struct summary *summary, const struct metric *leaked) {
@@ -83,5 +86,7 @@ void lost_totals(struct report *report, struct summary *summary, const struct me
     text_append(summary_clause(line), "not freed %s", summary_total(report, leaked).text);
     if (!lost && selection_metric(report->selection, "lost_bytes"))
         text_append(line, " (lost or reachable: unknown)");
-    summary->all_clear = all_clear(report, leaked, lost);
+    add_suppressed(report, &summary->suppressed, METRIC_SUPPRESSED_LOST, "lost");
+    add_suppressed(report, &summary->suppressed, METRIC_SUPPRESSED_REACHABLE, "reachable");
+    judge(report, summary, leaked, lost);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/peaks.h"
 
 enum { DEFAULT_ROWS = 20 };
 
@@ -58,9 +59,11 @@ struct sums *report_sums(const struct report *report, const struct metric *metri
     return sums_gather(report->selection, metrics, metrics[1] ? 2 : 1, key);
 }
 
-struct peak report_peak(const struct report *report) {
+/* Of one process, or with NULL of all that are selected. */
+static struct peak peak_of(const struct report *report, const struct process *only) {
     struct peak peak = {0};
     VEC_EACH(group, report->profile->groups) {
+        if (only && only != &report->profile->processes.items[group->process]) continue;
         if (!report->selection->processes[group->process] || !group->column_count ||
             !group->record.peak ||
             report->profile->metrics.items[group->columns[0].metric].heap !=
@@ -71,6 +74,23 @@ struct peak report_peak(const struct report *report) {
         peak.error = (int64_t)((uint64_t)peak.error + group->record.peak_error);
     }
     return peak;
+}
+
+struct peak report_peak(const struct report *report) {
+    return peak_of(report, NULL);
+}
+
+struct headline_peak report_headline_peak(const struct report *report,
+                                          const struct metric *metric) {
+    struct largest_peak largest = peaks_largest(report->selection, metric);
+    if (!largest.is_complete)
+        return (struct headline_peak){.bytes = sums_total(report->selection, metric),
+                                      .peak = report_peak(report),
+                                      .is_sum = true};
+    return (struct headline_peak){.bytes = largest.value,
+                                  .peak = peak_of(report, largest.process),
+                                  .process = largest.process,
+                                  .has_others = report_peak(report).processes > 1};
 }
 
 static void add_summary_row(struct table *table, struct report *report,

@@ -48,6 +48,16 @@ struct peak {
 };
 struct peak report_peak(const struct report *report);
 
+/* The heap's peak as a headline gives it: that of the largest process. */
+struct headline_peak {
+    int64_t bytes;
+    struct peak peak;              /* of that process, or of all if `is_sum` */
+    const struct process *process; /* NULL if no process has a peak, or `is_sum` */
+    bool has_others;
+    bool is_sum; /* a filter on paths cannot tell the processes of a merged file apart */
+};
+struct headline_peak report_headline_peak(const struct report *report, const struct metric *metric);
+
 /* Names a row of a listing. The result is freed. */
 typedef char *row_label(struct report *report, uint32_t row, const void *context);
 struct listing {
@@ -64,6 +74,7 @@ void report_listing(struct report *report, const struct listing *listing);
 /* These return text that the caller frees. */
 char *function_label(const struct profile *profile, uint32_t function);
 char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
+char *process_name(const struct process *process);                /* solver, pid 4711 */
 char *process_ending(const struct process *process);              /* exit 0 */
 
 /* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */

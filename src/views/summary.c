@@ -8,10 +8,17 @@
 #include "views/draft.h"
 #include "views/findings.h"
 #include "views/imbalance.h"
+#include "views/outside.h"
 #include "views/over_time.h"
 #include "views/touch.h"
 
 enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, FEWEST_FINDINGS = 1 };
+
+void summary_free(struct summary *summary) {
+    free(summary->totals);
+    free(summary->suppressed);
+    VEC_FREE(summary->covered);
+}
 
 void summary_covers(struct summary *summary, const char *event) {
     VEC_PUSH(summary->covered, event);
@@ -106,6 +113,7 @@ static void print_header(struct report *report, struct summary *summary) {
     if (report->selection->description)
         screen_wrap(screen, STYLE_YELLOW, "only", 5, report->selection->description);
     if (summary->totals) screen_clauses(screen, STYLE_PLAIN, summary->totals);
+    if (summary->suppressed) screen_wrap(screen, STYLE_PLAIN, "", 0, summary->suppressed);
     free(line);
     free(command);
     free(run);
@@ -136,6 +144,8 @@ static void print_verdict(struct report *report, const struct summary *summary) 
         screen_wrap(&report->screen, STYLE_YELLOW, "", 0, why_nothing_was_recorded(report));
     } else if (summary->all_clear) {
         screen_wrap(&report->screen, STYLE_BOLD, "No findings.", 13, summary->all_clear);
+    } else if (summary->caveat) {
+        screen_wrap(&report->screen, STYLE_YELLOW, "No findings.", 13, summary->caveat);
     }
 }
 
@@ -169,8 +179,8 @@ static void print_next_steps(struct report *report, struct summary *summary) {
 }
 
 static summary_section *const openers[] = {
-    heap_totals,  time_totals,  traffic_totals,
-    touch_totals, other_totals, /* after all that cover an event */
+    heap_totals,    outside_totals, time_totals,
+    traffic_totals, touch_totals,   other_totals, /* after all that cover an event */
     print_header,
 };
 
@@ -225,8 +235,7 @@ static void draft_report(struct report *report, struct layout *layout) {
     print_next_steps(report, &summary);
     draft_end(&layout->foot, screen);
     findings_free(&findings);
-    free(summary.totals);
-    VEC_FREE(summary.covered);
+    summary_free(&summary);
 }
 
 /* One row is left for the shell's prompt. */

@@ -84,7 +84,9 @@ static void add_one_thread(struct report *report, struct findings *findings,
                                  touch_how_much(threads.items[0].bytes, origin->bytes).text,
                                  units_bytes((int64_t)origin->bytes).text);
         sites->chain = text_format("%s, in %s", made, place);
-        VEC_PUSH(findings->list, (struct finding){&finding_one_thread, sites, frame, text});
+        VEC_PUSH(findings->list,
+                 (struct finding){
+                     .kind = &finding_one_thread, .sites = sites, .frame = frame, .text = text});
         free(place);
     }
     free(made);

@@ -47,12 +47,15 @@ function remark(scope, metric, sums) {
             .join(' → ');
     if (metric.name === 'peak_bytes' && peak && !scope.filtered) {
         const bound = peak.error ? `, +${format(peak.error, 'bytes')} at most` : '';
+        if (peak.largest) return `largest process: ${peak.largest}${bound}`;
         return (
             (peak.processes > 1
                 ? `sum of ${peak.processes} peaks`
                 : `at ${format(peak.time, 'nanoseconds')}`) + bound
         );
     }
+    if (metric.name === 'peak_bytes' && scope.processes.filter(Boolean).length > 1)
+        return 'summed over processes';
     const counterName =
         metric.name === 'alloc_count' ? 'temp_count' : metric.name.replace(/_bytes$/, '_count');
     const counter = scope.metric(counterName);
@@ -66,6 +69,19 @@ function remark(scope, metric, sums) {
 }
 
 /** @param {Scope} scope */
+function outsideTile({ heap: { outside }, filtered }) {
+    if (!outside || filtered) return null;
+    const part = `${share(outside.bytes, outside.anonymous)} of anonymous memory`;
+    return h(
+        'a',
+        { id: 'outside', class: 'tile', href: href({ view: 'resident' }) },
+        span('', 'Outside the heap'),
+        figure(outside.bytes, 'bytes'),
+        span('dim', outside.lowerBound ? `or more; ${part}` : part),
+    );
+}
+
+/** @param {Scope} scope */
 function tiles(scope) {
     const named = LEADING.flatMap((name) => scope.metric(name) ?? []);
     return div(
@@ -73,6 +89,8 @@ function tiles(scope) {
         [...new Set([...named, ...leadMetrics(scope)])].map((metric) => {
             const sums = scope.total(metric);
             const link = href({ view: 'flame', metric: metric.name, zoom: '' });
+            const { peak } = scope.heap;
+            const isLargest = metric.name === 'peak_bytes' && peak?.largest && !scope.filtered;
             return h(
                 'a',
                 {
@@ -83,14 +101,15 @@ function tiles(scope) {
                 },
                 span('', metricTitle(metric)),
                 (metric.before ? changeFigure : figure)(
-                    sums.change(),
+                    isLargest ? peak.bytes : sums.change(),
                     metric.unit,
                     scope.marks(metric),
                 ),
-                margin(sums.value(), metric, scope.marks(metric)),
+                margin(isLargest ? peak.bytes : sums.value(), metric, scope.marks(metric)),
                 span('dim', remark(scope, metric, sums)),
             );
         }),
+        outsideTile(scope),
     );
 }
 
@@ -108,15 +127,20 @@ function verdict(scope) {
             [figure(bytes, 'bytes', marks), ' was lost.'],
             'No pointer leads to it, so it could never be freed.',
         );
-    if (scope.heap.findings?.length) {
+    const { findings, caveat, suppressed } = scope.heap;
+    if (caveat) {
+        const title = lost
+            ? 'Nothing is lost in the heap that cairn sees.'
+            : 'Not all memory was seen.';
+        return banner('warn', title, caveat);
+    }
+    if (findings?.length) {
         return (
             lost &&
             !marks &&
             banner(
                 'good',
-                scope.filtered
-                    ? 'No memory was lost in what these filters keep.'
-                    : 'No memory was lost.',
+                `No memory was lost${scope.filtered ? ' in what these filters keep' : ''}${suppressed ? ', but for what is suppressed' : ''}.`,
                 'Whatever is not freed can still be reached.',
             )
         );
@@ -127,10 +151,15 @@ function verdict(scope) {
 /** @param {Scope} scope @param {Finding} finding */
 function findingDetail(scope, finding) {
     const { profile } = scope;
-    const metric = scope.metric(finding.metric);
+    const { place } = finding;
+    const metric = scope.metric(place?.metric);
     const measure = metric && scope.measure(metric);
-    const paths = measure?.pathsAt(finding.frame) ?? [];
-    if (!measure || !paths.length) return note(finding.advice);
+    const paths = (place && measure?.pathsAt(place.frame)) ?? [];
+    const held = finding.held.map(({ bytes, node }) => [
+        h('h3', {}, 'It holds ', figure(bytes, 'bytes'), ' from'),
+        stackList(profile, profile.stack(node)),
+    ]);
+    if (!measure || !paths.length) return [note(finding.advice), held];
     const {
         own,
         marks,
@@ -150,7 +179,7 @@ function findingDetail(scope, finding) {
                     ` (${share(own.value(node), whole)}), innermost first`,
                     h(
                         'a',
-                        { href: flameLink(profile, node, finding.metric) },
+                        { href: flameLink(profile, node, measure.metric.name) },
                         'Show in the flame graph',
                     ),
                 ),
@@ -162,6 +191,7 @@ function findingDetail(scope, finding) {
                 figure(own.over(rest).value(), unit, marks),
                 ` in ${counted(rest.length, 'other stack')}`,
             ),
+        held,
     ];
 }
 
@@ -169,8 +199,9 @@ function findingDetail(scope, finding) {
 function findingItem(scope, finding, index) {
     const body = div('body');
     const [site, ...callers] = finding.chain.split(' < ');
-    const metric = scope.filtered ? scope.metric(finding.metric) : undefined;
-    const code = sourceLine(scope.profile, finding.frame);
+    const { place } = finding;
+    const metric = scope.filtered ? scope.metric(place?.metric) : undefined;
+    const code = place && sourceLine(scope.profile, place.frame);
     const toggle = () => body.hasChildNodes() || fill(body, findingDetail(scope, finding));
     return h(
         'details',
@@ -183,12 +214,13 @@ function findingItem(scope, finding, index) {
             div(
                 'what',
                 h('b', {}, finding.text),
-                metric &&
+                place &&
+                    metric &&
                     span(
                         'dim',
                         ' · ',
                         figure(
-                            scope.byFrame(metric).value(finding.frame),
+                            scope.byFrame(metric).value(place.frame),
                             metric.unit,
                             scope.marks(metric),
                         ),
@@ -203,6 +235,8 @@ function findingItem(scope, finding, index) {
                     ),
                 ),
                 code && h('code', {}, code),
+                finding.holds.map((line) => div('holds dim', line)),
+                finding.nextStep && div('dim', finding.nextStep),
             ),
         ),
         body,
@@ -295,7 +329,7 @@ export const findingsView = {
                   warnings(diff.new.notices, 'new profile: '),
               ]
             : warnings(notices);
-        if (size === 1) {
+        if (size === 1 && !findings.length) {
             return {
                 element: div(
                     'document',
@@ -315,6 +349,13 @@ export const findingsView = {
                 'document',
                 tiles(scope),
                 !diff && verdict(scope),
+                scope.heap.suppressed &&
+                    h(
+                        'p',
+                        { id: 'suppressed', class: 'banner info' },
+                        h('b', {}, 'Left out of these figures:'),
+                        ` ${scope.heap.suppressed}.`,
+                    ),
                 cautions,
                 findings.length > 0 &&
                     card(

@@ -24,6 +24,8 @@ const TITLES = {
     temp_count: 'Temporary blocks',
     lost_bytes: 'Lost',
     lost_count: 'Blocks lost',
+    suppressed_lost_bytes: 'Lost, suppressed',
+    suppressed_reachable_bytes: 'Reachable, suppressed',
     reachable_bytes: 'Reachable',
     reachable_count: 'Blocks reachable',
     cpu_time: 'CPU time',

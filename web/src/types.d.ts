@@ -110,7 +110,19 @@ interface Heap {
     findings?: Finding[];
     allClear?: string | null;
     quality?: string;
-    peak?: { processes: number; time: number; error: number };
+    /** Why the heap's verdict does not cover all memory. */
+    caveat?: string | null;
+    /** What suppressions took out of the figures. */
+    suppressed?: string | null;
+    /** Of the largest process, which `largest` names if there are several. */
+    peak?: {
+        bytes: number;
+        processes: number;
+        time: number;
+        error: number;
+        largest: string | null;
+    } | null;
+    outside?: { bytes: number; anonymous: number; lowerBound: boolean } | null;
     /** The first is of all processes. */
     timelines?: Timeline[];
     imbalances?: { metric: string; marks: number; cohorts: Cohort[]; cohortsOmitted: number }[];
@@ -146,8 +158,12 @@ interface Finding {
     text: string;
     chain: string;
     advice: string;
-    metric: string;
-    frame: number;
+    nextStep: string | null;
+    /** Null if no call path answers for it. */
+    place: { metric: string; frame: number } | null;
+    /** What hangs from a leak: in words, and its largest places' stacks. */
+    holds: string[];
+    held: { bytes: number; node: number }[];
 }
 
 interface Timeline {

@@ -3,10 +3,11 @@
 
 #include "base/text.h"
 #include "model/notices.h"
+#include "model/outside.h"
 #include "views/html/page.h"
-#include "views/summary.h"
+#include "views/outside.h"
 
-enum { NEVER_WRAP = 1 << 20 };
+enum { NEVER_WRAP = 1 << 20, HELD_STACKS = 3 };
 
 json_t *page_notices(const struct selection *selection) {
     struct notices notices = notices_collect(selection);
@@ -22,14 +23,51 @@ static json_t *describe(struct page *page, struct report *report, const struct f
     const char *tone = finding->kind->style == STYLE_RED      ? "bad"
                        : finding->kind->style == STYLE_YELLOW ? "warn"
                                                               : "info";
-    char *chain = sites_chain(report, finding->frame, finding->sites);
-    json_t *entry = json_pack("{ss ss ss so so so sI}", "kind", finding->kind->title, "advice",
-                              finding->kind->advice, "tone", tone, "text", json_text(finding->text),
-                              "chain", json_text(chain), "metric",
-                              json_text(sums_metric(finding->sites->by_frame, 0)->name), "frame",
-                              (json_int_t)page_frame(page, report, finding->frame));
+    char *chain = finding_chain(report, finding);
+    json_t *entry = json_pack(
+        "{ss ss ss so so so so}", "kind", finding->kind->title, "advice", finding->kind->advice,
+        "tone", tone, "text", json_text(finding->text), "chain", json_text(chain), "nextStep",
+        json_text(finding->next_step), "place",
+        !finding->sites ? json_null()
+                        : json_pack("{so sI}", "metric",
+                                    json_text(sums_metric(finding->sites->by_frame, 0)->name),
+                                    "frame", (json_int_t)page_frame(page, report, finding->frame)));
     free(chain);
+    json_t *lines = page_list(entry, "holds");
+    char *line;
+    for (size_t i = 0; (line = finding_held_line(report, finding, i)); i++) {
+        json_array_append_new(lines, json_text(line));
+        free(line);
+    }
+    json_t *stacks = page_list(entry, "held");
+    for (size_t i = 0; finding->sites && i < finding->held.count && i < HELD_STACKS; i++) {
+        const struct held *held = &finding->held.items[i];
+        json_array_append_new(
+            stacks, json_pack("{sI sI}", "bytes", (json_int_t)held->bytes, "node",
+                              (json_int_t)page->nodes[finding->sites->folding->sites[held->path]]));
+    }
     return entry;
+}
+
+static json_t *describe_peak(struct report *report) {
+    const struct metric *metric = report_metric(report, "peak_bytes");
+    if (!metric) return json_null();
+    struct headline_peak headline = report_headline_peak(report, metric);
+    char *name = headline.process && headline.has_others ? process_name(headline.process) : NULL;
+    json_t *entry = json_pack("{sI sI sI sI so}", "bytes", (json_int_t)headline.bytes, "processes",
+                              (json_int_t)report_peak(report).processes, "time",
+                              (json_int_t)headline.peak.time_ns, "error",
+                              (json_int_t)headline.peak.error, "largest", json_text(name));
+    free(name);
+    return entry;
+}
+
+static json_t *describe_outside(struct report *report) {
+    struct outside outside = outside_find(report->selection);
+    return !outside.process
+               ? json_null()
+               : json_pack("{sI sI sb}", "bytes", (json_int_t)outside.bytes, "anonymous",
+                           (json_int_t)outside.anonymous, "lowerBound", outside.is_lower_bound);
 }
 
 /* The section's text, a paragraph to a line. */
@@ -56,13 +94,13 @@ void page_add_findings(struct page *page, struct report *report, json_t *heap) {
 
     struct summary summary = {.finding_count = findings.list.count};
     heap_totals(report, &summary);
+    outside_totals(report, &summary);
+    json_object_set_new(heap, "caveat", json_text(summary.caveat));
+    json_object_set_new(heap, "suppressed", json_text(summary.suppressed));
     json_object_set_new(heap, "allClear", json_text(summary.all_clear));
     json_object_set_new(heap, "quality", capture(report, quality_section, &summary));
-    struct peak peak = report_peak(report);
-    json_object_set_new(heap, "peak",
-                        json_pack("{sI sI sI}", "processes", (json_int_t)peak.processes, "time",
-                                  (json_int_t)peak.time_ns, "error", (json_int_t)peak.error));
-    free(summary.totals);
-    VEC_FREE(summary.covered);
+    json_object_set_new(heap, "peak", describe_peak(report));
+    json_object_set_new(heap, "outside", describe_outside(report));
+    summary_free(&summary);
     findings_free(&findings);
 }

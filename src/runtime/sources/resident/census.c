@@ -183,6 +183,7 @@ static void count_file(struct count *count) {
     if (claim) {
         struct claim whole = {.pages = area->range, .part = claim->part, .context = claim->context};
         count_claimed(count, &whole, end_of(area->range));
+        if (claim->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
     } else if (range_holds(count->runtime, area->range.start)) {
         parts[RESIDENT_CAIRN] += area->resident;
     } else {

@@ -49,6 +49,25 @@ size_t dynamic_symbol_count(const struct dynamic *dynamic) {
     return last + 1;
 }
 
+static bool is_import_of(const struct dynamic *dynamic, size_t index, const char *name) {
+    const ElfW(Sym) *symbol = &dynamic->symbols[index];
+    return symbol->st_shndx == SHN_UNDEF && strcmp(dynamic->strings + symbol->st_name, name) == 0;
+}
+
+/* Imports precede the hashed symbols. A table that hashes none may not say where those start. */
+bool dynamic_imports(const struct dynamic *dynamic, const char *name) {
+    size_t count = dynamic->gnu_hash ? gnu_hash_of(dynamic->gnu_hash).first_symbol
+                                     : dynamic_symbol_count(dynamic);
+    for (size_t i = 1; i < count; i++)
+        if (is_import_of(dynamic, i, name)) return true;
+    for (size_t table = 0; count <= 1 && table < COUNT_OF(dynamic->relocations); table++)
+        for (size_t i = 0; i < dynamic->relocations[table].count; i++)
+            if (is_import_of(dynamic, ELF64_R_SYM(dynamic->relocations[table].items[i].r_info),
+                             name))
+                return true;
+    return false;
+}
+
 bool dynamic_is_function(const ElfW(Sym) * symbol) {
     int type = ELF64_ST_TYPE(symbol->st_info);
     return symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC);

@@ -19,6 +19,8 @@ struct dynamic {
 
 void dynamic_read(uintptr_t bias, const ElfW(Dyn) * section, struct dynamic *out);
 size_t dynamic_symbol_count(const struct dynamic *dynamic);
+/* Whether it needs the symbol from another module. */
+bool dynamic_imports(const struct dynamic *dynamic, const char *name);
 bool dynamic_is_function(const ElfW(Sym) * symbol);
 /* The default version of a function that the module defines, or NULL. */
 ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name);

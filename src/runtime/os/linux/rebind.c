@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "runtime/os/contents.h"
 #include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/libc.h"
@@ -159,6 +160,30 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
     }
     if (defines_any && loaded_too) loader_each_module(rebind_imports, &job);
     return job.ok;
+}
+
+bool os_redirect_import(os_module module, const char *name, void *replacement) {
+    const struct link_map *map = module;
+    struct writer writer = {.segments = segments_of(map, (uintptr_t)map->l_ld),
+                            .bias = map->l_addr};
+    struct dynamic dynamic;
+    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    bool found = false, ok = true;
+    for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
+        for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
+            const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];
+            uintptr_t *slot = (uintptr_t *)(dynamic.bias + relocation->r_offset);
+            const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+            if (!arch_is_import(ELF64_R_TYPE(relocation->r_info)) ||
+                (uintptr_t)slot % sizeof *slot || symbol->st_shndx != SHN_UNDEF ||
+                strcmp(dynamic.strings + symbol->st_name, name) != 0)
+                continue;
+            found = true;
+            ok &= overwrite(&writer, slot, (uintptr_t)replacement);
+        }
+    }
+    lock_again(&writer);
+    return found && ok;
 }
 
 /* From glibc 2.32 they are plain variables, set once at start-up and then made read-only. */

@@ -1,6 +1,7 @@
 /* The sources that run on Windows. */
 #include "runtime/core/registry.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/itt/itt.h"
 #include "runtime/sources/none.h"
 #include "runtime/sources/resident/resident.h"
@@ -11,3 +12,7 @@ const struct cairn_source *const builtin_sources[] = {
 
 /* Without this, a report has no breakdown of resident memory. */
 void resident_glance_at_exit(void) {}
+
+/* Other allocators are known by what they ask of a Linux C library, so none is detected. */
+void unseen_look_at_start(bool forked) { (void)forked; }
+void unseen_look_at_exit(void) {}

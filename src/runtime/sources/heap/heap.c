@@ -8,6 +8,7 @@
 #include "runtime/sources/heap/ledger.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/resident/resident.h"
 #include "runtime/text.h"
@@ -50,11 +51,27 @@ void heap_observe(struct heap_observer *observer) {
     if (heap.group) choose_paths();
 }
 
+void heap_stop_observing(struct heap_observer *observer) {
+    bool observed = false;
+    for (struct heap_observer **link = &heap.observers; *link;) {
+        if (*link == observer) {
+            STORE_RELEASE(*link, observer->next);
+        } else {
+            observed |= (*link)->before || (*link)->after;
+            link = &(*link)->next;
+        }
+    }
+    heap.calls_are_observed = observed;
+    choose_paths();
+}
+
 bool heap_sees_every_block(void) {
     return heap.group && !sampling_is_on() && !control_was_ever_paused() &&
            !os_runtime_came_late() &&
            !(group_at(heap.group)->metrics[0]->flags & METRIC_INCOMPLETE);
 }
+
+bool heap_has_unseen_allocator(void) { return unseen_any() || LOAD_RELAXED(heap.hidden_warning); }
 
 /* Stated now and withdrawn later, so that it is there however the program ends. */
 static void warn_that_malloc_is_hidden(void) {
@@ -68,7 +85,7 @@ void heap_malloc_is_visible(void) {
     struct note_record *warning = __atomic_exchange_n(&heap.hidden_warning, NULL, __ATOMIC_RELAXED);
     if (!warning) return;
     STORE_RELAXED(warning->text, 0);
-    group_mark(heap.group, METRIC_INCOMPLETE, false);
+    group_mark(heap.group, METRIC_INCOMPLETE, unseen_any());
     malloc_is_hidden = false;
     choose_paths();
 }
@@ -103,6 +120,8 @@ static void process_start(bool forked) {
         storage_note(NOTE_REMARK, "the program has its own operator new, whose blocks count only "
                                   "where it calls malloc; describe a pool of its own with cairn.h");
     if (malloc_is_hidden) warn_that_malloc_is_hidden();
+    if (forked) unseen_after_fork();
+    unseen_look_at_start(forked);
     choose_paths();
 }
 
@@ -131,6 +150,7 @@ static void publish(void) { for_each_lane(level_publish); }
 
 static void process_end(void) {
     publish();
+    if (heap.group) unseen_look_at_exit();
     if (!leaks_postpone(resident_glance_at_exit)) resident_glance_at_exit();
 }
 

@@ -31,8 +31,12 @@ struct heap_observer {
 
 /* From a source's process_start. It lasts into forked children; adding it again does nothing. */
 void heap_observe(struct heap_observer *observer);
+/* Another thread may still be in one of its callbacks afterwards. */
+void heap_stop_observing(struct heap_observer *observer);
 /* Whether the table has held every live block, so that pointers can be followed through it. */
 bool heap_sees_every_block(void);
+/* Whether one reason that it has not is an allocator that passes no hook. */
+bool heap_has_unseen_allocator(void);
 
 /* The rest is for this folder, and the named heaps. */
 

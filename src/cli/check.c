@@ -1,6 +1,7 @@
 #include "cli/check.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/output.h"
 #include "base/quantity.h"
@@ -17,9 +18,11 @@ const struct option_spec check_options[] = {
      true, NULL},
     {"metric", 'm', "METRIC", "compare only this with the baseline", true, NULL},
     {"suppressions", 0, "FILE", "known leaks, in LeakSanitizer's or Valgrind's format", true, NULL},
+    {"list-unused", 0, NULL, "name every rule that excused nothing", false, NULL},
     {GENERATE, 0, "FILE", "write rules for the leaks that remain", false, NULL},
     {"junit", 0, "FILE", "write the result as JUnit XML too", false, NULL},
-    {"limit", 'n', "N", "show this many call paths for each failure (default: 10)", false, NULL},
+    {"limit", 'n', "N", "the processes and call paths to show for a failure (default: 10)", false,
+     NULL},
     {0},
 };
 
@@ -96,6 +99,7 @@ static bool read_option(struct check_request *request, const struct given_option
 bool check_request_open(struct check_request *request, const struct arguments *arguments,
                         struct error *err) {
     *request = (struct check_request){.arguments = arguments};
+    request->rules.lists_unused = arguments_has(arguments, "list-unused");
     VEC_EACH(given, arguments->options)
         if (!read_option(request, given, err)) return false;
     if (!arguments_number(arguments, "limit", 1, &request->limit, err)) return false;
@@ -135,29 +139,94 @@ static bool save(const struct check_request *request, const struct check *check,
     return output_close(&output, true, err);
 }
 
-static bool present(const struct check_request *request, const struct check *check, bool after_run,
-                    struct error *err) {
-    const char *junit = arguments_value(request->arguments, "junit");
-    const char *rules = arguments_value(request->arguments, GENERATE);
-    bool stdout_is_taken = (junit && !strcmp(junit, "-")) || (rules && !strcmp(rules, "-"));
-    if (!after_run) notices_complain(check->excused.selection);
-    if (!after_run || check->outcome != CHECK_PASSED || !arguments_has(request->arguments, "quiet"))
-        render(request, check, after_run || stdout_is_taken ? stderr : stdout, check_print);
-    return save(request, check, junit, check_write_junit, err) &&
+/* One write, as standard error has no buffer and other ranks may share it. */
+static void print_after_run(const struct check_request *request, const struct check *check) {
+    struct report report;
+    report_init(&report, check->excused.selection, stderr);
+    report.limit = request->limit;
+    char *text = NULL;
+    size_t size = 0;
+    report.screen.out = open_memstream(&text, &size);
+    if (!report.screen.out) xmalloc_failed(BUFSIZ);
+    check_print(&report, check);
+    fclose(report.screen.out);
+    fwrite(text, 1, size, stderr);
+    free(text);
+    report_free(&report);
+}
+
+static void print(const struct check_request *request, const struct check *check,
+                  enum check_printing printing) {
+    if (printing == PRINT_AS_COMMAND) {
+        const char *junit = check_junit_file(request);
+        const char *rules = check_rules_file(request);
+        bool stdout_is_taken = (junit && !strcmp(junit, "-")) || (rules && !strcmp(rules, "-"));
+        notices_complain(check->excused.selection);
+        render(request, check, stdout_is_taken ? stderr : stdout, check_print);
+        return;
+    }
+    bool is_quiet = check->outcome == CHECK_PASSED && arguments_has(request->arguments, "quiet");
+    if (printing == PRINT_AFTER_RUN ? !is_quiet
+                                    : printing == PRINT_FAILURE && check->outcome == CHECK_FAILED)
+        print_after_run(request, check);
+}
+
+const char *check_junit_file(const struct check_request *request) {
+    return arguments_value(request->arguments, "junit");
+}
+
+const char *check_rules_file(const struct check_request *request) {
+    return arguments_value(request->arguments, GENERATE);
+}
+
+/* What goes to a device or a pipe cannot be taken back. */
+static bool can_be_replaced(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static const char *if_due(const char *path, enum check_writing writing) {
+    bool is_due = path && (writing == WRITE_FINAL || (writing && can_be_replaced(path)));
+    return is_due ? path : NULL;
+}
+
+static bool write_files(const struct check_request *request, const struct check *check,
+                        enum check_writing writing, struct error *err) {
+    const char *rules = if_due(check_rules_file(request), writing);
+    return save(request, check, if_due(check_junit_file(request), writing), check_write_junit,
+                err) &&
            (!rules || selection_choose_metric(check->excused.selection, "lost_bytes", err)) &&
            save(request, check, rules, check_write_suppressions, err);
 }
 
-int check_request_perform(const struct check_request *request, const char *location,
-                          const char *run, struct error *err) {
+static void write_pending(const char *path, bool creates, void (*view)(FILE *)) {
+    struct output output;
+    struct error ignored; /* the check will tell, unless the program makes the folder */
+    if (!path || !can_be_replaced(path) || (!creates && access(path, F_OK) != 0) ||
+        !output_open(&output, path, false, &ignored))
+        return;
+    view(output.stream);
+    output_close(&output, true, &ignored);
+}
+
+void check_request_reset(const struct check_request *request, bool of_job) {
+    write_pending(check_junit_file(request), of_job, check_write_pending_junit);
+    if (of_job) write_pending(check_rules_file(request), false, check_write_pending_suppressions);
+}
+
+int check_request_perform(const struct check_request *request, const struct check_task *task,
+                          struct error *err) {
     static const int statuses[] = {[CHECK_PASSED] = STATUS_OK,
                                    [CHECK_UNKNOWN] = STATUS_BAD_INPUT,
                                    [CHECK_FAILED] = STATUS_CHECK_FAILED};
     struct input input;
-    if (!input_open_run(&input, location, run, request->arguments, err)) return STATUS_BAD_INPUT;
+    if (!input_open_run(&input, task->location, task->run, request->arguments, err))
+        return STATUS_BAD_INPUT;
     struct check check;
-    bool ok = check_run(&check, &input.selection, &request->rules, err) &&
-              present(request, &check, run != NULL, err);
+    bool ok = check_run(&check, &input.selection, &request->rules, err);
+    check.job_is_incomplete |= task->writing == WRITE_INTERIM;
+    if (ok) print(request, &check, task->printing);
+    ok = ok && write_files(request, &check, task->writing, err);
     int status = ok ? statuses[check.outcome] : STATUS_BAD_INPUT;
     check_free(&check);
     input_close(&input);
@@ -166,8 +235,9 @@ int check_request_perform(const struct check_request *request, const char *locat
 
 static int run(const struct arguments *arguments, struct error *err) {
     struct check_request request;
+    struct check_task task = {arguments->operands[0], NULL, PRINT_AS_COMMAND, WRITE_FINAL};
     int status = check_request_open(&request, arguments, err)
-                     ? check_request_perform(&request, arguments->operands[0], NULL, err)
+                     ? check_request_perform(&request, &task, err)
                      : STATUS_BAD_INPUT;
     check_request_close(&request);
     return status;
@@ -189,7 +259,7 @@ const struct command command_check = {
     .operands = "[PROFILE]",
     .description =
         "Fails if anything is lost, and prints the guilty call paths. With --max or --baseline, it "
-        "checks those limits instead. " PROFILE_HELP "\n"
+        "checks those limits instead; one on a peak holds for each process. " PROFILE_HELP "\n"
         "Exits with 0 if all is well, 1 if a limit is exceeded, and 2 if a figure that it needs is "
         "unknown, or the run or its baseline crashed, was killed or still runs.",
     .page = "check.md",

@@ -18,12 +18,38 @@ const struct option_spec run_check_options[] = {
 
 struct pending_check {
     struct check_request request;
+    bool has_begun;
     int status;
 };
 
-static void perform(void *context, const char *directory, const char *run, struct error *err) {
+static void reset(void *context, bool of_job) {
     struct pending_check *check = context;
-    check->status = check_request_perform(&check->request, directory, run, err);
+    check_request_reset(&check->request, of_job);
+}
+
+static bool check_own(void *context, const char *directory, const char *run, bool writes,
+                      struct error *err) {
+    struct pending_check *check = context;
+    struct check_task task = {directory, run, PRINT_AFTER_RUN,
+                              writes ? WRITE_FINAL : WRITE_NOTHING};
+    check->has_begun = true;
+    check->status = check_request_perform(&check->request, &task, err);
+    return check->status == STATUS_OK;
+}
+
+/* The ranks may each be within a budget that their total exceeds. The last one then fails. */
+static void check_job(void *context, const char *directory, const struct job_progress *job,
+                      struct error *err) {
+    struct pending_check *check = context;
+    bool decides = job->is_over && job->all_passed;
+    struct check_task task = {directory, NULL, decides ? PRINT_FAILURE : PRINT_NOTHING,
+                              job->is_over ? WRITE_FINAL : WRITE_INTERIM};
+    struct error problem = {0};
+    int status = check_request_perform(&check->request, &task, &problem);
+    if (decides && status == STATUS_CHECK_FAILED) check->status = status;
+    if (!job->is_over || !problem.text[0] || err->text[0]) return;
+    *err = problem;
+    check->status = status;
 }
 
 int launch_and_check(struct launch_options options, const struct arguments *arguments,
@@ -40,10 +66,17 @@ int launch_and_check(struct launch_options options, const struct arguments *argu
                                        given->value});
     }
     struct pending_check check = {.status = STATUS_BAD_INPUT};
-    options.afterwards = perform;
-    options.context = &check;
-    int status =
-        check_request_open(&check.request, &for_check, err) ? launch(&options, err) : LAUNCH_FAILED;
+    bool is_valid = check_request_open(&check.request, &for_check, err);
+    struct launch_check steps = {
+        .files = {check_junit_file(&check.request), check_rules_file(&check.request)},
+        .has_limits = check.request.rules.budgets.count || check.request.rules.baseline,
+        .reset = reset,
+        .check_own = check_own,
+        .check_job = check_job,
+        .context = &check};
+    options.check = &steps;
+    int status = is_valid ? launch(&options, err) : LAUNCH_FAILED;
+    if (!check.has_begun) reset(&check, false);
     check_request_close(&check.request);
     VEC_FREE(for_check.options);
     if (status || check.status == STATUS_OK) return status;

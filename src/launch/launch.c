@@ -13,6 +13,7 @@
 #include "launch/environment.h"
 #include "launch/events.h"
 #include "launch/itt.h"
+#include "launch/job_check.h"
 #include "launch/program.h"
 #include "launch/ranks.h"
 #include "launch/recordings.h"
@@ -206,6 +207,7 @@ static int start(struct run *run, const struct launch_options *options, environm
         !rank_prepare(&run->rank, &run->output, options->output, options->command[0], err))
         return LAUNCH_FAILED;
     if (!staging_begin(&run->staging, &run->output, err)) return withdraw(run, LAUNCH_FAILED);
+    if (options->check) job_check_begin(options->check, &run->rank);
     environment_set(variables, SETTING_OUTPUT, run->output.path);
     if (run->staging.home) environment_set(variables, SETTING_STAGED_FOR, run->staging.home);
     environment_set(variables, SETTING_EVENTS, options->events);
@@ -237,8 +239,8 @@ int launch(const struct launch_options *options, struct error *err) {
         watch(&run);
         child_release(&run.child);
         finish(&run, options->quiet);
-        if (options->afterwards)
-            options->afterwards(options->context, run.output.shown, run.output.run, err);
+        if (options->check)
+            job_check_end(options->check, &run.rank, &run.output, run.child.status == 0, err);
         status = child_end_alike(&run.child);
     }
     recordings_free(&run.recordings);

@@ -2,14 +2,32 @@
 #pragma once
 #include "base/error.h"
 
+struct job_progress {
+    bool is_over;    /* no rank is still to end */
+    bool all_passed; /* their own checks, of those that have ended */
+};
+
+/* The steps of a check after the run. */
+struct launch_check {
+    const char *files[2]; /* that it writes, or NULL */
+    bool has_limits;      /* which may be on a total of all ranks */
+    /* Before the program starts, so that no file of an earlier run stands for this one. */
+    void (*reset)(void *context, bool of_job);
+    /* After the closing report, however the program ended. Returns whether it passed. */
+    bool (*check_own)(void *context, const char *directory, const char *run, bool writes,
+                      struct error *err);
+    /* In a job, after that: checks all ranks and writes the files. One rank at a time calls it. */
+    void (*check_job)(void *context, const char *directory, const struct job_progress *job,
+                      struct error *err);
+    void *context;
+};
+
 struct launch_options {
     char *const *command; /* ends with NULL */
     const char *events;   /* as events_add spells them */
     const char *output;   /* NULL for the default */
     bool quiet;
-    /* If set, it is called after the closing report, however the program ended. */
-    void (*afterwards)(void *context, const char *directory, const char *run, struct error *err);
-    void *context;
+    const struct launch_check *check; /* or NULL */
 };
 
 /* Returns the program's exit status, or dies by its signal. If the program cannot be started, it

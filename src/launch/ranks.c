@@ -113,7 +113,7 @@ static bool claim_rank(struct rank *rank, const struct output *output, struct er
                          "the output directory %s is not empty: it holds another job; remove it, "
                          "or give -o a new name",
                          output->shown);
-    char *claim = text_format("%s/rank-%d", rank->folder, rank->place.rank);
+    char *claim = text_format("%s/" RANK_CLAIM_PREFIX "%d", rank->folder, rank->place.rank);
     int fd = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0) {
         close(fd);

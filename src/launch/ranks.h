@@ -5,6 +5,9 @@
 #include "launch/output.h"
 #include "launch/resolver.h"
 
+/* In the .job folder, each rank that has started has a file of this name and its number. */
+#define RANK_CLAIM_PREFIX "rank-"
+
 struct rank {
     struct job_place place;
     char *folder; /* .job; NULL if this launcher has a directory to itself */

@@ -2,7 +2,10 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/check_paths.h"
+#include "model/check_processes.h"
 #include "model/diff.h"
+#include "model/peaks.h"
 
 #define DEFAULT_TOLERANCE "5%"
 
@@ -39,17 +42,38 @@ static void give_up(struct check_item *item, char *why) {
     item->why_unknown = why;
 }
 
+/* The selection without the children that the run stopped before they had the figure, unless that
+ * leaves nothing to check. Free its `processes`. */
+static struct selection without_skipped(const struct check *check, const struct metric *metric) {
+    struct selection rest = *check->excused.selection;
+    size_t count = rest.profile->processes.count;
+    rest.processes = xmemdup(rest.processes, count, count);
+    for (uint32_t i = 0; metric && i < count; i++)
+        rest.processes[i] &= !check_skips(check, i, metric);
+    if (!memchr(rest.processes, true, count))
+        memcpy(rest.processes, check->excused.selection->processes, count);
+    return rest;
+}
+
+static void give_up_for_marks(const struct check *check, struct check_item *item) {
+    struct selection rest = without_skipped(check, item->metric);
+    give_up(item, explain_unknown(&rest, item->metric));
+    free(rest.processes);
+}
+
 /* Returns the figure by path, or NULL if it is unknown. */
 static int64_t *measure(struct check *check, struct check_item *item) {
-    const struct selection *selection = check->excused.selection;
-    item->marks = item->metric ? selection_marks(selection, item->metric) : METRIC_UNKNOWN;
+    struct selection rest = without_skipped(check, item->metric);
+    item->marks = item->metric ? selection_marks(&rest, item->metric) : METRIC_UNKNOWN;
+    free(rest.processes);
     if (item->marks & METRIC_UNKNOWN) {
-        give_up(item, explain_unknown(selection, item->metric));
+        give_up_for_marks(check, item);
         return NULL;
     }
     struct net_figures figures = excused_figures(&check->excused, item->metric);
     item->value = figures.total;
     item->excused = figures.excused;
+    item->by_leak = check_paths_by_owner(&check->excused, item->metric, figures);
     return figures.by_path;
 }
 
@@ -60,20 +84,33 @@ static const struct ending_doubt *find_doubt(const struct check *check, bool of_
 }
 
 /* A figure that lacks a part can fail, but cannot pass. A baseline that lacks one sets no limit. */
-static void judge(struct check *check, struct check_item *item, const int64_t *by_path) {
-    const struct selection *selection = check->excused.selection;
+static void judge(struct check *check, struct check_item *item, bool is_exceeded) {
     const struct ending_doubt *of_baseline = item->has_baseline ? find_doubt(check, true) : NULL;
-    if (!of_baseline && item->value > item->limit) {
+    if (!of_baseline && is_exceeded) {
         item->outcome = CHECK_FAILED;
-        for (uint32_t path = 1; path < selection->profile->paths.nodes.count; path++)
-            if (by_path[path] > 0) VEC_PUSH(item->guilty, (struct ranked){path, by_path[path]});
-        ranking_sort(&item->guilty);
     } else if (item->marks & METRIC_INCOMPLETE) {
-        give_up(item, explain_unknown(selection, item->metric));
+        give_up_for_marks(check, item);
     } else if (of_baseline || find_doubt(check, false)) {
         item->outcome = CHECK_UNKNOWN;
         item->doubt = of_baseline ? of_baseline : find_doubt(check, false);
     }
+}
+
+static void judge_total(struct check *check, struct check_item *item, const int64_t *by_path) {
+    judge(check, item, item->value > item->limit);
+    if (item->outcome == CHECK_FAILED)
+        item->guilty = check_paths_rank(check->excused.selection->profile, by_path);
+    check_processes_total(check, item);
+}
+
+static void judge_peak(struct check *check, struct check_item *item,
+                       const struct tolerance *tolerance) {
+    bool is_known = check_processes_peak(check, item, tolerance);
+    if (item->has_baseline && find_doubt(check, true)) check_processes_free(item);
+    judge(check, item, item->failed_processes > 0);
+    if (is_known || item->outcome != CHECK_PASSED) return;
+    give_up(item, xstrdup("a merged file has call paths for whole programs only, so it cannot "
+                          "filter one process's peak by them; check the run's directory"));
 }
 
 static void add_item(struct check *check, struct check_item item) {
@@ -85,7 +122,10 @@ static void check_limit(struct check *check, const char *name, int64_t limit) {
     struct check_item item = {
         .name = name, .metric = selection_metric(check->excused.selection, name), .limit = limit};
     int64_t *by_path = measure(check, &item);
-    if (by_path) judge(check, &item, by_path);
+    if (by_path && metric_is_peak(item.metric))
+        judge_peak(check, &item, NULL);
+    else if (by_path)
+        judge_total(check, &item, by_path);
     free(by_path);
     add_item(check, item);
 }
@@ -113,8 +153,8 @@ static bool check_budget(struct check *check, const struct limit *budget, struct
     return true;
 }
 
-static bool allow_for_tolerance(const struct check *check, struct check_item *item,
-                                struct error *err) {
+static bool find_tolerance(const struct check *check, const struct check_item *item,
+                           struct tolerance *found, struct error *err) {
     const char *general = DEFAULT_TOLERANCE;
     const char *own = NULL;
     VEC_EACH(tolerance, check->rules->tolerances) {
@@ -126,71 +166,54 @@ static bool allow_for_tolerance(const struct check *check, struct check_item *it
                                    quantity_parse(tolerance->amount, item->metric->unit, &amount)))
             general = tolerance->amount;
     }
-    double fraction = 0;
-    int64_t amount = 0;
     const char *text = own ? own : general;
-    if (!quantity_parse_percentage(text, &fraction) &&
-        !quantity_parse(text, item->metric->unit, &amount))
+    if (!quantity_parse_percentage(text, &found->fraction) &&
+        !quantity_parse(text, item->metric->unit, &found->amount))
         return error_set(err,
                          "'%.100s' is no tolerance for %s; write a percentage such as 10%%, or %s",
                          text, item->name, quantity_example(item->metric->unit));
-    long double limit = (long double)item->baseline + (double)item->baseline * fraction + amount;
-    item->limit = limit < 0x1p63L && limit > -0x1p63L ? (int64_t)(limit + 1e-6L) : INT64_MAX;
     return true;
-}
-
-/* Leaves each group of like paths' growth with the largest of them. */
-static void subtract_baseline(const struct diff *diff, int64_t *by_path, const int64_t *earlier) {
-    size_t count = diff->sides[DIFF_NEW]->profile->paths.nodes.count;
-    int64_t *growth = xcalloc(diff->paths.nodes.count, sizeof *growth);
-    uint32_t *largest = xcalloc(diff->paths.nodes.count, sizeof *largest);
-    for (size_t path = 0; path < diff->sides[DIFF_OLD]->profile->paths.nodes.count; path++)
-        growth[diff->nodes[DIFF_OLD][path]] -= earlier[path];
-    for (uint32_t path = 0; path < count; path++) {
-        uint32_t node = diff->nodes[DIFF_NEW][path];
-        growth[node] += by_path[path];
-        if (by_path[path] > by_path[largest[node]]) largest[node] = path;
-    }
-    memset(by_path, 0, count * sizeof *by_path);
-    for (size_t node = 0; node < diff->paths.nodes.count; node++)
-        by_path[largest[node]] = growth[node];
-    free(largest);
-    free(growth);
 }
 
 static bool is_measured(const struct selection *selection, const struct metric *metric) {
     return metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN);
 }
 
-struct comparison {
-    struct excused excused; /* of the baseline */
-    struct diff *diff;
-};
+static void compare_totals(struct check *check, struct check_item *item, int64_t *by_path,
+                           struct excused *baseline, const struct tolerance *tolerance) {
+    const struct metric *earlier = selection_metric(baseline->selection, item->name);
+    struct net_figures figures = excused_figures(baseline, earlier);
+    if (item->by_leak) check_paths_by_owner(baseline, earlier, figures);
+    check_paths_subtract(check->diff, by_path, figures.by_path);
+    free(figures.by_path);
+    item->baseline = figures.total;
+    item->limit = tolerance_limit(tolerance, item->baseline);
+    judge_total(check, item, by_path);
+}
 
-static bool compare(struct check *check, struct comparison *baseline, const char *name,
+static bool compare(struct check *check, struct excused *baseline, const char *name,
                     struct error *err) {
     struct check_item item = {.name = name,
                               .metric = selection_metric(check->excused.selection, name)};
-    const struct metric *earlier = selection_metric(check->rules->baseline, name);
     int64_t *by_path = measure(check, &item);
     bool ok = true;
-    if (by_path && !is_measured(check->rules->baseline, earlier)) {
+    if (by_path && !is_measured(baseline->selection, selection_metric(baseline->selection, name))) {
         give_up(&item, xstrdup("the baseline lacks it; record the baseline again"));
     } else if (by_path) {
-        struct net_figures figures = excused_figures(&baseline->excused, earlier);
+        struct tolerance tolerance = {0};
+        ok = find_tolerance(check, &item, &tolerance, err);
         item.has_baseline = true;
-        item.baseline = figures.total;
-        subtract_baseline(baseline->diff, by_path, figures.by_path);
-        free(figures.by_path);
-        ok = allow_for_tolerance(check, &item, err);
-        judge(check, &item, by_path);
+        if (metric_is_peak(item.metric))
+            judge_peak(check, &item, &tolerance);
+        else
+            compare_totals(check, &item, by_path, baseline, &tolerance);
     }
     free(by_path);
     add_item(check, item);
     return ok;
 }
 
-static bool compare_all(struct check *check, struct comparison *baseline, struct error *err) {
+static bool compare_all(struct check *check, struct excused *baseline, struct error *err) {
     static const char *const usual[] = {"lost_bytes", "leaked_bytes", "peak_bytes", "alloc_bytes",
                                         "alloc_count"};
     const struct check_rules *rules = check->rules;
@@ -209,22 +232,53 @@ static bool compare_all(struct check *check, struct comparison *baseline, struct
     return lead && compare(check, baseline, lead->name, err);
 }
 
-bool check_run(struct check *check, const struct selection *selection,
-               const struct check_rules *rules, struct error *err) {
-    *check = (struct check){.rules = rules};
-    check->doubts =
-        rules->baseline ? endings_compare(rules->baseline, selection) : endings_of_run(selection);
-    if (rules->budgets.count || rules->baseline) check->stopped = endings_excused(selection);
-    excused_init(&check->excused, selection, &rules->suppressions);
+static bool is_incomplete_job(const struct check *check) {
+    const struct selection *selection = check->excused.selection;
+    for (size_t i = 0; i < selection->profile->processes.count; i++) {
+        const struct process *process = &selection->profile->processes.items[i];
+        bool is_cut_short = selection->processes[i] && check->endings[i].kind == ENDING_CUT_SHORT;
+        if (process->record.rank >= 0 && (is_cut_short || selection->profile->lost_images))
+            return true;
+    }
+    return false;
+}
+
+static bool check_limits(struct check *check, struct error *err) {
+    const struct check_rules *rules = check->rules;
     if (!rules->budgets.count && !rules->baseline) check_nothing_lost(check);
     VEC_EACH(budget, rules->budgets)
         if (!check_budget(check, budget, err)) return false;
     if (!rules->baseline) return true;
-    struct comparison baseline = {.diff = diff_new(rules->baseline, selection)};
-    excused_init(&baseline.excused, rules->baseline, &rules->suppressions);
+    check->diff = diff_new(rules->baseline, check->excused.selection);
+    struct excused baseline;
+    excused_init(&baseline, rules->baseline, &rules->suppressions);
     bool ok = compare_all(check, &baseline, err);
-    excused_free(&baseline.excused);
-    diff_free(baseline.diff);
+    excused_free(&baseline);
+    return ok;
+}
+
+static const char *consequence_of_stopping(const struct check *check) {
+    bool needs_scan = false;
+    bool counts = false;
+    VEC_EACH(item, check->items) *(check_needs_scan(item->name) ? &needs_scan : &counts) = true;
+    if (!needs_scan) return "it counts with what it had done until then";
+    return counts ? "it is not checked for leaks, and counts with what it had done until then"
+                  : "it is not checked for leaks";
+}
+
+bool check_run(struct check *check, const struct selection *selection,
+               const struct check_rules *rules, struct error *err) {
+    *check = (struct check){.rules = rules, .endings = endings_by_process(selection)};
+    check->doubts =
+        rules->baseline ? endings_compare(rules->baseline, selection) : endings_of_run(selection);
+    /* Between two snapshots, a process that had ended before both raises no doubt. */
+    for (size_t i = 0; !check->doubts.count && i < selection->profile->processes.count; i++)
+        if (check->endings[i].kind == ENDING_CUT_SHORT) check->endings[i].kind = ENDING_USUAL;
+    excused_init(&check->excused, selection, &rules->suppressions);
+    check->leaks = leaks_group(&check->excused.remaining, NULL);
+    check->job_is_incomplete = is_incomplete_job(check);
+    bool ok = check_limits(check, err);
+    check->stopped = endings_excused(selection, consequence_of_stopping(check));
     return ok;
 }
 
@@ -232,9 +286,13 @@ void check_free(struct check *check) {
     VEC_EACH(item, check->items) {
         VEC_FREE(item->guilty);
         free(item->why_unknown);
+        check_processes_free(item);
     }
     VEC_FREE(check->items);
     endings_free(&check->doubts);
     endings_free(&check->stopped);
+    free(check->endings);
+    if (check->diff) diff_free(check->diff);
+    leaks_free(&check->leaks);
     excused_free(&check->excused);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "model/endings.h"
 #include "model/excused.h"
+#include "model/leaks.h"
 #include "model/sums.h"
 
 /* METRIC=AMOUNT, as typed: what the amount means depends on the metric's unit. */
@@ -16,29 +17,55 @@ struct check_rules {
     const struct selection *baseline; /* or NULL */
     VEC(const char *) compared;       /* with the baseline; none means the usual ones */
     struct suppressions suppressions;
+    bool lists_unused; /* every rule that excused nothing is named, however many there are */
 };
 
 /* In order of precedence. */
 enum check_outcome { CHECK_PASSED, CHECK_UNKNOWN, CHECK_FAILED };
+
+/* One process's part in a limit. */
+struct process_verdict {
+    uint32_t process;
+    enum check_outcome outcome;
+    bool is_skipped; /* the run stopped it before it had the figure; that passes */
+    uint32_t marks;
+    int64_t value, limit, baseline;
+    const struct process *counterpart; /* in the baseline; only for a peak */
+    char *why_unknown;
+};
 
 struct check_item {
     const char *name;
     const struct metric *metric; /* NULL if the profile has none of that name */
     enum check_outcome outcome;
     uint32_t marks;
-    int64_t value, excused, limit;
+    int64_t value, excused, limit; /* of a peak, those of the first of `verdicts` */
     bool has_baseline;
     int64_t baseline;
-    struct ranking guilty;            /* after a failure: paths, by their figure or by its growth */
+    /* After the failure of a total: paths, by their figure or by its growth. If `by_leak`, they are
+     * the owners of the check's leaks. */
+    struct ranking guilty;
+    bool by_leak;
     char *why_unknown;                /* with the remedy */
     const struct ending_doubt *doubt; /* in place of that, if this is what leaves it open */
+
+    /* A peak, or a limit of 0, holds for each process, and each has a verdict. For any other budget
+     * that failed, the verdicts are of the processes that added to the total. The worst is first.
+     */
+    bool is_per_process;
+    VEC(struct process_verdict) verdicts;
+    size_t failed_processes;
 };
 
 struct check {
     const struct check_rules *rules;
     struct excused excused;
+    struct leaks leaks;           /* those that are not excused */
+    struct diff *diff;            /* with the baseline, or NULL */
+    struct ending *endings;       /* by process */
     struct ending_doubts doubts;  /* with any, nothing passes */
     struct ending_doubts stopped; /* children that are listed, and yet pass */
+    bool job_is_incomplete;       /* a rank is missing, or did not reach its end */
     VEC(struct check_item) items;
     enum check_outcome outcome;
 };

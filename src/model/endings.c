@@ -180,22 +180,55 @@ struct ending_doubts endings_of_run(const struct selection *selection) {
     return doubts;
 }
 
-struct ending_doubts endings_excused(const struct selection *selection) {
+static uint32_t signal_of(const struct fate *fate) {
+    return fate->end == END_SIGNAL ? fate->code : 0;
+}
+
+static char *stopped_text(uint32_t signal) {
+    return signal ? with_signal("was stopped by the run itself, with ", signal)
+                  : xstrdup("was stopped by the run itself");
+}
+
+static enum ending_kind kind_of(const struct run *run, const struct fate *fate) {
+    const struct process *process = fate->process;
+    if (was_stopped(run, fate)) return fate->end == END_EXIT ? ENDING_USUAL : ENDING_STOPPED;
+    if (is_unexplained_child(run, fate) || is_snapshot(process)) return ENDING_USUAL;
+    bool has_crashed = fate->end == END_EXIT && (int)fate->code < 0;
+    return fate->end != END_EXIT || has_crashed ? ENDING_CUT_SHORT : ENDING_USUAL;
+}
+
+struct ending *endings_by_process(const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    struct ending *endings = xcalloc(profile->processes.count, sizeof *endings);
+    struct run run = run_of(selection, NULL, false);
+    VEC_EACH(fate, run.fates)
+        if (fate->process)
+            endings[fate->process - profile->processes.items] =
+                (struct ending){kind_of(&run, fate), signal_of(fate)};
+    VEC_FREE(run.fates);
+    return endings;
+}
+
+char *ending_text(const struct process *process, struct ending ending) {
+    if (ending.kind == ENDING_STOPPED) return stopped_text(ending.signal);
+    if (ending.signal) return with_signal("was killed by ", ending.signal);
+    char *how = ending_by_force(process);
+    return how ? how : xstrdup("is still running");
+}
+
+struct ending_doubts endings_excused(const struct selection *selection, const char *consequence) {
     struct run run = run_of(selection, NULL, false);
     struct causes causes = {0};
     VEC_EACH(fate, run.fates) {
         if (!is_selected(&run, owner_of(fate)) || fate->end == END_EXIT) continue;
         if (was_stopped(&run, fate))
-            count_cause(&causes, fate,
-                        fate->end == END_SIGNAL
-                            ? with_signal("was stopped by the run itself, with ", fate->code)
-                            : xstrdup("was stopped by the run itself"));
+            count_cause(&causes, fate, stopped_text(signal_of(fate)));
         else if (is_unexplained_child(&run, fate))
             count_cause(&causes, fate,
                         xstrdup("never reached its exit, and the profile does not say why"));
     }
     struct ending_doubts excused = {0};
-    add_causes(&excused, &run, &causes, "it counts with what it had done until then");
+    add_causes(&excused, &run, &causes, consequence);
     VEC_FREE(run.fates);
     return excused;
 }

@@ -19,8 +19,25 @@ struct ending_doubts {
  * the filters. A snapshot or a detach stops a profile on purpose, and raises no doubt. Nor does a
  * child that the run itself stopped. */
 struct ending_doubts endings_of_run(const struct selection *selection);
-/* The children that never reached their exit, and yet raise no doubt. */
-struct ending_doubts endings_excused(const struct selection *selection);
+/* The children that never reached their exit, and yet raise no doubt. `consequence` must last. */
+struct ending_doubts endings_excused(const struct selection *selection, const char *consequence);
+
+enum ending_kind {
+    ENDING_USUAL,
+    ENDING_STOPPED,   /* a child that the run itself stopped before its exit */
+    ENDING_CUT_SHORT, /* it raises a doubt */
+};
+
+struct ending {
+    enum ending_kind kind;
+    uint32_t signal; /* that ended it; 0 if none is known to have */
+};
+
+/* One for each process of the profile. Free the result. */
+struct ending *endings_by_process(const struct selection *selection);
+/* "was killed by SIGSEGV" or the like, for an ending that is not the usual one. Free it. */
+char *ending_text(const struct process *process, struct ending ending);
+
 /* As endings_of_run for two runs, and where they differ: in an exit status, or as only one is a
  * snapshot. Two snapshots raise no doubt over a process that had ended before both. */
 struct ending_doubts endings_compare(const struct selection *older, const struct selection *newer);

@@ -16,9 +16,9 @@ static void add_pools(struct process_peaks *peaks, const struct selection *selec
     part.processes = xcalloc(profile->processes.count, sizeof *part.processes);
     VEC_EACH(pool, profile->pools) {
         if (!pool->members || !selection->processes[pool->first_member]) continue;
-        part.processes[pool->first_member] = true;
+        for (size_t i = 0; i < profile->processes.count; i++)
+            part.processes[i] = profile->processes.items[i].pool == pool - profile->pools.items;
         int64_t total = sums_total(&part, metric);
-        part.processes[pool->first_member] = false;
         if (total && pool->members > 1) peaks->is_complete = false;
         if (total && pool->members == 1)
             VEC_PUSH(peaks->processes, (struct ranked){pool->first_member, total});

@@ -2,15 +2,98 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/check_paths.h"
+#include "model/peaks.h"
+#include "views/check_text.h"
 #include "views/summary.h"
 
-enum { DEFAULT_PATHS = 10, MOST_FRAMES = 64, LABEL_WIDTH = 8 };
+enum { LABEL_WIDTH = 8, COMMAND_WIDTH = 200, FEW_RULES = 3 };
 
-static struct marked figure(struct report *report, const struct check_item *item, int64_t value) {
+struct marked check_figure(struct report *report, const struct check_item *item, int64_t value) {
     return screen_figure(&report->screen, item->metric, value, 0);
 }
 
-char *check_headline(struct report *report, const struct check_item *item) {
+bool check_names_processes(const struct profile *profile) {
+    return profile->processes.count > 1 || profile->processes.items[0].record.rank >= 0;
+}
+
+char *check_command(const struct process *process) {
+    return text_fit(process->command, COMMAND_WIDTH);
+}
+
+char *check_process_label(const struct process *process) {
+    char *label = check_command(process);
+    text_append(&label, " (%s", process->record.flags & PROCESS_FORKED ? "forked, " : "");
+    if (process->record.rank >= 0) text_append(&label, "rank %d, ", process->record.rank);
+    text_append(&label, "pid %u)", process->record.pid);
+    return label;
+}
+
+static char *against_limit(struct report *report, const struct check_item *item,
+                           const struct process_verdict *figures, struct marked value) {
+    bool failed = figures->outcome == CHECK_FAILED;
+    char *text =
+        text_format("%s is %s, %s the limit of %s", item->name, value.text,
+                    failed ? "over" : "within", check_figure(report, item, figures->limit).text);
+    if (failed && figures->limit)
+        text_append(&text, " by %s",
+                    check_figure(report, item, figures->value - figures->limit).text);
+    if (item->has_baseline)
+        text_append(&text, " (baseline %s)", check_figure(report, item, figures->baseline).text);
+    return text;
+}
+
+/* With the margin of that process alone, if it is sampled. */
+static struct marked own_figure(struct report *report, const struct check_item *item,
+                                const struct process_verdict *verdict) {
+    if (!(verdict->marks & METRIC_ESTIMATED))
+        return screen_figure(&report->screen, item->metric, verdict->value, verdict->marks);
+    const struct selection *whole = report->selection;
+    struct selection one = check_one_process(whole, verdict->process);
+    report->selection = &one;
+    struct marked figure = summary_with_margin(report, item->metric, verdict->value);
+    report->selection = whole;
+    free(one.processes);
+    return figure;
+}
+
+char *check_process_headline(struct report *report, const struct check *check,
+                             const struct check_item *item, const struct process_verdict *verdict) {
+    const struct process *process = &report->profile->processes.items[verdict->process];
+    char *label = check_process_label(process);
+    char *text = NULL;
+    if (verdict->is_skipped) {
+        char *how = ending_text(process, check->endings[verdict->process]);
+        text = text_format("%s is not checked in %s, which %s", item->name, label, how);
+        free(how);
+    } else if (verdict->outcome == CHECK_UNKNOWN) {
+        text =
+            text_format("%s cannot be judged in %s: %s", item->name, label, verdict->why_unknown);
+    } else {
+        text = against_limit(report, item, verdict, own_figure(report, item, verdict));
+        if (check_names_processes(report->profile)) text_append(&text, ", in %s", label);
+    }
+    free(label);
+    return text;
+}
+
+static char *peak_headline(struct report *report, const struct check *check,
+                           const struct check_item *item) {
+    char *text = check_process_headline(report, check, item, item->verdicts.items);
+    if (item->outcome == CHECK_PASSED && item->verdicts.count > 1)
+        text_append(&text, ", the largest of %s processes",
+                    units_exact((int64_t)item->verdicts.count).text);
+    return text;
+}
+
+static struct marked total_figure(struct report *report, const struct check_item *item) {
+    return item->marks & METRIC_ESTIMATED
+               ? summary_with_margin(report, item->metric, item->value)
+               : screen_figure(&report->screen, item->metric, item->value, item->marks);
+}
+
+char *check_headline(struct report *report, const struct check *check,
+                     const struct check_item *item) {
     if (item->doubt)
         return text_format(
             "%s is %s, and cannot be judged: %s", item->name,
@@ -20,113 +103,63 @@ char *check_headline(struct report *report, const struct check_item *item) {
         return text_format("%s is %s: %s", item->name,
                            item->marks & METRIC_INCOMPLETE ? "partly unknown" : "unknown",
                            item->why_unknown);
-    bool failed = item->outcome == CHECK_FAILED;
-    struct marked value = summary_with_margin(report, item->metric, item->value);
-    char *text = text_format("%s is %s, %s the limit of %s", item->name, value.text,
-                             failed ? "over" : "within", figure(report, item, item->limit).text);
-    if (failed && item->limit)
-        text_append(&text, " by %s", figure(report, item, item->value - item->limit).text);
-    if (item->has_baseline)
-        text_append(&text, " (baseline %s)", figure(report, item, item->baseline).text);
+    if (metric_is_peak(item->metric) && item->is_per_process)
+        return peak_headline(report, check, item);
+    struct process_verdict total = {.outcome = item->outcome,
+                                    .value = item->value,
+                                    .limit = item->limit,
+                                    .baseline = item->baseline};
+    char *text = against_limit(report, item, &total, total_figure(report, item));
+    if (item->failed_processes == 1 && check_names_processes(report->profile)) {
+        char *label =
+            check_process_label(&report->profile->processes.items[item->verdicts.items->process]);
+        text_append(&text, ", in %s", label);
+        free(label);
+    }
     if (item->excused)
-        text_append(&text, "; %s more is suppressed", figure(report, item, item->excused).text);
+        text_append(&text, "; %s more is suppressed",
+                    check_figure(report, item, item->excused).text);
     return text;
 }
 
-static void append_line(char **text, const char *indent, char *line) {
+void check_add_line(char **text, const char *indent, char *line) {
     char *safe = text_safe(line); /* now, while its line breaks can be told from ours */
     text_append(text, "%s%s\n", indent, safe);
     free(safe);
     free(line);
 }
 
-static void append_stack(char **text, const struct profile *profile, uint32_t path) {
-    const struct tree_node *nodes = profile->paths.nodes.items;
-    for (int shown = 0; path; path = nodes[path].parent) {
-        if (shown++ == MOST_FRAMES) {
-            text_append(text, "      ...\n");
-            return;
-        }
-        uint32_t frame = nodes[path].label;
-        int64_t repeats = 1;
-        for (; nodes[nodes[path].parent].label == frame; repeats++) path = nodes[path].parent;
-        char *label = frame_label(profile, frame);
-        if (repeats > 1) text_append(&label, " (%s times)", units_exact(repeats).text);
-        append_line(text, "      ", label);
-        if (strcmp(path_function(profile, path)->name, "main") == 0) return;
-    }
-}
-
-static void describe_loss(char **title, const struct check *check, uint32_t path) {
-    int64_t counts[2] = {0};
-    VEC_EACH(loss, check->excused.remaining)
-        if (loss->path == path) counts[loss->is_indirect] += loss->count;
-    int64_t count = counts[false] + counts[true];
-    text_append(title, " in %s block%s", units_exact(count).text, units_plural(count));
-    if (!counts[false])
-        text_append(title, ", lost indirectly");
-    else if (counts[true])
-        text_append(title, ", %s lost directly", units_exact(counts[false]).text);
-}
-
-static void name_program(char **title, const struct profile *profile, uint32_t path) {
-    for (; path && profile->processes.count > 1; path = path_parent(profile, path)) {
-        const struct module *module = &profile->modules.items[path_function(profile, path)->module];
-        if (!(module->flags & MODULE_EXECUTABLE)) continue;
-        text_append(title, ", in %s", module->name);
-        return;
-    }
-}
-
-char *check_guilty_paths(struct report *report, const struct check *check,
-                         const struct check_item *item) {
-    size_t limit = report->limit ? report->limit : DEFAULT_PATHS;
-    char *text = NULL;
-    int64_t rest = 0;
-    for (size_t i = 0; i < item->guilty.count; i++) {
-        struct ranked path = item->guilty.items[i];
-        if (i >= limit) {
-            rest += path.value;
-            continue;
-        }
-        char *title = text_format("%s%s", item->has_baseline ? "+" : "",
-                                  figure(report, item, path.value).text);
-        if (!item->has_baseline && strcmp(item->name, "lost_bytes") == 0)
-            describe_loss(&title, check, path.row);
-        name_program(&title, report->profile, path.row);
-        append_line(&text, "  ", title);
-        append_stack(&text, report->profile, path.row);
-    }
-    if (item->guilty.count > limit)
-        text_append(&text, "  %s in other paths (%zu); see --limit\n",
-                    figure(report, item, rest).text, item->guilty.count - limit);
-    return text;
-}
-
 char *check_warnings(const struct check *check) {
     char *text = NULL;
-    VEC_EACH(doubt, check->doubts) append_line(&text, "WARNING ", ending_doubt_text(doubt));
-    VEC_EACH(child, check->stopped) append_line(&text, "note    ", ending_doubt_text(child));
+    VEC_EACH(doubt, check->doubts) check_add_line(&text, "WARNING ", ending_doubt_text(doubt));
+    VEC_EACH(child, check->stopped) check_add_line(&text, "note    ", ending_doubt_text(child));
     return text;
 }
 
-char *check_suppression_use(const struct check *check) {
-    const struct suppressions *rules = &check->rules->suppressions;
+char *check_suppression_use(const struct check *check, bool lists_unused) {
+    const struct suppressions *rules = check->excused.rules;
     char *text = NULL;
+    size_t unused = 0;
     for (size_t i = 0; i < rules->count; i++) {
         const struct suppression *rule = &rules->items[i];
         struct amount amount = check->excused.by_rule[i];
+        unused += !amount.count;
         if (amount.count)
-            append_line(&text, "  used    ",
-                        text_format("%s (%s:%zu): %s in %s block%s", rule->name, rule->file,
-                                    rule->line, units_bytes(amount.bytes).text,
-                                    units_exact(amount.count).text, units_plural(amount.count)));
+            check_add_line(&text, "  used    ",
+                           text_format("%s (%s:%zu): %s in %s block%s", rule->name, rule->file,
+                                       rule->line, units_bytes(amount.bytes).text,
+                                       units_exact(amount.count).text, units_plural(amount.count)));
+    }
+    if (unused > FEW_RULES && !lists_unused) {
+        text_append(&text, "  unused  %s rules; --list-unused names them\n",
+                    units_exact((int64_t)unused).text);
+        return text;
     }
     for (size_t i = 0; i < rules->count; i++) {
         const struct suppression *rule = &rules->items[i];
         if (!check->excused.by_rule[i].count)
-            append_line(&text, "  unused  ",
-                        text_format("%s (%s:%zu)", rule->name, rule->file, rule->line));
+            check_add_line(&text, "  unused  ",
+                           text_format("%s (%s:%zu)", rule->name, rule->file, rule->line));
     }
     return text;
 }
@@ -158,15 +191,15 @@ void check_print(struct report *report, const struct check *check) {
     struct screen *screen = &report->screen;
     print_lines(report, check_warnings(check));
     VEC_EACH(item, check->items) {
-        char *headline = check_headline(report, item);
+        char *headline = check_headline(report, check, item);
         screen_put(screen, outcomes[item->outcome].style, "%-*s%s\n", LABEL_WIDTH,
                    outcomes[item->outcome].label, headline);
         free(headline);
         print_lines(report, check_guilty_paths(report, check, item));
     }
     mention_unchecked_losses(report, check);
-    if (check->rules->suppressions.count) screen_put(screen, STYLE_BOLD, "SUPPRESSIONS\n");
-    print_lines(report, check_suppression_use(check));
+    if (check->excused.rules->count) screen_put(screen, STYLE_BOLD, "SUPPRESSIONS\n");
+    print_lines(report, check_suppression_use(check, check->rules->lists_unused));
     screen_legend(screen);
     const char *only = report->selection->description;
     screen_put(screen, STYLE_BOLD, "The check of %s%s%s%s %s.\n", report->profile->location,
@@ -185,6 +218,9 @@ void check_write_suppressions(struct report *report, const struct check *check) 
         "# Known leaks, for cairn check --suppressions. Each rule also covers what hangs from its "
         "blocks.\n",
         report->screen.out);
+    if (check->job_is_incomplete)
+        fputs("# Not every rank of the job reached its end, so some leaks may be missing.\n",
+              report->screen.out);
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         if (!is_owner[path]) continue;
         char *frames = suppressions_frames_for(profile, path);
@@ -202,4 +238,8 @@ void check_write_suppressions(struct report *report, const struct check *check) 
     }
     interned_free(&written);
     free(is_owner);
+}
+
+void check_write_pending_suppressions(FILE *out) {
+    fputs("# There are no rules yet, as the run has not been checked.\n", out);
 }

@@ -8,14 +8,6 @@ void check_print(struct report *report, const struct check *check);
 void check_write_junit(struct report *report, const struct check *check);
 void check_write_suppressions(struct report *report, const struct check *check);
 
-/* Text for the first two, which the caller frees; it is not yet safe. */
-
-/* lost_bytes is 3.9 MiB, over the limit of 0 B */
-char *check_headline(struct report *report, const struct check_item *item);
-/* Lines that give the guilty paths; NULL if there are none. */
-char *check_guilty_paths(struct report *report, const struct check *check,
-                         const struct check_item *item);
-/* Lines that say what was amiss in how the runs ended; NULL if nothing was. */
-char *check_warnings(const struct check *check);
-/* Lines that say which suppressions were used; NULL if there are none. */
-char *check_suppression_use(const struct check *check);
+/* What stands in the two files until the run is checked, or if it never is. */
+void check_write_pending_junit(FILE *out);
+void check_write_pending_suppressions(FILE *out);

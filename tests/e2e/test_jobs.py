@@ -7,23 +7,8 @@ import subprocess
 
 import pytest
 from support import PROGRAMS, background, execute, inclusive, wait_until
-from support.jobs import LEAK_BYTES, assert_names_the_leak, mesh_bytes, run_ranks
-
-# Shared memory between the ranks, and loopback for the launcher's own traffic.
-MPI_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-                   "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_pml": "ob1",
-                   "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
-                   "OMPI_MCA_mpi_yield_when_idle": 1, "UCX_TLS": "self,sm"}
-LAUNCHERS = {"mpich": ["mpirun.mpich", "-hosts", "127.0.0.1", "-iface", "lo"],
-             "openmpi": ["mpirun.openmpi"]}
-
-
-def mpirun(cairn, flavour, ranks, *command, **options):
-    if not shutil.which(LAUNCHERS[flavour][0]):
-        pytest.skip(f"{flavour} is not installed")
-    # The MPI libraries leak, from plugins that are gone by the time a sanitized build looks.
-    return execute([*LAUNCHERS[flavour], "-n", ranks, *command], cwd=cairn.folder,
-                   env={**MPI_ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"}, **options)
+from support.jobs import (LAUNCHERS, LEAK_BYTES, assert_names_the_leak, mesh_bytes, mpirun,
+                          run_ranks)
 
 
 def ranks_of(report):

@@ -1,13 +1,32 @@
-"""Jobs with no job launcher: the ranks' variables are set by hand."""
+"""Jobs under a real job launcher, or with the ranks' variables set by hand."""
 import contextlib
 import re
+import shutil
 
-from .commands import PROGRAMS, background
+import pytest
+
+from .commands import PROGRAMS, background, execute
 
 LEAK_BYTES = 50 * 100000
 LEAK_LINE = next(number for number, line
                  in enumerate((PROGRAMS / "ranks.c").read_text().splitlines(), 1)
                  if "/* the leak */" in line)
+
+# Shared memory between the ranks, and loopback for the launcher's own traffic.
+MPI_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+                   "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_pml": "ob1",
+                   "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
+                   "OMPI_MCA_mpi_yield_when_idle": 1, "UCX_TLS": "self,sm"}
+LAUNCHERS = {"mpich": ["mpirun.mpich", "-hosts", "127.0.0.1", "-iface", "lo"],
+             "openmpi": ["mpirun.openmpi"]}
+
+
+def mpirun(cairn, flavour, ranks, *command, **options):
+    if not shutil.which(LAUNCHERS[flavour][0]):
+        pytest.skip(f"{flavour} is not installed")
+    # The MPI libraries leak, from plugins that are gone by the time a sanitized build looks.
+    return execute([*LAUNCHERS[flavour], "-n", ranks, *command], cwd=cairn.folder,
+                   env={**MPI_ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"}, **options)
 
 
 def mesh_bytes(rank):

@@ -141,13 +141,14 @@ static int start(struct run *run, const struct launch_options *options, struct e
 
 int launch(const struct launch_options *options, struct error *err) {
     struct run run = {.names = names_new()};
+    const struct launch_check *check = options->check;
+    if (check) check->reset(check->context, false);
     int status = start(&run, options, err);
     if (!status) {
         child_wait(&run.child);
         finish(&run, options->quiet);
         fflush(stderr);
-        if (options->afterwards)
-            options->afterwards(options->context, run.output.shown, run.output.run, err);
+        if (check) check->check_own(check->context, run.output.shown, run.output.run, true, err);
         status = (int)run.child.exit_code;
     }
     names_free(run.names);

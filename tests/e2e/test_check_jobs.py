@@ -1,0 +1,104 @@
+"""The ranks of a job share one JUnit file and one file of generated rules."""
+import os
+import signal
+from xml.etree import ElementTree
+
+import pytest
+from support import background, wait_until
+from support.jobs import LAUNCHERS, mpirun, run_ranks
+
+FILES = ("-q", "--junit", "out.xml", "--gen-suppressions", "rules")
+
+
+@pytest.fixture
+def gate(program):
+    return program("gate.c")
+
+
+def failures(cairn, name="out.xml"):
+    suite = ElementTree.parse(cairn.folder / name).find("testsuite")
+    names = [case.get("name") for case in suite.findall("testcase[failure]")]
+    assert len(names) == int(suite.get("failures"))
+    return sorted(name.rpartition("(")[2].rstrip(")") for name in names)
+
+
+def statuses(*arguments, **options):
+    return [status for status, _ in run_ranks(*arguments, **options)]
+
+
+def test_ranks_that_race(cairn, gate):
+    for attempt in range(4):
+        output = f"job-{attempt}"
+        assert statuses(cairn, [gate, "2:lose=10", "5:lose=20"], range(8), size=8, output=output,
+                        flags=FILES) == [0, 0, 23, 0, 0, 23, 0, 0]
+        assert failures(cairn) == ["rank 2", "rank 5"]
+        cairn("check", output, "--suppressions", "rules")
+    assert statuses(cairn, [gate], flags=FILES) == [0] * 4
+    assert not failures(cairn) and "{" not in (cairn.folder / "rules").read_text()
+
+
+@pytest.mark.parametrize("flavour", LAUNCHERS)
+def test_a_rank_that_ends_long_after_a_leaking_one_is_covered(cairn, gate, flavour):
+    late = 'case $PMI_RANK$OMPI_COMM_WORLD_RANK in 0) until [ -e job/.job/ended-1 ]; do ' \
+           'sleep 0.05; done; sleep 1.5; esac; exec "$0" lose=10'
+    command = cairn.command("sh", "-c", late, gate, output="job", flags=[*FILES, "-p", "gate"])
+    assert mpirun(cairn, flavour, 2, *command, status=None).returncode
+    assert failures(cairn) == ["rank 0", "rank 1"]
+    rules = (cairn.folder / "rules").read_text()
+    assert "lose_on_even" in rules and "lose_on_odd" in rules
+
+
+@pytest.mark.parametrize("size", [3, ""])
+def test_ranks_that_run_in_turn(cairn, gate, size):
+    for rank in range(3):
+        assert statuses(cairn, [gate, "2:lose=1"], [rank], size=size,
+                        flags=FILES) == [23 if rank == 2 else 0]
+        if rank < 2:
+            assert failures(cairn) == (["the run is complete"] if size else [])
+    assert failures(cairn) == ["rank 2"]
+
+
+def test_a_crashed_rank_fails_the_file(cairn, gate):
+    assert statuses(cairn, [gate, "hold=1", "1:raise=6"], flags=FILES) == [0, -6, 0, 0]
+    assert failures(cairn) == ["the run is complete"]
+    assert "SIGABRT" in (cairn.folder / "out.xml").read_text()
+
+
+@pytest.mark.parametrize("leaks", [False, True])
+def test_a_job_that_is_killed_leaves_no_earlier_files(cairn, gate, leaks):
+    run_ranks(cairn, [gate, "tree"], output="earlier", flags=[*FILES, "--max", "lost_bytes=1M"])
+    assert not failures(cairn) and "new_tree" in (cairn.folder / "rules").read_text()
+    command = cairn.command(gate, "0:touch=ready", "0:await=never", *["lose=1"] * leaks,
+                            output="job", flags=FILES)
+    with background(command, cwd=cairn.folder, env={"PMI_RANK": 0, "PMI_SIZE": 2}) as slow:
+        wait_until((cairn.folder / "ready").exists)
+        with background(command, cwd=cairn.folder, env={"PMI_RANK": 1, "PMI_SIZE": 2}) as quick:
+            if leaks:
+                wait_until(lambda: "lose_on_odd" in (cairn.folder / "rules").read_text())
+                quick.terminate()
+            assert quick.wait(60) == 23 * leaks
+        os.killpg(slow.pid, signal.SIGKILL)
+    assert "the run is complete" in failures(cairn) and len(failures(cairn)) == 1 + leaks
+    assert "new_tree" not in (cairn.folder / "rules").read_text()
+
+
+def test_a_peak_is_each_ranks_and_a_total_the_jobs(cairn, gate):
+    for budget, expected in [("peak_bytes=1M", [0] * 4), ("peak_bytes=1023k", [23] * 4),
+                             ("alloc_bytes=4M", [0] * 4), ("alloc_bytes=3M", [0, 0, 0, 23])]:
+        flags = "-q", "--max", budget
+        assert sorted(statuses(cairn, [gate, "hold=1024"], output=budget, flags=flags)) == expected
+        cairn("check", budget, "--max", budget, status=int(any(expected)))
+
+
+def test_a_ranks_peak_is_compared_with_its_own(cairn, gate):
+    run_ranks(cairn, [gate, "hold=1024", "0:hold=9000"], output="old")
+    flags = "-q", "--baseline", "old", "--metric", "peak_bytes"
+    assert statuses(cairn, [gate, "hold=1024", "0:hold=9000"], flags=flags) == [0] * 4
+    assert statuses(cairn, [gate, "hold=1024", "0:hold=9000", "2:hold=2048"], output="grown",
+                    flags=flags) == [0, 0, 23, 0]
+
+
+def test_ranks_with_files_of_their_own_keep_them(cairn, gate):
+    for rank in range(2):
+        run_ranks(cairn, [gate, "1:lose=1"], [rank], size=2, flags=["--junit", f"{rank}.xml"])
+    assert (failures(cairn, "0.xml"), failures(cairn, "1.xml")) == ([], ["lost_bytes"])

@@ -16,9 +16,9 @@ foreach(folder base store model views export cli symbols/os launch/os)
 endforeach()
 list(FILTER tool_sources EXCLUDE REGEX "/src/([a-z]+/os/linux|views/top)/|/src/export/pprof\\.c$")
 list(FILTER tool_sources EXCLUDE REGEX "/src/cli/(attach|events|live|snapshot|top|[a-z]*_?main)\\.c$")
-foreach(file symbols/batch symbols/demangle symbols/die symbols/lines symbols/names
-        symbols/names_file symbols/outline symbols/source_version symbols/symbol symbols/twins
-        symbols/unit symbols/unit_twins launch/events launch/output launch/periods)
+foreach(file symbols/batch symbols/demangle symbols/die symbols/lines symbols/linkage
+        symbols/names symbols/names_file symbols/outline symbols/source_version symbols/symbol
+        symbols/twins symbols/unit symbols/unit_twins launch/events launch/output launch/periods)
     list(APPEND tool_sources src/${file}.c)
 endforeach()
 

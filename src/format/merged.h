@@ -19,6 +19,7 @@ enum {
     TABLE_ABSTRACTS,  /* bytes: each member's, back to back */
     TABLE_TOTALS,     /* in an abstract: struct figures_record, by thread */
     TABLE_STATISTICS, /* in an abstract */
+    TABLE_MERGED_LINKAGES,
 };
 
 /* One process image. Its abstract is a whole profile file with no call paths in it. */
@@ -65,7 +66,15 @@ struct merged_frame_record {
     uint32_t file; /* string */
     uint32_t line;
     uint32_t inlined;
-    uint64_t version; /* of the file: see symbols/source_version.h */
+    uint64_t version;    /* of the file: see symbols/source_version.h */
+    uint32_t overload;   /* a hash that tells overloads with no line apart; or 0 */
+    uint32_t allocators; /* a bit for each enum allocator_function that it calls; 0 if unknown */
+};
+
+/* The linkage names of one of the copies of a function that a frame stands for. */
+struct merged_linkage_record {
+    uint32_t frame;
+    uint32_t text; /* string: see symbols/linkage.h */
 };
 
 /* One of the calls that a frame with no line stands for. */

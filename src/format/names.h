@@ -61,4 +61,6 @@ struct named_frame_record {
     uint32_t function; /* string; 0 if unknown */
     uint32_t file;     /* string; 0 if unknown */
     uint32_t line;
+    uint32_t linkage;   /* string: see symbols/linkage.h; 0 if unknown */
+    uint32_t allocator; /* enum allocator_function, in an address's last frame */
 };

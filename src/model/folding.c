@@ -44,7 +44,7 @@ static bool starts_with_any(const char *text, const char *const *starts) {
     return *starts != NULL;
 }
 
-static bool is_library(const struct profile *profile, const struct frame *frame) {
+bool frame_is_library(const struct profile *profile, const struct frame *frame) {
     const struct function *function = &profile->functions.items[frame->function];
     const struct module *module = &profile->modules.items[function->module];
     if ((module->flags & (MODULE_ALLOCATOR | MODULE_EXECUTABLE)) == MODULE_ALLOCATOR) return true;
@@ -67,7 +67,7 @@ static void find_roles(const struct profile *profile, uint8_t *roles, bool autom
     for (size_t i = 1; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
         if (wrappers[frame->function]) roles[i] = ROLE_WRAPPER;
-        if (automatic && is_library(profile, frame)) roles[i] = ROLE_LIBRARY;
+        if (automatic && frame_is_library(profile, frame)) roles[i] = ROLE_LIBRARY;
     }
     /* A stripped program's entry point is known by what it calls. */
     for (uint32_t path = 1; automatic && path < profile->paths.nodes.count; path++) {

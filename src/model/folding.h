@@ -16,5 +16,8 @@ struct folding *folding_new(const struct profile *profile, bool automatic, const
                             size_t name_count);
 void folding_free(struct folding *folding);
 
+/* Whether it is in a language's standard library, or in the allocator's. */
+bool frame_is_library(const struct profile *profile, const struct frame *frame);
+
 /* Marks the functions that seem to allocate on their callers' behalf. The caller frees it. */
 bool *wrappers_find(const struct profile *profile);

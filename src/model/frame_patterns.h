@@ -1,9 +1,23 @@
-/* frame_patterns.h: whether a suppression's pattern means a frame. The patterns were written for
- * other tools, which spell names their own way and show the allocator itself as a frame. */
+/* frame_patterns.h: whether a suppression's pattern means a frame, or the allocator. */
 #pragma once
+#include "model/frame_names.h"
 #include "model/suppressions.h"
 
-bool pattern_matches(const struct frame_pattern *pattern, const struct profile *profile,
-                     const struct frame *frame);
-/* Whether it means malloc, operator new or the like, which no call path includes. */
-bool pattern_matches_allocator(const struct frame_pattern *pattern);
+/* A pattern, with the other spellings of the function that it names. */
+struct prepared_pattern {
+    enum pattern_kind kind;
+    const char *text;
+    char *glob;      /* for fnmatch; NULL if it can match nothing */
+    char *bare;      /* a symbol without its version or suffix; NULL if it has a wildcard */
+    char *plain;     /* that, as cairn shows it */
+    char *signature; /* that, with its parameters; NULL unless it is C++ */
+};
+
+struct prepared_pattern pattern_prepare(const struct frame_pattern *pattern);
+void pattern_free(struct prepared_pattern *pattern);
+
+bool pattern_matches(const struct prepared_pattern *pattern, struct profile_names *names,
+                     uint32_t frame);
+/* Whether it means the allocation function itself, which no call path includes. `functions` has an
+ * ALLOCATOR_BIT for each that it may be. */
+bool pattern_matches_allocator(const struct prepared_pattern *pattern, uint32_t functions);

@@ -123,9 +123,10 @@ void merge_process(struct merger *merger, struct process *process) {
 }
 
 void merger_free(struct merger *merger) {
-    struct idmap *maps[] = {&merger->metrics,  &merger->modules,   &merger->functions,
-                            &merger->places,   &merger->frames,    &merger->calls,
-                            &merger->name_ids, &merger->binary_ids};
+    struct idmap *maps[] = {&merger->metrics,  &merger->modules,    &merger->functions,
+                            &merger->places,   &merger->frames,     &merger->calls,
+                            &merger->name_ids, &merger->binary_ids, &merger->linkages,
+                            &merger->overloads};
     for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
     VEC_EACH(binary, merger->binaries) idmap_free(&binary->addresses);
     VEC_FREE(merger->call_list);

@@ -22,7 +22,8 @@ struct known_address {
 struct merger {
     struct profile *profile;
     struct names *names;
-    struct idmap metrics, modules, functions, places, frames, calls;
+    struct idmap metrics, modules, functions, places, frames, calls, linkages;
+    struct idmap overloads;  /* from the id of a function's linkage names */
     struct idmap name_ids;   /* from the address of one of the names' strings */
     VEC(uint64_t) call_list; /* the keys of `calls` */
     VEC(struct known_binary) binaries;
@@ -45,7 +46,7 @@ uint32_t merge_module(struct merger *merger, const char *path, uint32_t flags,
                       enum names_quality quality);
 uint32_t merge_function(struct merger *merger, struct function function);
 uint32_t merge_frame(struct merger *merger, uint32_t function, uint32_t file, uint32_t line,
-                     bool inlined);
+                     bool inlined, uint32_t overload);
 uint32_t merge_source_frame(struct merger *merger, uint32_t module,
                             const struct frame_record *record, const struct source_frame *source,
                             bool inlined);
@@ -58,6 +59,8 @@ const struct known_address *merge_name_address(struct merger *merger, uint32_t i
 uint32_t merge_extend_path(struct merger *merger, uint32_t path, uint32_t caller, uint32_t *id);
 /* Notes which version of its file a frame's line is in. */
 void merge_version(struct merger *merger, uint32_t frame, uint64_t version);
+/* Notes the linkage names, by their string's id, of a copy of the frame's function. */
+void merge_linkage(struct merger *merger, uint32_t frame, uint32_t text);
 /* Notes one of the calls that a frame with no line stands for. */
 void merge_call(struct merger *merger, uint32_t frame, uint32_t address);
 

@@ -2,7 +2,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "format/hash.h"
 #include "model/merge.h"
+#include "symbols/demangle.h"
+#include "symbols/linkage.h"
 #include "symbols/source_version.h"
 #include "symbols/system_calls.h"
 
@@ -18,14 +21,19 @@ uint32_t merge_function(struct merger *merger, struct function function) {
 }
 
 uint32_t merge_frame(struct merger *merger, uint32_t function, uint32_t file, uint32_t line,
-                     bool inlined) {
+                     bool inlined, uint32_t overload) {
     struct profile *profile = merger->profile;
-    uint32_t place = idmap_add(&merger->places, idmap_pair(file, line), merger->places.count);
+    uint64_t where = overload ? idmap_pair(~file, overload) : idmap_pair(file, line);
+    uint32_t place = idmap_add(&merger->places, where, merger->places.count);
     uint64_t key = idmap_pair(function, place << 1 | inlined);
     uint32_t id = idmap_add(&merger->frames, key, profile->frames.count);
     const char *path = file ? profile->strings.texts.items[file] : NULL;
     if (id == profile->frames.count)
-        VEC_PUSH(profile->frames, (struct frame){function, path ? line : 0, path, 0, inlined, 0});
+        VEC_PUSH(profile->frames, (struct frame){.function = function,
+                                                 .line = path ? line : 0,
+                                                 .file = path,
+                                                 .inlined = inlined,
+                                                 .overload = overload});
     return id;
 }
 
@@ -34,10 +42,19 @@ void merge_version(struct merger *merger, uint32_t frame, uint64_t version) {
     *known = source_version_join(*known, version);
 }
 
+void merge_linkage(struct merger *merger, uint32_t frame, uint32_t text) {
+    struct profile *profile = merger->profile;
+    struct linkage linkage = {profile->strings.texts.items[text],
+                              profile->frames.items[frame].linkage};
+    uint32_t id = profile->linkages.count;
+    if (text && idmap_add(&merger->linkages, idmap_pair(frame, text), id) == id)
+        profile->frames.items[frame].linkage = VEC_PUSH(profile->linkages, linkage);
+}
+
 uint32_t merge_synthetic_path(struct merger *merger, const char *name) {
     struct function function = {.name_id = intern(&merger->profile->strings, name),
                                 .kind = FRAME_SYNTHETIC};
-    uint32_t frame = merge_frame(merger, merge_function(merger, function), 0, 0, false);
+    uint32_t frame = merge_frame(merger, merge_function(merger, function), 0, 0, false, 0);
     return tree_child(&merger->profile->paths, 0, frame);
 }
 
@@ -100,6 +117,22 @@ uint32_t merge_address(struct merger *merger, uint32_t binary, const struct fram
     }
 }
 
+/* A hash of a C++ function's signature, which its clones and a constructor's variants share. */
+static uint32_t overload_of(struct merger *merger, uint32_t linkage) {
+    const char *names = merger->profile->strings.texts.items[linkage];
+    if (!text_starts(names, "_Z")) return 0;
+    uint32_t hash = idmap_find(&merger->overloads, linkage);
+    if (hash != IDMAP_NONE) return hash;
+    char *symbol = linkage_next(&names);
+    char *bare = demangle_bare_symbol(symbol);
+    char *signature = demangle_rust_hash(bare) ? NULL : demangle_signature(bare);
+    hash = signature ? (uint32_t)(bytes_hash(HASH_START, signature, strlen(signature)) >> 33) : 0;
+    free(signature);
+    free(bare);
+    free(symbol);
+    return idmap_add(&merger->overloads, linkage, hash);
+}
+
 uint32_t merge_source_frame(struct merger *merger, uint32_t module,
                             const struct frame_record *record, const struct source_frame *source,
                             bool inlined) {
@@ -110,8 +143,11 @@ uint32_t merge_source_frame(struct merger *merger, uint32_t module,
         function.name_id = offset_name(merger->profile, module, start);
         function.unnamed = true;
     }
+    uint32_t linkage = name_id(merger, source->linkage);
+    uint32_t overload = source->line || inlined ? 0 : overload_of(merger, linkage);
     uint32_t frame = merge_frame(merger, merge_function(merger, function),
-                                 name_id(merger, source->file), source->line, inlined);
+                                 name_id(merger, source->file), source->line, inlined, overload);
+    merge_linkage(merger, frame, linkage);
     merge_version(merger, frame, source->version);
     if (!merger->profile->frames.items[frame].line && record->flags & FRAME_RETURN)
         merge_call(merger, frame, (uint32_t)record->address);
@@ -132,6 +168,8 @@ static void add_frames(struct merger *merger, struct known_address *address,
     for (size_t i = 0; i < address->frame_count; i++) {
         uint32_t frame = merge_source_frame(merger, module, &address->record, &source[i], i > 0);
         VEC_PUSH(merger->address_frames, frame);
+        if (i + 1 == address->frame_count)
+            merger->profile->frames.items[frame].allocators |= ALLOCATOR_BIT(source[i].allocator);
     }
 }
 

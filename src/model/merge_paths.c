@@ -101,7 +101,7 @@ static void expand_name(struct translation *translation, const struct frame_reco
                                                                       : FRAME_SYNTHETIC};
     uint32_t file = intern(strings, image_string(translation->image, record->file));
     expansion->first =
-        merge_frame(merger, merge_function(merger, function), file, record->line, false);
+        merge_frame(merger, merge_function(merger, function), file, record->line, false, 0);
     expansion->partial = strcmp(name, FRAME_NAME_PARTIAL) == 0;
     expansion->scanned = strcmp(name, FRAME_NAME_SCANNED) == 0;
 }

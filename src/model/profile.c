@@ -28,6 +28,7 @@ struct profile *profile_new(const char *location) {
     VEC_PUSH(profile->modules, (struct module){.name = none, .path = none});
     VEC_PUSH(profile->functions, (struct function){.name = none, .kind = FRAME_SYNTHETIC});
     VEC_PUSH(profile->frames, (struct frame){0});
+    VEC_PUSH(profile->linkages, (struct linkage){0});
     tree_init(&profile->paths);
     return profile;
 }
@@ -61,6 +62,7 @@ void profile_free(struct profile *profile) {
     VEC_FREE(profile->modules);
     VEC_FREE(profile->functions);
     VEC_FREE(profile->frames);
+    VEC_FREE(profile->linkages);
     VEC_FREE(profile->problems);
     tree_free(&profile->paths);
     interned_free(&profile->strings);

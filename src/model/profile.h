@@ -55,6 +55,15 @@ struct frame {
     uint32_t call_count; /* the distinct calls that it stands for, when it has no line */
     bool inlined;        /* into the frame above it */
     uint64_t version;    /* of the file that was compiled: see symbols/source_version.h */
+    uint32_t overload;   /* tells apart a function's overloads, where no line does */
+    uint32_t allocators; /* an ALLOCATOR_BIT for each function that it is seen to call */
+    uint32_t linkage;    /* the first in the profile's `linkages`; 0 if none is known */
+};
+
+/* A frame has one for each copy of its function: for a clone, say, or an instance in Rust. */
+struct linkage {
+    const char *text; /* see symbols/linkage.h */
+    uint32_t next;
 };
 
 struct thread {
@@ -146,6 +155,7 @@ struct profile {
     VEC(struct module) modules;
     VEC(struct function) functions;
     VEC(struct frame) frames;
+    VEC(struct linkage) linkages;
     struct tree paths;      /* labelled with frames */
     VEC(char *) problems;   /* a line for each file that was left out */
     size_t lost_images;     /* how many of those were processes' */
@@ -203,6 +213,12 @@ bool process_declares(const struct process *process, const struct metric *metric
 static inline bool profile_is_merged(const struct profile *profile) {
     return profile->pools.count && !profile->is_gathered;
 }
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the loop declares */
+#define FRAME_EACH_LINKAGE(item, profile, frame)                                                \
+    for (const struct linkage *item = &(profile)->linkages.items[(frame)->linkage]; item->text; \
+         item = &(profile)->linkages.items[item->next])
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline const struct frame *path_frame(const struct profile *profile, uint32_t path) {
     return &profile->frames.items[profile->paths.nodes.items[path].label];

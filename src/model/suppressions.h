@@ -39,5 +39,6 @@ void suppressions_free(struct suppressions *rules);
  * NOT_SUPPRESSED. The caller frees the result. */
 uint32_t *suppressions_match(const struct suppressions *rules, const struct profile *profile,
                              const bool *wanted, enum leak_kind kind);
-/* The frames of a Valgrind rule that covers the path, one a line. The caller frees it. */
+/* The frames of a Valgrind rule that covers the path, in both tools, one a line. The caller frees
+ * it. */
 char *suppressions_frames_for(const struct profile *profile, uint32_t path);

@@ -2,96 +2,152 @@
 #include "base/text.h"
 #include "model/frame_patterns.h"
 
-enum { GENERATED_FRAMES = 16 };
 enum answer { NOT_ASKED, NO, YES };
 
 struct matcher {
     const struct profile *profile;
-    const struct suppression *rule;
-    uint8_t *answers;     /* for each pattern and frame */
-    bool *start, *states; /* state i: the first i patterns have been used up */
+    struct profile_names *names;
+    struct prepared_pattern *patterns;
+    size_t count;
+    uint8_t *answers;        /* for each pattern and frame */
+    struct idmap allocators; /* the answers for a pattern and a set of allocation functions */
+    bool *states;            /* state i: the first i patterns have been used up */
 };
 
 static bool matches(const struct matcher *matcher, size_t pattern, uint32_t path) {
-    const struct profile *profile = matcher->profile;
-    uint32_t frame = profile->paths.nodes.items[path].label;
-    uint8_t *answer = &matcher->answers[pattern * profile->frames.count + frame];
+    uint32_t frame = matcher->profile->paths.nodes.items[path].label;
+    uint8_t *answer = &matcher->answers[pattern * matcher->profile->frames.count + frame];
     if (*answer == NOT_ASKED)
-        *answer = pattern_matches(&matcher->rule->frames.items[pattern], profile,
-                                  &profile->frames.items[frame])
-                      ? YES
-                      : NO;
+        *answer = pattern_matches(&matcher->patterns[pattern], matcher->names, frame) ? YES : NO;
     return *answer == YES;
 }
 
-static bool matches_anywhere(const struct matcher *matcher, uint32_t path) {
-    while (path && !matches(matcher, 0, path)) path = path_parent(matcher->profile, path);
-    return path != 0;
+static bool matches_allocator(struct matcher *matcher, size_t pattern, uint32_t functions) {
+    uint64_t key = idmap_pair((uint32_t)pattern, functions);
+    uint32_t answer = idmap_find(&matcher->allocators, key);
+    if (answer != IDMAP_NONE) return answer;
+    return idmap_add(&matcher->allocators, key,
+                     pattern_matches_allocator(&matcher->patterns[pattern], functions));
 }
 
-/* Valgrind replaces these, so to it they are the allocator. */
-static uint32_t without_operator_new(const struct profile *profile, uint32_t path) {
-    while (
-        path && text_starts(path_function(profile, path)->name, "operator new") &&
-        !(profile->modules.items[path_function(profile, path)->module].flags & MODULE_EXECUTABLE))
-        path = path_parent(profile, path);
-    return path;
+static const struct module *module_of(const struct profile *profile, uint32_t path) {
+    return &profile->modules.items[path_function(profile, path)->module];
 }
 
-static void pass_gaps(const struct suppression *rule, bool *states) {
-    for (size_t i = 0; i < rule->frames.count; i++)
-        states[i + 1] |= states[i] && rule->frames.items[i].kind == PATTERN_GAP;
+/* LeakSanitizer replaces a library's operator new, with all that it calls, but not a program's. */
+static bool matches_anywhere(struct matcher *matcher, uint32_t path) {
+    const struct profile *profile = matcher->profile;
+    uint32_t new_frame = matcher->names->new_frames[path];
+    struct allocation allocation = allocation_of(profile, path, new_frame);
+    if (matches_allocator(matcher, 0, allocation.functions)) return true;
+    if (new_frame && !(module_of(profile, new_frame)->flags & MODULE_EXECUTABLE))
+        path = allocation.caller;
+    for (; path; path = path_parent(profile, path))
+        if (matches(matcher, 0, path) && !frame_is_operator_new(profile, path_frame(profile, path)))
+            return true;
+    return false;
 }
 
-/* The states after the allocator, which Valgrind may show as two frames: malloc under realloc. */
-static void pass_allocator(const struct suppression *rule, bool *states) {
+static bool is_gap(const struct matcher *matcher, size_t pattern) {
+    return matcher->patterns[pattern].kind == PATTERN_GAP;
+}
+
+static void pass_gaps(const struct matcher *matcher) {
+    for (size_t i = 0; i < matcher->count; i++)
+        matcher->states[i + 1] |= matcher->states[i] && is_gap(matcher, i);
+}
+
+/* Valgrind may show the allocator as two frames, such as memalign under posix_memalign. */
+static void pass_allocator(struct matcher *matcher, uint32_t functions) {
+    bool *states = memset(matcher->states, 0, matcher->count + 1);
     bool is_first = true;
-    for (size_t i = 0; i < rule->frames.count; i++) {
-        const struct frame_pattern *pattern = &rule->frames.items[i];
-        if (pattern->kind == PATTERN_GAP) {
+    for (size_t i = 0; i < matcher->count; i++) {
+        const char *text = matcher->patterns[i].text;
+        if (is_gap(matcher, i)) {
             states[i] = true;
             continue;
         }
-        if (!pattern_matches_allocator(pattern) || (!is_first && strchr(pattern->text, '*'))) break;
+        if (!matches_allocator(matcher, i, functions) ||
+            (!is_first && strchr(text, '*') && !strstr(text, "vgpreload")))
+            break;
         states[i + 1] = true;
         is_first = false;
     }
-    pass_gaps(rule, states);
+    pass_gaps(matcher);
 }
 
-/* An inlined frame may go unmentioned, since another build would not have shown it. */
-static bool matches_from_allocator(const struct matcher *matcher, uint32_t path) {
-    const struct suppression *rule = matcher->rule;
-    size_t count = rule->frames.count;
-    bool *states = memcpy(matcher->states, matcher->start, count + 1);
-    for (path = without_operator_new(matcher->profile, path);
-         path && !states[count] && memchr(states, true, count);
+/* A rule need not name a frame that Valgrind may not have seen. It sees the calls inlined in a
+ * packaged library only where that library's debug information is installed. */
+static bool is_optional(const struct profile *profile, uint32_t path) {
+    const struct frame *frame = path_frame(profile, path);
+    const struct module *module = module_of(profile, path);
+    if (path_function(profile, path)->kind != FRAME_CODE) return true;
+    return frame->inlined &&
+           (!frame->linkage ||
+            frame->function == path_frame(profile, path_parent(profile, path))->function ||
+            text_starts(module->path, "/usr/lib") || text_starts(module->path, "/lib"));
+}
+
+/* Valgrind needs the C library's debug symbols, so its rules name functions that have no name here
+ * without them. Such a name is reserved, and has a known place between its neighbours. */
+static bool may_be_private_to_libc(const struct matcher *matcher, size_t i, uint32_t path) {
+    const char *name = matcher->patterns[i].bare;
+    return name && name[0] == '_' && name[1] != 'Z' && name[1] != 'R' && i &&
+           i + 1 < matcher->count && !is_gap(matcher, i - 1) && !is_gap(matcher, i + 1) &&
+           path_function(matcher->profile, path)->unnamed &&
+           module_is_libc(module_of(matcher->profile, path));
+}
+
+static bool matches_outwards(struct matcher *matcher, struct allocation allocation) {
+    size_t count = matcher->count;
+    bool *states = matcher->states;
+    pass_allocator(matcher, allocation.functions);
+    for (uint32_t path = allocation.caller; path && !states[count] && memchr(states, true, count);
          path = path_parent(matcher->profile, path)) {
-        bool is_optional = path_frame(matcher->profile, path)->inlined;
+        bool may_skip = is_optional(matcher->profile, path);
         for (size_t i = count; i--;) {
-            if (!states[i] || rule->frames.items[i].kind == PATTERN_GAP) continue;
-            states[i + 1] |= matches(matcher, i, path);
-            states[i] = is_optional;
+            if (!states[i] || is_gap(matcher, i)) continue;
+            states[i + 1] |= matches(matcher, i, path) || may_be_private_to_libc(matcher, i, path);
+            states[i] = may_skip;
         }
-        pass_gaps(rule, states);
+        pass_gaps(matcher);
     }
     return states[count];
 }
 
-static void apply(const struct suppressions *rules, uint32_t index, const struct profile *profile,
+/* Valgrind takes operator new for the allocator, wherever it is defined, unless it is told not to
+ * or the symbol is hidden. A rule then has it as a caller of malloc. */
+static bool matches_from_allocator(struct matcher *matcher, uint32_t path) {
+    uint32_t new_frame = matcher->names->new_frames[path];
+    if (matches_outwards(matcher, allocation_of(matcher->profile, path, new_frame))) return true;
+    for (size_t i = 1; new_frame && i < matcher->count; i++)
+        if (matcher->patterns[i].bare && matches(matcher, i, new_frame))
+            return matches_outwards(matcher, allocation_of(matcher->profile, path, 0));
+    return false;
+}
+
+static void apply(const struct suppressions *rules, uint32_t index, struct profile_names *names,
                   const bool *wanted, uint32_t *found) {
     const struct suppression *rule = &rules->items[index];
+    const struct profile *profile = names->profile;
     size_t count = rule->frames.count;
-    struct matcher matcher = {profile, rule, xcalloc(count, profile->frames.count),
-                              xcalloc(count + 1, sizeof(bool)), xcalloc(count + 1, sizeof(bool))};
+    struct matcher matcher = {.profile = profile,
+                              .names = names,
+                              .patterns = xcalloc(count, sizeof *matcher.patterns),
+                              .count = count,
+                              .answers = xcalloc(count, profile->frames.count),
+                              .states = xcalloc(count + 1, sizeof(bool))};
+    for (size_t i = 0; i < count; i++)
+        matcher.patterns[i] = pattern_prepare(&rule->frames.items[i]);
     bool is_anywhere = rule->frames.items[0].kind == PATTERN_ANYWHERE;
-    pass_allocator(rule, matcher.start);
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
         if (wanted[path] && found[path] == NOT_SUPPRESSED &&
             (is_anywhere ? matches_anywhere : matches_from_allocator)(&matcher, path))
             found[path] = index;
+    for (size_t i = 0; i < count; i++) pattern_free(&matcher.patterns[i]);
+    idmap_free(&matcher.allocators);
+    free(matcher.patterns);
     free(matcher.answers);
-    free(matcher.start);
     free(matcher.states);
 }
 
@@ -100,33 +156,11 @@ uint32_t *suppressions_match(const struct suppressions *rules, const struct prof
     size_t count = profile->paths.nodes.count;
     uint32_t *found = xcalloc(count, sizeof *found);
     for (size_t path = 0; path < count; path++) found[path] = NOT_SUPPRESSED;
-    bool wants_any = memchr(wanted, true, count) != NULL;
-    for (uint32_t i = 0; wants_any && i < rules->count; i++)
-        if (rules->items[i].kinds & kind) apply(rules, i, profile, wanted, found);
+    if (!rules->count || !memchr(wanted, true, count)) return found;
+    struct profile_names names;
+    profile_names_init(&names, profile);
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i].kinds & kind) apply(rules, i, &names, wanted, found);
+    profile_names_free(&names);
     return found;
-}
-
-/* What the format cannot hold becomes a wildcard. */
-static void append_frame(char **text, const char *key, const char *name) {
-    char *pattern = xstrdup(name);
-    for (char *c = pattern; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f || *c == '#') *c = '?';
-    text_append(text, "   %s%s\n", key, pattern);
-    free(pattern);
-}
-
-char *suppressions_frames_for(const struct profile *profile, uint32_t path) {
-    char *text = xstrdup("   fun:*\n");
-    path = without_operator_new(profile, path);
-    for (int i = 0; path && i < GENERATED_FRAMES; i++, path = path_parent(profile, path)) {
-        const struct function *function = path_function(profile, path);
-        if (!function->unnamed)
-            append_frame(&text, "fun:", function->name);
-        else if (function->module)
-            append_frame(&text, "obj:*/", profile->modules.items[function->module].name);
-        else
-            append_frame(&text, "obj:", "*");
-        if (strcmp(function->name, "main") == 0) break;
-    }
-    return text;
 }

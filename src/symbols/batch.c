@@ -8,6 +8,7 @@
 
 #include "base/os.h"
 #include "symbols/demangle.h"
+#include "symbols/linkage.h"
 #include "symbols/source_version.h"
 #include "symbols/system_calls.h"
 #include "symbols/twins.h"
@@ -75,15 +76,16 @@ static void open_object(struct job *job) {
 
 static void name_from_symbols(struct job *job, struct interned *strings) {
     const struct query *previous = NULL;
-    const char *name = NULL;
+    struct source_frame frame = {0};
     VEC_EACH(query, job->queries) {
         if (!query->symbol) continue;
         if (!previous || previous->symbol != query->symbol || previous->is_stub != query->is_stub) {
             char *plain = demangle(query->symbol);
-            name =
+            frame.function =
                 pool_take(strings, query->is_stub ? reconcat(plain, plain, "@plt", NULL) : plain);
+            frame.linkage = linkage_of_symbols(query, strings);
         }
-        VEC_PUSH(query->answer.frames, (struct source_frame){.function = name});
+        VEC_PUSH(query->answer.frames, frame);
         twins_prepare(query, strings);
         previous = query;
     }
@@ -164,6 +166,11 @@ static void discard_answers(struct job *job) {
     job->quality = NAMES_FILE_DIFFERS;
 }
 
+static void note_allocator(struct answer *answer, enum allocator_function allocator) {
+    if (!answer->frames.count && allocator) VEC_PUSH(answer->frames, (struct source_frame){0});
+    if (answer->frames.count) answer->frames.items[answer->frames.count - 1].allocator = allocator;
+}
+
 static void finish_binary(struct names_batch *batch, const struct task *task, size_t lane) {
     struct job *job = task->job;
     if (!job->is_answered) return;
@@ -180,6 +187,8 @@ static void finish_binary(struct names_batch *batch, const struct task *task, si
             twins_conclude(query, object_linker_folds(job->object), &batch->strings[lane]);
         add_versions(&versions, answer);
         VEC_EACH(twin, query->twins) add_versions(&versions, twin);
+        note_allocator(answer, query->allocator);
+        VEC_EACH(twin, query->twins) note_allocator(twin, query->allocator);
         if (is_libc && answer->frames.count)
             query->is_system_call |=
                 is_system_call_function(answer->frames.items[answer->frames.count - 1].function);

@@ -58,10 +58,19 @@ char *demangle_bare_symbol(const char *symbol) {
     return name;
 }
 
-static char *without_abi_tags(char *name) {
+char *demangle_drop_abi_tags(char *name) {
     for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
         memmove(tag, end + 1, strlen(end));
     return name;
+}
+
+const char *demangle_rust_hash(const char *symbol) {
+    enum { DIGITS = 16 };
+    for (const char *at = symbol; text_starts(symbol, "_ZN") && (at = strstr(at, "17h"));) {
+        at += strlen("17h");
+        if (strspn(at, "0123456789abcdef") == DIGITS && at[DIGITS] == 'E') return at;
+    }
+    return NULL;
 }
 
 /* gfortran writes __module_MOD_procedure, with both names in lower case. */
@@ -129,5 +138,5 @@ char *demangle(const char *symbol) {
     if (!plain) plain = demangle_fortran(name);
     if (!plain) return demangle_limit(name);
     free(name);
-    return demangle_limit(without_abi_tags(plain));
+    return demangle_limit(demangle_drop_abi_tags(plain));
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/linkage.h"
 
 enum { MAX_REFERENCES = 16 };
 
@@ -201,11 +202,24 @@ void die_place_frame(struct die_reader *reader, struct source_frame *frame, size
     frame->version = reader->lines.files.items[file].version;
 }
 
+static const char *inlined_linkage(struct die_reader *reader, Dwarf_Die *call) {
+    Dwarf_Die origin;
+    if (!follow(call, DW_AT_abstract_origin, &origin)) return NULL;
+    /* An entry has more than one byte, so this key is not its name's. */
+    const char **slot = cache_slot(reader, (const char *)origin.addr + 1);
+    if (!*slot)
+        *slot = linkage_add(pool_keep(reader->strings, die_text(call, DW_AT_name)),
+                            die_linkage_name(call), reader->strings);
+    return *slot;
+}
+
 void die_add_inlined(struct die_reader *reader, struct answer *answer, Dwarf_Die *call) {
     Dwarf_Attribute attribute;
     Dwarf_Word file, line;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0) line = 0;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0) file = SIZE_MAX;
     die_place_frame(reader, &answer->frames.items[answer->frames.count - 1], file, (uint32_t)line);
-    VEC_PUSH(answer->frames, (struct source_frame){.function = die_function_name(reader, call)});
+    struct source_frame frame = {.function = die_function_name(reader, call)};
+    frame.linkage = inlined_linkage(reader, call);
+    VEC_PUSH(answer->frames, frame);
 }

@@ -85,10 +85,13 @@ struct entry *catalog_entry(struct binary *binary, uint64_t address) {
 static struct kept_answer keep_answer(struct names *names, const struct answer *answer) {
     struct kept_answer kept = {(uint32_t)names->frames.count, (uint32_t)answer->frames.count,
                                pool_keep(&names->strings, answer->callee)};
-    VEC_EACH(frame, answer->frames)
-        VEC_PUSH(names->frames, (struct source_frame){pool_keep(&names->strings, frame->function),
-                                                      pool_keep(&names->strings, frame->file),
-                                                      frame->line, frame->version});
+    VEC_EACH(frame, answer->frames) {
+        struct source_frame copy = *frame;
+        copy.function = pool_keep(&names->strings, frame->function);
+        copy.file = pool_keep(&names->strings, frame->file);
+        copy.linkage = pool_keep(&names->strings, frame->linkage);
+        VEC_PUSH(names->frames, copy);
+    }
     return kept;
 }
 

@@ -2,6 +2,7 @@
  * A binary is known by its build id, or else by its path, size and time, so that all the processes
  * of a run share its names. Not thread-safe, though it uses threads itself. */
 #pragma once
+#include "format/allocators.h"
 #include "format/names.h"
 #include "store/image.h"
 
@@ -11,7 +12,10 @@ struct source_frame {
         *function;    /* demangled, without parameters or suffixes like .cold; NULL if unknown */
     const char *file; /* NULL if unknown */
     uint32_t line;
-    uint64_t version; /* of the file that was compiled: see source_version.h */
+    enum allocator_function allocator; /* what an address's innermost frame calls there */
+    uint64_t version;                  /* of the file that was compiled: see source_version.h */
+    const char
+        *linkage; /* the function's names as other tools spell them: see linkage.h; or NULL */
 };
 
 /* What is known of an address. The frames are outermost first: the function, then the calls inlined

@@ -31,7 +31,9 @@ static void save_frames(struct saved *saved, const struct names *names,
         const struct source_frame *frame = &names->frames.items[answer->first_frame + i];
         uint32_t function = save_string(saved, frame->function);
         uint32_t file = save_string(saved, frame->file);
-        VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line});
+        uint32_t linkage = save_string(saved, frame->linkage);
+        VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line, linkage,
+                                                            frame->allocator});
         VEC_PUSH(saved->versions, frame->version);
     }
 }
@@ -152,10 +154,13 @@ static bool load_frames(struct reader *reader, size_t *next, uint32_t count,
     *answer = (struct kept_answer){(uint32_t)names->frames.count, count, NULL};
     for (size_t i = first; i < *next; i++) {
         const struct named_frame_record *frame = &reader->frames[i];
-        const char *function = load_string(reader, frame->function);
-        const char *file = load_string(reader, frame->file);
-        uint64_t version = i < reader->version_count ? reader->versions[i] : 0;
-        VEC_PUSH(names->frames, (struct source_frame){function, file, frame->line, version});
+        struct source_frame source = {.line = frame->line};
+        source.function = load_string(reader, frame->function);
+        source.file = load_string(reader, frame->file);
+        source.linkage = load_string(reader, frame->linkage);
+        if (frame->allocator < ALLOCATOR_COUNT) source.allocator = frame->allocator;
+        if (i < reader->version_count) source.version = reader->versions[i];
+        VEC_PUSH(names->frames, source);
     }
     return true;
 }

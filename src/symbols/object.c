@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "symbols/allocator_calls.h"
 #include "symbols/debug_file.h"
 #include "symbols/folded.h"
 #include "symbols/held.h"
@@ -134,6 +135,7 @@ bool object_find_symbols(struct object *object, struct query *queries, size_t co
     /* Also beside a full table, since `strip --keep-symbol` leaves one that is not full. */
     found |= symtab_search(object->binary, ".dynsym", queries, count);
     symtab_search_stubs(object->binary, queries, count);
+    allocator_calls_find(object->binary, queries, count);
     if (object->binary && is_c_library(object->binary->path))
         libc_code_find_system_calls(object->binary, queries, count);
     return found;

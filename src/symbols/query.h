@@ -38,6 +38,7 @@ struct query {
     uint64_t unit; /* the offset of its compilation unit's entry; 0 if none */
     struct answer answer;
     bool is_system_call;
+    enum allocator_function allocator;
 
     /* For code that may belong to several functions: see twins.h. */
     bool may_be_shared;

@@ -63,52 +63,48 @@ bool symtab_search(const struct elf_file *file, const char *table, struct query 
     return true;
 }
 
-static const char *relocated_name(const struct elf_file *file, const GElf_Rela *relocation) {
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    Elf_Data *symbols = elf_getdata(elf_file_section(file, ".dynsym", &header), NULL);
-    if (!symbols || !gelf_getsym(symbols, (int)GELF_R_SYM(relocation->r_info), &symbol))
-        return NULL;
-    return symbol.st_name ? elf_strptr(file->elf, header.sh_link, symbol.st_name) : NULL;
-}
-
-static const char *name_of_slot(const struct elf_file *file, uint64_t slot) {
+void symtab_each_slot(const struct elf_file *file,
+                      void (*visit)(void *context, uint64_t slot, const char *name),
+                      void *context) {
     static const char *const tables[] = {".rela.plt", ".rela.dyn"};
-    for (size_t table = 0; table < COUNT_OF(tables); table++) {
-        GElf_Shdr header;
+    GElf_Shdr symbols_header, header;
+    Elf_Data *symbols = elf_getdata(elf_file_section(file, ".dynsym", &symbols_header), NULL);
+    for (size_t table = 0; symbols && table < COUNT_OF(tables); table++) {
         GElf_Rela relocation;
+        GElf_Sym symbol;
         Elf_Data *data = elf_getdata(elf_file_section(file, tables[table], &header), NULL);
-        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-            if (relocation.r_offset == slot) return relocated_name(file, &relocation);
+        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+            int index = (int)GELF_R_SYM(relocation.r_info);
+            if (!index || !gelf_getsym(symbols, index, &symbol) || !symbol.st_name) continue;
+            const char *name = elf_strptr(file->elf, symbols_header.sh_link, symbol.st_name);
+            if (name) visit(context, relocation.r_offset, name);
+        }
     }
-    return NULL;
 }
 
 /* An x86-64 stub is `jmp *slot(%rip)`, perhaps after endbr64 and a bnd prefix. */
-static const char *name_by_jump(const struct elf_file *file, Elf_Scn *section,
-                                const GElf_Shdr *header, uint64_t offset) {
+static uint64_t slot_by_jump(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
     const Elf_Data *code = elf_getdata(section, NULL);
     offset -= offset % (header->sh_entsize == STUB_SIZE / 2 ? STUB_SIZE / 2 : STUB_SIZE);
-    if (!code || !code->d_buf || offset >= code->d_size) return NULL;
+    if (!code || !code->d_buf || offset >= code->d_size) return 0;
     const char *stub = (const char *)code->d_buf + offset;
     size_t room = code->d_size - offset;
     size_t at = room > 4 && memcmp(stub, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     at += stub[at] == '\xf2';
     int32_t distance;
     size_t end = at + 2 + sizeof distance;
-    if (end > room || memcmp(stub + at, "\xff\x25", 2) != 0) return NULL;
+    if (end > room || memcmp(stub + at, "\xff\x25", 2) != 0) return 0;
     memcpy(&distance, stub + at + 2, sizeof distance);
-    return name_of_slot(file, header->sh_addr + offset + end + (uint64_t)distance);
+    return header->sh_addr + offset + end + (uint64_t)distance;
 }
 
 /* An aarch64 stub is `adrp x16, PAGE; ldr x17, [x16, OFFSET]` and up to four more instructions,
  * of which a landing pad would come first. */
-static const char *name_by_load(const struct elf_file *file, Elf_Scn *section,
-                                const GElf_Shdr *header, uint64_t offset) {
+static uint64_t slot_by_load(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
     const Elf_Data *code = elf_getdata(section, NULL);
     uint32_t pair[2];
     uint64_t at = offset - offset % sizeof *pair;
-    if (!code || !code->d_buf || at + sizeof *pair > code->d_size) return NULL;
+    if (!code || !code->d_buf || at + sizeof *pair > code->d_size) return 0;
     memcpy(pair, (const char *)code->d_buf + at, sizeof *pair);
     if (pair[0] == ARM_LANDING_PAD) at += sizeof *pair;
     for (int back = 0; back < LONGEST_ARM_STUB; back++, at -= sizeof *pair) {
@@ -117,9 +113,29 @@ static const char *name_by_load(const struct elf_file *file, Elf_Scn *section,
         if ((pair[0] & 0x9f00001f) != 0x90000010 || (pair[1] & 0xffc003ff) != 0xf9400211) continue;
         uint64_t pages = (pair[0] >> 5 & 0x7ffff) << 2 | (pair[0] >> 29 & 3);
         uint64_t page = ((header->sh_addr + at) >> 12) + (pages ^ 1 << 20) - (1 << 20);
-        return name_of_slot(file, page << 12 | (pair[1] >> 10 & 0xfff) * sizeof page);
+        return page << 12 | (pair[1] >> 10 & 0xfff) * sizeof page;
     }
-    return NULL;
+    return 0;
+}
+
+uint64_t symtab_stub_slot(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset, bool is_x86) {
+    return (is_x86 ? slot_by_jump : slot_by_load)(section, header, offset);
+}
+
+struct stub {
+    uint64_t slot;
+    struct query *query;
+};
+
+typedef VEC(struct stub) stub_list;
+
+static void name_stubs(void *stubs, uint64_t slot, const char *name) {
+    VEC_EACH(stub, *(stub_list *)stubs) {
+        if (stub->slot != slot) continue;
+        stub->query->symbol = name;
+        stub->query->is_stub = true;
+        stub->query->aliases.count = 0;
+    }
 }
 
 void symtab_search_stubs(const struct elf_file *file, struct query *queries, size_t count) {
@@ -127,19 +143,17 @@ void symtab_search_stubs(const struct elf_file *file, struct query *queries, siz
     GElf_Shdr header;
     const char *name;
     if (!file || !gelf_getehdr(file->elf, &elf)) return;
+    stub_list stubs = {0};
     for (Elf_Scn *section = NULL;
          (section = elf_file_next_section(file, section, &header, &name));) {
         if (!text_starts(name, ".plt")) continue;
         for (size_t i = query_search(queries, count, header.sh_addr);
              i < count && queries[i].address - header.sh_addr < header.sh_size; i++) {
             uint64_t offset = queries[i].address - header.sh_addr;
-            const char *target = elf.e_machine == EM_X86_64
-                                     ? name_by_jump(file, section, &header, offset)
-                                     : name_by_load(file, section, &header, offset);
-            if (!target) continue;
-            queries[i].symbol = target;
-            queries[i].is_stub = true;
-            queries[i].aliases.count = 0;
+            uint64_t slot = symtab_stub_slot(section, &header, offset, elf.e_machine == EM_X86_64);
+            if (slot) VEC_PUSH(stubs, (struct stub){slot, &queries[i]});
         }
     }
+    if (stubs.count) symtab_each_slot(file, name_stubs, &stubs);
+    VEC_FREE(stubs);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/linkage.h"
 
 enum { MAX_NAMES_SHOWN = 3 };
 
@@ -110,7 +111,7 @@ static struct answer join(const struct answer *twins, size_t count, struct inter
             is_one_place &= own->line == frame.line && is_same_text(own->file, frame.file);
             goes_on &= twins[i].frames.count > level + 1;
         }
-        if (!is_one_place) frame = (struct source_frame){0};
+        if (!is_one_place) frame = (struct source_frame){.linkage = frame.linkage};
         frame.function = joint_name(twins, count, level, strings);
         VEC_PUSH(joint.frames, frame);
         if (!goes_on) return joint;
@@ -132,13 +133,17 @@ static void join_namesakes(struct query *query, struct interned *strings) {
 }
 
 void twins_conclude(struct query *query, bool linker_folds, struct interned *strings) {
+    const char *linkage = query->answer.frames.count ? query->answer.frames.items->linkage : NULL;
     add_symbols(query, linker_folds);
     size_t found = query->twins.count;
     join_namesakes(query, strings);
     if (found > 1) {
         VEC_FREE(query->answer.frames);
         query->answer = join(query->twins.items, query->twins.count, strings);
+        query->answer.frames.items->linkage = linkage;
     }
+    VEC_EACH(twin, query->twins)
+        twin->frames.items->linkage = linkage_of_twin(linkage, name_of(twin), strings);
     if (query->twins.count != 1) return;
     VEC_FREE(query->twins.items[0].frames);
     query->twins.count = 0;

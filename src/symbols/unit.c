@@ -1,6 +1,7 @@
 #include "symbols/unit.h"
 
 #include "symbols/die.h"
+#include "symbols/linkage.h"
 #include "symbols/outline.h"
 
 typedef VEC(Dwarf_Die) die_chain;
@@ -75,6 +76,13 @@ static void describe(struct die_reader *reader, struct query *query, const die_c
     if (chain->count && (!answer->frames.items[0].function || die_reader_is_fortran(reader))) {
         const char *name = die_function_name(reader, &chain->items[0]);
         if (name) answer->frames.items[0].function = name;
+    }
+    /* The sanitizers take this name in place of the symbol. */
+    if (chain->count) {
+        const char *name = die_linkage_name(&chain->items[0]);
+        answer->frames.items[0].linkage =
+            linkage_add(answer->frames.items[0].linkage,
+                        name ? name : die_text(&chain->items[0], DW_AT_name), reader->strings);
     }
     for (size_t i = 1; i < chain->count; i++) die_add_inlined(reader, answer, &chain->items[i]);
     if (row->is_found)

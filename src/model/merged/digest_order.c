@@ -67,6 +67,7 @@ static void order_strings(struct ordering *ordering) {
     VEC_EACH(module, profile->modules) VEC_PUSH(used, module->path);
     VEC_EACH(function, profile->functions) VEC_PUSH(used, function->name);
     VEC_EACH(frame, profile->frames) VEC_PUSH(used, frame->file ? frame->file : texts[0]);
+    VEC_EACH(linkage, profile->linkages) VEC_PUSH(used, linkage->text ? linkage->text : texts[0]);
     VEC_EACH(pool, digest->pools) VEC_PUSH(used, texts[pool->key]);
     VEC_EACH(problem, digest->problems) VEC_PUSH(used, texts[problem->text]);
     VEC_EACH(member, digest->members) {
@@ -103,15 +104,21 @@ static void order_frames(struct ordering *ordering) {
                                                  function->kind, function->unnamed});
     ordering->functions = RENUMBER(merged->functions);
     VEC_EACH(frame, profile->frames)
-        VEC_PUSH(merged->frames,
-                 (struct merged_frame_record){ordering->functions[frame->function],
-                                              string_at(ordering, frame->file), frame->line,
-                                              frame->inlined, frame->version});
+        VEC_PUSH(merged->frames, (struct merged_frame_record){
+                                     ordering->functions[frame->function],
+                                     string_at(ordering, frame->file), frame->line, frame->inlined,
+                                     frame->version, frame->overload, frame->allocators});
     ordering->frames = RENUMBER(merged->frames);
     VEC_EACH(call, ordering->digest->merger.call_list)
         VEC_PUSH(merged->calls,
                  (struct merged_call_record){ordering->frames[*call >> 32], (uint32_t)*call});
     SORT(merged->calls, 2);
+    for (size_t frame = 1; frame < profile->frames.count; frame++)
+        FRAME_EACH_LINKAGE(linkage, profile, &profile->frames.items[frame])
+            VEC_PUSH(merged->linkages,
+                     (struct merged_linkage_record){ordering->frames[frame],
+                                                    string_at(ordering, linkage->text)});
+    SORT(merged->linkages, 2);
 }
 
 /* Breadth first, and siblings by their frames. */

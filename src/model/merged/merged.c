@@ -34,6 +34,8 @@ static bool names_are_sound(const struct merged *merged) {
                  function->kind >= FRAME_CODE && function->kind <= FRAME_DATA;
     VEC_EACH(frame, merged->frames)
         sound &= is_string(merged, frame->file) && frame->function < merged->functions.count;
+    VEC_EACH(linkage, merged->linkages)
+        sound &= is_string(merged, linkage->text) && linkage->frame < merged->frames.count;
     VEC_EACH(call, merged->calls) sound &= call->frame < merged->frames.count;
     for (size_t id = 1; id < merged->paths.count; id++) {
         struct node_record path = merged->paths.items[id];
@@ -134,9 +136,13 @@ static uint32_t *graft_frames(const struct merged *merged, struct merger *merger
         const struct merged_frame_record *frame = &merged->frames.items[id];
         frames[id] = merge_frame(merger, functions[frame->function],
                                  intern(strings, merged_string(merged, frame->file)), frame->line,
-                                 frame->inlined);
+                                 frame->inlined, frame->overload);
         merge_version(merger, frames[id], frame->version);
+        merger->profile->frames.items[frames[id]].allocators |= frame->allocators;
     }
+    VEC_EACH(linkage, merged->linkages)
+        merge_linkage(merger, frames[linkage->frame],
+                      intern(strings, merged_string(merged, linkage->text)));
     free(modules);
     free(functions);
     return frames;

@@ -17,7 +17,8 @@
     X(pools, struct pool_record, TABLE_POOLS)                           \
     X(sites, struct figures_record, TABLE_POOLED_SITES)                 \
     X(spreads, struct spread_record, TABLE_POOLED_SPREADS)              \
-    X(losses, struct pooled_loss_record, TABLE_POOLED_LOSSES)
+    X(losses, struct pooled_loss_record, TABLE_POOLED_LOSSES)           \
+    X(linkages, struct merged_linkage_record, TABLE_MERGED_LINKAGES)
 
 /* Pool 0 stands for none. */
 struct merged {

@@ -106,14 +106,14 @@ static bool print_symbol(const void *symbol, demangler_output *put, void *contex
 
 struct request {
     const char *symbol;
-    bool abbreviate;
+    bool abbreviate, with_parameters;
 };
 
 static void *parse_and_print(void *argument) {
     const struct request *request = argument;
     void *nodes = NULL;
-    node *root =
-        cplus_demangle_v3_components(request->symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, &nodes);
+    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (request->with_parameters ? DMGL_PARAMS : 0);
+    node *root = cplus_demangle_v3_components(request->symbol, options, &nodes);
     if (!root) return NULL;
     struct walk walk = {.first = nodes,
                         .end = (node *)nodes + 2 * strlen(request->symbol),
@@ -136,14 +136,21 @@ static char *on_large_stack(struct request *request, size_t size) {
     return name;
 }
 
+static char *perform(struct request request) {
+    size_t length = strlen(request.symbol);
+    if (length > MAX_SYMBOL || backtracks_too_much(request.symbol)) return NULL;
+    return length <= SHORT_SYMBOL
+               ? parse_and_print(&request)
+               : on_large_stack(&request, STACK_TO_PRINT + length * STACK_PER_BYTE);
+}
+
+char *demangle_signature(const char *symbol) {
+    return text_starts(symbol, "_Z") ? perform((struct request){symbol, false, true}) : NULL;
+}
+
 char *demangle_cpp(const char *symbol, bool abbreviate) {
     /* Such as _GLOBAL__I_a, "global constructors keyed to a". */
     if (!text_starts(symbol, "_Z"))
         return abbreviate || strstr(symbol, "_Z") ? NULL : demangler_collect(print_symbol, symbol);
-    size_t length = strlen(symbol);
-    if (length > MAX_SYMBOL || backtracks_too_much(symbol)) return NULL;
-    struct request request = {symbol, abbreviate};
-    return length <= SHORT_SYMBOL
-               ? parse_and_print(&request)
-               : on_large_stack(&request, STACK_TO_PRINT + length * STACK_PER_BYTE);
+    return perform((struct request){symbol, abbreviate, false});
 }

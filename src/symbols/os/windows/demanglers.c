@@ -44,9 +44,12 @@ static void cut_return_type(char *name) {
     memmove(name, start, strlen(start) + 1);
 }
 
+char *demangle_signature(const char *symbol) {
+    return text_starts(symbol, "_Z") ? demangler_collect(print_cpp, symbol) : NULL;
+}
+
 char *demangle_cpp(const char *name, bool abbreviate) {
-    if (abbreviate || !text_starts(name, "_Z")) return NULL;
-    char *plain = demangler_collect(print_cpp, name);
+    char *plain = abbreviate ? NULL : demangle_signature(name);
     if (!plain) return NULL;
     cut_parameters(plain);
     if (name[2] != 'T' && name[2] != 'G') cut_return_type(plain); /* "thunk to" and the like stay */

@@ -6,6 +6,10 @@
 /* Rebinds functions of the C library, wherever this version of it keeps them. */
 bool os_rebind_system(const struct os_rebinding *rebindings, size_t count);
 
+/* Calls `before` whenever a module that was loaded at start-up, other than the allocator, is about
+ * to give pages back. Once, after the other watches, and before there is a second thread. */
+void os_watch_releases(void (*before)(size_t size));
+
 /* Ranges are whole pages. */
 struct os_mapping_watcher {
     /* After the call. Whatever was in the range before is gone. */

@@ -7,6 +7,8 @@
 uint64_t os_resident_size(void);
 /* Much cheaper, and never below it by more than the kernel's batching; it does not fall. */
 uint64_t os_resident_ceiling(void);
+/* A page for each of this process's own page faults. */
+uint64_t os_bytes_faulted(void);
 
 /* Sets bit 0 of a byte for each resident page. Only for anonymous memory, where a page that has
  * only been read counts too. False if a part is unmapped, or the system refuses to tell. */

@@ -89,3 +89,6 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
 /* After os_rebind: the same for the pointers through which the loader itself calls the allocator.
  */
 bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count);
+/* Changes one module's calls alone, where they lead to the `original` that the caller has set, or
+ * are not bound yet. Not on Windows. */
+void os_rebind_imports(os_module module, const struct os_rebinding *rebindings, size_t count);

@@ -21,6 +21,7 @@ void dynamic_read(uintptr_t bias, const ElfW(Dyn) * section, struct dynamic *out
         case DT_HASH: out->sysv_hash = pointer; break;
         case DT_RELA: out->relocations[0].items = pointer; break;
         case DT_RELASZ: out->relocations[0].count = value / sizeof(ElfW(Rela)); break;
+        case DT_RELACOUNT: out->relative_count = value; break;
         case DT_JMPREL: out->relocations[1].items = pointer; break;
         case DT_PLTRELSZ: out->relocations[1].count = value / sizeof(ElfW(Rela)); break;
         default: break;

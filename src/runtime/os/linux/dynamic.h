@@ -14,7 +14,8 @@ struct dynamic {
     struct relocations {
         const ElfW(Rela) * items;
         size_t count;
-    } relocations[2]; /* of data, and of the PLT */
+    } relocations[2];      /* of data, and of the PLT */
+    size_t relative_count; /* these come first in the data's, and are most of a large library's */
 };
 
 void dynamic_read(uintptr_t bias, const ElfW(Dyn) * section, struct dynamic *out);

@@ -31,6 +31,12 @@ uint64_t os_resident_ceiling(void) {
     return (uint64_t)usage.ru_maxrss * 1024;
 }
 
+uint64_t os_bytes_faulted(void) {
+    struct rusage usage = {0};
+    SYSCALL(getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_minflt * os_page_size();
+}
+
 bool os_pages_resident(uintptr_t start, size_t count, uint8_t *out) {
     return SYSCALL(mincore, start, count * os_page_size(), out) == 0;
 }

@@ -205,3 +205,31 @@ bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
     lock_again(&writer);
     return ok;
 }
+
+void os_rebind_imports(os_module module, const struct os_rebinding *rebindings, size_t count) {
+    const struct link_map *map = module;
+    struct dynamic dynamic;
+    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct writer writer = {.bias = map->l_addr};
+    for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
+        const struct relocations *relocations = &dynamic.relocations[table];
+        for (size_t i = table ? 0 : dynamic.relative_count; i < relocations->count; i++) {
+            const ElfW(Rela) *relocation = &relocations->items[i];
+            const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+            if (!arch_is_import(ELF64_R_TYPE(relocation->r_info)) || symbol->st_shndx != SHN_UNDEF)
+                continue;
+            const char *name = dynamic.strings + symbol->st_name;
+            uintptr_t *slot = (uintptr_t *)(dynamic.bias + relocation->r_offset);
+            for (const struct os_rebinding *one = rebindings; one < rebindings + count; one++) {
+                if (*name != *one->name || strcmp(name, one->name) != 0 ||
+                    (uintptr_t)slot % sizeof *slot)
+                    continue;
+                bool is_unbound = table && os_module_at(*slot) == module;
+                if (!is_unbound && *slot != (uintptr_t)*one->original) continue;
+                writer.segments = segments_of(map, (uintptr_t)map->l_ld);
+                overwrite(&writer, slot, (uintptr_t)one->replacement);
+            }
+        }
+    }
+    lock_again(&writer);
+}

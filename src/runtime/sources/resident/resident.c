@@ -1,7 +1,10 @@
 #include "runtime/sources/resident/resident.h"
 
 #include "runtime/core/lock.h"
+#include "runtime/core/process.h"
+#include "runtime/core/registry.h"
 #include "runtime/core/storage.h"
+#include "runtime/os/calls.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/resident/census.h"
 
@@ -16,6 +19,10 @@ enum {
     /* At leisure means that looking takes at most one part in so many of the time. */
     TIME_SHARE = 30,
     NOTABLE_SIZE = 8 << 20,
+    /* In a run that does not watch. */
+    GLANCE_TIME_SHARE = 200,
+    RELEASED_BETWEEN_CHECKS = 1 << 20,
+    FREE_SIZE_CHECKS = 64,
 };
 static const uint64_t notable_time = 30 * MILLISECOND;
 static const uint64_t between_size_checks = 5 * MILLISECOND;
@@ -43,6 +50,8 @@ static struct watch {
     struct sheet pinned, mapped;
     struct census_record *slots[RESIDENT_AT_END + 1][2];
     uint32_t sequence;
+    uint32_t pid;         /* in a run that does not watch: whose records these are */
+    uint32_t size_checks; /* and how many it has made */
     bool is_blind, has_finished;
     uint64_t peak;    /* the size at the last look at the peak */
     uint64_t ceiling; /* at the last check of the size */
@@ -77,10 +86,15 @@ static bool look(struct census_record *record, struct sheet *pinned, uint64_t un
     return true;
 }
 
+static void begin_glances(void) {
+    if (watch.pid == os_process_id()) return;
+    watch = (struct watch){.pid = os_process_id()};
+    census_start();
+}
+
 static void glance(void *unused) {
     (void)unused;
-    watch = (struct watch){0};
-    census_start();
+    begin_glances();
     look(&(struct census_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL}, NULL, 0);
 }
 
@@ -142,6 +156,62 @@ static void survey(bool is_final) {
 static uint64_t size_due(uint64_t step) {
     uint64_t peak = LOAD_RELAXED(watch.peak);
     return peak + larger(peak / step, SMALLEST_STEP);
+}
+
+static void glance_at_peak(void *unused) {
+    (void)unused;
+    begin_glances();
+    uint64_t start = os_monotonic_ns();
+    if (watch.size_checks++ >= FREE_SIZE_CHECKS && start < watch.next_size_check) return;
+    STORE_RELAXED(watch.next_size_check, start + between_size_checks);
+    uint64_t size = os_resident_size();
+    bool is_mostly_heap = LOAD_RELAXED(heap.level.published) > (int64_t)(size / 2);
+    if (size < NOTABLE_SIZE || is_mostly_heap ||
+        size < size_due(start >= watch.next_at_leisure ? STEP_AT_LEISURE : STEP_IN_HASTE))
+        return;
+    STORE_RELAXED(watch.peak, size);
+    look(&(struct census_record){.moment = RESIDENT_AT_PEAK}, NULL, 0);
+    uint64_t now = os_monotonic_ns();
+    watch.next_at_leisure = now + (now - start) * GLANCE_TIME_SHARE;
+}
+
+void resident_start_large_child(void) {
+    if (process_is_unstarted_child() && heap.group && os_bytes_faulted() >= NOTABLE_SIZE &&
+        cairn_enter())
+        cairn_leave();
+}
+
+/* Nothing tells afterwards whether the pages of a peak were anonymous, or a file's. */
+static void before_release(size_t size) {
+    static size_t released;
+    size_t total = LOAD_RELAXED(released) + size;
+    STORE_RELAXED(released, total < RELEASED_BETWEEN_CHECKS ? total : 0);
+    if (total < RELEASED_BETWEEN_CHECKS) return;
+    uint64_t ceiling = os_resident_ceiling();
+    if (ceiling < NOTABLE_SIZE) return;
+    resident_start_large_child();
+    if (!process_owns_profile() ||
+        (LOAD_RELAXED(watch.pid) == storage_process()->pid &&
+         ceiling < size_due(STEP_AT_LEISURE)) ||
+        !cairn_enter())
+        return;
+    if (heap.group) run_locked(glance_at_peak, NULL);
+    cairn_leave();
+}
+
+/* A child that only goes on to exec has its parent's memory. */
+static void before_exec(void) {
+    if (heap.group && !(storage_process()->flags & PROCESS_FORKED) &&
+        os_resident_ceiling() >= NOTABLE_SIZE)
+        run_locked(glance_at_peak, NULL);
+}
+
+void resident_glance_at_peaks(void) {
+    static const struct cairn_source service = {.version = CAIRN_SOURCE_VERSION,
+                                                .before_exec = before_exec};
+    if (watch.settle || !heap.group) return;
+    registry_adopt(&service);
+    os_watch_releases(before_release);
 }
 
 struct size_check {

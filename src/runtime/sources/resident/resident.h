@@ -7,6 +7,13 @@
  * for that to go unnoticed. */
 void resident_glance_at_exit(void);
 
+/* For such a run too: looks before a process gives back much that is not the heap's. Once, when the
+ * sources have started. */
+void resident_glance_at_peaks(void);
+/* Outside cairn, at exit: a forked child that never allocated begins its profile now, if it has
+ * touched much memory. */
+void resident_start_large_child(void);
+
 /* From process_start, after sheets_start and mappings_start. `settle` is called under the lock with
  * each look that may turn out to be the last. */
 void resident_watch(const char *event, void (*settle)(bool is_final));

@@ -170,20 +170,13 @@ static bool is_in_offset_table(uint32_t type) {
            type == R_AARCH64_GLOB_DAT;
 }
 
-/* They come first, and are most of a large library's. */
-static size_t relative_relocation_count(const ElfW(Dyn) * entry) {
-    for (; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_RELACOUNT) return entry->d_un.d_val;
-    return 0;
-}
-
 static void add_slots(os_module handle) {
     const struct link_map *module = handle;
     struct dynamic dynamic;
     dynamic_read(module->l_addr, module->l_ld, &dynamic);
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         const struct relocations *relocations = &dynamic.relocations[table];
-        size_t first = table == 0 ? relative_relocation_count(module->l_ld) : 0;
+        size_t first = table == 0 ? dynamic.relative_count : 0;
         for (size_t i = first; i < relocations->count; i++) {
             const ElfW(Rela) *relocation = &relocations->items[i];
             uint32_t type = ELF64_R_TYPE(relocation->r_info);

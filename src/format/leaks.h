@@ -17,18 +17,21 @@ enum { TABLE_SCAN = 700, TABLE_LOSSES };
     X(BLOCKS_UNSEEN, "cairn did not see every block; record from the start, with no sampling, "   \
                      "pause or dropped events")                                                   \
     X(NO_MEMORY, "there was no room for the leak scan; raise `ulimit -v`, or free some disk")     \
-    X(NO_MAPS, "the process could not read /proc; mount it, and leave three descriptors free")    \
+    X(NO_MAPS, "the process could not read /proc; mount it, also in any new root, and leave "     \
+               "three descriptors free")                                                          \
     X(SANDBOXED, "a seccomp filter might have killed the process for scanning; turn off its "     \
                  "sandbox")                                                                       \
-    X(CANNOT_STOP, "ptrace may not stop the other threads; join them before exit, run without a " \
-                   "debugger or a change of user, or set kernel.yama.ptrace_scope to 1")          \
+    X(CANNOT_STOP, "the other threads could not be stopped, which before the exit takes ptrace; " \
+                   "join them first, or run without a debugger or a change of user")              \
     X(THREAD_STUCK, "a thread would not stop; join it before exit")                               \
     X(TOO_LARGE, "the process maps terabytes, which needs Linux 6.7 to scan; use a newer kernel") \
     X(UNTOUCHED, "the process holds gigabytes that it never touched, which a scan on Windows "    \
                  "would bring into memory; free them before exit")                                \
     X(UNKNOWN_LIBC,                                                                               \
       "the C library's records of its threads or heaps are not as cairn knows them; "             \
-      "use a newer cairn, or look for code that overwrites them")
+      "use a newer cairn, or look for code that overwrites them")                                 \
+    X(ALLOCATOR_UNSEEN, "cairn cannot see the blocks of an allocator that it uses; the warning "  \
+                        "names the module and what to change")
 
 #define AS_ENUM(id, text) SCAN_##id,
 enum scan_outcome { SCAN_OUTCOMES(AS_ENUM) SCAN_OUTCOME_COUNT };

@@ -51,5 +51,13 @@ const char *losses_why_unknown(const struct selection *selection, const struct p
     if (process->record.flags & PROCESS_ATTACHED) return reasons[SCAN_BLOCKS_UNSEEN];
     if (process->running || process->record.flags & PROCESS_RAN_ON)
         return "the process had not ended yet; wait for its exit, or use cairn snapshot --scan";
+    if (count > 1 && outcome == SCAN_NOT_RUN)
+        return "the process was ended during the scan at its exit; give it longer to exit";
+#define USE_LIBC "end it with the C library's exit or _exit, or call __lsan_do_leak_check first"
+    /* Only the launcher can have recorded that end. */
+    if (process->record.end == END_EXIT)
+        return "the process exited by a raw system call, which cairn cannot see; " USE_LIBC;
+    if (process->record.end == END_UNKNOWN)
+        return "the process did not reach its exit, or made it by a raw system call; " USE_LIBC;
     return reasons[SCAN_NOT_RUN];
 }

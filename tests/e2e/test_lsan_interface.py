@@ -58,7 +58,8 @@ def test_other_allocators(cairn, program, allocator):
     if not name:
         pytest.skip(f"{allocator} is not installed")
     for case in ["ignored_by_interior_pointers", "disabled", "region_in_a_block"]:
-        assert lost(cairn.run(program("lsan-calls.c"), case, env={"LD_PRELOAD": name})) == LOST[case]
+        run = cairn.run(program("lsan-calls.c"), case, env={"LD_PRELOAD": name})
+        assert lost(run) == LOST[case], case
 
 
 def test_strong_references_reach_cairn_before_a_library_of_stubs(cairn, program):

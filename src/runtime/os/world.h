@@ -24,6 +24,10 @@ struct os_stopped_thread {
 struct os_world {
     /* Set by the caller: gives zeroed memory or NULL, and uses no thread-local storage. */
     void *(*allocate)(size_t size);
+    void *(*allocate_for_good)(size_t size); /* the same, but never freed */
+    bool is_exiting;                         /* so a wait that the stop cuts short need not go on */
+    bool is_confined;                        /* as os_count_threads found */
+
     struct os_stopped_thread *threads;
     struct os_stopper *stopper;
 };
@@ -33,8 +37,8 @@ enum os_stop_result { OS_STOPPED, OS_STOP_REFUSED, OS_STOP_TIMED_OUT };
 /* After a failure every thread is running again. */
 enum os_stop_result os_world_stop(struct os_world *world);
 /* Threads that were stopped while waiting will wait a moment more once they are resumed: long
- * enough for a process to finish its exit. The memory must be zeroed, and never freed. */
-void os_world_linger(struct os_world *world, void *(*allocate_for_good)(size_t size));
+ * enough for a process to finish its exit. */
+void os_world_linger(struct os_world *world);
 /* Does nothing if the threads are not stopped. */
 void os_world_resume(struct os_world *world);
 

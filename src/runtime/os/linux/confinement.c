@@ -42,13 +42,27 @@ static struct status read_status(const char *path) {
     return status;
 }
 
+/* Of process 1 and the parent, for when /proc is out of reach. */
+static struct { uint64_t process, filters; } remembered[2];
+
 static uint64_t filters_of(uint64_t process) {
     char buffer[64];
     struct text path = text_in(buffer, sizeof buffer);
     text_add(&path, "/proc/");
     text_add_number(&path, process);
     text_add(&path, "/status");
-    return read_status(buffer).filters;
+    struct status status = read_status(buffer);
+    for (size_t i = 0; !status.threads && i < COUNT_OF(remembered); i++)
+        if (remembered[i].process == process) return remembered[i].filters;
+    return status.filters;
+}
+
+void confinement_remember_others(void) {
+    const uint64_t processes[] = {1, os_parent_id()};
+    for (size_t i = 0; i < COUNT_OF(remembered); i++) {
+        remembered[i].filters = filters_of(processes[i]);
+        remembered[i].process = processes[i];
+    }
 }
 
 static struct os_thread_count judge_unseen_filters(void) {

@@ -4,3 +4,5 @@
 
 /* Whether such a filter may kill for this system call. */
 bool confinement_forbids(long number);
+/* Before /proc goes out of reach: notes the filters that the process's own are judged against. */
+void confinement_remember_others(void);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "runtime/os/linux/stop_signal.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 
@@ -28,8 +29,10 @@ void os_lock(uint32_t *word) {
     static const struct timespec look_again = {.tv_nsec = 20000000};
     uint32_t expected = UNLOCKED;
     if (COMPARE_SWAP(*word, expected, LOCKED)) return;
-    while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+    while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED) {
+        stop_signal_poll();
         SYSCALL(futex, word, FUTEX_WAIT_PRIVATE, CONTENDED, &look_again);
+    }
 }
 
 void os_unlock(uint32_t *word) {

@@ -1,15 +1,19 @@
 /* Reading the kernel's text files with no stdio and no heap. */
 #include <string.h>
 
+#include "runtime/os/linux/kept_files.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/text.h"
 
-static void each_line(long fd, char *buffer, size_t size, bool (*visit)(void *, char *),
-                      void *context) {
+static void each_line(long fd, bool is_shared, char *buffer, size_t size,
+                      bool (*visit)(void *, char *), void *context) {
     size_t held = 0;
     bool too_long = false;
-    for (long got; (got = SYSCALL(read, fd, buffer + held, size - held)) > 0;) {
+    for (long offset = 0, got;; offset += got) {
+        got = is_shared ? SYSCALL(pread64, fd, buffer + held, size - held, offset)
+                        : SYSCALL(read, fd, buffer + held, size - held);
+        if (got <= 0) return;
         char *line = buffer;
         char *end = buffer + held + got;
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
@@ -30,9 +34,10 @@ static void each_line(long fd, char *buffer, size_t size, bool (*visit)(void *, 
 bool proc_each_line(const char *path, char *buffer, size_t size,
                     bool (*visit)(void *context, char *line), void *context) {
     long fd = open_to_read(path);
-    if (fd < 0) return false;
-    each_line(fd, buffer, size, visit, context);
-    SYSCALL(close, fd);
+    bool is_shared = fd < 0;
+    if (is_shared && (fd = kept_file(path)) < 0) return false;
+    each_line(fd, is_shared, buffer, size, visit, context);
+    if (!is_shared) SYSCALL(close, fd);
     return true;
 }
 

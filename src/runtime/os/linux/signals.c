@@ -12,9 +12,9 @@
 
 #include "runtime/os/linux/hooks/blocking.h"
 #include "runtime/os/linux/hooks/system_calls.h"
+#include "runtime/os/linux/kernel_action.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/syscall.h"
-#include "signal_return.h"
 
 enum {
     SIGNAL = LIBC_CANCEL_SIGNAL,
@@ -24,15 +24,6 @@ enum {
     WORK_STACK_SIZE = 64 << 10,
 };
 #define SIGNAL_BIT ((os_signal_mask)1 << (SIGNAL - 1))
-
-typedef void signal_handler(int number, siginfo_t *info, void *context);
-
-struct kernel_action {
-    signal_handler *handler;
-    unsigned long flags;
-    void *restorer;
-    os_signal_mask mask;
-};
 
 static void (*on_interrupt)(enum os_interrupt kind, const void *context);
 static struct kernel_action others_action;
@@ -87,16 +78,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
         work(&interrupt);
 }
 
-static bool take_signal(void) {
-    struct kernel_action action = {on_signal,
-                                   SA_SIGINFO | SA_RESTART | SA_ONSTACK | ARCH_RESTORER_FLAG,
-                                   ARCH_RESTORER, ~(os_signal_mask)0};
-    struct kernel_action old = {0};
-    SYSCALL(rt_sigaction, SIGNAL, 0, &old, sizeof old.mask);
-    if (old.handler == on_signal) return true;
-    others_action = old;
-    return SYSCALL(rt_sigaction, SIGNAL, &action, 0, sizeof action.mask) == 0;
-}
+static bool take_signal(void) { return kernel_action_take(SIGNAL, on_signal, &others_action); }
 
 static int hook_pthread_cancel(pthread_t thread) {
     int failure = next_pthread_cancel(thread);

@@ -1,8 +1,8 @@
 /* Threads are stopped by ptrace, from a helper that shares their memory but is a process of its
- * own. A signal would not reach threads that block it, and would cut their sleeps short. */
+ * own. A signal would cut their sleeps short, so
+ * stop_signal.c is only for an exit at which ptrace is not to be had. */
 #include "runtime/os/world.h"
 
-#include <dirent.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
@@ -14,10 +14,10 @@
 
 #include "arch_stopped.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/stop_signal.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/text.h"
 
-enum { HELPER_STACK = 32 << 10, PATIENCE_SECONDS = 2, LINGER_NS = 250000000 };
+enum { HELPER_STACK = 32 << 10 };
 
 /* The kernel writes the first when the helper ends, however it does. */
 enum stage { HELPER_GONE, HELPER_WAITS, HELPER_STOPS, HELPER_HOLDS, HELPER_RESUMES };
@@ -32,11 +32,15 @@ struct tracee {
 
 struct os_stopper {
     struct os_world *world;
-    uint32_t stage, process, caller, stopped;
-    long helper, tasks;
+    struct task_list tasks;
+    uint32_t stage, stopped;
+    long helper;
     struct tracee *tracees;
     size_t awaited;
 };
+
+/* Stands for the stopper while the threads are held by a signal. */
+static struct os_stopper by_signal;
 
 static void enter_stage(struct os_stopper *stopper, enum stage from, enum stage to) {
     uint32_t expected = from;
@@ -58,53 +62,20 @@ static struct tracee *find_tracee(const struct os_stopper *stopper, long id) {
     return tracee;
 }
 
-static bool has_ended(const struct os_stopper *stopper, const char *name) {
-    char buffer[128];
-    struct text path = text_in(buffer, sizeof buffer);
-    text_add(&path, name);
-    text_add(&path, "/stat");
-    long fd = SYSCALL(openat, stopper->tasks, buffer, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return fd == -ENOENT || fd == -ESRCH;
-    long size = SYSCALL(read, fd, buffer, sizeof buffer - 1);
-    SYSCALL(close, fd);
-    if (size <= 0) return true;
-    buffer[size] = '\0';
-    const char *end_of_name = strrchr(buffer, ')');
-    return end_of_name && (text_after(end_of_name, ") Z") || text_after(end_of_name, ") X"));
-}
-
-static bool interrupt(struct os_stopper *stopper, const char *name, uint32_t id) {
+static bool interrupt_if_new(void *context, uint32_t id) {
+    struct os_stopper *stopper = context;
+    if (find_tracee(stopper, id)) return true;
     struct tracee *tracee = stopper->world->allocate(sizeof *tracee);
     if (!tracee) return false;
     /* Without the option, a main thread that ends just now would never be heard of. */
     if (SYSCALL(ptrace, PTRACE_SEIZE, id, 0, PTRACE_O_TRACEEXIT) != 0)
-        return has_ended(stopper, name);
+        return !task_can_run(&stopper->tasks, id);
     *tracee = (struct tracee){.thread.id = id, .next = stopper->tracees};
     arch_prepare_stop(&tracee->registers, id);
     SYSCALL(ptrace, PTRACE_INTERRUPT, id);
     stopper->tracees = tracee;
     stopper->awaited++;
     return true;
-}
-
-static bool interrupt_new_threads(struct os_stopper *stopper) {
-    char buffer[4096] __attribute__((aligned(8))) = {0};
-    bool saw_caller = false; /* if not, /proc belongs to another namespace */
-    SYSCALL(lseek, stopper->tasks, 0, SEEK_SET);
-    for (long size; (size = SYSCALL(getdents64, stopper->tasks, buffer, sizeof buffer)) > 0;) {
-        for (const struct dirent64 *entry = (const void *)buffer;
-             (const char *)entry < buffer + size;
-             entry = (const void *)((const char *)entry + entry->d_reclen)) {
-            const char *digits = entry->d_name;
-            uint32_t id = (uint32_t)text_read_number(&digits, 10);
-            saw_caller |= id == stopper->caller;
-            if (!id || id == stopper->caller || find_tracee(stopper, id) ||
-                SYSCALL(tgkill, stopper->process, id, 0) == -ESRCH)
-                continue;
-            if (!interrupt(stopper, entry->d_name, id)) return false;
-        }
-    }
-    return saw_caller;
 }
 
 static struct address_range read_registers(long id, int set, void *buffer, size_t size) {
@@ -158,7 +129,7 @@ static bool await_interrupted(struct os_stopper *stopper) {
 /* A thread may start another before it stops, so the list is read until it has nothing new. */
 static bool stop_all(struct os_stopper *stopper) {
     for (;;) {
-        bool allowed = interrupt_new_threads(stopper);
+        bool allowed = task_list_each(&stopper->tasks, interrupt_if_new, stopper);
         bool found_any = stopper->awaited != 0;
         if (!await_interrupted(stopper) || !allowed) return false;
         if (!found_any) return true;
@@ -176,7 +147,7 @@ static void release(struct tracee *tracee) {
 static int run_helper(void *argument) {
     struct os_stopper *stopper = argument;
     SYSCALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
-    if (os_parent_id() != stopper->process) return 0;
+    if (os_parent_id() != stopper->tasks.process) return 0;
     await_end_of(stopper, HELPER_WAITS, NULL);
     if (stop_all(stopper)) {
         enter_stage(stopper, HELPER_STOPS, HELPER_HOLDS);
@@ -211,14 +182,11 @@ static enum os_stop_result await_helper(struct os_stopper *stopper) {
     return LOAD_ACQUIRE(stopper->stage) == HELPER_HOLDS ? OS_STOPPED : OS_STOP_REFUSED;
 }
 
-static enum os_stop_result try_to_stop(struct os_world *world, long tasks, bool invite) {
+static enum os_stop_result try_to_stop(struct os_world *world, struct task_list tasks,
+                                       bool invite) {
     struct os_stopper *stopper = world->allocate(sizeof *stopper);
     if (!stopper) return OS_STOP_REFUSED;
-    *stopper = (struct os_stopper){.world = world,
-                                   .stage = HELPER_WAITS,
-                                   .process = os_process_id(),
-                                   .caller = os_thread_id(),
-                                   .tasks = tasks};
+    *stopper = (struct os_stopper){.world = world, .stage = HELPER_WAITS, .tasks = tasks};
     if (!start_helper(stopper)) return OS_STOP_REFUSED;
     world->stopper = stopper;
     if (invite) SYSCALL(prctl, PR_SET_PTRACER, stopper->helper);
@@ -227,23 +195,32 @@ static enum os_stop_result try_to_stop(struct os_world *world, long tasks, bool 
     return result;
 }
 
-enum os_stop_result os_world_stop(struct os_world *world) {
-    long tasks = open_to_read("/proc/self/task");
-    if (tasks < 0) return OS_STOP_REFUSED;
+static enum os_stop_result stop_by_ptrace(struct os_world *world, struct task_list tasks) {
+    if (world->is_confined || tasks.fd < 0) return OS_STOP_REFUSED;
     enum os_stop_result result = try_to_stop(world, tasks, false);
     /* Yama wants the helper named. That replaces the program's own choice, so it comes second. */
-    if (result == OS_STOP_REFUSED) result = try_to_stop(world, tasks, true);
-    SYSCALL(close, tasks);
+    return result == OS_STOP_REFUSED ? try_to_stop(world, tasks, true) : result;
+}
+
+enum os_stop_result os_world_stop(struct os_world *world) {
+    struct task_list tasks = task_list_open();
+    enum os_stop_result result = stop_by_ptrace(world, tasks);
+    if (result == OS_STOP_REFUSED && world->is_exiting) {
+        result = stop_signal_stop(world, &tasks);
+        if (result == OS_STOPPED) world->stopper = &by_signal;
+    }
+    task_list_close(&tasks);
     return result;
 }
 
-void os_world_linger(struct os_world *world, void *(*allocate_for_good)(size_t size)) {
+void os_world_linger(struct os_world *world) {
     if (!world->stopper) return;
+    if (world->stopper == &by_signal) stop_signal_linger();
     for (struct tracee *tracee = world->stopper->tracees; tracee; tracee = tracee->next) {
         if (!tracee->thread.registers.size || tracee->signal ||
             !arch_stopped_in_call(&tracee->registers))
             continue;
-        struct arch_lingering *kept = allocate_for_good(sizeof *kept);
+        struct arch_lingering *kept = world->allocate_for_good(sizeof *kept);
         if (!kept) return;
         kept->time.tv_nsec = LINGER_NS;
         arch_linger(&tracee->registers, kept);
@@ -253,8 +230,12 @@ void os_world_linger(struct os_world *world, void *(*allocate_for_good)(size_t s
 
 void os_world_resume(struct os_world *world) {
     if (!world->stopper) return;
-    enter_stage(world->stopper, HELPER_HOLDS, HELPER_RESUMES);
-    SYSCALL(wait4, world->stopper->helper, 0, __WALL, 0);
+    if (world->stopper == &by_signal) {
+        stop_signal_resume();
+    } else {
+        enter_stage(world->stopper, HELPER_HOLDS, HELPER_RESUMES);
+        SYSCALL(wait4, world->stopper->helper, 0, __WALL, 0);
+    }
     world->stopper = NULL;
     world->threads = NULL;
 }

@@ -104,13 +104,14 @@ static enum scan_outcome stop_other_threads(struct os_world *world, unsigned att
     if (!count.threads) return SCAN_NO_MAPS;
     if (count.confinement == OS_SANDBOXED) return SCAN_SANDBOXED;
     if (count.threads == 1) return SCAN_DONE;
-    if (count.confinement == OS_CONFINED) return SCAN_SANDBOXED;
+    world->is_confined = count.confinement == OS_CONFINED;
+    if (world->is_confined && !world->is_exiting) return SCAN_SANDBOXED;
     gate_hold_back();
     if (attempt) nap_before(attempt);
     enum os_stop_result result = os_world_stop(world);
     if (scratch_ran_out()) return SCAN_NO_MEMORY;
-    if (result != OS_STOPPED)
-        return result == OS_STOP_REFUSED ? SCAN_CANNOT_STOP : SCAN_THREAD_STUCK;
+    if (result == OS_STOP_TIMED_OUT) return SCAN_THREAD_STUCK;
+    if (result == OS_STOP_REFUSED) return world->is_confined ? SCAN_SANDBOXED : SCAN_CANNOT_STOP;
     return attempt + 1 < MOST_ATTEMPTS && another_is_midway(world) ? SCAN_NOT_RUN : SCAN_DONE;
 }
 
@@ -132,10 +133,12 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     return surveyed ? SCAN_DONE : SCAN_NO_MAPS;
 }
 
+bool leaks_will_scan_at_exit(void) {
+    return is_declared && is_wanted_at_exit && !has_final_verdict && heap_sees_every_block();
+}
+
 bool leaks_postpone(void (*work)(void)) {
-    const struct thread *thread = threads_first();
-    if (!is_declared || !is_wanted_at_exit || has_final_verdict || !heap_sees_every_block() ||
-        !thread->next || !os_modules_need_no_lock())
+    if (!leaks_will_scan_at_exit() || !threads_first()->next || !os_modules_need_no_lock())
         return false;
     postponed = work;
     return true;
@@ -160,12 +163,16 @@ static void find_programs_switch(struct request *request, enum scan_outcome outc
 static enum scan_outcome scan_and_publish(struct request *request) {
     bool at_exit = request->occasion == AT_EXIT;
     if (request->occasion != FOR_SNAPSHOT && !is_wanted_at_exit) return SCAN_TURNED_OFF;
+    if (heap_has_unseen_allocator()) return SCAN_ALLOCATOR_UNSEEN;
     if (!heap_sees_every_block()) return SCAN_BLOCKS_UNSEEN;
     uint32_t flags = is_final(request) ? 0 : METRIC_INTERIM;
     struct losses losses = {0};
     if (!has_surely_freed_all()) {
-        struct scan scan = {
-            .landmarks = &landmarks, .caller = request->caller, .world.allocate = scratch_allocate};
+        struct scan scan = {.landmarks = &landmarks,
+                            .caller = request->caller,
+                            .world = {.allocate = scratch_allocate,
+                                      .allocate_for_good = arena_allocate,
+                                      .is_exiting = at_exit}};
         enum scan_outcome outcome = stop_other_threads(&scan.world, request->attempt);
         if (at_exit && outcome != SCAN_NOT_RUN) do_postponed();
         if (outcome == SCAN_DONE) outcome = find_losses(&scan, &losses);
@@ -174,7 +181,7 @@ static enum scan_outcome scan_and_publish(struct request *request) {
             flags |= METRIC_INCOMPLETE;
         if (outcome != SCAN_NOT_RUN) find_programs_switch(request, outcome);
         /* Sleeps have run out meanwhile, and their threads would wake to destroyed objects. */
-        if (at_exit && outcome != SCAN_NOT_RUN) os_world_linger(&scan.world, arena_allocate);
+        if (at_exit && outcome != SCAN_NOT_RUN) os_world_linger(&scan.world);
         os_world_resume(&scan.world);
         if (outcome != SCAN_DONE) return outcome;
     }
@@ -197,6 +204,8 @@ static void attempt_scan(void *argument) {
         return;
     }
     uint64_t start_ns = storage_time_ns();
+    /* Until it is done, this tells an exit that was cut short from one that was never seen. */
+    if (request->occasion == AT_EXIT) conclude(request, start_ns);
     request->outcome = scan_and_publish(request);
     scratch_release();
     if (request->outcome != SCAN_NOT_RUN) conclude(request, start_ns);

@@ -20,6 +20,8 @@ bool leaks_takes_requests(void);
  * and takes the place of the scan at exit. */
 bool leaks_scan_on_request(bool is_final);
 
+/* As far as can be told now. */
+bool leaks_will_scan_at_exit(void);
 /* The last scan, unless it is turned off. It is called straight from the hook, and
  * `library_frames` of the C library lie between that hook and the program. */
 void leaks_scan_at_exit(unsigned library_frames);

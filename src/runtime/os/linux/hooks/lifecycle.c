@@ -13,6 +13,7 @@
 #include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/hooks/exec.h"
 #include "runtime/os/linux/hooks/forks.h"
+#include "runtime/os/linux/hooks/go.h"
 #include "runtime/os/linux/hooks/lsan.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
@@ -66,6 +67,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork);
         forks_watch();
         exec_watch();
+        go_watch_exit();
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
         registry_start_the_rest();

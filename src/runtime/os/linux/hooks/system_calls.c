@@ -1,17 +1,22 @@
-/* The calls by which a program restricts itself. libc has no function for seccomp, so programs and
- * libseccomp use syscall(). */
+/* The calls by which a program restricts itself, or ends behind libc's back. libc has no function
+ * for seccomp, so programs and libseccomp use syscall(). */
 #include "runtime/os/linux/hooks/system_calls.h"
 
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "cairn/source.h"
+#include "runtime/core/process.h"
 #include "runtime/core/thread_names.h"
 #include "runtime/os/linux/hooks/children.h"
 #include "runtime/os/linux/hooks/forks.h"
+#include "runtime/os/linux/hooks/lifecycle.h"
 #include "runtime/os/linux/hooks/memory_locks.h"
 #include "runtime/os/linux/hooks/seccomp.h"
-#include "runtime/os/os.h"
+#include "runtime/os/linux/kept_files.h"
+#include "runtime/os/world.h"
+#include "runtime/sources/leaks/leaks.h"
 
 static __typeof__(syscall) *next_syscall;
 
@@ -34,6 +39,35 @@ void system_calls_wrap(__typeof__(syscall) *wrapper, __typeof__(syscall) **wrapp
     STORE_RELEASE(next_syscall, wrapper);
 }
 
+/* A forked child must also start its profile while it can still name the file. */
+static bool before_change_of_root(void) {
+    if (!cairn_enter()) return false;
+    bool will_scan = process_owns_profile() && leaks_will_scan_at_exit();
+    if (will_scan) kept_files_open();
+    cairn_leave();
+    return will_scan;
+}
+
+EXPORTED int chroot(const char *path) {
+    bool has_kept = before_change_of_root();
+    int result = OS_NEXT(chroot)(path);
+    if (has_kept) kept_files_close_if_needless();
+    return result;
+}
+
+NOINLINE static long change_root(const struct system_call *call) {
+    bool has_kept = before_change_of_root();
+    long result = find_syscall()(call->number, call->arguments[0], call->arguments[1]);
+    if (has_kept) kept_files_close_if_needless();
+    return result;
+}
+
+static bool ends_process(long number) {
+    if (number != SYS_exit || !process_owns_profile()) return number == SYS_exit_group;
+    struct os_thread_count count = os_count_threads();
+    return count.threads == 1 && count.confinement != OS_SANDBOXED;
+}
+
 /* It must stay variadic. With seven parameters, the compiler may write to the last one's place on
  * the stack, where a caller that passed fewer keeps something else. */
 EXPORTED long syscall(long number, ...) {
@@ -45,6 +79,8 @@ EXPORTED long syscall(long number, ...) {
     va_end(rest);
     if (number == SYS_mlockall) return lock_all_but_cairn((int)words[0]);
     if (is_filter_installation(&call)) return install_filter(&call);
+    if (number == SYS_chroot || number == SYS_pivot_root) return change_root(&call);
+    if (ends_process(number)) lifecycle_end((int)words[0], 0);
     __typeof__(syscall) *next = find_syscall();
     if (forks_is_fork(&call)) return forks_make(next, &call);
     if (children_is_concerned(&call)) return children_make(next, &call);

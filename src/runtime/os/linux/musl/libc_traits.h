@@ -10,6 +10,8 @@
 #define LIBC_LANDMARK "__dls3"
 /* The signal that cancels threads. The one before it would be taken for a tick by timer threads. */
 enum { LIBC_CANCEL_SIGNAL = 33 };
+/* The signal by which setuid reaches every thread. */
+enum { LIBC_BROADCAST_SIGNAL = 34 };
 
 extern const struct r_debug *_dl_debug_addr;
 extern INTERNAL ElfW(Dyn) _DYNAMIC[];

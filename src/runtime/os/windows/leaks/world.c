@@ -118,9 +118,7 @@ void os_world_resume(struct os_world *world) {
 }
 
 /* ExitProcess kills them before it runs any DLL's destructors. */
-void os_world_linger(struct os_world *world, void *(*allocate_for_good)(size_t size)) {
-    (void)world, (void)allocate_for_good;
-}
+void os_world_linger(struct os_world *world) { (void)world; }
 
 void os_nap(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / NS_PER_MS)); }
 

@@ -236,9 +236,9 @@ int check_request_perform(const struct check_request *request, const struct chec
 static int run(const struct arguments *arguments, struct error *err) {
     struct check_request request;
     struct check_task task = {arguments->operands[0], NULL, PRINT_AS_COMMAND, WRITE_FINAL};
-    int status = check_request_open(&request, arguments, err)
-                     ? check_request_perform(&request, &task, err)
-                     : STATUS_BAD_INPUT;
+    bool is_valid = check_request_open(&request, arguments, err);
+    check_request_reset(&request, false);
+    int status = is_valid ? check_request_perform(&request, &task, err) : STATUS_BAD_INPUT;
     check_request_close(&request);
     return status;
 }

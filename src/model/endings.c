@@ -143,8 +143,11 @@ static bool is_unexplained_child(const struct run *run, const struct fate *fate)
     return parent->record.end != END_EXIT || !signal_is_crash(parent->record.end_code - BY_SIGNAL);
 }
 
+/* Each rank that has its own launcher has a main process too. */
 static bool was_stopped(const struct run *run, const struct fate *fate) {
-    return fate->was_stopped && fate->process != run->main_process;
+    const struct process *process = fate->process;
+    if (!fate->was_stopped || process == run->main_process) return false;
+    return fate->parent || process->record.rank < 0 || parent_of(run, process);
 }
 
 /* `known` has the identities of fates to pass over. */

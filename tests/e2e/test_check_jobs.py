@@ -64,6 +64,12 @@ def test_a_crashed_rank_fails_the_file(cairn, gate):
     assert "SIGABRT" in (cairn.folder / "out.xml").read_text()
 
 
+def test_a_rank_that_kills_its_own_group_is_no_stopped_child(cairn, gate):
+    run_ranks(cairn, [gate], [0], size=2)
+    run_ranks(cairn, ["sh", "-c", "kill -9 0"], [1], size=2)
+    cairn("check", "job", "--max", "peak_bytes=1G", status=2)
+
+
 @pytest.mark.parametrize("leaks", [False, True])
 def test_a_job_that_is_killed_leaves_no_earlier_files(cairn, gate, leaks):
     run_ranks(cairn, [gate, "tree"], output="earlier", flags=[*FILES, "--max", "lost_bytes=1M"])

@@ -163,3 +163,6 @@ def test_a_run_that_is_never_checked_leaves_no_earlier_pass(cairn, program):
         assert not cases(cairn, "failure")
         cairn.run(*command, flags=["--junit", "out.xml"], status=status)
         assert cases(cairn, "failure")
+    cairn.run(program("gate.c"), flags=["--junit", "out.xml"])
+    cairn("check", "absent", "--junit", "out.xml", status=2)
+    assert cases(cairn, "failure")

@@ -70,6 +70,7 @@ int launch_and_check(struct launch_options options, const struct arguments *argu
     struct launch_check steps = {
         .files = {check_junit_file(&check.request), check_rules_file(&check.request)},
         .has_limits = check.request.rules.budgets.count || check.request.rules.baseline,
+        .rules = &check.request.rules.suppressions,
         .reset = reset,
         .check_own = check_own,
         .check_job = check_job,

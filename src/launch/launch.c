@@ -159,7 +159,8 @@ static void warn_nothing_recorded(const struct run *run) {
 }
 
 /* A job gets one report: from the last rank to end if that is cheap, or else on request. */
-static void print_report(const struct run *run, bool quiet) {
+static void print_report(const struct run *run, const struct launch_options *options) {
+    bool quiet = options->quiet;
     const struct rank *rank = &run->rank;
     bool of_job = rank->ends_job && !quiet;
     bool defers = rank->folder && !of_job;
@@ -167,14 +168,15 @@ static void print_report(const struct run *run, bool quiet) {
                                      .run = of_job ? NULL : run->output.run,
                                      .names = run->resolver.names,
                                      .quiet = quiet || defers,
-                                     .gathering = run->recordings.gathering});
+                                     .gathering = run->recordings.gathering,
+                                     .rules = options->check ? options->check->rules : NULL});
     if (quiet || !defers || rank->place.rank) return;
     char *shown = text_quoted(run->output.shown);
     text_complain("the ranks record into %s | next: cairn report %s", shown, shown);
     free(shown);
 }
 
-static void finish(struct run *run, bool quiet) {
+static void finish(struct run *run, const struct launch_options *options) {
     struct error names_failure = {0};
     progress_show("finishing the profile", 0, 0);
     finish_files(run);
@@ -188,7 +190,7 @@ static void finish(struct run *run, bool quiet) {
         warn_nothing_recorded(run);
         return;
     }
-    print_report(run, quiet);
+    print_report(run, options);
     warn_about_files(run, &names_failure);
 }
 
@@ -238,7 +240,7 @@ int launch(const struct launch_options *options, struct error *err) {
     if (!status) {
         watch(&run);
         child_release(&run.child);
-        finish(&run, options->quiet);
+        finish(&run, options);
         if (options->check)
             job_check_end(options->check, &run.rank, &run.output, run.child.status == 0, err);
         status = child_end_alike(&run.child);

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/error.h"
 
+struct suppressions;
+
 struct job_progress {
     bool is_over;    /* no rank is still to end */
     bool all_passed; /* their own checks, of those that have ended */
@@ -9,8 +11,9 @@ struct job_progress {
 
 /* The steps of a check after the run. */
 struct launch_check {
-    const char *files[2]; /* that it writes, or NULL */
-    bool has_limits;      /* which may be on a total of all ranks */
+    const char *files[2];             /* that it writes, or NULL */
+    bool has_limits;                  /* which may be on a total of all ranks */
+    const struct suppressions *rules; /* the closing report leaves out what they excuse */
     /* Before the program starts, so that no file of an earlier run stands for this one. */
     void (*reset)(void *context, bool of_job);
     /* After the closing report, however the program ended. Returns whether it passed. */

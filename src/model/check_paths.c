@@ -126,8 +126,10 @@ struct ranking check_leak_processes(const struct check *check, uint32_t owner) {
         if (owner_of(loss) != owner) continue;
         uint32_t process = profile->threads.items[loss->thread].process;
         uint32_t index = idmap_add(&seen, process, processes.count);
-        if (index == processes.count) VEC_PUSH(processes, (struct ranked){process, 0});
-        processes.items[index].value += loss->bytes;
+        if (index < processes.count)
+            processes.items[index].value += loss->bytes;
+        else
+            VEC_PUSH(processes, (struct ranked){process, loss->bytes});
     }
     idmap_free(&seen);
     ranking_sort(&processes);

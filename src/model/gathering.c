@@ -1,6 +1,7 @@
 #include "model/gathering.h"
 
 #include "base/text.h"
+#include "format/carried_rules.h"
 #include "format/children.h"
 #include "format/jit.h"
 #include "format/leaks.h"
@@ -36,10 +37,11 @@ static const uint32_t summed_tables[] = {TABLE_COUNTERS,   TABLE_MODULE_SYMBOLS,
                                          TABLE_NODES,      TABLE_SITES,          TABLE_TALLIES,
                                          TABLE_FILE_PIECES};
 static const uint32_t pathless_tables[] = {
-    TABLE_PROCESS,  TABLE_STRINGS,        TABLE_GROUPS,      TABLE_METRICS,   TABLE_MODULES,
-    TABLE_NOTES,    TABLE_SERIES,         TABLE_LOG,         TABLE_JIT_NAMES, TABLE_JIT_TEXT,
-    TABLE_CENSUSES, TABLE_OUTSIDE_CENSUS, TABLE_RESIDENT,    TABLE_MOMENTS,   TABLE_TRACK_VALUES,
-    TABLE_GAUGES,   TABLE_SCAN,           TABLE_OLDER_FREES, TABLE_CHILDREN};
+    TABLE_PROCESS,   TABLE_STRINGS,       TABLE_GROUPS,       TABLE_METRICS,
+    TABLE_MODULES,   TABLE_NOTES,         TABLE_SERIES,       TABLE_LOG,
+    TABLE_JIT_NAMES, TABLE_JIT_TEXT,      TABLE_CENSUSES,     TABLE_OUTSIDE_CENSUS,
+    TABLE_RESIDENT,  TABLE_MOMENTS,       TABLE_TRACK_VALUES, TABLE_GAUGES,
+    TABLE_SCAN,      TABLE_CARRIED_RULES, TABLE_OLDER_FREES,  TABLE_CHILDREN};
 
 #define AT(record, field) (offsetof(struct record, field) + 1)
 static const struct node_table {

@@ -221,6 +221,7 @@ static struct profile *load(const char *location, const struct load_options *opt
         profile = gathering_begin_profile(options->gathering, location, files.profiles.items,
                                           files.profiles.count);
     if (!profile) profile = profile_new(location);
+    profile->is_own_run = options->run || options->names;
     open_all(profile, &files, options);
     if (!profile->processes.count) {
         if (profile->problems.count)

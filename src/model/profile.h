@@ -163,6 +163,7 @@ struct profile {
     VEC(struct pool) pools; /* none unless it is a merged file; pool 0 is unused */
     struct merged *merged;  /* that file, until profile_merge */
     bool is_gathered;       /* the pools are not a file's: see gathering.h */
+    bool is_own_run;        /* this very command is recording it, or has just done so */
     struct interned strings;
 };
 

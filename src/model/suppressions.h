@@ -32,6 +32,10 @@ struct suppressions {
 /* Adds the rules of a file that has either format, or both; `path` must outlast them. Rules about
  * other errors than leaks are passed over. A malformed line is named in `err`. */
 bool suppressions_read(struct suppressions *rules, const char *path, struct error *err);
+/* The two steps of that. The caller frees the text, which is NULL on failure. */
+char *suppressions_read_text(const char *path, struct error *err);
+bool suppressions_parse(struct suppressions *rules, const char *path, const char *text,
+                        struct error *err);
 void suppressions_free(struct suppressions *rules);
 
 #define NOT_SUPPRESSED UINT32_MAX

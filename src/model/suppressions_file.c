@@ -4,9 +4,8 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "format/carried_rules.h"
 #include "model/suppressions.h"
-
-enum { LARGEST_FILE = 16 << 20 };
 
 struct parser {
     struct suppressions *rules;
@@ -187,13 +186,13 @@ static char *as_utf8(char *bytes, size_t *size) {
     return text;
 }
 
-static char *read_text(const char *path, struct error *err) {
+char *suppressions_read_text(const char *path, struct error *err) {
     FILE *file = fopen(path, "re");
-    char *text = xcalloc(LARGEST_FILE + 2, 1);
-    size_t size = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
+    char *text = xcalloc(LARGEST_RULES_FILE + 2, 1);
+    size_t size = file ? fread(text, 1, LARGEST_RULES_FILE + 1, file) : 0;
     int failure = !file || ferror(file) ? errno : 0;
     if (file) fclose(file);
-    bool fits = size <= LARGEST_FILE;
+    bool fits = size <= LARGEST_RULES_FILE;
     text = as_utf8(text, &size);
     if (failure)
         error_set(err, "cannot read %s: %s; name a file of suppressions", path, strerror(failure));
@@ -205,11 +204,19 @@ static char *read_text(const char *path, struct error *err) {
     return NULL;
 }
 
-bool suppressions_read(struct suppressions *rules, const char *path, struct error *err) {
-    char *text = read_text(path, err);
+bool suppressions_parse(struct suppressions *rules, const char *path, const char *text,
+                        struct error *err) {
+    char *copy = xstrdup(text);
     struct parser parser = {.rules = rules, .err = err, .path = path};
-    bool ok = text && read_lines(&parser, text);
+    bool ok = read_lines(&parser, copy);
     free_rule(&parser.rule);
+    free(copy);
+    return ok;
+}
+
+bool suppressions_read(struct suppressions *rules, const char *path, struct error *err) {
+    char *text = suppressions_read_text(path, err);
+    bool ok = text && suppressions_parse(rules, path, text, err);
     free(text);
     return ok;
 }

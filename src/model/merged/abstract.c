@@ -1,4 +1,5 @@
 /* abstract.c: what a merge keeps of one process: the tables that name no call path, and totals. */
+#include "format/carried_rules.h"
 #include "format/children.h"
 #include "format/jit.h"
 #include "format/job.h"
@@ -119,6 +120,10 @@ static const struct kept_table {
     {TABLE_JIT_NAMES, sizeof(struct jit_name_record), keep_doubt, {0}},
     {TABLE_CHILDREN, sizeof(struct child_record), NULL, {0}},
     {TABLE_SCAN, sizeof(struct scan_record), NULL, {0}},
+    {TABLE_CARRIED_RULES,
+     sizeof(struct carried_rules_record),
+     NULL,
+     {AT(carried_rules_record, name), AT(carried_rules_record, text)}},
     {TABLE_JOB, sizeof(struct job_record), NULL, {0}},
 };
 

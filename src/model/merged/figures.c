@@ -1,6 +1,7 @@
 #include "model/merged/figures.h"
 
 #include "base/text.h"
+#include "model/carried_rules.h"
 
 enum { LOOK_AHEAD = 16 };
 
@@ -20,6 +21,7 @@ char *figures_pool_key(const struct profile *profile, const struct process *proc
         for (size_t c = 0; c < group->column_count; c++)
             text_append(&key, " %u", group->columns[c].metric);
     }
+    carried_rules_add_key(&key, process);
     return key;
 }
 

@@ -79,6 +79,7 @@ bool os_module_holds_text(os_module module, const char *near, const char *text) 
     const ElfW(Phdr) *index = near ? NULL : segment_of_type(map, PT_GNU_EH_FRAME);
     struct address_range constants =
         readable_around(map, index ? map->l_addr + index->p_vaddr : (uintptr_t)near);
+    if (!constants.start) return false;
     uintptr_t end = constants.start + constants.size;
     uintptr_t from = range_holds(constants, (uintptr_t)near - NEARBY) ? (uintptr_t)near - NEARBY
                                                                       : constants.start;

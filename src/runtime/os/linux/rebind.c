@@ -170,7 +170,8 @@ bool os_redirect_import(os_module module, const char *name, void *replacement) {
     dynamic_read(map->l_addr, map->l_ld, &dynamic);
     bool found = false, ok = true;
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
-        for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
+        for (size_t i = table ? 0 : dynamic.relative_count; i < dynamic.relocations[table].count;
+             i++) {
             const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];
             uintptr_t *slot = (uintptr_t *)(dynamic.bias + relocation->r_offset);
             const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];

@@ -26,7 +26,9 @@ static bool has_pages(os_module module, size_t local, const uintptr_t *empty_hea
     const uintptr_t *table =
         *(const uintptr_t **)(locals.start + local) + (empty_table - empty_heap);
     struct address_range range = {(uintptr_t)table, (TABLE_WORDS + QUEUE_WORDS) * sizeof *table};
-    return !os_module_holds_range(module, range) || memcmp(table, empty_table, range.size) != 0;
+    struct address_range empty = {(uintptr_t)empty_table, range.size};
+    return !os_module_holds_range(module, range) || !os_module_holds_range(module, empty) ||
+           memcmp(table, empty_table, range.size) != 0;
 }
 
 /* The last call must be a jump, so that another hook on mmap sees the true caller. */
@@ -52,13 +54,13 @@ void mimalloc_watch(os_module module, bool is_starting) {
     if (os_module_function(module, "PyMem_Malloc")) return; /* CPython's own copy */
     struct address_range locals = os_module_initial_locals(module);
     struct address_range extent = os_module_extent(os_module_address(module));
-    const size_t heap_size = (WORDS_TO_SEARCH + QUEUE_WORDS) * sizeof(uintptr_t);
+    const size_t searched = WORDS_TO_SEARCH * sizeof(uintptr_t);
     for (size_t at = 0; at + sizeof(uintptr_t) <= smaller(locals.size, MAX_LOCALS * sizeof at);
          at += sizeof(uintptr_t)) {
         uintptr_t pointer = 0;
         memcpy(&pointer, (const void *)(locals.start + at), sizeof pointer);
         if (!range_holds(extent, pointer) || pointer % sizeof pointer ||
-            !os_module_holds_range(module, (struct address_range){pointer, heap_size}))
+            !os_module_holds_range(module, (struct address_range){pointer, searched}))
             continue;
         const uintptr_t *empty_heap = (const uintptr_t *)pointer, *table = find_table(empty_heap);
         if (!table || !range_holds(extent, *table)) continue;

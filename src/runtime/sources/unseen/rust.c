@@ -108,7 +108,8 @@ static uint64_t sizes_allocated_by(uint32_t module_id) {
  * it, and then calls malloc. Whatever the allocator, a new thread's handle may come from malloc. */
 void rust_judge(os_module module) {
     if ((module == os_executable() && start == CALLED_MALLOC) || !imports_like_rust(module) ||
-        os_module_imports(module, "calloc") || !has_other_memory(module))
+        os_module_imports(module, "calloc") || os_module_function(module, "calloc") ||
+        !has_other_memory(module))
         return;
     const struct module *recorded = module_at(os_module_address(module));
     int size_count = recorded ? __builtin_popcountll(sizes_allocated_by(recorded->id)) : 0;

@@ -162,31 +162,6 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
     return job.ok;
 }
 
-bool os_redirect_import(os_module module, const char *name, void *replacement) {
-    const struct link_map *map = module;
-    struct writer writer = {.segments = segments_of(map, (uintptr_t)map->l_ld),
-                            .bias = map->l_addr};
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
-    bool found = false, ok = true;
-    for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
-        for (size_t i = table ? 0 : dynamic.relative_count; i < dynamic.relocations[table].count;
-             i++) {
-            const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];
-            uintptr_t *slot = (uintptr_t *)(dynamic.bias + relocation->r_offset);
-            const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
-            if (!arch_is_import(ELF64_R_TYPE(relocation->r_info)) ||
-                (uintptr_t)slot % sizeof *slot || symbol->st_shndx != SHN_UNDEF ||
-                strcmp(dynamic.strings + symbol->st_name, name) != 0)
-                continue;
-            found = true;
-            ok &= overwrite(&writer, slot, (uintptr_t)replacement);
-        }
-    }
-    lock_again(&writer);
-    return found && ok;
-}
-
 /* From glibc 2.32 they are plain variables, set once at start-up and then made read-only. */
 bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
     uintptr_t inside = libc_debug()->r_brk;
@@ -207,11 +182,13 @@ bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
     return ok;
 }
 
-void os_rebind_imports(os_module module, const struct os_rebinding *rebindings, size_t count) {
+/* A rebinding with no `original` replaces whatever is there. False if no slot was changed. */
+static bool change_imports(os_module module, const struct os_rebinding *rebindings, size_t count) {
     const struct link_map *map = module;
     struct dynamic dynamic;
     dynamic_read(map->l_addr, map->l_ld, &dynamic);
     struct writer writer = {.bias = map->l_addr};
+    bool changed = false;
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         const struct relocations *relocations = &dynamic.relocations[table];
         for (size_t i = table ? 0 : dynamic.relative_count; i < relocations->count; i++) {
@@ -226,11 +203,20 @@ void os_rebind_imports(os_module module, const struct os_rebinding *rebindings, 
                     (uintptr_t)slot % sizeof *slot)
                     continue;
                 bool is_unbound = table && os_module_at(*slot) == module;
-                if (!is_unbound && *slot != (uintptr_t)*one->original) continue;
+                if (one->original && !is_unbound && *slot != (uintptr_t)*one->original) continue;
                 writer.segments = segments_of(map, (uintptr_t)map->l_ld);
-                overwrite(&writer, slot, (uintptr_t)one->replacement);
+                changed |= overwrite(&writer, slot, (uintptr_t)one->replacement);
             }
         }
     }
     lock_again(&writer);
+    return changed;
+}
+
+void os_rebind_imports(os_module module, const struct os_rebinding *rebindings, size_t count) {
+    change_imports(module, rebindings, count);
+}
+
+bool os_redirect_import(os_module module, const char *name, void *replacement) {
+    return change_imports(module, &(struct os_rebinding){name, replacement, NULL}, 1);
 }

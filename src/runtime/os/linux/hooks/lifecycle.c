@@ -19,17 +19,20 @@
 #include "runtime/os/linux/linux.h"
 #include "runtime/sources/heap/bypass.h"
 #include "runtime/sources/leaks/leaks.h"
+#include "runtime/sources/resident/resident.h"
 #include "runtime/unwind/modules.h"
 
 __thread const struct departure *departure;
 
 void lifecycle_end(int status, unsigned library_frames) {
+    resident_start_large_child();
     process_exit(status);
     leaks_scan_at_exit(library_frames);
     snapshot_move_home();
 }
 
 void lifecycle_end_as_noted(void) {
+    resident_start_large_child();
     process_exit(departure ? departure->status : 0);
     leaks_scan_at_exit_from(departure ? &departure->registers : NULL);
     snapshot_move_home();
@@ -71,6 +74,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
         registry_start_the_rest();
+        resident_glance_at_peaks();
         displaced_watch();
         heap_bypass_if_unused();
         lsan_hide_if_asked();

@@ -13,6 +13,7 @@
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/ledger.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/leaks/carried_rules.h"
 #include "runtime/sources/leaks/exemptions.h"
 #include "runtime/sources/leaks/scratch.h"
 #include "runtime/sources/leaks/verdict.h"
@@ -60,6 +61,7 @@ void leaks_start(void) {
     heeds_program = setting_number(SETTING_LSAN, 1, 0, 1);
     has_final_verdict = false;
     is_declared = verdict_declare();
+    if (heeds_program) carried_rules_start();
 }
 
 bool leaks_takes_requests(void) {
@@ -246,6 +248,7 @@ static struct request scan_now(enum occasion occasion, unsigned library_frames,
         run_locked(attempt_scan, &request);
     }
     ask_programs_switch(&request);
+    if (heeds_program && request.outcome == SCAN_DONE) carried_rules_record(request.has_losses);
     return request;
 }
 

@@ -87,7 +87,7 @@ static void warn_nothing_recorded(const struct run *run) {
                       run->output.shown, run->program.path);
 }
 
-static void finish(struct run *run, bool quiet) {
+static void finish(struct run *run, const struct launch_options *options) {
     finish_files(run);
     if (run->files) save_names(run);
     progress_end();
@@ -98,7 +98,8 @@ static void finish(struct run *run, bool quiet) {
     closing_report(&(struct closing){.directory = run->output.shown,
                                      .run = run->output.run,
                                      .names = run->names,
-                                     .quiet = quiet});
+                                     .quiet = options->quiet,
+                                     .rules = options->check ? options->check->rules : NULL});
     if (run->failure.text[0])
         text_complain("warning: the profile was left unfinished: %s", run->failure.text);
     if (run->running)
@@ -146,7 +147,7 @@ int launch(const struct launch_options *options, struct error *err) {
     int status = start(&run, options, err);
     if (!status) {
         child_wait(&run.child);
-        finish(&run, options->quiet);
+        finish(&run, options);
         fflush(stderr);
         if (check) check->check_own(check->context, run.output.shown, run.output.run, true, err);
         status = (int)run.child.exit_code;

@@ -131,6 +131,8 @@ void check_add_line(char **text, const char *indent, char *line) {
 
 char *check_warnings(const struct check *check) {
     char *text = NULL;
+    VEC_EACH(problem, check->excused.carried.problems.texts)
+        check_add_line(&text, "WARNING ", xstrdup(*problem));
     VEC_EACH(doubt, check->doubts) check_add_line(&text, "WARNING ", ending_doubt_text(doubt));
     VEC_EACH(child, check->stopped) check_add_line(&text, "note    ", ending_doubt_text(child));
     return text;

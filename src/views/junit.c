@@ -1,6 +1,7 @@
 /* junit.c: a check as JUnit XML. A limit is one test case, or one for each process if it holds for
  * each of several. */
 #include "base/text.h"
+#include "model/notices.h"
 #include "views/check.h"
 #include "views/check_text.h"
 
@@ -203,8 +204,11 @@ void check_write_junit(struct report *report, const struct check *check) {
     suite_open(&suite);
     VEC_EACH(item, check->items) put_item(&suite, report, check, item);
     char *output = check_warnings(check);
-    VEC_EACH(warning, report->profile->warnings)
-        check_add_line(&output, "WARNING ", xstrdup(*warning));
+    struct notices notices = notices_collect(report->selection);
+    VEC_EACH(notice, notices.list)
+        if (notice->level == NOTE_WARNING)
+            check_add_line(&output, "WARNING ", xstrdup(notice->text));
+    notices_free(&notices);
     if (check->job_is_incomplete)
         put_unfinished(&suite, "not every rank of the job reached its end", output);
     add_lines(&output, check_suppression_use(check, true));

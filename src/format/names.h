@@ -11,6 +11,7 @@ enum {
     TABLE_NAMED_FRAMES,
     TABLE_NAMED_VERSIONS, /* a uint64_t for each frame: see symbols/source_version.h */
     TABLE_NAMED_TWINS,
+    TABLE_NAMED_LINKAGES,
     TABLE_FILE_PIECES = 110, /* in a profile, until its launcher has read it */
 };
 
@@ -61,6 +62,10 @@ struct named_frame_record {
     uint32_t function; /* string; 0 if unknown */
     uint32_t file;     /* string; 0 if unknown */
     uint32_t line;
+};
+
+/* What suppression rules may name. There is one for each frame. */
+struct named_linkage_record {
     uint32_t linkage;   /* string: see symbols/linkage.h; 0 if unknown */
     uint32_t allocator; /* enum allocator_function, in an address's last frame */
 };

@@ -5,7 +5,6 @@
 #include "format/hash.h"
 #include "model/merge.h"
 #include "symbols/demangle.h"
-#include "symbols/linkage.h"
 #include "symbols/source_version.h"
 #include "symbols/system_calls.h"
 
@@ -23,8 +22,9 @@ uint32_t merge_function(struct merger *merger, struct function function) {
 uint32_t merge_frame(struct merger *merger, uint32_t function, uint32_t file, uint32_t line,
                      bool inlined, uint32_t overload) {
     struct profile *profile = merger->profile;
-    uint64_t where = overload ? idmap_pair(~file, overload) : idmap_pair(file, line);
-    uint32_t place = idmap_add(&merger->places, where, merger->places.count);
+    uint32_t place = idmap_add(&merger->places, idmap_pair(file, line), merger->places.count);
+    if (overload) /* no file has so high an id */
+        place = idmap_add(&merger->places, idmap_pair(~place, overload), merger->places.count);
     uint64_t key = idmap_pair(function, place << 1 | inlined);
     uint32_t id = idmap_add(&merger->frames, key, profile->frames.count);
     const char *path = file ? profile->strings.texts.items[file] : NULL;
@@ -117,20 +117,19 @@ uint32_t merge_address(struct merger *merger, uint32_t binary, const struct fram
     }
 }
 
-/* A hash of a C++ function's signature, which its clones and a constructor's variants share. */
+/* A hash of a C++ symbol, which its clones share, and so do a constructor's or destructor's
+ * variants: C1, C2, D0 and so on. */
 static uint32_t overload_of(struct merger *merger, uint32_t linkage) {
-    const char *names = merger->profile->strings.texts.items[linkage];
-    if (!text_starts(names, "_Z")) return 0;
-    uint32_t hash = idmap_find(&merger->overloads, linkage);
-    if (hash != IDMAP_NONE) return hash;
-    char *symbol = linkage_next(&names);
-    char *bare = demangle_bare_symbol(symbol);
-    char *signature = demangle_rust_hash(bare) ? NULL : demangle_signature(bare);
-    hash = signature ? (uint32_t)(bytes_hash(HASH_START, signature, strlen(signature)) >> 33) : 0;
-    free(signature);
+    const char *symbol = merger->profile->strings.texts.items[linkage];
+    if (!text_starts(symbol, "_Z")) return 0;
+    uint32_t known = idmap_find(&merger->overloads, linkage);
+    if (known != IDMAP_NONE) return known;
+    char *bare = xstrndup(symbol, strcspn(symbol, ".@\n"));
+    for (char *at = bare; (at = strpbrk(at, "CD")); at++)
+        if (at[1] >= '0' && at[1] <= '5' && at[2] && strchr("BEI", at[2])) at[1] = '0';
+    uint64_t hash = demangle_rust_hash(symbol) ? 0 : bytes_hash(HASH_START, bare, strlen(bare));
     free(bare);
-    free(symbol);
-    return idmap_add(&merger->overloads, linkage, hash);
+    return idmap_add(&merger->overloads, linkage, (uint32_t)(hash ^ hash >> 32) >> 1);
 }
 
 uint32_t merge_source_frame(struct merger *merger, uint32_t module,
@@ -144,7 +143,7 @@ uint32_t merge_source_frame(struct merger *merger, uint32_t module,
         function.unnamed = true;
     }
     uint32_t linkage = name_id(merger, source->linkage);
-    uint32_t overload = source->line || inlined ? 0 : overload_of(merger, linkage);
+    uint32_t overload = inlined ? 0 : overload_of(merger, linkage);
     uint32_t frame = merge_frame(merger, merge_function(merger, function),
                                  name_id(merger, source->file), source->line, inlined, overload);
     merge_linkage(merger, frame, linkage);

@@ -9,6 +9,7 @@ struct saved {
     VEC(struct named_address_record) addresses;
     VEC(struct named_frame_record) frames;
     VEC(uint64_t) versions;
+    VEC(struct named_linkage_record) linkages;
     VEC(struct named_twin_record) twins;
     VEC(struct kept_answer) twin_answers;
     struct idmap twin_names; /* by address */
@@ -32,8 +33,8 @@ static void save_frames(struct saved *saved, const struct names *names,
         uint32_t function = save_string(saved, frame->function);
         uint32_t file = save_string(saved, frame->file);
         uint32_t linkage = save_string(saved, frame->linkage);
-        VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line, linkage,
-                                                            frame->allocator});
+        VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line});
+        VEC_PUSH(saved->linkages, (struct named_linkage_record){linkage, frame->allocator});
         VEC_PUSH(saved->versions, frame->version);
     }
 }
@@ -97,6 +98,7 @@ bool names_save(const struct names *names, const char *path, struct error *err) 
         TABLE_OF(TABLE_NAMED_FRAMES, saved.frames),
         TABLE_OF(TABLE_NAMED_VERSIONS, saved.versions),
         TABLE_OF(TABLE_NAMED_TWINS, saved.twins),
+        TABLE_OF(TABLE_NAMED_LINKAGES, saved.linkages),
     };
     bool written = tables_write(path, tables, COUNT_OF(tables), err);
     VEC_FREE(saved.strings);
@@ -104,6 +106,7 @@ bool names_save(const struct names *names, const char *path, struct error *err) 
     VEC_FREE(saved.addresses);
     VEC_FREE(saved.frames);
     VEC_FREE(saved.versions);
+    VEC_FREE(saved.linkages);
     VEC_FREE(saved.twins);
     VEC_FREE(saved.twin_answers);
     idmap_free(&saved.twin_names);
@@ -121,8 +124,9 @@ struct reader {
     const struct named_address_record *addresses;
     const struct named_frame_record *frames;
     const uint64_t *versions;
+    const struct named_linkage_record *linkages;
     const struct named_twin_record *twins;
-    size_t address_count, frame_count, version_count, twin_count;
+    size_t address_count, frame_count, version_count, linkage_count, twin_count;
     size_t next_address, next_frame, next_twin, next_twin_frame;
     /* Each string is pooled once, however many frames name it. */
     struct idmap pooled;
@@ -157,8 +161,11 @@ static bool load_frames(struct reader *reader, size_t *next, uint32_t count,
         struct source_frame source = {.line = frame->line};
         source.function = load_string(reader, frame->function);
         source.file = load_string(reader, frame->file);
-        source.linkage = load_string(reader, frame->linkage);
-        if (frame->allocator < ALLOCATOR_COUNT) source.allocator = frame->allocator;
+        if (i < reader->linkage_count) {
+            source.linkage = load_string(reader, reader->linkages[i].linkage);
+            uint32_t allocator = reader->linkages[i].allocator;
+            source.allocator = allocator < ALLOCATOR_COUNT ? allocator : ALLOCATOR_OTHER;
+        }
         if (i < reader->version_count) source.version = reader->versions[i];
         VEC_PUSH(names->frames, source);
     }
@@ -237,6 +244,8 @@ bool names_load(struct names *names, const char *path, struct error *err) {
         image_table(image, TABLE_NAMED_FRAMES, sizeof *reader.frames, &reader.frame_count);
     reader.versions =
         image_table(image, TABLE_NAMED_VERSIONS, sizeof *reader.versions, &reader.version_count);
+    reader.linkages =
+        image_table(image, TABLE_NAMED_LINKAGES, sizeof *reader.linkages, &reader.linkage_count);
     reader.twins = image_table(image, TABLE_NAMED_TWINS, sizeof *reader.twins, &reader.twin_count);
     for (size_t i = 0; i < reader.address_count; i++)
         reader.next_twin_frame += reader.addresses[i].frame_count;

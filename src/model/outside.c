@@ -146,11 +146,32 @@ static struct outside outside_of(const struct search *search, size_t index) {
     return best;
 }
 
+/* With bounds that are too low, and need no pass over the call paths. */
+static bool may_have_any(const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = &profile->processes.items[i];
+        if (!selection->processes[i]) continue;
+        struct bounds bounds = {0};
+        for (uint32_t id = 0; id < process->group_count; id++) {
+            const struct group_record *group =
+                &profile->groups.items[process->first_group + id].record;
+            if (!group->heap) bounds.ever = fmax(bounds.ever, (double)group->peak);
+        }
+        struct resident_split splits[RESIDENT_MEASURED];
+        resident_measured(process, splits);
+        for (size_t n = 0; n < COUNT_OF(splits); n++)
+            if (weigh(&splits[n], &bounds, false).bytes) return true;
+    }
+    return false;
+}
+
 struct outside outside_find(const struct selection *selection) {
     static const char *const names[COLUMNS] = {"peak_bytes", "peak_count", "alloc_bytes",
                                                "alloc_count"};
     struct outside most = {0};
-    if (*selection->heap || selection_splits_processes(selection)) return most;
+    if (*selection->heap || selection_splits_processes(selection) || !may_have_any(selection))
+        return most;
     const struct metric *metrics[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++)
         if (!(metrics[i] = selection_metric(selection, names[i]))) return most;

@@ -13,7 +13,7 @@ static void find_peak(struct report *report, struct findings *findings) {
     findings_search(
         report, findings,
         &(struct finding_search){&finding_peak, "peak_bytes", NOTABLE_PEAK, 1, false, ""});
-    if (findings->list.count == first) return;
+    if (findings->list.count == first || report_peak(report).processes < 2) return;
     struct finding *finding = &findings->list.items[first];
     const struct sums *sums = finding->sites->by_frame;
     if (sums_value(sums, finding->frame, 0) >

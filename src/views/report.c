@@ -90,7 +90,8 @@ struct headline_peak report_headline_peak(const struct report *report,
     return (struct headline_peak){.bytes = largest.value,
                                   .peak = peak_of(report, largest.process),
                                   .process = largest.process,
-                                  .has_others = report_peak(report).processes > 1};
+                                  .has_others =
+                                      largest.processes > 1 || report_peak(report).processes > 1};
 }
 
 static void add_summary_row(struct table *table, struct report *report,

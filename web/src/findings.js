@@ -47,12 +47,9 @@ function remark(scope, metric, sums) {
             .join(' → ');
     if (metric.name === 'peak_bytes' && peak && !scope.filtered) {
         const bound = peak.error ? `, +${format(peak.error, 'bytes')} at most` : '';
-        if (peak.largest) return `largest process: ${peak.largest}${bound}`;
-        return (
-            (peak.processes > 1
-                ? `sum of ${peak.processes} peaks`
-                : `at ${format(peak.time, 'nanoseconds')}`) + bound
-        );
+        return peak.processes > 1
+            ? `sum of ${peak.processes} peaks`
+            : `at ${format(peak.time, 'nanoseconds')}${peakBound(peak.error)}`;
     }
     if (metric.name === 'peak_bytes' && scope.processes.filter(Boolean).length > 1)
         return 'summed over processes';

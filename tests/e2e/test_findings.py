@@ -1,0 +1,154 @@
+"""What the default report says of leaks, of suppressed ones, and of memory outside the heap."""
+import re
+
+import pytest
+from support import ROOT, execute
+from support.forge import INCOMPLETE, Forged, save
+
+WIDE = {"LINES": "200", "COLUMNS": "200"}
+MIB = 1 << 20
+ROWS, NAMES = 4 * (8 + MIB // 2), 4 * 10
+TABLE, BUFFER, NAME, CACHE = 32 + ROWS + NAMES, 300000, 10, 7000
+
+
+@pytest.fixture
+def owners(program):
+    return program("owners.c", "-fno-optimize-sibling-calls")
+
+
+@pytest.fixture
+def outside(program):
+    return program("outside.c", f"-I{ROOT}/include")
+
+
+def rules(cairn, text, name="known.supp"):
+    (cairn.folder / name).write_text(text)
+    return "--suppressions", name
+
+
+def kinds(report):
+    return [(finding["kind"], finding["function"]) for finding in report["findings"]]
+
+
+def test_a_leak_is_one_finding_with_the_size_that_memcheck_gives_it(cairn, owners):
+    log = execute(["valgrind", "--leak-check=full", owners]).stderr.replace(",", "")
+    total, direct = map(int, re.search(r"(\d+) \((\d+) direct \d+ indirect\)", log).groups())
+    run = cairn.run(owners, flags=(), env=WIDE)
+    report = run.json()
+    assert kinds(report) == [("LOST", "make_table"), ("LOST", "lose_buffer")]
+    first = report["findings"][0]
+    assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also"}
+    assert (first["metric"], first["value"], total) == ("lost_bytes", TABLE, TABLE)
+    assert first["also"] == [{"kind": "PEAK", "metric": "peak_bytes", "value": ROWS}]
+    assert [(part["function"], part["bytes"]) for part in report["leaks"][0]["indirect"]] == [
+        ("make_row", ROWS), ("make_name", NAMES)]
+    assert [leak["bytes"] for leak in report["leaks"]] == [TABLE, BUFFER, NAME]
+    assert f"in 9 blocks, {direct} B directly" in run.stderr
+    assert re.search(r"make_table.*holds 2.0 MiB in 4 blocks from make_row.*"
+                     r"holds 40 B in 4 blocks from make_name.* 2 LOST", run.stderr, re.S)
+    assert re.findall(r"> (\w+)", run.report("--finding", "1")) == [
+        "make_table", "make_row", "make_name"]
+
+
+def test_a_filter_on_what_hangs_from_a_leak_still_names_its_owner(cairn, owners):
+    first = cairn.run(owners).json("--function", "make_row")["findings"][0]
+    assert (first["function"], first["value"]) == ("make_table", ROWS + NAMES)
+
+
+def test_suppressed_leaks_leave_every_output(cairn, owners):
+    run = cairn.run(owners)
+    flags = (*rules(cairn, "leak:make_table\n"), *rules(cairn, "leak:lose_name\n", "more.supp"))
+    before, after = run.json(), run.json(*flags)
+    assert kinds(after) == [("LOST", "lose_buffer")]
+    gone = {"lost_bytes": TABLE + NAME, "leaked_bytes": TABLE + NAME, "lost_count": 10,
+            "leaked_count": 10, "indirect_bytes": ROWS + NAMES, "indirect_count": 8}
+    expected = {name: value - gone.get(name, 0) for name, value in before["totals"].items()}
+    expected.update(suppressed_lost_bytes=TABLE + NAME, suppressed_lost_count=10)
+    assert after["totals"] == after["processes"][0]["totals"] == expected
+    assert "\nsuppressed 2.0 MiB lost in 10 blocks\n" in run.report(*flags)
+    for metric in "lost_bytes", "leaked_bytes", "reachable_bytes":
+        assert "make_" not in run.report("--view", "top-down", "--metric", metric, *flags)
+    assert "make_row" in run.report("--metric", "suppressed_lost_bytes", *flags)
+    cairn("check", run.profile, "--max", f"lost_bytes={after['totals']['lost_bytes']}", *flags)
+
+
+def test_a_rule_for_reachable_blocks_takes_only_those(cairn, owners):
+    run = cairn.run(owners)
+    flags = rules(cairn, "{\nkept\nMemcheck:Leak\nmatch-leak-kinds: reachable\n...\nfun:main\n}\n")
+    totals = run.json(*flags)["totals"]
+    assert totals["lost_bytes"] == totals["leaked_bytes"] == TABLE + BUFFER + NAME
+    assert (totals["reachable_bytes"], totals["suppressed_reachable_bytes"]) == (0, CACHE)
+
+
+def test_an_all_clear_mentions_what_is_suppressed(cairn, owners):
+    report = cairn.run(owners).report(*rules(cairn, "leak:main\n"))
+    assert "No findings. Nothing is lost but what is suppressed." in report
+
+
+def test_a_bad_file_of_rules_is_refused(cairn, owners):
+    run = cairn.run(owners)
+    result = cairn("report", run.profile, "--suppressions", "absent.supp", status=2)
+    assert "absent.supp" in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("runs", [2, 40])
+def test_the_closing_report_and_a_merged_file_agree_with_the_check(cairn, owners, runs):
+    flags = rules(cairn, "leak:make_table\n")
+    limit = ("--max", f"lost_bytes={runs * (BUFFER + NAME)}")
+    run = cairn.run("sh", "-c", f"{owners};" * runs + "true", flags=(*flags, *limit), env=WIDE)
+    report = run.report(*flags, env=WIDE)
+    assert run.stderr.startswith(report) and f"lost in {9 * runs} blocks" in report
+    cairn("merge", run.profile, "-o", "merged.cairn")
+    for profile in run.profile, "merged.cairn":
+        net = cairn.json(profile, *flags)
+        assert net["totals"]["lost_bytes"] == runs * (BUFFER + NAME)
+        assert [leak["function"] for leak in net["leaks"]] == ["lose_buffer", "make_name"]
+
+
+def test_the_headline_gives_the_largest_peak(cairn, tmp_path):
+    images = [Forged(pid=pid).heap().charge(["main"], 1, size * MIB, size * MIB, size * MIB)
+              for pid, size in [(1, 3), (2, 5), (3, 4)]]
+    run = save(tmp_path / "run", *images)
+    headline = cairn("report", run, env=WIDE).stdout.splitlines()[1]
+    assert re.match(r"heap peak 5.0 MiB [^|]*\(largest process: \S+, pid 2\)", headline)
+    report = cairn.json(run)
+    assert report["totals"]["peak_bytes"] == 12 * MIB
+    assert (report["largest_peak"]["bytes"], report["largest_peak"]["pid"]) == (5 * MIB, 2)
+
+
+@pytest.mark.parametrize("way, moment", [
+    ("kept", "end"), ("unmapped", "peak"), ("pieces", "peak"), ("advised", "peak"),
+    ("child", "end"), ("child-unmapped", "peak"), ("exec", "peak"), ("static", "end"),
+    ("sbrk", "end")])
+def test_memory_outside_the_heap_is_named_and_passes_the_gate(cairn, outside, way, moment):
+    run = cairn.run(outside, way, flags=["--check"], env=WIDE)
+    report = run.json()
+    finding, = report["findings"]
+    assert finding["kind"] == "OUTSIDE" and 26 * MIB < finding["value"] < 34 * MIB
+    assert (report["outside"]["moment"], report["outside"]["bytes"]) == (moment, finding["value"])
+    assert "outside the heap" in run.stderr.splitlines()[1] and "-e MEMCENTRIC" in run.stderr
+    assert "Every byte" not in run.stderr
+    assert "cairn.h" in run.report("--finding", "1")
+
+
+@pytest.mark.parametrize("way", ["kept", "unmapped"])
+def test_memcentric_names_who_mapped_it(cairn, outside, way):
+    report = cairn.run(outside, way, flags=["-q", "-e", "MEMCENTRIC"]).json()
+    assert ("OUTSIDE", "map_pool") in kinds(report)
+
+
+@pytest.mark.parametrize("event, preload", [
+    ("MEMLEAK", ""), ("MEMLEAK@4M", ""), ("MEMCENTRIC", ""), ("MEMLEAK", "libjemalloc.so.2")])
+def test_files_and_the_heaps_own_memory_are_not_outside(cairn, outside, event, preload):
+    ways = "small untouched file file-unmapped mostly-heap large-blocks inherited free-in-heap " \
+           "trimmed" + " described" * (event == "MEMLEAK")
+    script = f"for way in {ways}; do LD_PRELOAD=\"$LD_PRELOAD {preload}\" {outside} $way; done"
+    run = cairn.run("sh", "-ec", script, flags=["-q", "-e", event])
+    assert "cannot be preloaded" not in run.stderr
+    assert run.json()["outside"] is None
+
+
+def test_an_incomplete_heap_gets_no_all_clear(cairn, tmp_path):
+    run = save(tmp_path / "run", Forged().heap(INCOMPLETE).charge(["main"], 1, 90, 90))
+    report = cairn("report", run, env=WIDE).stdout
+    assert "Every byte" not in report and "a leak may have gone unseen" in report

@@ -296,6 +296,8 @@ void profile_suppress(struct profile *profile, const struct suppressions *rules)
     if (find_metrics(&work, &all)) {
         struct excused excused;
         excused_init(&excused, &all, rules);
+        VEC_EACH(problem, excused.carried.problems.texts)
+            VEC_PUSH(profile->warnings, xstrdup(*problem));
         if (excused.rules->count) apply(&work, &excused);
         excused_free(&excused);
     }

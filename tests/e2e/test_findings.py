@@ -30,20 +30,26 @@ def kinds(report):
     return [(finding["kind"], finding["function"]) for finding in report["findings"]]
 
 
-def test_a_leak_is_one_finding_with_the_size_that_memcheck_gives_it(cairn, owners):
-    log = execute(["valgrind", "--leak-check=full", owners]).stderr.replace(",", "")
-    total, direct = map(int, re.search(r"(\d+) \((\d+) direct \d+ indirect\)", log).groups())
+def test_a_leak_has_the_size_that_memcheck_gives_it(cairn, program):
+    # Valgrind's heap is at low addresses, so any number may seem to point into a large block.
+    small = program("owners.c", "-fno-optimize-sibling-calls", "-DCELLS=8", "-gdwarf-4")
+    log = execute(["valgrind", "--leak-check=full", small]).stderr
+    total, direct = re.search(r"(\d+) \((\d+) direct, \d+ indirect\)", log).groups()
+    assert f"{total} B in 9 blocks, {direct} B directly" in cairn.run(small).report(
+        "--function", "make_table", env=WIDE)
+
+
+def test_a_leak_is_one_finding(cairn, owners):
     run = cairn.run(owners, flags=(), env=WIDE)
     report = run.json()
     assert kinds(report) == [("LOST", "make_table"), ("LOST", "lose_buffer")]
     first = report["findings"][0]
     assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also"}
-    assert (first["metric"], first["value"], total) == ("lost_bytes", TABLE, TABLE)
+    assert (first["metric"], first["value"]) == ("lost_bytes", TABLE)
     assert first["also"] == [{"kind": "PEAK", "metric": "peak_bytes", "value": ROWS}]
     assert [(part["function"], part["bytes"]) for part in report["leaks"][0]["indirect"]] == [
         ("make_row", ROWS), ("make_name", NAMES)]
     assert [leak["bytes"] for leak in report["leaks"]] == [TABLE, BUFFER, NAME]
-    assert f"in 9 blocks, {direct} B directly" in run.stderr
     assert re.search(r"make_table.*holds 2.0 MiB in 4 blocks from make_row.*"
                      r"holds 40 B in 4 blocks from make_name.* 2 LOST", run.stderr, re.S)
     assert re.findall(r"> (\w+)", run.report("--finding", "1")) == [
@@ -83,6 +89,13 @@ def test_a_rule_for_reachable_blocks_takes_only_those(cairn, owners):
 def test_an_all_clear_mentions_what_is_suppressed(cairn, owners):
     report = cairn.run(owners).report(*rules(cairn, "leak:main\n"))
     assert "No findings. Nothing is lost but what is suppressed." in report
+
+
+def test_a_runs_own_rules_need_no_option(cairn, owners):
+    _, name = rules(cairn, "leak:make_table\n")
+    run = cairn.run(owners, flags=(), env={**WIDE, "LSAN_OPTIONS": f"suppressions={name}"})
+    assert "suppressed 2.0 MiB lost in 9 blocks" in run.stderr
+    assert kinds(run.json()) == [("LOST", "lose_buffer")]
 
 
 def test_a_bad_file_of_rules_is_refused(cairn, owners):

@@ -2,11 +2,14 @@
 #include <stdlib.h>
 
 #define FRAME __attribute__((noinline))
+#ifndef CELLS
+#define CELLS (1 << 19)
+#endif
 enum { ROWS = 4 };
 
 struct row {
     char *name;
-    char cells[1 << 19];
+    char cells[CELLS];
 };
 
 static void *volatile sink;

@@ -38,6 +38,9 @@ function leadMetrics(scope) {
     });
 }
 
+/** @param {number} error */
+const peakBound = (error) => (error ? `, +${format(error, 'bytes')} at most` : '');
+
 /** @param {Scope} scope @param {Metric} metric @param {import('#page/sums').Sums} sums */
 function remark(scope, metric, sums) {
     const { peak } = scope.heap;
@@ -46,7 +49,6 @@ function remark(scope, metric, sums) {
             .map((side) => format(side, metric.unit, scope.marks(metric)))
             .join(' → ');
     if (metric.name === 'peak_bytes' && peak && !scope.filtered) {
-        const bound = peak.error ? `, +${format(peak.error, 'bytes')} at most` : '';
         return peak.processes > 1
             ? `sum of ${peak.processes} peaks`
             : `at ${format(peak.time, 'nanoseconds')}${peakBound(peak.error)}`;
@@ -66,6 +68,25 @@ function remark(scope, metric, sums) {
 }
 
 /** @param {Scope} scope */
+function largestPeakTile(scope) {
+    const { peak } = scope.heap;
+    const metric = scope.metric('peak_bytes');
+    if (!peak?.largest || !metric || scope.filtered) return null;
+    return h(
+        'a',
+        {
+            id: 'largest-peak',
+            class: 'tile',
+            href: href({ view: 'processes', metric: metric.name }),
+        },
+        span('', metricTitle(metric)),
+        figure(peak.bytes, 'bytes', scope.marks(metric)),
+        margin(peak.bytes, metric, scope.marks(metric)),
+        span('dim wraps', `largest process: ${peak.largest}${peakBound(peak.error)}`),
+    );
+}
+
+/** @param {Scope} scope */
 function outsideTile({ heap: { outside }, filtered }) {
     if (!outside || filtered) return null;
     const part = `${share(outside.bytes, outside.anonymous)} of anonymous memory`;
@@ -74,20 +95,21 @@ function outsideTile({ heap: { outside }, filtered }) {
         { id: 'outside', class: 'tile', href: href({ view: 'resident' }) },
         span('', 'Outside the heap'),
         figure(outside.bytes, 'bytes'),
-        span('dim', outside.lowerBound ? `or more; ${part}` : part),
+        span('dim wraps', outside.lowerBound ? `or more; ${part}` : part),
     );
 }
 
 /** @param {Scope} scope */
 function tiles(scope) {
     const named = LEADING.flatMap((name) => scope.metric(name) ?? []);
+    const largest = largestPeakTile(scope);
     return div(
         'tiles',
+        largest,
         [...new Set([...named, ...leadMetrics(scope)])].map((metric) => {
             const sums = scope.total(metric);
             const link = href({ view: 'flame', metric: metric.name, zoom: '' });
-            const { peak } = scope.heap;
-            const isLargest = metric.name === 'peak_bytes' && peak?.largest && !scope.filtered;
+            const isSum = largest && metric.name === 'peak_bytes';
             return h(
                 'a',
                 {
@@ -96,13 +118,13 @@ function tiles(scope) {
                     title: metric.description,
                     'data-metric': metric.name,
                 },
-                span('', metricTitle(metric)),
+                span('', isSum ? 'All heap peaks' : metricTitle(metric)),
                 (metric.before ? changeFigure : figure)(
-                    isLargest ? peak.bytes : sums.change(),
+                    sums.change(),
                     metric.unit,
                     scope.marks(metric),
                 ),
-                margin(isLargest ? peak.bytes : sums.value(), metric, scope.marks(metric)),
+                margin(sums.value(), metric, scope.marks(metric)),
                 span('dim', remark(scope, metric, sums)),
             );
         }),
@@ -350,7 +372,7 @@ export const findingsView = {
                     h(
                         'p',
                         { id: 'suppressed', class: 'banner info' },
-                        h('b', {}, 'Left out of these figures:'),
+                        h('b', {}, 'Known leaks are left out:'),
                         ` ${scope.heap.suppressed}.`,
                     ),
                 cautions,

@@ -41,11 +41,8 @@ pageTest('the totals give the largest peak, and the memory outside the heap', as
     const { largest_peak: largest, outside, totals } = json(profile);
     assert.ok(largest.bytes < totals.peak_bytes * 0.6);
     await page.goto(cairn.page('report', profile));
-    await expectFigures(page, '.tile[data-metric=peak_bytes]', [largest.bytes]);
-    assert.match(
-        (await texts(page, '.tile[data-metric=peak_bytes]'))[0],
-        /largest process: outside/,
-    );
+    await expectFigures(page, '#largest-peak', [largest.bytes]);
+    assert.match((await texts(page, '#largest-peak'))[0], /largest process: outside/);
     await expectFigures(page, '#outside', [outside.bytes]);
     assert.match((await texts(page, '#verdict.warn'))[0], /outside the heap/);
     await page.click('.finding:has(.kind:text-is("OUTSIDE")) summary');

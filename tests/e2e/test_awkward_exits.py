@@ -61,7 +61,8 @@ def test_a_go_programs_c_heap_gets_a_verdict(cairn):
     env = {"GOCACHE": cairn.folder / "cache", "GOPATH": cairn.folder / "go", "CGO_ENABLED": 1}
     execute(["go", "build", "-ldflags=-s", "-o", binary, PROGRAMS / "c-heap.go"], env=env)
     for mode, status in [("return", 0), ("exit", 3)]:
-        run = cairn.run(binary, mode, status=status)
+        # A preempting signal would leave registers on its stack, and so could hide a block.
+        run = cairn.run(binary, mode, status=status, env={"GODEBUG": "asyncpreemptoff=1"})
         assert (run.stdout, run.stderr) == ("done\n", "")
         assert totals(run)["lost_bytes"] == 10 * 1000
         assert totals(run)["reachable_bytes"] >= 3 * 500

@@ -13,7 +13,7 @@ LOST = {
     "disabled": 18, "disabled_in_one_thread": 19, "stray_ends": 20, "region_in_a_block": 32 + 21,
     "region_removed": 16 + 16 + 22, "region_with_holes": 23, "turned_off": 0, "checked_early": 0,
     "checked_with_a_leak": 25, "checked_and_recovered": 26, "in_child": 27,
-    "in_many_threads": 8 * 28,
+    "in_many_threads": 8 * 28, "checked_by_an_exit_handler": 31,
 }
 # LeakSanitizer aborts these.
 FATAL = {"stray_ends", "ignored_after_a_failed_resize"}

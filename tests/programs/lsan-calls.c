@@ -173,6 +173,14 @@ SITE static void checked_with_a_leak(void) {
     CHECK(__lsan_do_recoverable_leak_check() == 1);
 }
 
+static void forget(void) { global = NULL; }
+
+SITE static void checked_by_an_exit_handler(void) {
+    global = make(1600);
+    CHECK(atexit(forget) == 0 && atexit(__lsan_do_leak_check) == 0);
+    lose(31);
+}
+
 SITE static void disguise(void) { disguised = ~(uintptr_t)make(1200); }
 SITE static void recover(void) { global = (void *)~disguised; }
 
@@ -243,7 +251,7 @@ static const struct { const char *name; void (*run)(void); } cases[] = {
     CASE(disabled), CASE(disabled_in_one_thread), CASE(stray_ends), CASE(region_in_a_block),
     CASE(region_removed), CASE(region_with_holes), CASE(turned_off), CASE(checked_early),
     CASE(checked_with_a_leak), CASE(checked_and_recovered), CASE(in_child), CASE(in_many_threads),
-    CASE(probe),
+    CASE(checked_by_an_exit_handler), CASE(probe),
 };
 // clang-format on
 

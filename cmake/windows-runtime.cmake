@@ -8,8 +8,8 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
      ${runtime}/sources/heap/*.c ${runtime}/sources/leaks/*.c)
 # These are about ELF, glibc or calls from the program. os/windows has what takes their place.
 list(FILTER runtime_sources EXCLUDE REGEX
-     "/runtime/(core/snapshot|unwind/cfi_(find|run)|sources/heap/(hooks|allocators|bypass))\\.c$")
-list(FILTER runtime_sources EXCLUDE REGEX "/sources/leaks/(roots|break|caller|main_heap)\\.c$")
+     "/runtime/(core/snapshot|unwind/cfi_(find|run)|sources/heap/(hooks|allocators|bypass|mimalloc_heaps))\\.c$")
+list(FILTER runtime_sources EXCLUDE REGEX "/sources/leaks/(roots|break|caller|main_heap|stacks|given_stacks|library_heap|shared_pages)\\.c$")
 
 add_library(cairn_runtime SHARED ${runtime_sources}
             ${runtime}/sources/none.c ${runtime}/sources/itt/emitter.c

@@ -202,6 +202,23 @@ enum {
     GLIBC_CHUNK_FLAGS = 7,
 };
 
+/* What a block of this size can hold if its chunk is no larger than it has to be. */
+static inline uint64_t glibc_least_usable_size(uint64_t size) {
+    uint64_t least = GLIBC_SMALLEST_CHUNK - GLIBC_CHUNK_HEADER;
+    return (((size < least ? least : size) + GLIBC_CHUNK_HEADER - 1) |
+            (GLIBC_CHUNK_ALIGNMENT - 1)) -
+           (GLIBC_CHUNK_HEADER - 1);
+}
+
+/* What it can hold by the word before it; `size` if that word is no such block's header. */
+static inline uint64_t glibc_usable_size(uint64_t header, uint64_t size) {
+    enum { MAX_SLACK = 64, MAX_MAPPED_SLACK = 64 << 10 };
+    bool is_mapped = header & GLIBC_CHUNK_MAPPED_ALONE;
+    uint64_t usable = (header & ~(uint64_t)GLIBC_CHUNK_FLAGS) -
+                      (is_mapped ? GLIBC_CHUNK_ALIGNMENT : GLIBC_CHUNK_HEADER);
+    return usable - size <= (is_mapped ? MAX_MAPPED_SLACK : MAX_SLACK) ? usable : size;
+}
+
 /* The heaps of threads' arenas start on multiples of their largest size. That is 64 MiB, or up to
  * 2.42, with the tunable glibc.malloc.hugetlb, four huge pages. */
 enum { GLIBC_HEAP_STEP = 8 << 20, GLIBC_MAX_HEAP_HEADER = 128, GLIBC_SMALLEST_PAGE = 4096 };

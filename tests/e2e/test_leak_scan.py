@@ -25,14 +25,14 @@ LOST = {
         "in_library", "in_mapping", "in_shared_mapping", "in_huge_mapping", "in_read_only_data",
         "behind_a_guard_page", "on_stack_at_exit", "freed_by_handler", "handed_to_new_threads",
         "in_coroutine", "in_running_register", "in_sleeping_register", "in_unjoined_result",
-        "in_own_break"], (0, 0)),
+        "in_own_break", "at_the_end"], (0, 0)),
 }
 
 # Where LeakSanitizer's answer is not the true one; docs/leaks.md gives the reasons.
 SANITIZER_DIFFERS = {
     "no_size", "in_mapping", "in_shared_mapping", "in_huge_mapping", "behind_a_guard_page",
     "at_underscore_exit", "at_quick_exit_call", "in_child", "after_main_thread",
-    "in_unjoined_result", "in_own_break", "behind_half_a_pointer",
+    "in_unjoined_result", "in_own_break", "behind_half_a_pointer", "at_the_end",
 }
 
 
@@ -82,6 +82,36 @@ def test_containers_agree_with_leak_sanitizer(cairn, program, case, loses):
     lost = verdict(cairn.run(program("roots-containers.cpp"), case))["lost_bytes"]
     assert lost == lost_to_sanitizer([program("roots-containers.cpp", "-fsanitize=leak"), case])
     assert (lost > 0) == loses
+
+
+@pytest.mark.parametrize("shape", ["map", "unordered_map", "bare_list", "moved_list",
+                                   "intrusive_list", "object_tree", "array"])
+def test_the_owner_is_lost_directly_and_its_parts_hang_from_it(cairn, program, shape):
+    run = cairn.run(program("owners.cpp"), shape)
+    direct = run.folded("lost_count") - run.folded("indirect_count")
+    assert list(direct.values()) == [1] and run.folded("indirect_count")
+    assert any("make_owner" in name for name in next(iter(direct)))
+
+
+@pytest.mark.parametrize("scene", ["plain", "nested", "disarmed", "other_thread", "on_own_stack",
+                                   "lost_in_handler", "returned"])
+def test_dead_stack_is_no_root_around_a_handler_on_an_alternate_stack(cairn, program, scene):
+    run = cairn.run(program("signal-stacks.c"), scene)
+    assert (verdict(run)["lost_count"], run.inclusive("lose", "lost_count")) == (20, 20)
+    assert run.inclusive("hold", "reachable_bytes") == 500
+
+
+def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
+    if not os.path.exists("/usr/include/mimalloc.h"):
+        pytest.skip("mimalloc is not installed")
+    binary = program("mimalloc-heaps.c", "-lmimalloc")
+    run = cairn.run(binary)
+    assert [run.inclusive(function, metric) for function in ("fill", "grow")
+            for metric in ("alloc_bytes", "leaked_bytes")] == [30000 + (1 << 20), 0, 4005, 3000]
+    assert (verdict(run)["lost_count"], run.inclusive("churn", "alloc_count")) == (0, 200000)
+    sampled = cairn.run(binary, flags=["--quiet", "-e", "MEMLEAK@4096"], env={"CAIRN_SEED": "1"})
+    assert sampled.inclusive("churn", "alloc_count") == pytest.approx(200000, rel=0.1)
+    assert sampled.inclusive("fill", "leaked_bytes") < 1 << 20
 
 
 @pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal", "mimalloc"])

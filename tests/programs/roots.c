@@ -105,7 +105,8 @@ static void interior(void) {
     table[2].next = (void *)((char *)hold(5 << 20) + (3 << 20));
 }
 
-static void past_the_end(void) { global = (char *)lose(64) + 64; }
+static void at_the_end(void) { global = (char *)hold(64) + 64; }
+static void past_the_end(void) { global = (char *)lose(64) + 65; }
 static void disguised(void) { global = (void *)((uintptr_t)lose(72) ^ (uintptr_t)MASK << 20); }
 static void no_size(void) { keep(lose(0)); }
 
@@ -403,7 +404,8 @@ static void in_arena_at_a_boundary(void) { start_and_wait(wait_with_roots_at_a_b
 #define CASE(name) {#name, name}
 static const struct { const char *name; void (*run)(void); } cases[] = {
     CASE(nothing), CASE(single), CASE(kept_list), CASE(lost_list), CASE(lost_tree), CASE(cut_list),
-    CASE(ring), CASE(ring_under_a_later_block), CASE(interior), CASE(past_the_end),
+    CASE(ring), CASE(ring_under_a_later_block), CASE(interior), CASE(at_the_end),
+    CASE(past_the_end),
     CASE(disguised), CASE(no_size), CASE(unaligned), CASE(only_in_freed_memory),
     CASE(beyond_a_shrunk_block), CASE(under_a_huge_block), CASE(aligned), CASE(in_tls),
     CASE(in_key), CASE(in_environment), CASE(in_library), CASE(in_mapping),

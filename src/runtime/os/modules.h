@@ -86,6 +86,9 @@ struct os_rebinding {
  * Rebinding twice changes nothing. False if some memory could not be made writable. */
 bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
                bool loaded_too);
+/* The same, with `loaded_too`, but the module's calls to itself stay as they are bound. Not on
+ * Windows. */
+bool os_rebind_other_callers(os_module module, const struct os_rebinding *rebindings, size_t count);
 /* After os_rebind: the same for the pointers through which the loader itself calls the allocator.
  */
 bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count);

@@ -49,11 +49,40 @@ uintptr_t os_pages_next_multiple(struct os_pages *pages, uintptr_t start, uintpt
 /* Never faults: false if any of it cannot be read. */
 bool os_pages_copy(struct os_pages *pages, uintptr_t address, void *out, size_t size);
 
+/* Which of up to 32 mapped pages have memory, as bits; all of them if that cannot be told. For a
+ * shared mapping, those that its file has in memory. Context: any. */
+uint32_t os_resident_pages(uintptr_t first, size_t count);
+
+struct os_shared_mapping {
+    struct address_range range;
+    bool is_writable;
+    /* Pages that are not in memory may have contents. Otherwise reading one would create it. */
+    bool is_on_disk;
+};
+/* The readable ones that could hold the program's pointers. Not on Windows. */
+void os_each_shared_mapping(void (*visit)(void *context, const struct os_shared_mapping *mapping),
+                            void *context);
+
+/* Signal stacks. Not on Windows. */
+
+struct os_signal_stack {
+    struct address_range range; /* empty if there is none */
+    uintptr_t interrupted_sp;   /* on the stack that the thread was on before */
+};
+/* The alternate stack that holds `sp`, by the kernel's frame at its top. All of [sp, end) is in
+ * readable regions. */
+struct os_signal_stack os_find_signal_stack(struct os_pages *pages, uintptr_t sp, uintptr_t end);
+/* The calling thread's, if it has one and is not on it. */
+struct address_range os_idle_signal_stack(void);
+
 /* The C library's structures */
 
 uintptr_t os_thread_descriptor(void);
 /* The memory that holds the descriptor's stack, from its guard up; empty for the first thread's. */
 struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t descriptor);
+
+/* The calling thread's stack if the program supplied it; otherwise empty. Context: any. */
+struct address_range os_given_stack(void);
 
 struct os_thread_memory {
     struct address_range stack; /* as above */
@@ -75,6 +104,11 @@ bool os_each_thread_stack(struct os_pages *pages,
 bool os_system_heap_has_chunks(void);
 /* Whether a program could tell its realloc of no block from its malloc. Not on Windows. */
 bool os_system_realloc_has_hook(void);
+
+/* Where the program can store a function to take the place of its malloc; NULL if nowhere. */
+void *const volatile *os_system_malloc_hook(void);
+/* Whether the environment has it fill new blocks with a pattern. */
+bool os_system_malloc_fills_blocks(void);
 
 /* For a heap that cannot be told from the program's own mappings. Either function may be NULL. */
 struct os_heap_visitor {

@@ -66,6 +66,7 @@ struct job {
     size_t count;
     uintptr_t lowest, highest; /* of the originals, which may be another source's hooks */
     bool ok;
+    const ElfW(Dyn) * spared; /* the dynamic section of a module whose imports stay, or NULL */
 };
 
 /* By name as well as by address, since functions that need different hooks can be aliases. */
@@ -92,7 +93,7 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
     struct job *job = argument;
     struct segments segments = {.items = info->dlpi_phdr, .count = info->dlpi_phnum};
     const ElfW(Dyn) *section = dynamic_section(segments, info->dlpi_addr);
-    if (section == _DYNAMIC) return 0;
+    if (section == _DYNAMIC || section == job->spared) return 0;
     struct dynamic dynamic;
     dynamic_read(info->dlpi_addr, section, &dynamic);
     struct writer writer = {.segments = segments, .bias = dynamic.bias};
@@ -125,14 +126,13 @@ static bool redirect(const struct dynamic *dynamic, struct writer *writer,
     return true;
 }
 
-bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
-               bool loaded_too) {
-    const struct link_map *map = module;
+static bool rebind(const struct link_map *map, const struct os_rebinding *rebindings, size_t count,
+                   bool loaded_too, const ElfW(Dyn) * spared) {
     struct writer writer = {.segments = segments_of(map, (uintptr_t)map->l_ld),
                             .bias = map->l_addr};
     struct dynamic dynamic;
     dynamic_read(map->l_addr, map->l_ld, &dynamic);
-    struct job job = {rebindings, count, UINTPTR_MAX, 0, true};
+    struct job job = {rebindings, count, UINTPTR_MAX, 0, true, spared};
     bool defines_any = false;
     for (size_t i = 0; i < count; i++) {
         ElfW(Sym) *symbol = dynamic_find(&dynamic, rebindings[i].name);
@@ -160,6 +160,17 @@ bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t c
     }
     if (defines_any && loaded_too) loader_each_module(rebind_imports, &job);
     return job.ok;
+}
+
+bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
+               bool loaded_too) {
+    return rebind(module, rebindings, count, loaded_too, NULL);
+}
+
+bool os_rebind_other_callers(os_module module, const struct os_rebinding *rebindings,
+                             size_t count) {
+    const struct link_map *map = module;
+    return rebind(map, rebindings, count, true, map->l_ld);
 }
 
 /* From glibc 2.32 they are plain variables, set once at start-up and then made read-only. */

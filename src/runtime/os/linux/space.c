@@ -1,6 +1,8 @@
 #include "runtime/os/space.h"
 
+#include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/statfs.h>
 #include <sys/sysinfo.h>
 #include <sys/uio.h>
 
@@ -61,14 +63,52 @@ bool os_each_region(bool (*visit)(void *context, struct os_region region), void 
     return proc_each_mapping(visit_mapping, &(struct region_visitor){visit, context});
 }
 
+static bool is_swap_in_use(void) {
+    struct sysinfo system = {0};
+    return SYSCALL(sysinfo, &system) != 0 || system.freeswap != system.totalswap;
+}
+
+static bool is_on_disk(const char *path) {
+    if (path[0] != '/' || text_after(path, "/dev/zero") || text_after(path, "/memfd:") ||
+        text_after(path, "/SYSV"))
+        return is_swap_in_use();
+    static char folder[OS_PATH_MAX]; /* as the file itself may have been deleted */
+    struct text text = text_in(folder, sizeof folder);
+    text_add_bytes(&text, path, (size_t)(text_base_name(path) - path));
+    struct statfs status = {0};
+    SYSCALL(statfs, folder, &status);
+    return !text_after(path, "/anon_hugepage") && status.f_type != TMPFS_MAGIC &&
+           status.f_type != RAMFS_MAGIC && status.f_type != HUGETLBFS_MAGIC;
+}
+
+struct shared_visitor {
+    void (*visit)(void *context, const struct os_shared_mapping *mapping);
+    void *context;
+};
+
+static bool visit_if_shared(void *argument, const struct mapping *mapping) {
+    const struct shared_visitor *visitor = argument;
+    if (mapping->shared && mapping->readable && !mapping->executable &&
+        (text_after(mapping->path, "[anon") || is_memory_or_plain_file(mapping->path)))
+        visitor->visit(visitor->context,
+                       &(struct os_shared_mapping){{mapping->start, mapping->end - mapping->start},
+                                                   mapping->writable,
+                                                   is_on_disk(mapping->path)});
+    return true;
+}
+
+void os_each_shared_mapping(void (*visit)(void *context, const struct os_shared_mapping *mapping),
+                            void *context) {
+    proc_each_mapping(visit_if_shared, &(struct shared_visitor){visit, context});
+}
+
 void os_pages_open(struct os_pages *pages) {
     pages->tag_checks = arch_suspend_tag_checks();
     pages->memory_fd = NOT_OPENED;
     pages->fd = open_to_read("/proc/thread-self/pagemap");
     if (pages->fd >= 0) return;
     /* A process that has changed its user may not read its own. */
-    struct sysinfo system = {0};
-    pages->has_swap = SYSCALL(sysinfo, &system) != 0 || system.freeswap != system.totalswap;
+    pages->has_swap = is_swap_in_use();
     pages->cannot_skip = true;
 }
 
@@ -76,6 +116,14 @@ void os_pages_close(struct os_pages *pages) {
     if (pages->fd >= 0) SYSCALL(close, pages->fd);
     if (pages->memory_fd >= 0) SYSCALL(close, pages->memory_fd);
     arch_resume_tag_checks(pages->tag_checks);
+}
+
+uint32_t os_resident_pages(uintptr_t first, size_t count) {
+    unsigned char resident[32] = {0};
+    if (SYSCALL(mincore, first, count * os_page_size(), resident) != 0) return UINT32_MAX;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < count; i++) bits |= (resident[i] & 1U) << i;
+    return bits;
 }
 
 /* mincore cannot tell a page that is swapped out from one that was never touched. */

@@ -3,13 +3,17 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/storage.h"
 #include "runtime/sources/heap/calls.h"
+#include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/heap/mimalloc_heaps.h"
+#include "runtime/sources/leaks/library_heap.h"
 
-#define DEFINE_HOOK(system, name, shape, size, count)                                   \
-    static struct entry_point entry_##name = {shape, size, count, system, NULL};        \
-    static uintptr_t hook_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {  \
-        return record_call(&(struct call){&entry_##name, {a, b, c, d}, ARCH_CALLER()}); \
+#define DEFINE_HOOK(system, name, shape, size, count)                                      \
+    static struct entry_point entry_##name = {shape, size, count, system, NULL, 0};        \
+    static uintptr_t hook_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,       \
+                                 uintptr_t e) {                                            \
+        return record_call(&(struct call){&entry_##name, {a, b, c, d, e}, ARCH_CALLER()}); \
     }
 #define AS_SYSTEM_HOOK(...) DEFINE_HOOK(true, __VA_ARGS__)
 #define AS_HOOK(...) DEFINE_HOOK(false, __VA_ARGS__)
@@ -28,13 +32,15 @@ const struct os_rebinding *allocators_extras(size_t *count) {
     return extras;
 }
 
+static void warn_of_missing_hooks(void) {
+    storage_note(NOTE_WARNING,
+                 "some of the allocator's functions could not be hooked, so their blocks are "
+                 "missing; allow mprotect on libraries in the security policy");
+}
+
 static void rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
                    bool loaded_too) {
-    if (module && !os_rebind(module, rebindings, count, loaded_too))
-        storage_note(
-            NOTE_WARNING,
-            "some of the allocator's functions could not be hooked, so their blocks are missing; "
-            "allow mprotect on libraries in the security policy");
+    if (module && !os_rebind(module, rebindings, count, loaded_too)) warn_of_missing_hooks();
 }
 
 /* Only the first library to define a name is ever bound to it. */
@@ -45,11 +51,17 @@ static void hook_extras_of(os_module module) {
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         if (!*extras[i].original) unhooked[count++] = extras[i];
     rebind(module, unhooked, count, true);
+    if (!mimalloc_heaps_hook(module)) warn_of_missing_hooks();
 }
 
 void allocators_hook_extras(bool program_has_malloc) {
     os_each_later_module(hook_extras_of);
     if (program_has_malloc) rebind(os_system_library(), second_names, COUNT_OF(second_names), true);
+}
+
+void allocators_prepare_for_scan(bool forked) {
+    if (!forked) clearing_start();
+    library_heap_start();
 }
 
 static void hook_system_library(void *hooked) {

@@ -6,16 +6,23 @@
 #include "runtime/core/control.h"
 #include "runtime/core/counters.h"
 #include "runtime/core/process.h"
+#include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
 
 static uintptr_t pass_on(const struct call *call) {
-    uintptr_t (*next)(uintptr_t, uintptr_t, uintptr_t, uintptr_t) = call->entry->next;
-    return next(call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]);
+    uintptr_t (*next)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) =
+        call->entry->next;
+    const uintptr_t *word = call->arguments;
+    return next(word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
 static bool takes_a_block(const struct call *call) { return call->entry->shape >= RELEASES; }
+
+static uintptr_t block_given(const struct call *call) {
+    return takes_a_block(call) ? call->arguments[call->entry->block_argument] : 0;
+}
 
 static uint64_t size_asked(const struct call *call) {
     const struct entry_point *entry = call->entry;
@@ -86,9 +93,17 @@ static bool is_chosen(const struct call *call, uint64_t size) {
     return chosen;
 }
 
+/* How much of a new block holds what the program expects there. */
+static uint64_t size_in_use(const struct call *call, const struct heap_event *event,
+                            uint64_t old_usable) {
+    enum shape shape = call->entry->shape;
+    if (shape == ZEROES || shape == COPIES) return event->size;
+    return shape == EXPANDS ? old_usable : smaller(old_usable, event->size);
+}
+
 /* `old` is the block that the call has resized, if any. */
 static void record_result(struct lane *lane, const struct call *call,
-                          const struct heap_event *event, struct block old) {
+                          const struct heap_event *event, struct block old, uint64_t old_usable) {
     if (!event->result || !is_chosen(call, event->size)) {
         if (event->block) record_any_free(lane, (uintptr_t)event->block, old);
         if (event->result) heap_lane(lane)->last.address = 0;
@@ -96,6 +111,8 @@ static void record_result(struct lane *lane, const struct call *call,
         return;
     }
     site_id site = site_of_caller(lane, call->caller, event->size);
+    clearing_clear(call->entry, event->result, size_in_use(call, event, old_usable), event->size,
+                   clearing_suits_site(lane, site));
     if (event->block)
         record_any_resize(lane, (uintptr_t)event->block, old, site, (uintptr_t)event->result,
                           event->size);
@@ -136,7 +153,7 @@ static uintptr_t record_afterwards(const struct call *call) {
     if (!lane) return older_are_unrecorded ? (uintptr_t)older_rule_out(event.result) : result;
     if (heap_lane(lane)->last.address != result || !block_is_recorded(result)) {
         observe(&event, true);
-        record_result(lane, call, &event, (struct block){0});
+        record_result(lane, call, &event, (struct block){0}, 0);
         observe(&event, false);
     }
     guard_leave(lane);
@@ -156,7 +173,7 @@ static void read_result(const struct call *call, uintptr_t result, struct heap_e
 
 static uintptr_t record_around(struct lane *lane, const struct call *call) {
     enum shape shape = call->entry->shape;
-    uintptr_t address = takes_a_block(call) ? call->arguments[0] : 0;
+    uintptr_t address = block_given(call);
     struct heap_event event = {.kind = shape == RELEASES     ? HEAP_RELEASE
                                        : takes_a_block(call) ? HEAP_RESIZE
                                                              : HEAP_ALLOCATE,
@@ -170,13 +187,15 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
         heap_lane(lane)->last.address = 0;
     /* Counted first, or the peak could hold this block and another thread's at the same address. */
     if (shape == RELEASES) record_any_free(lane, address, old);
+    uint64_t old_usable =
+        address && shape != RELEASES ? clearing_size_to_keep(call->entry, event.block, old) : 0;
 
     uintptr_t result = pass_on(call);
     read_result(call, result, &event);
     if (!event.result && event.size)
         record_block_again(address, old);
     else if (shape != RELEASES)
-        record_result(lane, call, &event, old);
+        record_result(lane, call, &event, old, old_usable);
     if (!event.result && shape != EXPANDS && shape != RELEASES) record_failure(event.size);
     observe(&event, false);
     return result;
@@ -197,7 +216,7 @@ NOINLINE static uintptr_t pass_on_and_mark(const struct call *call) {
 
 static bool can_skip(const struct call *call) {
     enum shape shape = call->entry->shape;
-    if (takes_a_block(call) && !can_skip_release(call->arguments[0], call->caller.ip)) return false;
+    if (takes_a_block(call) && !can_skip_release(block_given(call), call->caller.ip)) return false;
     return shape == RELEASES ? true : shape != COPIES && sampling_skips(size_asked(call));
 }
 

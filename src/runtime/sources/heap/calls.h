@@ -19,12 +19,13 @@ struct entry_point {
     int size_argument, count_argument; /* -1 if there is none */
     bool is_system;                    /* the C library's own, whatever the program's allocator */
     void *next;
+    int block_argument; /* of one that takes a block */
 };
 
 /* Every argument and result is a word, so one type of function serves them all. */
 struct call {
     const struct entry_point *entry;
-    uintptr_t arguments[4];
+    uintptr_t arguments[6];
     struct frame_state caller;
 };
 

@@ -124,6 +124,10 @@
     X(mi_recalloc, RESIZES, 2, 1) \
     X(mi_reallocarray, RESIZES, 2, 1) \
     X(mi_recalloc_aligned, RESIZES, 2, 1) \
+    X(mi_reallocf, RESIZES, 1, -1) \
+    X(mi_rezalloc_aligned_at, RESIZES, 1, -1) \
+    X(mi_recalloc_aligned_at, RESIZES, 2, 1) \
+    X(mi_heap_strdup, COPIES, -1, -1) \
     X(mi_strdup, COPIES, -1, -1) \
     X(mi_strndup, COPIES, -1, -1) \
     X(mi_new, MAY_THROW, 0, -1) \
@@ -135,6 +139,34 @@
     X(mi_free_size, RELEASES, -1, -1) \
     X(mi_free_aligned, RELEASES, -1, -1) \
     X(mi_free_size_aligned, RELEASES, -1, -1)
+
+/* These have a fifth column, for the argument that is the block. Each takes a heap first. */
+#define MIMALLOC_HEAP_ENTRY_POINTS(X) \
+    X(mi_heap_malloc, ALLOCATES, 1, -1, 0) \
+    X(mi_heap_malloc_small, ALLOCATES, 1, -1, 0) \
+    X(mi_heap_malloc_aligned, ALLOCATES, 1, -1, 0) \
+    X(mi_heap_malloc_aligned_at, ALLOCATES, 1, -1, 0) \
+    X(mi_heap_mallocn, ALLOCATES, 2, 1, 0) \
+    X(mi_heap_zalloc, ZEROES, 1, -1, 0) \
+    X(mi_heap_zalloc_aligned, ZEROES, 1, -1, 0) \
+    X(mi_heap_zalloc_aligned_at, ZEROES, 1, -1, 0) \
+    X(mi_heap_calloc, ZEROES, 2, 1, 0) \
+    X(mi_heap_calloc_aligned, ZEROES, 2, 1, 0) \
+    X(mi_heap_calloc_aligned_at, ZEROES, 2, 1, 0) \
+    X(mi_heap_realloc, RESIZES, 2, -1, 1) \
+    X(mi_heap_reallocf, RESIZES, 2, -1, 1) \
+    X(mi_heap_reallocn, RESIZES, 3, 2, 1) \
+    X(mi_heap_realloc_aligned, RESIZES, 2, -1, 1) \
+    X(mi_heap_realloc_aligned_at, RESIZES, 2, -1, 1) \
+    X(mi_heap_rezalloc, RESIZES, 2, -1, 1) \
+    X(mi_heap_rezalloc_aligned, RESIZES, 2, -1, 1) \
+    X(mi_heap_rezalloc_aligned_at, RESIZES, 2, -1, 1) \
+    X(mi_heap_recalloc, RESIZES, 3, 2, 1) \
+    X(mi_heap_recalloc_aligned, RESIZES, 3, 2, 1) \
+    X(mi_heap_recalloc_aligned_at, RESIZES, 3, 2, 1) \
+    X(mi_heap_strndup, COPIES, -1, -1, 0) \
+    X(mi_heap_alloc_new, MAY_THROW, 1, -1, 0) \
+    X(mi_heap_alloc_new_n, MAY_THROW, 2, 1, 0)
 
 #define EXTRA_ENTRY_POINTS(X) \
     STANDARD_ENTRY_POINTS(X) JEMALLOC_ENTRY_POINTS(X) TCMALLOC_ENTRY_POINTS(X) MIMALLOC_ENTRY_POINTS(X)

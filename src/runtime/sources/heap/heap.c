@@ -112,6 +112,7 @@ static void process_start(bool forked) {
     leaks_start();
     older_start();
     sampling_start(period, forked);
+    if (!sampling_is_on() && !os_runtime_came_late()) allocators_prepare_for_scan(forked);
     if (sampling_is_on()) {
         ledger_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);

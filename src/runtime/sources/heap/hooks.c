@@ -9,6 +9,7 @@
 
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/calls.h"
+#include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"
@@ -16,7 +17,7 @@
 #include "runtime/unwind/modules.h"
 
 #define AS_ENTRY(name, shape, size, count) \
-    static struct entry_point entry_##name = {shape, size, count, false, NULL};
+    static struct entry_point entry_##name = {shape, size, count, false, NULL, 0};
 SYSTEM_ENTRY_POINTS(AS_ENTRY)
 
 #define NEXT(name) ((__typeof__(&(name)))entry_##name.next)
@@ -108,17 +109,43 @@ ALWAYS_INLINE void *finish_allocation(void *block, size_t size, struct frame_sta
     return finish_by_searching(block, size, caller.ip, caller.sp, caller.fp, hash);
 }
 
-#define RETURN_RECORDED(size, call)          \
-    guard_enter_with_pass(ARCH_CALLER_SP()); \
-    void *result = call;                     \
-    return finish_allocation(result, size, ARCH_CALLER())
-
-NOINLINE static void *malloc_exactly(size_t size) { RETURN_RECORDED(size, NEXT(malloc)(size)); }
-NOINLINE static void *calloc_exactly(size_t count, size_t size) {
-    RETURN_RECORDED(count * size, NEXT(calloc)(count, size));
+NOINLINE static void *finish_by_clearing(void *block, size_t size, uintptr_t ip, uintptr_t sp,
+                                         uintptr_t fp, size_t kept) {
+    struct frame_state caller = {ip, sp, fp};
+    if (block && !clearing_clear_chunk(block, kept, size)) {
+        struct lane *lane = &this_thread.thread->lane;
+        site_id site = site_of_caller(lane, caller, size);
+        clearing_clear(&entry_malloc, block, kept, size, clearing_suits_site(lane, site));
+        return finish_at_site(block, size, site);
+    }
+    return finish_allocation(block, size, caller);
 }
+
+ALWAYS_INLINE void *finish_uncleared(void *block, size_t size, struct frame_state caller) {
+    if (LIKELY(clearing_clear_inline(block, size))) return finish_allocation(block, size, caller);
+    return finish_by_clearing(block, size, caller.ip, caller.sp, caller.fp, 0);
+}
+
+NOINLINE static void *malloc_exactly(size_t size) {
+    guard_enter_with_pass(ARCH_CALLER_SP());
+    void *result = NEXT(malloc)(size);
+    return finish_uncleared(result, size, ARCH_CALLER());
+}
+
 NOINLINE static void *realloc_nothing_exactly(size_t size) {
-    RETURN_RECORDED(size, resize_nothing(size));
+    guard_enter_with_pass(ARCH_CALLER_SP());
+    void *result = resize_nothing(size);
+    return finish_uncleared(result, size, ARCH_CALLER());
+}
+
+/* glibc zeroes the whole chunk. */
+NOINLINE static void *calloc_exactly(size_t count, size_t size) {
+    guard_enter_with_pass(ARCH_CALLER_SP());
+    void *result = NEXT(calloc)(count, size);
+    struct frame_state caller = ARCH_CALLER();
+    size *= count;
+    if (LIKELY(clearing.chunks_below)) return finish_allocation(result, size, caller);
+    return finish_by_clearing(result, size, caller.ip, caller.sp, caller.fp, size);
 }
 
 NOINLINE static void *realloc_exactly(void *block, size_t size) {
@@ -126,7 +153,10 @@ NOINLINE static void *realloc_exactly(void *block, size_t size) {
     struct lane *lane = guard_enter_with_pass(caller.sp);
     site_id site = site_of_caller(lane, caller, size);
     struct block old = take_block((uintptr_t)block);
+    size_t kept = smaller(clearing_size_to_keep(&entry_realloc, block, old), size);
     void *result = NEXT(realloc)(block, size);
+    if (result && !clearing_clear_chunk(result, kept, size))
+        clearing_clear(&entry_realloc, result, kept, size, clearing_suits_site(lane, site));
     record_resize(lane, (uintptr_t)block, old, site, result, size);
     guard_leave(lane);
     return result;

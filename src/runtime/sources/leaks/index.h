@@ -19,6 +19,7 @@ enum {
 struct cell {
     uint64_t starts;
     uint64_t unvisited[INDEX_PLANES]; /* for each of the two passes over lost blocks */
+    uint64_t members;                 /* lost blocks that look like parts of another */
 };
 
 struct leaf {

@@ -6,12 +6,15 @@
 #include "runtime/os/space.h"
 #include "runtime/os/world.h"
 #include "runtime/sources/leaks/index.h"
+#include "runtime/sources/leaks/range_list.h"
+#include "runtime/sources/mmap/mappings.h"
 
 struct region {
     struct os_region os;
     uintptr_t readable_until; /* through the regions that adjoin it */
     bool is_allocators;       /* it looks like the heap of an allocator library */
     bool is_programs;         /* it is known not to be, or not wholly */
+    enum mapping_maker maker; /* regions are split where this changes */
     uintptr_t heap_block;     /* one that is not mapped alone, or 0 */
     bool has_thread;          /* a live thread's descriptor is here */
 };
@@ -42,6 +45,8 @@ struct scan {
     size_t own_blocks_left; /* neither inherited nor known to be reachable */
     bool has_inherited_blocks;
     bool has_unreadable_blocks;
+    struct range_list dead_stack; /* in order and apart; some of it may lie in blocks */
+    bool has_dead_stack_in_blocks;
     enum scan_outcome failure; /* if the roots could not be had; otherwise 0 */
 
     /* The blocks that have been found but not read yet. */
@@ -67,18 +72,54 @@ struct region *scan_region_at(const struct scan *scan, uintptr_t address);
 /* These mark all that can be reached from a root. */
 void trace_pointer(struct scan *scan, uintptr_t pointer);
 void trace_words(struct scan *scan, struct address_range words);
+void trace_registers(struct scan *scan, struct address_range words);
 /* Marks a block and those that it points to, but nothing that they point to. */
 void trace_table(struct scan *scan, uintptr_t pointer);
 /* Within one region. Leaves out the blocks in it, and the pages that were never touched. */
 void trace_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end);
-/* The same, across regions. */
+/* The same for one page, touched or not, that is known to be readable. */
+void trace_page(struct scan *scan, uintptr_t start);
+/* The same as trace_memory, across regions. */
 void trace_span(struct scan *scan, uintptr_t start, uintptr_t end);
+/* Whether the address lies in a block. */
+bool trace_is_in_block(const struct scan *scan, uintptr_t address);
+/* Sets `members` of the lost blocks that this one treats as its parts or peers. */
+void trace_members(struct scan *scan, uintptr_t block);
 /* Visits, in one plane, the unvisited blocks that can be reached from one, starting with itself. */
 void trace_lost(struct scan *scan, int plane, uintptr_t first,
                 void (*visit)(void *context, uintptr_t address, struct block block), void *context);
 
 /* roots.c */
 void scan_roots(struct scan *scan);
+
+/* stacks.c */
+
+struct stacks {
+    struct registers caller;
+    struct range_list tls_tables, results; /* of dead threads: one word at each address */
+};
+
+/* Fills in the scan's dead stack, and traces nothing. */
+struct stacks stacks_survey(struct scan *scan);
+
+/* given_stacks.c */
+
+/* Adds the words that dead threads left on stacks of the program's, if they are still there. */
+void given_stacks_find_dead(struct scan *scan, const struct range_list *live);
+
+/* library_heap.c */
+
+/* As mappings_maker. */
+enum mapping_maker library_heap_maker(uintptr_t start, uintptr_t *end);
+/* Adds the memory of an allocator library, after stacks_survey. */
+void library_heap_find(struct scan *scan, struct range_list *holes);
+/* Its own blocks are not for the program to free. */
+void library_heap_trace_blocks(struct scan *scan);
+
+/* shared_pages.c */
+
+/* The pages of shared mappings that have contents, though the process does not have them now. */
+void trace_absent_shared_pages(struct scan *scan);
 
 /* main_heap.c */
 

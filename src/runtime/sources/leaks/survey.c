@@ -12,11 +12,15 @@ static bool add_region(void *context, struct os_region found) {
     /* The list is read in pieces, between which the scratch may grow and regions merge. */
     if (scan->region_count)
         found.start = larger(found.start, scan->regions[scan->region_count - 1].os.end);
-    if (found.start >= found.end) return true;
-    struct region *regions = scratch_make_room(scan->regions, scan->region_count, sizeof *regions);
-    if (!regions) return false;
-    regions[scan->region_count++] = (struct region){.os = found};
-    scan->regions = regions;
+    for (uintptr_t end = found.end; found.start < end; found.start = found.end) {
+        found.end = end;
+        enum mapping_maker maker = library_heap_maker(found.start, &found.end);
+        struct region *regions =
+            scratch_make_room(scan->regions, scan->region_count, sizeof *regions);
+        if (!regions) return false;
+        regions[scan->region_count++] = (struct region){.os = found, .maker = maker};
+        scan->regions = regions;
+    }
     return true;
 }
 

@@ -1,4 +1,7 @@
-/* trace.c: following pointers. Any aligned word that points into a block counts as one. */
+/* trace.c: following pointers. Any aligned word that points into a block, or just past it, counts
+ * as one, whatever its top bits are. */
+#include "runtime/sources/heap/heap.h"
+#include "runtime/sources/heap/usable_sizes.h"
 #include "runtime/sources/leaks/scan.h"
 
 enum {
@@ -9,6 +12,10 @@ enum {
     PREFETCH_DISTANCE = 8,
     SMALL_INT = 1 << 15,
     BOTH_PLANES = INDEX_PLANES, /* for what is reachable */
+    MEMBERS,                    /* no plane: lost blocks are marked, and not followed */
+    /* Low bits that can hold a tag too. */
+    TAG_ALIGNMENT = 16,
+    MIN_STACK_SIZE = 512,
 };
 
 typedef uintptr_t __attribute__((may_alias)) word;
@@ -17,6 +24,7 @@ typedef uintptr_t __attribute__((may_alias)) word;
 struct reading {
     int plane;
     bool is_c_library, is_stack;
+    uintptr_t block; /* for MEMBERS */
 };
 
 /* A small int stored over the low half of a stale pointer leaves an address next to a multiple of
@@ -26,15 +34,44 @@ static bool is_half_overwritten(uintptr_t pointer, uintptr_t start) {
     return (uint32_t)(pointer + SMALL_INT) < 2 * SMALL_INT && pointer - start >= 2 * SMALL_INT;
 }
 
-static bool points_inside(const struct scan *scan, uintptr_t pointer, uintptr_t start,
-                          struct reading reading) {
-    if (reading.is_stack && is_half_overwritten(pointer, start)) return false;
-    uint64_t size = blocks_find(start).size;
-    if (pointer - start < size)
-        return !reading.is_c_library || !os_is_next_chunk(pointer, start + size);
+/* A stack that grows downwards is known by such a pointer. But it may mean what follows the block:
+ * glibc's next chunk, or in an allocator library the next block, freed or about to be allocated. */
+static bool points_past_end(const struct scan *scan, uintptr_t start, uint64_t size,
+                            struct reading reading) {
+    bool may_be_allocators = reading.is_c_library || reading.is_stack;
+    if (heap.has_chunks) return !may_be_allocators || !os_is_next_chunk(start + size, start + size);
+    if (heap.allocator_is_system || usable_sizes_least(size) > size) return true;
     /* new T[0] gives the address after a count of 0, which is all that its block holds. */
-    return size == WORD && pointer == start + WORD && !scan->has_unreadable_blocks &&
-           *(const word *)start == 0;
+    if (size == WORD) return !scan->has_unreadable_blocks && *(const word *)start == 0;
+    return !may_be_allocators && size >= MIN_STACK_SIZE;
+}
+
+static bool points_to(const struct scan *scan, uintptr_t value, uintptr_t pointer, uintptr_t start,
+                      struct reading reading) {
+    if (reading.is_stack && is_half_overwritten(pointer, start)) return false;
+    /* Without its top bits, a pair of small numbers could be any address of a low heap. */
+    if (arch_untagged(value) != pointer && pointer <= UINT32_MAX &&
+        pointer - start >= TAG_ALIGNMENT)
+        return false;
+    uint64_t size = blocks_find(start).size;
+    if (pointer - start == size) return points_past_end(scan, start, size, reading);
+    return pointer - start < size &&
+           (!reading.is_c_library || !os_is_next_chunk(pointer, start + size));
+}
+
+/* An array from new[] is known by the address after its count. */
+static bool is_array_start(const struct scan *scan, uintptr_t pointer, uintptr_t start) {
+    uint64_t size = blocks_find(start).size;
+    if (pointer != start + WORD || size <= WORD || scan->has_unreadable_blocks) return false;
+    uintptr_t count = *(const word *)start;
+    return count && (size - WORD) % count == 0;
+}
+
+/* An owner points to the start of its parts, which point back into it. The nodes of an intrusive
+ * list point into each other, but are of one size. */
+static bool is_member(const struct scan *scan, uintptr_t pointer, uintptr_t start, uintptr_t of) {
+    return start != of && (pointer == start || blocks_find(start).size == blocks_find(of).size ||
+                           is_array_start(scan, pointer, start));
 }
 
 ALWAYS_INLINE void take_in(struct scan *scan, uintptr_t start, struct cell *cell, int plane) {
@@ -47,13 +84,18 @@ ALWAYS_INLINE void read_words(struct scan *scan, uintptr_t start, uintptr_t end,
                               struct reading reading) {
     const struct index index = scan->index;
     for (uintptr_t at = round_up(start, WORD); at + WORD <= end; at += WORD) {
-        uintptr_t pointer = arch_untagged(*(const word *)at);
+        uintptr_t value = *(const word *)at;
+        uintptr_t pointer = value & (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
         if (pointer - index.lowest > index.highest - index.lowest) continue;
         struct cell *cell = NULL;
         uintptr_t block = index_candidate(&index, pointer, &cell);
-        if (block && cell->unvisited[reading.plane == 1] & index_bit(block) &&
-            (pointer == block || points_inside(scan, pointer, block, reading)))
+        if (!block || !(cell->unvisited[reading.plane == 1] & index_bit(block)) ||
+            (pointer != block && !points_to(scan, value, pointer, block, reading)))
+            continue;
+        if (reading.plane != MEMBERS)
             take_in(scan, block, cell, reading.plane);
+        else if (is_member(scan, pointer, block, reading.block))
+            cell->members |= index_bit(block);
     }
 }
 
@@ -61,40 +103,62 @@ static void read_range(struct scan *scan, struct address_range range, struct rea
     read_words(scan, range.start, range.start + range.size, reading);
 }
 
-/* A block may have guard pages, or be mostly untouched. */
-static void read_block_warily(struct scan *scan, uintptr_t start, uintptr_t end, int plane) {
+static void read_touched(struct scan *scan, struct address_range range, struct reading reading) {
+    for (struct address_range part = {range.start, 0};
+         (part =
+              os_pages_next(scan->pages, part.start + part.size, range.start + range.size, false))
+             .size;)
+        read_range(scan, part, reading);
+}
+
+/* A block may have guard pages, be mostly untouched, or be a stack. */
+static void read_block_warily(struct scan *scan, uintptr_t start, uintptr_t end,
+                              struct reading reading) {
     for (const struct region *region = scan_region_from(scan, start);
          region < scan->regions + scan->region_count && region->os.start < end; region++) {
         if (!region->os.is_readable) continue;
         struct address_range part = {larger(start, region->os.start), 0};
         uintptr_t part_end = smaller(end, region->os.end);
-        if (end - start < PAGE) {
-            read_range(scan, (struct address_range){part.start, part_end - part.start},
-                       (struct reading){.plane = plane});
-            continue;
-        }
-        while ((part = os_pages_next(scan->pages, part.start + part.size, part_end, false)).size)
-            read_range(scan, part, (struct reading){.plane = plane});
+        while (
+            (part = range_list_next_gap(&scan->dead_stack, part.start + part.size, part_end)).size)
+            (end - start < PAGE ? read_range : read_touched)(scan, part, reading);
     }
+}
+
+/* The program may use all that malloc_usable_size grants. */
+ALWAYS_INLINE uint64_t usable_size(const struct scan *scan, uintptr_t start, uint64_t size) {
+    if (!heap.has_chunks) return usable_sizes_least(size);
+    if (UNLIKELY(start % PAGE == 0 || scan->has_unreadable_blocks)) {
+        const struct region *region = scan_region_at(scan, start - WORD);
+        if (!region || !region->os.is_readable) return size;
+    }
+    return glibc_usable_size(((const word *)start)[-1], size);
+}
+
+ALWAYS_INLINE struct block read_block(struct scan *scan, uintptr_t start, struct reading reading) {
+    const uint32_t *entry = start % 16 ? NULL : blocks_entry_at(start);
+    struct block block;
+    if (UNLIKELY(!entry || !blocks_decode_quickly(*entry, &block))) block = blocks_find(start);
+    uintptr_t end = start + usable_size(scan, start, block.size);
+    /* A guard that madvise installs shows in no region, and may be in any block of whole pages. */
+    bool may_have_holes = start % PAGE == 0 || scan->has_dead_stack_in_blocks;
+    if (UNLIKELY(end - start >= (may_have_holes ? PAGE : LARGE_BLOCK) ||
+                 scan->has_unreadable_blocks || ((start + block.size - 1) ^ (end - 1)) >= PAGE))
+        read_block_warily(scan, start, end, reading);
+    else
+        read_words(scan, start, end, reading);
+    return block;
 }
 
 /* Reads the queue's block at `head`, which adds to the queue. */
 ALWAYS_INLINE struct block read_queued(struct scan *scan, size_t head, int plane) {
     if (head + PREFETCH_DISTANCE < scan->queued) {
         uintptr_t later = scan->queue[head + PREFETCH_DISTANCE];
+        __builtin_prefetch((const void *)(later - WORD));
         __builtin_prefetch((const void *)later);
         __builtin_prefetch(blocks_entry_at(later));
     }
-    uintptr_t start = scan->queue[head];
-    const uint32_t *entry = start % 16 ? NULL : blocks_entry_at(start);
-    struct block block;
-    if (UNLIKELY(!entry || !blocks_decode_quickly(*entry, &block))) block = blocks_find(start);
-    /* A guard that madvise installs shows in no region, and may be in any block of whole pages. */
-    if (UNLIKELY(block.size >= (start % PAGE ? LARGE_BLOCK : PAGE) || scan->has_unreadable_blocks))
-        read_block_warily(scan, start, start + block.size, plane);
-    else
-        read_words(scan, start, start + block.size, (struct reading){.plane = plane});
-    return block;
+    return read_block(scan, scan->queue[head], (struct reading){.plane = plane});
 }
 
 static void count_reached(struct scan *scan, struct block block) {
@@ -109,6 +173,11 @@ static void mark_queued(struct scan *scan) {
 
 void trace_words(struct scan *scan, struct address_range words) {
     read_range(scan, words, (struct reading){.plane = BOTH_PLANES});
+    mark_queued(scan);
+}
+
+void trace_registers(struct scan *scan, struct address_range words) {
+    read_range(scan, words, (struct reading){.plane = BOTH_PLANES, .is_stack = true});
     mark_queued(scan);
 }
 
@@ -132,7 +201,8 @@ static uintptr_t read_between_blocks(struct scan *scan, uintptr_t at, uintptr_t 
         if (index_page_has_blocks(&scan->index, at)) {
             struct cell *cell = NULL;
             uintptr_t block = index_candidate(&scan->index, at, &cell);
-            uintptr_t block_end = block ? block + blocks_find(block).size : 0;
+            uintptr_t block_end =
+                block ? block + usable_size(scan, block, blocks_find(block).size) : 0;
             if (block_end > at) {
                 at = round_up(block_end, WORD);
                 continue;
@@ -160,12 +230,29 @@ void trace_memory(struct scan *scan, const struct region *region, uintptr_t star
     }
 }
 
+void trace_page(struct scan *scan, uintptr_t start) {
+    read_between_blocks(scan, start, start + os_page_size(),
+                        (struct reading){.plane = BOTH_PLANES});
+    mark_queued(scan);
+}
+
 void trace_span(struct scan *scan, uintptr_t start, uintptr_t end) {
     for (const struct region *region = scan_region_from(scan, start);
          region < scan->regions + scan->region_count && region->os.start < end; region++)
         if (region->os.is_readable)
             trace_memory(scan, region, larger(start, region->os.start),
                          smaller(end, region->os.end));
+}
+
+bool trace_is_in_block(const struct scan *scan, uintptr_t address) {
+    struct cell *cell = NULL;
+    uintptr_t block =
+        address >> ARCH_ADDRESS_BITS ? 0 : index_candidate(&scan->index, address, &cell);
+    return block && address - block < blocks_find(block).size;
+}
+
+void trace_members(struct scan *scan, uintptr_t block) {
+    read_block(scan, block, (struct reading){.plane = MEMBERS, .block = block});
 }
 
 void trace_lost(struct scan *scan, int plane, uintptr_t first,

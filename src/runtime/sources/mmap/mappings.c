@@ -101,18 +101,20 @@ static void count(struct lane *lane, struct range_node *node) {
 }
 
 static void on_mapped(struct address_range range, bool is_file, const struct frame_state *caller) {
-    bool is_allocators = range_holds(map.allocator, caller->ip) ||
-                         (pass_is_inside(this_thread.pass) && this_thread.pass & PASS_OWN_CALLS);
-    struct change change = {.lane = guard_enter_either(caller->sp),
-                            .added = {range, CAIRN_NO_CONTEXT, .is_file = is_file}};
-    if (!is_allocators) change.added.generation = map.generation;
-    if (!is_allocators && change.lane && !control_is_paused()) {
+    bool is_allocators = range_holds(map.allocator, caller->ip);
+    bool is_cairns = pass_is_inside(this_thread.pass) && this_thread.pass & PASS_OWN_CALLS;
+    bool is_programs = !is_allocators && !is_cairns;
+    struct change change = {
+        .lane = guard_enter_either(caller->sp),
+        .added = {range, CAIRN_NO_CONTEXT, .is_file = is_file, .is_allocators = is_allocators}};
+    if (is_programs || is_allocators) change.added.generation = map.generation;
+    if (is_programs && change.lane && !control_is_paused()) {
         change.added.context = sample_path(change.lane, caller);
         if (map.group) count(change.lane, &change.added);
     }
     run_locked(apply, &change);
     if (!change.lane) return;
-    if (!is_allocators && map.observer.mapped)
+    if (is_programs && map.observer.mapped)
         map.observer.mapped(&(struct program_mapping){range, change.added.context, is_file});
     guard_leave(change.lane);
 }
@@ -176,7 +178,7 @@ struct search {
 static void look_up(void *argument) {
     struct search *search = argument;
     const struct range_node *node = ranges_from(&map.ranges, search->address);
-    search->found = node ? describe(node) : (struct program_mapping){0};
+    search->found = node && !node->is_allocators ? describe(node) : (struct program_mapping){0};
 }
 
 bool mappings_find(uintptr_t address, struct program_mapping *out) {
@@ -200,11 +202,20 @@ static void visit_all(void *argument) {
     for (uintptr_t at = 0; (node = ranges_from(&map.ranges, at));) {
         struct program_mapping mapping = describe(node);
         at = mapping.range.start + mapping.range.size;
-        tour->visit(tour->context, &mapping);
+        if (!node->is_allocators) tour->visit(tour->context, &mapping);
     }
 }
 
 void mappings_each(void (*visit)(void *context, const struct program_mapping *mapping),
                    void *context) {
     run_locked(visit_all, &(struct tour){visit, context});
+}
+
+enum mapping_maker mappings_maker(uintptr_t start, uintptr_t *end) {
+    forget_if_torn();
+    const struct range_node *node = ranges_from(&map.ranges, start);
+    if (!node) return MAKER_UNKNOWN;
+    bool is_inside = node->range.start <= start;
+    *end = smaller(*end, node->range.start + (is_inside ? node->range.size : 0));
+    return !is_inside ? MAKER_UNKNOWN : node->is_allocators ? MAKER_ALLOCATOR : MAKER_PROGRAM;
 }

@@ -33,3 +33,8 @@ bool mappings_find(uintptr_t address, struct program_mapping *out);
 /* In address order, under the runtime's lock. Context: any. */
 void mappings_each(void (*visit)(void *context, const struct program_mapping *mapping),
                    void *context);
+
+enum mapping_maker { MAKER_UNKNOWN, MAKER_PROGRAM, MAKER_ALLOCATOR };
+/* Who mapped the memory at `start`. Lowers `*end` to where that mapping ends, or the next one of a
+ * known maker begins. Context: under the runtime's lock. */
+enum mapping_maker mappings_maker(uintptr_t start, uintptr_t *end);

@@ -6,7 +6,7 @@
 struct range_node {
     struct address_range range;
     uint32_t context, site, generation; /* the user's */
-    bool is_file;
+    bool is_file, is_allocators;
     uint64_t serial;
     uint64_t priority;
     struct range_node *children[2];

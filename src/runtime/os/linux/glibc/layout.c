@@ -58,6 +58,13 @@ struct address_range libc_thread_stack(void) {
     return (struct address_range){low, top - low};
 }
 
+struct address_range os_given_stack(void) {
+    struct glibc_thread thread;
+    return read_thread(&own_descriptor, os_thread_descriptor(), &thread) && thread.has_given_stack
+               ? (struct address_range){thread.stack, thread.stack_size}
+               : (struct address_range){0};
+}
+
 struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t descriptor) {
     struct glibc_thread thread;
     return read_thread(&(struct glibc_reader){read_safely, pages}, descriptor, &thread)

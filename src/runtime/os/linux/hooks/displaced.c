@@ -12,6 +12,7 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/sources/heap/entry_points.h"
+#include "runtime/sources/heap/heap_pages.h"
 #include "runtime/text.h"
 
 enum {
@@ -224,9 +225,10 @@ static bool holds_hook_or_slot(struct address_range range) {
  * the program may be killed. */
 EXPORTED int mprotect(void *start, size_t size, int protection) {
     if (protection & PROT_WRITE) add_heap_hooks(); /* a constructor may run before the runtime's */
+    struct address_range pages = {(uintptr_t)start, round_up(size, os_page_size())};
+    if (!(protection & PROT_WRITE)) heap_pages_notice_protection(pages);
     int result = OS_NEXT(mprotect)(start, size, protection);
     if (!LOAD_ACQUIRE(is_watching) || !(protection & PROT_READ)) return result;
-    struct address_range pages = {(uintptr_t)start, round_up(size, os_page_size())};
     if (holds_hook_or_slot(pages) && cairn_enter()) {
         check_all();
         cairn_leave();

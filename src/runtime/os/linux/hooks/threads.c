@@ -1,5 +1,6 @@
 /* How the runtime learns that threads start and end. Those that libc makes for itself are taken on
  * at their first event instead. */
+#include <limits.h>
 #include <pthread.h>
 #include <threads.h>
 
@@ -8,15 +9,26 @@
 #include "runtime/core/thread_creation.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/space.h"
+#include "runtime/sources/leaks/given_stacks.h"
 
 static pthread_key_t end_key;
 static bool have_end_key;
 
-static void at_thread_end(void *unused) {
-    (void)unused;
-    if (fork_page.phase != PHASE_RECORDING || !cairn_enter()) return;
-    thread_finish(this_thread.thread);
-    cairn_leave();
+/* The key's value is one of these: the round of destructors in which it is called next. */
+static const char rounds[PTHREAD_DESTRUCTOR_ITERATIONS];
+
+static void at_thread_end(void *round) {
+    if (fork_page.phase != PHASE_RECORDING) return;
+    if (round == rounds && cairn_enter()) {
+        thread_finish(this_thread.thread);
+        cairn_leave();
+    }
+    /* Other destructors, as an allocator's, leave stale words too. */
+    if (round == &rounds[COUNT_OF(rounds) - 1])
+        given_stacks_notice_thread_end();
+    else if (os_given_stack().size)
+        pthread_setspecific(end_key, (const char *)round + 1);
 }
 
 static void make_end_key(void *unused) {
@@ -27,7 +39,7 @@ static void make_end_key(void *unused) {
 
 void os_thread_watch_end(void) {
     if (!LOAD_ACQUIRE(have_end_key)) run_locked(make_end_key, NULL);
-    if (have_end_key) pthread_setspecific(end_key, &end_key);
+    if (have_end_key) pthread_setspecific(end_key, rounds);
 }
 
 static void *run_thread(void *argument) {

@@ -135,3 +135,6 @@ void os_visit_system_heap(const struct os_heap_visitor *visitor) {
         page = page->next;
     }
 }
+
+void *const volatile *os_system_malloc_hook(void) { return NULL; }
+bool os_system_malloc_fills_blocks(void) { return false; }

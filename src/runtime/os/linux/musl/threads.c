@@ -33,6 +33,15 @@ struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t de
                                                        : (struct address_range){0};
 }
 
+struct address_range os_given_stack(void) {
+    const struct descriptor *thread = (const struct descriptor *)os_thread_descriptor();
+    if (!thread->stack_top || stack_of(thread).size) return (struct address_range){0};
+    /* The descriptor and thread-local storage are in it too, if they are small beside it. */
+    uintptr_t start = thread->stack_top - thread->stack_size;
+    return (struct address_range){start, (thread->mapping.size ? thread->stack_top : thread->self) -
+                                             start};
+}
+
 struct search {
     struct os_pages *pages;
     void (*visit)(void *context, const struct os_thread_memory *thread);

@@ -302,3 +302,5 @@ void allocators_hook_extras(bool program_has_malloc) {
 
 /* Export tables lead every later module to the hooks, so a load needs no preparation. */
 void allocators_hook_system_library(void) {}
+
+void allocators_prepare_for_scan(bool forked) { (void)forked; }

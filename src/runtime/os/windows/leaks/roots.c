@@ -59,8 +59,8 @@ static void trace_threads(struct scan *scan) {
     trace_caller(scan);
     for (const struct os_stopped_thread *thread = scan->world.threads; thread;
          thread = thread->next) {
-        trace_words(scan, thread->registers);
-        trace_words(scan, thread->vector_registers);
+        trace_registers(scan, thread->registers);
+        trace_registers(scan, thread->vector_registers);
         trace_stack(scan, thread->sp);
     }
     /* Until a new thread runs, cairn holds its argument. */
@@ -95,4 +95,10 @@ void scan_roots(struct scan *scan) {
         if (region->os.kind != OS_REGION_OTHER && !region->is_allocators && !region->has_thread)
             trace_memory(scan, region, region->os.start, region->os.end);
     if (scan->own_blocks_left) trace_systems_own_blocks(scan);
+}
+
+enum mapping_maker library_heap_maker(uintptr_t start,
+                                      uintptr_t *end) { // NOLINT(readability-non-const-parameter)
+    (void)start, (void)end;
+    return MAKER_UNKNOWN;
 }

@@ -39,3 +39,11 @@ struct address_range os_pages_next(struct os_pages *pages, uintptr_t start, uint
     (void)pages, (void)private_only;
     return (struct address_range){start, start < end ? end - start : 0};
 }
+
+uint32_t os_resident_pages(uintptr_t first, size_t count) {
+    (void)first, (void)count;
+    return UINT32_MAX;
+}
+
+void *const volatile *os_system_malloc_hook(void) { return NULL; }
+bool os_system_malloc_fills_blocks(void) { return false; }

@@ -1,0 +1,40 @@
+/* glibc's aids for debugging malloc, which put bytes of their own in and behind a block. */
+#include <malloc.h>
+
+#include "runtime/os/linux/dynamic.h"
+#include "runtime/os/linux/linux.h"
+#include "runtime/os/space.h"
+#include "runtime/sources/heap/clearing.h"
+#include "runtime/text.h"
+
+/* By the library's own import, since the executable may hold the variable in its place. */
+void *const volatile *os_system_malloc_hook(void) {
+    static void *const always_set = (void *)&always_set;
+    if (!os_system_realloc_has_hook()) return NULL;
+    const struct link_map *libc = os_system_library();
+    struct dynamic dynamic;
+    dynamic_read(libc->l_addr, libc->l_ld, &dynamic);
+    for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
+        for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
+            const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];
+            const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+            if (strcmp(dynamic.strings + symbol->st_name, "__malloc_hook") == 0)
+                return *(void *const **)(dynamic.bias + relocation->r_offset);
+        }
+    }
+    return &always_set;
+}
+
+bool os_system_malloc_fills_blocks(void) {
+    for (char *const *entry = os_environment(); *entry; entry++) {
+        if (text_value_of(*entry, "MALLOC_PERTURB_")) return true;
+        for (const char *at = text_value_of(*entry, "GLIBC_TUNABLES"); at && *at; at++)
+            if (text_after(at, "malloc.perturb") || text_after(at, "mem.tagging")) return true;
+    }
+    return false;
+}
+
+EXPORTED int mallopt(int parameter, int value) {
+    if (parameter == M_PERTURB && value) clearing_notice_pattern();
+    return OS_NEXT(mallopt)(parameter, value);
+}

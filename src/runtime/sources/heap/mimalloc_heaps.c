@@ -1,0 +1,65 @@
+#include "runtime/sources/heap/mimalloc_heaps.h"
+
+#include "runtime/sources/heap/calls.h"
+#include "runtime/sources/heap/entry_points.h"
+#include "runtime/sources/heap/record.h"
+#include "runtime/sources/heap/sampling.h"
+
+#define AS_HOOK(name, shape, size, count, block)                                                  \
+    static struct entry_point entry_##name = {shape, size, count, false, NULL, block};            \
+    static uintptr_t hook_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
+                                 uintptr_t f) {                                                   \
+        return record_call(&(struct call){&entry_##name, {a, b, c, d, e, f}, ARCH_CALLER()});     \
+    }
+#define AS_REBINDING(name, ...) {#name, (void *)hook_##name, &entry_##name.next},
+
+MIMALLOC_HEAP_ENTRY_POINTS(AS_HOOK)
+
+typedef bool block_visitor(const void *owner, const void *area, void *block, size_t size,
+                           void *context);
+static bool (*visit_blocks)(const void *owner, bool each_block, block_visitor *visit,
+                            void *context);
+static void (*next_destroy)(void *owner);
+static void *(*backing_heap)(void);
+
+static void free_nothing(void) {}
+
+/* An aligned block starts inside the one that mimalloc lists. Few blocks of a sampled heap are
+ * recorded, so there only the places that plain alignment gives are tried. */
+static bool record_release(const void *owner, const void *area, void *block, size_t size,
+                           void *caller) {
+    static const struct entry_point release = {RELEASES, -1, -1, false, (void *)free_nothing, 0};
+    (void)owner, (void)area;
+    uintptr_t start = (uintptr_t)block;
+    for (uintptr_t at = start; block && at - start < size;
+         at += sampling_is_on() ? at & -at : sizeof at) {
+        if (!block_is_recorded(at)) continue;
+        record_call(&(struct call){&release, {at}, *(const struct frame_state *)caller});
+        break;
+    }
+    return true;
+}
+
+/* It frees all of a heap's blocks at once, unless that is the thread's own. */
+static void hook_destroy(void *owner) {
+    struct frame_state caller = ARCH_CALLER();
+    if (heap.group && owner && owner != backing_heap())
+        visit_blocks(owner, true, record_release, &caller);
+    next_destroy(owner);
+}
+
+/* mimalloc's other functions end in a jump to these. Such a call would get a second chance of being
+ * sampled, so the library's own calls are not hooked. */
+bool mimalloc_heaps_hook(os_module module) {
+    // clang-format off
+    static const struct os_rebinding rebindings[] = {
+        MIMALLOC_HEAP_ENTRY_POINTS(AS_REBINDING)
+        {"mi_heap_destroy", (void *)hook_destroy, (void **)&next_destroy},
+    };
+    // clang-format on
+    if (visit_blocks && backing_heap) return true;
+    visit_blocks = os_module_function(module, "mi_heap_visit_blocks");
+    backing_heap = os_module_function(module, "mi_heap_get_backing");
+    return !visit_blocks || !backing_heap ||
+           os_rebind_other_callers(module, rebindings, COUNT_OF(rebindings));
+}

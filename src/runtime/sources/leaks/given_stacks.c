@@ -1,0 +1,108 @@
+#include "runtime/sources/leaks/given_stacks.h"
+
+#include "runtime/core/arena.h"
+#include "runtime/core/lock.h"
+#include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/scan.h"
+
+struct left_word {
+    const uintptr_t *address;
+    uintptr_t value;
+};
+
+/* One for each stretch of memory, however many threads ran there. A forked child inherits them. */
+static struct given_stack {
+    struct address_range range; /* empty if this record is spare */
+    struct left_word *words;
+    size_t count, capacity;
+    uintptr_t descriptor, last_sp;
+    struct given_stack *next;
+} * given_stacks;
+
+static struct given_stack *record_for(struct address_range range) {
+    struct given_stack *found = NULL;
+    for (struct given_stack *stack = given_stacks; stack; stack = stack->next) {
+        if (range_holds(range, stack->range.start) || range_holds(stack->range, range.start))
+            stack->range.size = stack->count = 0;
+        if (!stack->range.size && (!found || stack->capacity > found->capacity)) found = stack;
+    }
+    if (found) return found;
+    found = arena_allocate_inherited(sizeof *found);
+    if (!found) return NULL;
+    found->next = given_stacks;
+    STORE_RELEASE(given_stacks, found);
+    return found;
+}
+
+static bool grow(struct given_stack *stack) {
+    enum { FIRST_CAPACITY = 32 };
+    size_t capacity = larger(2 * stack->capacity, FIRST_CAPACITY);
+    struct left_word *words = arena_allocate_inherited(capacity * sizeof *words);
+    if (!words) return false;
+    for (size_t i = 0; i < stack->count; i++) words[i] = stack->words[i];
+    stack->words = words;
+    stack->capacity = capacity;
+    return true;
+}
+
+static void remember_words(struct given_stack *stack, uintptr_t start, uintptr_t end) {
+    for (const uintptr_t *word = (const uintptr_t *)round_up(start, sizeof *word);
+         (uintptr_t)(word + 1) <= end; word++) {
+        uintptr_t pointer = *word & (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
+        bool is_near_blocks = pointer >= ARCH_SMALLEST_PAGE && blocks_entry_at(pointer);
+        if (is_near_blocks && (stack->count < stack->capacity || grow(stack)))
+            stack->words[stack->count++] = (struct left_word){word, *word};
+    }
+}
+
+static void remember_stack(void *argument) {
+    enum { BATCH = 32 };
+    const struct given_stack *own = argument;
+    struct address_range range = own->range;
+    struct given_stack *stack = record_for(range);
+    if (!stack) return;
+    stack->range = range;
+    stack->descriptor = own->descriptor;
+    stack->last_sp = own->last_sp;
+    size_t page_size = os_page_size();
+    uintptr_t end = range.start + range.size;
+    for (uintptr_t first = range.start & -page_size; first < end; first += BATCH * page_size) {
+        size_t count = smaller(BATCH, (end - first + page_size - 1) / page_size);
+        uint32_t resident = os_resident_pages(first, count);
+        for (uintptr_t page = first; page < first + count * page_size;
+             page += page_size, resident >>= 1)
+            if (resident & 1 && os_can_read(page))
+                remember_words(stack, larger(page, range.start), smaller(page + page_size, end));
+    }
+}
+
+void given_stacks_notice_thread_end(void) {
+    struct given_stack own = {.range = os_given_stack(),
+                              .descriptor = os_thread_descriptor(),
+                              .last_sp = ARCH_CALLER_SP()};
+    if (own.range.size && heap_sees_every_block()) run_locked(remember_stack, &own);
+}
+
+/* glibc empties the thread's cache of free blocks after the last destructor. A program that has put
+ * those frames to use will have written over the descriptor just above them too. */
+static void find_last_frames(struct scan *scan, const struct given_stack *stack) {
+    enum { BELOW = 1024, ABOVE = 256 };
+    if (os_stack_of_descriptor(scan->pages, stack->descriptor).start == stack->range.start)
+        range_list_add(&scan->dead_stack, larger(stack->last_sp - BELOW, stack->range.start),
+                       stack->last_sp + ABOVE);
+}
+
+void given_stacks_find_dead(struct scan *scan, const struct range_list *live) {
+    for (const struct given_stack *stack = given_stacks; stack; stack = stack->next) {
+        if (!stack->range.size || range_list_meets(live, stack->range)) continue;
+        find_last_frames(scan, stack);
+        for (size_t i = 0; i < stack->count; i++) {
+            uintptr_t address = (uintptr_t)stack->words[i].address;
+            uintptr_t value = 0;
+            if (os_pages_next(scan->pages, address, address + sizeof value, false).size &&
+                os_pages_copy(scan->pages, address, &value, sizeof value) &&
+                value == stack->words[i].value)
+                range_list_add(&scan->dead_stack, address, address + sizeof value);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+"""New blocks are cleared of the pointers that their memory held, and of nothing else."""
+import ctypes.util
+
+import pytest
+from support import execute
+
+
+@pytest.fixture(params=["c", "jemalloc", "tcmalloc_minimal", "mimalloc"])
+def allocator(request):
+    name = ctypes.util.find_library(request.param)
+    if not name:
+        pytest.skip(f"{request.param} is not installed")
+    return {} if request.param == "c" else {"LD_PRELOAD": name}
+
+
+@pytest.mark.parametrize("flags", [[], ["--check"], ["--no-scan"]], ids=" ".join)
+def test_a_block_its_tail_and_what_realloc_adds_are_cleared(cairn, program, allocator, flags):
+    command = [program("recycled.c"), "stale"]
+    assert int(execute(command, env=allocator).stdout) > 4000
+    assert int(cairn.run(*command, flags=["--quiet", *flags], env=allocator).stdout) <= 2
+
+
+def test_a_sampled_run_clears_nothing(cairn, program):
+    command = [program("recycled.c"), "stale"]
+    run = cairn.run(*command, flags=["--quiet", "-e", "MEMLEAK@1"])
+    assert run.stdout == execute(command).stdout
+
+
+@pytest.mark.parametrize("scene, env", [
+    ("pattern", {"MALLOC_PERTURB_": "90"}), ("pattern_by_mallopt", {}),
+    ("pattern", {"GLIBC_TUNABLES": "glibc.malloc.arena_max=2:glibc.malloc.perturb=90"}),
+    ("pattern", {"LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF": "junk:true"})])
+def test_a_fill_pattern_stays(cairn, program, scene, env):
+    command = [program("recycled.c"), scene]
+    native = execute(command, env=env).stdout
+    assert native.startswith("2001 2008") and native.endswith(" 56\n")
+    assert cairn.run(*command, env=env).stdout == native
+
+
+def test_malloc_check_finds_its_marks_behind_each_block(cairn, program):
+    env = {"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": "3"}
+    assert int(cairn.run(program("recycled.c"), "stale", env=env).stdout) <= 2
+
+
+def test_no_page_is_given_memory(cairn, program, allocator):
+    command = [program("recycled.c"), "resident"]
+    native, profiled = (sum(map(int, result.stdout.split())) for result in [
+        execute(command, env=allocator), cairn.run(*command, env=allocator)])
+    assert profiled <= native * 1.02  # the blocks lie a little differently
+
+
+def test_a_freed_block_that_kept_its_guard_page_is_given_out_again(cairn, program, allocator):
+    assert cairn.run(program("recycled.c"), "guarded", env=allocator).stdout == "done\n"

@@ -17,7 +17,7 @@ def totals(run):
 
 @pytest.mark.parametrize("restriction", ["user", pytest.param("root", marks=needs_root)])
 @pytest.mark.parametrize("activity", ["waiting", "answering", "resizing", "breeding", "changing",
-                                      "orphaned"])
+                                      "orphaned", "mapping"])
 def test_a_daemon_without_privileges_gets_a_verdict(cairn, program, restriction, activity):
     if activity == "answering" and platform.machine() != "x86_64":
         pytest.skip("a wait that was cut short is made again only on x86-64")

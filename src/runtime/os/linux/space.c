@@ -126,7 +126,8 @@ uint32_t os_resident_pages(uintptr_t first, size_t count) {
     return bits;
 }
 
-/* mincore cannot tell a page that is swapped out from one that was never touched. */
+/* mincore cannot tell a page that is swapped out from one that was never touched. It also calls all
+ * of a file resident, even past its end, if the process may not write to it: so each is probed. */
 static void guess_states(struct os_pages *pages) {
     unsigned char resident[OS_PAGES_WINDOW] = {0};
     size_t page_size = os_page_size();
@@ -134,7 +135,7 @@ static void guess_states(struct os_pages *pages) {
         SYSCALL(mincore, pages->first * page_size, pages->count * page_size, resident) == 0;
     uint64_t otherwise = pages->has_swap || !known ? PAGE_SWAPPED : 0;
     for (size_t i = 0; i < pages->count; i++)
-        pages->states[i] = known && resident[i] & 1 ? PAGE_PRESENT : otherwise;
+        pages->states[i] = known && resident[i] & 1 ? PAGE_SWAPPED : otherwise;
 }
 
 static void read_states(struct os_pages *pages, uintptr_t page, uintptr_t end_page) {

@@ -55,7 +55,7 @@ struct leaks leaks_group(const struct losses *losses, const uint32_t *places) {
             place = places[place];
         }
         uint32_t index = idmap_add(&by_owner, owner, (uint32_t)leaks.count);
-        if (index == leaks.count) VEC_PUSH(leaks, (struct leak){.owner = owner});
+        if (index >= leaks.count) index = VEC_PUSH(leaks, (struct leak){.owner = owner});
         struct leak *leak = &leaks.items[index];
         add_loss(&leak->bytes, &leak->count, loss);
         if (!loss->is_indirect) {
@@ -63,7 +63,8 @@ struct leaks leaks_group(const struct losses *losses, const uint32_t *places) {
             continue;
         }
         uint32_t part = idmap_add(&by_part, idmap_pair(owner, place), (uint32_t)leak->parts.count);
-        if (part == leak->parts.count) VEC_PUSH(leak->parts, (struct leak_part){.place = place});
+        if (part >= leak->parts.count)
+            part = VEC_PUSH(leak->parts, (struct leak_part){.place = place});
         add_loss(&leak->parts.items[part].bytes, &leak->parts.items[part].count, loss);
     }
     idmap_free(&by_part);

@@ -69,12 +69,12 @@ void pattern_free(struct prepared_pattern *pattern) {
 }
 
 static bool glob_matches(const char *glob, const char *text) {
-    return glob && text && *text && fnmatch(glob, text, 0) == 0;
+    return glob && *text && fnmatch(glob, text, 0) == 0;
 }
 
 static bool module_matches(const char *glob, const struct profile_names *names, uint32_t module) {
     return glob_matches(glob, names->profile->modules.items[module].path) ||
-           glob_matches(glob, names->real_paths[module]);
+           (names->real_paths[module] && glob_matches(glob, names->real_paths[module]));
 }
 
 static bool is_libc_alias(const char *name, const name_list *known) {
@@ -180,7 +180,7 @@ bool pattern_matches(const struct prepared_pattern *pattern, struct profile_name
     bool in_libc = module_is_libc(&profile->modules.items[function->module]);
     switch (pattern->kind) {
     case PATTERN_ANYWHERE:
-        return glob_matches(pattern->glob, frame->file) ||
+        return (frame->file && glob_matches(pattern->glob, frame->file)) ||
                module_matches(pattern->glob, names, function->module) ||
                (function->kind == FRAME_CODE && !function->module &&
                 strstr(pattern->text, "<unknown module>")) ||
@@ -231,7 +231,7 @@ static bool sanitizer_matches_new(const struct prepared_pattern *pattern, uint32
     for (int i = ALLOCATOR_NEW; matches && i < ALLOCATOR_COUNT; i++) {
         if (!(functions & ALLOCATOR_BIT(i))) continue;
         char *signature = demangle_signature(allocator_symbol(i));
-        matches = glob_matches(pattern->glob, signature);
+        matches = signature && glob_matches(pattern->glob, signature);
         free(signature);
     }
     return matches;

@@ -98,6 +98,20 @@ static bool may_be_private_to_libc(const struct matcher *matcher, size_t i, uint
            module_is_libc(module_of(matcher->profile, path));
 }
 
+/* Nor are the calls inlined there known. So a rule may name some before the function that has them.
+ */
+static void pass_inlined_in_libc(const struct matcher *matcher, size_t first, uint32_t path) {
+    if (!first || is_gap(matcher, first - 1) || path_frame(matcher->profile, path)->file ||
+        path_function(matcher->profile, path)->unnamed ||
+        !module_is_libc(module_of(matcher->profile, path)))
+        return;
+    for (size_t i = first; i < matcher->count && matcher->patterns[i].bare; i++) {
+        const char *name = matcher->patterns[i].bare;
+        if (i > first && matches(matcher, i, path)) matcher->states[i + 1] = true;
+        if (text_starts(name, "_Z") || text_starts(name, "_R") || !strcmp(name, "main")) return;
+    }
+}
+
 static bool matches_outwards(struct matcher *matcher, struct allocation allocation) {
     size_t count = matcher->count;
     bool *states = matcher->states;
@@ -108,6 +122,7 @@ static bool matches_outwards(struct matcher *matcher, struct allocation allocati
         for (size_t i = count; i--;) {
             if (!states[i] || is_gap(matcher, i)) continue;
             states[i + 1] |= matches(matcher, i, path) || may_be_private_to_libc(matcher, i, path);
+            pass_inlined_in_libc(matcher, i, path);
             states[i] = may_skip;
         }
         pass_gaps(matcher);

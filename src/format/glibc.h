@@ -68,8 +68,9 @@ static inline bool glibc_is_thread(const struct glibc_reader *reader, uint64_t l
 }
 
 static inline size_t glibc_result_index(const uint64_t start[4]) {
-    enum { MAX_PRIORITY = 99, MAX_POLICY = 15, POLICY_FLAGS = 0x40000000 };
-    return (uint32_t)start[2] <= MAX_PRIORITY && (start[2] >> 32 & ~POLICY_FLAGS) <= MAX_POLICY;
+    enum { HIGHEST_PRIORITY = 99, HIGHEST_POLICY = 15, POLICY_FLAGS = 0x40000000 };
+    return (uint32_t)start[2] <= HIGHEST_PRIORITY &&
+           (start[2] >> 32 & ~POLICY_FLAGS) <= HIGHEST_POLICY;
 }
 
 static inline bool glibc_read_thread(const struct glibc_reader *reader, uint64_t link,

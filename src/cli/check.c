@@ -165,7 +165,8 @@ static void print(const struct check_request *request, const struct check *check
         render(request, check, stdout_is_taken ? stderr : stdout, check_print);
         return;
     }
-    bool is_quiet = check->outcome == CHECK_PASSED && arguments_has(request->arguments, "quiet");
+    bool is_quiet = check->outcome == CHECK_PASSED && arguments_has(request->arguments, "quiet") &&
+                    !check->excused.carried.problems.texts.count;
     if (printing == PRINT_AFTER_RUN ? !is_quiet
                                     : printing == PRINT_FAILURE && check->outcome == CHECK_FAILED)
         print_after_run(request, check);

@@ -34,7 +34,8 @@ int __lsan_is_turned_off(void) { return is_off; }
 SITE static void *make(size_t size) { return memset(keep(malloc(size)), 0, size); }
 SITE static void lose(size_t size) { keep(make(size)); }
 
-SITE static void wipe_stack(void) {
+/* AddressSanitizer's guards around the array would stay as they were. */
+SITE __attribute__((no_sanitize("address"))) static void wipe_stack(void) {
     char junk[32 << 10];
     keep(memset(junk, 0, sizeof junk));
 }

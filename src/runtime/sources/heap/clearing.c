@@ -20,7 +20,14 @@ void clearing_notice_pattern(void) {
     STORE_RELAXED(clearing.chunks_below, 0);
 }
 
+/* Its malloc_usable_size aborts while it starts, and clearing would change what it reports. */
+static bool allocator_is_sanitizer(void) {
+    os_module allocator = os_module_at(heap.allocator.start);
+    return allocator && os_module_function(allocator, "__sanitizer_set_report_path");
+}
+
 void clearing_start(void) {
+    if (!heap.allocator_is_system && allocator_is_sanitizer()) return;
     os_module system = os_system_library();
     clearing.fill = os_module_function(system, "memset");
     malloc_hook = os_system_malloc_hook();

@@ -201,6 +201,7 @@ enum {
     GLIBC_CHUNK_MAPPED_ALONE = 2,
     GLIBC_CHUNK_IN_THREAD_ARENA = 4,
     GLIBC_CHUNK_FLAGS = 7,
+    GLIBC_SMALLEST_PAGE = 4096,
 };
 
 /* What a block of this size can hold if its chunk is no larger than it has to be. */
@@ -211,18 +212,23 @@ static inline uint64_t glibc_least_usable_size(uint64_t size) {
            (GLIBC_CHUNK_HEADER - 1);
 }
 
-/* What it can hold by the word before it; `size` if that word is no such block's header. */
-static inline uint64_t glibc_usable_size(uint64_t header, uint64_t size) {
-    enum { MAX_SLACK = 64, MAX_MAPPED_SLACK = 64 << 10 };
-    bool is_mapped = header & GLIBC_CHUNK_MAPPED_ALONE;
-    uint64_t usable = (header & ~(uint64_t)GLIBC_CHUNK_FLAGS) -
-                      (is_mapped ? GLIBC_CHUNK_ALIGNMENT : GLIBC_CHUNK_HEADER);
-    return usable - size <= (is_mapped ? MAX_MAPPED_SLACK : MAX_SLACK) ? usable : size;
+/* What a block can hold by the word before it; 0 if that word is no header of such a block. pvalloc
+ * rounds up to a page, and a mapping may have had to be far larger for its alignment. */
+static inline uint64_t glibc_usable_size(uint64_t block, uint64_t header, uint64_t size) {
+    enum { MAX_SLACK = 64, MAX_PAGE_SLACK = (64 << 10) + MAX_SLACK };
+    uint64_t chunk_size = header & ~(uint64_t)GLIBC_CHUNK_FLAGS;
+    if (header & GLIBC_CHUNK_MAPPED_ALONE) {
+        uint64_t usable = chunk_size - GLIBC_CHUNK_ALIGNMENT;
+        return usable - size <= UINT32_MAX && (block + usable) % GLIBC_SMALLEST_PAGE == 0 ? usable
+                                                                                          : 0;
+    }
+    uint64_t usable = chunk_size - GLIBC_CHUNK_HEADER;
+    return usable - size <= (block % GLIBC_SMALLEST_PAGE ? MAX_SLACK : MAX_PAGE_SLACK) ? usable : 0;
 }
 
 /* The heaps of threads' arenas start on multiples of their largest size. That is 64 MiB, or up to
  * 2.42, with the tunable glibc.malloc.hugetlb, four huge pages. */
-enum { GLIBC_HEAP_STEP = 8 << 20, GLIBC_MAX_HEAP_HEADER = 128, GLIBC_SMALLEST_PAGE = 4096 };
+enum { GLIBC_HEAP_STEP = 8 << 20, GLIBC_MAX_HEAP_HEADER = 128 };
 
 struct glibc_heap {
     uint64_t arena;    /* it lies just behind the header of its first heap */

@@ -37,9 +37,8 @@ def test_a_fill_pattern_stays(cairn, program, scene, env):
     assert cairn.run(*command, env=env).stdout == native
 
 
-def test_malloc_check_finds_its_marks_behind_each_block(cairn, program):
-    env = {"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": "3"}
-    assert int(cairn.run(program("recycled.c"), "stale", env=env).stdout) <= 2
+def test_realloc_keeps_all_that_was_granted(cairn, program, allocator):
+    assert cairn.run(program("recycled.c"), "granted", env=allocator).stdout == "done\n"
 
 
 def test_no_page_is_given_memory(cairn, program, allocator):

@@ -89,7 +89,7 @@ def test_limited_address_space_goes_to_the_program_first(cairn, program, limit):
         assert exact or mib < 64
 
 
-@pytest.mark.parametrize("limit, least_kib", [("as", 4608), ("data", 1792)])
+@pytest.mark.parametrize("limit, least_kib", [("as", 4864), ("data", 2048)])
 def test_a_start_that_runs_out_of_memory_at_any_step_is_reported(cairn, program, limit, least_kib):
     for kib in range(least_kib, least_kib + 3072, 256):
         assert not run_limited(cairn, program, limit, kib)[1]

@@ -101,6 +101,23 @@ def test_dead_stack_is_no_root_around_a_handler_on_an_alternate_stack(cairn, pro
     assert run.inclusive("hold", "reachable_bytes") == 500
 
 
+def test_a_coroutine_that_began_as_a_handler_leaves_the_threads_stack_live(cairn, program):
+    run = cairn.run(program("signal-stacks.c"), "coroutine")
+    assert (verdict(run)["lost_count"], run.inclusive("hold", "reachable_count")) == (0, 2)
+
+
+@pytest.mark.parametrize("allocator", ["c", "jemalloc", "tcmalloc_minimal", "mimalloc"])
+@pytest.mark.parametrize("scene, lost", [("aligned_new", 50 * 128), ("dangling", 1024),
+                                         ("stack_top", 0)])
+def test_blocks_beside_others_and_from_any_operator(cairn, program, allocator, scene, lost):
+    name = ctypes.util.find_library(allocator)
+    if not name:
+        pytest.skip(f"{allocator} is not installed")
+    run = cairn.run(program("neighbours.cpp", "-std=c++17"), scene,
+                    env={} if allocator == "c" else {"LD_PRELOAD": name})
+    assert verdict(run)["lost_bytes"] == lost
+
+
 def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
     if not os.path.exists("/usr/include/mimalloc.h"):
         pytest.skip("mimalloc is not installed")
@@ -108,7 +125,7 @@ def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
     run = cairn.run(binary)
     assert [run.inclusive(function, metric) for function in ("fill", "grow")
             for metric in ("alloc_bytes", "leaked_bytes")] == [30000 + (1 << 20), 0, 4005, 3000]
-    assert (verdict(run)["lost_count"], run.inclusive("churn", "alloc_count")) == (0, 200000)
+    assert (verdict(run)["lost_bytes"], run.inclusive("churn", "alloc_count")) == (11, 200000)
     sampled = cairn.run(binary, flags=["--quiet", "-e", "MEMLEAK@4096"], env={"CAIRN_SEED": "1"})
     assert sampled.inclusive("churn", "alloc_count") == pytest.approx(200000, rel=0.1)
     assert sampled.inclusive("fill", "leaked_bytes") < 1 << 20

@@ -1,5 +1,6 @@
 /* Uses heaps of its own with mimalloc: one is destroyed with its blocks, and one leaves them. */
 #include <mimalloc.h>
+#include <sys/mman.h>
 
 #include "site.h"
 
@@ -27,6 +28,18 @@ SITE static void churn(void) {
     free(block);
 }
 
+/* Its only pointer is in a freed block, in memory that the program has handed over. */
+SITE static void lose_in_arena(void) {
+    enum { SIZE = 128 << 20 };
+    char *start = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mi_arena_id_t id;
+    CHECK(mi_manage_os_memory_ex(start + -(size_t)start % SIZE, SIZE, true, false, true, -1, true,
+                                 &id));
+    void *volatile *table = mi_heap_malloc(mi_heap_new_in_arena(id), 64);
+    table[4] = malloc(11);
+    mi_free((void *)table);
+}
+
 int main(void) {
     mi_heap_t *heap = mi_heap_new();
     fill(heap);
@@ -35,5 +48,6 @@ int main(void) {
     grow(heap);
     mi_heap_delete(heap);
     churn();
+    lose_in_arena();
     return 0;
 }

@@ -78,6 +78,18 @@ static void resident(void) {
     }
 }
 
+/* These get far more than they ask for. */
+static void granted(void) {
+    unsigned char *blocks[] = {memalign(1 << 20, 200000), memalign(PAGE, 100),
+                               getenv("LD_PRELOAD") ? valloc(100) : pvalloc(100)};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        size_t size = malloc_usable_size(scribble(blocks[i]));
+        unsigned char *block = realloc(blocks[i], 2 * size);
+        for (size_t at = 0; at < size; at++) CHECK(block[at] == 1 + at % 251);
+    }
+    puts("done");
+}
+
 /* As a coroutine's stack may be: freed with its guard, and given out again. */
 static void guarded(void) {
     for (int round = 0; round < 3; round++) {
@@ -95,11 +107,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"stale", stale},
-                  {"pattern", pattern},
-                  {"pattern_by_mallopt", pattern_by_mallopt},
-                  {"resident", resident},
-                  {"guarded", guarded}};
+    } scenes[] = {
+        {"stale", stale},       {"pattern", pattern}, {"pattern_by_mallopt", pattern_by_mallopt},
+        {"resident", resident}, {"granted", granted}, {"guarded", guarded}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0) return scenes[i].run(), 0;
     return 2;

@@ -1,7 +1,9 @@
 /* signal-stacks SCENE: loses 20 blocks whose last pointers are in dead stack, while a handler runs
  * or has run on an alternate stack. The frame that the signal interrupts holds one more. */
+#undef _FORTIFY_SOURCE /* which refuses a jump to another stack */
 #include <pthread.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <string.h>
 
@@ -27,7 +29,10 @@ SITE static void wipe(void) {
     keep(memset(junk, 0, sizeof junk));
 }
 
+static sigjmp_buf coroutine;
+
 static void handle(int number) {
+    if (is("coroutine") && !sigsetjmp(coroutine, 0)) return;
     if (is("nested") && number == SIGUSR1) raise(SIGUSR2);
     if (is("lost_in_handler") || is("returned")) lose();
     if (is("returned")) return;
@@ -37,14 +42,25 @@ static void handle(int number) {
     for (;;) pause();
 }
 
+/* Deeper than the frame that the signal interrupted. */
+SITE static void resume_coroutine(void) {
+    void *volatile held[1024] = {0};
+    hold(held);
+    siglongjmp(coroutine, 1);
+}
+
 SITE static void *interrupt(void *stack) {
     void *volatile held;
     hold(&held);
     stack_t alternate = {stack, is("disarmed") ? AUTODISARM : 0, STACK_SIZE};
     CHECK(sigaltstack(&alternate, NULL) == 0);
-    if (!is("lost_in_handler") && !is("returned")) lose();
+    if (!is("lost_in_handler") && !is("returned") && !is("coroutine")) lose();
     wipe();
     raise(SIGUSR1);
+    if (is("coroutine")) {
+        CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+        resume_coroutine();
+    }
     exit(0);
 }
 

@@ -65,15 +65,12 @@ void os_each_shared_mapping(void (*visit)(void *context, const struct os_shared_
 
 /* Signal stacks. Not on Windows. */
 
-struct os_signal_stack {
-    struct address_range range; /* empty if there is none */
-    uintptr_t interrupted_sp;   /* on the stack that the thread was on before */
-};
-/* The alternate stack that holds `sp`, by the kernel's frame at its top. All of [sp, end) is in
- * readable regions. */
-struct os_signal_stack os_find_signal_stack(struct os_pages *pages, uintptr_t sp, uintptr_t end);
-/* The calling thread's, if it has one and is not on it. */
-struct address_range os_idle_signal_stack(void);
+/* The alternate stack that a thread has registered through the C library; empty if none. */
+struct address_range os_signal_stack_of(struct os_pages *pages, uintptr_t descriptor);
+enum { OS_MAX_SIGNAL_FRAME = 64 << 10 };
+/* Where the thread was when its latest signal brought it to that stack; 0 if none has. The top
+ * OS_MAX_SIGNAL_FRAME bytes of the stack lie in readable regions. */
+uintptr_t os_interrupted_sp(struct os_pages *pages, struct address_range stack);
 
 /* The C library's structures */
 

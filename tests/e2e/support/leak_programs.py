@@ -27,8 +27,8 @@ ROOTS = [
     "pthread_setspecific(key, (void *)({value}));",
     "map_private(0)[{slot}] = {value};",
     "map_private(MAP_NORESERVE)[{slot} * 512] = {value};",
-    "slot *table = map(MAPPING_SIZE, MAP_SHARED | MAP_ANONYMOUS, -1); table[{slot} * 512] = {value};"
-    " madvise((void *)table, MAPPING_SIZE, MADV_DONTNEED);",
+    "slot *table = map(MAPPING_SIZE, MAP_SHARED | MAP_ANONYMOUS, -1); "
+    "table[{slot} * 512] = {value}; madvise((void *)table, MAPPING_SIZE, MADV_DONTNEED);",
     "int fd = new_file(); slot *table = map(MAPPING_SIZE, MAP_SHARED, fd); "
     "table[{slot} * 512] = {value}; munmap((void *)table, MAPPING_SIZE); "
     "keep(mmap(NULL, MAPPING_SIZE, PROT_READ, MAP_SHARED, fd, 0)); close(fd);",
@@ -59,7 +59,6 @@ class Program:
                       "-Wl,--no-as-needed", *ALLOCATORS[self.allocator], "-ldl"]
         self.functions, self.steps, self.slots = [], [], iter(range(256))
         self.sizes = [self.choose_size() for _ in range(self.random.randint(5, 60))]
-        self.has_plain_size = set()
         self.edges = {block: set() for block in range(len(self.sizes))}
         self.roots = set()
         self.make_blocks()
@@ -89,14 +88,12 @@ class Program:
 
     def make_blocks(self):
         for block, size in enumerate(self.sizes):
-            plain = [f"malloc({size})", f"malloc({size})", f"calloc(1, {size})",
-                     f"realloc(keep(malloc(1)), {size})"]
-            others = [f"realloc(keep(malloc({2 * size})), {size})", f"aligned(64, {size})"]
+            calls = [f"malloc({size})", f"malloc({size})", f"calloc(1, {size})",
+                     f"realloc(keep(malloc(1)), {size})", f"aligned(64, {size})",
+                     f"realloc(keep(malloc({size * 3 // 2})), {size})"]
             if self.allocator == "mimalloc":
-                others.append(f"mi_heap_malloc(mi_heap_new(), {size})")
-            call = self.random.choice(plain + others)
-            if call in plain:
-                self.has_plain_size.add(block)
+                calls.append(f"mi_heap_malloc(mi_heap_new(), {size})")
+            call = self.random.choice(calls)
             self.functions.append(f"SITE static void make_{block}(void) "
                                   f"{{ inverted[{block}] = ~(uintptr_t)keep({call}); }}")
         self.run_anywhere([f"make_{block}();" for block in range(len(self.sizes))])
@@ -116,10 +113,9 @@ class Program:
             source, target = (self.random.randrange(len(self.sizes)) for _ in range(2))
             words = self.sizes[source] // WORD
             place = f"WORDS({source})[{self.random.randrange(words - 1)}]" if words > 1 else None
-            if source in self.has_plain_size and (not place or self.random.random() < 0.3):
+            if not place or self.random.random() < 0.3:
                 place = f"LAST_USABLE({source})"
-            if place:
-                links[place] = source, target
+            links[place] = source, target
         for source, target in links.values():
             self.edges[source].add(target)
         self.run_anywhere([f"{place} = {self.pointer_to(target)};"

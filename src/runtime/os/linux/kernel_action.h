@@ -15,12 +15,11 @@ struct kernel_action {
     os_signal_mask mask;
 };
 
-/* The handler runs with all signals blocked, on the thread's signal stack if it has one.
+/* The handler runs with all signals blocked. `flags` may be SA_ONSTACK.
  * `displaced` is left alone if the handler is in place already. */
-static inline bool kernel_action_take(int signal, signal_handler *handler,
+static inline bool kernel_action_take(int signal, signal_handler *handler, unsigned long flags,
                                       struct kernel_action *displaced) {
-    struct kernel_action action = {handler,
-                                   SA_SIGINFO | SA_RESTART | SA_ONSTACK | ARCH_RESTORER_FLAG,
+    struct kernel_action action = {handler, SA_SIGINFO | SA_RESTART | flags | ARCH_RESTORER_FLAG,
                                    ARCH_RESTORER, ~(os_signal_mask)0};
     struct kernel_action old = {0};
     SYSCALL(rt_sigaction, signal, 0, &old, sizeof old.mask);

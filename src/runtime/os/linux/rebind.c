@@ -148,7 +148,8 @@ static bool rebind(const struct link_map *map, const struct os_rebinding *rebind
                    (struct address_range){(uintptr_t)dynamic.symbols,
                                           dynamic_symbol_count(&dynamic) * sizeof *symbol});
         job.ok &= redirect(&dynamic, &writer, &rebindings[i], symbol->st_value);
-        if (map->l_ld != _DYNAMIC)
+        /* Without `loaded_too`, a slot that leads to the original is as it should be. */
+        if (map->l_ld != _DYNAMIC && loaded_too)
             displaced_add_hook(dynamic.strings + symbol->st_name, rebindings[i].replacement,
                                current);
     }

@@ -1,46 +1,57 @@
 /* The kernel starts an alternate stack with a frame that describes that stack, and holds the
- * registers of the code that the signal interrupted. */
+ * registers of the code that the signal interrupted. Some libraries make coroutines by leaving a
+ * handler and coming back to it, so the frame counts only while its stack is registered. */
 #include <signal.h>
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/space.h"
 
-enum { MIN_STACK_SIZE = 2048, REGISTERS_SIZE = 512 };
-#define KNOWN_FLAGS (1U << 31 | SS_ONSTACK) /* the first is SS_AUTODISARM */
+enum { REGISTERS_SIZE = 512 };
 
-static struct os_signal_stack read_frame(uintptr_t at, uintptr_t sp, uintptr_t end) {
-    const stack_t *stack = (const stack_t *)at;
-    struct address_range range = {(uintptr_t)stack->ss_sp, stack->ss_size};
+/* Inverted, or it would keep a block from being lost. The kernel tells only a thread's own. */
+static __thread struct address_range registered;
+
+EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
+    int failure = OS_NEXT(sigaltstack)(stack, old);
+    if (!failure && stack)
+        registered = (struct address_range){~(uintptr_t)stack->ss_sp,
+                                            stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size};
+    return failure;
+}
+
+struct address_range os_signal_stack_of(struct os_pages *pages, uintptr_t descriptor) {
+    struct address_range found = {0};
+    os_pages_copy(pages, descriptor + ((uintptr_t)&registered - os_thread_descriptor()), &found,
+                  sizeof found);
+    return (struct address_range){~found.start, found.size};
+}
+
+static uintptr_t read_frame(uintptr_t at, struct address_range stack) {
+    const stack_t *saved = (const stack_t *)at;
     const ucontext_t *context = (const ucontext_t *)(at - offsetof(ucontext_t, uc_stack));
     uintptr_t last = (uintptr_t)&context->uc_mcontext + REGISTERS_SIZE - 1;
-    if (!range_holds(range, sp) || !range_holds(range, last) || last >= end ||
-        range.size < MIN_STACK_SIZE || range.size > UINT32_MAX ||
-        (unsigned)stack->ss_flags & ~KNOWN_FLAGS || !os_can_read(last) || context->uc_link)
-        return (struct os_signal_stack){0};
+    if ((uintptr_t)saved->ss_sp != stack.start || saved->ss_size != stack.size ||
+        !range_holds(stack, last) || !os_can_read(last))
+        return 0;
     struct registers registers;
     arch_registers_of_context(context, &registers);
-    uintptr_t interrupted_sp = registers.values[ARCH_STACK_REGISTER];
-    /* A nested handler's frame, or a coroutine's own context, leads to the same stack. */
-    return range_holds(range, interrupted_sp - 1) || !os_can_read(interrupted_sp)
-               ? (struct os_signal_stack){0}
-               : (struct os_signal_stack){range, interrupted_sp};
+    uintptr_t sp = registers.values[ARCH_STACK_REGISTER];
+    /* A nested handler's frame leads to the same stack. */
+    return range_holds(stack, sp - 1) || !os_can_read(sp) ? 0 : sp;
 }
 
-struct os_signal_stack os_find_signal_stack(struct os_pages *pages, uintptr_t sp, uintptr_t end) {
-    for (struct address_range part = {round_up(sp, sizeof sp), 0};
+uintptr_t os_interrupted_sp(struct os_pages *pages, struct address_range stack) {
+    uintptr_t end = stack.start + stack.size;
+    uintptr_t found = 0;
+    for (struct address_range part = {round_up(end - smaller(stack.size, OS_MAX_SIGNAL_FRAME),
+                                               sizeof end),
+                                      0};
          (part = os_pages_next(pages, part.start + part.size, end, false)).size;) {
-        for (uintptr_t at = larger(part.start, sp + offsetof(ucontext_t, uc_stack));
-             at + sizeof(stack_t) <= part.start + part.size; at += sizeof sp) {
-            struct os_signal_stack found = read_frame(at & -sizeof sp, sp, end);
-            if (found.range.size) return found;
+        for (uintptr_t at = part.start; at + sizeof(stack_t) <= part.start + part.size;
+             at += sizeof at) {
+            uintptr_t sp = read_frame(at, stack);
+            if (sp) found = sp; /* a handler's own variables lie below the frame */
         }
     }
-    return (struct os_signal_stack){0};
-}
-
-struct address_range os_idle_signal_stack(void) {
-    stack_t stack = {0};
-    SYSCALL(sigaltstack, 0, &stack);
-    return (struct address_range){(uintptr_t)stack.ss_sp,
-                                  stack.ss_flags & (SS_ONSTACK | SS_DISABLE) ? 0 : stack.ss_size};
+    return found;
 }

@@ -78,7 +78,9 @@ static void on_signal(int number, siginfo_t *info, void *context) {
         work(&interrupt);
 }
 
-static bool take_signal(void) { return kernel_action_take(SIGNAL, on_signal, &others_action); }
+static bool take_signal(void) {
+    return kernel_action_take(SIGNAL, on_signal, SA_ONSTACK, &others_action);
+}
 
 static int hook_pthread_cancel(pthread_t thread) {
     int failure = next_pthread_cancel(thread);

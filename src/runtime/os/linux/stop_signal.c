@@ -129,7 +129,11 @@ static bool is_allowed(void) {
 static bool take_signal(uint32_t process) {
     if (stop.process != process) stop.targets = NULL;
     STORE_RELEASE(stop.process, process);
-    return kernel_action_take(SIGNAL, on_signal, &stop.libc_action);
+    /* A goroutine's stack has no room for a handler, and Go preempts with this signal. Other
+     * programs may have freed a signal stack without telling the kernel. */
+    struct kernel_action preemption = {0};
+    SYSCALL(rt_sigaction, SIGURG, 0, &preemption, sizeof preemption.mask);
+    return kernel_action_take(SIGNAL, on_signal, preemption.flags & SA_ONSTACK, &stop.libc_action);
 }
 
 struct round {

@@ -2,7 +2,7 @@
 
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/heap_pages.h"
-#include "runtime/sources/heap/usable_sizes.h"
+#include "runtime/sources/heap/library_blocks.h"
 
 enum { ALWAYS_CLEARED = 4 << 10, THOROUGHLY_CLEARED = 1 << 20 };
 
@@ -10,6 +10,7 @@ typedef uint64_t any_word __attribute__((may_alias, aligned(1)));
 
 struct clearing clearing;
 static size_t (*library_usable_size)(void *block);
+static void *plain_malloc;
 static void *const volatile *malloc_hook;
 static struct address_range system_library;
 static bool has_pattern;
@@ -33,9 +34,13 @@ void clearing_start(void) {
     malloc_hook = os_system_malloc_hook();
     if (os_system_heap_has_chunks())
         system_library = os_module_extent((uintptr_t)os_module_function(system, "exit"));
-    if (!heap.allocator_is_system)
+    if (!heap.allocator_is_system) {
         library_usable_size =
             os_module_function(os_module_at(heap.allocator.start), "malloc_usable_size");
+        plain_malloc = os_next_function("malloc");
+        library_blocks_start();
+        heap_pages_expect_many();
+    }
     clearing.is_on = clearing.fill != NULL;
     if (!clearing.is_on || !heap.has_chunks || malloc_hook || has_pattern ||
         os_system_malloc_fills_blocks())
@@ -55,7 +60,9 @@ static size_t usable_size(const struct entry_point *entry, void *block, size_t s
     if (library_usable_size && range_holds(heap.allocator, (uintptr_t)entry->next))
         return library_usable_size(block);
     if (heap.allocator_is_system && !heap.has_chunks) return size; /* as musl grants no more */
-    return has_header(entry, block) ? glibc_usable_size(clearing_header_of(block), size) : 0;
+    return has_header(entry, block)
+               ? glibc_usable_size((uintptr_t)block, clearing_header_of(block), size)
+               : 0;
 }
 
 size_t clearing_size_to_keep(const struct entry_point *entry, void *block, struct block record) {
@@ -86,12 +93,17 @@ static void clear_range(uintptr_t at, uintptr_t end, uintptr_t header, uintptr_t
     }
 }
 
+static bool is_plain(const struct entry_point *entry) {
+    return entry->next == plain_malloc || entry->shape == MAY_THROW || entry->shape == COPIES;
+}
+
 void clearing_clear(const struct entry_point *entry, void *block, size_t kept, size_t size,
                     bool thoroughly) {
     if (!clearing.is_on) return;
     size_t usable = larger(usable_size(entry, block, size), size);
-    if (!heap.has_chunks) usable_sizes_learn(size, usable);
     uintptr_t start = (uintptr_t)block;
+    if (!heap.allocator_is_system)
+        library_blocks_learn(arch_untagged(start), size, usable, is_plain(entry));
     uintptr_t header = 0;
     uintptr_t next_header = 0;
     if (has_header(entry, block)) {

@@ -1,18 +1,34 @@
 #include "runtime/sources/heap/heap_pages.h"
 
+#include "runtime/core/arena.h"
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/blocks.h"
 
-enum { WINDOW_PAGES = 32, WINDOWS = 1 << 15, ABSENT_PAGES = 1 << 9, PROTECTED_WORDS = 1 << 10 };
+enum {
+    WINDOW_PAGES = 32,
+    FEW_WINDOWS = 1 << 11,
+    MANY_WINDOWS = 1 << 15,
+    ABSENT_PAGES = 1 << 9,
+    PROTECTED_WORDS = 1 << 10
+};
 
 /* Caches, in which a collision or a race costs only a system call. Each word has a number in its
  * high half. In its low half a window has a bit for each page that was seen to have memory, and an
  * absent page the bytes that were allocated from it. */
-static uint64_t windows[WINDOWS] SPARSE;
+static uint64_t few_windows[FEW_WINDOWS] SPARSE;
+static uint64_t *many_windows;
 static uint64_t absent[ABSENT_PAGES] SPARSE;
 /* A bit for each page that may be protected. A freed coroutine stack often keeps its guard. */
 static uint64_t protected_pages[PROTECTED_WORDS] SPARSE;
 static bool has_protected_pages;
+
+void heap_pages_expect_many(void) {
+    many_windows = arena_allocate_inherited(MANY_WINDOWS * sizeof *many_windows);
+}
+
+static uint64_t *word_of_window(uintptr_t window) {
+    return many_windows ? &many_windows[window % MANY_WINDOWS] : &few_windows[window % FEW_WINDOWS];
+}
 
 static uint32_t cached(const uint64_t *word, uintptr_t number) {
     uint64_t found = LOAD_RELAXED(*word);
@@ -51,7 +67,7 @@ NOINLINE static bool ask(uintptr_t page, size_t size, uintptr_t last_page) {
     uint32_t found = os_resident_pages(page * os_page_size(), count);
     found =
         (found & UINT32_MAX >> (WINDOW_PAGES - count)) | (!(found & 1) && is_recycled(page, size));
-    uint64_t *word = &windows[window % WINDOWS];
+    uint64_t *word = word_of_window(window);
     remember(word, window, cached(word, window) | found << page % WINDOW_PAGES);
     return found & 1;
 }
@@ -62,6 +78,6 @@ bool heap_pages_may_read(struct address_range part, uintptr_t end) {
     if (UNLIKELY(LOAD_RELAXED(has_protected_pages)) && part.size == os_page_size() &&
         LOAD_RELAXED(*protection_word(page)) >> page % 64 & 1)
         return false;
-    return cached(&windows[window % WINDOWS], window) >> page % WINDOW_PAGES & 1 ||
+    return cached(word_of_window(window), window) >> page % WINDOW_PAGES & 1 ||
            ask(page, part.size, page_of(arch_untagged(end) - 1));
 }

@@ -48,6 +48,34 @@ static void hook_destroy(void *owner) {
     next_destroy(owner);
 }
 
+struct address_range mimalloc_given_arenas[MIMALLOC_MAX_ARENAS];
+
+/* The shorter form takes only the first six arguments. */
+typedef bool manager(void *start, size_t size, bool is_committed, bool is_large, bool is_zero,
+                     int node, bool is_exclusive, void *id);
+static manager *next_manage, *next_manage_ex;
+
+static bool note_arena(bool is_taken, void *start, size_t size) {
+    static size_t count;
+    size_t index = is_taken ? FETCH_ADD(count, 1) : MIMALLOC_MAX_ARENAS;
+    if (index < MIMALLOC_MAX_ARENAS)
+        mimalloc_given_arenas[index] = (struct address_range){(uintptr_t)start, size};
+    return is_taken;
+}
+
+static bool hook_manage(void *start, size_t size, bool is_committed, bool is_large, bool is_zero,
+                        int node) {
+    return note_arena(next_manage(start, size, is_committed, is_large, is_zero, node, false, NULL),
+                      start, size);
+}
+
+static bool hook_manage_ex(void *start, size_t size, bool is_committed, bool is_large, bool is_zero,
+                           int node, bool is_exclusive, void *id) {
+    return note_arena(
+        next_manage_ex(start, size, is_committed, is_large, is_zero, node, is_exclusive, id), start,
+        size);
+}
+
 /* mimalloc's other functions end in a jump to these. Such a call would get a second chance of being
  * sampled, so the library's own calls are not hooked. */
 bool mimalloc_heaps_hook(os_module module) {
@@ -55,6 +83,8 @@ bool mimalloc_heaps_hook(os_module module) {
     static const struct os_rebinding rebindings[] = {
         MIMALLOC_HEAP_ENTRY_POINTS(AS_REBINDING)
         {"mi_heap_destroy", (void *)hook_destroy, (void **)&next_destroy},
+        {"mi_manage_os_memory", (void *)hook_manage, (void **)&next_manage},
+        {"mi_manage_os_memory_ex", (void *)hook_manage_ex, (void **)&next_manage_ex},
     };
     // clang-format on
     if (visit_blocks && backing_heap) return true;

@@ -15,7 +15,9 @@ static struct given_stack {
     struct address_range range; /* empty if this record is spare */
     struct left_word *words;
     size_t count, capacity;
-    uintptr_t descriptor, last_sp;
+    uintptr_t descriptor;
+    struct address_range last_frames;
+    uint64_t checksum; /* of what lies just below those */
     struct given_stack *next;
 } * given_stacks;
 
@@ -55,6 +57,17 @@ static void remember_words(struct given_stack *stack, uintptr_t start, uintptr_t
     }
 }
 
+static uint64_t checksum_below(const struct given_stack *stack) {
+    enum { WORDS = 32 };
+    const uintptr_t *end = (const uintptr_t *)stack->last_frames.start;
+    if (!range_holds(stack->range, (uintptr_t)(end - WORDS)) ||
+        !os_can_read((uintptr_t)(end - WORDS)) || !os_can_read((uintptr_t)(end - 1)))
+        return 0;
+    uint64_t sum = 1;
+    for (const uintptr_t *word = end - WORDS; word < end; word++) sum = scatter(sum) + *word;
+    return sum | 1;
+}
+
 static void remember_stack(void *argument) {
     enum { BATCH = 32 };
     const struct given_stack *own = argument;
@@ -63,7 +76,8 @@ static void remember_stack(void *argument) {
     if (!stack) return;
     stack->range = range;
     stack->descriptor = own->descriptor;
-    stack->last_sp = own->last_sp;
+    stack->last_frames = own->last_frames;
+    stack->checksum = checksum_below(stack);
     size_t page_size = os_page_size();
     uintptr_t end = range.start + range.size;
     for (uintptr_t first = range.start & -page_size; first < end; first += BATCH * page_size) {
@@ -77,19 +91,20 @@ static void remember_stack(void *argument) {
 }
 
 void given_stacks_notice_thread_end(void) {
+    enum { BELOW = 1024, ABOVE = 256 };
     struct given_stack own = {.range = os_given_stack(),
                               .descriptor = os_thread_descriptor(),
-                              .last_sp = ARCH_CALLER_SP()};
+                              .last_frames = {ARCH_CALLER_SP() - BELOW, BELOW + ABOVE}};
     if (own.range.size && heap_sees_every_block()) run_locked(remember_stack, &own);
 }
 
 /* glibc empties the thread's cache of free blocks after the last destructor. A program that has put
- * those frames to use will have written over the descriptor just above them too. */
+ * those frames to use will have written over what lies below or above them too. */
 static void find_last_frames(struct scan *scan, const struct given_stack *stack) {
-    enum { BELOW = 1024, ABOVE = 256 };
-    if (os_stack_of_descriptor(scan->pages, stack->descriptor).start == stack->range.start)
-        range_list_add(&scan->dead_stack, larger(stack->last_sp - BELOW, stack->range.start),
-                       stack->last_sp + ABOVE);
+    if (os_stack_of_descriptor(scan->pages, stack->descriptor).start == stack->range.start &&
+        stack->checksum && checksum_below(stack) == stack->checksum)
+        range_list_add(&scan->dead_stack, stack->last_frames.start,
+                       stack->last_frames.start + stack->last_frames.size);
 }
 
 void given_stacks_find_dead(struct scan *scan, const struct range_list *live) {

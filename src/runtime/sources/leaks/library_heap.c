@@ -2,6 +2,7 @@
 
 #include "runtime/core/tree.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/heap/mimalloc_heaps.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/text.h"
 #include "runtime/unwind/modules.h"
@@ -36,24 +37,32 @@ static void mark_if_loaders(void *scan, uintptr_t record) {
     if (region && !region->heap_block) region->is_programs = true;
 }
 
+static void visit_variables(struct scan *scan, void (*visit)(struct scan *scan, uintptr_t word)) {
+    uintptr_t end = heap.allocator.start + heap.allocator.size;
+    for (const struct region *region = scan_region_from(scan, heap.allocator.start);
+         region < scan->regions + scan->region_count && region->os.start < end; region++) {
+        if (region->os.kind != OS_REGION_DATA && region->os.kind != OS_REGION_ANONYMOUS) continue;
+        for (struct address_range part = {larger(region->os.start, heap.allocator.start), 0};
+             (part = os_pages_next(scan->pages, part.start + part.size,
+                                   smaller(region->os.end, end), true))
+                 .size;)
+            for (size_t i = 0; i < part.size / sizeof(uintptr_t); i++)
+                visit(scan, ((const uintptr_t *)part.start)[i]);
+    }
+}
+
+/* A mapping of the program's may start where one of the library's ends. */
+static void mark_target(struct scan *scan, uintptr_t pointer) {
+    struct region *target = scan_region_at(scan, pointer);
+    if (target && target->maker != MAKER_PROGRAM) target->is_allocators = true;
+}
+
 /* What it mapped before cairn started, or by system calls of its own, is told by holding blocks or
  * by being pointed at from its variables. */
 static void mark_regions(struct scan *scan) {
     os_each_module_record(mark_if_loaders, scan);
-    EACH_REGION(region, scan) {
-        bool is_variables =
-            region->os.kind == OS_REGION_DATA || region->os.kind == OS_REGION_ANONYMOUS;
-        region->is_programs |= has_zeroed_variables(scan, region);
-        if (!is_variables || !range_holds(heap.allocator, region->os.start)) continue;
-        uintptr_t end = smaller(region->os.end, heap.allocator.start + heap.allocator.size);
-        for (struct address_range part = {region->os.start, 0};
-             (part = os_pages_next(scan->pages, part.start + part.size, end, true)).size;) {
-            for (size_t i = 0; i < part.size / sizeof(uintptr_t); i++) {
-                struct region *target = scan_region_at(scan, ((const uintptr_t *)part.start)[i]);
-                if (target && target->maker != MAKER_PROGRAM) target->is_allocators = true;
-            }
-        }
-    }
+    EACH_REGION(region, scan) region->is_programs |= has_zeroed_variables(scan, region);
+    visit_variables(scan, mark_target);
 }
 
 void library_heap_find(struct scan *scan, struct range_list *holes) {
@@ -63,6 +72,10 @@ void library_heap_find(struct scan *scan, struct range_list *holes) {
     if (is_only_an_allocator)
         range_list_add(holes, heap.allocator.start, heap.allocator.start + heap.allocator.size);
     mark_regions(scan);
+    for (size_t i = 0; i < MIMALLOC_MAX_ARENAS; i++) {
+        struct address_range arena = mimalloc_given_arenas[i];
+        range_list_add(holes, arena.start, arena.start + arena.size);
+    }
     EACH_REGION(region, scan) {
         if (region->os.kind == OS_REGION_ANONYMOUS &&
             ((is_only_an_allocator && region->maker == MAKER_ALLOCATOR) ||
@@ -71,18 +84,16 @@ void library_heap_find(struct scan *scan, struct range_list *holes) {
     }
 }
 
-/* Where its variables are no roots, what it has from other libraries' functions counts too. */
-static void trace_if_allocators(void *context, uintptr_t address) {
+/* Its frames alone do not make a block its own: operator new may call malloc for the program. */
+static void trace_if_allocators(struct scan *scan, uintptr_t pointer) {
     enum { MAX_DEPTH = 8 };
-    struct scan *scan = context;
-    site_id site = blocks_find(address).site;
-    cairn_context path = site_is_inherited(site) ? CAIRN_ROOT : site_at(site)->node;
-    for (int left = is_only_an_allocator ? MAX_DEPTH : 1; path && left--; path = tree_parent(path))
+    site_id site = trace_block_around(scan, pointer) ? blocks_find(pointer).site : 0;
+    cairn_context path = !site || site_is_inherited(site) ? CAIRN_ROOT : site_at(site)->node;
+    for (int left = MAX_DEPTH; path && left--; path = tree_parent(path))
         if (tree_frame_record(tree_frame(path))->module == scan->landmarks->allocator_id)
-            trace_pointer(scan, address);
+            trace_pointer(scan, pointer);
 }
 
 void library_heap_trace_blocks(struct scan *scan) {
-    if (scan->landmarks->allocator_id && scan->own_blocks_left)
-        index_each_unvisited(&scan->index, 0, trace_if_allocators, scan);
+    if (is_only_an_allocator && scan->own_blocks_left) visit_variables(scan, trace_if_allocators);
 }

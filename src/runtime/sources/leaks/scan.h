@@ -81,8 +81,8 @@ void trace_memory(struct scan *scan, const struct region *region, uintptr_t star
 void trace_page(struct scan *scan, uintptr_t start);
 /* The same as trace_memory, across regions. */
 void trace_span(struct scan *scan, uintptr_t start, uintptr_t end);
-/* Whether the address lies in a block. */
-bool trace_is_in_block(const struct scan *scan, uintptr_t address);
+/* The block in which the address lies, or 0. */
+uintptr_t trace_block_around(const struct scan *scan, uintptr_t address);
 /* Sets `members` of the lost blocks that this one treats as its parts or peers. */
 void trace_members(struct scan *scan, uintptr_t block);
 /* Visits, in one plane, the unvisited blocks that can be reached from one, starting with itself. */
@@ -113,7 +113,7 @@ void given_stacks_find_dead(struct scan *scan, const struct range_list *live);
 enum mapping_maker library_heap_maker(uintptr_t start, uintptr_t *end);
 /* Adds the memory of an allocator library, after stacks_survey. */
 void library_heap_find(struct scan *scan, struct range_list *holes);
-/* Its own blocks are not for the program to free. */
+/* The blocks that it keeps for itself, though its variables are no roots. */
 void library_heap_trace_blocks(struct scan *scan);
 
 /* shared_pages.c */

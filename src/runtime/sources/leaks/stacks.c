@@ -1,8 +1,7 @@
 /* stacks.c: the parts of threads' memory in which pointers are stale. */
 #include "runtime/sources/leaks/scan.h"
 
-/* How far above its stack pointer a handler's first frame is looked for. */
-enum { MAX_HANDLER_DEPTH = 1 << 20, WORD = sizeof(uintptr_t) };
+enum { WORD = sizeof(uintptr_t) };
 
 struct survey {
     struct scan *scan;
@@ -20,7 +19,7 @@ static void add_word(struct range_list *list, uintptr_t address) {
 
 static void add_live(struct survey *survey, uintptr_t address) {
     struct region *region = scan_region_at(survey->scan, address);
-    if (region && !trace_is_in_block(survey->scan, address)) region->is_programs = true;
+    if (region && !trace_block_around(survey->scan, address)) region->is_programs = true;
     add_word(&survey->live, address);
 }
 
@@ -40,10 +39,29 @@ static struct address_range own_stack_of(struct scan *scan, uint32_t id, uintptr
     return (struct address_range){region->os.start, region->os.end - region->os.start};
 }
 
-static struct os_signal_stack signal_stack_at(struct scan *scan, uintptr_t sp, uintptr_t end) {
-    const struct region *region = scan_region_at(scan, sp);
-    return region ? os_find_signal_stack(scan->pages, sp, smaller(end, region->readable_until))
-                  : (struct os_signal_stack){0};
+/* A program may free the stack without telling the kernel, or build other frames over it. */
+static bool is_still_a_stack(struct scan *scan, struct address_range stack) {
+    uintptr_t block = trace_block_around(scan, stack.start);
+    if (block) return block == trace_block_around(scan, stack.start + stack.size - 1);
+    const struct region *region = scan_region_at(scan, stack.start + stack.size - 1);
+    return !region->heap_block && !region->has_thread && region->os.kind != OS_REGION_STACK;
+}
+
+/* Returns where a running handler interrupted the thread, or 0. */
+static uintptr_t meet_signal_stack(struct scan *scan, uintptr_t sp, uintptr_t descriptor) {
+    struct address_range stack = os_signal_stack_of(scan->pages, descriptor);
+    uintptr_t end = stack.start + stack.size;
+    const struct region *region =
+        stack.size ? scan_region_at(scan, end - smaller(stack.size, OS_MAX_SIGNAL_FRAME)) : NULL;
+    uintptr_t interrupted_sp =
+        region && region->readable_until >= end ? os_interrupted_sp(scan->pages, stack) : 0;
+    if (!interrupted_sp) return 0;
+    if (range_holds(stack, sp)) {
+        add_dead(scan, stack.start, sp);
+        return interrupted_sp;
+    }
+    if (is_still_a_stack(scan, stack)) add_dead(scan, stack.start, end);
+    return 0;
 }
 
 /* On a stack that is neither its own nor a handler's, as of a coroutine, there is no telling which
@@ -57,30 +75,11 @@ static void meet_thread(struct survey *survey, uint32_t id, uintptr_t sp, size_t
     struct address_range locals = scan->landmarks->allocator_locals;
     add_dead(scan, descriptor + locals.start, descriptor + locals.start + locals.size);
     struct address_range own = own_stack_of(scan, id, sp, descriptor);
-    uintptr_t end = sp + MAX_HANDLER_DEPTH;
-    struct os_signal_stack handlers =
-        signal_stack_at(scan, sp, range_holds(own, sp) ? smaller(end, own.start + own.size) : end);
-    if (handlers.range.size) {
-        add_dead(scan, handlers.range.start, sp - red_zone);
-        /* A handler's stack may be a variable on the thread's own. */
-        sp = range_holds(own, sp) ? smaller(sp, handlers.interrupted_sp) : handlers.interrupted_sp;
-        red_zone = ARCH_RED_ZONE;
-    }
-    if (range_holds(own, sp)) add_dead(scan, own.start, sp - red_zone);
-}
-
-/* The frame of the last signal shows that the memory has not been put to another use. */
-static void meet_idle_signal_stack(struct scan *scan) {
-    struct address_range idle = os_idle_signal_stack();
-    uintptr_t end = idle.start + idle.size;
-    if (!idle.size) return;
-    struct address_range found =
-        signal_stack_at(scan, end - smaller(idle.size, MAX_HANDLER_DEPTH), end).range;
-    const struct region *region = scan_region_at(scan, end - 1);
-    /* On a thread's stack, later frames may have been built over it. */
-    if (found.start == idle.start && found.size == idle.size && region &&
-        region->os.kind != OS_REGION_STACK && !region->has_thread)
-        add_dead(scan, idle.start, end);
+    uintptr_t lowest = sp - red_zone;
+    uintptr_t interrupted_sp = meet_signal_stack(scan, lowest, descriptor);
+    /* A handler's stack may be a variable on the thread's own, above its live frames. */
+    if (interrupted_sp) lowest = interrupted_sp - ARCH_RED_ZONE;
+    if (range_holds(own, lowest)) add_dead(scan, own.start, lowest);
 }
 
 static void meet_live_threads(struct survey *survey) {
@@ -88,7 +87,6 @@ static void meet_live_threads(struct survey *survey) {
     survey->found.caller = caller_registers(&scan->caller, scan->landmarks);
     meet_thread(survey, os_thread_id(), survey->found.caller.values[ARCH_STACK_REGISTER], 0,
                 os_thread_descriptor());
-    meet_idle_signal_stack(scan);
     if (!scan->world.stopper) return;
     bool first_lives = os_thread_id() == os_process_id();
     for (const struct os_stopped_thread *thread = scan->world.threads; thread;
@@ -122,6 +120,7 @@ struct stacks stacks_survey(struct scan *scan) {
     given_stacks_find_dead(scan, &survey.live);
     range_list_join(&scan->dead_stack);
     for (size_t i = 0; i < scan->dead_stack.count; i++)
-        scan->has_dead_stack_in_blocks |= trace_is_in_block(scan, scan->dead_stack.items[i].start);
+        scan->has_dead_stack_in_blocks |=
+            trace_block_around(scan, scan->dead_stack.items[i].start) != 0;
     return survey.found;
 }

@@ -1,7 +1,7 @@
 /* trace.c: following pointers. Any aligned word that points into a block, or just past it, counts
  * as one, whatever its top bits are. */
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/heap/usable_sizes.h"
+#include "runtime/sources/heap/library_blocks.h"
 #include "runtime/sources/leaks/scan.h"
 
 enum {
@@ -15,7 +15,6 @@ enum {
     MEMBERS,                    /* no plane: lost blocks are marked, and not followed */
     /* Low bits that can hold a tag too. */
     TAG_ALIGNMENT = 16,
-    MIN_STACK_SIZE = 512,
 };
 
 typedef uintptr_t __attribute__((may_alias)) word;
@@ -40,10 +39,10 @@ static bool points_past_end(const struct scan *scan, uintptr_t start, uint64_t s
                             struct reading reading) {
     bool may_be_allocators = reading.is_c_library || reading.is_stack;
     if (heap.has_chunks) return !may_be_allocators || !os_is_next_chunk(start + size, start + size);
-    if (heap.allocator_is_system || usable_sizes_least(size) > size) return true;
+    if (heap.allocator_is_system || library_blocks_usable_size(start, size) > size) return true;
     /* new T[0] gives the address after a count of 0, which is all that its block holds. */
     if (size == WORD) return !scan->has_unreadable_blocks && *(const word *)start == 0;
-    return !may_be_allocators && size >= MIN_STACK_SIZE;
+    return !may_be_allocators && !library_blocks_may_have_started_at(start + size);
 }
 
 static bool points_to(const struct scan *scan, uintptr_t value, uintptr_t pointer, uintptr_t start,
@@ -127,12 +126,12 @@ static void read_block_warily(struct scan *scan, uintptr_t start, uintptr_t end,
 
 /* The program may use all that malloc_usable_size grants. */
 ALWAYS_INLINE uint64_t usable_size(const struct scan *scan, uintptr_t start, uint64_t size) {
-    if (!heap.has_chunks) return usable_sizes_least(size);
+    if (!heap.has_chunks) return library_blocks_usable_size(start, size);
     if (UNLIKELY(start % PAGE == 0 || scan->has_unreadable_blocks)) {
         const struct region *region = scan_region_at(scan, start - WORD);
         if (!region || !region->os.is_readable) return size;
     }
-    return glibc_usable_size(((const word *)start)[-1], size);
+    return larger(size, glibc_usable_size(start, ((const word *)start)[-1], size));
 }
 
 ALWAYS_INLINE struct block read_block(struct scan *scan, uintptr_t start, struct reading reading) {
@@ -244,11 +243,11 @@ void trace_span(struct scan *scan, uintptr_t start, uintptr_t end) {
                          smaller(end, region->os.end));
 }
 
-bool trace_is_in_block(const struct scan *scan, uintptr_t address) {
+uintptr_t trace_block_around(const struct scan *scan, uintptr_t address) {
     struct cell *cell = NULL;
     uintptr_t block =
         address >> ARCH_ADDRESS_BITS ? 0 : index_candidate(&scan->index, address, &cell);
-    return block && address - block < blocks_find(block).size;
+    return block && address - block < blocks_find(block).size ? block : 0;
 }
 
 void trace_members(struct scan *scan, uintptr_t block) {

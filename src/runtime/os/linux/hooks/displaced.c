@@ -78,7 +78,7 @@ static const char heap_metric[] = "alloc_bytes";
 static const char *metric_counting(const char *name) {
 #define AS_WORD(name, ...) #name " "
     if (is_listed(name, SYSTEM_ENTRY_POINTS(AS_WORD) SYSTEM_SECOND_NAMES(AS_WORD)
-                            EXTRA_ENTRY_POINTS(AS_WORD)))
+                            EXTRA_ENTRY_POINTS(AS_WORD) MIMALLOC_HEAP_ENTRY_POINTS(AS_WORD)))
         return heap_metric;
     if (is_listed(name, "mmap mmap64 munmap mremap ")) return "mapped_bytes";
     return is_listed(name, MOVING_CALLS(AS_WORD) VARIADIC_CALLS(AS_WORD)) ? "read_bytes" : NULL;

@@ -97,6 +97,27 @@ static bool is_plain(const struct entry_point *entry) {
     return entry->next == plain_malloc || entry->shape == MAY_THROW || entry->shape == COPIES;
 }
 
+/* The usual case, without the general one's many branches. */
+ALWAYS_INLINE bool clear_small(uintptr_t start, size_t usable) {
+    uintptr_t end = start + usable;
+    if (!usable || (start | usable) % sizeof(uint64_t) || (start ^ (end - 1)) >= ARCH_SMALLEST_PAGE)
+        return false;
+    if (!heap_pages_may_read((struct address_range){start, usable}, end)) return true;
+    const any_word *words = (const any_word *)start;
+    uint64_t found = words[0];
+    if ((uint8_t)found && (uint8_t)found == found >> 56) return false; /* perhaps a fill pattern */
+    for (size_t i = 1; !found && i < usable / sizeof *words; i++) found = words[i];
+    if (found) clearing.fill((void *)start, 0, usable);
+    return true;
+}
+
+bool clearing_clear_plain(void *block, size_t size) {
+    if (!library_usable_size || !clearing.is_on || size < sizeof(uint64_t)) return false;
+    size_t usable = larger(library_usable_size(block), size);
+    library_blocks_learn(arch_untagged((uintptr_t)block), size, usable, true);
+    return clear_small((uintptr_t)block, usable);
+}
+
 void clearing_clear(const struct entry_point *entry, void *block, size_t kept, size_t size,
                     bool thoroughly) {
     if (!clearing.is_on) return;

@@ -29,6 +29,8 @@ size_t clearing_size_to_keep(const struct entry_point *entry, void *block, struc
 /* Clears a block past its first `kept` bytes: up to 4 KiB of it, or `thoroughly` a megabyte. */
 void clearing_clear(const struct entry_point *entry, void *block, size_t kept, size_t size,
                     bool thoroughly);
+/* For a new block from an allocator library's malloc. False if it needs the function above. */
+bool clearing_clear_plain(void *block, size_t size);
 
 /* Whether a site's blocks are worth clearing thoroughly. One that is busy would pay too much. */
 ALWAYS_INLINE bool clearing_suits_site(struct lane *lane, site_id site) {

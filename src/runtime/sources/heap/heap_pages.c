@@ -39,7 +39,11 @@ static void remember(uint64_t *word, uintptr_t number, uint32_t value) {
     STORE_RELAXED(*word, (uint64_t)number << 32 | value);
 }
 
-static uintptr_t page_of(uintptr_t address) { return address >> __builtin_ctzll(os_page_size()); }
+static uintptr_t page_of(uintptr_t address) {
+    bool is_fixed = ARCH_SMALLEST_PAGE == ARCH_LARGEST_PAGE;
+    return address >> __builtin_ctzll(is_fixed ? ARCH_SMALLEST_PAGE : os_page_size());
+}
+
 static uint64_t *protection_word(uintptr_t page) {
     return &protected_pages[page / 64 % PROTECTED_WORDS];
 }

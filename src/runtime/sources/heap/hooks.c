@@ -112,7 +112,8 @@ ALWAYS_INLINE void *finish_allocation(void *block, size_t size, struct frame_sta
 NOINLINE static void *finish_by_clearing(void *block, size_t size, uintptr_t ip, uintptr_t sp,
                                          uintptr_t fp, size_t kept) {
     struct frame_state caller = {ip, sp, fp};
-    if (block && !clearing_clear_chunk(block, kept, size)) {
+    if (block && !clearing_clear_chunk(block, kept, size) &&
+        (kept || !clearing_clear_plain(block, size))) {
         struct lane *lane = &this_thread.thread->lane;
         site_id site = site_of_caller(lane, caller, size);
         clearing_clear(&entry_malloc, block, kept, size, clearing_suits_site(lane, site));

@@ -28,8 +28,9 @@ static size_t *least_for(size_t size) {
     return &known->least_usable[((size_t)shift << PRECISION_BITS) + (words >> shift)];
 }
 
-static uint64_t *tails_for(uintptr_t block) {
-    return known->tails[scatter(block) >> (64 - TAIL_SET_BITS)];
+/* By size too, so that a freed block's entry says nothing of a later one at its address. */
+static uint64_t *tails_for(uintptr_t block, size_t size) {
+    return known->tails[scatter(block + scatter(size)) >> (64 - TAIL_SET_BITS)];
 }
 
 /* With a `block` of 0, an empty way. TAIL_WAYS if there is none. */
@@ -39,13 +40,14 @@ static size_t find_way(const uint64_t *tails, uintptr_t block) {
     return way;
 }
 
-static void set_tail(uintptr_t block, uint64_t words) {
-    uint64_t *tails = tails_for(block);
+NOINLINE static void add_tail(uintptr_t block, size_t size, size_t usable) {
+    uint64_t words = smaller((usable >> WORD_BITS) - (size >> WORD_BITS), (1 << TAIL_BITS) - 1);
+    uint64_t *tails = tails_for(block, size);
     size_t way = find_way(tails, block);
     if (way == TAIL_WAYS && !words) return;
     if (way == TAIL_WAYS) way = find_way(tails, 0);
     if (way == TAIL_WAYS) way = (block >> WORD_BITS) % (TAIL_WAYS - 1);
-    STORE_RELAXED(tails[way], words ? block >> WORD_BITS << TAIL_BITS | words : 0);
+    STORE_RELAXED(tails[way], block >> WORD_BITS << TAIL_BITS | words);
 }
 
 static uint64_t *starts_around(uintptr_t address) {
@@ -66,14 +68,12 @@ void library_blocks_learn(uintptr_t block, size_t size, size_t usable, bool is_p
     if (!known) return;
     if (!(LOAD_RELAXED(*starts_around(block)) & start_bit(block)))
         __atomic_fetch_or(starts_around(block), start_bit(block), __ATOMIC_RELAXED);
-    bool is_usual = lower_least(size, larger(usable, 1)) == usable && is_plain;
-    uint64_t words = smaller((usable >> WORD_BITS) - (size >> WORD_BITS), (1 << TAIL_BITS) - 1);
-    set_tail(block, is_usual ? 0 : words);
+    if (lower_least(size, larger(usable, 1)) != usable || !is_plain) add_tail(block, size, usable);
 }
 
 size_t library_blocks_usable_size(uintptr_t block, size_t size) {
     if (!known) return size;
-    const uint64_t *tails = tails_for(block);
+    const uint64_t *tails = tails_for(block, size);
     size_t way = find_way(tails, block);
     size_t words = way < TAIL_WAYS ? (size >> WORD_BITS) + tails[way] % (1 << TAIL_BITS) : 0;
     return larger(larger(size, *least_for(size)), words << WORD_BITS);

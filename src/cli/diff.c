@@ -10,6 +10,7 @@ static const struct option_spec options[] = {
     {"metric", 'm', "METRIC", "compare only this figure, at more length", false, NULL},
     {"json", 0, NULL, "write the totals and every changed call path for a script", false, NULL},
     {"html", 0, "FILE", "write a page whose flame graph is coloured by change", false, NULL},
+    SUPPRESSIONS_OPTION,
     {"limit", 'n', "N", "show this many rows", false, NULL},
     {"depth", 0, "N", "tell rows apart by this many functions (default: 2)", false, NULL},
     {0},
@@ -68,9 +69,9 @@ static int run(const struct arguments *arguments, struct error *err) {
     struct input newer;
     if (!arguments_number(arguments, "limit", 1, &view.limit, err) ||
         !arguments_number(arguments, "depth", 1, &view.depth, err) ||
-        !input_open(&older, arguments->operands[DIFF_OLD], arguments, err))
+        !input_open_suppressed(&older, arguments->operands[DIFF_OLD], arguments, err))
         return STATUS_BAD_INPUT;
-    bool ok = input_open(&newer, arguments->operands[DIFF_NEW], arguments, err);
+    bool ok = input_open_suppressed(&newer, arguments->operands[DIFF_NEW], arguments, err);
     if (ok) {
         struct diff *diff = diff_new(&older.selection, &newer.selection);
         view.diff = diff;
@@ -88,7 +89,7 @@ const struct command command_diff = {
     .operands = "OLD NEW",
     .description = "Compares two profiles, on the metrics that they share. Call paths are "
                    "matched by their functions' names, so rebuilding, moving lines or renaming the "
-                   "program changes nothing. Filters apply to both.",
+                   "program changes nothing. Filters and --suppressions apply to both.",
     .page = "diff.md",
     .options = {options, filter_options, fold_options},
     .headings = {[1] = "Filters", [2] = "Folding"},

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "model/notices.h"
+#include "views/lost.h"
 
 static const char *format_choice(size_t index, const char **summary) {
     if (!export_formats[index]) return NULL;
@@ -18,6 +19,7 @@ static const struct option_spec options[] = {
      "format has room)",
      false, NULL},
     {"output", 'o', "FILE", "write here, and not to standard output", false, NULL},
+    SUPPRESSIONS_OPTION,
     {0},
 };
 
@@ -37,6 +39,9 @@ static void complain_of_marks(const struct export_request *request) {
         text_complain("%s is estimated from samples", request->metric->name);
     if (marks & METRIC_INCOMPLETE)
         text_complain("warning: %s is incomplete", request->metric->name);
+    char *suppressed = lost_suppressed_text(request->selection);
+    if (suppressed) text_complain("%s", suppressed);
+    free(suppressed);
 }
 
 static bool export(const struct export_format *format, const struct selection *selection,
@@ -63,7 +68,7 @@ static int run(const struct arguments *arguments, struct error *err) {
     }
     int format = choice_find(format_choice, "format", name, err);
     struct input input;
-    if (format < 0 || !input_open(&input, arguments->operands[0], arguments, err))
+    if (format < 0 || !input_open_suppressed(&input, arguments->operands[0], arguments, err))
         return STATUS_BAD_INPUT;
     bool ok = export(export_formats[format], &input.selection, arguments, err);
     input_close(&input);

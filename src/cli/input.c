@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "model/naming.h"
+#include "model/suppressed.h"
 #include "views/report.h"
 
 const struct option_spec filter_options[] = {
@@ -50,6 +51,19 @@ bool input_open_run(struct input *input, const char *location, const char *run,
     if (apply_filters(&input->selection, arguments, err)) return true;
     input_close(input);
     return false;
+}
+
+bool input_open_suppressed(struct input *input, const char *location,
+                           const struct arguments *arguments, struct error *err) {
+    struct suppressions rules = {0};
+    bool ok = true;
+    const char *path;
+    for (size_t i = 0; ok && (path = arguments_nth(arguments, "suppressions", i)); i++)
+        ok = suppressions_read(&rules, path, err);
+    ok = ok && input_open(input, location, arguments, err);
+    if (ok) profile_suppress(input->profile, &rules);
+    suppressions_free(&rules);
+    return ok;
 }
 
 void input_close(struct input *input) {

@@ -8,6 +8,9 @@
     "the "                                                                                      \
     "current directory."
 
+#define SUPPRESSIONS_OPTION \
+    { "suppressions", 0, "FILE", "leave out known leaks, as cairn check does", true, NULL }
+
 extern const struct option_spec filter_options[], fold_options[];
 
 struct input {
@@ -21,6 +24,10 @@ bool input_open(struct input *input, const char *location, const struct argument
 /* The same for the files RUN.* alone; NULL means all. */
 bool input_open_run(struct input *input, const char *location, const char *run,
                     const struct arguments *arguments, struct error *err);
+/* As input_open, less the leaks that --suppressions and the profile's own rules excuse. A check
+ * applies its rules itself. */
+bool input_open_suppressed(struct input *input, const char *location,
+                           const struct arguments *arguments, struct error *err);
 void input_close(struct input *input);
 
 /* Gives --fold and --no-fold to each report. Refuses a function that none of them has. */

@@ -1,7 +1,6 @@
 #include "cli/input.h"
 #include "cli/time_range.h"
 #include "model/notices.h"
-#include "model/suppressed.h"
 #include "views/findings.h"
 #include "views/html.h"
 #include "views/json.h"
@@ -21,7 +20,7 @@ static const struct option_spec options[] = {
     {"json", 0, NULL, "write totals, statistics and processes for a script", false, NULL},
     {"html", 0, "FILE", "write one page to explore and share, which works offline", false, NULL},
     {"source", 0, NULL, "embed the source files in that page", false, NULL},
-    {"suppressions", 0, "FILE", "leave out known leaks, as cairn check does", true, NULL},
+    SUPPRESSIONS_OPTION,
     {"limit", 'n', "N", "show this many rows or stacks", false, NULL},
     {"depth", 0, "N", "show this many levels of a tree", false, NULL},
     {"threshold", 0, "PERCENT", "sum a tree's smaller branches together (default: 1)", false, NULL},
@@ -104,19 +103,10 @@ static bool show(struct report *report, const struct view *view, const struct ar
     return finding ? finding_print(report, finding, err) : report_view(report, view, err);
 }
 
-static bool read_rules(struct suppressions *rules, const struct arguments *arguments,
-                       struct error *err) {
-    const char *path;
-    for (size_t i = 0; (path = arguments_nth(arguments, "suppressions", i)); i++)
-        if (!suppressions_read(rules, path, err)) return false;
-    return true;
-}
-
-static bool open_and_show(const struct view *view, const struct suppressions *rules,
-                          const struct arguments *arguments, struct error *err) {
+static bool open_and_show(const struct view *view, const struct arguments *arguments,
+                          struct error *err) {
     struct input input;
-    if (!input_open(&input, arguments->operands[0], arguments, err)) return false;
-    profile_suppress(input.profile, rules);
+    if (!input_open_suppressed(&input, arguments->operands[0], arguments, err)) return false;
     struct report report;
     report_init(&report, &input.selection, stdout);
     bool ok = show(&report, view, arguments, err);
@@ -135,11 +125,8 @@ static int run(const struct arguments *arguments, struct error *err) {
     }
     if (!name) name = arguments_has(arguments, "metric") ? "sites" : views[0]->name;
     int view = choice_find(view_choice, "view", name, err);
-    struct suppressions rules = {0};
     bool ok = view >= 0 && check_range(views[view]->name, arguments, err) &&
-              read_rules(&rules, arguments, err) &&
-              open_and_show(views[view], &rules, arguments, err);
-    suppressions_free(&rules);
+              open_and_show(views[view], arguments, err);
     return ok ? STATUS_OK : STATUS_BAD_INPUT;
 }
 

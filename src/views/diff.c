@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "model/naming.h"
 #include "views/change.h"
+#include "views/lost.h"
 #include "views/summary.h"
 
 enum { ROWS_OF_ONE = 20, ROWS_OF_EACH = 5, DEFAULT_DEPTH = 2, FRAMES_PASSED = 256 };
@@ -262,6 +263,11 @@ diff_remarks diff_remarks_of(const struct diff *diff) {
     diff_remarks remarks = {0};
     VEC_EACH(doubt, diff->doubts) VEC_PUSH(remarks, ending_doubt_text(doubt));
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        char *suppressed = lost_suppressed_text(diff->sides[side]);
+        if (suppressed)
+            VEC_PUSH(remarks, text_format("in the %s profile, rules %s",
+                                          side == DIFF_OLD ? "old" : "new", suppressed));
+        free(suppressed);
         char *names = NULL;
         VEC_EACH(metric, diff->one_sided)
             if (metric->sides[side]) text_append(&names, "%s%s", names ? ", " : "", metric->name);

@@ -1,4 +1,6 @@
 /* lost.c: what the default report says of memory that was not freed. */
+#include "views/lost.h"
+
 #include "base/text.h"
 #include "base/units.h"
 #include "model/suppressed.h"
@@ -60,6 +62,21 @@ static void add_suppressed(struct report *report, char **line, const char *name,
     sums_free(sums);
 }
 
+static char *describe_suppressed(struct report *report) {
+    char *text = NULL;
+    add_suppressed(report, &text, METRIC_SUPPRESSED_LOST, "lost");
+    add_suppressed(report, &text, METRIC_SUPPRESSED_REACHABLE, "reachable");
+    return text;
+}
+
+char *lost_suppressed_text(const struct selection *selection) {
+    struct report report;
+    report_init(&report, selection, stderr);
+    char *text = describe_suppressed(&report);
+    report_free(&report);
+    return text;
+}
+
 static void judge(const struct report *report, struct summary *summary, const struct metric *leaked,
                   const struct metric *lost) {
     uint32_t marks = selection_marks(report->selection, leaked) |
@@ -86,7 +103,6 @@ void lost_totals(struct report *report, struct summary *summary, const struct me
     text_append(summary_clause(line), "not freed %s", summary_total(report, leaked).text);
     if (!lost && selection_metric(report->selection, "lost_bytes"))
         text_append(line, " (lost or reachable: unknown)");
-    add_suppressed(report, &summary->suppressed, METRIC_SUPPRESSED_LOST, "lost");
-    add_suppressed(report, &summary->suppressed, METRIC_SUPPRESSED_REACHABLE, "reachable");
+    summary->suppressed = describe_suppressed(report);
     judge(report, summary, leaked, lost);
 }

@@ -1,5 +1,6 @@
 /* diff.c: the page of two profiles. Each metric has two stored columns, and each node one row. */
 #include "views/html/page.h"
+#include "views/lost.h"
 
 struct comparison {
     const struct diff *diff;
@@ -86,8 +87,12 @@ static void add_figures(struct page *page, const struct comparison *comparison) 
 static json_t *describe_side(const struct selection *selection) {
     const struct process *first = selection->profile->processes.items;
     for (size_t i = 0; !selection->processes[i]; i++) first++;
-    return json_pack("{so so so}", "location", json_text(selection->profile->location), "command",
-                     json_text(first->command), "notices", page_notices(selection));
+    char *suppressed = lost_suppressed_text(selection);
+    json_t *side = json_pack("{so so so so}", "location", json_text(selection->profile->location),
+                             "command", json_text(first->command), "notices",
+                             page_notices(selection), "suppressed", json_text(suppressed));
+    free(suppressed);
+    return side;
 }
 
 static void add_description(struct page *page, const struct diff *diff) {

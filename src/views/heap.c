@@ -13,12 +13,8 @@ static void find_peak(struct report *report, struct findings *findings) {
     findings_search(
         report, findings,
         &(struct finding_search){&finding_peak, "peak_bytes", NOTABLE_PEAK, 1, false, ""});
-    if (findings->list.count == first || report_peak(report).processes < 2) return;
-    struct finding *finding = &findings->list.items[first];
-    const struct sums *sums = finding->sites->by_frame;
-    if (sums_value(sums, finding->frame, 0) >
-        report_headline_peak(report, sums_metric(sums, 0)).bytes)
-        text_append(&finding->text, ", summed over processes");
+    if (findings->list.count > first)
+        text_append(&findings->list.items[first].text, "%s", report_peak_suffix(report));
 }
 
 static void find_churn(struct report *report, struct findings *findings) {
@@ -52,18 +48,19 @@ static void add_older_frees(struct report *report, char **line, const struct met
                 units_bytes(freed).text, net > 0 ? "+" : "", units_bytes(net).text);
 }
 
-static void add_peak(struct report *report, char **line, const struct metric *metric) {
-    struct headline_peak headline = report_headline_peak(report, metric);
-    struct peak moment = headline.peak;
-    text_append(line,
-                selection_splits_processes(report->selection) ? "held %s of the heap peak"
-                                                              : "heap peak %s",
-                summary_with_margin(report, metric, headline.bytes).text);
-    if (moment.error) text_append(line, " (+%s at most)", units_bytes(moment.error).text);
-    if (moment.processes == 1) text_append(line, " at %s", units_duration(moment.time_ns).text);
-    if (headline.is_sum) text_append(line, " (summed over processes)");
-    if (!headline.process || !headline.has_others) return;
-    char *name = process_name(headline.process);
+static void add_peak(struct report *report, char **line) {
+    const struct heap_peak *peak = report_peak(report);
+    struct marked figure = screen_figure(&report->screen, peak->metric, peak->bytes, peak->marks);
+    bool is_part = selection_splits_processes(report->selection);
+    text_append(line, "%s %s", is_part ? "held" : "heap peak", figure.text);
+    if (peak->margin) text_append(line, " +/- %s", units_bytes(peak->margin).text);
+    if (is_part) text_append(line, " of the heap peak");
+    if (peak->error) text_append(line, " (+%s at most)", units_bytes(peak->error).text);
+    if (peak->is_sum) text_append(line, " (summed over processes)");
+    if (!peak->process) return;
+    text_append(line, " at %s", units_duration(peak->time_ns).text);
+    if (!peak->totals_are_sums) return;
+    char *name = process_name(peak->process);
     text_append(line, " (largest process: %s)", name);
     free(name);
 }
@@ -75,7 +72,7 @@ void heap_totals(struct report *report, struct summary *summary) {
     if (!peak || !leaked || !count) return;
     summary_covers(summary, peak->event);
     char **line = summary_clause(&summary->totals);
-    add_peak(report, line, peak);
+    add_peak(report, line);
     lost_totals(report, summary, leaked);
     add_older_frees(report, line, leaked);
     int64_t allocations = sums_total(report->selection, count);
@@ -89,8 +86,8 @@ void heap_peak_section(struct report *report, struct summary *summary) {
     const struct metric *peak = report_metric(report, "peak_bytes");
     int64_t total = peak ? sums_total(report->selection, peak) : 0;
     if (!total || (!summary->finding_count && total < NOTABLE_PEAK / 4)) return;
-    summary_heading(report, report_peak(report).processes > 1
-                                ? "AT THE HEAP PEAK, summed over processes"
-                                : "AT THE HEAP PEAK");
+    char *heading = concat("AT THE HEAP PEAK", report_peak_suffix(report), NULL);
+    summary_heading(report, heading);
+    free(heading);
     sites_list(report, peak, PEAK_ROWS);
 }

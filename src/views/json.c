@@ -76,22 +76,21 @@ static void add_totals(struct report *report, json_t *root) {
     json_object_set_new(root, "totals", row_totals(sums, 0, NULL));
     json_object_set_new(root, "marks", row_marks(sums, NULL));
     json_object_set_new(root, "margins", total_margins(sums));
-    json_object_set_new(root, "peak_error", json_integer(report_peak(report).error));
+    json_object_set_new(root, "peak_error", json_integer(report_peak(report)->total_error));
     sums_free(sums);
 }
 
 static void add_largest_peak(struct report *report, json_t *root) {
-    const struct metric *metric = report_metric(report, "peak_bytes");
-    struct headline_peak peak =
-        metric ? report_headline_peak(report, metric) : (struct headline_peak){0};
-    json_object_set_new(root, "largest_peak",
-                        !peak.process
-                            ? json_null()
-                            : json_pack("{sI sI sI so so}", "bytes", (json_int_t)peak.bytes,
-                                        "error", (json_int_t)peak.peak.error, "pid",
-                                        (json_int_t)peak.process->record.pid, "host",
-                                        json_text(peak.process->host), "command",
-                                        json_text(peak.process->command)));
+    const struct heap_peak *peak = report_peak(report);
+    json_object_set_new(
+        root, "largest_peak",
+        !peak->process
+            ? json_null()
+            : json_pack("{sI sI sI sI sI so so}", "bytes", (json_int_t)peak->bytes, "error",
+                        (json_int_t)peak->error, "margin", (json_int_t)peak->margin, "time_ns",
+                        (json_int_t)peak->time_ns, "pid", (json_int_t)peak->process->record.pid,
+                        "host", json_text(peak->process->host), "command",
+                        json_text(peak->process->command)));
 }
 
 static void add_metrics(struct report *report, json_t *root) {

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/outside.h"
 #include "views/findings.h"
 #include "views/json.h"
 
@@ -33,12 +32,12 @@ static void add_process(char **text, const struct report *report, const struct o
 }
 
 void outside_totals(struct report *report, struct summary *summary) {
-    struct outside outside = outside_find(report->selection);
-    if (!outside.process) return;
-    char *amount = amount_of(&outside);
+    const struct outside *outside = report_outside(report);
+    if (!outside->process) return;
+    char *amount = amount_of(outside);
     text_append(summary_clause(&summary->totals), "outside the heap %s (%s of anonymous memory",
-                amount, units_share(outside.bytes, outside.anonymous).text);
-    add_process(&summary->totals, report, &outside);
+                amount, units_share(outside->bytes, outside->anonymous).text);
+    add_process(&summary->totals, report, outside);
     text_append(&summary->totals, ")");
     summary->all_clear = NULL;
     summary->caveat = "Most of the anonymous memory lies outside the heap, and was not checked.";
@@ -63,25 +62,25 @@ static void find_mapper(struct report *report, struct findings *findings,
 }
 
 static void find_outside(struct report *report, struct findings *findings) {
-    struct outside outside = outside_find(report->selection);
-    if (!outside.process) return;
+    const struct outside *outside = report_outside(report);
+    if (!outside->process) return;
     struct finding finding = {.kind = &finding_outside,
-                              .text = amount_of(&outside),
+                              .text = amount_of(outside),
                               .metric = "outside_bytes",
-                              .value = outside.bytes};
+                              .value = outside->bytes};
     text_append(&finding.text, " outside the heap at %s",
-                outside.moment == OUTSIDE_AT_END    ? "the end"
-                : outside.moment == OUTSIDE_AT_PEAK ? "the peak"
-                                                    : units_duration(outside.time_ns).text);
-    find_mapper(report, findings, &outside, &finding);
+                outside->moment == OUTSIDE_AT_END    ? "the end"
+                : outside->moment == OUTSIDE_AT_PEAK ? "the peak"
+                                                     : units_duration(outside->time_ns).text);
+    find_mapper(report, findings, outside, &finding);
     if (!finding.sites) {
-        finding.place = xstrdup(parts[outside.part].place);
-        add_process(&finding.place, report, &outside);
+        finding.place = xstrdup(parts[outside->part].place);
+        add_process(&finding.place, report, outside);
     }
     bool has_looked = selection_metric(report->selection, "mapped_resident_bytes");
     finding.next_step = finding.sites ? "if this is a pool, cairn.h describes its blocks to cairn"
                         : has_looked  ? "--view touch names who first touched it"
-                                      : parts[outside.part].next_step;
+                                      : parts[outside->part].next_step;
     VEC_PUSH(findings->list, finding);
 }
 
@@ -95,14 +94,14 @@ const struct finding_kind finding_outside = {
 
 void outside_json(struct report *report, json_t *root) {
     static const char *const moments[] = {"end", "peak", "midway"};
-    struct outside outside = outside_find(report->selection);
+    const struct outside *outside = report_outside(report);
     json_object_set_new(
         root, "outside",
-        !outside.process
+        !outside->process
             ? json_null()
-            : json_pack("{sI sI sb ss ss sI sI}", "bytes", (json_int_t)outside.bytes,
-                        "anonymous_bytes", (json_int_t)outside.anonymous, "lower_bound",
-                        outside.is_lower_bound, "part", parts[outside.part].key, "moment",
-                        moments[outside.moment], "pid", (json_int_t)outside.process->record.pid,
-                        "processes", (json_int_t)outside.processes));
+            : json_pack("{sI sI sb ss ss sI sI}", "bytes", (json_int_t)outside->bytes,
+                        "anonymous_bytes", (json_int_t)outside->anonymous, "lower_bound",
+                        outside->is_lower_bound, "part", parts[outside->part].key, "moment",
+                        moments[outside->moment], "pid", (json_int_t)outside->process->record.pid,
+                        "processes", (json_int_t)outside->processes));
 }

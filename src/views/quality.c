@@ -119,7 +119,7 @@ void quality_section(struct report *report, struct summary *summary) {
         free(line);
     }
     explain_anomalies(report);
-    if (report_peak(report).error)
+    if (report_peak(report)->total_error)
         screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH,
                     "with several threads, the true peak may be higher by the amount shown");
     const struct metric *lead = selection_lead_metric(selection, NULL);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/peaks.h"
 
 enum { DEFAULT_ROWS = 20 };
 
@@ -24,6 +23,7 @@ bool report_view(struct report *report, const struct view *view, struct error *e
         const struct metric *metric = report->metric;
         char *title = text_format("%s%s%s", metric->name, *metric->description ? ": " : "",
                                   metric->description);
+        if (metric_is_peak(metric)) text_append(&title, "%s", report_peak_suffix(report));
         if (report->selection->description)
             text_append(&title, " (only %s)", report->selection->description);
         screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
@@ -59,39 +59,22 @@ struct sums *report_sums(const struct report *report, const struct metric *metri
     return sums_gather(report->selection, metrics, metrics[1] ? 2 : 1, key);
 }
 
-/* Of one process, or with NULL of all that are selected. */
-static struct peak peak_of(const struct report *report, const struct process *only) {
-    struct peak peak = {0};
-    VEC_EACH(group, report->profile->groups) {
-        if (only && only != &report->profile->processes.items[group->process]) continue;
-        if (!report->selection->processes[group->process] || !group->column_count ||
-            !group->record.peak ||
-            report->profile->metrics.items[group->columns[0].metric].heap !=
-                report->selection->heap)
-            continue;
-        peak.processes++;
-        peak.time_ns = (int64_t)group->record.peak_ns;
-        peak.error = (int64_t)((uint64_t)peak.error + group->record.peak_error);
-    }
-    return peak;
+static const struct heap_summary *summarize_heap(struct report *report) {
+    const struct selection *selection = report->selection;
+    if (report->summary.heap != selection->heap)
+        report->summary = (struct heap_summary){selection->heap, peaks_of_heap(selection),
+                                                outside_find(selection)};
+    return &report->summary;
 }
 
-struct peak report_peak(const struct report *report) {
-    return peak_of(report, NULL);
+const struct heap_peak *report_peak(struct report *report) { return &summarize_heap(report)->peak; }
+
+const struct outside *report_outside(struct report *report) {
+    return &summarize_heap(report)->outside;
 }
 
-struct headline_peak report_headline_peak(const struct report *report,
-                                          const struct metric *metric) {
-    struct largest_peak largest = peaks_largest(report->selection, metric);
-    if (!largest.is_complete)
-        return (struct headline_peak){.bytes = sums_total(report->selection, metric),
-                                      .peak = report_peak(report),
-                                      .is_sum = true};
-    return (struct headline_peak){.bytes = largest.value,
-                                  .peak = peak_of(report, largest.process),
-                                  .process = largest.process,
-                                  .has_others =
-                                      largest.processes > 1 || report_peak(report).processes > 1};
+const char *report_peak_suffix(struct report *report) {
+    return report_peak(report)->totals_are_sums ? ", summed over processes" : "";
 }
 
 static void add_summary_row(struct table *table, struct report *report,

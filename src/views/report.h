@@ -3,6 +3,8 @@
 #pragma once
 #include "model/folding.h"
 #include "model/growth.h"
+#include "model/outside.h"
+#include "model/peaks.h"
 #include "views/screen.h"
 
 struct report {
@@ -18,6 +20,11 @@ struct report {
     struct time_range range;     /* for what is shown over time */
     VEC(const char *) folds;
     struct folding *foldings[2];
+    struct heap_summary {
+        const char *heap; /* which these are of; NULL until they are asked for */
+        struct heap_peak peak;
+        struct outside outside;
+    } summary;
 };
 
 struct view {
@@ -41,22 +48,11 @@ struct sums *report_sums(const struct report *report, const struct metric *metri
 /* The metric, if it was measured. */
 const struct metric *report_metric(const struct report *report, const char *name);
 
-struct peak {
-    size_t processes; /* that have a peak */
-    int64_t time_ns;  /* of the last of them */
-    int64_t error;    /* the true peak is at most this much higher */
-};
-struct peak report_peak(const struct report *report);
-
-/* The heap's peak as a headline gives it: that of the largest process. */
-struct headline_peak {
-    int64_t bytes;
-    struct peak peak;              /* of that process, or of all if `is_sum` */
-    const struct process *process; /* NULL if no process has a peak, or `is_sum` */
-    bool has_others;
-    bool is_sum; /* a filter on paths cannot tell the processes of a merged file apart */
-};
-struct headline_peak report_headline_peak(const struct report *report, const struct metric *metric);
+/* These are worked out once for each heap, so do not ask while the selection is narrowed. */
+const struct heap_peak *report_peak(struct report *report);
+const struct outside *report_outside(struct report *report);
+/* What to add to a title or a figure of peak_bytes: ", summed over processes", or "". */
+const char *report_peak_suffix(struct report *report);
 
 /* Names a row of a listing. The result is freed. */
 typedef char *row_label(struct report *report, uint32_t row, const void *context);

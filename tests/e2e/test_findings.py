@@ -1,4 +1,5 @@
 """What the default report says of leaks, of suppressed ones, and of memory outside the heap."""
+import json
 import re
 
 import pytest
@@ -98,6 +99,27 @@ def test_a_runs_own_rules_need_no_option(cairn, owners):
     assert kinds(run.json()) == [("LOST", "lose_buffer")]
 
 
+@pytest.mark.parametrize("is_carried", [True, False])
+def test_exports_and_comparisons_leave_out_what_the_report_does(cairn, owners, is_carried):
+    flags = rules(cairn, "leak:make_table\n")
+    env = {"LSAN_OPTIONS": f"suppressions={flags[1]}"} if is_carried else {}
+    plain, run = cairn.run(owners).profile, cairn.run(owners, env=env).profile
+    flags = () if is_carried else flags
+
+    def exported(metric, **options):
+        result = cairn("export", run, "-f", "folded", "-m", metric, *flags, **options)
+        return sum(int(line.split()[-1]) for line in result.stdout.splitlines()), result.stderr
+
+    assert exported("lost_bytes") == (BUFFER + NAME, "cairn: suppressed 2.0 MiB lost in 9 blocks\n")
+    assert exported("suppressed_lost_bytes")[0] == TABLE
+    if is_carried:
+        assert exported("lost_bytes", env={"CAIRN_LSAN": "0"}) == (TABLE + BUFFER + NAME, "")
+    diff = json.loads(cairn("diff", plain, run, "--json", *flags).stdout)
+    lost = diff["totals"]["lost_bytes"]
+    assert (lost["old"], lost["new"]) == (BUFFER + NAME + TABLE * is_carried, BUFFER + NAME)
+    assert "in the new profile, rules suppressed 2.0 MiB lost in 9 blocks" in diff["remarks"]
+
+
 def test_a_bad_file_of_rules_is_refused(cairn, owners):
     run = cairn.run(owners)
     result = cairn("report", run.profile, "--suppressions", "absent.supp", status=2)
@@ -127,6 +149,27 @@ def test_the_headline_gives_the_largest_peak(cairn, tmp_path):
     report = cairn.json(run)
     assert report["totals"]["peak_bytes"] == 12 * MIB
     assert (report["largest_peak"]["bytes"], report["largest_peak"]["pid"]) == (5 * MIB, 2)
+
+
+def test_the_largest_peak_has_its_own_margin_and_the_runs_time(cairn, outside):
+    script = f"for i in 1 2 3; do {outside} trimmed; done; {outside} mostly-heap; true"
+    run = cairn.run("sh", "-c", script, flags=["-q", "-e", "MEMLEAK@512K"])
+    report = run.json()
+    largest = report["largest_peak"]
+    alone = "--process", str(largest["pid"])
+    assert largest["margin"] == cairn.json(run.profile, *alone)["margins"]["peak_bytes"]
+    figure = re.search(r"heap peak (.*?) at", run.report(*alone, env=WIDE))
+    assert f"heap peak {figure[1]} at" in run.report(env=WIDE)
+
+
+def test_the_largest_peak_is_timed_from_the_start_of_the_run(cairn, tmp_path):
+    images = [Forged(pid=pid, start=pid * 10**9).heap().charge(["main"], 1, size, size, size)
+              for pid, size in [(1, MIB), (4, 2 * MIB)]]
+    run = save(tmp_path / "run", *images)
+    assert "heap peak 2.0 MiB at 3.0 s" in cairn("report", run, env=WIDE).stdout
+    assert cairn.json(run)["largest_peak"]["time_ns"] == 3 * 10**9
+    title = cairn("report", run, "--metric", "peak_bytes", env=WIDE).stdout.splitlines()[0]
+    assert title.endswith("summed over processes")
 
 
 @pytest.mark.parametrize("way, moment", [

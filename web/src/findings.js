@@ -6,6 +6,7 @@ import {
     figure,
     flameLink,
     margin,
+    marginOf,
     metricTitle,
     sourceLine,
     stackList,
@@ -38,8 +39,18 @@ function leadMetrics(scope) {
     });
 }
 
-/** @param {number} error */
-const peakBound = (error) => (error ? `, +${format(error, 'bytes')} at most` : '');
+/** @param {{time: number, error: number}} peak */
+const peakMoment = ({ time, error }) =>
+    `at ${format(time, 'nanoseconds')}${error ? `, +${format(error, 'bytes')} at most` : ''}`;
+
+/** Whether the figures add up several processes' peaks. The page's own filters pick processes.
+ * @param {Scope} scope @param {Metric} metric */
+const sumsPeaks = ({ heap, processes }, { name }) =>
+    name === 'peak_bytes' && Boolean(heap.peak?.summed) && processes.filter(Boolean).length > 1;
+
+/** @param {Scope} scope @param {Metric} metric */
+const titleOf = (scope, metric) =>
+    sumsPeaks(scope, metric) ? 'All heap peaks' : metricTitle(metric);
 
 /** @param {Scope} scope @param {Metric} metric @param {import('#page/sums').Sums} sums */
 function remark(scope, metric, sums) {
@@ -48,13 +59,9 @@ function remark(scope, metric, sums) {
         return [sums.before(), sums.value()]
             .map((side) => format(side, metric.unit, scope.marks(metric)))
             .join(' → ');
-    if (metric.name === 'peak_bytes' && peak && !scope.filtered) {
-        return peak.processes > 1
-            ? `sum of ${peak.processes} peaks`
-            : `at ${format(peak.time, 'nanoseconds')}${peakBound(peak.error)}`;
-    }
-    if (metric.name === 'peak_bytes' && scope.processes.filter(Boolean).length > 1)
-        return 'summed over processes';
+    if (sumsPeaks(scope, metric))
+        return scope.filtered ? 'summed over processes' : `sum of ${peak?.processes} peaks`;
+    if (metric.name === 'peak_bytes' && peak && !scope.filtered) return peakMoment(peak);
     const counterName =
         metric.name === 'alloc_count' ? 'temp_count' : metric.name.replace(/_bytes$/, '_count');
     const counter = scope.metric(counterName);
@@ -80,9 +87,9 @@ function largestPeakTile(scope) {
             href: href({ view: 'processes', metric: metric.name }),
         },
         span('', metricTitle(metric)),
-        figure(peak.bytes, 'bytes', scope.marks(metric)),
-        margin(peak.bytes, metric, scope.marks(metric)),
-        span('dim wraps', `largest process: ${peak.largest}${peakBound(peak.error)}`),
+        figure(peak.bytes, 'bytes', peak.marks),
+        peak.margin > 0 && marginOf(peak.margin),
+        span('dim wraps', `${peakMoment(peak)}; largest process: ${peak.largest}`),
     );
 }
 
@@ -102,14 +109,12 @@ function outsideTile({ heap: { outside }, filtered }) {
 /** @param {Scope} scope */
 function tiles(scope) {
     const named = LEADING.flatMap((name) => scope.metric(name) ?? []);
-    const largest = largestPeakTile(scope);
     return div(
         'tiles',
-        largest,
+        largestPeakTile(scope),
         [...new Set([...named, ...leadMetrics(scope)])].map((metric) => {
             const sums = scope.total(metric);
             const link = href({ view: 'flame', metric: metric.name, zoom: '' });
-            const isSum = largest && metric.name === 'peak_bytes';
             return h(
                 'a',
                 {
@@ -118,7 +123,7 @@ function tiles(scope) {
                     title: metric.description,
                     'data-metric': metric.name,
                 },
-                span('', isSum ? 'All heap peaks' : metricTitle(metric)),
+                span('', titleOf(scope, metric)),
                 (metric.before ? changeFigure : figure)(
                     sums.change(),
                     metric.unit,
@@ -292,6 +297,8 @@ function quality(scope) {
             tree.cut
                 ? `to keep this page small, the smallest ${counted(tree.cut, 'node')} of the call tree are summed as <smaller paths>`
                 : '',
+            diff?.old.suppressed && `in the old profile, rules ${diff.old.suppressed}`,
+            diff?.new.suppressed && `in the new profile, rules ${diff.new.suppressed}`,
             diff?.leftOut.length ? `not compared: ${diff.leftOut.join(', ')}` : '',
             diff?.coarse.length
                 ? `frames without symbols could not be matched, and are merged: ${diff.coarse.join(', ')}`
@@ -324,9 +331,9 @@ function pathCards(scope) {
             { href: href({ view: 'flame', metric: metric.name, zoom: '' }) },
             'Flame graph',
         );
+        const description = `${metric.description}${sumsPeaks(scope, metric) ? ', summed over processes' : ''}`;
         return (
-            places &&
-            card([metricTitle(metric), ' ', span('dim', metric.description)], link, places)
+            places && card([titleOf(scope, metric), ' ', span('dim', description)], link, places)
         );
     });
 }

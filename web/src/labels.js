@@ -67,6 +67,11 @@ export function margin(value, metric, marks) {
     const bytes = Math.floor(
         Math.max(noise, Math.min(size, Math.hypot(noise, Math.min(bias, own)))),
     );
+    return marginOf(bytes);
+}
+
+/** @param {number} bytes */
+export function marginOf(bytes) {
     const title = `within ${exact(bytes)} bytes, 997 times in 1,000`;
     return h('span', { class: 'margin dim', title }, `± ${format(bytes, 'bytes')}`);
 }

@@ -101,7 +101,9 @@ function splitCard(id, title, { total, estimated, parts, pinned }, labels, wides
 export const residentView = {
     id: 'resident',
     title: 'Resident',
-    available: (profile) => profile.size > 1 && profile.data.resident !== undefined,
+    available: (profile) =>
+        profile.data.resident !== undefined &&
+        (profile.size > 1 || profile.data.heaps.some(({ outside }) => outside)),
     render(scope) {
         const { labels = [], processes = [] } = scope.profile.data.resident ?? {};
         const kept = throughExecs(scope, processes);

@@ -97,6 +97,7 @@ interface DiffSide {
     location: string;
     command: string;
     notices: Notice[];
+    suppressed: string | null;
 }
 /** A node of the tree, and the innermost frames that answer for it. */
 interface CallPath {
@@ -117,9 +118,13 @@ interface Heap {
     /** Of the largest process, which `largest` names if there are several. */
     peak?: {
         bytes: number;
-        processes: number;
+        marks: number;
+        margin: number;
         time: number;
         error: number;
+        processes: number;
+        /** Whether totals and tables add up the peaks of several processes. */
+        summed: boolean;
         largest: string | null;
     } | null;
     outside?: { bytes: number; anonymous: number; lowerBound: boolean } | null;

@@ -43,8 +43,28 @@ pageTest('the totals give the largest peak, and the memory outside the heap', as
     await page.goto(cairn.page('report', profile));
     await expectFigures(page, '#largest-peak', [largest.bytes]);
     assert.match((await texts(page, '#largest-peak'))[0], /largest process: outside/);
+    assert.match((await texts(page, 'h2:has-text("All heap peaks")'))[0], /summed over processes/);
     await expectFigures(page, '#outside', [outside.bytes]);
     assert.match((await texts(page, '#verdict.warn'))[0], /outside the heap/);
     await page.click('.finding:has(.kind:text-is("OUTSIDE")) summary');
     await page.waitForSelector('.finding[open] .body:has-text("cairn.h")');
+});
+
+pageTest('the largest sampled peak has the margin of its own process', async (page) => {
+    const program = cairn.compile('tests/programs/outside.c');
+    const profile = cairn.run(
+        ['sh', '-c', `for i in 1 2 3; do ${program} trimmed; done`],
+        ['-e', 'MEMLEAK@512K'],
+    );
+    const alone = json(profile, '--process', String(json(profile).largest_peak.pid));
+    await page.goto(cairn.page('report', profile));
+    const title = await page.getAttribute('#largest-peak .margin', 'title');
+    assert.equal(Number(title.split(' ')[1].replaceAll(',', '')), alone.margins.peak_bytes);
+});
+
+pageTest('memory outside an empty heap leads to the resident view', async (page) => {
+    const profile = cairn.run([cairn.compile('tests/programs/outside.c'), 'no-heap']);
+    await page.goto(cairn.page('report', profile));
+    await page.click('#outside');
+    await page.waitForSelector('#resident-end');
 });

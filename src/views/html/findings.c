@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "model/notices.h"
-#include "model/outside.h"
 #include "views/html/page.h"
 #include "views/outside.h"
 
@@ -50,24 +49,24 @@ static json_t *describe(struct page *page, struct report *report, const struct f
 }
 
 static json_t *describe_peak(struct report *report) {
-    const struct metric *metric = report_metric(report, "peak_bytes");
-    if (!metric) return json_null();
-    struct headline_peak headline = report_headline_peak(report, metric);
-    char *name = headline.process && headline.has_others ? process_name(headline.process) : NULL;
-    json_t *entry = json_pack("{sI sI sI sI so}", "bytes", (json_int_t)headline.bytes, "processes",
-                              (json_int_t)report_peak(report).processes, "time",
-                              (json_int_t)headline.peak.time_ns, "error",
-                              (json_int_t)headline.peak.error, "largest", json_text(name));
+    const struct heap_peak *peak = report_peak(report);
+    if (!peak->metric) return json_null();
+    char *name = peak->process && peak->totals_are_sums ? process_name(peak->process) : NULL;
+    json_t *entry = json_pack("{sI sI sI sI sI sI sb so}", "bytes", (json_int_t)peak->bytes,
+                              "marks", (json_int_t)peak->marks, "margin", (json_int_t)peak->margin,
+                              "time", (json_int_t)peak->time_ns, "error", (json_int_t)peak->error,
+                              "processes", (json_int_t)peak->processes, "summed",
+                              peak->totals_are_sums, "largest", json_text(name));
     free(name);
     return entry;
 }
 
 static json_t *describe_outside(struct report *report) {
-    struct outside outside = outside_find(report->selection);
-    return !outside.process
+    const struct outside *outside = report_outside(report);
+    return !outside->process
                ? json_null()
-               : json_pack("{sI sI sb}", "bytes", (json_int_t)outside.bytes, "anonymous",
-                           (json_int_t)outside.anonymous, "lowerBound", outside.is_lower_bound);
+               : json_pack("{sI sI sb}", "bytes", (json_int_t)outside->bytes, "anonymous",
+                           (json_int_t)outside->anonymous, "lowerBound", outside->is_lower_bound);
 }
 
 /* The section's text, a paragraph to a line. */

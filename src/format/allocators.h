@@ -28,6 +28,9 @@ enum allocator_function { ALLOCATOR_FUNCTIONS(AS_ENUM) ALLOCATOR_COUNT };
 #undef AS_ENUM
 
 #define ALLOCATOR_BIT(function) (1U << (function))
+/* A call of operator new is usually not the end of a path, as that function calls malloc. The bits
+ * for such calls are shifted by this much, into the top byte. */
+enum { ALLOCATOR_NEW_FRAME_SHIFT = 24 - ALLOCATOR_NEW };
 
 static inline const char *allocator_symbol(enum allocator_function function) {
 #define AS_TEXT(id, symbol) symbol,

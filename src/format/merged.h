@@ -68,7 +68,7 @@ struct merged_frame_record {
     uint32_t inlined;
     uint64_t version;    /* of the file: see symbols/source_version.h */
     uint32_t overload;   /* a hash that tells a function's overloads apart; or 0 */
-    uint32_t allocators; /* a bit for each enum allocator_function that it calls; 0 if unknown */
+    uint32_t allocators; /* the bits of allocators.h for its allocations; 0 if unknown */
 };
 
 /* The linkage names of one of the copies of a function that a frame stands for. */

@@ -63,13 +63,27 @@ bool frame_is_operator_new(const struct profile *profile, const struct frame *fr
     return !frame->linkage || is_standard_new(profile->linkages.items[frame->linkage].text);
 }
 
+uint32_t path_new_frame(const struct profile *profile, uint32_t path) {
+    uint32_t outermost = 0;
+    for (; path; path = path_parent(profile, path))
+        if (frame_is_operator_new(profile, path_frame(profile, path))) outermost = path;
+    return outermost;
+}
+
 struct allocation allocation_of(const struct profile *profile, uint32_t path, uint32_t new_frame) {
     uint32_t caller = new_frame ? path_parent(profile, new_frame) : path;
     uint32_t possible = new_frame ? ANY_NEW : ANY_ALLOCATOR;
     uint32_t seen = path_frame(profile, caller)->allocators;
+    if (new_frame) seen = seen >> ALLOCATOR_NEW_FRAME_SHIFT & ANY_NEW;
     /* Any other function may have ended in a jump to an allocator. */
     bool is_known = seen & possible && !(seen & ALLOCATOR_BIT(ALLOCATOR_OTHER));
     return (struct allocation){caller, is_known ? seen & possible : possible};
+}
+
+bool frame_has_note(const struct profile *profile, const struct frame *frame, const char *note) {
+    FRAME_EACH_LINKAGE(linkage, profile, frame)
+        if (linkage_has(linkage->text, note)) return true;
+    return false;
 }
 
 static bool is_fortran(const struct frame *frame) {
@@ -112,16 +126,10 @@ void profile_names_init(struct profile_names *names, const struct profile *profi
         .profile = profile,
         .frames = xcalloc(profile->frames.count, sizeof *names->frames),
         .by_place = xcalloc(profile->frames.count, sizeof *names->by_place),
-        .real_paths = xcalloc(profile->modules.count, sizeof *names->real_paths),
-        .new_frames = xcalloc(profile->paths.nodes.count, sizeof *names->new_frames)};
+        .real_paths = xcalloc(profile->modules.count, sizeof *names->real_paths)};
     for (size_t i = 1; i < profile->modules.count; i++)
         names->real_paths[i] = realpath(profile->modules.items[i].path, NULL);
-    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
-        name_by_place(names, path);
-        uint32_t outer = names->new_frames[path_parent(profile, path)];
-        names->new_frames[path] =
-            !outer && frame_is_operator_new(profile, path_frame(profile, path)) ? path : outer;
-    }
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) name_by_place(names, path);
 }
 
 void profile_names_free(struct profile_names *names) {
@@ -133,12 +141,12 @@ void profile_names_free(struct profile_names *names) {
             VEC_EACH(name, *lists[n]) free(*name);
             VEC_FREE(*lists[n]);
         }
+        free(frame->unscoped);
     }
     for (size_t i = 0; i < names->profile->modules.count; i++) free(names->real_paths[i]);
     free(names->frames);
     free(names->by_place);
     free(names->real_paths);
-    free(names->new_frames);
 }
 
 static void add_name(name_list *list, const char *name) {
@@ -167,7 +175,7 @@ static void add_linkage_name(struct frame_names *names, const char *name, bool i
 static void add_linkage(struct frame_names *names, const char *rest, bool inlined) {
     bool is_first = true;
     for (char *name; (name = linkage_next(&rest)); free(name), is_first = false)
-        add_linkage_name(names, name, !(inlined && is_first && rest));
+        if (!linkage_is_note(name)) add_linkage_name(names, name, !(inlined && is_first && rest));
 }
 
 /* As much of a C++ symbol as its name tells: _ZN3Foo3bar for Foo::bar. */
@@ -205,19 +213,31 @@ static void guess_mangled(struct frame_names *names, const char *name) {
     }
 }
 
-/* For a profile that has no linkage names. Valgrind gives an inlined function without its scopes.
- */
-static void guess_symbols(struct frame_names *names, const struct frame *frame, const char *name) {
+static char *plain_name(const char *name) {
     char *plain = naming_short(name);
     char *arguments = strstr(plain, "::<"); /* Rust's, after a function's name */
     if (arguments && text_ends(plain, ">")) *arguments = '\0';
+    return plain;
+}
+
+static char *unscoped_name(const char *name) {
+    char *plain = plain_name(name);
     const char *colon = strrchr(plain, ':');
     const char *last = colon ? colon + 1 : plain;
-    int length = (int)strcspn(last, "<");
-    if (frame->inlined) VEC_PUSH(names->symbols, xstrndup(last, (size_t)length));
+    char *unscoped = xstrndup(last, strcspn(last, "<"));
+    free(plain);
+    return unscoped;
+}
+
+/* For a profile that has no linkage names. Valgrind gives an inlined function without its scopes.
+ */
+static void guess_symbols(struct frame_names *names, const struct frame *frame, const char *name) {
+    char *plain = plain_name(name);
+    const char *colon = strrchr(plain, ':');
+    if (frame->inlined) add_name(&names->symbols, names->unscoped);
     if (is_fortran(frame))
         VEC_PUSH(names->symbols,
-                 colon ? text_format("__%.*s_MOD_%s", (int)(colon - 1 - plain), plain, last)
+                 colon ? text_format("__%.*s_MOD_%s", (int)(colon - 1 - plain), plain, colon + 1)
                        : text_format("%s_", plain));
     else
         guess_mangled(names, name);
@@ -240,6 +260,7 @@ const struct frame_names *frame_names_of(struct profile_names *all, uint32_t id)
     const struct frame *frame = &profile->frames.items[id];
     const struct function *function = &profile->functions.items[frame->function];
     add_name(&names->symbols, function->unnamed ? "???" : function->name);
+    names->unscoped = unscoped_name(function->name);
     if (!function->unnamed) add_name(&names->readable, function->name);
     FRAME_EACH_LINKAGE(linkage, profile, frame) add_linkage(names, linkage->text, frame->inlined);
     if (!frame->linkage && !function->unnamed) guess_symbols(names, frame, function->name);

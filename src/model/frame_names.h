@@ -10,6 +10,7 @@ struct frame_names {
     name_list readable;   /* as a sanitizer's report has them */
     name_list signatures; /* of C++, with no ABI tags; empty if the parameters are not known */
     name_list guesses;    /* how its C++ symbol may begin, if the profile has no linkage names */
+    char *unscoped;       /* without scopes or template arguments, as push_back */
     bool is_made;
 };
 
@@ -18,7 +19,6 @@ struct profile_names {
     struct frame_names *frames;
     const char **by_place; /* for each frame: a name that its place in a call path tells */
     char **real_paths;     /* for each module, with no symbolic link; NULL if it is not here */
-    uint32_t *new_frames;  /* for each path: where it enters operator new, or 0 */
 };
 
 void profile_names_init(struct profile_names *names, const struct profile *profile);
@@ -27,6 +27,8 @@ const struct frame_names *frame_names_of(struct profile_names *names, uint32_t f
 
 /* Whether it is one of the forms of operator new that both tools replace. */
 bool frame_is_operator_new(const struct profile *profile, const struct frame *frame);
+/* Whether any copy of its function has this one of the notes in symbols/linkage.h. */
+bool frame_has_note(const struct profile *profile, const struct frame *frame, const char *note);
 /* The C library and its loader. */
 bool module_is_libc(const struct module *module);
 /* Without what glibc puts before a name to make its aliases: __GI___strdup is strdup. */
@@ -45,5 +47,7 @@ enum {
     ANY_NEW = ALLOCATOR_BIT(ALLOCATOR_NEW_ARRAY_ALIGNED_NOTHROW + 1) - ALLOCATOR_BIT(ALLOCATOR_NEW),
 };
 
-/* `new_frame` is the path's entry in `new_frames`. */
+/* Where the path enters operator new, or 0. */
+uint32_t path_new_frame(const struct profile *profile, uint32_t path);
+/* `new_frame` is that, or 0 to take operator new for a caller of malloc. */
 struct allocation allocation_of(const struct profile *profile, uint32_t path, uint32_t new_frame);

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 
+#define UNKNOWN_INLINED "UnknownInlinedFun"
+
 /* Only the characters in `wildcards` stay special. */
 static char *as_glob(const char *pattern, size_t length, const char *wildcards) {
     char *escaped = xmalloc(2 * length + 1);
@@ -43,9 +45,10 @@ static char *with_any_hash(char *symbol) {
     return whole;
 }
 
-struct prepared_pattern pattern_prepare(const struct frame_pattern *pattern) {
+struct prepared_pattern pattern_prepare(const struct frame_pattern *pattern, bool may_be_inlined) {
     const char *text = pattern->text;
-    struct prepared_pattern prepared = {.kind = pattern->kind, .text = text};
+    struct prepared_pattern prepared = {
+        .kind = pattern->kind, .text = text, .may_be_inlined = may_be_inlined};
     prepared.glob = pattern->kind == PATTERN_ANYWHERE ? sanitizer_glob(text)
                                                       : as_glob(text, strlen(text), "*?");
     if (pattern->kind != PATTERN_FUNCTION) return prepared;
@@ -131,12 +134,10 @@ static bool guess_matches(const struct prepared_pattern *pattern, const char *gu
 }
 
 /* Without linkage names, the source's spelling of arguments and closures is not known. */
-static bool guessed_inlined_matches(const char *pattern, const struct frame_names *names,
-                                    const char *name) {
+static bool unscoped_name_matches(const char *pattern, const struct frame_names *names) {
     size_t length = strcspn(pattern, "<");
-    VEC_EACH(symbol, names->symbols)
-        if (strlen(*symbol) == length && strncmp(*symbol, pattern, length) == 0) return true;
-    return text_starts(pattern, "{closure") && strstr(name, "{closure");
+    return (strlen(names->unscoped) == length && strncmp(names->unscoped, pattern, length) == 0) ||
+           (text_starts(pattern, "{closure") && strstr(names->unscoped, "{closure"));
 }
 
 /* A clone, such as parse.part.0, counts as its function: the next build may name it otherwise. */
@@ -147,14 +148,15 @@ static bool valgrind_function_matches(const struct prepared_pattern *pattern,
         if (glob_matches(pattern->glob, *symbol) ||
             (pattern->bare && strcmp(pattern->bare, *symbol) == 0))
             return true;
-    if (frame->inlined && !frame->linkage && guessed_inlined_matches(pattern->text, names, name))
+    if ((frame->inlined ? !frame->linkage : pattern->may_be_inlined) &&
+        unscoped_name_matches(pattern->text, names))
         return true;
     if (!pattern->bare) {
         VEC_EACH(guess, names->guesses)
             if (guess_matches(pattern, *guess)) return true;
         return false;
     }
-    if (frame->inlined && strcmp(pattern->text, "UnknownInlinedFun") == 0) return true;
+    if (frame->inlined && strcmp(pattern->text, UNKNOWN_INLINED) == 0) return true;
     if (in_libc && is_libc_alias(pattern->plain, &names->symbols)) return true;
     VEC_EACH(signature, names->signatures)
         if (pattern->signature && strcmp(pattern->signature, *signature) == 0) return true;
@@ -194,6 +196,18 @@ bool pattern_matches(const struct prepared_pattern *pattern, struct profile_name
     case PATTERN_SOURCE: return source_matches(pattern->glob, frame);
     default: return true;
     }
+}
+
+bool pattern_shows_inlining(const struct prepared_pattern *pattern, const struct profile *profile,
+                            const struct frame *frame) {
+    if (pattern->kind != PATTERN_FUNCTION) return false;
+    if (strcmp(pattern->text, UNKNOWN_INLINED) == 0) return true;
+    if (strcmp(pattern->text, profile->functions.items[frame->function].name) == 0) return false;
+    size_t length = strlen(pattern->text);
+    FRAME_EACH_LINKAGE(linkage, profile, frame)
+        if (strcspn(linkage->text, "\n") == length && text_starts(linkage->text, pattern->text))
+            return true;
+    return false;
 }
 
 /* Valgrind's own versions of these functions call each other, and its reports show that. */

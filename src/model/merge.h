@@ -15,8 +15,10 @@ struct known_address {
     uint32_t first_frame, frame_count; /* in `address_frames`; none until it is named */
     const char *function, *callee;     /* the names' strings, or NULL */
     uint32_t first_twin,
-        twin_count; /* in `addresses`: the same code, in each function that has it */
-    bool is_system_call;
+        twin_count;    /* in `addresses`: the same code, in each function that has it */
+    uint8_t allocator; /* the enum allocator_function that it calls */
+    bool is_system_call, is_operator_new;
+    bool is_allocation; /* the path of one ends here */
 };
 
 struct merger {
@@ -61,13 +63,16 @@ uint32_t merge_extend_path(struct merger *merger, uint32_t path, uint32_t caller
 void merge_version(struct merger *merger, uint32_t frame, uint64_t version);
 /* Notes the linkage names, by their string's id, of a copy of the frame's function. */
 void merge_linkage(struct merger *merger, uint32_t frame, uint32_t text);
+/* Notes that an allocation's call path ends at a known address. */
+void merge_allocation(struct merger *merger, uint32_t path, uint32_t id);
 /* Notes one of the calls that a frame with no line stands for. */
 void merge_call(struct merger *merger, uint32_t frame, uint32_t address);
 
-/* What the statistics need to know of one of an image's nodes. */
+/* What the figures need to know of one of an image's nodes. */
 struct stack_shape {
     uint32_t depth : 31, partial : 1;
     uint16_t recovered, scanned; /* frames found without such information; and those by a scan */
+    uint32_t address;            /* the known address that it ends at, plus one; or 0 */
 };
 
 /* Sets the process's `paths`, and returns a shape for each node; the caller frees them. */

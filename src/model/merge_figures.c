@@ -99,12 +99,23 @@ static uint32_t path_of_site(struct merger *merger, struct process *process, uin
     return merge_synthetic_path(merger, FRAME_NAME_DAMAGED);
 }
 
-static struct sites add_sites(struct merger *merger, struct process *process) {
+static bool counts_allocations(const struct profile *profile, const struct group *group) {
+    for (size_t c = 0; !group->record.heap && c < group->column_count; c++)
+        if (strcmp(profile->metrics.items[group->columns[c].metric].name, "alloc_count") == 0)
+            return true;
+    return false;
+}
+
+static struct sites add_sites(struct merger *merger, struct process *process,
+                              const struct stack_shape *shapes) {
     struct sites sites;
     sites.blocks =
         image_table(process->image, TABLE_SITES, sizeof *sites.blocks, &sites.block_count);
     sites.places = xcalloc(sites.block_count * SITES_PER_BLOCK, sizeof *sites.places);
     struct group *groups = merger->profile->groups.items;
+    bool *allocates = xcalloc(process->group_count, sizeof *allocates);
+    for (size_t i = 0; i < process->group_count; i++)
+        allocates[i] = counts_allocations(merger->profile, &groups[process->first_group + i]);
     for (size_t i = 0; i < sites.block_count * SITES_PER_BLOCK; i++) {
         struct site_record record = sites.blocks[i / SITES_PER_BLOCK].sites[i % SITES_PER_BLOCK];
         sites.places[i] = NO_SITE;
@@ -114,7 +125,11 @@ static struct sites add_sites(struct merger *merger, struct process *process) {
         struct site site = {path_of_site(merger, process, record.node),
                             process_thread(process, record.thread), record.tag};
         sites.places[i] = VEC_PUSH(groups[process->first_group + record.group].sites, site);
+        if (allocates[record.group] && record.node < process->node_count &&
+            shapes[record.node].address)
+            merge_allocation(merger, site.path, shapes[record.node].address - 1);
     }
+    free(allocates);
     for (size_t i = 0; i < process->group_count; i++) {
         struct group *group = &groups[process->first_group + i];
         for (size_t c = 0; c < group->column_count; c++)
@@ -211,7 +226,7 @@ static uint64_t give_up_on_end(struct process *process) {
 
 static void add_tallies(struct merger *merger, struct process *process,
                         const struct reader *readers, const struct stack_shape *shapes) {
-    struct sites sites = add_sites(merger, process);
+    struct sites sites = add_sites(merger, process, shapes);
     uint64_t end_ns = end_of(process);
     if (!end_ns) end_ns = give_up_on_end(process);
     size_t count;

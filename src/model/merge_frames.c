@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "format/hash.h"
+#include "model/frame_names.h"
 #include "model/merge.h"
 #include "symbols/demangle.h"
 #include "symbols/source_version.h"
@@ -167,9 +168,28 @@ static void add_frames(struct merger *merger, struct known_address *address,
     for (size_t i = 0; i < address->frame_count; i++) {
         uint32_t frame = merge_source_frame(merger, module, &address->record, &source[i], i > 0);
         VEC_PUSH(merger->address_frames, frame);
-        if (i + 1 == address->frame_count)
-            merger->profile->frames.items[frame].allocators |= ALLOCATOR_BIT(source[i].allocator);
+        if (!i)
+            address->is_operator_new =
+                frame_is_operator_new(merger->profile, &merger->profile->frames.items[frame]);
     }
+    address->allocator = source[address->frame_count - 1].allocator;
+}
+
+static void add_allocators(struct profile *profile, uint32_t path, uint32_t bits) {
+    profile->frames.items[profile->paths.nodes.items[path].label].allocators |= bits;
+}
+
+void merge_allocation(struct merger *merger, uint32_t path, uint32_t id) {
+    struct known_address *address = &merger->addresses.items[id];
+    address->is_allocation = true;
+    if (!merger->names_later)
+        add_allocators(merger->profile, path, ALLOCATOR_BIT(address->allocator));
+}
+
+/* A call of any other function may have ended in a jump to any form of operator new. */
+static void add_call_of_new(struct merger *merger, uint32_t path, uint32_t caller) {
+    uint32_t form = ALLOCATOR_BIT(merger->addresses.items[caller].allocator) & ANY_NEW;
+    add_allocators(merger->profile, path, (form ? form : ANY_NEW) << ALLOCATOR_NEW_FRAME_SHIFT);
 }
 
 static uint32_t names_binary_of(const struct merger *merger, const struct known_address *address) {
@@ -226,6 +246,7 @@ uint32_t merge_extend_path(struct merger *merger, uint32_t path, uint32_t caller
     if (caller != IDMAP_NONE)
         *id = choose_twin(merger, *id, merger->addresses.items[caller].callee);
     const struct known_address *address = &merger->addresses.items[*id];
+    if (address->is_operator_new && caller != IDMAP_NONE) add_call_of_new(merger, path, caller);
     for (size_t i = 0; i < address->frame_count; i++)
         path = tree_child(&merger->profile->paths, path,
                           merger->address_frames.items[address->first_frame + i]);

@@ -23,7 +23,7 @@ struct translation {
     uint32_t *binaries; /* for each of the image's modules */
     size_t module_count;
     const struct frame_record *frames;
-    uint32_t *addresses; /* for each of the image's frames: its named address plus one, or 0 */
+    uint32_t *addresses; /* for each of the image's frames: its known address plus one, or 0 */
     struct idmap twins;  /* from a node to the address that was chosen for it */
 };
 
@@ -78,12 +78,15 @@ static void expand_address(struct translation *translation, const struct frame_r
             .function = name ? intern_text(&merger->profile->strings, name) : NULL};
         expansion->first = merge_source_frame(merger, 0, record, &source, false);
     } else if (merger->names_later) {
-        expansion->first = UNNAMED_LABEL | merge_address(merger, binary, record);
+        uint32_t id = merge_address(merger, binary, record);
+        translation->addresses[record - translation->frames] = id + 1;
+        expansion->first = UNNAMED_LABEL | id;
     } else {
         uint32_t id = merge_address(merger, binary, record);
         const struct known_address *address = merge_name_address(merger, id);
         translation->addresses[record - translation->frames] = id + 1;
-        expansion->needs_caller = address->twin_count || address->is_system_call;
+        expansion->needs_caller =
+            address->twin_count || address->is_system_call || address->is_operator_new;
         expansion->count = address->frame_count;
         expansion->first = address->frame_count > 1
                                ? address->first_frame
@@ -116,8 +119,9 @@ static struct expansion expand(struct translation *translation, const struct fra
     return expansion;
 }
 
-static inline struct stack_shape shape_within(struct stack_shape shape,
-                                              struct expansion expansion) {
+static inline struct stack_shape shape_within(struct stack_shape shape, struct expansion expansion,
+                                              uint32_t address) {
+    if (expansion.count || expansion.needs_caller) shape.address = address;
     if (expansion.has_no_rule || expansion.scanned || expansion.partial) {
         shape.recovered += shape.depth && expansion.has_no_rule && shape.recovered < UINT16_MAX;
         shape.scanned += expansion.scanned && shape.scanned < UINT16_MAX;
@@ -183,7 +187,8 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
             path = tree_child_in_order(tree, path,
                                        merger->address_frames.items[expansion.first + i], &place);
         paths[id] = path;
-        shapes[id] = shape_within(shapes[node.parent], expansion);
+        shapes[id] =
+            shape_within(shapes[node.parent], expansion, translation.addresses[node.frame]);
     }
     free(expansions);
     free(translation.binaries);
@@ -208,9 +213,10 @@ uint32_t *merge_name_paths(struct merger *merger) {
         const struct tree_node *node = &unnamed.nodes.items[id];
         if (node->label & UNNAMED_LABEL) {
             addresses[id] = node->label & ~UNNAMED_LABEL;
-            merge_name_address(merger, addresses[id]);
+            bool is_allocation = merge_name_address(merger, addresses[id])->is_allocation;
             paths[id] = merge_extend_path(merger, paths[node->parent], addresses[node->parent],
                                           &addresses[id]);
+            if (is_allocation) merge_allocation(merger, paths[id], addresses[id]);
         } else {
             addresses[id] = IDMAP_NONE;
             paths[id] = tree_child(&profile->paths, paths[node->parent], node->label);

@@ -56,7 +56,7 @@ struct frame {
     bool inlined;        /* into the frame above it */
     uint64_t version;    /* of the file that was compiled: see symbols/source_version.h */
     uint32_t overload;   /* tells apart a function's overloads, which may have no line */
-    uint32_t allocators; /* an ALLOCATOR_BIT for each function that it is seen to call */
+    uint32_t allocators; /* the bits of format/allocators.h for its allocations */
     uint32_t linkage;    /* the first in the profile's `linkages`; 0 if none is known */
 };
 

@@ -20,8 +20,14 @@ struct suppression {
     const char *file;
     size_t line;
     unsigned kinds;
+    bool names_inlined;               /* it is known to name every inlined call */
     VEC(struct frame_pattern) frames; /* from the allocator outwards */
 };
+
+/* Comments in a Valgrind rule that cairn reads. One that goes on with "fun:" is a frame that
+ * Valgrind does not see, or else the name for the "fun:*" that follows it. */
+#define RULE_COMMENT "# cairn: "
+#define RULE_NAMES_INLINED "all inlined calls are named"
 
 /* All zeros is empty. */
 struct suppressions {

@@ -14,6 +14,7 @@ struct parser {
     size_t line;
     enum { OUTSIDE, WANTS_NAME, WANTS_TYPE, IN_LEAK_RULE, IN_OTHER_RULE } state;
     struct suppression rule;
+    bool follows_comment; /* the last frame came from one */
 };
 
 static void free_rule(struct suppression *rule) {
@@ -149,9 +150,23 @@ static bool close_rule(struct parser *parser, const char *line) {
     return true;
 }
 
+static void read_comment(struct parser *parser, char *text) {
+    const char *name = value_of(text, "fun");
+    parser->rule.names_inlined |= strcmp(text, RULE_NAMES_INLINED) == 0;
+    if (!name || !*name) return;
+    VEC_PUSH(parser->rule.frames, (struct frame_pattern){PATTERN_FUNCTION, xstrdup(name)});
+    parser->follows_comment = true;
+}
+
 static bool read_line(struct parser *parser, char *line) {
+    line = trimmed(line);
+    if (parser->state == IN_LEAK_RULE && text_starts(line, RULE_COMMENT))
+        read_comment(parser, line + strlen(RULE_COMMENT));
     line = without_comment(line);
     if (!*line) return true;
+    bool is_named_already = parser->follows_comment && strcmp(line, "fun:*") == 0;
+    parser->follows_comment = false;
+    if (is_named_already) return true;
     if (parser->state == OUTSIDE) return read_outside(parser, line);
     if (strcmp(line, "}") == 0) return close_rule(parser, line);
     if (strcmp(line, "{") == 0)

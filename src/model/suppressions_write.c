@@ -93,19 +93,25 @@ static bool is_start_up(const struct profile *profile, uint32_t path) {
              !strcmp(path_function(profile, caller)->name, "__libc_start_main")));
 }
 
-static uint32_t outermost_new(const struct profile *profile, uint32_t path) {
-    uint32_t found = 0;
-    for (; path; path = path_parent(profile, path))
-        if (frame_is_operator_new(profile, path_frame(profile, path))) found = path;
-    return found;
+/* What Valgrind cannot name is named for cairn in a comment. A "..." in its place would also cover
+ * the leaks of all that the function calls. */
+static void append_function(char **text, const struct profile *profile, uint32_t path) {
+    const struct frame *frame = path_frame(profile, path);
+    while (path_frame(profile, path)->inlined) path = path_parent(profile, path);
+    bool is_hidden = frame->inlined &&
+                     frame_has_note(profile, path_frame(profile, path), LINKAGE_NOTE_HIDES_INLINED);
+    bool is_nameless = frame_has_note(profile, frame, LINKAGE_NOTE_NAMELESS);
+    append_frame(text, is_hidden || is_nameless ? RULE_COMMENT "fun:" : "fun:",
+                 function_pattern(profile, frame));
+    if (is_nameless && !is_hidden) text_append(text, "   fun:*\n");
 }
 
 /* A rule that ended inside the standard library would cover other callers' leaks too. */
 char *suppressions_frames_for(const struct profile *profile, uint32_t path) {
-    struct allocation allocation = allocation_of(profile, path, outermost_new(profile, path));
+    struct allocation allocation = allocation_of(profile, path, path_new_frame(profile, path));
     char *text = NULL;
     int depth = append_allocator(&text, allocation.functions);
-    bool has_own_frame = false, is_between_calls = true;
+    bool has_own_frame = false, has_own_line = false, is_between_calls = true;
     for (path = allocation.caller; path; path = path_parent(profile, path)) {
         const struct frame *frame = path_frame(profile, path);
         const struct function *function = path_function(profile, path);
@@ -116,12 +122,15 @@ char *suppressions_frames_for(const struct profile *profile, uint32_t path) {
         if (function->unnamed)
             append_frame(&text, "obj:", object_pattern(&profile->modules.items[function->module]));
         else
-            append_frame(&text, "fun:", function_pattern(profile, frame));
+            append_function(&text, profile, path);
         is_between_calls = !frame->inlined;
         depth += is_between_calls;
-        has_own_frame |= !frame_is_library(profile, frame);
+        bool is_own = !frame_is_library(profile, frame);
+        has_own_frame |= is_own;
+        has_own_line |= is_own && frame->line;
         if (strcmp(function->name, "main") == 0) break;
     }
+    if (has_own_line) text_append(&text, "   " RULE_COMMENT RULE_NAMES_INLINED "\n");
     if (depth > VALGRIND_FRAMES)
         text_append(&text, "   # Valgrind needs --num-callers=%d\n", depth);
     return text;

@@ -207,9 +207,11 @@ static const char *inlined_linkage(struct die_reader *reader, Dwarf_Die *call) {
     if (!follow(call, DW_AT_abstract_origin, &origin)) return NULL;
     /* An entry has more than one byte, so this key is not its name's. */
     const char **slot = cache_slot(reader, (const char *)origin.addr + 1);
-    if (!*slot)
-        *slot = linkage_add(pool_keep(reader->strings, die_text(call, DW_AT_name)),
-                            die_linkage_name(call), reader->strings);
+    if (*slot) return *slot;
+    *slot = linkage_add(pool_keep(reader->strings, die_text(call, DW_AT_name)),
+                        die_linkage_name(call), reader->strings);
+    if (*slot && (origin.cu != call->cu || declaration_of(origin).cu != call->cu))
+        *slot = linkage_add(*slot, LINKAGE_NOTE_NAMELESS, reader->strings);
     return *slot;
 }
 

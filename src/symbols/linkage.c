@@ -15,15 +15,19 @@ char *linkage_next(const char **rest) {
     return name;
 }
 
-static bool has_line(const char *linkage, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = linkage; (at = strstr(at, name)); at++)
+bool linkage_is_note(const char *line) {
+    return !strcmp(line, LINKAGE_NOTE_NAMELESS) || !strcmp(line, LINKAGE_NOTE_HIDES_INLINED);
+}
+
+bool linkage_has(const char *linkage, const char *line) {
+    size_t length = strlen(line);
+    for (const char *at = linkage; (at = strstr(at, line)); at++)
         if ((at == linkage || at[-1] == '\n') && (!at[length] || at[length] == '\n')) return true;
     return false;
 }
 
 static void add_line(char **linkage, const char *name) {
-    if (!*linkage || (*name && !has_line(*linkage, name)))
+    if (!*linkage || (*name && !linkage_has(*linkage, name)))
         text_append(linkage, "%s%s", *linkage ? "\n" : "", name);
 }
 
@@ -48,7 +52,7 @@ const char *linkage_of_symbols(const struct query *query, struct interned *strin
 }
 
 const char *linkage_add(const char *linkage, const char *name, struct interned *strings) {
-    if (!name || !*name || (linkage && has_line(linkage, name))) return linkage;
+    if (!name || !*name || (linkage && linkage_has(linkage, name))) return linkage;
     return pool_take(strings, linkage ? text_format("%s\n%s", linkage, name) : xstrdup(name));
 }
 
@@ -56,7 +60,7 @@ const char *linkage_of_twin(const char *linkage, const char *function, struct in
     char *own = NULL;
     for (char *name; (name = linkage_next(&linkage)); free(name)) {
         char *plain = demangle(name);
-        if (!own || strcmp(plain, function) == 0) add_line(&own, name);
+        if (!own || linkage_is_note(name) || strcmp(plain, function) == 0) add_line(&own, name);
         free(plain);
     }
     return pool_take(strings, own);

@@ -7,6 +7,14 @@
 #include "base/intern.h"
 #include "symbols/query.h"
 
+/* Lines after the first that are no names, but tell what Valgrind 3.19 cannot read. It has no name
+ * for an inlined function that another unit describes. It finds no inlined calls in a function that
+ * is described in a split file, or inside a Fortran module or a type, such as a lambda's. */
+#define LINKAGE_NOTE_NAMELESS "(in another unit)"
+#define LINKAGE_NOTE_HIDES_INLINED "(hides inlined calls)"
+bool linkage_is_note(const char *line);
+
+bool linkage_has(const char *linkage, const char *line);
 /* Of the query's symbol and its aliases. Pooled, as is the next; NULL if there are none. */
 const char *linkage_of_symbols(const struct query *query, struct interned *strings);
 /* `linkage` may be NULL, and `name` too. */

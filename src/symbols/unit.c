@@ -4,7 +4,11 @@
 #include "symbols/linkage.h"
 #include "symbols/outline.h"
 
-typedef VEC(Dwarf_Die) die_chain;
+typedef struct {
+    Dwarf_Die *items;
+    size_t count, capacity;
+    bool is_hidden; /* from Valgrind: see linkage.h */
+} die_chain;
 
 struct walk {
     struct die_reader reader;
@@ -12,6 +16,7 @@ struct walk {
     die_chain *chains; /* for each query: its function, then the calls inlined into that */
     size_t count, homeless;
     bool exhaustive; /* also look inside types and other functions */
+    bool is_hidden;  /* what is found now is hidden from Valgrind */
 };
 
 /* Adds `die` to the chains that end in `parent` (NULL: the empty ones) and lie in its ranges. */
@@ -26,6 +31,7 @@ static bool claim(struct walk *walk, Dwarf_Die *die, const Dwarf_Die *parent) {
             const void *last = chain->count ? chain->items[chain->count - 1].addr : NULL;
             if (last != (parent ? parent->addr : NULL)) continue;
             VEC_PUSH(*chain, *die);
+            chain->is_hidden = walk->is_hidden;
             walk->homeless -= !parent;
             claimed = true;
         }
@@ -54,9 +60,15 @@ static void find_inlined(struct walk *walk, Dwarf_Die *scope, const Dwarf_Die *c
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
+static bool valgrind_enters(int tag) {
+    return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+}
+
 static void find_functions(struct walk *walk, Dwarf_Die *scope, int depth) {
     Dwarf_Die die;
     if (depth > MAX_NESTING || dwarf_child(scope, &die) != 0) return;
+    bool was_hidden = walk->is_hidden;
+    walk->is_hidden |= depth && !valgrind_enters(dwarf_tag(scope));
     do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && claim(walk, &die, NULL))
@@ -64,6 +76,7 @@ static void find_functions(struct walk *walk, Dwarf_Die *scope, int depth) {
         if (walk->exhaustive || tag == DW_TAG_namespace || tag == DW_TAG_module)
             find_functions(walk, &die, depth + 1);
     } while (walk->homeless && dwarf_siblingof(&die, &die) == 0);
+    walk->is_hidden = was_hidden;
 }
 
 static void describe(struct die_reader *reader, struct query *query, const die_chain *chain,
@@ -84,6 +97,9 @@ static void describe(struct die_reader *reader, struct query *query, const die_c
             linkage_add(answer->frames.items[0].linkage,
                         name ? name : die_text(&chain->items[0], DW_AT_name), reader->strings);
     }
+    if (chain->count > 1 && chain->is_hidden && answer->frames.items[0].linkage)
+        answer->frames.items[0].linkage = linkage_add(answer->frames.items[0].linkage,
+                                                      LINKAGE_NOTE_HIDES_INLINED, reader->strings);
     for (size_t i = 1; i < chain->count; i++) die_add_inlined(reader, answer, &chain->items[i]);
     if (row->is_found)
         die_place_frame(reader, &answer->frames.items[answer->frames.count - 1], row->file,
@@ -100,7 +116,8 @@ void unit_describe(Dwarf_Die *unit, Dwarf_Die *root, struct query *queries, size
                         .queries = queries,
                         .chains = xcalloc(count, sizeof(die_chain)),
                         .count = count,
-                        .homeless = count};
+                        .homeless = count,
+                        .is_hidden = root->cu != unit->cu};
     find_functions(&walk, root, 0);
     walk.exhaustive = true;
     if (walk.homeless) find_functions(&walk, root, 0);

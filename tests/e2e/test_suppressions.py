@@ -11,6 +11,8 @@ from support import PROGRAMS, execute
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 VALGRIND = ["valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite"]
 CPP = ["suppressed.cpp", "-std=c++17", "-gdwarf-4"]  # Valgrind 3.19 cannot read clang's DWARF 5
+INLINED = ["inlined-leaks.cpp", "-gdwarf-4"]
+NO_INLINED = "--read-inline-info=no"
 BUILT_IN = '-DRULES="# fonts\\nleak:font_cache\\n"'
 
 
@@ -30,23 +32,35 @@ def lost_with(cairn, profile, rules):
 
 
 @functools.cache
-def valgrind_leaks(binary):
+def valgrind_leaks(binary, *flags):
     """The size of each leak, with the rule that Valgrind writes for it."""
-    log = execute([*VALGRIND, "--gen-suppressions=all", binary]).stderr
+    log = execute([*VALGRIND, "--gen-suppressions=all", *flags, binary]).stderr
     found = re.findall(r"== ([\d,]+) [^\n]*definitely lost.*?\n(\{\n.*?\n\}\n)", log, re.S)
     return [(int(size.replace(",", "")), text) for size, text in found]
 
 
+def valgrind_rules(binary, *flags):
+    return "".join(text for _, text in valgrind_leaks(binary, *flags))
+
+
+def lost_in_valgrind(binary, rules):
+    log = execute([*VALGRIND, f"--suppressions={rules}", binary]).stderr
+    sizes = re.findall(r"== ([\d,]+) [^\n]*definitely lost", log)
+    return sum(int(size.replace(",", "")) for size in sizes)
+
+
 @pytest.fixture(scope="module",
-                params=["-O2", "-O0", "-g0", "-static-libstdc++", "gfortran", "rustc"])
+                params=["-O2", "-O0", "-g0", "-static-libstdc++", "gfortran -O0", "gfortran -O2",
+                        "rustc -Copt-level=0", "rustc -O -Ccodegen-units=256"])
 def leaky(request, program, tmp_path_factory):
     if request.param.startswith("-"):
         return program(*CPP, request.param)
-    if not shutil.which(request.param):
-        pytest.skip(f"needs {request.param}")
+    compiler, *flags = request.param.split()
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
     binary = tmp_path_factory.mktemp("leaky") / "suppressed"
-    source = "suppressed.rs" if request.param == "rustc" else "suppressed.f90"
-    execute([request.param, "-g", PROGRAMS / source, "-o", binary], cwd=binary.parent)
+    source = "suppressed.rs" if compiler == "rustc" else "suppressed.f90"
+    execute([compiler, *flags, "-g", PROGRAMS / source, "-o", binary], cwd=binary.parent)
     return binary
 
 
@@ -79,7 +93,62 @@ def test_each_of_valgrinds_rules_covers_its_own_leak_alone(cairn, program, flag)
         if flag == "-g0" and "in_c" in text:
             continue  # with no lines, its calls are one frame
         covered = sum(size for size, other in leaks if other == text)
+        # With no inlined call in it, the rule may be from a build that showed none.
+        covered = max(covered, sum(size for size, other in valgrind_leaks(binary, NO_INLINED)
+                                   if other == text))
         assert total - lost_with(cairn, profile, text) == covered, text
+
+
+@needs_valgrind
+def test_other_calls_in_a_frame_do_not_hide_its_allocator(cairn, program):
+    binary = program("mixed-calls.cpp", "-O2", "-g0")
+    profile = cairn.run(binary).profile
+    cairn("merge", profile, "-o", "merged.cairn")
+    wrong = ["fun:calloc | fun:with_malloc", "fun:_Znwm | fun:with_malloc",
+             "fun:_Znwm | fun:with_new", "fun:calloc | fun:with_new"]
+    right = ["fun:malloc | fun:with_malloc", "fun:_Znam | fun:with_new"]
+    for rules, left in [(wrong, 123), (right, 3)]:
+        for stored in [profile, "merged.cairn"]:
+            assert lost_with(cairn, stored, "".join(map(rule, rules))) == left
+        assert lost_in_valgrind(binary, cairn.folder / "rules") == left
+
+
+@needs_valgrind
+def test_a_rule_may_go_on_past_the_stack(cairn, program):
+    binary = program("mixed-calls.cpp", "-O2", "-s")
+    profile = cairn.run(binary).profile
+    assert lost_with(cairn, profile, valgrind_rules(binary)) == 0
+    assert lost_with(cairn, profile, rule("... | fun:_start | obj:* | obj:*")) == 0
+    assert lost_with(cairn, profile, rule("... | fun:_start | obj:* | obj:*/absent")) == 123
+
+
+@needs_valgrind
+def test_rules_from_a_build_that_showed_no_inlined_calls(cairn, program):
+    binary = program(*INLINED, "-O2")
+    profile = cairn.run(binary).profile
+    assert lost(cairn, profile) == 70
+    assert lost_with(cairn, profile, valgrind_rules(binary, NO_INLINED)) == 0
+
+
+@needs_valgrind
+def test_a_rule_that_shows_inlined_calls_spares_others(cairn, program):
+    rules = [text for size, text in valgrind_leaks(program(*INLINED, "-O2")) if size == 30]
+    binary = program(*INLINED, "-O2", "-DNEW=2")
+    assert lost_with(cairn, cairn.run(binary).profile, rules[0]) == 1040
+    assert lost_in_valgrind(binary, cairn.folder / "rules") == 1040
+
+
+@needs_valgrind
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-flto"]])
+def test_generated_rules_spare_new_leaks(cairn, program, flags):
+    """With GCC, Valgrind sees no call inlined in a lambda at -O0, and names none under -flto."""
+    binary, known = program(*INLINED, *flags), cairn.folder / "known"
+    cairn("check", cairn.run(binary).profile, "--gen-suppressions", known, status=1)
+    assert lost_in_valgrind(binary, known) == 0
+    for change, left in [("-DNEVER_INLINE", 0), ("-DNEW=1", 1000), ("-DNEW=2", 1000),
+                         ("-DNEW=3", 1000)]:
+        profile = cairn.run(program(*INLINED, *flags, change)).profile
+        assert lost(cairn, profile, "--suppressions", known) == left, change
 
 
 def test_valgrind_rules_that_people_write(cairn, program):
@@ -92,8 +161,8 @@ def test_valgrind_rules_that_people_write(cairn, program):
             ("fun:malloc | fun:_ZN4shop6BasketC*", 0), ("fun:_Znwj | fun:_ZN4shop6BasketC2Ev", 21),
             ("fun:malloc | fun:__GI___strdup", 13), ("fun:malloc | fun:strdup@@GLIBC_2.2.5", 13),
             ("fun:malloc | fun:_ZL6clonedii.part.7", 27), ("... | fun:*.cold.absent", 0),
-            ("fun:malloc | fun:main | fun:(below main)", 28),
-            ("fun:malloc | fun:main | fun:__libc_start_main", 28),
+            ("fun:malloc | fun:main | fun:(below main)", 28 + 24),
+            ("fun:malloc | fun:main | fun:__libc_start_main", 28 + 24),
             ("... | fun:start_thread | fun:clone3", 36), ("... | fun:clone", 36),
             # As cairn 0.1.0 generated them.
             ("fun:* | fun:shop::Basket::fill | fun:main", 45),

@@ -15,6 +15,6 @@ fn wipe_stack() {
 fn main() {
     stock::<u64>(9);
     stock::<u8>(100);
-    std::thread::spawn(|| forget(black_box(Box::new([1u8; 77])))).join().unwrap();
+    std::thread::spawn(|| forget(black_box(format!("{}", 123456)))).join().unwrap();
     wipe_stack();
 }

@@ -226,6 +226,42 @@ static inline uint64_t glibc_usable_size(uint64_t block, uint64_t header, uint64
     return usable - size <= (block % GLIBC_SMALLEST_PAGE ? MAX_SLACK : MAX_PAGE_SLACK) ? usable : 0;
 }
 
+struct glibc_mapping {
+    uint64_t start, size;
+};
+
+/* The mapping of a block that is mapped alone; its size is 0 for any other. The chunk's first word
+ * is its offset in the mapping, which is not 0 if it was aligned. In the newest versions that
+ * word's lowest bit is a flag, and the chunk stops two words short of the mapping's end. */
+static inline struct glibc_mapping glibc_lone_mapping(const struct glibc_reader *reader,
+                                                      uint64_t block) {
+    struct {
+        uint64_t offset, size;
+    } head;
+    uint64_t chunk = block - sizeof head;
+    if (!reader->read(reader->context, chunk, &head, sizeof head) ||
+        head.size % GLIBC_CHUNK_ALIGNMENT != GLIBC_CHUNK_MAPPED_ALONE)
+        return (struct glibc_mapping){0};
+    uint64_t start = chunk - (head.offset & ~(uint64_t)1);
+    uint64_t end = chunk + head.size - GLIBC_CHUNK_MAPPED_ALONE;
+    if (end % GLIBC_SMALLEST_PAGE) end += sizeof head;
+    return start <= chunk && end > chunk && (start | end) % GLIBC_SMALLEST_PAGE == 0
+               ? (struct glibc_mapping){start, end - start}
+               : (struct glibc_mapping){0};
+}
+
+/* Where the row of such mappings that begins at `start` ends, at most at `end`. An aligned block's
+ * mapping still begins with the chunk that it was cut from. */
+static inline uint64_t glibc_skip_lone_mappings(const struct glibc_reader *reader, uint64_t start,
+                                                uint64_t end) {
+    while (start < end) {
+        struct glibc_mapping found = glibc_lone_mapping(reader, start + GLIBC_CHUNK_ALIGNMENT);
+        if (found.start != start || !found.size || found.size > end - start) break;
+        start += found.size;
+    }
+    return start;
+}
+
 /* The heaps of threads' arenas start on multiples of their largest size. That is 64 MiB, or up to
  * 2.42, with the tunable glibc.malloc.hugetlb, four huge pages. */
 enum { GLIBC_HEAP_STEP = 8 << 20, GLIBC_MAX_HEAP_HEADER = 128 };

@@ -127,6 +127,11 @@ struct os_arena_heap os_next_arena_heap(struct os_pages *pages, uintptr_t start,
 /* Whether this live block of malloc's shows that the function above has missed a heap. */
 bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block);
 
+/* The mapping that a live block of malloc's has to itself; empty if it has none. */
+struct address_range os_lone_mapping(struct os_pages *pages, uintptr_t block);
+/* Where the row of such mappings that begins at `start` ends, at most at `end`. */
+uintptr_t os_skip_lone_mappings(struct os_pages *pages, uintptr_t start, uintptr_t end);
+
 /* The heap of malloc's main arena, which is brk's for as long as that can grow. */
 struct os_main_heap {
     uint64_t size;

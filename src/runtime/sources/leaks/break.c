@@ -36,6 +36,11 @@ void leaks_notice_break(uintptr_t from, uintptr_t to, uintptr_t caller) {
         run_locked(move_break, &(struct stretch){.start = from, .end = to});
 }
 
+void leaks_each_own_break(void (*visit)(uintptr_t start, uintptr_t end)) {
+    for (const struct stretch *stretch = taken; stretch; stretch = stretch->next)
+        visit(stretch->start, stretch->end);
+}
+
 void trace_own_break(struct scan *scan) {
     for (const struct stretch *stretch = taken; stretch; stretch = stretch->next)
         trace_span(scan, stretch->start, stretch->end);

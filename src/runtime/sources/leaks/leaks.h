@@ -31,6 +31,8 @@ void leaks_scan_at_exit_from(const struct registers *hook);
 
 /* Code at `caller` has moved the break. */
 void leaks_notice_break(uintptr_t from, uintptr_t to, uintptr_t caller);
+/* What the program took in that way, and still has. Context: under the lock. */
+void leaks_each_own_break(void (*visit)(uintptr_t start, uintptr_t end));
 
 /* Leaves slow work for when the scan at exit has stopped the other threads, which must not run on
  * after the program's destructors. False if it will stop none. */

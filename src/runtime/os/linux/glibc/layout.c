@@ -157,6 +157,23 @@ bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return glibc_is_in_unknown_heap(&(struct glibc_reader){read_safely, pages}, block);
 }
 
+struct address_range os_lone_mapping(struct os_pages *pages, uintptr_t block) {
+    struct glibc_mapping found =
+        glibc_lone_mapping(&(struct glibc_reader){read_safely, pages}, block);
+    return (struct address_range){found.start, found.size};
+}
+
+/* To read an untouched page would make the kernel map one. */
+static bool read_if_touched(void *pages, uint64_t address, void *out, size_t size) {
+    uintptr_t page = address & -os_page_size();
+    return os_pages_next(pages, page, page + os_page_size(), true).size &&
+           read_safely(pages, address, out, size);
+}
+
+uintptr_t os_skip_lone_mappings(struct os_pages *pages, uintptr_t start, uintptr_t end) {
+    return glibc_skip_lone_mappings(&(struct glibc_reader){read_if_touched, pages}, start, end);
+}
+
 /* The arena is among the variables that have initial values. */
 static bool find_main_arena(const struct glibc_reader *reader, struct glibc_main_arena *out) {
     const struct link_map *libc = os_system_library();

@@ -48,6 +48,16 @@ bool os_is_in_unknown_heap(struct os_pages *pages, uintptr_t block) {
     return false;
 }
 
+struct address_range os_lone_mapping(struct os_pages *pages, uintptr_t block) {
+    (void)pages, (void)block;
+    return (struct address_range){0};
+}
+
+uintptr_t os_skip_lone_mappings(struct os_pages *pages, uintptr_t start, uintptr_t end) {
+    (void)pages, (void)end;
+    return start;
+}
+
 bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out) {
     (void)pages, (void)out;
     return false;

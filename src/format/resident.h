@@ -5,8 +5,8 @@
 enum {
     TABLE_CENSUSES = 510,
     /* The launcher's latest and its largest. It cannot see blocks: RESIDENT_ALLOCATOR is all of
-       glibc's heaps, and RESIDENT_MAPPINGS all other anonymous memory, with the blocks that are
-       mapped alone. */
+       glibc's heaps, and RESIDENT_MAPPINGS all other anonymous memory, with those blocks mapped
+       alone that were not found. */
     TABLE_OUTSIDE_CENSUS,
 };
 
@@ -20,7 +20,7 @@ enum resident_part {
     RESIDENT_FILES,
     RESIDENT_CAIRN,
     RESIDENT_PARTS,
-    RESIDENT_PARTS_STORED = 11
+    RESIDENT_PARTS_STORED = 10
 };
 
 enum resident_moment { RESIDENT_AT_PEAK = 1, RESIDENT_AT_END };
@@ -52,6 +52,9 @@ struct census_record {
     uint64_t time_ns;
     uint64_t total; /* the kernel's figure */
     uint64_t parts[RESIDENT_PARTS_STORED];
+    /* With RESIDENT_HEAP_GUESS or RESIDENT_OUTSIDE, the part of the heap that is in blocks which
+     * glibc mapped alone, and which were found by their headers. */
+    uint64_t lone_blocks;
     uint64_t mapped_files; /* with RESIDENT_TRACED, the files' pages among RESIDENT_MAPPINGS */
     struct free_memory free;
 };

@@ -142,6 +142,7 @@ static void split_area(const struct area *area, const struct libc_memory *libc, 
         left -= resident;
         out->parts[RESIDENT_MAPPINGS] -= resident;
         out->parts[range->part] += resident;
+        if (range->has_lone_blocks) out->lone_blocks += resident;
     }
 }
 

@@ -31,7 +31,7 @@ static void add_stack(void *context, const struct glibc_thread *thread) {
     /* From here there is no telling whether one that the program gave is a heap block. */
     if (thread->has_given_stack) return;
     uint64_t end = (thread->stack + thread->stack_size + page_size() - 1) & -page_size();
-    VEC_PUSH(libc->ranges, (struct libc_range){thread->stack, end, RESIDENT_STACKS});
+    VEC_PUSH(libc->ranges, (struct libc_range){thread->stack, end, RESIDENT_STACKS, false});
 }
 
 void libc_memory_open(struct libc_memory *libc, uint32_t pid) {
@@ -58,16 +58,25 @@ void libc_memory_find_stacks(struct libc_memory *libc, uint64_t start, uint64_t 
     glibc_search_threads(&libc->threads, start, end);
 }
 
+/* To read an untouched page would make the kernel map one. */
+static bool read_if_resident(void *context, uint64_t address, void *out, size_t size) {
+    uint64_t page = address & -page_size();
+    return libc_memory_resident(context, page, page + page_size()) &&
+           read_memory(context, address, out, size);
+}
+
 void libc_memory_find_heaps(struct libc_memory *libc, uint64_t start, uint64_t end) {
+    const struct glibc_reader reader = {read_if_resident, libc};
+    uint64_t lone_end = glibc_skip_lone_mappings(&reader, start, end);
+    if (lone_end > start)
+        VEC_PUSH(libc->ranges, (struct libc_range){start, lone_end, RESIDENT_ALLOCATOR, true});
     if (end - start > MAX_AREA_WITH_HEAPS) return;
     for (uint64_t at = (start + GLIBC_HEAP_STEP - 1) & -(uint64_t)GLIBC_HEAP_STEP; at < end;
          at += GLIBC_HEAP_STEP) {
         struct glibc_heap heap;
-        /* To read an untouched page would make the kernel map one. */
-        if (libc_memory_resident(libc, at, at + page_size()) &&
-            glibc_read_heap(&libc->reader, at, &heap))
+        if (glibc_read_heap(&reader, at, &heap))
             VEC_PUSH(libc->ranges,
-                     (struct libc_range){at, at + heap.accessible, RESIDENT_ALLOCATOR});
+                     (struct libc_range){at, at + heap.accessible, RESIDENT_ALLOCATOR, false});
     }
 }
 
@@ -83,7 +92,8 @@ bool libc_memory_finish(struct libc_memory *libc) {
     /* An area that one range covers need not be asked about page by page. */
     size_t kept = 0;
     VEC_EACH(range, libc->ranges) {
-        if (kept && ranges[kept - 1].end == range->start && ranges[kept - 1].part == range->part)
+        if (kept && ranges[kept - 1].end == range->start && ranges[kept - 1].part == range->part &&
+            ranges[kept - 1].has_lone_blocks == range->has_lone_blocks)
             ranges[kept - 1].end = range->end;
         else
             ranges[kept++] = *range;

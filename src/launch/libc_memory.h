@@ -11,6 +11,7 @@
 struct libc_range {
     uint64_t start, end; /* whole pages */
     enum resident_part part;
+    bool has_lone_blocks; /* which glibc maps one by one */
 };
 
 struct libc_memory {

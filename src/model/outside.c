@@ -10,16 +10,17 @@ enum {
     NOTABLE_OUTSIDE = 8 << 20,
     /* Large programs have several MiB of these without asking for any. */
     NOTABLE_STATIC_OR_STACKS = 16 << 20,
-    /* What an allocator may add to the bytes requested. A thread's arena may be on huge pages. */
+    /* What an allocator usually adds to the bytes requested, for the memory that the split could
+     * not assign. A thread's arena may be on huge pages. */
     BLOCK_OVERHEAD = 32,
     THREAD_OVERHEAD = 4 << 20,
 };
 
-enum { PEAK_BYTES, PEAK_COUNT, ALLOC_BYTES, ALLOC_COUNT, COLUMNS };
+enum { PEAK_BYTES, PEAK_COUNT, COLUMNS };
 
 /* Bounds on a process's heaps. They are doubles so that no profile can overflow them. */
 struct bounds {
-    double peak, ever; /* of malloc's blocks with their overhead: at one time, and in all */
+    double peak; /* of malloc's blocks with their overhead */
     double threads;
     double named; /* the peaks of the named heaps, which may lie in the program's mappings */
 };
@@ -43,9 +44,7 @@ static struct bounds own_bounds(const struct search *search, size_t index) {
     const struct profile *profile = search->selection->profile;
     const struct process *process = &profile->processes.items[index];
     struct bounds bounds = {.peak = at_most(search, index, PEAK_BYTES) +
-                                    BLOCK_OVERHEAD * at_most(search, index, PEAK_COUNT),
-                            .ever = 1.25 * at_most(search, index, ALLOC_BYTES) +
-                                    BLOCK_OVERHEAD * at_most(search, index, ALLOC_COUNT)};
+                                    BLOCK_OVERHEAD * at_most(search, index, PEAK_COUNT)};
     for (uint32_t i = 0; i < process->thread_count; i++)
         bounds.threads += profile->threads.items[process->first_thread + i].record.members;
     for (uint32_t i = 0; i < process->group_count; i++) {
@@ -60,16 +59,16 @@ static struct bounds bounds_of(const struct search *search, size_t index) {
     const struct bounds *more = &search->inherited;
     if (!(search->selection->profile->processes.items[index].record.flags & PROCESS_FORKED))
         return own;
-    return (struct bounds){own.peak + more->peak, own.ever + more->ever,
-                           own.threads + more->threads, own.named + more->named};
+    return (struct bounds){own.peak + more->peak, own.threads + more->threads,
+                           own.named + more->named};
 }
 
 static struct bounds largest_bounds(const struct search *search) {
     struct bounds most = {0};
     for (size_t i = 0; i < search->selection->profile->processes.count; i++) {
         struct bounds own = own_bounds(search, i);
-        most = (struct bounds){fmax(most.peak, own.peak), fmax(most.ever, own.ever),
-                               fmax(most.threads, own.threads), fmax(most.named, own.named)};
+        most = (struct bounds){fmax(most.peak, own.peak), fmax(most.threads, own.threads),
+                               fmax(most.named, own.named)};
     }
     return most;
 }
@@ -77,16 +76,15 @@ static struct bounds largest_bounds(const struct search *search) {
 /* Of the anonymous memory that nobody was seen to map, the part that cannot be malloc's. */
 static double surely_not_heap(const struct resident_split *split, double unowned, double heap,
                               const struct bounds *bounds, bool is_sampled) {
-    double slack = THREAD_OVERHEAD * bounds->threads;
-    double rest = unowned;
+    double unfound = 0; /* of the heap */
     if (!(split->flags & RESIDENT_CAN_TRIM)) {
         /* Another allocator's regions are known by their live blocks, so empty ones are unowned. */
-        rest -= fmax(0, 2 * bounds->peak * bounds->threads + slack - heap);
+        unfound = (2 * bounds->peak + THREAD_OVERHEAD) * bounds->threads - heap;
     } else if (is_sampled || split->flags & RESIDENT_OUTSIDE) {
-        rest -= bounds->peak; /* glibc maps large blocks alone, and these were not all known */
+        /* glibc maps large blocks alone, and these were not all known. */
+        unfound = bounds->peak - (double)split->lone_blocks;
     }
-    /* Memory from sbrk, or beside an allocator's mapping, is counted with the heap. */
-    return fmax(0, fmax(rest, unowned + heap - bounds->ever - slack));
+    return fmax(0, unowned - fmax(0, unfound));
 }
 
 static double if_notable(int64_t bytes) {
@@ -152,23 +150,16 @@ static bool may_have_any(const struct selection *selection) {
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct process *process = &profile->processes.items[i];
         if (!selection->processes[i]) continue;
-        struct bounds bounds = {0};
-        for (uint32_t id = 0; id < process->group_count; id++) {
-            const struct group_record *group =
-                &profile->groups.items[process->first_group + id].record;
-            if (!group->heap) bounds.ever = fmax(bounds.ever, (double)group->peak);
-        }
         struct resident_split splits[RESIDENT_MEASURED];
         resident_measured(process, splits);
         for (size_t n = 0; n < COUNT_OF(splits); n++)
-            if (weigh(&splits[n], &bounds, false).bytes) return true;
+            if (weigh(&splits[n], &(struct bounds){0}, false).bytes) return true;
     }
     return false;
 }
 
 struct outside outside_find(const struct selection *selection) {
-    static const char *const names[COLUMNS] = {"peak_bytes", "peak_count", "alloc_bytes",
-                                               "alloc_count"};
+    static const char *const names[COLUMNS] = {"peak_bytes", "peak_count"};
     struct outside most = {0};
     if (*selection->heap || selection_splits_processes(selection) || !may_have_any(selection))
         return most;

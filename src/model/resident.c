@@ -46,6 +46,7 @@ static struct resident_split read_split(const struct process *process, uint32_t 
                                    .total = plausible(latest->total),
                                    .seen = plausible(latest->total),
                                    .mapped_files = plausible(latest->mapped_files),
+                                   .lone_blocks = plausible(latest->lone_blocks),
                                    .free = latest->free};
     for (size_t i = 0; i < RESIDENT_PARTS; i++) split.parts[i] = plausible(latest->parts[i]);
     settle_remainder(&split);
@@ -116,7 +117,8 @@ static struct resident_split estimate_from_outside(const struct profile *profile
     int64_t *parts = split.parts;
     int64_t large = live_bytes(profile, process, true);
     int64_t all = large + live_bytes(profile, process, false);
-    int64_t live = take(&parts[RESIDENT_MAPPINGS], large);
+    int64_t live =
+        take(&parts[RESIDENT_MAPPINGS], large > split.lone_blocks ? large - split.lone_blocks : 0);
     live += take(&parts[RESIDENT_ALLOCATOR], all - live);
     parts[RESIDENT_LIVE_HEAP] = live + take(&parts[RESIDENT_MAPPINGS], all - live);
     /* Another allocator's free memory looks just like the program's mappings. */

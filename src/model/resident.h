@@ -19,6 +19,7 @@ struct resident_split {
     int64_t parts[RESIDENT_PARTS];
     int64_t remainder;
     int64_t mapped_files;    /* the files' pages among RESIDENT_MAPPINGS */
+    int64_t lone_blocks;     /* as in the record */
     struct free_memory free; /* with RESIDENT_SWEPT */
 };
 

@@ -175,13 +175,16 @@ def test_the_largest_peak_is_timed_from_the_start_of_the_run(cairn, tmp_path):
 @pytest.mark.parametrize("way, moment", [
     ("kept", "end"), ("unmapped", "peak"), ("pieces", "peak"), ("advised", "peak"),
     ("child", "end"), ("child-unmapped", "peak"), ("exec", "peak"), ("static", "end"),
-    ("sbrk", "end")])
+    ("sbrk", "end"), ("sbrk-busy", "end"), ("beside-block", "end")])
 def test_memory_outside_the_heap_is_named_and_passes_the_gate(cairn, outside, way, moment):
     run = cairn.run(outside, way, flags=["--check"], env=WIDE)
     report = run.json()
     finding, = report["findings"]
     assert finding["kind"] == "OUTSIDE" and 26 * MIB < finding["value"] < 34 * MIB
     assert (report["outside"]["moment"], report["outside"]["bytes"]) == (moment, finding["value"])
+    split = report["resident"]["end"]
+    if moment == "end" and way != "child":
+        assert split["parts"][report["outside"]["part"]] == pytest.approx(finding["value"], abs=MIB)
     assert "outside the heap" in run.stderr.splitlines()[1] and "-e MEMCENTRIC" in run.stderr
     assert "Every byte" not in run.stderr
     assert "cairn.h" in run.report("--finding", "1")
@@ -197,11 +200,19 @@ def test_memcentric_names_who_mapped_it(cairn, outside, way):
     ("MEMLEAK", ""), ("MEMLEAK@4M", ""), ("MEMCENTRIC", ""), ("MEMLEAK", "libjemalloc.so.2")])
 def test_files_and_the_heaps_own_memory_are_not_outside(cairn, outside, event, preload):
     ways = "small untouched file file-unmapped mostly-heap large-blocks inherited free-in-heap " \
-           "trimmed" + " described" * (event == "MEMLEAK")
+           "trimmed page-aligned sbrk-returned" + " described" * (event == "MEMLEAK")
     script = f"for way in {ways}; do LD_PRELOAD=\"$LD_PRELOAD {preload}\" {outside} $way; done"
     run = cairn.run("sh", "-ec", script, flags=["-q", "-e", event])
     assert "cannot be preloaded" not in run.stderr
     assert run.json()["outside"] is None
+
+
+@pytest.mark.parametrize("event", ["MEMLEAK", "MEMLEAK@4M", "MEMCENTRIC"])
+def test_small_blocks_with_mappings_of_their_own_are_not_outside(cairn, outside, event):
+    script = f"{outside} mapped-aligned wait & {outside} shrunk wait; wait"
+    report = cairn.run("sh", "-c", script, flags=["-q", "-e", event]).json()
+    assert report["outside"] is None
+    assert report["resident"]["end"]["parts"]["mappings"] < 4 * MIB
 
 
 def test_an_incomplete_heap_gets_no_all_clear(cairn, tmp_path):

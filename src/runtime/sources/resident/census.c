@@ -7,6 +7,7 @@
 #include "runtime/core/storage.h"
 #include "runtime/sort.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/mmap/mappings.h"
 #include "runtime/sources/resident/residency.h"
 
@@ -63,6 +64,15 @@ static void claim_mapping(void *unused, const struct program_mapping *mapping) {
                                       .context = mapping->context});
 }
 
+/* A page that it shares with malloc's heap is left to that. */
+static void claim_break(uintptr_t start, uintptr_t end) {
+    start = page_ceiling(start);
+    if (start < page_floor(end))
+        add_claim(&claims, (struct claim){.pages = {start, page_floor(end) - start},
+                                          .part = RESIDENT_MAPPINGS,
+                                          .context = CAIRN_NO_CONTEXT});
+}
+
 static void claim_own(void *unused, struct address_range pages) {
     (void)unused;
     add_claim(&claims, (struct claim){.pages = pages, .part = RESIDENT_CAIRN});
@@ -111,6 +121,17 @@ static void sweep_until(struct count *count, uintptr_t end,
     if (!count->census->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
 }
 
+/* Another allocator's regions are known by their live blocks, so what the program mapped next to
+ * one is swept apart from it. */
+static void sweep_around_mappings(struct count *count, uintptr_t end) {
+    for (uintptr_t at = count->cursor, stop; at < end; at = stop) {
+        stop = end;
+        if (mappings_maker(at, &stop) != MAKER_PROGRAM) continue;
+        sweep_until(count, at, NULL);
+        sweep_until(count, stop, NULL);
+    }
+}
+
 static void count_unclaimed(struct count *count, uintptr_t end) {
     struct os_arena_heap *found = &count->arena_heap;
     while (count->cursor < end && count->left && count->area->kind == OS_AREA_ANONYMOUS &&
@@ -120,6 +141,7 @@ static void count_unclaimed(struct count *count, uintptr_t end) {
         sweep_until(count, found->range.start, NULL);
         sweep_until(count, smaller(end_of(found->range), end), found);
     }
+    if (!heap.allocator_is_system && count->left) sweep_around_mappings(count, end);
     sweep_until(count, end, NULL);
 }
 
@@ -219,6 +241,7 @@ static void split_heap(const struct count *count) {
     record->parts[RESIDENT_LIVE_HEAP] = smaller(live, count->heap);
     record->parts[RESIDENT_ALLOCATOR] = count->heap - record->parts[RESIDENT_LIVE_HEAP];
     record->free = sweep->free;
+    record->lone_blocks = sweep->lone;
     record->flags |= (sweep->every_block ? RESIDENT_SWEPT : 0) |
                      (count->census->mappings ? RESIDENT_TRACED : 0) |
                      (heap_sees_every_block() ? 0 : RESIDENT_HEAP_GUESS) |
@@ -230,6 +253,7 @@ static bool gather_claims(const struct census *census) {
     claims.count = claims.next = stacks.count = stacks.next = 0;
     bool knows_stacks = os_each_thread_stack(census->sweep.table, claim_stack, NULL);
     if (census->mappings) mappings_each(claim_mapping, NULL);
+    leaks_each_own_break(claim_break);
     arena_each_range(claim_own, NULL);
     sort_claims(&claims);
     sort_claims(&stacks);

@@ -154,26 +154,54 @@ static void finish_heap(struct region *region, enum os_area_kind kind) {
     if (region->heap) region->heap->top = sweep->top;
 }
 
+static struct address_range lone_mapping(const struct sweep *sweep, uintptr_t block) {
+    return heap.has_chunks ? os_lone_mapping(sweep->table, block) : (struct address_range){0};
+}
+
+static void count_own_pages(struct region *region, uintptr_t start, uintptr_t end) {
+    region->own_pages += resident_bytes(&residency, larger(start, region->cursor), end);
+    region->cursor = region->sweep->footprint_end = larger(end, region->cursor);
+}
+
 static bool visit_lone_block(void *argument, uintptr_t address, struct block block) {
     struct region *region = argument;
-    uintptr_t start = larger(page_floor(address - 1), region->cursor);
+    struct address_range mapping = lone_mapping(region->sweep, address);
     region->sweep->block_end = address + block.size;
-    region->cursor = region->sweep->footprint_end = page_ceiling(address + block.size);
-    region->own_pages += resident_bytes(&residency, start, region->cursor);
+    if (mapping.size)
+        count_own_pages(region, mapping.start, mapping.start + mapping.size);
+    else
+        count_own_pages(region, page_floor(address - 1), page_ceiling(address + block.size));
     count_block(region, address);
     return true;
 }
 
-static bool look_for_heap(void *found, uintptr_t address, struct block block) {
-    /* glibc maps a large block alone, next to whatever else the process maps. */
-    if (heap.has_chunks && block.size >= ENTRY_LONG) return true;
-    *(uintptr_t *)found = address;
+static void count_unrecorded_lone_blocks(struct region *region) {
+    uint64_t before = region->own_pages;
+    count_own_pages(region, region->cursor,
+                    os_skip_lone_mappings(region->sweep->table, region->cursor,
+                                          region->pages.start + region->pages.size));
+    region->sweep->lone += region->own_pages - before;
+}
+
+struct heap_search {
+    const struct sweep *sweep;
+    uintptr_t block;
+};
+
+/* glibc maps a block alone, next to whatever else the process maps, if it is large, was large
+ * before a realloc, or has a large alignment. */
+static bool look_for_heap(void *argument, uintptr_t address, struct block block) {
+    struct heap_search *search = argument;
+    if (heap.has_chunks && (block.size >= ENTRY_LONG || lone_mapping(search->sweep, address).size))
+        return true;
+    search->block = address;
     return false;
 }
 
 static bool holds_heap(struct sweep *sweep, struct address_range pages) {
-    uintptr_t block = 0;
-    live_each(sweep->table, pages, LIVE_ALL, look_for_heap, &block);
+    struct heap_search search = {.sweep = sweep};
+    live_each(sweep->table, pages, LIVE_ALL, look_for_heap, &search);
+    uintptr_t block = search.block;
     if (block && heap.has_chunks && os_is_in_unknown_heap(sweep->table, block))
         sweep->has_unknown_heap = true;
     return block || (!heap.allocator_is_system && sampled_has_any_in(pages));
@@ -216,7 +244,9 @@ uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum os_ar
     residency_begin(&residency, pages.start + pages.size);
     if (!is_heap) region.own_pages = resident_bytes(&residency, pages.start, region.cursor);
     count_block(&region, pages.start);
-    live_each(sweep->table, pages, sweep->every_block ? LIVE_ALL : LIVE_LONG,
+    if (!is_heap && heap.has_chunks && !heap_sees_every_block())
+        count_unrecorded_lone_blocks(&region);
+    live_each(sweep->table, pages, sweep->every_block || !is_heap ? LIVE_ALL : LIVE_LONG,
               is_heap ? visit_heap_block : visit_lone_block, &region);
     if (is_heap) finish_heap(&region, kind);
     return is_heap ? resident : smaller(region.own_pages, resident);

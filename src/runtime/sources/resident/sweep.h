@@ -14,6 +14,7 @@ struct sweep {
 
     uint64_t live;   /* resident bytes of the blocks that were looked at */
     uint64_t absent; /* and their other bytes */
+    uint64_t lone;   /* as a census's `lone_blocks` */
     struct free_memory free;
     bool has_unknown_heap; /* the allocator's records were not as expected */
 

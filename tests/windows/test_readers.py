@@ -31,7 +31,8 @@ def test_every_stored_profile_opens(cairn, linux_cairn, name):
     profile = f"../{name}/profile"
     cairn.directory = linux_cairn.directory = FIXTURES / name
     ours, theirs = cairn.json(profile), linux_cairn.json(profile)
-    for process in ours["processes"] + theirs["processes"]:
+    peaks = [report["largest_peak"] for report in (ours, theirs) if report.get("largest_peak")]
+    for process in ours["processes"] + theirs["processes"] + peaks:
         del process["command"]  # quoted for each system's shell
     assert ours == theirs
 

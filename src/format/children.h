@@ -11,14 +11,24 @@ enum child_event {
     CHILD_KILLED,        /* it reaped a child that the signal `code` had ended */
     CHILD_EXITED,        /* it reaped a child that had exited with `code` */
     CHILD_TIED,          /* it asked for the signal `code` at its own parent's death */
+    /* It sent the signal `code` to a group of which the process was a member. The group itself has
+     * a CHILD_SIGNALLED record only if its members could not be listed. */
+    CHILD_IN_SIGNALLED_GROUP,
+    CHILD_FOUND_KILLED, /* it was about to signal a process that the signal `code` had ended */
 };
 
+static inline bool child_event_is_signal(uint16_t event) {
+    return event == CHILD_SIGNALLED || event == CHILD_TIED || event == CHILD_IN_SIGNALLED_GROUP;
+}
+
 struct child_record {
-    uint16_t event; /* last */
+    uint16_t event; /* last; 0 again if the signal could not be sent */
     uint16_t code;
     /* Negative for a process group, and -1 for any process. 0 for the shell of system or popen. */
     int32_t pid;
-    uint64_t first_ns, last_ns; /* they differ if a signal was sent again */
+    /* A signal was sent between these, once or more. If it ended the sender, `last_ns` is a bound.
+     */
+    uint64_t first_ns, last_ns;
 };
 
 /* By Linux's numbers, whatever system reads the profile: ILL, TRAP, ABRT, BUS, FPE, SEGV, SYS. */

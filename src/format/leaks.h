@@ -6,6 +6,10 @@
 #define SETTING_LEAK_SCAN "CAIRN_LEAK_SCAN"
 /* 0 hides LeakSanitizer's interface from the program, and leaves it unheeded. */
 #define SETTING_LSAN "CAIRN_LSAN"
+/* A process's note. Readers know it by the cause, which is thus part of the file format. */
+#define LSAN_TURNED_OFF_CAUSE \
+    "the program's __lsan_is_turned_off made every block count as reachable"
+#define LSAN_TURNED_OFF_NOTE LSAN_TURNED_OFF_CAUSE "; set " SETTING_LSAN "=0 to see what it loses"
 
 enum { TABLE_SCAN = 700, TABLE_LOSSES };
 

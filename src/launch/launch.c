@@ -14,6 +14,7 @@
 #include "launch/events.h"
 #include "launch/itt.h"
 #include "launch/job_check.h"
+#include "launch/patience.h"
 #include "launch/program.h"
 #include "launch/ranks.h"
 #include "launch/recordings.h"
@@ -26,6 +27,9 @@
 
 /* Reading libc's debug file adds about a hundredth to a run that has lasted this long. */
 #define LONG_RUN (5 * SECOND)
+/* For a process that the run has signalled: to die of that, or to shut down and be scanned. */
+#define TIME_TO_DIE (SECOND / 2)
+#define TIME_TO_SHUT_DOWN (10 * SECOND)
 
 struct run {
     struct program program;
@@ -97,7 +101,18 @@ static void watch(struct run *run) {
     }
 }
 
-static void finish_files(struct run *run) {
+/* A script that ends with `kill $server` does not wait, and a process that runs passes no check. */
+static void await_signalled(struct recordings *recordings, bool is_checked) {
+    struct wait wait = {clock_now(), is_checked ? TIME_TO_SHUT_DOWN : TIME_TO_DIE};
+    while (recordings_have_signalled(recordings) && patience_keep_waiting(wait)) {
+        if (patience_is_told_to_stop()) wait.limit_ns = TIME_TO_DIE;
+        recordings_finish(recordings);
+    }
+    /* One may have made its file, or ended, since the last look. */
+    if (recordings->signalled.pids.count) recordings_finish(recordings);
+}
+
+static void finish_files(struct run *run, bool is_checked) {
     enum { GRACE_STEPS = 10, GRACE_STEP_US = 10000 };
     struct recordings *recordings = &run->recordings;
     recordings_finish(recordings);
@@ -107,6 +122,8 @@ static void finish_files(struct run *run) {
         usleep(GRACE_STEP_US);
         recordings_finish(recordings);
     }
+    await_signalled(recordings, is_checked);
+    recordings_remove_unbegun(recordings);
     recordings_want_names(recordings);
     sampler_save(recordings);
 }
@@ -179,7 +196,7 @@ static void print_report(const struct run *run, const struct launch_options *opt
 static void finish(struct run *run, const struct launch_options *options) {
     struct error names_failure = {0};
     progress_show("finishing the profile", 0, 0);
-    finish_files(run);
+    finish_files(run, options->check != NULL);
     bool has_files = run->recordings.known.count > run->recordings.removed;
     if (has_files && !run->rank.folder) save_names(run, &names_failure);
     staging_end(&run->staging, &run->output);

@@ -1,10 +1,25 @@
 #include "launch/patience.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include "launch/clock.h"
 
 static sigset_t requests;
+
+bool patience_keep_waiting(struct wait wait) {
+    enum { SHORTEST_US = 2000, PART_OF_AGE = 20 };
+    uint64_t age = clock_now() - wait.start_ns;
+    if (age >= wait.limit_ns) return false;
+    usleep(SHORTEST_US + age / 1000 / PART_OF_AGE);
+    return true;
+}
+
+bool patience_is_told_to_stop(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
+}
 
 void patience_begin(void) {
     static const int ends[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};

@@ -82,6 +82,7 @@ static void compact(struct recordings *all, const struct recording *recording, c
     struct image *image = image_open(source, &err);
     if (!image) return; /* the closing report says what is wrong with it */
     names_want(all->names, image);
+    signalled_add(&all->signalled, image);
     struct process_record process = *image_process(image);
     if (is_childs_last(all, recording)) add_childs_end(all, &process);
     bool is_rescue = was_removed(recording);
@@ -129,7 +130,12 @@ static bool try_to_finish(struct recordings *all, struct recording *recording) {
     /* Making the directory again any sooner could get in the way of the program's `rm -r`. */
     if (!is_last_chance && (is_childs_last(all, recording) || was_removed(recording))) return false;
     if (recording_is_running(recording)) return false;
-    if (!recording->has_ended) return is_last_chance;
+    if (!recording->has_ended) {
+        if (!is_last_chance) return false;
+        VEC_PUSH(all->blank,
+                 (struct recording){.path = xstrdup(recording->path), .pid = recording->pid});
+        return true;
+    }
     char *source = readable_path(recording);
     compact(all, recording, source);
     free(source);
@@ -179,9 +185,42 @@ void recordings_finish(struct recordings *all) {
     all->removed = all->known.count > present ? all->known.count - present : 0;
 }
 
+static void read_signals(struct recordings *all, struct recording *recording) {
+    struct error err;
+    char *source = readable_path(recording);
+    struct image *image = image_open(source, &err);
+    free(source);
+    if (!image) return;
+    recording->has_told_signals = true;
+    recording->parent_pid = image_process(image)->parent_pid;
+    signalled_add(&all->signalled, image);
+    image_close(image);
+}
+
+bool recordings_have_signalled(struct recordings *all) {
+    VEC_EACH(recording, all->open)
+        if (!recording->has_told_signals) read_signals(all, recording);
+    VEC_EACH(recording, all->open)
+        if (signalled_may_include(&all->signalled, recording->pid, recording->parent_pid))
+            return true;
+    return signalled_any_is_alive(&all->signalled);
+}
+
+void recordings_remove_unbegun(struct recordings *all) {
+    VEC_EACH(recording, all->blank) {
+        struct stat status;
+        if (stat(recording->path, &status) == 0 && image_file_is_blank(recording->path) &&
+            signalled_was_killed_at(&all->signalled, recording->pid, status.st_mtime))
+            unlink(recording->path);
+    }
+}
+
 void recordings_free(struct recordings *all) {
+    VEC_EACH(recording, all->blank) free(recording->path);
+    VEC_FREE(all->blank);
     VEC_EACH(recording, all->open) forget(recording);
     VEC_FREE(all->open);
     idmap_free(&all->known);
+    signalled_free(&all->signalled);
     gathering_free(all->gathering);
 }

@@ -5,6 +5,7 @@
 #include "base/idmap.h"
 #include "launch/child.h"
 #include "launch/output.h"
+#include "launch/signalled.h"
 #include "model/gathering.h"
 
 /* A thread whose name in the kernel was not the one in its record. */
@@ -17,8 +18,9 @@ struct renaming {
 struct recording {
     char *path;
     uint32_t pid, sequence;
-    int fd; /* keeps the file if its name is removed; -1 if too many are open */
-    bool has_begun, has_ended;
+    uint32_t parent_pid; /* set, with `has_told_signals`, only after the child's end */
+    int fd;              /* keeps the file if its name is removed; -1 if too many are open */
+    bool has_begun, has_ended, has_told_signals;
     struct sampler *sampler;
     VEC(struct renaming) renamings;
 };
@@ -34,6 +36,8 @@ struct recordings {
     uint32_t child_sequence;     /* of the child's latest image */
     size_t rescued, removed;     /* files deleted by someone else that we saved again, or lost */
     struct error failure;        /* the first, if any file could not be compacted */
+    struct signalled signalled;
+    VEC(struct recording) blank; /* only `path` and `pid`, of files that were never begun */
 };
 
 /* Takes the pid and the sequence from RUN.PID.SEQUENCE.cairn. False for any other name. */
@@ -49,4 +53,9 @@ void recordings_update(struct recordings *recordings);
 void recordings_want_names(struct recordings *recordings);
 /* The last update, after the child's end. What stays in `open` belongs to running processes. */
 void recordings_finish(struct recordings *recordings);
+/* After that: whether a process that the run has signalled is still alive. */
+bool recordings_have_signalled(struct recordings *recordings);
+/* Last of all: removes the files that the run's SIGKILL left blank by coming as they were made.
+ * They would read as profiles that were lost. */
+void recordings_remove_unbegun(struct recordings *recordings);
 void recordings_free(struct recordings *recordings);

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "format/leaks.h"
 #include "model/check_paths.h"
 #include "model/check_processes.h"
 #include "model/diff.h"
@@ -9,27 +10,7 @@
 
 #define DEFAULT_TOLERANCE "5%"
 
-static char *explain_unknown(const struct selection *selection, const struct metric *metric) {
-    const struct profile *profile = selection->profile;
-    const struct process *first = NULL;
-    size_t others = 0;
-    for (size_t i = 0; metric && i < profile->processes.count; i++) {
-        const struct process *process = &profile->processes.items[i];
-        if (!selection->processes[i] || !process_declares(process, metric) ||
-            !(process_marks(process, metric) & METRIC_UNKNOWN) ||
-            !losses_why_unknown(selection, process))
-            continue;
-        others += first != NULL;
-        if (!first) first = process;
-    }
-    if (first) {
-        char *text = text_format("in %s (pid %u)", first->program, first->record.pid);
-        if (others) text_append(&text, " and %zu more", others);
-        text_append(&text, ", %s", losses_why_unknown(selection, first));
-        if (!(selection_marks(selection, metric) & METRIC_UNKNOWN))
-            text_append(&text, ", or choose a program with --process");
-        return text;
-    }
+static char *why_unmeasured(const struct selection *selection, const struct metric *metric) {
     if (metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN))
         return xstrdup("a part of the run was not measured; cairn report says why");
     if (*selection->heap)
@@ -57,7 +38,8 @@ static struct selection without_skipped(const struct check *check, const struct 
 
 static void give_up_for_marks(const struct check *check, struct check_item *item) {
     struct selection rest = without_skipped(check, item->metric);
-    give_up(item, explain_unknown(&rest, item->metric));
+    char *why = item->metric ? check_processes_why_unknown(check, &rest, item->metric) : NULL;
+    give_up(item, why ? why : why_unmeasured(&rest, item->metric));
     free(rest.processes);
 }
 
@@ -266,6 +248,27 @@ static const char *consequence_of_stopping(const struct check *check) {
                   : "it is not checked for leaks";
 }
 
+static bool has_turned_scan_off(const struct process *process) {
+    size_t count;
+    const struct note_record *notes =
+        image_table(process->image, TABLE_NOTES, sizeof *notes, &count);
+    for (size_t i = 0; i < count; i++)
+        if (text_starts(image_string(process->image, notes[i].text), LSAN_TURNED_OFF_CAUSE))
+            return true;
+    return false;
+}
+
+static void find_uncovered(struct check *check, const struct selection *selection) {
+    bool needs_scan = false;
+    VEC_EACH(item, check->items) needs_scan |= check_needs_scan(item->name);
+    for (size_t i = 0; needs_scan && i < selection->profile->processes.count; i++) {
+        const struct process *process = &selection->profile->processes.items[i];
+        if (selection->processes[i] && has_turned_scan_off(process) && !check->turned_off.count++)
+            check->turned_off.first = process;
+    }
+    check->outside = outside_find(selection);
+}
+
 bool check_run(struct check *check, const struct selection *selection,
                const struct check_rules *rules, struct error *err) {
     *check = (struct check){.rules = rules, .endings = endings_by_process(selection)};
@@ -279,6 +282,7 @@ bool check_run(struct check *check, const struct selection *selection,
     check->job_is_incomplete = is_incomplete_job(check);
     bool ok = check_limits(check, err);
     check->stopped = endings_excused(selection, consequence_of_stopping(check));
+    find_uncovered(check, selection);
     return ok;
 }
 

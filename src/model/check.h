@@ -3,6 +3,7 @@
 #include "model/endings.h"
 #include "model/excused.h"
 #include "model/leaks.h"
+#include "model/outside.h"
 #include "model/sums.h"
 
 /* METRIC=AMOUNT, as typed: what the amount means depends on the metric's unit. */
@@ -66,6 +67,12 @@ struct check {
     struct ending_doubts doubts;  /* with any, nothing passes */
     struct ending_doubts stopped; /* children that are listed, and yet pass */
     bool job_is_incomplete;       /* a rank is missing, or did not reach its end */
+    /* What a pass does not cover. Neither changes the outcome. */
+    struct {
+        const struct process *first;
+        size_t count;
+    } turned_off; /* processes whose __lsan_is_turned_off excused every block */
+    struct outside outside;
     VEC(struct check_item) items;
     enum check_outcome outcome;
 };

@@ -37,19 +37,45 @@ bool check_skips(const struct check *check, uint32_t process, const struct metri
            process_marks(child, metric) & METRIC_UNKNOWN && !lacks_a_part(child);
 }
 
-static char *explain_unknown(const struct check *check, const struct process_verdict *verdict) {
+/* NULL if the process's figure is whole. */
+static char *explain_unknown(const struct check *check, size_t index, uint32_t marks) {
     const struct selection *selection = check->excused.selection;
-    const struct process *process = &selection->profile->processes.items[verdict->process];
-    struct ending ending = check->endings[verdict->process];
+    const struct process *process = &selection->profile->processes.items[index];
+    struct ending ending = check->endings[index];
+    if (marks & METRIC_UNKNOWN && losses_are_unknown(selection, process))
+        return losses_why_unknown(process, ending);
     if (ending.kind == ENDING_CUT_SHORT) {
         char *how = ending_text(process, ending);
         return reconcat(how, "it ", how, NULL);
     }
-    const char *why = losses_why_unknown(selection, process);
-    if (verdict->marks & METRIC_UNKNOWN && why) return xstrdup(why);
-    if (verdict->marks & (METRIC_UNKNOWN | METRIC_INCOMPLETE))
+    if (marks & (METRIC_UNKNOWN | METRIC_INCOMPLETE))
         return xstrdup("not all of it was measured; cairn report says why");
     return NULL;
+}
+
+char *check_processes_why_unknown(const struct check *check, const struct selection *selection,
+                                  const struct metric *metric) {
+    const struct profile *profile = selection->profile;
+    size_t first = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = &profile->processes.items[i];
+        if (!selection->processes[i] || !process_declares(process, metric) ||
+            !(process_marks(process, metric) & METRIC_UNKNOWN) ||
+            !losses_are_unknown(selection, process))
+            continue;
+        if (!count++) first = i;
+    }
+    if (!count) return NULL;
+    const struct process *process = &profile->processes.items[first];
+    char *text = text_format("in %s (pid %u)", process->program, process->record.pid);
+    if (count > 1) text_append(&text, " and %zu more", count - 1);
+    char *why = explain_unknown(check, first, METRIC_UNKNOWN);
+    text_append(&text, ", %s", why);
+    free(why);
+    if (!(selection_marks(selection, metric) & METRIC_UNKNOWN))
+        text_append(&text, ", or choose a program with --process");
+    return text;
 }
 
 /* The verdict has its process and its figures. */
@@ -64,7 +90,7 @@ static void add_verdict(const struct check *check, struct check_item *item,
         verdict.outcome = CHECK_FAILED;
         item->failed_processes++;
     } else if (!verdict.is_skipped) {
-        verdict.why_unknown = explain_unknown(check, &verdict);
+        verdict.why_unknown = explain_unknown(check, verdict.process, verdict.marks);
         if (verdict.why_unknown) verdict.outcome = CHECK_UNKNOWN;
     }
     VEC_PUSH(item->verdicts, verdict);

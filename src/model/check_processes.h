@@ -14,6 +14,10 @@ int64_t tolerance_limit(const struct tolerance *tolerance, int64_t baseline);
 bool check_needs_scan(const char *name);
 /* Whether the process lacks the figure only because the run stopped it. */
 bool check_skips(const struct check *check, uint32_t process, const struct metric *metric);
+/* Names the processes of `selection` that lack the figure, with the first one's cause and remedy.
+ * NULL if no process is to blame. Free it. */
+char *check_processes_why_unknown(const struct check *check, const struct selection *selection,
+                                  const struct metric *metric);
 
 /* For a total that has been judged. Gives no verdicts where the profile cannot tell the processes'
  * parts. */

@@ -7,8 +7,8 @@
 
 /* For each run; a build may have thousands. */
 enum { MAX_CAUSES = 4 };
-/* Exit statuses: the loader's for a missing library, and a shell's base for a signal. */
-enum { NOT_STARTED = 127, BY_SIGNAL = 128, STATUS_COUNT = 256 };
+/* The first is the loader's exit status for a missing library. */
+enum { NOT_STARTED = 127, STATUS_COUNT = 256 };
 
 #define CUT_SHORT "the figures cover only what was done until then"
 #define UNLIKE "the two runs may not have done the same work"
@@ -207,7 +207,7 @@ struct ending *endings_by_process(const struct selection *selection) {
     VEC_EACH(fate, run.fates)
         if (fate->process)
             endings[fate->process - profile->processes.items] =
-                (struct ending){kind_of(&run, fate), signal_of(fate)};
+                (struct ending){kind_of(&run, fate), signal_of(fate), fate->end == END_EXIT};
     VEC_FREE(run.fates);
     return endings;
 }
@@ -281,7 +281,7 @@ static void add_new_failures(struct ending_doubts *doubts, const struct run *run
 
 static void count_statuses(const struct run *run, size_t counts[STATUS_COUNT]) {
     VEC_EACH(fate, run->fates)
-        if (fate->parent && fate->end == END_EXIT && is_selected(run, fate->parent))
+        if (fate->parent && fate->end == END_EXIT && fate->code && is_selected(run, fate->parent))
             counts[fate->code % STATUS_COUNT]++;
 }
 
@@ -296,8 +296,9 @@ static void add_failed_starts(struct ending_doubts *doubts, const struct run *ru
     count_statuses(other, there);
     struct causes failed = {0};
     VEC_EACH(fate, run->fates) {
-        if (fate->end != END_EXIT || !fate->parent || !is_selected(run, fate->parent) ||
-            (fate->process && has_exited(fate->process)) || fate->was_stopped)
+        if (fate->end != END_EXIT || !fate->code || !fate->parent ||
+            !is_selected(run, fate->parent) || (fate->process && has_exited(fate->process)) ||
+            fate->was_stopped)
             continue;
         if (fate->code == NOT_STARTED && here[NOT_STARTED] > there[NOT_STARTED])
             count_cause(&failed, fate,

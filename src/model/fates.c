@@ -5,8 +5,8 @@
 
 /* Linux's numbers. */
 enum { HANG_UP = 1, INTERRUPT = 2, QUIT = 3, KILL = 9, BROKEN_PIPE = 13, TERMINATE = 15 };
-/* A shell's status for a command that a signal ended is this plus the signal. */
-enum { BY_SIGNAL = 128 };
+/* A forked child's profile begins with its first event, which may come after a signal to it. */
+#define LATEST_FIRST_EVENT_NS UINT64_C(10000000000)
 
 /* A record of TABLE_CHILDREN, with times on the host's clock, or the start of an image. */
 struct event {
@@ -22,7 +22,7 @@ struct events {
 
 struct evidence {
     const struct profile *profile;
-    struct events starts, signals, reapings;
+    struct events starts, signals, reapings, found_killed;
     const struct event **reaping_of; /* for each process */
 };
 
@@ -38,13 +38,17 @@ static void index_events(struct events *events) {
         idmap_add(&events->first_by_pid, (uint32_t)events->list.items[i].record.pid, i);
 }
 
+/* A process that was killed as its profile began has no host on record. */
+static bool may_be_same_host(const char *a, const char *b) { return a == b || !*a || !*b; }
+
 /* The event after `previous`, or the first if that is NULL, about one pid on one host. */
 static const struct event *next_event(const struct events *events, const struct event *previous,
                                       const char *host, int32_t pid) {
     size_t i = previous ? (size_t)(previous - events->list.items) + 1
                         : idmap_find(&events->first_by_pid, (uint32_t)pid);
     for (; i < events->list.count && events->list.items[i].record.pid == pid; i++)
-        if (events->list.items[i].process->host == host) return &events->list.items[i];
+        if (may_be_same_host(events->list.items[i].process->host, host))
+            return &events->list.items[i];
     return NULL;
 }
 
@@ -59,10 +63,11 @@ static void collect(struct evidence *evidence, const struct process *process) {
         struct event event = {process, records[i]};
         event.record.first_ns += start;
         event.record.last_ns += start;
-        if (event.record.event == CHILD_SIGNALLED || event.record.event == CHILD_TIED)
-            VEC_PUSH(evidence->signals.list, event);
+        if (child_event_is_signal(event.record.event)) VEC_PUSH(evidence->signals.list, event);
         if (event.record.event == CHILD_KILLED || event.record.event == CHILD_EXITED)
             VEC_PUSH(evidence->reapings.list, event);
+        if (event.record.event == CHILD_FOUND_KILLED && event.record.pid > 0 && event.record.code)
+            VEC_PUSH(evidence->found_killed.list, event);
     }
 }
 
@@ -151,16 +156,35 @@ static bool explains(const struct event *signal, const struct fate *fate, struct
     if (sent->last_ns < life.from_ns || sent->first_ns > life.until_ns) return false;
     if (fate->end == END_SIGNAL) return sent->code == fate->code;
     if (sent->event == CHILD_TIED && fate->end == END_EXIT) return false;
-    if (fate->process && fate->process->running)
-        return !signal->process->running && (sent->code == KILL || sent->code == TERMINATE);
     return sent->code == HANG_UP || sent->code == INTERRUPT || sent->code == QUIT ||
            sent->code == KILL || sent->code == TERMINATE;
 }
 
-/* A group's members are not on record, but hardly any is older than its leader. */
+/* A member of a group may fork between the listing of the members and the signal. */
+static bool was_forked_into_signal(const struct evidence *evidence, const struct fate *fate,
+                                   struct life life) {
+    enum { MAX_GENERATIONS = 4 };
+    const struct process *child = fate->process;
+    uint32_t pid = child ? child->record.parent_pid : fate->parent->record.pid;
+    uint64_t born_ns = child ? life.from_ns : UINT64_MAX;
+    for (int i = 0; i < MAX_GENERATIONS; i++) {
+        for (const struct event *signal = NULL;
+             (signal = next_event(&evidence->signals, signal, life.host, (int32_t)pid));)
+            if (signal->record.event == CHILD_IN_SIGNALLED_GROUP &&
+                signal->record.first_ns <= born_ns && explains(signal, fate, life))
+                return true;
+        const struct process *parent = image_at(evidence, life.host, pid, born_ns);
+        if (!parent) break;
+        pid = parent->record.parent_pid;
+        born_ns = birth_of(evidence, parent);
+    }
+    return false;
+}
+
+/* For a group whose members could not be listed. Hardly any is older than its leader. */
 static bool may_be_in_group(const struct evidence *evidence, const struct event *signal,
                             const struct fate *fate, struct life life) {
-    if (signal->process->host != life.host) return false;
+    if (!may_be_same_host(signal->process->host, life.host)) return false;
     if (!fate->process) return true;
     const struct process *leader =
         image_at(evidence, life.host, -(uint32_t)signal->record.pid, signal->record.last_ns);
@@ -169,14 +193,22 @@ static bool may_be_in_group(const struct evidence *evidence, const struct event 
 
 static bool was_stopped(const struct evidence *evidence, const struct fate *fate,
                         struct life life) {
+    if (fate->end == END_UNKNOWN && fate->process->running) return false;
     if (fate->end != END_UNKNOWN &&
         fate->code == (fate->end == END_EXIT ? BY_SIGNAL : 0) + BROKEN_PIPE)
         return true;
+    /* A script that ends by signalling its group does not excuse what had failed before. */
+    bool has_failed = fate->end == END_EXIT && fate->code <= BY_SIGNAL;
+    struct life longest = life;
+    longest.from_ns =
+        life.from_ns > LATEST_FIRST_EVENT_NS ? life.from_ns - LATEST_FIRST_EVENT_NS : 0;
     for (const struct event *signal = NULL;
          (signal = next_event(&evidence->signals, signal, life.host, (int32_t)fate->pid));)
-        if (explains(signal, fate, life)) return true;
-    /* A script that ends by signalling its group does not excuse what had failed before. */
-    if (fate->end == END_EXIT && fate->code <= BY_SIGNAL) return false;
+        if (!(has_failed && signal->record.event == CHILD_IN_SIGNALLED_GROUP) &&
+            explains(signal, fate, longest))
+            return true;
+    if (has_failed) return false;
+    if (was_forked_into_signal(evidence, fate, life)) return true;
     VEC_EACH(signal, evidence->signals.list) {
         if (signal->record.pid >= 0) break;
         if (explains(signal, fate, life) && may_be_in_group(evidence, signal, fate, life))
@@ -192,7 +224,7 @@ static struct fate fate_of_reaped(const struct evidence *evidence, const struct 
     struct fate fate = {.process = child,
                         .parent = parent,
                         .pid = child ? child->record.pid : (uint32_t)record->pid,
-                        .end = record->event == CHILD_KILLED ? END_SIGNAL : END_EXIT,
+                        .end = record->event == CHILD_EXITED ? END_EXIT : END_SIGNAL,
                         .code = record->code,
                         .identity = child ? child->identity : parent->identity + record->first_ns};
     struct life life = {parent->host, birth_of(evidence, child ? child : parent), record->first_ns};
@@ -217,7 +249,8 @@ struct fates fates_of(const struct profile *profile) {
     struct evidence evidence = {
         .profile = profile,
         .reaping_of = xcalloc(profile->processes.count, sizeof(const struct event *))};
-    struct events *all[] = {&evidence.starts, &evidence.signals, &evidence.reapings};
+    struct events *all[] = {&evidence.starts, &evidence.signals, &evidence.reapings,
+                            &evidence.found_killed};
     VEC_EACH(process, profile->processes) collect(&evidence, process);
     for (size_t i = 0; i < COUNT_OF(all); i++) index_events(all[i]);
     struct fates fates = {0};
@@ -227,8 +260,16 @@ struct fates fates_of(const struct profile *profile) {
             if ((reaping->record.pid != 0) != has_pid) continue;
             const struct process *child = find_reaped(&evidence, reaping);
             if (child) *reaping_slot(&evidence, child) = reaping;
-            if (reaping->record.code) VEC_PUSH(fates, fate_of_reaped(&evidence, reaping, child));
+            /* A child that has a profile but no end in it made its exit by a raw system call. */
+            if (reaping->record.code || (child && child->record.end == END_UNKNOWN))
+                VEC_PUSH(fates, fate_of_reaped(&evidence, reaping, child));
         }
+    }
+    VEC_EACH(finding, evidence.found_killed.list) {
+        const struct process *child = find_reaped(&evidence, finding);
+        if (!child || child->record.end != END_UNKNOWN) continue;
+        *reaping_slot(&evidence, child) = finding;
+        VEC_PUSH(fates, fate_of_reaped(&evidence, finding, child));
     }
     VEC_EACH(process, profile->processes) {
         const struct process_record *record = &process->record;

@@ -1,11 +1,14 @@
-/* fates.h: what became of the processes that did not exit with 0, by their own records and by those
- * of the processes that signalled or reaped them. */
+/* fates.h: what became of the processes that did not plainly exit with 0, by their own records and
+ * by those of the processes that signalled or reaped them. */
 #pragma once
 #include "model/profile.h"
 
+/* A shell's status for a command that a signal ended is this plus the signal. */
+enum { BY_SIGNAL = 128 };
+
 struct fate {
     const struct process *process; /* NULL if the program that ended left no profile */
-    const struct process *parent;  /* NULL if no process of the run reaped it */
+    const struct process *parent;  /* NULL if no process of the run reaped it, or found it dead */
     uint32_t pid;                  /* 0 if unknown */
     enum process_end end;          /* END_UNKNOWN also while it runs */
     uint32_t code;

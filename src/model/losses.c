@@ -1,5 +1,7 @@
 #include "model/losses.h"
 
+#include "base/text.h"
+#include "format/children.h"
 #include "format/leaks.h"
 #include "model/pools.h"
 
@@ -35,14 +37,17 @@ struct losses losses_read(const struct selection *selection) {
     return losses;
 }
 
-const char *losses_why_unknown(const struct selection *selection, const struct process *process) {
-#define AS_TEXT(id, text) text,
-    static const char *const reasons[] = {SCAN_OUTCOMES(AS_TEXT)};
-#undef AS_TEXT
+bool losses_are_unknown(const struct selection *selection, const struct process *process) {
     const struct metric *lost = selection_metric(selection, "lost_bytes");
-    if (!lost || !process_declares(process, lost) ||
-        !(process_marks(process, lost) & METRIC_UNKNOWN))
-        return NULL;
+    return lost && process_declares(process, lost) && process_marks(process, lost) & METRIC_UNKNOWN;
+}
+
+#define AS_TEXT(id, text) text,
+static const char *const reasons[] = {SCAN_OUTCOMES(AS_TEXT)};
+#undef AS_TEXT
+
+/* NULL if the cause is the way in which the process ended. */
+static const char *why_no_scan(const struct process *process) {
     size_t count;
     const struct scan_record *scans =
         image_table(process->image, TABLE_SCAN, sizeof *scans, &count);
@@ -53,11 +58,30 @@ const char *losses_why_unknown(const struct selection *selection, const struct p
         return "the process had not ended yet; wait for its exit, or use cairn snapshot --scan";
     if (count > 1 && outcome == SCAN_NOT_RUN)
         return "the process was ended during the scan at its exit; give it longer to exit";
-#define USE_LIBC "end it with the C library's exit or _exit, or call __lsan_do_leak_check first"
-    /* Only the launcher can have recorded that end. */
-    if (process->record.end == END_EXIT)
-        return "the process exited by a raw system call, which cairn cannot see; " USE_LIBC;
+    return NULL;
+}
+
+static const char *remedy_for(struct ending ending) {
+    if (ending.kind == ENDING_STOPPED)
+        return "to have it checked, stop it with a signal that it handles by exiting";
+    return signal_is_crash(ending.signal)
+               ? "fix the crash first"
+               : "find what sent the signal, such as a time limit or the OOM killer";
+}
+
+char *losses_why_unknown(const struct process *process, struct ending ending) {
+    const char *why = why_no_scan(process);
+    if (why) return xstrdup(why);
+    if (ending.kind == ENDING_STOPPED || ending.signal) {
+        char *how = ending_text(process, ending);
+        return reconcat(how, "the process did not reach its exit, as it ", how, "; ",
+                        remedy_for(ending), NULL);
+    }
+    if (process->record.end == END_EXIT || ending.was_seen_to_exit)
+        return xstrdup("the process exited by a raw system call, which cairn cannot see; end it "
+                       "with the C library's exit or _exit, or call __lsan_do_leak_check first");
     if (process->record.end == END_UNKNOWN)
-        return "the process did not reach its exit, or made it by a raw system call; " USE_LIBC;
-    return reasons[SCAN_NOT_RUN];
+        return xstrdup("the process did not reach its exit, and was probably killed or crashed; "
+                       "have its parent wait for it to learn which");
+    return xstrdup(reasons[SCAN_NOT_RUN]);
 }

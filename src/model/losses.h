@@ -1,6 +1,6 @@
 /* losses.h: what the leak scans of a profile found, beyond their metrics. */
 #pragma once
-#include "model/selection.h"
+#include "model/endings.h"
 
 /* Lost blocks of one call path, which hang from those that `owner` lost directly. */
 struct loss {
@@ -17,5 +17,7 @@ struct losses {
 
 /* Those of the selection, in no order. Free them with VEC_FREE. */
 struct losses losses_read(const struct selection *selection);
-/* Why a process lacks the verdict that it should have, and the remedy; otherwise NULL. */
-const char *losses_why_unknown(const struct selection *selection, const struct process *process);
+/* Whether a process lacks the verdict that it should have. */
+bool losses_are_unknown(const struct selection *selection, const struct process *process);
+/* For such a process: the cause, and the remedy. Free it. */
+char *losses_why_unknown(const struct process *process, struct ending ending);

@@ -39,13 +39,17 @@ static void add_process(struct notices *notices, const struct process *process) 
 }
 
 static void add_missing_verdicts(struct notices *notices, const struct selection *selection) {
+    struct ending *endings = NULL;
     for (size_t i = 0; i < selection->profile->processes.count; i++) {
         const struct process *process = &selection->profile->processes.items[i];
-        const char *why = selection->processes[i] ? losses_why_unknown(selection, process) : NULL;
-        if (why)
-            add(notices, NOTE_REMARK,
-                text_format("what %s lost is unknown: %s", process->program, why));
+        if (!selection->processes[i] || !losses_are_unknown(selection, process)) continue;
+        if (!endings) endings = endings_by_process(selection);
+        char *why = losses_why_unknown(process, endings[i]);
+        add(notices, NOTE_REMARK,
+            text_format("what %s lost is unknown: %s", process->program, why));
+        free(why);
     }
+    free(endings);
 }
 
 /* Refused memory is mentioned only where nothing tells more exactly what it cost. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "format/leaks.h"
 #include "model/check_paths.h"
 #include "model/peaks.h"
 #include "views/check_text.h"
@@ -129,12 +130,36 @@ void check_add_line(char **text, const char *indent, char *line) {
     free(line);
 }
 
+/* Takes `remark`. */
+static void add_note(char **text, const struct process *first, size_t count, char *remark) {
+    char *line = text_format("in %s (pid %u)", first->program, first->record.pid);
+    if (count > 1) text_append(&line, " and %zu more", count - 1);
+    text_append(&line, ", %s", remark);
+    check_add_line(text, "note    ", line);
+    free(remark);
+}
+
+static void add_uncovered(char **text, const struct check *check) {
+    if (check->turned_off.count)
+        add_note(text, check->turned_off.first, check->turned_off.count,
+                 xstrdup(LSAN_TURNED_OFF_NOTE));
+    const struct outside *outside = &check->outside;
+    if (outside->process)
+        add_note(text, outside->process, outside->processes,
+                 text_format("most anonymous memory (%s%s%s) is outside the heap, where no leak "
+                             "is found; cairn report says where it is",
+                             outside->is_lower_bound ? "at least " : "",
+                             units_bytes(outside->bytes).text,
+                             outside->processes > 1 ? " in the first" : ""));
+}
+
 char *check_warnings(const struct check *check) {
     char *text = NULL;
     VEC_EACH(problem, check->excused.carried.problems.texts)
         check_add_line(&text, "WARNING ", xstrdup(*problem));
     VEC_EACH(doubt, check->doubts) check_add_line(&text, "WARNING ", ending_doubt_text(doubt));
     VEC_EACH(child, check->stopped) check_add_line(&text, "note    ", ending_doubt_text(child));
+    add_uncovered(&text, check);
     return text;
 }
 

@@ -166,3 +166,20 @@ def test_a_run_that_is_never_checked_leaves_no_earlier_pass(cairn, program):
     cairn.run(program("gate.c"), flags=["--junit", "out.xml"])
     cairn("check", "absent", "--junit", "out.xml", status=2)
     assert cases(cairn, "failure")
+
+
+def test_a_limits_case_has_the_name_of_a_program_that_was_checked(cairn, suite):
+    cairn("check", suite("./small").profile, "-p", "small", "--junit", "out.xml")
+    assert [case.get("classname") for case in cases(cairn)] == ["small"]
+
+
+@pytest.mark.parametrize("source, word, remark", [
+    ("lsan-calls.c", "turned_off", "__lsan_is_turned_off"),
+    ("gate.c", "map=32", "outside the heap")])
+def test_a_pass_says_what_it_did_not_cover(cairn, program, source, word, remark):
+    run = cairn.run(program(source), word, flags=["-q", "--junit", "out.xml"])
+    assert not run.stderr and remark in (cairn.folder / "out.xml").read_text()
+    cairn("merge", run.profile, "-o", "merged")
+    for profile in run.profile, "merged":
+        notes = re.findall(r"^note .*", cairn("check", profile).stdout, re.M)
+        assert len(notes) == 1 and remark in notes[0]

@@ -1,6 +1,7 @@
 /* Does what its arguments say, in order, and passes over other words:
  *   hold=N    holds N KiB for a moment
  *   lose=N    loses N bytes, in a function that depends on the rank
+ *   map=N     fills N MiB that it maps itself
  *   tree      loses an owner and the three blocks that hang from it
  *   helper=S  forks a helper and stops it with signal S
  *   await=F   waits for the file F
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,6 +26,12 @@ STEP static void hold(size_t size) {
     sink = malloc(size);
     free(sink);
     calls += 1;
+}
+
+STEP static void map(size_t size) {
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) exit(1);
+    sink = memset(start, 1, size);
 }
 
 STEP static void lose_on_even(size_t size) {
@@ -75,6 +83,7 @@ int main(int argc, char **argv) {
         const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : "";
         if (!strncmp(word, "hold=", 5)) hold((size_t)atoi(value) << 10);
         if (!strncmp(word, "lose=", 5)) (rank % 2 ? lose_on_odd : lose_on_even)(atoi(value));
+        if (!strncmp(word, "map=", 4)) map((size_t)atoi(value) << 20);
         if (!strcmp(word, "tree")) new_tree();
         if (!strncmp(word, "helper=", 7)) stop_helper(atoi(value));
         while (!strncmp(word, "await=", 6) && access(value, F_OK) != 0) usleep(2000);

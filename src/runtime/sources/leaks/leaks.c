@@ -219,9 +219,7 @@ static void excuse_everything(void *argument) {
     request->has_losses = false;
     if (!request->is_recorded || (has_final_verdict && request->occasion != FOR_PROGRAM_FINALLY))
         return;
-    if (is_final(request))
-        storage_note(NOTE_REMARK, "the program's __lsan_is_turned_off made every block count as "
-                                  "reachable; set " SETTING_LSAN "=0 to see what it loses");
+    if (is_final(request)) storage_note(NOTE_REMARK, LSAN_TURNED_OFF_NOTE);
     bool has_room = verdict_publish(&(struct losses){0}, is_final(request) ? 0 : METRIC_INTERIM);
     request->outcome = has_room ? SCAN_DONE : SCAN_NO_MEMORY;
     conclude(request, storage_time_ns());

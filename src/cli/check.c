@@ -187,15 +187,15 @@ static bool can_be_replaced(const char *path) {
 }
 
 static const char *if_due(const char *path, enum check_writing writing) {
-    bool is_due = path && (writing == WRITE_FINAL || (writing && can_be_replaced(path)));
+    bool is_due = path && (writing == WRITE_FINAL || can_be_replaced(path));
     return is_due ? path : NULL;
 }
 
 static bool write_files(const struct check_request *request, const struct check *check,
-                        enum check_writing writing, struct error *err) {
-    const char *rules = if_due(check_rules_file(request), writing);
-    return save(request, check, if_due(check_junit_file(request), writing), check_write_junit,
-                err) &&
+                        const struct check_task *task, struct error *err) {
+    const char *junit = task->skips_junit ? NULL : if_due(check_junit_file(request), task->writing);
+    const char *rules = task->skips_rules ? NULL : if_due(check_rules_file(request), task->writing);
+    return save(request, check, junit, check_write_junit, err) &&
            (!rules || selection_choose_metric(check->excused.selection, "lost_bytes", err)) &&
            save(request, check, rules, check_write_suppressions, err);
 }
@@ -227,7 +227,7 @@ int check_request_perform(const struct check_request *request, const struct chec
     bool ok = check_run(&check, &input.selection, &request->rules, err);
     check.job_is_incomplete |= task->writing == WRITE_INTERIM;
     if (ok) print(request, &check, task->printing);
-    ok = ok && write_files(request, &check, task->writing, err);
+    ok = ok && write_files(request, &check, task, err);
     int status = ok ? statuses[check.outcome] : STATUS_BAD_INPUT;
     check_free(&check);
     input_close(&input);
@@ -236,7 +236,8 @@ int check_request_perform(const struct check_request *request, const struct chec
 
 static int run(const struct arguments *arguments, struct error *err) {
     struct check_request request;
-    struct check_task task = {arguments->operands[0], NULL, PRINT_AS_COMMAND, WRITE_FINAL};
+    struct check_task task = {
+        .location = arguments->operands[0], .printing = PRINT_AS_COMMAND, .writing = WRITE_FINAL};
     bool is_valid = check_request_open(&request, arguments, err);
     check_request_reset(&request, false);
     int status = is_valid ? check_request_perform(&request, &task, err) : STATUS_BAD_INPUT;

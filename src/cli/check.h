@@ -35,7 +35,8 @@ struct check_task {
         PRINT_AS_COMMAND
     } printing;
     /* Interim files are of a job that has ranks still to end, and say so. */
-    enum check_writing { WRITE_NOTHING, WRITE_INTERIM, WRITE_FINAL } writing;
+    enum check_writing { WRITE_INTERIM, WRITE_FINAL } writing;
+    bool skips_junit, skips_rules;
 };
 
 /* Returns the status of `cairn check`; `err` is set only if the check could not be made. */

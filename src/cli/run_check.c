@@ -27,11 +27,11 @@ static void reset(void *context, bool of_job) {
     check_request_reset(&check->request, of_job);
 }
 
-static bool check_own(void *context, const char *directory, const char *run, bool writes,
+static bool check_own(void *context, const char *directory, const char *run, unsigned files,
                       struct error *err) {
     struct pending_check *check = context;
-    struct check_task task = {directory, run, PRINT_AFTER_RUN,
-                              writes ? WRITE_FINAL : WRITE_NOTHING};
+    struct check_task task = {
+        directory, run, PRINT_AFTER_RUN, WRITE_FINAL, !(files & FILE_JUNIT), !(files & FILE_RULES)};
     check->has_begun = true;
     check->status = check_request_perform(&check->request, &task, err);
     return check->status == STATUS_OK;
@@ -42,8 +42,12 @@ static void check_job(void *context, const char *directory, const struct job_pro
                       struct error *err) {
     struct pending_check *check = context;
     bool decides = job->is_over && job->all_passed;
-    struct check_task task = {directory, NULL, decides ? PRINT_FAILURE : PRINT_NOTHING,
-                              job->is_over ? WRITE_FINAL : WRITE_INTERIM};
+    struct check_task task = {directory,
+                              NULL,
+                              decides ? PRINT_FAILURE : PRINT_NOTHING,
+                              job->is_over ? WRITE_FINAL : WRITE_INTERIM,
+                              !(job->files & FILE_JUNIT),
+                              !(job->files & FILE_RULES)};
     struct error problem = {0};
     int status = check_request_perform(&check->request, &task, &problem);
     if (decides && status == STATUS_CHECK_FAILED) check->status = status;

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +12,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "launch/clock.h"
+#include "launch/job_files.h"
+#include "launch/patience.h"
 
 /* Every wait is bounded, as no rank may hang on another that is stopped. */
 #define WAIT_FOR_START (2 * SECOND)
@@ -23,15 +24,13 @@
 #define LOCK "check.lock"
 #define ENDED "ended-"
 #define FAILED "failed"
-#define FILES "files"
-#define FILES_DIFFER "files-differ"
 
 struct rank_counts {
     size_t started, ended;
 };
 
-static bool has_files(const struct launch_check *check) {
-    return check->files[0] || check->files[1];
+static unsigned files_of(const struct launch_check *check) {
+    return (check->files[0] ? FILE_JUNIT : 0) | (check->files[1] ? FILE_RULES : 0);
 }
 
 static int open_entry(const struct rank *rank, const char *name, int flags) {
@@ -72,60 +71,20 @@ static size_t count_covered(const struct rank *rank) {
     return count;
 }
 
-struct wait {
-    uint64_t start_ns, limit_ns;
-};
-
-/* Sleeps a little, and the longer the older the wait. False when the time is up. */
-static bool keep_waiting(struct wait wait) {
-    enum { SHORTEST_US = 2000, PART_OF_AGE = 20 };
-    uint64_t age = clock_now() - wait.start_ns;
-    if (age >= wait.limit_ns) return false;
-    usleep(SHORTEST_US + age / 1000 / PART_OF_AGE);
-    return true;
-}
-
-/* Our signals are still blocked. */
-static bool is_told_to_stop(void) {
-    sigset_t pending;
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
-}
-
 /* Also true on a file system with no locks. */
 static bool try_lock(int lock) {
     return flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-/* Each rank may have been given files of its own, as by a script that adds the rank to the names.
- */
-static void compare_files(const struct launch_check *check, const struct rank *rank) {
-    char *folder = getcwd(NULL, 0);
-    char *ours = NULL;
-    for (size_t i = 0; i < COUNT_OF(check->files); i++) {
-        const char *file = check->files[i] ? check->files[i] : "/";
-        text_append(&ours, "%s/%s\n", *file != '/' && folder ? folder : "", file);
-    }
-    char *link = concat(rank->folder, "/" FILES, NULL);
-    char *theirs = xcalloc(strlen(ours) + 2, 1);
-    if (symlink(ours, link) != 0 && readlink(link, theirs, strlen(ours) + 1) > 0 &&
-        strcmp(ours, theirs) != 0)
-        open_mark(rank, FILES_DIFFER, O_CREAT);
-    free(theirs);
-    free(link);
-    free(ours);
-    free(folder);
-}
-
 void job_check_begin(const struct launch_check *check, const struct rank *rank) {
-    if (!has_files(check)) return;
+    if (!files_of(check)) return;
     if (!rank->folder) {
         check->reset(check->context, false);
         return;
     }
-    compare_files(check, rank);
+    job_files_announce(check, rank);
     bool is_first = open_mark(rank, LOCK, O_CREAT | O_EXCL);
-    if (open_mark(rank, FILES_DIFFER, 0)) {
+    if (job_files_find(check, rank).shared != files_of(check)) {
         check->reset(check->context, true);
         return;
     }
@@ -133,7 +92,7 @@ void job_check_begin(const struct launch_check *check, const struct rank *rank) 
     if (!is_first && rank->place.size) return;
     int lock = open_entry(rank, LOCK, 0);
     struct wait wait = {clock_now(), WAIT_FOR_END};
-    while (!try_lock(lock) && keep_waiting(wait)) {
+    while (!try_lock(lock) && patience_keep_waiting(wait)) {
     }
     if (count_covered(rank) ? !rank->place.size && !open_mark(rank, FAILED, 0) : is_first)
         check->reset(check->context, true);
@@ -149,33 +108,59 @@ static bool holds_number(const char *text, uint32_t number) {
     return false;
 }
 
-static bool has_own_files(const struct launch_check *check, const struct rank *rank) {
-    if (!has_files(check)) return false;
-    /* A rank with a directory to itself has no other's files to compare with, only their names. */
-    bool are_numbered = true;
+/* Gives the other ranks time to start. */
+static bool has_directory_to_itself(const struct rank *rank, uint64_t since_ns) {
+    struct wait wait = {since_ns, WAIT_FOR_START};
+    while (count_ranks(rank).started == 1)
+        if (!patience_keep_waiting(wait)) return true;
+    return false;
+}
+
+static struct job_files sort_files(const struct launch_check *check, const struct rank *rank) {
+    unsigned numbered = 0;
     for (size_t i = 0; i < COUNT_OF(check->files); i++)
-        are_numbered &= !check->files[i] || holds_number(check->files[i], rank->place.rank);
-    struct wait wait = {clock_now(), WAIT_FOR_START};
-    bool is_alone = are_numbered;
-    while (is_alone && (is_alone = count_ranks(rank).started == 1) && keep_waiting(wait)) {
-    }
-    return is_alone || open_mark(rank, FILES_DIFFER, 0);
+        if (holds_number(check->files[i], rank->place.rank)) numbered |= 1U << i;
+    /* A rank with a directory to itself has no other's files to compare with, only their names. */
+    if (numbered && has_directory_to_itself(rank, clock_now()))
+        return (struct job_files){numbered, files_of(check) & ~numbered};
+    struct job_files files = job_files_find(check, rank);
+    for (size_t i = 0; i < COUNT_OF(check->files); i++)
+        if (files_of(check) & ~(files.own | files.shared) & 1U << i)
+            text_complain("warning: %s is not written, as some ranks share it and others do not; "
+                          "give all ranks one file, or each its own",
+                          check->files[i]);
+    return files;
+}
+
+/* They may be yet to start, but more likely record somewhere else. */
+static void warn_of_absent_ranks(const struct launch_check *check, const struct rank *rank,
+                                 const struct output *output, unsigned shared) {
+    if (!rank->place.size) return;
+    bool is_late = has_directory_to_itself(rank, rank->start_ns) ||
+                   clock_now() - rank->start_ns >= WAIT_FOR_START;
+    struct rank_counts ranks = count_ranks(rank);
+    if (is_late && ranks.ended == ranks.started && ranks.started < rank->place.size)
+        text_complain("warning: only %zu of %u ranks recorded into %s so far, so %s says that the "
+                      "job is incomplete; give all ranks the same -o, on a file system that they "
+                      "share, or put each rank's number in its file's name",
+                      ranks.started, rank->place.size, output->shown,
+                      check->files[shared & FILE_JUNIT ? 0 : 1]);
 }
 
 /* Ranks that end together are covered by one turn at the files. */
 static void check_ended_ranks(const struct launch_check *check, const struct rank *rank,
-                              const struct output *output, struct rank_counts ranks,
+                              const struct output *output, struct rank_counts ranks, unsigned files,
                               struct error *err) {
     int lock = open_entry(rank, LOCK, O_CREAT);
     struct wait wait = {clock_now(), is_over(rank, ranks) ? WAIT_FOR_TURN : WAIT_FOR_END};
     bool has_turn = false;
     while (count_covered(rank) < ranks.ended && !(has_turn = try_lock(lock)) &&
-           keep_waiting(wait)) {
+           patience_keep_waiting(wait)) {
     }
     bool is_due = count_covered(rank) < ranks.ended && (has_turn || is_over(rank, ranks));
     while (is_due) {
         ranks = count_ranks(rank);
-        struct job_progress job = {is_over(rank, ranks), !open_mark(rank, FAILED, 0)};
+        struct job_progress job = {files, is_over(rank, ranks), !open_mark(rank, FAILED, 0)};
         check->check_job(check->context, output->shown, &job, err);
         /* Where there are no locks, we may just have replaced the files of a later turn. */
         is_due = count_covered(rank) > ranks.ended;
@@ -192,22 +177,25 @@ static void wait_for_others(const struct rank *rank) {
         if (rank->place.size && covered >= rank->place.size) return;
         bool all_have_started = clock_now() - wait.start_ns > WAIT_FOR_START;
         if (all_have_started && covered >= count_ranks(rank).started) return;
-    } while (!is_told_to_stop() && keep_waiting(wait));
+    } while (!patience_is_told_to_stop() && patience_keep_waiting(wait));
 }
 
 void job_check_end(const struct launch_check *check, const struct rank *rank,
                    const struct output *output, bool succeeded, struct error *err) {
-    bool is_alone = !rank->folder || has_own_files(check, rank);
-    bool passed = check->check_own(check->context, output->shown, output->run, is_alone, err);
-    if (is_alone || (!has_files(check) && !check->has_limits)) return;
+    struct job_files files =
+        rank->folder ? sort_files(check, rank) : (struct job_files){.own = ALL_CHECK_FILES};
+    bool passed = check->check_own(check->context, output->shown, output->run, files.own, err);
+    if (!rank->folder || (!files_of(check) && !check->has_limits)) return;
     if (!passed) open_mark(rank, FAILED, O_CREAT);
     char *ended = text_format(ENDED "%d", rank->place.rank);
     open_mark(rank, ended, O_CREAT);
     free(ended);
+    if (files_of(check) && !files.shared) return;
     struct rank_counts ranks = count_ranks(rank);
-    bool has_news = has_files(check) && (!passed || !succeeded || ranks.ended == ranks.started);
-    bool may_fail = has_files(check) || !open_mark(rank, FAILED, 0);
+    bool has_news = files.shared && (!passed || !succeeded || ranks.ended == ranks.started);
+    bool may_fail = files.shared || !open_mark(rank, FAILED, 0);
     if (has_news || (is_over(rank, ranks) && may_fail))
-        check_ended_ranks(check, rank, output, ranks, err);
-    if (has_files(check) && succeeded && !passed) wait_for_others(rank);
+        check_ended_ranks(check, rank, output, ranks, files.shared, err);
+    if (files.shared) warn_of_absent_ranks(check, rank, output, files.shared);
+    if (files.shared && succeeded && !passed) wait_for_others(rank);
 }

@@ -4,7 +4,11 @@
 
 struct suppressions;
 
+/* Bits for the entries of launch_check's `files`. */
+enum check_file { FILE_JUNIT = 1, FILE_RULES = 2, ALL_CHECK_FILES = 3 };
+
 struct job_progress {
+    unsigned files;  /* those that the ranks share */
     bool is_over;    /* no rank is still to end */
     bool all_passed; /* their own checks, of those that have ended */
 };
@@ -16,8 +20,9 @@ struct launch_check {
     const struct suppressions *rules; /* the closing report leaves out what they excuse */
     /* Before the program starts, so that no file of an earlier run stands for this one. */
     void (*reset)(void *context, bool of_job);
-    /* After the closing report, however the program ended. Returns whether it passed. */
-    bool (*check_own)(void *context, const char *directory, const char *run, bool writes,
+    /* After the closing report, however the program ended. It writes `files`, and returns whether
+     * it passed. */
+    bool (*check_own)(void *context, const char *directory, const char *run, unsigned files,
                       struct error *err);
     /* In a job, after that: checks all ranks and writes the files. One rank at a time calls it. */
     void (*check_job)(void *context, const char *directory, const struct job_progress *job,

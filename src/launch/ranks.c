@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/intern.h"
 #include "base/text.h"
+#include "launch/clock.h"
 #include "store/directory.h"
 
 enum { LOCK_TRIES = 500, LOCK_STEP_US = 10000, MOST_ANCESTORS = 64, MOST_FILES_TO_REPORT = 256 };
@@ -157,7 +158,7 @@ static bool lock_patiently(int fd, int kind) {
 
 bool rank_prepare(struct rank *rank, struct output *output, const char *given, const char *command,
                   struct error *err) {
-    *rank = (struct rank){.place = job_place_here(), .presence = -1};
+    *rank = (struct rank){.place = job_place_here(), .presence = -1, .start_ns = clock_now()};
     if (rank->place.rank < 0 || rank->place.size == 1)
         return output_prepare(output, given, command, err);
     if (!(given ? output_share(output, given, err) : open_default(rank, output, err))) return false;

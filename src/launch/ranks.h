@@ -13,7 +13,8 @@ struct rank {
     char *folder; /* .job; NULL if this launcher has a directory to itself */
     char *claim;  /* the file that says that this rank has run */
     int presence; /* locked, and shared, by each of this host's launchers while it has files open */
-    bool ends_job; /* the last one out, of a small job that is all on this host */
+    uint64_t start_ns; /* by clock_now */
+    bool ends_job;     /* the last one out, of a small job that is all on this host */
 };
 
 struct job_place job_place_here(void);

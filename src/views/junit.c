@@ -102,13 +102,20 @@ static char *limit_name(const struct check_item *item) {
     return text_format("%s%s", item->name, item->has_baseline ? " against baseline" : "");
 }
 
+static const char *first_program(const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    for (size_t i = 0; i < profile->processes.count; i++)
+        if (selection->processes[i]) return profile->processes.items[i].program;
+    return "cairn";
+}
+
 static void put_limit(struct suite *suite, struct report *report, const struct check *check,
                       const struct check_item *item) {
     char *name = limit_name(item);
     char *headline = check_headline(report, check, item);
     char *text = item->outcome == CHECK_PASSED ? NULL : check_warnings(check);
     add_lines(&text, check_guilty_paths(report, check, item));
-    put_case(suite, &(struct test_case){report->profile->processes.items[0].program, name,
+    put_case(suite, &(struct test_case){first_program(report->selection), name,
                                         elements[item->outcome], item->name, headline, text});
     free(text);
     free(headline);
@@ -210,7 +217,10 @@ void check_write_junit(struct report *report, const struct check *check) {
             check_add_line(&output, "WARNING ", xstrdup(notice->text));
     notices_free(&notices);
     if (check->job_is_incomplete)
-        put_unfinished(&suite, "not every rank of the job reached its end", output);
+        put_unfinished(&suite,
+                       "not every rank of the job reached its end, or the ranks were not all "
+                       "given the same directory with -o",
+                       output);
     add_lines(&output, check_suppression_use(check, true));
     suite_close(&suite, report->screen.out, output);
     free(output);

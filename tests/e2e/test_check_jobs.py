@@ -1,4 +1,5 @@
 """The ranks of a job share one JUnit file and one file of generated rules."""
+import contextlib
 import os
 import signal
 from xml.etree import ElementTree
@@ -108,3 +109,52 @@ def test_ranks_with_files_of_their_own_keep_them(cairn, gate):
     for rank in range(2):
         run_ranks(cairn, [gate, "1:lose=1"], [rank], size=2, flags=["--junit", f"{rank}.xml"])
     assert (failures(cairn, "0.xml"), failures(cairn, "1.xml")) == ([], ["lost_bytes"])
+
+
+def run_each(cairn, command, flags_of, size=2, folder_of=lambda rank: "."):
+    """Starts ranks that each have their own flags. Gives each one's status and standard error."""
+    with contextlib.ExitStack() as stack:
+        ranks = [stack.enter_context(background(
+            [cairn.binary, "run", "-q", *flags_of(rank), "--", *command],
+            cwd=cairn.folder / folder_of(rank), env={"PMI_RANK": rank, "PMI_SIZE": size}))
+            for rank in range(size)]
+        errors = [rank.communicate(timeout=120)[1] for rank in ranks]
+        return [rank.returncode for rank in ranks], errors
+
+
+LEAK_THEN_PASS = "0:lose=10", "1:await=../job/.job/ended-0"
+
+
+def test_ranks_may_spell_one_file_differently(cairn, gate):
+    for name in "a", "b":
+        (cairn.folder / name).mkdir()
+    (cairn.folder / "link").symlink_to(".")
+    prefixes = "../", f"{cairn.folder}/link/.//"
+    ends, _ = run_each(cairn, [gate, *LEAK_THEN_PASS], lambda rank: [
+        "-o", "../job", "--junit", prefixes[rank] + "out.xml",
+        "--gen-suppressions", prefixes[rank] + "rules"], folder_of="ab".__getitem__)
+    assert ends == [23, 0] and failures(cairn) == ["rank 0"]
+    cairn("check", "job", "--suppressions", "rules")
+
+
+def test_ranks_may_share_one_file_and_not_the_other(cairn, gate):
+    (cairn.folder / "a").mkdir()
+    run_each(cairn, [gate, *LEAK_THEN_PASS], lambda rank: [
+        "-o", "../job", "--junit", "../out.xml", "--gen-suppressions", f"../{rank}.supp"],
+        folder_of=lambda rank: "a")
+    assert failures(cairn) == ["rank 0"]
+    assert ["{" in (cairn.folder / f"{rank}.supp").read_text() for rank in (0, 1)] == [True, False]
+
+
+def test_a_file_that_only_some_ranks_share_does_not_pass(cairn, gate):
+    _, errors = run_each(cairn, [gate, "0:lose=10", "1:await=job/.job/ended-0",
+                                 "2:touch=started", "await=started"],
+                         lambda rank: ["-o", "job", "--junit", "aab"[rank] + ".xml"], size=3)
+    assert failures(cairn, "a.xml") and "give all ranks one file" in errors[1]
+    assert not failures(cairn, "b.xml")
+
+
+def test_ranks_with_one_file_but_their_own_directories_are_told(cairn, gate):
+    ends, errors = run_each(cairn, [gate], lambda rank: ["-o", f"job{rank}", "--junit", "out.xml"])
+    assert ends == [0, 0] and all("give all ranks the same -o" in error for error in errors)
+    assert "same directory with -o" in (cairn.folder / "out.xml").read_text()

@@ -149,7 +149,9 @@ int launch(const struct launch_options *options, struct error *err) {
         child_wait(&run.child);
         finish(&run, options);
         fflush(stderr);
-        if (check) check->check_own(check->context, run.output.shown, run.output.run, true, err);
+        if (check)
+            check->check_own(check->context, run.output.shown, run.output.run, ALL_CHECK_FILES,
+                             err);
         status = (int)run.child.exit_code;
     }
     names_free(run.names);

@@ -332,6 +332,7 @@ enum {
 };
 
 struct glibc_main_arena {
+    uint64_t start, end; /* of the variable */
     uint64_t top;
     uint64_t size;      /* of all that it has taken from the kernel */
     bool is_contiguous; /* false once brk has failed, and it has gone on in plain mappings */
@@ -362,6 +363,8 @@ static inline bool glibc_read_main_arena(const struct glibc_reader *reader, uint
         if (!glibc_is_in_arena_ring(reader, arena, next_at - arena)) return false;
     }
     *out = (struct glibc_main_arena){
+        .start = arena,
+        .end = end + sizeof found,
         .top = glibc_word(reader, top_at),
         .size = found.size,
         .is_contiguous = !(glibc_word(reader, arena) >> 32 & GLIBC_ARENA_NOT_CONTIGUOUS)};

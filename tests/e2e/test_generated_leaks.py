@@ -9,7 +9,9 @@ import pytest
 from support import PROGRAMS, execute
 from support.leak_programs import Program
 
-SEEDS = range(*map(int, os.environ.get("LEAK_SEEDS", "24").split(":")))
+# In the last, glibc's arena keeps the address of a chunk that has become part of a lost block.
+SEEDS = (range(*map(int, os.environ["LEAK_SEEDS"].split(":"))) if "LEAK_SEEDS" in os.environ
+         else [*range(24), 320])
 
 
 def by_block(stacks):

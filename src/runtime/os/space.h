@@ -135,8 +135,9 @@ uintptr_t os_skip_lone_mappings(struct os_pages *pages, uintptr_t start, uintptr
 /* The heap of malloc's main arena, which is brk's for as long as that can grow. */
 struct os_main_heap {
     uint64_t size;
-    uintptr_t end;  /* if it is in one piece; otherwise 0 */
-    uintptr_t last; /* its last chunk */
+    uintptr_t end;              /* if it is in one piece; otherwise 0 */
+    uintptr_t last;             /* its last chunk */
+    struct address_range arena; /* the library's variable that describes it */
 };
 /* False if the library's records are not recognised. */
 bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out);

@@ -27,6 +27,8 @@ bool main_heap_visit_outside_break(struct scan *scan,
                                    void *context) {
     struct os_main_heap main_heap;
     if (!os_find_main_heap(scan->pages, &main_heap)) return !has_block_outside_break(scan);
+    /* It remembers the last chunk that it split, which may since have become part of a block. */
+    visit(context, main_heap.arena);
     uint64_t found = size_of_break(scan);
     if (main_heap.end) {
         /* An emulator may not say which mapping is brk's. */

@@ -123,8 +123,8 @@ void trace_absent_shared_pages(struct scan *scan);
 
 /* main_heap.c */
 
-/* Visits the parts of glibc's main heap that the kernel does not list as brk's. False if some of
- * them were not found. */
+/* Visits the parts of glibc's main heap that the kernel does not list as brk's, and its arena.
+ * False if some of them were not found. */
 bool main_heap_visit_outside_break(struct scan *scan,
                                    void (*visit)(void *context, struct address_range part),
                                    void *context);

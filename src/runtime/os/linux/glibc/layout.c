@@ -196,7 +196,10 @@ bool os_find_main_heap(struct os_pages *pages, struct os_main_heap *out) {
     struct glibc_main_arena arena;
     if (!find_main_arena(&reader, &arena)) return false;
     uintptr_t end = arena.top + glibc_main_chunk_size(&reader, arena.top);
-    *out = (struct os_main_heap){arena.size, arena.is_contiguous ? end : 0, arena.top};
+    *out = (struct os_main_heap){arena.size,
+                                 arena.is_contiguous ? end : 0,
+                                 arena.top,
+                                 {arena.start, arena.end - arena.start}};
     return true;
 }
 

@@ -17,15 +17,21 @@
 enum { SLOTS = 256, STACK_SIZE = 512 << 10, MAPPING_SIZE = 2 << 20 };
 typedef volatile uintptr_t slot;
 
-static slot inverted[SLOTS], global[SLOTS], *planted;
+static slot inverted[SLOTS], usable[SLOTS], global[SLOTS], *planted;
 static __thread slot local[SLOTS];
 static char static_stack[STACK_SIZE] __attribute__((aligned(4096)));
 static sem_t ready;
 
 #define BLOCK(n) (~inverted[n])
 #define WORDS(n) ((slot *)BLOCK(n))
-#define LAST_USABLE(n) WORDS(n)[malloc_usable_size((void *)BLOCK(n)) / sizeof(slot) - 1]
+#define LAST_USABLE(n) WORDS(n)[usable[n] / sizeof(slot) - 1]
 #define TAGGED(pointer, tag) ((pointer) | (uintptr_t)(tag) << 48)
+
+/* Asked at once: later, mimalloc 3.0 can give an aligned block more than it has. */
+static inline void number(int n, void *block) {
+    inverted[n] = ~(uintptr_t)block;
+    usable[n] = malloc_usable_size(block);
+}
 
 static inline slot *map(size_t size, int flags, int fd) {
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);

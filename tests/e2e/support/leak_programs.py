@@ -95,7 +95,7 @@ class Program:
                 calls.append(f"mi_heap_malloc(mi_heap_new(), {size})")
             call = self.random.choice(calls)
             self.functions.append(f"SITE static void make_{block}(void) "
-                                  f"{{ inverted[{block}] = ~(uintptr_t)keep({call}); }}")
+                                  f"{{ number({block}, keep({call})); }}")
         self.run_anywhere([f"make_{block}();" for block in range(len(self.sizes))])
 
     def pointer_to(self, block):

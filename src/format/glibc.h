@@ -218,9 +218,10 @@ static inline uint64_t glibc_usable_size(uint64_t block, uint64_t header, uint64
     enum { MAX_SLACK = 64, MAX_PAGE_SLACK = (64 << 10) + MAX_SLACK };
     uint64_t chunk_size = header & ~(uint64_t)GLIBC_CHUNK_FLAGS;
     if (header & GLIBC_CHUNK_MAPPED_ALONE) {
-        uint64_t usable = chunk_size - GLIBC_CHUNK_ALIGNMENT;
-        return usable - size <= UINT32_MAX && (block + usable) % GLIBC_SMALLEST_PAGE == 0 ? usable
-                                                                                          : 0;
+        /* It ends with its mapping, or from 2.43 two words sooner and is used like any chunk. */
+        uint64_t rest = -(block - GLIBC_CHUNK_ALIGNMENT + chunk_size) % GLIBC_SMALLEST_PAGE;
+        uint64_t usable = chunk_size - (rest ? GLIBC_CHUNK_HEADER : GLIBC_CHUNK_ALIGNMENT);
+        return usable - size <= UINT32_MAX && rest <= GLIBC_CHUNK_ALIGNMENT ? usable : 0;
     }
     uint64_t usable = chunk_size - GLIBC_CHUNK_HEADER;
     return usable - size <= (block % GLIBC_SMALLEST_PAGE ? MAX_SLACK : MAX_PAGE_SLACK) ? usable : 0;

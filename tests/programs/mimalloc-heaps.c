@@ -30,7 +30,7 @@ SITE static void churn(void) {
 
 /* Its only pointer is in a freed block, in memory that the program has handed over. */
 SITE static void lose_in_arena(void) {
-    enum { SIZE = 128 << 20 };
+    enum { SIZE = 512 << 20 };
     char *start = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mi_arena_id_t id;
     CHECK(mi_manage_os_memory_ex(start + -(size_t)start % SIZE, SIZE, true, false, true, -1, true,

@@ -90,6 +90,7 @@ bool mimalloc_heaps_hook(os_module module) {
     if (visit_blocks && backing_heap) return true;
     visit_blocks = os_module_function(module, "mi_heap_visit_blocks");
     backing_heap = os_module_function(module, "mi_heap_get_backing");
+    if (!backing_heap) backing_heap = os_module_function(module, "mi_heap_main");
     return !visit_blocks || !backing_heap ||
            os_rebind_other_callers(module, rebindings, COUNT_OF(rebindings));
 }

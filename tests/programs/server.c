@@ -37,12 +37,13 @@ SITE void lose_blocks(void) {
     passing = NULL;
 }
 
+/* Several threads run this at once, so the block must not go through a shared variable. */
 SITE void churn(void) {
     for (int i = 0; i < 500; i++) {
-        passing = malloc(24);
-        free(passing);
+        void *volatile block = malloc(24);
+        free(block);
+        block = NULL;
     }
-    passing = NULL;
 }
 
 SITE void scrub_stack(void) {

@@ -128,6 +128,13 @@
     X(mi_rezalloc_aligned_at, RESIZES, 1, -1) \
     X(mi_recalloc_aligned_at, RESIZES, 2, 1) \
     X(mi_heap_strdup, COPIES, -1, -1) \
+    X(mi_umalloc, ALLOCATES, 0, -1) \
+    X(mi_umalloc_small, ALLOCATES, 0, -1) \
+    X(mi_umalloc_aligned, ALLOCATES, 0, -1) \
+    X(mi_uzalloc_small, ZEROES, 0, -1) \
+    X(mi_uzalloc_aligned, ZEROES, 0, -1) \
+    X(mi_ucalloc, ZEROES, 1, 0) \
+    X(mi_urealloc, RESIZES, 1, -1) \
     X(mi_strdup, COPIES, -1, -1) \
     X(mi_strndup, COPIES, -1, -1) \
     X(mi_new, MAY_THROW, 0, -1) \
@@ -136,6 +143,11 @@
     X(mi_new_aligned_nothrow, MAY_THROW, 0, -1) \
     X(mi_new_n, MAY_THROW, 1, 0) \
     X(mi_cfree, RELEASES, -1, -1) \
+    X(mi_ufree, RELEASES, -1, -1) \
+    X(mi_free_small, RELEASES, -1, -1) \
+    X(mi_free_small_nonnull, RELEASES, -1, -1) \
+    X(mi_free_small_local, RELEASES, -1, -1) \
+    X(mi_free_small_local_nonnull, RELEASES, -1, -1) \
     X(mi_free_size, RELEASES, -1, -1) \
     X(mi_free_aligned, RELEASES, -1, -1) \
     X(mi_free_size_aligned, RELEASES, -1, -1)
@@ -148,6 +160,7 @@
     X(mi_heap_malloc_aligned_at, ALLOCATES, 1, -1, 0) \
     X(mi_heap_mallocn, ALLOCATES, 2, 1, 0) \
     X(mi_heap_zalloc, ZEROES, 1, -1, 0) \
+    X(mi_heap_zalloc_small, ZEROES, 1, -1, 0) \
     X(mi_heap_zalloc_aligned, ZEROES, 1, -1, 0) \
     X(mi_heap_zalloc_aligned_at, ZEROES, 1, -1, 0) \
     X(mi_heap_calloc, ZEROES, 2, 1, 0) \
@@ -166,7 +179,19 @@
     X(mi_heap_recalloc_aligned_at, RESIZES, 3, 2, 1) \
     X(mi_heap_strndup, COPIES, -1, -1, 0) \
     X(mi_heap_alloc_new, MAY_THROW, 1, -1, 0) \
-    X(mi_heap_alloc_new_n, MAY_THROW, 2, 1, 0)
+    X(mi_heap_alloc_new_n, MAY_THROW, 2, 1, 0) \
+    X(mi_theap_malloc, ALLOCATES, 1, -1, 0) \
+    X(mi_theap_malloc_small, ALLOCATES, 1, -1, 0) \
+    X(mi_theap_malloc_aligned, ALLOCATES, 1, -1, 0) \
+    X(mi_theap_zalloc, ZEROES, 1, -1, 0) \
+    X(mi_theap_zalloc_small, ZEROES, 1, -1, 0) \
+    X(mi_theap_zalloc_aligned, ZEROES, 1, -1, 0) \
+    X(mi_theap_calloc, ZEROES, 2, 1, 0) \
+    X(mi_theap_realloc, RESIZES, 2, -1, 1) \
+    X(mi_theap_rezalloc, RESIZES, 2, -1, 1) \
+    X(mi_theap_alloc_new, MAY_THROW, 1, -1, 0) \
+    X(mi_theap_alloc_new_nothrow, MAY_THROW, 1, -1, 0) \
+    X(mi_theap_alloc_new_n, MAY_THROW, 2, 1, 0)
 
 #define EXTRA_ENTRY_POINTS(X) \
     STANDARD_ENTRY_POINTS(X) JEMALLOC_ENTRY_POINTS(X) TCMALLOC_ENTRY_POINTS(X) MIMALLOC_ENTRY_POINTS(X)

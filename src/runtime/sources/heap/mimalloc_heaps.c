@@ -15,6 +15,21 @@
 
 MIMALLOC_HEAP_ENTRY_POINTS(AS_HOOK)
 
+static struct entry_point entry_realpath = {COPIES, -1, -1, false, NULL, 0};
+static struct entry_point entry_heap_realpath = {COPIES, -1, -1, false, NULL, 0};
+
+/* These two allocate only if they are given no buffer. */
+static uintptr_t hook_realpath(uintptr_t name, uintptr_t buffer) {
+    return buffer ? ((__typeof__(hook_realpath) *)entry_realpath.next)(name, buffer)
+                  : record_call(&(struct call){&entry_realpath, {name}, ARCH_CALLER()});
+}
+
+static uintptr_t hook_heap_realpath(uintptr_t owner, uintptr_t name, uintptr_t buffer) {
+    return buffer
+               ? ((__typeof__(hook_heap_realpath) *)entry_heap_realpath.next)(owner, name, buffer)
+               : record_call(&(struct call){&entry_heap_realpath, {owner, name}, ARCH_CALLER()});
+}
+
 typedef bool block_visitor(const void *owner, const void *area, void *block, size_t size,
                            void *context);
 static bool (*visit_blocks)(const void *owner, bool each_block, block_visitor *visit,
@@ -76,12 +91,27 @@ static bool hook_manage_ex(void *start, size_t size, bool is_committed, bool is_
         size);
 }
 
+static bool (*next_manage_memory)(void *start, size_t size, bool is_committed, bool is_pinned,
+                                  bool is_zero, int node, bool is_exclusive, void *commit,
+                                  void *context, void *id);
+
+static bool hook_manage_memory(void *start, size_t size, bool is_committed, bool is_pinned,
+                               bool is_zero, int node, bool is_exclusive, void *commit,
+                               void *context, void *id) {
+    return note_arena(next_manage_memory(start, size, is_committed, is_pinned, is_zero, node,
+                                         is_exclusive, commit, context, id),
+                      start, size);
+}
+
 /* mimalloc's other functions end in a jump to these. Such a call would get a second chance of being
  * sampled, so the library's own calls are not hooked. */
 bool mimalloc_heaps_hook(os_module module) {
     // clang-format off
     static const struct os_rebinding rebindings[] = {
         MIMALLOC_HEAP_ENTRY_POINTS(AS_REBINDING)
+        {"mi_realpath", (void *)hook_realpath, &entry_realpath.next},
+        {"mi_heap_realpath", (void *)hook_heap_realpath, &entry_heap_realpath.next},
+        {"mi_manage_memory", (void *)hook_manage_memory, (void **)&next_manage_memory},
         {"mi_heap_destroy", (void *)hook_destroy, (void **)&next_destroy},
         {"mi_manage_os_memory", (void *)hook_manage, (void **)&next_manage},
         {"mi_manage_os_memory_ex", (void *)hook_manage_ex, (void **)&next_manage_ex},

@@ -1,16 +1,12 @@
 """New blocks are cleared of the pointers that their memory held, and of nothing else."""
-import ctypes.util
-
 import pytest
 from support import execute
+from support.libraries import allocator_env
 
 
 @pytest.fixture(params=["c", "jemalloc", "tcmalloc_minimal", "mimalloc"])
 def allocator(request):
-    name = ctypes.util.find_library(request.param)
-    if not name:
-        pytest.skip(f"{request.param} is not installed")
-    return {} if request.param == "c" else {"LD_PRELOAD": name}
+    return allocator_env(request.param)
 
 
 @pytest.mark.parametrize("flags", [[], ["--check"], ["--no-scan"]], ids=" ".join)

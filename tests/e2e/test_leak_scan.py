@@ -1,12 +1,12 @@
 """The split of what is not freed into lost and reachable."""
 import collections
-import ctypes.util
 import os
 import re
 import shutil
 
 import pytest
 from support import ROOT, execute
+from support.libraries import allocator_env
 
 # The bytes that each case of roots.c loses: directly, and indirectly.
 LOST = {
@@ -110,11 +110,7 @@ def test_a_coroutine_that_began_as_a_handler_leaves_the_threads_stack_live(cairn
 @pytest.mark.parametrize("scene, lost", [("aligned_new", 50 * 128), ("dangling", 1024),
                                          ("stack_top", 0)])
 def test_blocks_beside_others_and_from_any_operator(cairn, program, allocator, scene, lost):
-    name = ctypes.util.find_library(allocator)
-    if not name:
-        pytest.skip(f"{allocator} is not installed")
-    run = cairn.run(program("neighbours.cpp", "-std=c++17"), scene,
-                    env={} if allocator == "c" else {"LD_PRELOAD": name})
+    run = cairn.run(program("neighbours.cpp", "-std=c++17"), scene, env=allocator_env(allocator))
     assert verdict(run)["lost_bytes"] == lost
 
 
@@ -126,6 +122,9 @@ def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
     assert [run.inclusive(function, metric) for function in ("fill", "grow")
             for metric in ("alloc_bytes", "leaked_bytes")] == [30000 + (1 << 20), 0, 4005, 3000]
     assert (verdict(run)["lost_bytes"], run.inclusive("churn", "alloc_count")) == (11, 200000)
+    for metric in "alloc_bytes", "freed_bytes":
+        assert run.inclusive("use_newer_functions", metric) == 100 * int(run.stdout)
+        assert run.inclusive("resolve_paths", metric) == 2 * len("/dev\0")
     sampled = cairn.run(binary, flags=["--quiet", "-e", "MEMLEAK@4096"], env={"CAIRN_SEED": "1"})
     assert sampled.inclusive("churn", "alloc_count") == pytest.approx(200000, rel=0.1)
     assert sampled.inclusive("fill", "leaked_bytes") < 1 << 20
@@ -133,12 +132,9 @@ def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
 
 @pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal", "mimalloc"])
 def test_other_allocators_heaps_are_not_roots(cairn, program, library, allocator):
-    name = ctypes.util.find_library(allocator)
-    if not name:
-        pytest.skip(f"{allocator} is not installed")
     for case in ["single", "lost_list", "only_in_freed_memory", "under_a_huge_block", "interior",
                  "in_mapping", "in_library", "in_key", "in_waiting_thread", "in_dead_thread"]:
-        run = cairn.run(program("roots.c"), case, env={**library, "LD_PRELOAD": name})
+        run = cairn.run(program("roots.c"), case, env={**library, **allocator_env(allocator)})
         assert verdict(run)["lost_bytes"] == sum(LOST[case]), case
 
 

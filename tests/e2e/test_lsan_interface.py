@@ -1,10 +1,10 @@
 """Programs that call LeakSanitizer's functions. LeakSanitizer itself is the oracle."""
-import ctypes.util
 import os
 import re
 
 import pytest
 from support import execute
+from support.libraries import allocator_env
 
 # The bytes that each case of lsan-calls.c loses.
 LOST = {
@@ -54,11 +54,8 @@ def test_a_program_that_turns_checking_off_passes_with_a_remark(cairn, program):
 
 @pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal", "mimalloc"])
 def test_other_allocators(cairn, program, allocator):
-    name = ctypes.util.find_library(allocator)
-    if not name:
-        pytest.skip(f"{allocator} is not installed")
     for case in ["ignored_by_interior_pointers", "disabled", "region_in_a_block"]:
-        run = cairn.run(program("lsan-calls.c"), case, env={"LD_PRELOAD": name})
+        run = cairn.run(program("lsan-calls.c"), case, env=allocator_env(allocator))
         assert lost(run) == LOST[case], case
 
 

@@ -1,6 +1,5 @@
 """Names against llvm-symbolizer. The tests hand a profile with addresses of their choosing to the
 launcher, and read the names file that it writes."""
-import ctypes.util
 import lzma
 import re
 import shutil
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAMS, execute, raw
+from support.libraries import library_or_skip
 
 FULL, NO_LINES, STRIPPED, FILE_GONE, FILE_DIFFERS = range(5)
 NAMED_BINARIES, NAMED_ADDRESSES, NAMED_FRAMES = range(100, 103)
@@ -296,8 +296,7 @@ def test_damaged_names_file_falls_back_on_the_binaries(cairn, program):
 
 
 def test_debuginfod_is_asked_only_by_readers_and_only_when_set(cairn, program):
-    if not ctypes.util.find_library("debuginfod"):
-        pytest.skip("libdebuginfod is not installed")
+    library_or_skip("debuginfod")
     whole = program("leak-and-wait.c")
     served = cairn.folder / "server" / "buildid" / build_id(whole) / "debuginfo"
     served.parent.mkdir(parents=True)

@@ -14,11 +14,9 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "busy-threads.h"
 
-enum { ROWS = 64, HOUR_MS = 3600000 };
-
-static int started;
+enum { HOUR_MS = 3600000 };
 
 SITE static void lose(void) { keep(malloc(777)); }
 
@@ -29,43 +27,13 @@ static void *wait_in(void *way) {
     sigemptyset(&all);
     sigaddset(&all, SIGUSR2);
     struct epoll_event event;
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
+    announce();
     if ((long)way / 2 == 0) epoll_wait(epoll_create1(0), &event, 1, HOUR_MS);
     if ((long)way / 2 == 1) poll(NULL, 0, HOUR_MS);
     if ((long)way / 2 == 2) sleep(3600);
     if ((long)way / 2 == 3) sigwaitinfo(&all, NULL);
     CHECK(!"woken");
     return NULL;
-}
-
-/* The rows' only pointers are in a block that is for ever being moved. */
-static void *resize(void *unused) {
-    void **table = malloc(ROWS * sizeof *table);
-    for (int i = 0; i < ROWS; i++) table[i] = calloc(1, 100);
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
-    for (size_t i = 0;; i++) table = keep(realloc(table, ROWS * sizeof *table + i % 2 * 300000));
-    return unused;
-}
-
-static void *briefly(void *block) {
-    free(block);
-    return NULL;
-}
-
-static void *breed(void *unused) {
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
-    for (pthread_t thread;;)
-        if (pthread_create(&thread, NULL, briefly, malloc(50)) == 0) pthread_join(thread, NULL);
-    return unused;
-}
-
-static void start(void *(*routine)(void *), long count) {
-    for (long i = 0; i < count; i++) {
-        pthread_t thread;
-        CHECK(pthread_create(&thread, NULL, routine, (void *)i) == 0);
-    }
-    while (__atomic_load_n(&started, __ATOMIC_RELAXED) < count) usleep(100);
-    usleep(2000);
 }
 
 /* Streams are flushed after the last exit handler, so this gives woken threads time to act. */

@@ -15,11 +15,11 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "site.h"
+#include "busy-threads.h"
 
-enum { NOBODY = 65534, ROWS = 64, HOUR_MS = 3600000, WAYS_TO_WAIT = 9 };
+enum { NOBODY = 65534, HOUR_MS = 3600000, WAYS_TO_WAIT = 9 };
 
-static int started, ends[2], answers[2];
+static int ends[2], answers[2];
 
 SITE static void lose(void) { keep(malloc(777)); }
 SITE static void *hold(void) { return keep(malloc(500)); }
@@ -30,8 +30,6 @@ SITE static void lose_deep_in_the_stack(void) {
     lose();
     keep(padding);
 }
-
-static void announce(void) { __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED); }
 
 static void *wait_in(void *argument) {
     long way = (long)argument;
@@ -55,27 +53,6 @@ static void *wait_in(void *argument) {
     return block;
 }
 
-/* The rows' only pointers are in a block that is for ever being moved. */
-static void *resize(void *unused) {
-    void **table = malloc(ROWS * sizeof *table);
-    for (int i = 0; i < ROWS; i++) table[i] = calloc(1, 100);
-    announce();
-    for (size_t i = 0;; i++) table = keep(realloc(table, ROWS * sizeof *table + i % 2 * 300000));
-    return unused;
-}
-
-static void *briefly(void *block) {
-    free(block);
-    return NULL;
-}
-
-static void *breed(void *unused) {
-    announce();
-    for (pthread_t thread;;)
-        if (pthread_create(&thread, NULL, briefly, malloc(50)) == 0) pthread_join(thread, NULL);
-    return unused;
-}
-
 /* The exit cannot finish until this thread has answered. */
 static void *answer(void *unused) {
     announce();
@@ -90,15 +67,6 @@ static void *change_ids(void *unused) {
     announce();
     for (;;) CHECK(setgid(getgid()) == 0);
     return unused;
-}
-
-static void start(void *(*routine)(void *), long count) {
-    for (long i = 0; i < count; i++) {
-        pthread_t thread;
-        CHECK(pthread_create(&thread, NULL, routine, (void *)i) == 0);
-    }
-    while (__atomic_load_n(&started, __ATOMIC_RELAXED) < count) usleep(100);
-    usleep(2000);
 }
 
 /* Streams are flushed after the last exit handler, so this gives woken threads time to act. */

@@ -45,7 +45,8 @@ def split(cairn, way, *command, env=None):
     ("dead_among_live", 6000), ("dead_in_child", 2000), ("in_library_tls", 1000),
     ("results_unannounced", 1000), ("detached_after_end", 1000), ("given_stack_reused", 0),
     ("in_freed_heaps", 1000), ("guard_inside_block", 0), ("result_under_next_thread", 1000),
-    ("in_freed_heap_without_brk", 1000), ("in_empty_heaps_without_brk", 1000)])
+    ("in_freed_heap_without_brk", 1000), ("in_empty_heaps_without_brk", 1000),
+    ("given_stack_points_far_inside", 80 * MIB)])
 def test_dead_threads_hide_no_leak_and_invent_none(cairn, program, scenes, scene, lost):
     library = program("thread-memory.c", "-shared", "-fPIC", "-DLIBRARY")
     run = cairn.run(scenes, scene, env={"LIBRARY": library})

@@ -157,6 +157,22 @@ static void given_stack_reused(void) {
     memory[100] = hold(100);
 }
 
+SITE static void leave_middle_on_stack(size_t size) {
+    void *volatile words[2048];
+    words[0] = (char *)lose(size) + size / 2;
+    keep(words[0]);
+}
+
+static void *lose_large_and_end(void *size) {
+    leave_middle_on_stack((size_t)size);
+    return NULL;
+}
+
+/* No block starts anywhere near what the stale word points to. */
+static void given_stack_points_far_inside(void) {
+    pthread_join(start_on(map(MIB), MIB, lose_large_and_end, (void *)(80L * MIB)), NULL);
+}
+
 static void *lose_in_freed_memory(void *unused) {
     for (int i = 0; i < 20000; i++) blocks[i] = hold(BLOCK_SIZE);
     global = hold(BLOCK_SIZE);
@@ -336,6 +352,7 @@ static const struct { const char *name; void (*run)(void); } scenes[] = {
     SCENE(dead_among_live), SCENE(dead_in_child), SCENE(in_library_tls), SCENE(results_unannounced),
     SCENE(detached_after_end), SCENE(given_stack_reused), SCENE(in_freed_heaps),
     SCENE(result_under_next_thread), SCENE(in_freed_heap_without_brk),
+    SCENE(given_stack_points_far_inside),
     SCENE(in_empty_heaps_without_brk), SCENE(overrun_heap_without_brk),
     SCENE(guard_inside_block), SCENE(other_descriptor), SCENE(other_heap),
     SCENE(stacks_among_mappings), SCENE(given_stacks), SCENE(pinned_heaps), SCENE(cached_heaps),

@@ -77,6 +77,15 @@ ALWAYS_INLINE uint32_t *blocks_entry_at(uintptr_t key) {
                         : NULL;
 }
 
+/* True within 8 GiB of any block, and so wherever the heap is likely to grow. */
+ALWAYS_INLINE bool blocks_are_near(uintptr_t address) {
+    const uintptr_t reach = (uintptr_t)1 << (BLOCKS_ROOT_SHIFT - 1);
+    uintptr_t below = address - smaller(address, reach);
+    uintptr_t above = smaller(address + reach, ((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
+    return LOAD_RELAXED(blocks.roots[below >> BLOCKS_ROOT_SHIFT]) ||
+           LOAD_RELAXED(blocks.roots[above >> BLOCKS_ROOT_SHIFT]);
+}
+
 ALWAYS_INLINE struct short_cut *blocks_short_cut(uintptr_t address) {
     return &blocks.short_cuts[(address >> BLOCKS_LEAF_BITS) % BLOCKS_SHORT_CUTS];
 }

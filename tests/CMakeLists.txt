@@ -25,8 +25,9 @@ foreach(source ${end_to_end_tests})
                          ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
 
-# A thread that is preempted before each tick gets few samples, which blurs its split.
-set_tests_properties(e2e/test_time PROPERTIES RUN_SERIAL ON)
+# A thread that is preempted before each tick gets few samples, which blurs its split. A paced
+# one that must wait for a core no longer runs at the part of the tick that its test chose.
+set_tests_properties(e2e/test_time e2e/test_paced_time PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME hazards
          COMMAND ${CAIRN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hazards/run $<TARGET_FILE:cairn>)

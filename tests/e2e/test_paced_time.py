@@ -28,7 +28,7 @@ def paced(cairn, program):
 @pytest.mark.parametrize("mode, events", [
     ("user", "CPUTIME@500"), ("user", "CPUTIME@500,REALTIME,MEMLEAK"),
     ("large-reads", "CPUTIME@500"), ("small-reads", "CPUTIME@500"), ("mixed", "CPUTIME@500"),
-    ("quick-calls", "CPUTIME")])
+    ("quick-calls", "CPUTIME"), ("across-ticks", "CPUTIME@500")])
 def test_each_part_gets_the_time_that_it_took(paced, mode, events):
     parts, run = paced(mode, events)
     stacks = run.folded("cpu_time")

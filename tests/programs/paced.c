@@ -43,13 +43,13 @@ WORK(calls_unhooked, CHECK(syscall(SYS_pread64, zeros, buffer, 1 << 18, 0) > 0))
 WORK(asks_clock, for (int i = 0; i < 2000; i++) __asm__ volatile(""))
 WORK(faults, fault_pages())
 
-/* Each frame begins just after a tick, and is over before the next. */
-static void pace(void (*first)(int64_t), void (*second)(int64_t)) {
+/* Each frame begins `phase` hundredths of a tick after one. */
+static void pace_at(int phase, void (*first)(int64_t), void (*second)(int64_t)) {
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     int64_t before = clock_ns(CLOCK_MONOTONIC_COARSE);
     while (clock_ns(CLOCK_MONOTONIC_COARSE) == before) continue;
-    int64_t due = clock_ns(CLOCK_MONOTONIC) + tick.tv_nsec / 20;
+    int64_t due = clock_ns(CLOCK_MONOTONIC) + tick.tv_nsec * phase / 100;
     for (int frame = 0; frame < FRAMES; frame++) {
         while (due < clock_ns(CLOCK_MONOTONIC)) due += tick.tv_nsec;
         CHECK(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
@@ -59,6 +59,9 @@ static void pace(void (*first)(int64_t), void (*second)(int64_t)) {
     }
     batch(100 * MS);
 }
+
+/* Each frame begins just after a tick, and is over before the next. */
+static void pace(void (*first)(int64_t), void (*second)(int64_t)) { pace_at(5, first, second); }
 
 static void mix(void) {
     for (int i = 0; i < 1000; i++) {
@@ -104,6 +107,7 @@ int main(int count, char **words) {
     if (!strcmp(words[1], "small-reads")) pace(computes, reads_small);
     if (!strcmp(words[1], "unhooked")) pace(calls_unhooked, calls_unhooked);
     if (!strcmp(words[1], "quick-calls")) pace(asks_clock, asks_clock);
+    if (!strcmp(words[1], "across-ticks")) pace_at(93, reads_small, reads_large);
     if (!strcmp(words[1], "mixed")) mix();
     if (!strcmp(words[1], "crowd")) crowd();
     CHECK(dup(zeros) == 4);

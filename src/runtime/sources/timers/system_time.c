@@ -29,7 +29,7 @@ void system_time_start(void) {
 }
 
 void system_time_restart(struct system_time *system, const struct account *account) {
-    system->lag = system->system_lag = system->since_sample = 0;
+    system->lag = system->system_lag = system->lead = system->since_sample = 0;
     system->cpu_at_tick = account->cpu;
     system->ticked = os_thread_ticked();
 }
@@ -62,9 +62,14 @@ static int64_t lag_after(int64_t lag, int64_t ticked) {
     return take(&lag, MAX_LAG_TICKS * tick_ns);
 }
 
-static bool ticks_miss(const struct system_time *system, const struct account *account) {
+static int64_t lead_after(int64_t lead, int64_t ran) {
+    take(&lead, ran + ran / 2);
+    return take(&lead, MAX_LAG_TICKS * tick_ns);
+}
+
+static bool ticks_mislead(const struct system_time *system, const struct account *account) {
     int64_t lag = system->lag + (int64_t)(account->cpu - system->cpu_at_tick);
-    return lag > SUSPICIOUS_TICKS * tick_ns ||
+    return lag > SUSPICIOUS_TICKS * tick_ns || system->lead > IMPLAUSIBLE_TICKS * tick_ns ||
            system->system_lag > IMPLAUSIBLE_TICKS * tick_ns + 2 * system->period;
 }
 
@@ -90,13 +95,14 @@ static void note_unticked(struct system_time *system, const struct account *acco
     if (system->guessed > NOTABLE_TICKS * tick_ns &&
         system->guessed > (int64_t)account->cpu / NOTABLE_SHARE &&
         !__atomic_exchange_n(&has_remarked, true, __ATOMIC_RELAXED))
-        cairn_note(CAIRN_REMARK,
-                   system->period
-                       ? "a thread ran between the kernel's ticks, so its time in page faults and "
-                         "in system calls that cannot block is under the code that ran next, or "
-                         "under " FRAME_NAME_UNSAMPLED
-                       : "a thread without a task clock ran between the kernel's ticks, so that "
-                         "time is under " FRAME_NAME_UNSAMPLED);
+        cairn_note(
+            CAIRN_REMARK,
+            system->period
+                ? "a thread ran in step with the kernel's ticks, so its time in page faults "
+                  "and in system calls that cannot block is under the code that ran next, or "
+                  "under " FRAME_NAME_UNSAMPLED
+                : "a thread without a task clock ran between the kernel's ticks, so that "
+                  "time is under " FRAME_NAME_UNSAMPLED);
 }
 
 /* Time in which no tick found the thread belongs to other code than the tick that ends it. */
@@ -116,6 +122,7 @@ int64_t system_time_at_tick(struct system_time *system, struct account *account,
     int64_t ran = (int64_t)(account->cpu - system->cpu_at_tick);
     int64_t unticked = ran - in_user - in_kernel;
     system->lag = lag_after(system->lag + ran, in_user + in_kernel);
+    system->lead = lead_after(system->lead + in_user + in_kernel, ran);
     system->ticked = ticked;
     system->cpu_at_tick = account->cpu;
     if (in_user + in_kernel <= 0) unticked = 0; /* the system does not tell */
@@ -142,7 +149,7 @@ int64_t system_time_at_samples(struct system_time *system, struct account *accou
     owe_as_system_time(system, account, missed);
     missed = take(&system->since_sample, INT64_MAX);
     int64_t due = take(&account->cpu_owed, INT64_MAX);
-    if (!ticks_miss(system, account)) return due;
+    if (!ticks_mislead(system, account)) return due;
     /* No tick will tell where they fell. A few were probably near; many could be anywhere. */
     bool is_near = missed <= NEAR_PERIODS * system->period;
     missed = is_near ? take(&account->system_owed, missed) : take(&account->system_owed, INT64_MAX);
@@ -162,12 +169,12 @@ bool system_time_begin_call(struct system_time *system, struct account *account,
         now = account->wall;
     }
     system->call = (__typeof__(system->call)){sp, now, account->cpu + (now - account->wall)};
-    return !is_frequent || ticks_miss(system, account);
+    return !is_frequent || ticks_mislead(system, account);
 }
 
 int64_t system_time_end_call(struct system_time *system, struct account *account, uintptr_t sp) {
     bool is_measured = system->call.sp == sp;
-    bool is_unticked = ticks_miss(system, account);
+    bool is_unticked = ticks_mislead(system, account);
     system->call.sp = 0;
     if (!is_measured) return 0;
     uint64_t now = account_clock();

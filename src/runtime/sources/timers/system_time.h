@@ -3,7 +3,8 @@
  * The task clock drops each sample that falls in the kernel, so its samples get one period each,
  * and the periods that it missed are system time. That goes to the hooked call that it fell in, if
  * the call was long, and is otherwise shared among the ticks that find the thread in the
- * kernel. A thread that is paced by a clock may never be found there; all its calls are measured.
+ * kernel. A thread that is paced by a clock may never be found there, or always at one place;
+ * all its calls are measured.
  * Context: as account.h. */
 #pragma once
 #include "runtime/sources/timers/account.h"
@@ -13,6 +14,9 @@ struct system_time {
     /* How far the ticks lag behind the thread's time, and behind its system time. A tick makes up
      * for twice its length, so these stay small unless most ticks are missing. */
     int64_t lag, system_lag;
+    /* How far the ticks are ahead of one and a half times the thread's time. A thread that they
+     * find so often runs in step with them, and is always found in the same part of its work. */
+    int64_t lead;
     int64_t since_sample;    /* system time since the task clock's last sample */
     int64_t guessed;         /* time that no sample of its own code stands for */
     uint64_t cpu_at_tick;    /* the thread's clock at its last tick */

@@ -30,3 +30,6 @@ struct arch_frame {
     ptrdiff_t size, return_at, fp_at;
     bool is_from_fp;
 };
+
+/* Also the highest address. Each arch.h gives the number of bits. */
+#define ARCH_ADDRESS_MASK (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1)

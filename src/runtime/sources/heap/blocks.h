@@ -81,7 +81,7 @@ ALWAYS_INLINE uint32_t *blocks_entry_at(uintptr_t key) {
 ALWAYS_INLINE bool blocks_are_near(uintptr_t address) {
     const uintptr_t reach = (uintptr_t)1 << (BLOCKS_ROOT_SHIFT - 1);
     uintptr_t below = address - smaller(address, reach);
-    uintptr_t above = smaller(address + reach, ((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
+    uintptr_t above = smaller(address + reach, ARCH_ADDRESS_MASK);
     return LOAD_RELAXED(blocks.roots[below >> BLOCKS_ROOT_SHIFT]) ||
            LOAD_RELAXED(blocks.roots[above >> BLOCKS_ROOT_SHIFT]);
 }

@@ -23,8 +23,7 @@ void older_count_free(uint64_t size, uint64_t count, uint64_t bytes);
 void older_add_mark(uintptr_t address);
 
 ALWAYS_INLINE uintptr_t older_key_of(uintptr_t address) {
-    uintptr_t index = (address & (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1)) >>
-                      (MARKED_BYTES_BITS + MARKS_PER_ENTRY_BITS);
+    uintptr_t index = (address & ARCH_ADDRESS_MASK) >> (MARKED_BYTES_BITS + MARKS_PER_ENTRY_BITS);
     return BLOCKS_PLANE_MARKS | index << blocks.granule_bits;
 }
 

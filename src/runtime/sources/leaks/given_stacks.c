@@ -47,15 +47,11 @@ static bool grow(struct given_stack *stack) {
     return true;
 }
 
-static uintptr_t pointer_in(uintptr_t word) {
-    return word & (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
-}
-
 /* A word may point deep into a large block, or to where a block is yet to be. */
 static void remember_words(struct given_stack *stack, uintptr_t start, uintptr_t end) {
     for (const uintptr_t *word = (const uintptr_t *)round_up(start, sizeof *word);
          (uintptr_t)(word + 1) <= end; word++) {
-        uintptr_t pointer = pointer_in(*word);
+        uintptr_t pointer = *word & ARCH_ADDRESS_MASK;
         bool is_near_blocks = pointer >= ARCH_SMALLEST_PAGE && blocks_are_near(pointer);
         if (is_near_blocks && (stack->count < stack->capacity || grow(stack)))
             stack->words[stack->count++] = (struct left_word){word, *word};
@@ -120,7 +116,7 @@ void given_stacks_find_dead(struct scan *scan, const struct range_list *live) {
             uintptr_t address = (uintptr_t)stack->words[i].address;
             uintptr_t value = 0;
             struct cell *cell = NULL;
-            if (index_candidate(&scan->index, pointer_in(stack->words[i].value), &cell) &&
+            if (index_candidate(&scan->index, stack->words[i].value & ARCH_ADDRESS_MASK, &cell) &&
                 os_pages_next(scan->pages, address, address + sizeof value, false).size &&
                 os_pages_copy(scan->pages, address, &value, sizeof value) &&
                 value == stack->words[i].value)

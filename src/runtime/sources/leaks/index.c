@@ -52,7 +52,7 @@ void index_add(struct index *index, uintptr_t address, uint64_t size) {
     leaf->first_cell = smaller(leaf->first_cell, number);
     leaf->end_cell = larger(leaf->end_cell, number + 1);
     /* A pointer just past the end can count too. */
-    uintptr_t last = smaller(address + size, ((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
+    uintptr_t last = smaller(address + size, ARCH_ADDRESS_MASK);
     index->lowest = smaller(index->lowest, address);
     index->highest = larger(index->highest, last);
     index->count++;

@@ -84,7 +84,7 @@ ALWAYS_INLINE void read_words(struct scan *scan, uintptr_t start, uintptr_t end,
     const struct index index = scan->index;
     for (uintptr_t at = round_up(start, WORD); at + WORD <= end; at += WORD) {
         uintptr_t value = *(const word *)at;
-        uintptr_t pointer = value & (((uintptr_t)1 << ARCH_ADDRESS_BITS) - 1);
+        uintptr_t pointer = value & ARCH_ADDRESS_MASK;
         if (pointer - index.lowest > index.highest - index.lowest) continue;
         struct cell *cell = NULL;
         uintptr_t block = index_candidate(&index, pointer, &cell);

@@ -174,17 +174,17 @@ bool system_time_begin_call(struct system_time *system, struct account *account,
 
 int64_t system_time_end_call(struct system_time *system, struct account *account, uintptr_t sp) {
     bool is_measured = system->call.sp == sp;
-    bool is_unticked = ticks_mislead(system, account);
+    bool is_paced = ticks_mislead(system, account);
     system->call.sp = 0;
     if (!is_measured) return 0;
     uint64_t now = account_clock();
     bool may_be_due = account->cpu_owed + (int64_t)(now - account->wall) >= system->period;
-    if (now - system->call.wall < LONG_CALL_NS && !(is_unticked && may_be_due)) return 0;
+    if (now - system->call.wall < LONG_CALL_NS && !(is_paced && may_be_due)) return 0;
     account_measure(account);
     int64_t in_call = (int64_t)(account->cpu - system->call.cpu);
-    if (in_call < LONG_CALL_NS && !is_unticked) return 0;
+    if (in_call < LONG_CALL_NS && !is_paced) return 0;
     /* Otherwise, what was missed between calls in quick succession would go to other code. */
-    if (is_unticked) in_call += FREQUENT_CALLS_NS;
+    if (is_paced) in_call += FREQUENT_CALLS_NS;
     int64_t missed = take_missed_in_call(system, account, in_call);
-    return is_unticked ? missed + take_backlog(account, missed) : missed;
+    return is_paced ? missed + take_backlog(account, missed) : missed;
 }

@@ -1,4 +1,5 @@
-"""The help, the man pages and the completions agree, each as its own reader sees it."""
+"""The help, the man pages, the completions and the manual agree with cairn and each other."""
+import os
 import re
 import shutil
 
@@ -88,6 +89,32 @@ def test_the_docs_link_to_what_exists():
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower()
                               for heading in headings], (page.name, file, anchor)
+
+
+def test_the_walkthrough_can_be_followed(tmp_path):
+    """Type its commands and make its edit. Its findings and verdicts must come out as shown."""
+    demo = tmp_path / "build" / "demo"
+    demo.mkdir(parents=True)
+    (tmp_path / "build" / "bin").symlink_to(CAIRN.parent)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    execute(["cc", "-O2", "-g", tmp_path / "examples" / "leaky.c", "-o", demo / "leaky"])
+    env = {"PATH": f"{CAIRN.parent}:{os.environ['PATH']}", "COLUMNS": 100}
+    page = (ROOT / "docs" / "walkthrough.md").read_text()
+    verdicts = []
+    for kind, text in re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        if kind == "c":
+            assert text in (ROOT / "examples" / "leaky.c").read_text()
+        elif kind == "diff":
+            old, new = ("".join(re.findall(f"(?m)^[{sign}](.*\n)", text)) for sign in "-+")
+            (demo / "fixed.c").write_text((demo / "fixed.c").read_text().replace(old, new))
+        elif kind == "console":
+            for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+                result = execute(["sh", "-c", f"{command} 2>&1"], int("FAILED" in shown),
+                                 cwd=tmp_path, env=env)
+                steady = re.findall(r"^(?: \d [A-Z]+ |  -\d|FAILED|ok ).*", shown, re.MULTILINE)
+                assert set(steady) <= set(result.stdout.splitlines()), result.stdout
+                verdicts += re.findall(r"^FAILED|^ok", result.stdout, re.MULTILINE)
+    assert verdicts == ["FAILED", "ok"]
 
 
 def test_hpcruns_m_is_not_taken_for_a_metric(cairn):

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "../programs/site.h"
+#include "../programs/common/site.h"
 
 enum { MOST_WORDS = 1024, OPEN_FOLDERS = 16 };
 

@@ -2,7 +2,7 @@
  * the library's unwind tables. Prints how many were right, wrong and declined. */
 #include <link.h>
 
-#include "../programs/site.h"
+#include "../programs/common/site.h"
 #include "runtime/unwind/cfi.h"
 
 enum { SAMPLED_ONE_IN = 19 };

@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 #include <time.h>
 
-#include "../programs/paths.h"
+#include "../programs/common/paths.h"
 
 /* A sample comes with each 4 ms tick, and only about one in four of calls_stub's is in the stub. */
 enum { LEAF_MS = 100, STUB_MS = 320, ROUNDS = 100000 };

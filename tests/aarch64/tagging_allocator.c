@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "../programs/site.h"
+#include "../programs/common/site.h"
 
 enum { GRANULE = 16, HEAP_SIZE = 64 << 20 };
 

@@ -11,7 +11,7 @@ SYSROOT = Path(os.environ["AARCH64_SYSROOT"])
 SIGNED_RUNTIME = Path(os.environ["AARCH64_BUILD"]) / "lib" / "cairn" / "libcairn.so"
 PLAIN_RUNTIME = Path(os.environ["AARCH64_BUILD"]) / "plain" / "lib" / "cairn" / "libcairn.so"
 SCENES = ROOT / "tests" / "aarch64" / "scenes.c"
-ORACLE = ("libunwind_oracle.c", "-shared", "-fPIC", "-fno-builtin")
+ORACLE = ("unwind/libunwind_oracle.c", "-shared", "-fPIC", "-fno-builtin")
 UNSIGNED = "-mbranch-protection=none"
 
 

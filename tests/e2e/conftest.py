@@ -17,7 +17,7 @@ def cairn(tmp_path):
 
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
-    """program("name.c", *flags) is that file of tests/programs, compiled with -O2 -g.
+    """program("folder/name.c", *flags) is that file of tests/programs, compiled with -O2 -g.
 
     Tests share the result, so copy it before changing or deleting it."""
     @functools.cache

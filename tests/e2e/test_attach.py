@@ -23,12 +23,12 @@ pytestmark = pytest.mark.skipif(os.geteuid() != 0 and YAMA.exists() and int(YAMA
 
 @pytest.fixture
 def server_path(program):
-    return program("server.c", *SERVER_FLAGS)
+    return program("attach/server.c", *SERVER_FLAGS)
 
 
 @pytest.fixture
 def plugin(program):
-    return program("server_plugin.c", "-shared", "-fPIC")
+    return program("attach/server_plugin.c", "-shared", "-fPIC")
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def footprint(pid):
 
 @pytest.mark.parametrize("flags", [(), ("-ljemalloc",), ("-no-pie", "-fno-pie"), ("-Wl,-z,now",)])
 def test_each_attachment_counts_exactly_its_own_calls(cairn, program, flags):
-    with serving([program("server.c", *SERVER_FLAGS, *flags)]) as server:
+    with serving([program("attach/server.c", *SERVER_FLAGS, *flags)]) as server:
         server.tell("bk")
         with attached(cairn, server.pid, "first") as tool:
             assert server.tell("kkca") == 1
@@ -125,7 +125,7 @@ def test_the_process_may_end_first(cairn, server_path, command, end):
 
 
 def test_a_large_process_that_is_slow_to_die_is_not_called_running(cairn, program):
-    with background([program("scattered.c"), 1, 1, 1024, "wait"]) as target:
+    with background([program("resident/scattered.c"), 1, 1, 1024, "wait"]) as target:
         target.stdout.readline()
         with attached(cairn, target.pid, "out") as tool:
             target.kill()
@@ -166,7 +166,7 @@ def test_sampling(cairn, server_path):
 
 @contextlib.contextmanager
 def healthy_target(cairn, program, *arguments, flags=()):
-    path = program("attach_targets.cpp", "-std=c++17", "-march=native", "-ldl", *flags)
+    path = program("attach/attach_targets.cpp", "-std=c++17", "-march=native", "-ldl", *flags)
     with background([path, *arguments], cwd=cairn.folder) as target:
         assert target.stdout.readline() == "ready\n"
         yield target
@@ -210,7 +210,7 @@ def test_killing_cairn_in_the_middle_of_a_call_harms_nothing(cairn, program):
 
 
 def test_nothing_is_injected_while_the_loader_is_locked(cairn, program):
-    slow = program("server_plugin.c", "-shared", "-fPIC", "-DSLOW")
+    slow = program("attach/server_plugin.c", "-shared", "-fPIC", "-DSLOW")
     with healthy_target(cairn, program, "load", slow) as target:
         wait_until((cairn.folder / "loading").exists)
         assert "inside the loader" in visit(cairn, target.pid, "no", status=2).stderr
@@ -279,7 +279,7 @@ def test_refusals_name_their_cause(cairn, program, server_path):
         (line,) = cairn("attach", *words, status=2).stderr.splitlines()
         return line
 
-    with serving([program("server.c", *SERVER_FLAGS, "-static")]) as server:
+    with serving([program("attach/server.c", *SERVER_FLAGS, "-static")]) as server:
         assert "static binary" in refusal(server.pid)
     with serving([server_path]) as server:
         assert "30s or 5min" in refusal(server.pid, "-d", "soon")

@@ -21,7 +21,7 @@ def totals(run):
 def test_a_daemon_without_privileges_gets_a_verdict(cairn, program, restriction, activity):
     if activity == "answering" and platform.machine() != "x86_64":
         pytest.skip("a wait that was cut short is made again only on x86-64")
-    run = cairn.run(program("daemon.c"), restriction, activity)
+    run = cairn.run(program("leaks/daemon.c"), restriction, activity)
     assert run.stderr == ""
     assert totals(run)["lost_bytes"] == 777
     if activity == "waiting":
@@ -31,23 +31,23 @@ def test_a_daemon_without_privileges_gets_a_verdict(cairn, program, restriction,
 def test_a_daemon_that_is_sampled_too(cairn, program):
     flags = ["--quiet", "-e", "MEMLEAK", "-e", "CPUTIME@1ms"]
     for activity in ["waiting", "resizing"]:
-        run = cairn.run(program("daemon.c"), "user", activity, flags=flags)
+        run = cairn.run(program("leaks/daemon.c"), "user", activity, flags=flags)
         assert (run.stderr, totals(run)["lost_bytes"]) == ("", 777)
 
 
 def test_threads_under_a_filter_that_forbids_ptrace(cairn, program):
-    run = cairn.run(program("sandboxed.c", "-lseccomp"), "threads", "ptrace")
+    run = cairn.run(program("core/sandboxed.c", "-lseccomp"), "threads", "ptrace")
     assert totals(run)["lost_bytes"] == 777
 
 
 @pytest.mark.parametrize("way", ["group", "thread", "checked"])
 def test_an_exit_by_system_call_gets_a_verdict(cairn, program, way):
-    run = cairn.run(program("raw-exit.c"), way, status=3)
+    run = cairn.run(program("leaks/raw-exit.c"), way, status=3)
     assert (totals(run)["lost_bytes"], totals(run)["reachable_bytes"]) == (777, 500)
 
 
 def test_an_exit_that_cannot_be_seen_is_named_as_the_cause(cairn, program):
-    binary = program("raw-exit.c")
+    binary = program("leaks/raw-exit.c")
     for command in [binary, "unseen"], ["sh", "-c", '"$0" unseen; exit 3', binary]:
         run = cairn.run(*command, status=3)
         said = " ".join(cairn("check", run.profile, status=2).stdout.split())
@@ -59,7 +59,7 @@ def test_an_exit_that_cannot_be_seen_is_named_as_the_cause(cairn, program):
 def test_a_go_programs_c_heap_gets_a_verdict(cairn):
     binary = cairn.folder / "c-heap"
     env = {"GOCACHE": cairn.folder / "cache", "GOPATH": cairn.folder / "go", "CGO_ENABLED": 1}
-    execute(["go", "build", "-ldflags=-s", "-o", binary, PROGRAMS / "c-heap.go"], env=env)
+    execute(["go", "build", "-ldflags=-s", "-o", binary, PROGRAMS / "leaks/c-heap.go"], env=env)
     for mode, status in [("return", 0), ("exit", 3)]:
         # A preempting signal would leave registers on its stack, and so could hide a block.
         run = cairn.run(binary, mode, status=status, env={"GODEBUG": "asyncpreemptoff=1"})

@@ -10,7 +10,7 @@ RULE = "{\n   known\n   Memcheck:Leak\n%s\n}\n"
 
 @pytest.fixture
 def record(cairn, program):
-    return lambda case: cairn.run(program("roots.c"), case).profile
+    return lambda case: cairn.run(program("leaks/roots.c"), case).profile
 
 
 def test_by_default_anything_lost_fails(cairn, record):
@@ -34,7 +34,7 @@ def test_budgets(cairn, record, budget, status):
 
 
 def test_a_budget_needs_no_verdict_and_mentions_what_it_left_unchecked(cairn, program, record):
-    unscanned = cairn.run(program("roots.c"), "single", flags=["--no-scan"]).profile
+    unscanned = cairn.run(program("leaks/roots.c"), "single", flags=["--no-scan"]).profile
     cairn("check", unscanned, "--max", "leaked_bytes=1000")
     cairn("check", unscanned, "--max", "lost_bytes=1G", status=2)
     assert "1000 B is lost" in cairn("check", record("single"), "--max", "peak_bytes=1G").stdout
@@ -53,14 +53,14 @@ def test_a_baseline_catches_growth_past_the_tolerance(cairn, record):
 
 
 def test_one_program_of_a_tree(cairn, program, tmp_path):
-    shutil.copy(program("roots.c"), tmp_path / "clean")
+    shutil.copy(program("leaks/roots.c"), tmp_path / "clean")
     script = './clean kept_list; "$0" single; sh -c "kill -9 \\$\\$"; true'
-    profile = cairn.run("sh", "-c", script, program("roots.c")).profile
+    profile = cairn.run("sh", "-c", script, program("leaks/roots.c")).profile
     cairn("check", profile, status=1)
     cairn("check", profile, "--process", "clean")
     cairn("check", profile, "--process", "claen", status=2)
     assert "partly unknown" in cairn("check", profile, "--max", "lost_bytes=1M", status=2).stdout
-    cairn.run("sh", "-c", script, program("roots.c"), flags=["--check", "--process", "clean"])
+    cairn.run("sh", "-c", script, program("leaks/roots.c"), flags=["--check", "--process", "clean"])
 
 
 @pytest.mark.parametrize("script, flags, status", [
@@ -68,13 +68,13 @@ def test_one_program_of_a_tree(cairn, program, tmp_path):
     ('"$0" single', ["--max", "lost_bytes=1k"], 0), ('"$0" nothing', ["--no-scan"], 23),
     ("echo ran", ["--max", "much"], 125), ("echo ran", ["--suppressions", "absent"], 125)])
 def test_run_with_check(cairn, program, script, flags, status):
-    run = cairn.run("sh", "-c", script, program("roots.c"), flags=["-q", "--check", *flags],
+    run = cairn.run("sh", "-c", script, program("leaks/roots.c"), flags=["-q", "--check", *flags],
                     status=status)
     assert run.stdout == "" and bool(run.stderr) == bool(status)
 
 
 def test_junit(cairn, program, tmp_path):
-    odd = shutil.copy(program("roots.c"), tmp_path / 'a<&">\x1b')
+    odd = shutil.copy(program("leaks/roots.c"), tmp_path / 'a<&">\x1b')
     cairn.run(odd, "single", status=23,
               flags=["--max", "lost_bytes=0", "--max", "peak_bytes=1G", "--junit", "out.xml"])
     suite = ElementTree.parse(tmp_path / "out.xml").find("testsuite")
@@ -93,8 +93,8 @@ def suppresses(cairn, profile, text, *flags):
 
 
 def test_sanitizer_rules_mean_what_they_mean_there(cairn, program):
-    profile = cairn.run(program("roots-containers.cpp"), "method").profile
-    sanitized = program("roots-containers.cpp", "-fsanitize=leak", "-fno-omit-frame-pointer")
+    profile = cairn.run(program("leaks/roots-containers.cpp"), "method").profile
+    sanitized = program("leaks/roots-containers.cpp", "-fsanitize=leak", "-fno-omit-frame-pointer")
     for pattern, expected in [
             ("Basket", True), ("^shop::*::fill", True), ("^Basket", False), ("basket", False),
             ("shop::Basket::fill(char const*)", True), ("containers.cpp$", True),
@@ -113,14 +113,15 @@ def test_sanitizer_rules_mean_what_they_mean_there(cairn, program):
     ("match-leak-kinds:reachable ... fun:main", False),
     ("match-leak-kinds:definite ... fun:main", True)])
 def test_valgrind_rules(cairn, program, frames, expected):
-    binary = program("roots-containers.cpp")
+    binary = program("leaks/roots-containers.cpp")
     profile = cairn.run(binary, "method").profile
     assert suppresses(cairn, profile, RULE % "\n".join(frames.split())) == expected
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 def test_rules_that_valgrind_wrote(cairn, program):
-    command = [program("roots-containers.cpp", "-gdwarf-4"), "shared_ring"]  # for older valgrinds
+    command = [program("leaks/roots-containers.cpp", "-gdwarf-4"),
+               "shared_ring"]  # for older valgrinds
     valgrind = ["valgrind", "-q", "--leak-check=full", "--gen-suppressions=all"]
     log = execute([*valgrind, *command]).stderr
     rules = "\n".join(line for line in log.splitlines() if not line.startswith("=="))

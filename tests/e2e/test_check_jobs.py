@@ -13,7 +13,7 @@ FILES = ("-q", "--junit", "out.xml", "--gen-suppressions", "rules")
 
 @pytest.fixture
 def gate(program):
-    return program("gate.c")
+    return program("check/gate.c")
 
 
 def failures(cairn, name="out.xml"):

@@ -13,7 +13,7 @@ PEAK = ("--metric", "peak_bytes")
 def suite(cairn, program):
     """Records a script that may run ./small and ./large, which are the same program."""
     for name in "small", "large":
-        shutil.copy(program("gate.c"), cairn.folder / name)
+        shutil.copy(program("check/gate.c"), cairn.folder / name)
     return lambda script, **options: cairn.run("sh", "-c", script + "; true", **options)
 
 
@@ -132,7 +132,7 @@ def test_a_leak_is_shown_once_with_what_hangs_from_it(cairn, suite):
 
 @pytest.mark.parametrize("limit", [["--check"], ["--max", "lost_bytes=0"], ["--baseline", "old"]])
 def test_a_stopped_helper_is_not_checked_and_passes(cairn, program, limit):
-    gate = program("gate.c")
+    gate = program("check/gate.c")
     cairn.run(gate, "helper=15", output="old")
     flags = [*limit, "--junit", "out.xml"]
     for number in signal.SIGTERM, signal.SIGKILL:
@@ -159,11 +159,11 @@ def test_many_unused_rules_are_counted(cairn, suite):
 
 def test_a_run_that_is_never_checked_leaves_no_earlier_pass(cairn, program):
     for command, status in (["./absent"], 127), (["sh", "-c", "kill -9 $PPID"], -9):
-        cairn.run(program("gate.c"), flags=["--junit", "out.xml"])
+        cairn.run(program("check/gate.c"), flags=["--junit", "out.xml"])
         assert not cases(cairn, "failure")
         cairn.run(*command, flags=["--junit", "out.xml"], status=status)
         assert cases(cairn, "failure")
-    cairn.run(program("gate.c"), flags=["--junit", "out.xml"])
+    cairn.run(program("check/gate.c"), flags=["--junit", "out.xml"])
     cairn("check", "absent", "--junit", "out.xml", status=2)
     assert cases(cairn, "failure")
 
@@ -174,8 +174,8 @@ def test_a_limits_case_has_the_name_of_a_program_that_was_checked(cairn, suite):
 
 
 @pytest.mark.parametrize("source, word, remark", [
-    ("lsan-calls.c", "turned_off", "__lsan_is_turned_off"),
-    ("gate.c", "map=32", "outside the heap")])
+    ("leaks/lsan-calls.c", "turned_off", "__lsan_is_turned_off"),
+    ("check/gate.c", "map=32", "outside the heap")])
 def test_a_pass_says_what_it_did_not_cover(cairn, program, source, word, remark):
     run = cairn.run(program(source), word, flags=["-q", "--junit", "out.xml"])
     assert not run.stderr and remark in (cairn.folder / "out.xml").read_text()

@@ -10,7 +10,7 @@ CHECK = ["--check"]
 @pytest.fixture(params=["process", "group"])
 def helper(request, cairn, program):
     words = ["group"] * (request.param == "group")
-    binary = program("unreaped.c", "-pthread")
+    binary = program("check/unreaped.c", "-pthread")
     return lambda how, **options: cairn.run(binary, how, *words, **options)
 
 
@@ -51,12 +51,13 @@ def test_a_signal_to_a_group_excuses_only_its_members(cairn, program, ending, st
                  "$0" await=leader
                  "$0" hold=1 touch=started await=killed {ending} outsider &
                  wait $group; "$0" touch=killed; wait'''
-    run = cairn.run("sh", "-c", script, program("gate.c"), flags=["-p", "gate"], status=status)
+    run = cairn.run("sh", "-c", script, program("check/gate.c"), flags=["-p", "gate"],
+                    status=status)
     assert re.search(r"note +gate \(pid \d+\) was stopped by the run itself", run.stderr)
 
 
 def test_the_advice_fits_the_ending(cairn, program):
-    gate, raw = program("gate.c"), program("raw-exit.c")
+    gate, raw = program("check/gate.c"), program("leaks/raw-exit.c")
     for command, advice in [
             ([gate, "helper=15"], "with SIGTERM; to have it checked"),
             ([gate, "helper=11"], "SIGSEGV; fix the crash"),

@@ -10,7 +10,7 @@ ROUNDS = 45
 
 def many(cairn, program, *flags, last=""):
     """Runs one program with findings, and others whose figures vary, over and over."""
-    script = (f"for i in $(seq {ROUNDS}); do {shlex.quote(str(program('wrappers.c')))};"
+    script = (f"for i in $(seq {ROUNDS}); do {shlex.quote(str(program('heap/wrappers.c')))};"
               f" seq $i | sort; done >/dev/null\n{last}")
     return cairn.run("sh", "-c", script, flags=flags, output="profile", env=TALL)
 

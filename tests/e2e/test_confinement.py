@@ -18,7 +18,7 @@ def calls_of_the_runtime():
 
 @pytest.fixture
 def sandboxed(program):
-    return program("sandboxed.c", "-lseccomp")
+    return program("core/sandboxed.c", "-lseccomp")
 
 
 def assert_right_or_unknown(run, count=1024):
@@ -103,24 +103,25 @@ def test_a_vfork_childs_filter_is_not_its_parents(cairn, sandboxed):
 @pytest.mark.parametrize("flags", [("--quiet",), SAMPLING])
 @pytest.mark.parametrize("mode, calls", [("plain", BARE), ("strict", "-")])
 def test_a_filter_from_a_library_that_binds_deeply(cairn, program, mode, calls, flags):
-    library = program("sandboxed.c", "-shared", "-fPIC", "-lseccomp")
-    run = cairn.run(program("binds-deeply.c"), library, mode, calls, flags=flags)
+    library = program("core/sandboxed.c", "-shared", "-fPIC", "-lseccomp")
+    run = cairn.run(program("hooks/binds-deeply.c"), library, mode, calls, flags=flags)
     assert run.stdout == "done\n"
     assert run.inclusive("work", "alloc_count") == 1024
 
 
 def test_a_filter_through_the_c_librarys_own_handle(cairn, program):
-    by_handle = program("binds-deeply.c", "-c", "-DBY_HANDLE")
-    binary = program("sandboxed.c", "-Wl,--wrap=prctl", by_handle, "-lseccomp")
+    by_handle = program("hooks/binds-deeply.c", "-c", "-DBY_HANDLE")
+    binary = program("core/sandboxed.c", "-Wl,--wrap=prctl", by_handle, "-lseccomp")
     run = cairn.run(binary, "strict", "-")
     assert run.stdout == "done\n"
     assert run.inclusive("work", "alloc_count") == 1024
 
 
 def test_a_wrapper_that_looks_up_the_next_function_late_gets_libcs(cairn, program):
-    wrapper = program("binds-deeply.c", "-shared", "-fPIC", "-DWRAPPER")
-    library = program("sandboxed.c", "-shared", "-fPIC", "-lseccomp")
-    run = cairn.run(program("binds-deeply.c", "-Wl,--no-as-needed", wrapper), library, "free", "-")
+    wrapper = program("hooks/binds-deeply.c", "-shared", "-fPIC", "-DWRAPPER")
+    library = program("core/sandboxed.c", "-shared", "-fPIC", "-lseccomp")
+    run = cairn.run(program("hooks/binds-deeply.c", "-Wl,--no-as-needed", wrapper), library, "free",
+                    "-")
     assert run.stdout == "done\n"
 
 
@@ -163,8 +164,8 @@ def with_lock_limit(mib):
 
 @pytest.mark.parametrize("call", ["seccomp", "mlockall", "both"])
 def test_a_library_can_restrict_the_program_before_cairn_starts(cairn, program, call):
-    library = program("restricts-early.c", "-shared", "-fPIC", "-DLIBRARY")
-    binary = program("restricts-early.c", "-Wl,--no-as-needed", library)
+    library = program("core/restricts-early.c", "-shared", "-fPIC", "-DLIBRARY")
+    binary = program("core/restricts-early.c", "-Wl,--no-as-needed", library)
     command = [*with_lock_limit(8), binary, call]
     assert cairn.run(*command).stdout == execute(command).stdout
 
@@ -173,7 +174,7 @@ def test_a_library_can_restrict_the_program_before_cairn_starts(cairn, program, 
 @pytest.mark.parametrize("limit_mib", [1, 8])
 @pytest.mark.parametrize("calls", ["1", "2", "3", "+3", "5", "7", "3 1", "4", "9"])
 def test_mlockall_does_what_it_does_natively(cairn, program, calls, limit_mib):
-    command = [*with_lock_limit(limit_mib), program("locks-memory.c"), *calls.split()]
+    command = [*with_lock_limit(limit_mib), program("core/locks-memory.c"), *calls.split()]
     *native, native_pieces = execute(command).stdout.splitlines()
     run = cairn.run(*command)
     *profiled, pieces = run.stdout.splitlines()

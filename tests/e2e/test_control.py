@@ -17,7 +17,8 @@ INCLUDE = f"-I{ROOT}/include"
     [CXX, "-x", "c++", "-O2", "-Wold-style-cast"], [CXX, "-x", "c++", "-fno-pie", "-no-pie"]])
 def test_the_header_needs_no_linking(cairn, compiler):
     paused = cairn.folder / "paused"
-    execute([*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", INCLUDE, PROGRAMS / "paused.c",
+    execute([*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", INCLUDE,
+             PROGRAMS / "core/paused.c",
              "-o", paused])
     assert execute([paused]).stdout == "0 0 0\n"
     run = cairn.run(paused)
@@ -30,7 +31,7 @@ def test_the_header_needs_no_linking(cairn, compiler):
 
 
 def test_the_header_can_be_compiled_away(cairn, program):
-    assert cairn.run(program("paused.c", INCLUDE, "-DCAIRN_DISABLE")).stdout == "0 0 0\n"
+    assert cairn.run(program("core/paused.c", INCLUDE, "-DCAIRN_DISABLE")).stdout == "0 0 0\n"
 
 
 def test_confstr_still_answers_the_program(cairn):
@@ -39,8 +40,8 @@ def test_confstr_still_answers_the_program(cairn):
 
 @pytest.fixture
 def toolkit_user(program):
-    stub = program("hpctoolkit-calls.c", "-DSTUB", "-shared", "-fPIC")
-    return program("hpctoolkit-calls.c", stub)
+    stub = program("core/hpctoolkit-calls.c", "-DSTUB", "-shared", "-fPIC")
+    return program("core/hpctoolkit-calls.c", stub)
 
 
 @pytest.mark.parametrize("flags, env, delayed", [
@@ -76,20 +77,21 @@ def test_the_old_name_of_the_wall_clock(cairn):
 
 
 def test_a_fraction_is_drawn_again_after_each_fork(cairn, program):
-    run = cairn.run(program("forks.c"), flags=["--quiet", "-fp", "1/4"])
+    run = cairn.run(program("core/forks.c"), flags=["--quiet", "-fp", "1/4"])
     report = run.json()
     drawn = len(report["processes"])
     assert 15 <= drawn <= 90 and run.stderr == ""  # beyond 5 standard deviations
     assert drawn - 1 <= report["totals"]["alloc_count"] <= drawn
     assert any("0.25" in remark for remark in report["remarks"])
-    nothing = cairn.run(program("forks.c"), flags=["--process-fraction", "0"])
+    nothing = cairn.run(program("core/forks.c"), flags=["--process-fraction", "0"])
     assert "no process was drawn" in nothing.stderr and not list(nothing.profile.iterdir())
 
 
 @pytest.mark.parametrize("flags, env", [(["-mp", "1/4"], {}), (["--memleak-prob=.25"], {}),
                                         ([], {"HPCRUN_MEMLEAK_PROB": "0.25"})])
 def test_a_memleak_probability_gives_scaled_estimates(cairn, program, flags, env):
-    report = cairn.run(program("outgrows.c"), flags=flags, env={**env, "CAIRN_SEED": 1}).json()
+    report = cairn.run(program("profile/outgrows.c"), flags=flags,
+                       env={**env, "CAIRN_SEED": 1}).json()
     assert report["stats"]["samples_recorded"] == pytest.approx(2**15 / 4, rel=0.1)
     assert report["totals"]["alloc_count"] == pytest.approx(2**15, rel=0.1)
     assert "estimated" in report["marks"]["alloc_count"]
@@ -117,7 +119,7 @@ def test_refusals(cairn, flags, env, word):
 
 @pytest.mark.parametrize("flags", [["-t"], []])
 def test_a_trace_puts_calls_in_order(cairn, program, flags):
-    run = cairn.run(program("acts.c"), flags=["--quiet", "-e", "REALTIME", *flags])
+    run = cairn.run(program("time/acts.c"), flags=["--quiet", "-e", "REALTIME", *flags])
     cairn("export", run.profile, "--format", "chrome", "-o", "trace.json")
     events = json.loads((cairn.folder / "trace.json").read_text())["traceEvents"]
     acts = sorted((event["ts"], event["dur"], event["name"]) for event in events
@@ -129,6 +131,6 @@ def test_a_trace_puts_calls_in_order(cairn, program, flags):
 
 
 def test_a_library_that_binds_deeply_can_pause(cairn, program):
-    library = program("paused.c", INCLUDE, "-shared", "-fPIC")
+    library = program("core/paused.c", INCLUDE, "-shared", "-fPIC")
     script = f"import ctypes, os; ctypes.CDLL({str(library)!r}, os.RTLD_DEEPBIND).main()"
     assert cairn.run(sys.executable, "-c", script).stdout == "1 0 1\n"

@@ -15,7 +15,7 @@ def incomplete(run):
 
 @pytest.fixture
 def displacer(program):
-    return program("displaces-hooks.c", "-Wl,-z,lazy", "-fplt", "-ldl")
+    return program("hooks/displaces-hooks.c", "-Wl,-z,lazy", "-fplt", "-ldl")
 
 
 @pytest.mark.parametrize("way", ["code", "slot", "undone"])
@@ -42,7 +42,7 @@ def test_hooks_that_are_left_alone_raise_no_warning(cairn, displacer, events):
 @pytest.mark.parametrize("mode, preload", [
     ("bistro", None), ("bistro", "libucs.so.0"), ("reloc", None)])
 def test_ucx_and_cairn_both_see_every_mapping(cairn, program, mode, preload):
-    command = [program("ucx-events.c", "-ldl"), "libucs.so.0"]
+    command = [program("hooks/ucx-events.c", "-ldl"), "libucs.so.0"]
     env = {"UCX_MEM_MMAP_HOOK_MODE": mode, "LD_PRELOAD": preload}
     native = execute(command, env=env, status=None)
     if native.returncode == 77:

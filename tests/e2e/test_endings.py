@@ -17,7 +17,7 @@ CHILDREN_SECTION, UNKNOWN_SECTION = (struct.pack("<II", table, 24) for table in 
 
 @pytest.fixture
 def endings(program):
-    return program("endings.c")
+    return program("launch/endings.c")
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_a_filter_leaves_out_a_crashed_child_but_not_a_killed_main_process(cairn
 def test_a_program_that_could_not_be_loaded_after_an_exec(cairn, program):
     library = cairn.folder / "libgone.so"
     execute(["cc", "-shared", "-xc", "/dev/null", "-o", library])
-    binary = program("endings.c", "-Wl,--no-as-needed", str(library))
+    binary = program("launch/endings.c", "-Wl,--no-as-needed", str(library))
     whole = cairn.run("env", binary, 1000, 0).profile
     library.unlink()
     cut = cairn.run("env", binary, 1000, 0, status=127).profile
@@ -122,7 +122,7 @@ def test_a_running_service_is_judged_by_its_snapshots(cairn, endings, record):
 
 @pytest.fixture
 def reaping(program):
-    return program("reaping.c")
+    return program("launch/reaping.c")
 
 
 def assert_listed(cairn, *command, status=0):
@@ -186,7 +186,7 @@ def test_a_kill_from_outside_does_not_pass(cairn, reaping):
 def test_a_child_that_could_not_be_loaded(cairn, program, shell):
     library = cairn.folder / "libgone.so"
     execute(["cc", "-shared", "-xc", "/dev/null", "-o", library])
-    binary = program("endings.c", "-Wl,--no-as-needed", str(library))
+    binary = program("launch/endings.c", "-Wl,--no-as-needed", str(library))
     command = shell, "-c", './no-such-command; "$0" 1000 0; true', binary
     whole = cairn.run(*command).profile
     assert_trusted(cairn, whole, cairn.run(*command).profile)

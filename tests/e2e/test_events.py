@@ -60,7 +60,7 @@ def test_none_records_only_the_processes(cairn):
 @pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")])
 @pytest.mark.parametrize("events", ["IO", "REALTIME,IO,MEMLEAK"])
 def test_bytes_moved_are_exact(cairn, program, flags, events):
-    run = cairn.run(program("transfers.c", *flags), flags=["--quiet", "-e", events])
+    run = cairn.run(program("io/transfers.c", *flags), flags=["--quiet", "-e", events])
     expected = {"plain": (1000, 70000), "positioned": (130, 134), "failed": (0, 0),
                 "sockets": (263, 263), "copied": (500, 500), "streamed": (319, 319),
                 "in_memory": (0, 0), "main": (2212, 71216)}
@@ -71,14 +71,14 @@ def test_bytes_moved_are_exact(cairn, program, flags, events):
 
 
 def test_bytes_that_cannot_be_counted_mark_the_metric(cairn, program):
-    run = cairn.run(program("transfers.c"), "scanf", flags=["--quiet", "-e", "IO"])
+    run = cairn.run(program("io/transfers.c"), "scanf", flags=["--quiet", "-e", "IO"])
     assert run.json()["marks"] == {"read_bytes": ["incomplete"]}
     assert "leaves out scanf" in run.report()
 
 
 @pytest.mark.parametrize("seed, events", [(1, "MMAP"), (2, "MMAP,MEMLEAK,CPUTIME")])
 def test_mappings_follow_a_table_of_pages(cairn, program, seed, events):
-    run = cairn.run(program("mappings.c"), seed, flags=["--quiet", "-e", events])
+    run = cairn.run(program("mmap/mappings.c"), seed, flags=["--quiet", "-e", events])
     rows = [line.split() for line in run.stdout.splitlines()]
     for metric, column in (("mapped_bytes", 1), ("unmapped_bytes", 2)):
         stacks = run.folded(metric)
@@ -96,7 +96,8 @@ def test_mappings_follow_a_table_of_pages(cairn, program, seed, events):
 def test_a_perf_event_is_counted_on_every_thread_and_child(cairn, program, event, metric, slack):
     needs_event(cairn, "page-faults")
     # So short a signal queue makes cairn open the event anew many times.
-    command = cairn.command(program("perf-events.c"), output="out", flags=["--quiet", "-e", event])
+    command = cairn.command(program("perf/perf-events.c"), output="out",
+                            flags=["--quiet", "-e", event])
     execute(["prlimit", "--sigpending=8000", *command], cwd=cairn.folder)
     stacks = cairn.folded("out", metric)
     found = [inclusive(stacks, name) for name in ("on_main", "on_thread", "in_child")]
@@ -106,7 +107,7 @@ def test_a_perf_event_is_counted_on_every_thread_and_child(cairn, program, event
 
 def test_a_perf_clock_has_a_frequency(cairn, program):
     needs_event(cairn, "task-clock")
-    run = cairn.run(program("perf-events.c"), flags=["--quiet", "-e", "task-clock@f1000"])
+    run = cairn.run(program("perf/perf-events.c"), flags=["--quiet", "-e", "task-clock@f1000"])
     # The program burns 300 ms of its own clock. This one also runs while a host holds the core.
     most = max(360e6, run.json()["processes"][0]["duration_ns"] - 50e6)
     assert 240e6 <= run.inclusive("computes", "task-clock") <= most
@@ -114,14 +115,14 @@ def test_a_perf_clock_has_a_frequency(cairn, program):
 
 def test_context_switches_interrupt_no_sleep(cairn, program):
     needs_event(cairn, "cs")
-    run = cairn.run(program("perf-events.c"), flags=["--quiet", "-e", "cs"])
+    run = cairn.run(program("perf/perf-events.c"), flags=["--quiet", "-e", "cs"])
     assert 50 <= run.inclusive("naps", "cs") <= 100
 
 
 def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
     needs_event(cairn, "faults")
-    plugin = program("perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
-    run = cairn.run(program("perf-events.c"),
+    plugin = program("plugins/perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
+    run = cairn.run(program("perf/perf-events.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES,minor-faults"])
     assert run.inclusive("on_main", "highest") - run.inclusive("on_main", "lowest") == 7999 << 12
     assert run.inclusive("in_child", "witnessed") == pytest.approx(2 * 1000, abs=6)
@@ -129,7 +130,8 @@ def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
 
 def test_lost_perf_samples_mark_only_the_metrics_that_needed_them(cairn, program):
     needs_event(cairn, "faults")
-    run = cairn.run(program("overflows-ring.c"), flags=["--quiet", "-e", "MEMLEAK,MMAP,faults"])
+    run = cairn.run(program("perf/overflows-ring.c"),
+                    flags=["--quiet", "-e", "MEMLEAK,MMAP,faults"])
     assert run.json()["stats"]["dropped_perf"] > 0
     assert {name for name, marks in run.json()["marks"].items() if "incomplete" in marks} == {
         "faults"}
@@ -139,7 +141,8 @@ def test_lost_perf_samples_mark_only_the_metrics_that_needed_them(cairn, program
 
 
 def test_a_full_profile_marks_only_the_events_that_found_no_room(cairn, program):
-    command = cairn.command(program("outgrows.c"), output="out", flags=["-qe", "MEMLEAK,MMAP"])
+    command = cairn.command(program("profile/outgrows.c"), output="out",
+                            flags=["-qe", "MEMLEAK,MMAP"])
     execute(["prlimit", f"--fsize={2**20}", *command], cwd=cairn.folder)
     marks = cairn.json("out")["marks"]
     assert "incomplete" in marks["alloc_bytes"] and "mapped_bytes" not in marks
@@ -147,21 +150,21 @@ def test_a_full_profile_marks_only_the_events_that_found_no_room(cairn, program)
 
 def test_a_plugin_that_watches_other_events_shares_their_losses(cairn, program):
     needs_event(cairn, "faults")
-    plugin = program("perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
-    run = cairn.run(program("overflows-ring.c"),
+    plugin = program("plugins/perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
+    run = cairn.run(program("perf/overflows-ring.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES@1000000,faults"])
     assert "incomplete" in run.json()["marks"]["witnessed"]
 
 
 def test_pidfd_spawn_is_followed_where_it_exists_and_appears_nowhere_else(cairn, program):
-    binary = program("spawns-by-pidfd.c")
+    binary = program("hooks/spawns-by-pidfd.c")
     run = cairn.run(binary)
     assert run.stdout == execute([binary]).stdout
     assert run.inclusive("in_child", "alloc_count") == run.stdout.count("found")
 
 
 def test_a_forbidden_perf_event_names_the_setting(cairn, program):
-    forbidden = program("perf-events.c")
+    forbidden = program("perf/perf-events.c")
     result = execute([forbidden, *cairn.command("true", output="out", flags=["-e", "faults"])],
                      cwd=cairn.folder, status=REFUSED)
     assert "perf_event_paranoid" in result.stderr and result.stderr.count("\n") == 1
@@ -169,7 +172,7 @@ def test_a_forbidden_perf_event_names_the_setting(cairn, program):
 
 
 def test_a_filter_that_kills_for_perf_kills_nothing(cairn, program):
-    strict = [program("refusing.c"), "kill,perf_event_open"]
+    strict = [program("core/refusing.c"), "kill,perf_event_open"]
     result = execute([*strict, *cairn.command("true", output="out", flags=["-e", "faults"])],
                      cwd=cairn.folder, status=REFUSED)
     assert "perf_event_paranoid" in result.stderr
@@ -179,14 +182,14 @@ def test_a_filter_that_kills_for_perf_kills_nothing(cairn, program):
 
 def test_a_child_that_is_forbidden_perf_is_reported(cairn, program):
     needs_event(cairn, "faults")
-    run = cairn.run(program("perf-events.c"), "true", flags=["--quiet", "-e", "faults"])
+    run = cairn.run(program("perf/perf-events.c"), "true", flags=["--quiet", "-e", "faults"])
     assert "perf_event_paranoid" in run.stderr
     assert run.json()["marks"]["faults"] == ["incomplete"]
 
 
 def test_generic_perf_events_need_no_launcher(cairn, program):
     needs_event(cairn, "faults")
-    execute([program("perf-events.c")], cwd=cairn.folder,
+    execute([program("perf/perf-events.c")], cwd=cairn.folder,
             env={"LD_PRELOAD": cairn.runtime, "CAIRN_EVENTS": "faults", "CAIRN_OUTPUT": "out"})
     assert inclusive(cairn.folded("out", "faults"), "on_main") == pytest.approx(8000, abs=3)
 
@@ -196,7 +199,7 @@ def test_generic_perf_events_need_no_launcher(cairn, program):
                                  "little-stack"])
 def test_the_program_keeps_its_signals_and_cairn_its_samples(cairn, program, way, events):
     needs_event(cairn, events)
-    binary = program("signal-user.c", "-Wl,-z,now")
+    binary = program("time/signal-user.c", "-Wl,-z,now")
     stacks_of = cairn.run(binary, way, flags=["--quiet", "-e", events]).inclusive
     assert stacks_of("afterwards", "cpu_time" if "CPU" in events else "real_time") > 80e6
     assert "CPU" in events or stacks_of("afterwards", "page-faults") >= 100

@@ -23,7 +23,8 @@ FORMATS = ["pprof", "speedscope", "callgrind", "massif", "svg", "csv", "hpctoolk
 def profile(request, cairn, program, tmp_path):
     """A profile, and its totals."""
     if request.param == "real":
-        path = cairn.run("sh", "-c", f"{program('size-mix.c')}; {program('wrappers.c')}").profile
+        path = cairn.run("sh", "-c",
+                         f"{program('heap/size-mix.c')}; {program('heap/wrappers.c')}").profile
     else:
         image = Forged(command="=prog <&> #\n").heap()
         for number, name in enumerate(HOSTILE, 1):

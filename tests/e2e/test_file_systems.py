@@ -30,7 +30,7 @@ def disk(request, cairn, program):
 
 @pytest.fixture
 def shop(program):
-    return program("long-lived.c")
+    return program("profile/long-lived.c")
 
 
 def start(disk, command):
@@ -133,7 +133,7 @@ def test_a_daemon_moves_its_own_file_home(disk, shop):
 @on("overlayfs")
 def test_a_daemon_may_be_creating_its_file_as_the_launcher_ends(disk, program):
     for stops in range(1, 50, 2):
-        command = disk.command(program("late-daemon.c"), stops, output=f"run{stops}")
+        command = disk.command(program("profile/late-daemon.c"), stops, output=f"run{stops}")
         with background([*disk.enter, "CAIRN_LOCAL_DIR=/dev/shm", *command],
                         stdin=subprocess.PIPE) as launcher:
             assert launcher.wait(60) == 0
@@ -182,7 +182,8 @@ def test_a_local_directory_on_the_same_file_system_records_in_place(disk, shop):
 
 @on("btrfs")
 def test_a_programs_own_snapshot_is_in_the_directory_at_once(disk, program):
-    with start(disk, disk.command(program("server.c", *SERVER_FLAGS), output="run")) as server:
+    with start(disk,
+               disk.command(program("attach/server.c", *SERVER_FLAGS), output="run")) as server:
         assert server.tell("ks") == 1
         (path,) = (disk.seen / "run").glob("*.snapshot")
         assert inclusive(disk.folded(f"run/{path.name}", "alloc_bytes"), "keep_block") == 10000

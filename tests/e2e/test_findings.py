@@ -14,12 +14,12 @@ TABLE, BUFFER, NAME, CACHE = 32 + ROWS + NAMES, 300000, 10, 7000
 
 @pytest.fixture
 def owners(program):
-    return program("owners.c", "-fno-optimize-sibling-calls")
+    return program("leaks/owners.c", "-fno-optimize-sibling-calls")
 
 
 @pytest.fixture
 def outside(program):
-    return program("outside.c", f"-I{ROOT}/include")
+    return program("resident/outside.c", f"-I{ROOT}/include")
 
 
 def rules(cairn, text, name="known.supp"):
@@ -33,7 +33,7 @@ def kinds(report):
 
 def test_a_leak_has_the_size_that_memcheck_gives_it(cairn, program):
     # Valgrind's heap is at low addresses, so any number may seem to point into a large block.
-    small = program("owners.c", "-fno-optimize-sibling-calls", "-DCELLS=8", "-gdwarf-4")
+    small = program("leaks/owners.c", "-fno-optimize-sibling-calls", "-DCELLS=8", "-gdwarf-4")
     log = execute(["valgrind", "--leak-check=full", small]).stderr
     total, direct = re.search(r"(\d+) \((\d+) direct, \d+ indirect\)", log).groups()
     assert f"{total} B in 9 blocks, {direct} B directly" in cairn.run(small).report(

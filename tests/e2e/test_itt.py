@@ -16,7 +16,7 @@ COLLECT = ("--quiet", "-e", "itt")
 def pool(program):
     if not (ITTAPI / "lib" / "libittnotify.a").exists():
         pytest.skip("Intel's ITT library is missing: run scripts/install-oracles")
-    return program("itt-pool.c", f"-I{ITTAPI}/include", f"{ITTAPI}/lib/libittnotify.a", "-ldl")
+    return program("itt/itt-pool.c", f"-I{ITTAPI}/include", f"{ITTAPI}/lib/libittnotify.a", "-ldl")
 
 
 def spans(run):
@@ -115,7 +115,7 @@ def test_bad_input_is_counted_and_harms_nothing(cairn, pool):
 
 
 def test_tbb_shows_its_tasks(cairn, program):
-    run = cairn.run(program("tbb-tasks.cpp", "-ltbb"), flags=COLLECT)
+    run = cairn.run(program("itt/tbb-tasks.cpp", "-ltbb"), flags=COLLECT)
     assert spans(run)[("task", "tbb_parallel_for")] >= 1
     assert sum(size for path, size in run.folded("alloc_bytes").items()
                if "tbb_parallel_for" in path and path[-1] == "body") == 2000 * 1000
@@ -125,7 +125,7 @@ def test_tbb_shows_its_tasks(cairn, program):
 
 def test_llvm_openmp_shows_its_threads_and_frames(cairn):
     binary = cairn.folder / "regions"
-    execute(["clang", "-O2", "-g", "-fopenmp", PROGRAMS / "omp-regions.c",
+    execute(["clang", "-O2", "-g", "-fopenmp", PROGRAMS / "itt/omp-regions.c",
              "-o", binary])
     run = cairn.run(binary, flags=COLLECT)
     names = sorted(thread["name"].rpartition(" ")[0] for thread in run.json()["threads"])
@@ -153,8 +153,8 @@ def emit(cairn, recorder, *command, flags=()):
 @pytest.mark.parametrize("binding, flags", [
     ("-DHANDSHAKE", ()), ("-DBY_NAME", ()), ("-DHANDSHAKE", ("-e", "MEMLEAK@1M", "-e", "ITT"))])
 def test_a_collector_gets_exactly_the_programs_events(cairn, program, binding, flags):
-    recorder = program("itt-recorder.c", "-shared", "-fPIC", binding)
-    run, lines = emit(cairn, recorder, program("tells-its-calls.c"), flags=flags)
+    recorder = program("itt/itt-recorder.c", "-shared", "-fPIC", binding)
+    run, lines = emit(cairn, recorder, program("itt/tells-its-calls.c"), flags=flags)
     assert lines[0].endswith("create CRT Memory")
     assert not any(" 7777 " in line for line in lines)
     received, made = by_thread(lines), by_thread(run.stdout.splitlines())
@@ -167,8 +167,8 @@ def test_a_collector_gets_exactly_the_programs_events(cairn, program, binding, f
 
 
 def test_a_collector_hears_of_blocks_from_before_it_was_loaded(cairn, program):
-    recorder = program("itt-recorder.c", "-shared", "-fPIC", "-DHANDSHAKE")
-    binary = program("tells-its-calls.c", "-Wl,--no-as-needed", "-lstdc++")
+    recorder = program("itt/itt-recorder.c", "-shared", "-fPIC", "-DHANDSHAKE")
+    binary = program("itt/tells-its-calls.c", "-Wl,--no-as-needed", "-lstdc++")
     _, lines = emit(cairn, recorder, binary)
     sizes = [int(line.split()[3]) for line in lines if " end allocate " in line]
     assert sizes[0] > 64000  # the C++ library's reserve for exceptions
@@ -176,7 +176,7 @@ def test_a_collector_hears_of_blocks_from_before_it_was_loaded(cairn, program):
 
 def test_a_collector_that_cannot_be_loaded_is_refused(cairn, program):
     (cairn.folder / "text.so").write_text("not a library\n" * 10)
-    other = program("leak-and-wait.c", "-shared", "-fPIC")
+    other = program("heap/leak-and-wait.c", "-shared", "-fPIC")
     for collector, cause in (("missing.so", "cannot load"), ("text.so", "cannot load"),
                              (".", "not a file"), ("", "--itt-collector"),
                              (other, "no ITT collector"), (cairn.runtime, "-e ITT")):

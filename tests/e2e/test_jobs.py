@@ -20,7 +20,8 @@ def test_a_leak_on_one_mpi_rank_is_exact_and_named(cairn, flavour):
     if not shutil.which(f"mpicc.{flavour}"):
         pytest.skip(f"{flavour} is not installed")
     solver = cairn.folder / "solver"
-    execute([f"mpicc.{flavour}", "-O2", "-g", "-DWITH_MPI", PROGRAMS / "ranks.c", "-o", solver])
+    execute([f"mpicc.{flavour}", "-O2", "-g", "-DWITH_MPI", PROGRAMS / "jobs/ranks.c", "-o",
+             solver])
     result = mpirun(cairn, flavour, 4, cairn.binary, "run", "--", solver, 2)
     assert result.stderr.count("FINDINGS") == 1
     job, = cairn.folder.glob("cairn-job-*")
@@ -48,7 +49,7 @@ def mpi_of(binary):
 def test_the_mpi_merge_writes_the_same_bytes(cairn, program, ranks):
     binary = cairn.binary.with_name("cairn-mpi")
     flavour = mpi_of(binary)
-    run_ranks(cairn, [program("ranks.c"), 2], range(5), size=6)
+    run_ranks(cairn, [program("jobs/ranks.c"), 2], range(5), size=6)
     shutil.copy(next((cairn.folder / "job").glob("*.cairn")), cairn.folder / "copy.cairn")
     (cairn.folder / "job" / "broken.cairn").write_text("not a profile")
     serial = cairn("merge", "job", "copy.cairn", "-o", "serial.cairn", "--quiet")
@@ -95,13 +96,14 @@ def test_rank_and_job_come_from_the_environment(cairn, variables, rank, director
 
 def test_ranks_behind_wrappers_find_their_common_parent(cairn, program):
     for rank in range(2):
-        execute(["sh", "-c", '"$@"; true', "sh", cairn.binary, "run", "--", program("ranks.c")],
+        execute(["sh", "-c", '"$@"; true', "sh", cairn.binary, "run", "--",
+                 program("jobs/ranks.c")],
                 cwd=cairn.folder, env={"PMI_RANK": rank, "PMI_SIZE": 2})
     assert ranks_of(cairn.json(f"cairn-job-{os.getpid()}")) == [0, 1]
 
 
 def test_ranks_that_run_in_turn_all_get_their_names_stored(cairn, program):
-    solver = shutil.copy(program("ranks.c"), cairn.folder)
+    solver = shutil.copy(program("jobs/ranks.c"), cairn.folder)
     for rank in range(4):
         run_ranks(cairn, [solver, 2], [rank])
     os.unlink(solver)
@@ -124,9 +126,9 @@ def test_a_job_is_refused_a_directory_of_other_files(cairn):
 
 
 def test_ranks_that_are_missing_killed_or_unlike_the_rest_are_named(cairn, program):
-    solver = program("ranks.c")
+    solver = program("jobs/ranks.c")
     run_ranks(cairn, [solver, 2, 1], [0, 1, 2], size=8)
-    run_ranks(cairn, [program("ranks.c", "-O0")], [4], size=8)
+    run_ranks(cairn, [program("jobs/ranks.c", "-O0")], [4], size=8)
     run_ranks(cairn, [solver], [5], size=8, flags=["-q", "-e", "MEMLEAK", "-e", "IO"])
     merging = cairn("merge", "job", "-o", "job.cairn")
     for profile in "job", "job.cairn":
@@ -145,12 +147,12 @@ def test_ranks_that_are_missing_killed_or_unlike_the_rest_are_named(cairn, progr
 def network(cairn, program):
     """The environment in which ./nfs is a network file system, and ./local is not."""
     (cairn.folder / "local").mkdir()
-    return {"LD_PRELOAD": program("network-mount.c", "-shared", "-fPIC"),
+    return {"LD_PRELOAD": program("jobs/network-mount.c", "-shared", "-fPIC"),
             "TMPDIR": cairn.folder / "local", "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def test_on_a_network_ranks_record_locally_and_move_their_files(cairn, program, network):
-    script = f'echo "$CAIRN_OUTPUT" >&2; exec {program("ranks.c")} 3'
+    script = f'echo "$CAIRN_OUTPUT" >&2; exec {program("jobs/ranks.c")} 3'
     for status, error in run_ranks(cairn, ["sh", "-c", script], output="nfs", env=network):
         assert status == 0 and error.startswith(str(cairn.folder / "local"))
     assert not list((cairn.folder / "local").iterdir())
@@ -159,7 +161,7 @@ def test_on_a_network_ranks_record_locally_and_move_their_files(cairn, program, 
 
 
 def test_a_killed_launchers_local_files_are_read_or_named(cairn, program, network):
-    run_ranks(cairn, [program("ranks.c")], [0], size=2, output="nfs", env=network)
+    run_ranks(cairn, [program("jobs/ranks.c")], [0], size=2, output="nfs", env=network)
     command = cairn.command("sh", "-c", "echo ready; exec sleep 600", output="nfs")
     with background(command, cwd=cairn.folder,
                     env={**network, "PMI_RANK": 1, "PMI_SIZE": 2}) as launcher:

@@ -49,7 +49,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(cairn, words, status, hint)
 
 @pytest.mark.parametrize("flag", ["-static", "-static-pie"])
 def test_static_program_or_interpreter_is_refused(cairn, program, flag):
-    static = program("leak-and-wait.c", flag)
+    static = program("heap/leak-and-wait.c", flag)
     assert_refused(cairn, [static], 125, "statically linked")
     interpreted = script(cairn.folder / "job", b"#!%s\n" % static)
     assert_refused(cairn, [interpreted], 125, "statically linked")
@@ -113,7 +113,7 @@ def test_pipes_close_when_the_program_closes_them(cairn):
 
 @contextlib.contextmanager
 def counting_signals(cairn, program):
-    command = cairn.command(program("count-signals.c"), output="out")
+    command = cairn.command(program("launch/count-signals.c"), output="out")
     with background(command, cwd=cairn.folder, stdin=subprocess.PIPE) as run:
         yield run, int(run.stdout.readline().split()[1])
 
@@ -156,7 +156,7 @@ def test_keyboard_and_job_control_in_a_real_terminal(cairn, program):
         for number in signal.SIGINT, signal.SIGTSTP:
             signal.signal(number, signal.SIG_DFL)
 
-    command = shlex.join(map(str, cairn.command(program("count-signals.c"), output="out")))
+    command = shlex.join(map(str, cairn.command(program("launch/count-signals.c"), output="out")))
     with background(["bash", "--norc", "--noediting", "-i"], cwd=cairn.folder, stdin=terminal,
                     stdout=terminal, stderr=terminal, preexec_fn=take_terminal,
                     env={"PS1": "prompt>", "HISTFILE": "/dev/null", "LC_ALL": "C"}):
@@ -182,7 +182,7 @@ def test_profile_reads_after_the_launcher_is_killed(cairn, program):
 
 def test_daemon_is_left_alone_and_mentioned(cairn, program):
     os.mkfifo(cairn.folder / "gate")
-    daemon = shlex.quote(str(program("leak-and-wait.c"))) + " ': >started; exec cat gate'"
+    daemon = shlex.quote(str(program("heap/leak-and-wait.c"))) + " ': >started; exec cat gate'"
     command = cairn.command("sh", "-c", f"{daemon} >/dev/null 2>&1 & "
                             "until [ -e started ]; do sleep 0.01; done", output="out")
     with background(command, cwd=cairn.folder) as run:
@@ -206,7 +206,7 @@ def test_odd_installation_path_and_existing_preload(cairn, program):
     shutil.copytree(cairn.runtime.parent, prefix / "lib" / "cairn")
     (prefix / "bin").mkdir()
     moved = Cairn(shutil.copy(cairn.binary, prefix / "bin"), cairn.folder)
-    run = moved.run(program("leak-and-wait.c"), "echo $LD_PRELOAD", output="new/o ut:é",
+    run = moved.run(program("heap/leak-and-wait.c"), "echo $LD_PRELOAD", output="new/o ut:é",
                     env={"LD_PRELOAD": "libm.so.6", "TMPDIR": cairn.folder})
     alias, kept = run.stdout.strip().split(":")
     assert Path(alias).samefile(moved.runtime) and kept == "libm.so.6"
@@ -214,18 +214,18 @@ def test_odd_installation_path_and_existing_preload(cairn, program):
 
 
 def test_nested_run_records_into_the_inner_directory(cairn, program):
-    cairn.run(*cairn.command(program("leak-and-wait.c"), output="inner"))
+    cairn.run(*cairn.command(program("heap/leak-and-wait.c"), output="inner"))
     assert any("leak_before" in path for path in cairn.folded("inner", "alloc_count"))
 
 
 def test_program_built_with_asan_runs(cairn, program):
-    cairn.run(program("leak-and-wait.c", "-fsanitize=address"),
+    cairn.run(program("heap/leak-and-wait.c", "-fsanitize=address"),
               env={"ASAN_OPTIONS": "detect_leaks=0"})
 
 
 def test_removed_output_directory_is_restored(cairn, program):
     held = r"ls -l /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/fd | grep -q \\.$PPID\\.[0-9]"
-    run = cairn.run(program("leak-and-wait.c"), f'until {held}; do sleep 0.01; done; '
+    run = cairn.run(program("heap/leak-and-wait.c"), f'until {held}; do sleep 0.01; done; '
                     'until rm -rf "$CAIRN_OUTPUT"; do :; done')
     assert "removed" in run.stderr
     assert run.inclusive("leak_after", "leaked_bytes") == 234
@@ -239,7 +239,7 @@ def test_file_size_limit_keeps_the_status_and_warns(cairn, limit):
 
 
 def test_default_output_is_private_and_a_quiet_run_is_silent(cairn, program):
-    assert cairn("run", "--quiet", "-e", "memleak", program("leak-and-wait.c")).stderr == ""
+    assert cairn("run", "--quiet", "-e", "memleak", program("heap/leak-and-wait.c")).stderr == ""
     output, = cairn.folder.glob("cairn-leak-and-wait-*")
     assert not [path for path in (output, *output.iterdir()) if path.stat().st_mode & 0o077]
     image, = raw.read_images(output)

@@ -38,7 +38,7 @@ SANITIZER_DIFFERS = {
 
 @pytest.fixture
 def library(program):
-    return {"ROOTS_LIBRARY": program("roots-library.c", "-shared", "-fPIC")}
+    return {"ROOTS_LIBRARY": program("leaks/roots-library.c", "-shared", "-fPIC")}
 
 
 def lost_to_sanitizer(command, env=None):
@@ -57,20 +57,20 @@ def verdict(run):
 
 @pytest.mark.parametrize("case", LOST)
 def test_exactly_what_is_lost_is_found(cairn, program, library, case):
-    run = cairn.run(program("roots.c"), case, env=library)
+    run = cairn.run(program("leaks/roots.c"), case, env=library)
     totals = verdict(run)
     direct, indirect = LOST[case]
     assert (totals["lost_bytes"], totals["indirect_bytes"]) == (direct + indirect, indirect)
     assert run.inclusive("lose", "lost_count") == totals["lost_count"]
     assert (totals["lost_count"] > 0) == (direct > 0 or case == "no_size")
     if case not in SANITIZER_DIFFERS and "GUEST_WORK" not in os.environ:  # too slow if emulated
-        sanitized = program("roots.c", "-fsanitize=leak")
+        sanitized = program("leaks/roots.c", "-fsanitize=leak")
         assert totals["lost_bytes"] == lost_to_sanitizer([sanitized, case, "wipe"], library)
 
 
 def test_pointers_into_an_arena_at_a_multiple_of_4_gib_count(cairn, program):
     """One arena in 64 lies there, where a pointer looks like half of a stale one."""
-    run = cairn.run(program("roots.c"), "in_arena_at_a_boundary")
+    run = cairn.run(program("leaks/roots.c"), "in_arena_at_a_boundary")
     assert verdict(run)["lost_count"] == 0
     assert run.inclusive("hold", "reachable_count") == 3
 
@@ -79,15 +79,16 @@ def test_pointers_into_an_arena_at_a_multiple_of_4_gib_count(cairn, program):
     ("kept", False), ("lost", True), ("second_base", False), ("array", False),
     ("empty_array", False), ("shared_ring", True), ("method", True)])
 def test_containers_agree_with_leak_sanitizer(cairn, program, case, loses):
-    lost = verdict(cairn.run(program("roots-containers.cpp"), case))["lost_bytes"]
-    assert lost == lost_to_sanitizer([program("roots-containers.cpp", "-fsanitize=leak"), case])
+    lost = verdict(cairn.run(program("leaks/roots-containers.cpp"), case))["lost_bytes"]
+    assert lost == lost_to_sanitizer([program("leaks/roots-containers.cpp", "-fsanitize=leak"),
+                                      case])
     assert (lost > 0) == loses
 
 
 @pytest.mark.parametrize("shape", ["map", "unordered_map", "bare_list", "moved_list",
                                    "intrusive_list", "object_tree", "array"])
 def test_the_owner_is_lost_directly_and_its_parts_hang_from_it(cairn, program, shape):
-    run = cairn.run(program("owners.cpp"), shape)
+    run = cairn.run(program("leaks/owners.cpp"), shape)
     direct = run.folded("lost_count") - run.folded("indirect_count")
     assert list(direct.values()) == [1] and run.folded("indirect_count")
     assert any("make_owner" in name for name in next(iter(direct)))
@@ -96,13 +97,13 @@ def test_the_owner_is_lost_directly_and_its_parts_hang_from_it(cairn, program, s
 @pytest.mark.parametrize("scene", ["plain", "nested", "disarmed", "other_thread", "on_own_stack",
                                    "lost_in_handler", "returned"])
 def test_dead_stack_is_no_root_around_a_handler_on_an_alternate_stack(cairn, program, scene):
-    run = cairn.run(program("signal-stacks.c"), scene)
+    run = cairn.run(program("leaks/signal-stacks.c"), scene)
     assert (verdict(run)["lost_count"], run.inclusive("lose", "lost_count")) == (20, 20)
     assert run.inclusive("hold", "reachable_bytes") == 500
 
 
 def test_a_coroutine_that_began_as_a_handler_leaves_the_threads_stack_live(cairn, program):
-    run = cairn.run(program("signal-stacks.c"), "coroutine")
+    run = cairn.run(program("leaks/signal-stacks.c"), "coroutine")
     assert (verdict(run)["lost_count"], run.inclusive("hold", "reachable_count")) == (0, 2)
 
 
@@ -110,14 +111,15 @@ def test_a_coroutine_that_began_as_a_handler_leaves_the_threads_stack_live(cairn
 @pytest.mark.parametrize("scene, lost", [("aligned_new", 50 * 128), ("dangling", 1024),
                                          ("stack_top", 0)])
 def test_blocks_beside_others_and_from_any_operator(cairn, program, allocator, scene, lost):
-    run = cairn.run(program("neighbours.cpp", "-std=c++17"), scene, env=allocator_env(allocator))
+    run = cairn.run(program("leaks/neighbours.cpp", "-std=c++17"), scene,
+                    env=allocator_env(allocator))
     assert verdict(run)["lost_bytes"] == lost
 
 
 def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
     if not os.path.exists("/usr/include/mimalloc.h"):
         pytest.skip("mimalloc is not installed")
-    binary = program("mimalloc-heaps.c", "-lmimalloc")
+    binary = program("leaks/mimalloc-heaps.c", "-lmimalloc")
     run = cairn.run(binary)
     assert [run.inclusive(function, metric) for function in ("fill", "grow")
             for metric in ("alloc_bytes", "leaked_bytes")] == [30000 + (1 << 20), 0, 4005, 3000]
@@ -134,14 +136,14 @@ def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
 def test_other_allocators_heaps_are_not_roots(cairn, program, library, allocator):
     for case in ["single", "lost_list", "only_in_freed_memory", "under_a_huge_block", "interior",
                  "in_mapping", "in_library", "in_key", "in_waiting_thread", "in_dead_thread"]:
-        run = cairn.run(program("roots.c"), case, env={**library, **allocator_env(allocator)})
+        run = cairn.run(program("leaks/roots.c"), case, env={**library, **allocator_env(allocator)})
         assert verdict(run)["lost_bytes"] == sum(LOST[case]), case
 
 
 def test_an_allocators_thread_local_storage_is_no_root(cairn, program, library):
-    allocator = program("remembering-allocator.c", "-shared", "-fPIC")
+    allocator = program("leaks/remembering-allocator.c", "-shared", "-fPIC")
     for case in ["single", "in_key", "in_waiting_thread"]:
-        run = cairn.run(program("roots.c"), case, env={**library, "LD_PRELOAD": allocator})
+        run = cairn.run(program("leaks/roots.c"), case, env={**library, "LD_PRELOAD": allocator})
         assert verdict(run)["lost_bytes"] == sum(LOST[case]), case
 
 
@@ -167,7 +169,7 @@ def test_real_programs_agree_with_memcheck(cairn, command):
 @pytest.mark.parametrize("mode", ["waiting", "resizing", "breeding"])
 def test_threads_that_are_still_running_neither_notice_nor_mislead(cairn, program, mode):
     for _ in range(3):
-        run = cairn.run(program("busy-at-exit.c"), mode)
+        run = cairn.run(program("leaks/busy-at-exit.c"), mode)
         assert run.stderr == ""
         assert run.json()["totals"]["lost_bytes"] == 777
     parts = collections.Counter(run.folded("lost_bytes"))
@@ -177,12 +179,13 @@ def test_threads_that_are_still_running_neither_notice_nor_mislead(cairn, progra
 
 def test_exit_from_a_handler_that_may_have_interrupted_malloc(cairn, program):
     for _ in range(5):
-        assert cairn.run(program("busy-at-exit.c"), "handler").json()["totals"]["lost_bytes"] == 777
+        assert cairn.run(program("leaks/busy-at-exit.c"),
+                         "handler").json()["totals"]["lost_bytes"] == 777
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root to change user")
 def test_a_process_that_changed_its_user(cairn, program):
-    assert verdict(cairn.run(program("busy-at-exit.c"), "new-user"))["lost_bytes"] == 777
+    assert verdict(cairn.run(program("leaks/busy-at-exit.c"), "new-user"))["lost_bytes"] == 777
 
 
 @pytest.mark.parametrize("mode, flags, status, reason", [
@@ -191,7 +194,7 @@ def test_a_process_that_changed_its_user(cairn, program):
     ("plain", ["-e", "MEMLEAK@4096"], 0, "did not see every block"),
     ("sandbox", [], 0, "seccomp")])
 def test_without_a_scan_the_split_is_unknown(cairn, program, mode, flags, status, reason):
-    run = cairn.run(program("busy-at-exit.c"), mode, flags=flags, status=status)
+    run = cairn.run(program("leaks/busy-at-exit.c"), mode, flags=flags, status=status)
     totals = run.json()["totals"]
     assert "leaked_bytes" in totals and not {"lost_bytes", "reachable_bytes"} & set(totals)
     report = " ".join(run.stderr.split())
@@ -200,7 +203,7 @@ def test_without_a_scan_the_split_is_unknown(cairn, program, mode, flags, status
 
 
 def test_each_scan_replaces_the_last_and_none_outlives_a_kill(cairn, program):
-    binary = program("scan-twice.c", f"-I{ROOT / 'include'}")
+    binary = program("leaks/scan-twice.c", f"-I{ROOT / 'include'}")
     run = cairn.run(binary)
     snapshots = sorted(run.profile.glob("*.snapshot"))
     assert [cairn.json(file)["totals"]["lost_bytes"] for file in snapshots] == [1000, 50]
@@ -209,14 +212,15 @@ def test_each_scan_replaces_the_last_and_none_outlives_a_kill(cairn, program):
 
 
 def test_a_shell_script_gets_a_verdict(cairn, program):
-    run = cairn.run("sh", "-c", '"$0" single; ("$0" ring); exec "$0" kept_list', program("roots.c"))
+    run = cairn.run("sh", "-c", '"$0" single; ("$0" ring); exec "$0" kept_list',
+                    program("leaks/roots.c"))
     assert verdict(run)["lost_bytes"] == 1064
 
 
 def test_the_report_leads_with_what_is_lost(cairn, program):
-    lost = cairn.run(program("roots.c"), "lost_list", flags=[])
+    lost = cairn.run(program("leaks/roots.c"), "lost_list", flags=[])
     first = lost.json()["findings"][0]
     assert (first["kind"], first["value"]) == ("LOST", 40000)
     assert "lost 39.1 KiB" in lost.stderr
-    clean = cairn.run(program("roots.c"), "kept_list", flags=[]).stderr
+    clean = cairn.run(program("leaks/roots.c"), "kept_list", flags=[]).stderr
     assert "Nothing is lost" in clean and "NOT FREED" not in clean and len(clean.splitlines()) < 8

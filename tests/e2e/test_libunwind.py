@@ -72,7 +72,7 @@ def assert_same_stacks(image, oracle_folder, ignored_files, root=""):
 @pytest.mark.parametrize("full", SIZES)
 @pytest.mark.parametrize("name", workloads.RECIPES)
 def test_every_stack_equals_libunwinds(cairn, program, tmp_path, name, full):
-    oracle = program("libunwind_oracle.c", "-shared", "-fPIC", "-fno-builtin", "-lunwind")
+    oracle = program("unwind/libunwind_oracle.c", "-shared", "-fPIC", "-fno-builtin", "-lunwind")
     # The inner `env` adds the oracle, so that it stays out of the launcher.
     run = cairn.run("env", f"LD_PRELOAD={cairn.runtime}:{oracle}", f"ORACLE_DIR={tmp_path}",
                     *workloads.prepare(name, tmp_path, full), env=workloads.REPEATABLE, timeout=900)

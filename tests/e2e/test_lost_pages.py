@@ -16,7 +16,7 @@ GUARD = struct.pack("<Q", 0xd6e5e6a0f0e7e1d0)
 def recorded(cairn, program, mode, output="run"):
     """The process and its file, once it has ended or waits."""
     variables = {"LD_PRELOAD": cairn.runtime, "CAIRN_OUTPUT": output}
-    with background([program("many-paths.c"), mode], cwd=cairn.folder, env=variables,
+    with background([program("profile/many-paths.c"), mode], cwd=cairn.folder, env=variables,
                     stdin=subprocess.PIPE) as process:
         if not process.stdout.readline():
             process.wait(60)

@@ -73,7 +73,7 @@ def test_neither_order_nor_grouping_nor_threads_change_a_byte(cairn):
 
 
 def test_a_merged_file_reads_like_its_run_in_every_command(cairn, program):
-    solver = shutil.copy(program("ranks.c"), cairn.folder)
+    solver = shutil.copy(program("jobs/ranks.c"), cairn.folder)
     run_ranks(cairn, ["sh", "-c", f"{solver} 1; true"])
     cairn("merge", "job", "-o", "job.merged")
     (cairn.folder / "ranks").unlink()

@@ -11,7 +11,7 @@ from support import inclusive
     (9, 4, "libmimalloc.so.2")])
 def test_every_site_matches_the_programs_own_books(cairn, program, seed, threads, allocator):
     link = ["-Wl,--no-as-needed", f"-l:{allocator}"] if allocator else []
-    run = cairn.run(program("model.c", *link), seed, threads)
+    run = cairn.run(program("heap/model.c", *link), seed, threads)
     folded = functools.cache(run.folded)
     expected = {(site, metric): int(value)
                 for site, metric, value in map(str.split, run.stdout.splitlines())}

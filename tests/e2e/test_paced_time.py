@@ -18,7 +18,7 @@ def measured(result):
 @pytest.fixture
 def paced(cairn, program):
     def run(mode, events="CPUTIME@500"):
-        result = cairn.run(program("paced.c"), mode, flags=["--quiet", "-e", events])
+        result = cairn.run(program("time/paced.c"), mode, flags=["--quiet", "-e", events])
         if NO_TASK_CLOCK in result.report():
             pytest.skip("perf's task clock is forbidden here")
         return measured(result), result
@@ -41,9 +41,9 @@ def test_system_time_that_no_sample_finds_is_not_given_to_later_code(paced):
 
 
 def test_without_perf_the_bias_is_stated_and_later_code_is_spared(cairn, program):
-    command = cairn.command(program("paced.c"), "user", output="out",
+    command = cairn.command(program("time/paced.c"), "user", output="out",
                             flags=["-e", "CPUTIME"])
-    result = execute([program("refusing.c"), "perf_event_open", *command], cwd=cairn.folder)
+    result = execute([program("core/refusing.c"), "perf_event_open", *command], cwd=cairn.folder)
     assert NO_TASK_CLOCK in " ".join(result.stderr.split()) and "PERFMON" in result.stderr
     parts, stacks = measured(result), cairn.folded("out", "cpu_time")
     assert inclusive(stacks, "batch") == pytest.approx(parts["batch"], rel=0.5)
@@ -57,7 +57,7 @@ def test_many_threads_leave_the_program_its_locked_memory(program):
         folder.chmod(0o777)
         for part in ("bin", "lib"):
             shutil.copytree(BUILD_DIR / part, folder / part)
-        shutil.copy(program("paced.c"), folder)
+        shutil.copy(program("time/paced.c"), folder)
         cairn = Cairn(folder / "bin" / "cairn", folder)
         command = cairn.command("./paced", "crowd", output="out", flags=["-qe", "CPUTIME"])
         found = measured(execute(["prlimit", f"--memlock={1 << 20}", "setpriv", "--reuid=65534",

@@ -26,13 +26,13 @@ def plugin(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def probe(plugin):
-    return plugin("probe-plugin.c")
+    return plugin("plugins/probe-plugin.c")
 
 
 @pytest.mark.parametrize("events", [["-e", "mutexwait"], [], ["-e", "REALTIME"]])
 def test_mutex_waits_agree_with_the_programs_own_clock(cairn, program, plugin, events):
     flags = ["--quiet", "--plugin", plugin("mutex_wait.c"), *events]
-    run = cairn.run(program("contended.c"), flags=flags)
+    run = cairn.run(program("plugins/contended.c"), flags=flags)
     waits = [int(line) for line in run.stdout.split()]
     report = run.json()
     totals = report["totals"]
@@ -47,17 +47,17 @@ def test_mutex_waits_agree_with_the_programs_own_clock(cairn, program, plugin, e
 
 def test_the_template_counts_and_marks_estimates(cairn, program, plugin):
     flags = ["--quiet", "--plugin", plugin("template.c"), "-e"]
-    exact = cairn.run(program("contended.c"), flags=[*flags, "FLUSH"]).json()
+    exact = cairn.run(program("plugins/contended.c"), flags=[*flags, "FLUSH"]).json()
     assert exact["totals"] == {"flushes": 100, "failed_flushes": 10, "good_flushes": 90}
     assert (exact["marks"], exact["stats"]["samples_total"]) == ({}, 100)
-    sampled = cairn.run(program("contended.c"), flags=[*flags, "FLUSH@10"]).json()
+    sampled = cairn.run(program("plugins/contended.c"), flags=[*flags, "FLUSH@10"]).json()
     assert (sampled["totals"]["flushes"], sampled["stats"]["samples_total"]) == (100, 10)
     assert sampled["marks"]["good_flushes"] == ["estimated"]
 
 
 def test_two_plugins_without_the_launcher(cairn, program, plugin):
     plugins = f"{plugin('template.c')}:missing.so:{plugin('mutex_wait.c')}"
-    execute([program("contended.c")], cwd=cairn.folder,
+    execute([program("plugins/contended.c")], cwd=cairn.folder,
             env={"LD_PRELOAD": cairn.runtime, "CAIRN_OUTPUT": "out", "CAIRN_PLUGINS": plugins})
     report = cairn.json("out")
     assert (report["totals"]["flushes"], report["totals"]["mutex_waits"]) == (100, 4)
@@ -66,7 +66,7 @@ def test_two_plugins_without_the_launcher(cairn, program, plugin):
 
 
 def test_samples_contexts_and_frames(cairn, program, probe):
-    run = cairn.run(program("probed.c"), "samples",
+    run = cairn.run(program("plugins/probed.c"), "samples",
                     flags=["--quiet", "--plugin", probe, "-e", "SECOND"])
     report, hits = run.json(), run.folded("hits")
     assert run.stderr == ""
@@ -91,7 +91,8 @@ def life_cycles(run):
 
 
 def test_the_life_cycle_comes_in_order(cairn, program, probe):
-    run = cairn.run(program("probed.c"), "life", flags=["--plugin", probe, "--debug", "life"])
+    run = cairn.run(program("plugins/probed.c"), "life",
+                    flags=["--plugin", probe, "--debug", "life"])
     assert life_cycles(run) == [
         ["process_start", "thread_start", "before_thread_create", "thread_start", "thread_end",
          "before_load", "pause", "before_fork", "after_fork", "resume", "before_exec",
@@ -101,7 +102,8 @@ def test_the_life_cycle_comes_in_order(cairn, program, probe):
 
 
 def test_a_flood_of_messages_is_cut_and_counted(cairn, program, probe):
-    run = cairn.run(program("probed.c"), "chatter", flags=["--plugin", probe, "--debug", "chatter"])
+    run = cairn.run(program("plugins/probed.c"), "chatter",
+                    flags=["--plugin", probe, "--debug", "chatter"])
     assert run.report("--view", "log").count("chatter: word") == 100000
     assert run.json()["stats"]["messages_dropped"] == 50
 
@@ -118,7 +120,7 @@ def refusal(cairn, *flags):
     ("-Dcairn_graft=cairn_future", "undefined symbol: cairn_future"), ("-DCRASHES", "crashed"),
     ('-DEVENTS="io"', "belongs to cairn"), ('-DEVENTS=""', "`events`")])
 def test_a_bad_plugin_is_refused(cairn, plugin, flag, reason):
-    assert reason in refusal(cairn, "--plugin", plugin("probe-plugin.c", flag))
+    assert reason in refusal(cairn, "--plugin", plugin("plugins/probe-plugin.c", flag))
 
 
 def test_bad_files_and_events_are_refused(cairn, probe):

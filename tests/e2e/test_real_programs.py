@@ -46,7 +46,8 @@ def test_git(cairn):
 
 def test_gdb_and_the_program_that_it_debugs(cairn, program):
     run = as_natively(cairn, "gdb", "-nx", "-batch", "-ex", "break early_block", "-ex", "run",
-                      "-ex", "backtrace", "-ex", "delete", "-ex", "finish", program("outgrows.c"),
+                      "-ex", "backtrace", "-ex", "delete", "-ex", "finish",
+                      program("profile/outgrows.c"),
                       blocks=10_000, processes=2)
     assert run.inclusive("early_block", "leaked_bytes") == 4321
 
@@ -117,19 +118,19 @@ def test_node(cairn):
 
 @slow
 def test_java(cairn):
-    as_natively(cairn, "java", PROGRAMS / "Churn.java", blocks=10_000, processes=2)
+    as_natively(cairn, "java", PROGRAMS / "languages/Churn.java", blocks=10_000, processes=2)
 
 
 @slow
 def test_rust(cairn, tmp_path):
-    execute(["rustc", "-O", "-g", PROGRAMS / "boxes.rs"], cwd=tmp_path)
+    execute(["rustc", "-O", "-g", PROGRAMS / "languages/boxes.rs"], cwd=tmp_path)
     run = as_natively(cairn, "./boxes", blocks=100)
     assert 100_000 <= run.inclusive("boxes::leak_boxes", "leaked_bytes") < 110_000
 
 
 @slow
 def test_fortran(cairn, tmp_path):
-    execute(["gfortran", "-O2", "-g", PROGRAMS / "grid.f90", "-o", "grid"], cwd=tmp_path)
+    execute(["gfortran", "-O2", "-g", PROGRAMS / "languages/grid.f90", "-o", "grid"], cwd=tmp_path)
     run = as_natively(cairn, "./grid", blocks=10)
     assert run.inclusive("fill_grid", "leaked_bytes") == 300 * 300 * 8
 

@@ -15,7 +15,7 @@ def below_main(stacks):
 
 
 def test_a_frame_pointer_needs_no_scan(cairn, program):
-    run = cairn.run(program("recovered.c"), "framed")
+    run = cairn.run(program("unwind/recovered.c"), "framed")
     assert below_main(run.folded("alloc_bytes")) == {("framed", "leaf"): 4321}
     stats = run.json()["stats"]
     assert (stats["frames_recovered"], stats["frames_scanned"]) == (1, 0)
@@ -23,7 +23,7 @@ def test_a_frame_pointer_needs_no_scan(cairn, program):
 
 @pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer", "-O0"])
 def test_a_scan_finds_each_true_caller_among_dead_ones(cairn, program, flag):
-    run = cairn.run(program("recovered.c", flag), "scanned")
+    run = cairn.run(program("unwind/recovered.c", flag), "scanned")
     assert below_main(run.folded("alloc_bytes")) == {
         ("left", SCAN, "roomy", "leaf"): 100, ("right", SCAN, "obscure", "leaf"): 100_000,
         ("by_pointer", SCAN, "roomy", "leaf"): 100_000_000,
@@ -36,22 +36,24 @@ def test_a_scan_finds_each_true_caller_among_dead_ones(cairn, program, flag):
 
 
 def test_the_scan_can_be_turned_off(cairn, program):
-    stats = cairn.run(program("recovered.c"), "scanned", env={"CAIRN_MAX_SCAN": 0}).json()["stats"]
+    stats = cairn.run(program("unwind/recovered.c"), "scanned",
+                      env={"CAIRN_MAX_SCAN": 0}).json()["stats"]
     assert stats["unwinds_scanned"] == 0 and stats["unwinds_partial"] >= 300
 
 
 def test_a_program_without_tables_has_the_paths_of_one_with_them(cairn, program):
-    bare = program("outgrows.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
+    bare = program("profile/outgrows.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
                    "-fomit-frame-pointer")
     scanned = cairn.run(bare, env={"CAIRN_MAX_SCAN": 512}).folded("alloc_count")
     assert all(SCAN in path for path in scanned)
     joined = {tuple(frame for frame in path if frame != SCAN): value
               for path, value in scanned.items()}
-    assert joined == cairn.run(program("outgrows.c")).folded("alloc_count")
+    assert joined == cairn.run(program("profile/outgrows.c")).folded("alloc_count")
 
 
 def test_a_stack_that_cannot_be_recovered_is_partial_and_explained(cairn, program):
-    run = cairn.run(program("recovered.c"), "hopeless", flags=["--quiet", "--debug", "unwind"])
+    run = cairn.run(program("unwind/recovered.c"), "hopeless",
+                    flags=["--quiet", "--debug", "unwind"])
     assert run.folded("alloc_bytes")["<partial unwind>", "vast", "leaf"] == 4321
     stats = run.json()["stats"]
     assert stats["unwinds_partial"] == 1 and stats["segv"] >= 1
@@ -60,14 +62,14 @@ def test_a_stack_that_cannot_be_recovered_is_partial_and_explained(cairn, progra
 
 
 def test_a_malformed_entry_is_counted_and_passed(cairn, program):
-    run = cairn.run(program("recovered.c"), "malformed")
+    run = cairn.run(program("unwind/recovered.c"), "malformed")
     assert below_main(run.folded("alloc_bytes")) == {("malformed", "leaf"): 4321}
     assert run.json()["stats"]["unwind_rules_suspicious"] == 1
 
 
 @pytest.mark.parametrize("scene, wrong, other", [("no-call", 1, 0), ("framed", 0, 1)])
 def test_validation_finds_a_return_address_after_no_call(cairn, program, scene, wrong, other):
-    run = cairn.run(program("recovered.c"), scene, flags=["--validate"])
+    run = cairn.run(program("unwind/recovered.c"), scene, flags=["--validate"])
     stats = run.json()["stats"]
     assert (stats["validated_wrong"], stats["validated_other"]) == (wrong, other)
     assert f"{wrong} wrong" in run.stderr
@@ -76,14 +78,14 @@ def test_validation_finds_a_return_address_after_no_call(cairn, program, scene, 
 
 @pytest.mark.parametrize("earlier", [[], ["older code"]])
 def test_generated_code_keeps_its_name_when_the_map_is_gone(cairn, program, earlier):
-    run = cairn.run(program("recovered.c"), "jit", *earlier)
+    run = cairn.run(program("unwind/recovered.c"), "jit", *earlier)
     Path(run.stdout.strip()).unlink()
     assert below_main(run.folded("alloc_bytes"))["generate", "JS:*hot loop a.js:3", "leaf"] == 4321
     assert any("newer code" in remark for remark in run.json()["remarks"]) == bool(earlier)
 
 
 def test_without_the_launcher_only_a_map_of_the_same_time_is_read(cairn, program):
-    result = execute([program("recovered.c"), "jit"], cwd=cairn.folder,
+    result = execute([program("unwind/recovered.c"), "jit"], cwd=cairn.folder,
                      env={"LD_PRELOAD": cairn.runtime, "CAIRN_OUTPUT": "out"})
     perf_map = Path(result.stdout.strip())
     try:

@@ -22,7 +22,7 @@ def explained(split):
 
 
 def test_scattered_nodes_and_a_mapping_are_both_named(cairn, program):
-    run = cairn.run(program("scattered.c"), *SCATTERED, flags=MEMCENTRIC)
+    run = cairn.run(program("resident/scattered.c"), *SCATTERED, flags=MEMCENTRIC)
     assert run.inclusive("index_node", "pinned_bytes") == pytest.approx(FREED, rel=0.001)
     assert run.inclusive("map_cache", "mapped_resident_bytes") == 100 * MIB
     report = run.json()
@@ -38,7 +38,7 @@ def test_scattered_nodes_and_a_mapping_are_both_named(cairn, program):
 
 @pytest.mark.parametrize("gap", [3000, 10_000, 100_000])
 def test_trimmable_memory_is_what_malloc_trim_returns(cairn, program, gap):
-    words = [program("scattered.c"), 30 * MIB // gap, gap, 0]
+    words = [program("resident/scattered.c"), 30 * MIB // gap, gap, 0]
     returned = facts(execute([*words, "trim"]))["trimmed"]
     run = cairn.run(*words, flags=MEMCENTRIC)
     free = run.json()["resident"]["end"]["free"]
@@ -50,7 +50,7 @@ def test_trimmable_memory_is_what_malloc_trim_returns(cairn, program, gap):
 
 
 def test_a_default_run_splits_the_end_and_points_to_the_view(cairn, program):
-    run = cairn.run(program("scattered.c"), *SCATTERED, flags=())
+    run = cairn.run(program("resident/scattered.c"), *SCATTERED, flags=())
     assert "--view resident" in run.stderr
     resident = run.json()["resident"]
     assert resident["end"]["parts"]["allocator"] == pytest.approx(FREED, rel=0.01)
@@ -60,13 +60,13 @@ def test_a_default_run_splits_the_end_and_points_to_the_view(cairn, program):
 
 
 def test_a_heap_that_explains_the_resident_size_gets_no_pointer(cairn, program):
-    assert "--view resident" not in cairn.run(program("touches.c"), "many", flags=()).stderr
+    assert "--view resident" not in cairn.run(program("touch/touches.c"), "many", flags=()).stderr
 
 
 @pytest.mark.parametrize("flags", [("--quiet",), MEMCENTRIC])
 @pytest.mark.parametrize("scene", ["many", "advised"])
 def test_a_large_block_is_live_heap_as_far_as_it_is_touched(cairn, program, flags, scene):
-    end = cairn.run(program("touches.c"), scene, flags=flags).json()["resident"]["end"]
+    end = cairn.run(program("touch/touches.c"), scene, flags=flags).json()["resident"]["end"]
     assert end["parts"]["live_heap"] == pytest.approx(19000 * os.sysconf("SC_PAGESIZE"), rel=0.001)
 
 
@@ -76,7 +76,7 @@ def test_a_running_process_is_split_from_outside(cairn, program):
         end = report and json.loads(report)["resident"]["end"]
         return end and end["total"] == pytest.approx(kernels, rel=0.04) and end
 
-    command = cairn.command(program("scattered.c"), *SCATTERED, "wait", output="out")
+    command = cairn.command(program("resident/scattered.c"), *SCATTERED, "wait", output="out")
     with background(command, cwd=cairn.folder) as launcher:
         kernels = int(launcher.stdout.readline().split()[1])
         end = wait_until(split)
@@ -86,7 +86,7 @@ def test_a_running_process_is_split_from_outside(cairn, program):
 
 
 def test_a_killed_process_keeps_its_last_survey_marked(cairn, program):
-    run = cairn.run(program("scattered.c"), 5000, 3976, 0, "linger", flags=MEMCENTRIC,
+    run = cairn.run(program("resident/scattered.c"), 5000, 3976, 0, "linger", flags=MEMCENTRIC,
                     status=-signal.SIGKILL)
     assert run.inclusive("index_node", "pinned_bytes") == pytest.approx(FREED / 10, rel=0.01)
     assert run.json()["marks"]["pinned_bytes"] == ["incomplete"]
@@ -94,7 +94,8 @@ def test_a_killed_process_keeps_its_last_survey_marked(cairn, program):
 
 
 def test_pinned_memory_is_unknown_when_the_heap_is_sampled(cairn, program):
-    run = cairn.run(program("scattered.c"), 5000, 3976, 0, flags=(*MEMCENTRIC, "-e", "MEMLEAK@64k"))
+    run = cairn.run(program("resident/scattered.c"), 5000, 3976, 0,
+                    flags=(*MEMCENTRIC, "-e", "MEMLEAK@64k"))
     report = run.json()
     assert "pinned_bytes" not in report["totals"] and report["resident"]["end"]["estimated"]
 

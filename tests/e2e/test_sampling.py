@@ -30,7 +30,7 @@ def sampled(cairn, binary, seed, **options):
 
 @pytest.mark.parametrize("preload", ["", "libjemalloc.so.2"])
 def test_estimates_are_unbiased_and_within_their_margins(cairn, program, preload):
-    binary = program("size-mix.c")
+    binary = program("heap/size-mix.c")
     runs = [sampled(cairn, binary, seed, LD_PRELOAD=preload) for seed in SEEDS]
     for column, metric in enumerate(("alloc_bytes", "alloc_count")):
         stacks = [run.folded(metric) for run in runs]
@@ -43,7 +43,7 @@ def test_estimates_are_unbiased_and_within_their_margins(cairn, program, preload
 
 
 def test_a_freed_sample_takes_back_exactly_what_it_added(cairn, program):
-    run = sampled(cairn, program("size-mix.c"), 1)
+    run = sampled(cairn, program("heap/size-mix.c"), 1)
     for metric in ("leaked_bytes", "leaked_count"):
         stacks = run.folded(metric)
         assert [name for name in TRUTH if inclusive(stacks, name)] == ["kept"]
@@ -53,7 +53,7 @@ def test_a_freed_sample_takes_back_exactly_what_it_added(cairn, program):
 
 
 def test_estimates_are_marked_with_their_margin(cairn, program):
-    run = sampled(cairn, program("size-mix.c"), 1)
+    run = sampled(cairn, program("heap/size-mix.c"), 1)
     report = run.json()
     assert report["marks"]["alloc_bytes"] == ["estimated"]
     assert report["margins"]["alloc_bytes"] == int(margin(report["totals"]["alloc_bytes"]))
@@ -64,7 +64,7 @@ def test_estimates_are_marked_with_their_margin(cairn, program):
 
 
 def test_samples_are_taken_back_by_any_thread_and_after_a_fork(cairn, program):
-    run = cairn.run(program("swapped.c"), flags=["--quiet", "-e", "MEMLEAK@200"])
+    run = cairn.run(program("heap/swapped.c"), flags=["--quiet", "-e", "MEMLEAK@200"])
     assert run.inclusive("make", "alloc_count") == pytest.approx(500_000, rel=0.02)
     assert run.inclusive("make", "leaked_count") == run.inclusive("make", "leaked_bytes") == 0
     assert run.json()["stats"]["frees_missed"] == 0
@@ -73,7 +73,7 @@ def test_samples_are_taken_back_by_any_thread_and_after_a_fork(cairn, program):
 @pytest.mark.parametrize("how", ["fork", "syscall", "clone", "exec", "vfork", "spawn", "threads"])
 def test_siblings_sample_independently_and_repeatably(cairn, program, how):
     def estimates(seed):
-        run = cairn.run(program("siblings.c"), how, env={"CAIRN_SEED": seed},
+        run = cairn.run(program("heap/siblings.c"), how, env={"CAIRN_SEED": seed},
                         flags=["--quiet", "-e", "MEMLEAK@200000"])
         parts = run.json()["threads" if how == "threads" else "processes"]
         return sorted(filter(None, (part["totals"].get("alloc_bytes", 0) // 200_000
@@ -89,7 +89,7 @@ def test_siblings_sample_independently_and_repeatably(cairn, program, how):
 @pytest.mark.parametrize("children, blocks, rounds", [
     (1, 1000, 2000), (60, 1, 20), (60, 30, 100), (60, 1000, 2), (60, 1000, 50), (20, 20_000, 5)])
 def test_a_sampled_peak_is_within_its_margin(cairn, program, children, blocks, rounds):
-    run = cairn.run(program("steady-heaps.c"), children, blocks, rounds, env={"CAIRN_SEED": 1},
+    run = cairn.run(program("heap/steady-heaps.c"), children, blocks, rounds, env={"CAIRN_SEED": 1},
                     flags=["--quiet", "-e", f"MEMLEAK@{PERIOD}"])
     cairn("merge", run.profile, "-o", "merged")
     report = run.json()
@@ -100,12 +100,12 @@ def test_a_sampled_peak_is_within_its_margin(cairn, program, children, blocks, r
 
 
 def test_a_finding_shows_the_margin_of_its_estimate(cairn, program):
-    run = cairn.run(program("steady-heaps.c"), 1, 20_000, 5, env={"CAIRN_SEED": 1},
+    run = cairn.run(program("heap/steady-heaps.c"), 1, 20_000, 5, env={"CAIRN_SEED": 1},
                     flags=["--quiet", "-e", f"MEMLEAK@{PERIOD}"])
     assert re.search(r" 1 [A-Z ]+~\S+ MiB \+/- \S+ \S+ in ~", run.report())
 
 
 def test_a_budget_shows_the_margin_of_its_estimate(cairn, program):
-    run = cairn.run(program("size-mix.c"), flags=("--quiet", "-e", "MEMLEAK@4096"))
+    run = cairn.run(program("heap/size-mix.c"), flags=("--quiet", "-e", "MEMLEAK@4096"))
     verdict = cairn("check", run.profile, "--max", "alloc_bytes=1", status=1).stdout
     assert re.search(r"alloc_bytes is ~\S+ \S+ \+/- \S+ \S+, over the limit", verdict)

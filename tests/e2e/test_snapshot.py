@@ -10,7 +10,7 @@ from support.server import SERVER_FLAGS, serving
 
 @pytest.fixture
 def server(cairn, program):
-    path = shutil.copy(program("server.c", *SERVER_FLAGS), cairn.folder)
+    path = shutil.copy(program("attach/server.c", *SERVER_FLAGS), cairn.folder)
     with serving(cairn.command(path, output="run"), cwd=cairn.folder) as running:
         yield running
 
@@ -83,7 +83,7 @@ def test_the_program_can_ask_for_one(cairn, server):
 
 
 def test_the_call_does_nothing_without_cairn(program):
-    with serving([program("server.c", *SERVER_FLAGS)]) as server:
+    with serving([program("attach/server.c", *SERVER_FLAGS)]) as server:
         assert server.tell("s") == 0
 
 

@@ -23,7 +23,7 @@ def checked_stats(run):
 
 @pytest.fixture
 def provoker(program):
-    return program("provoker.c")
+    return program("core/provoker.c")
 
 
 def test_a_clean_run_counts_its_samples_frames_and_memory(cairn, provoker):
@@ -38,7 +38,7 @@ def test_a_clean_run_counts_its_samples_frames_and_memory(cairn, provoker):
 
 
 def test_handlers_that_interrupt_each_others_allocations_are_all_counted(cairn, provoker, program):
-    allocator = program("provoker.c", "-DALLOCATOR", "-shared", "-fPIC")
+    allocator = program("core/provoker.c", "-DALLOCATOR", "-shared", "-fPIC")
     run = cairn.run("env", f"LD_PRELOAD={allocator}", provoker, "reenter")
     assert checked_stats(run)["blocked_reentry"] == 0
     totals = run.json()["processes"][-1]["totals"]
@@ -84,7 +84,7 @@ def test_limits(cairn, provoker, variable, limit, counter):
 
 def test_children_that_go_unprofiled(cairn, provoker, program):
     assert checked_stats(cairn.run(provoker, "fork-without-files"))["children_unrecorded"] == 1
-    static = program("outgrows.c", "-static")
+    static = program("profile/outgrows.c", "-static")
     assert checked_stats(cairn.run("env", static))["children_unloadable"] == 1
 
 

@@ -10,8 +10,9 @@ from support import PROGRAMS, execute
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 VALGRIND = ["valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite"]
-CPP = ["suppressed.cpp", "-std=c++17", "-gdwarf-4"]  # Valgrind 3.19 cannot read clang's DWARF 5
-INLINED = ["inlined-leaks.cpp", "-gdwarf-4"]
+CPP = ["check/suppressed.cpp", "-std=c++17",
+       "-gdwarf-4"]  # Valgrind 3.19 cannot read clang's DWARF 5
+INLINED = ["check/inlined-leaks.cpp", "-gdwarf-4"]
 NO_INLINED = "--read-inline-info=no"
 BUILT_IN = '-DRULES="# fonts\\nleak:font_cache\\n"'
 
@@ -59,7 +60,7 @@ def leaky(request, program, tmp_path_factory):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
     binary = tmp_path_factory.mktemp("leaky") / "suppressed"
-    source = "suppressed.rs" if compiler == "rustc" else "suppressed.f90"
+    source = "check/suppressed.rs" if compiler == "rustc" else "check/suppressed.f90"
     execute([compiler, *flags, "-g", PROGRAMS / source, "-o", binary], cwd=binary.parent)
     return binary
 
@@ -101,7 +102,7 @@ def test_each_of_valgrinds_rules_covers_its_own_leak_alone(cairn, program, flag)
 
 @needs_valgrind
 def test_other_calls_in_a_frame_do_not_hide_its_allocator(cairn, program):
-    binary = program("mixed-calls.cpp", "-O2", "-g0")
+    binary = program("check/mixed-calls.cpp", "-O2", "-g0")
     profile = cairn.run(binary).profile
     cairn("merge", profile, "-o", "merged.cairn")
     wrong = ["fun:calloc | fun:with_malloc", "fun:_Znwm | fun:with_malloc",
@@ -115,7 +116,7 @@ def test_other_calls_in_a_frame_do_not_hide_its_allocator(cairn, program):
 
 @needs_valgrind
 def test_a_rule_may_go_on_past_the_stack(cairn, program):
-    binary = program("mixed-calls.cpp", "-O2", "-s")
+    binary = program("check/mixed-calls.cpp", "-O2", "-s")
     profile = cairn.run(binary).profile
     assert lost_with(cairn, profile, valgrind_rules(binary)) == 0
     assert lost_with(cairn, profile, rule("... | fun:_start | obj:* | obj:*")) == 0
@@ -192,7 +193,7 @@ def test_a_profile_without_linkage_names_still_matches(cairn):
 
 
 def test_packaged_rule_files_are_read(cairn, program):
-    profile = cairn.run(program("carried-rules.c")).profile
+    profile = cairn.run(program("check/carried-rules.c")).profile
     for path in [*Path("/usr/lib/valgrind").glob("*.supp"),
                  *Path("/usr/share").glob("*/valgrind/*.supp"),
                  *Path("/usr/libexec/valgrind").glob("*.supp")]:
@@ -201,7 +202,7 @@ def test_packaged_rule_files_are_read(cairn, program):
 
 @pytest.mark.parametrize("flags", [[], ["-rdynamic", "-s"], ["-fvisibility=hidden", "-no-pie"]])
 def test_built_in_rules(cairn, program, flags):
-    binary = program("carried-rules.c", BUILT_IN, *flags)
+    binary = program("check/carried-rules.c", BUILT_IN, *flags)
     profile = cairn.run(binary).profile
     assert "__lsan_default_suppressions" in cairn("check", profile, "--max", "lost_bytes=30").stdout
     cairn("check", profile, "--max", "lost_bytes=29", status=1)
@@ -216,8 +217,9 @@ def test_built_in_rules(cairn, program, flags):
 def test_options_are_read_as_the_sanitizer_reads_them(cairn, program, tmp_path, options):
     folder = tmp_path / "bin"
     folder.mkdir()
-    plain = shutil.copy(program("carried-rules.c"), folder / "plain")
-    sanitized = shutil.copy(program("carried-rules.c", "-fsanitize=leak"), folder / "sanitized")
+    plain = shutil.copy(program("check/carried-rules.c"), folder / "plain")
+    sanitized = shutil.copy(program("check/carried-rules.c", "-fsanitize=leak"),
+                            folder / "sanitized")
     files = [tmp_path / "rules", tmp_path / "a b:c", folder / "beside"]
     for path in files:
         path.write_text("leak:font_cache\n")
@@ -233,7 +235,7 @@ def test_options_are_read_as_the_sanitizer_reads_them(cairn, program, tmp_path, 
 
 
 def test_the_environments_file_replaces_the_programs(cairn, program, tmp_path):
-    binary = program("carried-rules.c", '-DOPTIONS="suppressions=own"')
+    binary = program("check/carried-rules.c", '-DOPTIONS="suppressions=own"')
     (tmp_path / "own").write_text("leak:font_cache\n")
     (tmp_path / "other").write_text("leak:real_leak\n")
     assert lost(cairn, cairn.run(binary).profile) == 30
@@ -245,7 +247,8 @@ def test_rules_hold_for_the_process_that_carries_them(cairn, program, tmp_path):
     (tmp_path / "rules").write_text("leak:real_leak\n")
     script = 'for i in $(seq 40); do "$0"; done; env -u LSAN_OPTIONS "$0"; "$1"'
     left = 40 * 5000 + 5030
-    command = ["sh", "-c", script, program("carried-rules.c"), program("carried-rules.c", BUILT_IN)]
+    command = ["sh", "-c", script, program("check/carried-rules.c"),
+               program("check/carried-rules.c", BUILT_IN)]
     for limit, status in [(left, 0), (left - 1, 23)]:
         run = cairn.run(*command, env={"LSAN_OPTIONS": "suppressions=rules"}, status=status,
                         flags=["-q", "--process=carried-rules", f"--max=lost_bytes={limit}"])
@@ -263,6 +266,6 @@ def test_rules_that_cannot_be_read_excuse_nothing(cairn, program, tmp_path, opti
         pytest.skip("the sanitizer in this build of cairn refuses these options first")
     (tmp_path / "good").write_text("leak:main\n")
     (tmp_path / "bad").write_text("leak:main\nlaek:other\n")
-    binary, env = program("carried-rules.c"), {"LSAN_OPTIONS": options}
+    binary, env = program("check/carried-rules.c"), {"LSAN_OPTIONS": options}
     assert message in cairn.run(binary, flags=["-q", "--check"], env=env, status=23).stderr
     assert message in cairn("check", cairn.run(binary).profile, env=env, status=1).stdout

@@ -14,7 +14,7 @@ STEPS = 150_000
 
 
 class Witness:
-    """The file in which tests/programs/witnessed.c shows its progress."""
+    """The file in which tests/programs/profile/witnessed.c shows its progress."""
 
     def __init__(self, path):
         self.path = path
@@ -37,7 +37,8 @@ def check_complete(cairn, profile, witness):
 
 def test_a_program_killed_mid_run_has_a_complete_profile(cairn, program, tmp_path):
     witness = Witness(tmp_path / "witness")
-    command = cairn.command(program("witnessed.c"), witness.path, 10**9, output=tmp_path / "out")
+    command = cairn.command(program("profile/witnessed.c"), witness.path, 10**9,
+                            output=tmp_path / "out")
     with background(command) as launcher:
         wait_until(lambda: witness.blocks() > 50_000)
         os.kill(witness.pid(), signal.SIGKILL)
@@ -48,7 +49,7 @@ def test_a_program_killed_mid_run_has_a_complete_profile(cairn, program, tmp_pat
 
 def test_killing_everything_at_random_instants_leaves_a_valid_profile(cairn, program, tmp_path):
     """The instants cover start-up, the run, and the launcher's finishing of the files."""
-    binary = program("witnessed.c")
+    binary = program("profile/witnessed.c")
     start = time.monotonic()
     cairn.run(binary, Witness(tmp_path / "witness").path, STEPS)
     duration = time.monotonic() - start
@@ -71,10 +72,10 @@ def test_killing_everything_at_random_instants_leaves_a_valid_profile(cairn, pro
 
 @pytest.mark.parametrize("fate", ["deleted", "replaced"])
 def test_names_outlast_the_binary(cairn, program, tmp_path, fate):
-    binary = shutil.copy(program("outgrows.c"), tmp_path)
+    binary = shutil.copy(program("profile/outgrows.c"), tmp_path)
     run = cairn.run(binary)
     os.unlink(binary)
     if fate == "replaced":
-        shutil.copy(program("witnessed.c"), binary)
+        shutil.copy(program("profile/witnessed.c"), binary)
     assert run.inclusive("early_block", "leaked_bytes") == 4321
     assert "paths.h:" in run.report()

@@ -13,7 +13,7 @@ from support.libraries import library_or_skip
 FULL, NO_LINES, STRIPPED, FILE_GONE, FILE_DIFFERS = range(5)
 NAMED_BINARIES, NAMED_ADDRESSES, NAMED_FRAMES = range(100, 103)
 FRAME_DATA, MODULE_NO_FILE = 4, 4
-SOURCE = PROGRAMS / "source-frames.cpp"
+SOURCE = PROGRAMS / "symbols/source-frames.cpp"
 GRAB = ["shop::label", "shop::Shelf<long>::stock", "(anonymous namespace)::Hidden::grab"]
 
 
@@ -282,14 +282,14 @@ def test_rust(cairn, mangling):
 
 @pytest.mark.parametrize("fate", ["rm subject", "cp /bin/true new && mv new subject"])
 def test_names_outlive_a_binary_lost_during_the_run(cairn, program, fate):
-    shutil.copy(program("leak-and-wait.c"), cairn.folder / "subject")
+    shutil.copy(program("heap/leak-and-wait.c"), cairn.folder / "subject")
     run = cairn.run("./subject", fate)
     assert run.inclusive("leak_before", "leaked_bytes") == 1000
     assert run.inclusive("leak_after", "leaked_bytes") == 234
 
 
 def test_damaged_names_file_falls_back_on_the_binaries(cairn, program):
-    run = cairn.run(program("leak-and-wait.c"))
+    run = cairn.run(program("heap/leak-and-wait.c"))
     names, = run.profile.glob("*.names")
     names.write_bytes(names.read_bytes()[:-9])
     assert run.inclusive("leak_before", "leaked_bytes") == 1000
@@ -297,7 +297,7 @@ def test_damaged_names_file_falls_back_on_the_binaries(cairn, program):
 
 def test_debuginfod_is_asked_only_by_readers_and_only_when_set(cairn, program):
     library_or_skip("debuginfod")
-    whole = program("leak-and-wait.c")
+    whole = program("heap/leak-and-wait.c")
     served = cairn.folder / "server" / "buildid" / build_id(whole) / "debuginfo"
     served.parent.mkdir(parents=True)
     shutil.copy(whole, served)
@@ -322,7 +322,7 @@ def test_time_in_a_system_call_belongs_to_its_function(cairn, program, libc):
             Path(installed).read_bytes().replace(known, known[::-1]))
         settings = {"LD_LIBRARY_PATH": cairn.folder}
     run = cairn.run("env", *(f"{key}={value}" for key, value in settings.items()),
-                    program("reads-zeros.c"), flags=["--quiet", "-e", "CPUTIME"])
+                    program("symbols/reads-zeros.c"), flags=["--quiet", "-e", "CPUTIME"])
     stacks = run.folded("cpu_time")
     below = {path[path.index("read"):] for path in stacks if "read" in path}
     assert any(name.startswith("libc.so.6+") for path in stacks for name in path) or not settings

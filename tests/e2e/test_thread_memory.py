@@ -19,7 +19,7 @@ YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 @pytest.fixture
 def scenes(program):
-    return program("thread-memory.c", "-ldl")
+    return program("resident/thread-memory.c", "-ldl")
 
 
 def split_from_outside(cairn, *command, env=None):
@@ -48,7 +48,7 @@ def split(cairn, way, *command, env=None):
     ("in_freed_heap_without_brk", 1000), ("in_empty_heaps_without_brk", 1000),
     ("given_stack_points_far_inside", 80 * MIB)])
 def test_dead_threads_hide_no_leak_and_invent_none(cairn, program, scenes, scene, lost):
-    library = program("thread-memory.c", "-shared", "-fPIC", "-DLIBRARY")
+    library = program("resident/thread-memory.c", "-shared", "-fPIC", "-DLIBRARY")
     run = cairn.run(scenes, scene, env={"LIBRARY": library})
     report = run.json()
     assert "lost_bytes" not in report["marks"]
@@ -134,7 +134,7 @@ def test_attach_borrows_only_a_stack_with_room(cairn, program):
     cases = {(place, room): room == enough for place in ("main", "thread", "given")
              for room in (tight, enough)}
     cases.update({("coroutine", tight): False, ("main-coroutine", tight): False})
-    binary = program("tight-stack.c", "-Wl,-z,now")
+    binary = program("resident/tight-stack.c", "-Wl,-z,now")
     with contextlib.ExitStack() as stack:
         targets = {case: stack.enter_context(background([binary, *case], stdin=subprocess.PIPE))
                    for case in cases}

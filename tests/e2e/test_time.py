@@ -12,7 +12,7 @@ MS = 1_000_000
 
 @pytest.fixture
 def timed(cairn, program):
-    binary = program("timed.c", f"-I{ROOT / 'include'}")
+    binary = program("time/timed.c", f"-I{ROOT / 'include'}")
 
     def run(mode, events, **options):
         result = cairn.run(binary, mode, flags=["--quiet", "-e", events], **options)

@@ -10,12 +10,12 @@ from support.chrome import read_chrome_export
 
 @pytest.fixture
 def arenas(program):
-    return program("arenas.c", f"-I{ROOT}/include")
+    return program("timeline/arenas.c", f"-I{ROOT}/include")
 
 
 @pytest.fixture
 def server(program):
-    return program("slow-leak-server.c")
+    return program("timeline/slow-leak-server.c")
 
 
 def section(text, heading):

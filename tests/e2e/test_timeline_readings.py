@@ -53,7 +53,7 @@ def add_track(image, kind, name, values, first=0):
 
 
 def test_brief_buffers_are_spikes_and_leave_the_cache_level(cairn, program):
-    run = cairn.run(program("spikes.c"))
+    run = cairn.run(program("timeline/spikes.c"))
     found = counters(cairn, run.profile)
     duration = found["heap"][-1][0]
     assert {value for _, value in found.get("held_buffer", [])} <= {0, MIB}
@@ -72,7 +72,7 @@ def test_brief_buffers_are_spikes_and_leave_the_cache_level(cairn, program):
 
 
 def test_only_a_profile_with_readings_has_a_rate(cairn, program):
-    run = cairn.run(program("spikes.c"))
+    run = cairn.run(program("timeline/spikes.c"))
     points = run.json()["timeline"]["points"]
     allocated = sum(point["bytes_per_second"] * (point["time_ns"] - before["time_ns"]) / 1e9
                     for before, point in zip(points, points[1:]))

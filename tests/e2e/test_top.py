@@ -33,7 +33,7 @@ class Terminal:
 
 @pytest.fixture
 def server(cairn, program):
-    command = cairn.command(program("server.c", *SERVER_FLAGS), "\x1b[2J", output="run")
+    command = cairn.command(program("attach/server.c", *SERVER_FLAGS), "\x1b[2J", output="run")
     with serving(command, cwd=cairn.folder) as running:
         running.tell("bk")
         yield running

@@ -40,7 +40,7 @@ def origin(run, function):
 @pytest.fixture
 def play(cairn, program):
     def run_scene(scene, flags=MEMCENTRIC, build=(), needs_perf=True, **options):
-        run = cairn.run(program("touches.c", *build), scene, flags=flags, **options)
+        run = cairn.run(program("touch/touches.c", *build), scene, flags=flags, **options)
         if needs_perf and "perf_event_paranoid" in run.stderr:
             pytest.skip("perf events are forbidden here")
         return run
@@ -160,8 +160,8 @@ def test_any_perf_event_with_an_address_is_attributed(play):
 
 
 def test_without_perf_residency_is_still_right_and_the_run_says_what_it_lacks(cairn, program):
-    command = cairn.command(program("touches.c"), "known", output="out", flags=MEMCENTRIC)
-    result = execute([program("perf-events.c"), *command], cwd=cairn.folder)
+    command = cairn.command(program("touch/touches.c"), "known", output="out", flags=MEMCENTRIC)
+    result = execute([program("perf/perf-events.c"), *command], cwd=cairn.folder)
     assert "not page_faults" in result.stderr and "kernel.perf_event_paranoid=2" in result.stderr
     assert untouched_pages(cairn.folded("out", "untouched_bytes")) == UNTOUCHED
     report = cairn.json("out")
@@ -209,8 +209,8 @@ def on_two_nodes(cairn, program, tmp_path):
         pytest.skip("needs a machine with one node")
 
     def run(refused):
-        command = cairn.command(program("touches.c"), "known", output="out", flags=MEMCENTRIC)
-        result = execute([*inside, program("refusing.c"), refused, *command], cwd=tmp_path)
+        command = cairn.command(program("touch/touches.c"), "known", output="out", flags=MEMCENTRIC)
+        result = execute([*inside, program("core/refusing.c"), refused, *command], cwd=tmp_path)
         if "perf_event_paranoid" in result.stderr:
             pytest.skip("perf events are forbidden here")
         nodes = {touch["node"] for entry in cairn.json("out")["touch"]

@@ -28,13 +28,13 @@ def growing(report):
 
 @pytest.mark.parametrize("scene", CULPRITS)
 def test_only_net_growth_counts_after_an_attach(cairn, program, scene):
-    report, _ = replace_while_attached(cairn, program("turnover.c"), scene, "MEMLEAK")
+    report, _ = replace_while_attached(cairn, program("timeline/turnover.c"), scene, "MEMLEAK")
     assert growing(report) == CULPRITS[scene]
 
 
 @pytest.mark.parametrize("scene", ["steady", "realloc", "half"])
 def test_only_net_growth_counts_in_a_sampled_heap(cairn, program, scene):
-    report, _ = replace_while_attached(cairn, program("turnover.c"), scene, SAMPLED)
+    report, _ = replace_while_attached(cairn, program("timeline/turnover.c"), scene, SAMPLED)
     assert growing(report) == CULPRITS[scene]
 
 
@@ -42,7 +42,8 @@ def test_only_net_growth_counts_in_a_sampled_heap(cairn, program, scene):
 @pytest.mark.parametrize("flags, usable", [((), 1000 + 24), (("-ljemalloc",), 1024 + 16),
                                            (("-l:libtcmalloc_minimal.so.4",), 1024 + 16)])
 def test_each_older_block_is_counted_once(cairn, program, event, flags, usable):
-    report, text = replace_while_attached(cairn, program("turnover.c", *flags), "steady", event, 20)
+    report, text = replace_while_attached(cairn, program("timeline/turnover.c", *flags), "steady",
+                                          event, 20)
     stats = report["stats"]
     assert (stats["older_frees"], stats["older_freed_bytes"]) == (2 * 200, 200 * usable)
     assert "older blocks freed" in text
@@ -51,7 +52,8 @@ def test_each_older_block_is_counted_once(cairn, program, event, flags, usable):
 @pytest.mark.parametrize("event", ["MEMLEAK", SAMPLED])
 @pytest.mark.parametrize("scene", ["steady", "half"])
 def test_only_net_growth_counts_in_a_forked_child(cairn, program, scene, event):
-    report = cairn.run(program("turnover.c"), scene, "fork", flags=["--quiet", "-e", event],
+    report = cairn.run(program("timeline/turnover.c"), scene, "fork",
+                       flags=["--quiet", "-e", event],
                        input=f"{ROUNDS}\n", env=SEED).json()
     assert growing(report) == CULPRITS[scene]
     freed = REPLACED * (9 + (1000 if scene == "steady" else 500))

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support import PROGRAMS, execute
 
-SOURCE = PROGRAMS / "twins.cpp"
+SOURCE = PROGRAMS / "symbols/twins.cpp"
 LINES = {name: number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
          for name in re.findall(r"line of (\w+)", text)}
 EITHER = "far_twin or near_twin (identical code)"

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import execute, raw
 
-SOURCE = "unlinked-plugins.c"
+SOURCE = "symbols/unlinked-plugins.c"
 FILE_PIECES = 110
 KERNEL = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
 

@@ -40,13 +40,13 @@ def assert_passes(cairn, run):
 
 @pytest.fixture
 def host(program):
-    return program("unseen-host.c", "-ldl")
+    return program("heap/unseen-host.c", "-ldl")
 
 
 @pytest.fixture
 def engine(program):
     """A stripped library with jemalloc hidden in it."""
-    return program("unseen-engine.c", *SHARED, "-s", installed(STATIC_JEMALLOC), "-lm",
+    return program("heap/unseen-engine.c", *SHARED, "-s", installed(STATIC_JEMALLOC), "-lm",
                    "-Wl,--exclude-libs,ALL")
 
 
@@ -54,13 +54,13 @@ def test_prefixed_jemalloc_in_a_stripped_program(cairn, program):
     names = "malloc calloc realloc free posix_memalign aligned_alloc memalign valloc".split()
     execute(["objcopy", *(f"--redefine-sym={name}=own_{name}" for name in names),
              installed(STATIC_JEMALLOC), cairn.folder / "prefixed.a"])
-    binary = program("unseen-host.c", "-DLINKED=own_malloc", cairn.folder / "prefixed.a", "-s",
+    binary = program("heap/unseen-host.c", "-DLINKED=own_malloc", cairn.folder / "prefixed.a", "-s",
                      "-lm", "-ldl")
     assert_unseen(cairn, cairn.run(binary, "", "", ""), "unseen-host", "jemalloc")
 
 
 def test_jemalloc_hidden_in_a_linked_library(cairn, program, engine):
-    binary = program("unseen-host.c", "-DLINKED=engine_allocate", engine, "-ldl")
+    binary = program("heap/unseen-host.c", "-DLINKED=engine_allocate", engine, "-ldl")
     assert_unseen(cairn, cairn.run(binary, "", "", ""), engine.name, "jemalloc")
 
 
@@ -83,7 +83,7 @@ def test_an_allocator_that_is_opened_late(cairn, host, engine, library, function
 
 
 def test_a_forked_child_is_marked_too(cairn, program, engine):
-    binary = program("unseen-host.c", "-DLINKED=engine_allocate", engine, "-ldl")
+    binary = program("heap/unseen-host.c", "-DLINKED=engine_allocate", engine, "-ldl")
     run = cairn.run(binary, "", "", "", "fork")
     processes = run.json()["processes"]
     assert len(processes) == 2
@@ -104,14 +104,14 @@ def test_the_allocator_that_supplies_malloc_is_seen(cairn, host, library):
 
 
 def test_mentioning_allocators_is_no_use_of_them(cairn, program):
-    binary = program("unseen-mentions.c")
+    binary = program("heap/unseen-mentions.c")
     run = cairn.run(binary, env={"G_SLICE": None})
     assert run.stdout == execute([binary], env={"G_SLICE": None}).stdout
     assert_passes(cairn, run)
 
 
 def test_only_a_new_namespace_is_unseen(cairn, program, host):
-    library = program("unseen-engine.c", *SHARED)
+    library = program("heap/unseen-engine.c", *SHARED)
     run = cairn.run(host, "namespace", library, "engine_allocate")
     assert_unseen(cairn, run, library.name, "dlmopen")
     assert_passes(cairn, cairn.run(host, "base", library, "-"))
@@ -121,7 +121,7 @@ def test_only_a_new_namespace_is_unseen(cairn, program, host):
 def build_rust(cairn, flags):
     if not shutil.which("rustc"):
         pytest.skip("rustc is not installed")
-    execute(["rustc", "--edition=2021", *flags.split(), PROGRAMS / "global-allocator.rs",
+    execute(["rustc", "--edition=2021", *flags.split(), PROGRAMS / "heap/global-allocator.rs",
              "-o", cairn.folder / "subject"])
     return cairn.folder / "subject"
 
@@ -153,13 +153,13 @@ def test_a_rust_library(cairn, host, allocator):
 @pytest.fixture
 def glib_user(program):
     installed("libgobject-2.0.so.0")
-    return program("glib-leaks.c", *SHARED, *GLIB)
+    return program("heap/glib-leaks.c", *SHARED, *GLIB)
 
 
 @pytest.mark.parametrize("how", ["linked", "lazy", "deep"])
 def test_glib_objects_are_lost_as_under_memcheck(cairn, program, host, glib_user, how):
     if how == "linked":
-        host = program("unseen-host.c", "-DLINKED=work", glib_user, "-ldl")
+        host = program("heap/unseen-host.c", "-DLINKED=work", glib_user, "-ldl")
     command = [host, how, glib_user, "work"]
     run = cairn.run(*command, env={"G_SLICE": None})
     assert run.inclusive("keep_list", "lost_bytes") == 0

@@ -32,7 +32,8 @@ def built(tmp_path_factory):
     commands = {"musl": ["musl-gcc"], "glibc": ["cc"],
                 "wrapper": ["musl-gcc", "-DWRAPPER", "-shared", "-fPIC"]}
     for name, compiler in commands.items():
-        execute([*compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}", HERE / "musl_guest.c",
+        execute([*compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}/common",
+                 HERE / "musl_guest.c",
                  "-o", folder / name])
     return {name: folder / name for name in commands}
 
@@ -118,7 +119,7 @@ def test_derived_rules_agree_with_a_compiler_s_tables(tmp_path):
     sources = ["os/linux/musl/ways_out.c", "os/linux/musl/x86_64.c", "arch/x86_64/calls.c",
                "arch/x86_64/call_targets.c", "unwind/cfi_find.c", "unwind/cfi_run.c"]
     execute(["cc", "-O2", "-D_GNU_SOURCE", f"-I{runtime.parent}", f"-I{runtime}/arch/x86_64",
-             f"-I{ROOT}/include", f"-I{PROGRAMS}", HERE / "rules-oracle.c",
+             f"-I{ROOT}/include", f"-I{PROGRAMS}/common", HERE / "rules-oracle.c",
              *(runtime / source for source in sources), "-o", tmp_path / "oracle", "-ldl"])
     for line in execute([tmp_path / "oracle", "libz.so.1"]).stdout.splitlines():
         right, wrong, none = map(int, line.split())

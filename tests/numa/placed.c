@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "../programs/site.h"
+#include "../programs/common/site.h"
 
 enum { PAGE = 4096, PAGES = 1024 };
 

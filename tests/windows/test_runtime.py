@@ -8,7 +8,7 @@ import pytest
 from wine import ROOT, Cairn, execute, windows_path
 
 Build = Callable[..., Path]
-SITE = f"-I{ROOT}/tests/programs"
+SITE = f"-I{ROOT}/tests/programs/common"
 
 
 def under(function: str, stacks: Counter[str]) -> int:

@@ -18,11 +18,11 @@ import {
 } from './support.js';
 
 pageTest('names stay text in every view', async (page) => {
-    const program = cairn.compile('tests/programs/page-names.c');
+    const program = cairn.compile('tests/programs/report/page-names.c');
     const markup = '=</script><img src=x onerror=alert(2)>';
     // The same length as the name that it replaces, in the symbols and the debug information.
     const placeholder = 'v'.repeat(markup.length + 5);
-    cairn.compile('tests/programs/page-names.c', `-Dvictim=${placeholder}`);
+    cairn.compile('tests/programs/report/page-names.c', `-Dvictim=${placeholder}`);
     const file = join(cairn.folder, program);
     writeFileSync(
         file,

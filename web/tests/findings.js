@@ -3,7 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cairn, expectFigures, expectTexts, json, lazy, pageTest, texts } from './support.js';
 
-const owners = lazy(() => cairn.compile('tests/programs/owners.c', '-fno-optimize-sibling-calls'));
+const owners = lazy(() =>
+    cairn.compile('tests/programs/leaks/owners.c', '-fno-optimize-sibling-calls'),
+);
 const leaky = lazy(() => cairn.run([owners()]));
 
 pageTest('a leak names what hangs from its owner', async (page) => {
@@ -32,7 +34,7 @@ pageTest('suppressed leaks leave the totals and the findings', async (page) => {
 });
 
 pageTest('the totals give the largest peak, and the memory outside the heap', async (page) => {
-    const program = cairn.compile('tests/programs/outside.c');
+    const program = cairn.compile('tests/programs/resident/outside.c');
     const profile = cairn.run([
         'sh',
         '-c',
@@ -51,7 +53,7 @@ pageTest('the totals give the largest peak, and the memory outside the heap', as
 });
 
 pageTest('the largest sampled peak has the margin of its own process', async (page) => {
-    const program = cairn.compile('tests/programs/outside.c');
+    const program = cairn.compile('tests/programs/resident/outside.c');
     const profile = cairn.run(
         ['sh', '-c', `for i in 1 2 3; do ${program} trimmed; done`],
         ['-e', 'MEMLEAK@512K'],
@@ -63,7 +65,7 @@ pageTest('the largest sampled peak has the margin of its own process', async (pa
 });
 
 pageTest('memory outside an empty heap leads to the resident view', async (page) => {
-    const profile = cairn.run([cairn.compile('tests/programs/outside.c'), 'no-heap']);
+    const profile = cairn.run([cairn.compile('tests/programs/resident/outside.c'), 'no-heap']);
     await page.goto(cairn.page('report', profile));
     await page.click('#outside');
     await page.waitForSelector('#resident-end');

@@ -133,7 +133,7 @@ pageTest('wrappers are folded unless that is turned off', async (page) => {
 pageTest("a plugin's ratios and maxima are not added up", async (page) => {
     const plugin = cairn.compile('examples/plugins/mutex_wait.c', '-shared', '-fPIC');
     const waits = cairn.run(
-        [cairn.compile('tests/programs/contended.c')],
+        [cairn.compile('tests/programs/plugins/contended.c')],
         ['--plugin', plugin, '-e', 'mutexwait'],
     );
     const { totals, metrics } = json(waits);

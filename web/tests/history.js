@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cairn, eachView, expectFigures, json, lazy, pageTest, texts } from './support.js';
 
 const MIB = 1 << 20;
-const spikes = lazy(() => cairn.compile('tests/programs/spikes.c'));
+const spikes = lazy(() => cairn.compile('tests/programs/timeline/spikes.c'));
 const profile = lazy(() => cairn.run([spikes()]));
 
 /** The corners of a shape in the main chart, as [x, y]. */
@@ -49,7 +49,7 @@ pageTest('a process that calls exec is resident once, as in --json', async (page
 });
 
 pageTest('every view of a comparison says that a run crashed', async (page) => {
-    const endings = cairn.compile('tests/programs/endings.c');
+    const endings = cairn.compile('tests/programs/launch/endings.c');
     const [whole, short, crashed] = [
         ['1000', '0'],
         ['6', '0'],

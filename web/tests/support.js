@@ -31,7 +31,7 @@ export function folded(profile, metric, keep) {
         .reduce((sum, [, path, value]) => sum + (keep(path.split(';')) ? Number(value) : 0), 0);
 }
 
-export const program = lazy(() => cairn.compile('tests/programs/page.c'));
+export const program = lazy(() => cairn.compile('tests/programs/report/page.c'));
 export const profile = lazy(() => cairn.run([program()]));
 export const address = lazy(() => cairn.page('report', profile(), '--source'));
 

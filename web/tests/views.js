@@ -74,7 +74,7 @@ pageTest('functions sort, and their callers and callees add up', async (page) =>
 });
 
 pageTest('lines have their figures, and their text only on request', async (page) => {
-    const source = readFileSync(`${ROOT}/tests/programs/page.c`, 'utf8').split('\n');
+    const source = readFileSync(`${ROOT}/tests/programs/report/page.c`, 'utf8').split('\n');
     const line = source.findIndex((text) => text.includes('/* the rows */')) + 1;
     await page.goto(`${address()}#view=source&metric=alloc_bytes`);
     await expectFigures(page, `#line-${line}`, [5 * MIB, 5 * MIB]);

@@ -9,7 +9,7 @@ from .commands import PROGRAMS, background, execute
 
 LEAK_BYTES = 50 * 100000
 LEAK_LINE = next(number for number, line
-                 in enumerate((PROGRAMS / "ranks.c").read_text().splitlines(), 1)
+                 in enumerate((PROGRAMS / "jobs/ranks.c").read_text().splitlines(), 1)
                  if "/* the leak */" in line)
 
 # Shared memory between the ranks, and loopback for the launcher's own traffic.

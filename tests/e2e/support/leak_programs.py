@@ -160,7 +160,7 @@ class Program:
             other in reach[block] for other in self.lost if block in reach[other])})
 
     def source(self):
-        includes = ['#include "generated.h"'] + ["#include <mimalloc.h>"] * (
+        includes = ['#include "leaks/generated.h"'] + ["#include <mimalloc.h>"] * (
             self.allocator == "mimalloc")
         everything = self.function(self.steps)
         main = f"int main(void) {{ run_deep({everything}); {self.random.choice(ENDINGS)} }}"

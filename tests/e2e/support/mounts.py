@@ -58,7 +58,7 @@ def mounted(cairn, program, kind):
                 "btrfs-progs and loop devices")
     if "fuse" in kind:
         require(Path("/usr/include/fuse3").exists() and Path("/dev/fuse").exists(), "libfuse 3")
-        server = program("direct-io-mount.c", "-lfuse3")
+        server = program("profile/direct-io-mount.c", "-lfuse3")
     script = "mkdir layers disk; mount -t tmpfs none /dev/shm; " + RECIPES[kind]
     with background(["unshare", "--mount", "sh", "-ec", script, server],
                     cwd=cairn.folder) as holder:

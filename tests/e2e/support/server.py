@@ -1,4 +1,4 @@
-"""tests/programs/server.c, running."""
+"""tests/programs/attach/server.c, running."""
 import contextlib
 import subprocess
 from pathlib import Path

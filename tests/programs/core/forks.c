@@ -1,7 +1,7 @@
 /* Forks 200 children, each of which allocates once. */
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 int main(void) {
     for (int i = 0; i < 200; i++) {

@@ -1,5 +1,5 @@
 /* With -DSTUB, the library of empty calls that HPCToolkit's users link; otherwise such a user. */
-#include "site.h"
+#include "../common/site.h"
 
 #ifdef STUB
 void hpctoolkit_sampling_start(void) {}

@@ -1,5 +1,5 @@
 /* locks-memory FLAGS: calls mlockall, and tells what that did to mappings of its own. */
-#include "paths.h"
+#include "../common/paths.h"
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "paths.h"
+#include "../common/paths.h"
 
 enum { RAISES_ONCE = 1111, RAISES_AGAIN = 2222, NESTING = 5, TURNS = 14 };
 void *__libc_malloc(size_t size);

@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static unsigned action = SECCOMP_RET_ERRNO | EPERM;
 

@@ -1,6 +1,6 @@
 /* restricts-early seccomp|mlockall|both: a library does that from its constructor, which runs
  * before cairn's. The filter refuses mlockall. */
-#include "site.h"
+#include "../common/site.h"
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

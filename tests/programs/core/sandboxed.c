@@ -1,6 +1,6 @@
 /* sandboxed MODE CALLS [COMMAND...]: works under a seccomp filter that kills for CALLS, which are
  * separated by commas. If they start with '+', it kills for all others instead. */
-#include "paths.h"
+#include "../common/paths.h"
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <seccomp.h>

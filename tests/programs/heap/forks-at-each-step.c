@@ -1,6 +1,6 @@
 /* A handler forks before each instruction of the first allocation from a new site, and
  * each child returns into the interrupted call. x86's trap flag does the stepping. */
-#include "site.h"
+#include "../common/site.h"
 #include <errno.h>
 #include <signal.h>
 #include <string.h>

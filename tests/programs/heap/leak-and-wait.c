@@ -1,5 +1,5 @@
 /* Leaks, runs its argument as a shell command if there is one, and leaks again. */
-#include "site.h"
+#include "../common/site.h"
 
 SITE void leak_before(void) { keep(malloc(1000)); }
 SITE void leak_after(void) { keep(malloc(234)); }

@@ -1,7 +1,7 @@
 /* model SEED THREADS: random allocator calls on blocks that all threads share. It keeps its own
  * books, and prints them as "SITE METRIC VALUE". The peak and the temporary blocks are printed for
  * one thread only, since with more they depend on scheduling. */
-#include "site.h"
+#include "../common/site.h"
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>

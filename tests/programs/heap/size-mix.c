@@ -1,7 +1,7 @@
 /* Paths with known totals, from tiny blocks to ones far above any period, in a fixed rhythm. */
 #include <pthread.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { ROUNDS = 4000 };
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { THREADS = 4, PLACES = 50021, SWAPS = 100000 };
 

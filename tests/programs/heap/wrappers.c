@@ -1,5 +1,5 @@
 /* Every block comes from a wrapper, as in most C programs. */
-#include "site.h"
+#include "../common/site.h"
 
 static SITE void *xmalloc(size_t size) {
     void *block = keep(malloc(size));

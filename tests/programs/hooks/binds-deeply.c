@@ -1,7 +1,7 @@
 /* binds-deeply LIBRARY ARGUMENTS...: loads the library with RTLD_DEEPBIND, and runs its main.
  * With -DWRAPPER, it is a library that wraps prctl. With -DBY_HANDLE, it is an object for the
  * linker's --wrap=prctl, which takes the function from libc's own handle. */
-#include "site.h"
+#include "../common/site.h"
 #include <dlfcn.h>
 
 #ifdef WRAPPER

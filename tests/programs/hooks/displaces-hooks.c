@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void *own_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset) {
     return (void *)syscall(SYS_mmap, at, size, protection, flags, fd, offset);

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <threads.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static sem_t ready;
 

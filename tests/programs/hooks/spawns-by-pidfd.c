@@ -4,7 +4,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 __typeof__(posix_spawn) pidfd_spawnp __attribute__((weak));
 

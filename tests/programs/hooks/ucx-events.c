@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { VM_UNMAPPED = 1 << 17, THREADS = 4, ROUNDS = 500, SIZE = 1 << 20 };
 

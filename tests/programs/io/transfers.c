@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static char bytes[70000];
 static struct iovec parts[] = {{bytes, 100}, {bytes + 100, 23}};

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { POOL_BYTES = 8 << 20, THREADS = 4, ROUNDS = 5000 };
 

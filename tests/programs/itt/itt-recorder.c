@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { OWN_SIZE = 7777, TABLE_OFFSET = 120 };
 

@@ -1,5 +1,5 @@
 /* Runs five OpenMP regions on three threads, with no instrumentation of its own. */
-#include "site.h"
+#include "../common/site.h"
 
 SITE static void relax(void) {
 #pragma omp parallel num_threads(3)

@@ -1,7 +1,7 @@
 // Allocates inside a TBB algorithm, with no instrumentation of its own.
 #include <tbb/parallel_for.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 SITE static void body() { keep(malloc(1000)); }
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { THREADS = 4, CALLS = 500, SLOTS = 16, LINE = 128 };
 

@@ -5,7 +5,7 @@
 #include <mpi.h>
 #endif
 
-#include "site.h"
+#include "../common/site.h"
 
 void *volatile held;
 

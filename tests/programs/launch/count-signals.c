@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void tell(int number) {
     char line[] = {(char)('0' + number / 10), (char)('0' + number % 10), '\n'};

@@ -14,7 +14,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "busy-threads.h"
+#include "../common/busy-threads.h"
 
 enum { HOUR_MS = 3600000 };
 

@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "busy-threads.h"
+#include "../common/busy-threads.h"
 
 enum { NOBODY = 65534, HOUR_MS = 3600000, WAYS_TO_WAIT = 9 };
 

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { SLOTS = 256, STACK_SIZE = 512 << 10, MAPPING_SIZE = 2 << 20 };
 typedef volatile uintptr_t slot;

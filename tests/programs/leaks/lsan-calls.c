@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 #ifdef STRONG
 #define IMPORTED

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 void *volatile kept;
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void *volatile global;
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void *scratch[200];
 

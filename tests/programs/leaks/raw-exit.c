@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 SITE static void lose(void) {
     char padding[16 << 10];

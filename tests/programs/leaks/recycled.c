@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { PAGE = 4096 };
 static const size_t sizes[] = {1, 8, 24, 25, 57, 72, 73, 200, 1000, 4040, 4041, 4096, 30000};

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { PAGE = 4096, MASK = 0x55555555 };
 

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <stdint.h>
 
+#include "../common/site.h"
 #include "cairn/cairn.h"
-#include "site.h"
 
 static volatile uintptr_t global;
 

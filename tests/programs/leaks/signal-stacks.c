@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { STACK_SIZE = 128 << 10, AUTODISARM = (int)(1U << 31) };
 static char static_stack[STACK_SIZE];

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { PAGES = 2048, PAGE = 4096, OWNERS = 5, MOVER = 4 };
 enum { FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED };

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void set_mask(unsigned long mask) {
 #ifdef __x86_64__

@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "../../include/cairn/cairn.h"
-#include "site.h"
+#include "../../../include/cairn/cairn.h"
+#include "../common/site.h"
 
 static void in_thread(void *(*routine)(void *), intptr_t argument) {
     pthread_t thread;

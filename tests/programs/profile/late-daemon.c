@@ -1,7 +1,7 @@
 /* late-daemon STOPS: exits while a daemon is held at a system call in its first malloc. That is
  * after STOPS entries and returns. The daemon goes on at the end of the input, and is
  * killed, so that it cannot move its own file. */
-#include "site.h"
+#include "../common/site.h"
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>

@@ -1,5 +1,5 @@
 /* Allocates one block early, and then on enough paths to need megabytes of profile. */
-#include "paths.h"
+#include "../common/paths.h"
 
 static SITE void early_block(void) { keep(malloc(4321)); }
 

@@ -1,6 +1,6 @@
 /* witnessed FILE STEPS: two threads allocate on ever new paths. FILE, three zeroed 64-bit words,
  * shows an outsider the process id and how many blocks each thread has finished allocating. */
-#include "paths.h"
+#include "../common/paths.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 struct node {
     struct node *next;

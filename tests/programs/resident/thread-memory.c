@@ -16,7 +16,7 @@ void store(void *block) { slot = block; }
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { PAGE = 4096, MIB = 1 << 20, THREADS = 6, BLOCKS = 150000, BLOCK_SIZE = 1000 };
 enum { GUARD_INSTALL = 102 };

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { STACK = 256 << 10, PATTERN = 0x5a };
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "site.h"
+#include "../common/site.h"
 
 int static_table[100];
 

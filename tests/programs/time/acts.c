@@ -1,7 +1,7 @@
 /* Computes, sleeps and computes again, for 100 ms each. */
 #include <time.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 static void spin_until(long ms) {
     struct timespec used = {0};

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "burn.h"
+#include "../common/burn.h"
 
 enum { US = 1000, MS = 1000000, FRAMES = 400 };
 

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-#include "burn.h"
+#include "../common/burn.h"
 
 static volatile sig_atomic_t caught;
 static void count(int number) { caught += number != 0; }

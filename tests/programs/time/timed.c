@@ -10,8 +10,8 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "asleep.h"
-#include "burn.h"
+#include "../common/asleep.h"
+#include "../common/burn.h"
 #include "cairn/cairn.h"
 
 static void tell(const char *name, int64_t ns) {

@@ -2,7 +2,7 @@
 #include <cairn/cairn.h>
 #include <string.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { ARENA_BYTES = 1 << 20, SLOTS = 20000, STEPS = 200000 };
 

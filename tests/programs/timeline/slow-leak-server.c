@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 enum { CACHE_SLOTS = 25600, ENTRY_BYTES = 4096, SESSION_BYTES = 64, IN_FLIGHT = 64 };
 enum { LEAK_BYTES_PER_SECOND = 1024, CACHE_PATH_BITS = 12, MOST_STORES_A_TURN = 128 };

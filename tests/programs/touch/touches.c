@@ -10,7 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
 enum { LARGEST_PAGE = 64 << 10, HUGE_PAGE = 2 << 20 };

@@ -1,7 +1,7 @@
 /* An allocator to preload after libcairn.so. It asks libunwind for the stack of every allocation
  * that reaches it, and counts them by stack in $ORACLE_DIR/PID. For one thread and no fork. */
 #define UNW_LOCAL_ONLY
-#include "site.h"
+#include "../common/site.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <libunwind.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "site.h"
+#include "../common/site.h"
 
 typedef void callback(void);
 void framed(callback *next), frameless(callback *next), no_call(callback *next);

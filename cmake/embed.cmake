@@ -1,4 +1,4 @@
-# A script: writes OUTPUT, a C file that holds the files of FOLDER (see src/views/html/assets.h).
+# A script: writes OUTPUT, a C file that holds the files of FOLDER (see src/report/html/assets.h).
 file(GLOB files ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js)
 set(arrays "")
 set(rows "")
@@ -10,5 +10,5 @@ foreach(file ${files})
     string(APPEND arrays "static const unsigned char ${identifier}[] = {${bytes}0};\n")
     string(APPEND rows "    {\"${name}\", ${identifier}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"views/html/assets.h\"\n${arrays}"
+file(WRITE ${OUTPUT} "#include \"report/html/assets.h\"\n${arrays}"
                      "const struct asset page_assets[] = {\n${rows}    {0, 0}};\n")

@@ -16,7 +16,8 @@ else()
 endif()
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
-     src/runtime/core/*.c src/runtime/unwind/*.c src/runtime/sources/*.c src/runtime/os/linux/*.c
+     src/runtime/os/linux/*.c src/runtime/profile/*.c src/runtime/unwind/*.c src/runtime/core/*.c
+     src/runtime/sources/*.c src/runtime/hooks/linux/*.c src/runtime/attach/*.c
      ${runtime_arch}/*.c ${runtime_arch}/*.S)
 list(FILTER runtime_sources EXCLUDE REGEX "/os/linux/(glibc|musl)/[^/]*$")
 file(GLOB libc_sources CONFIGURE_DEPENDS ${runtime_libc}/*.c)

@@ -5,6 +5,7 @@ set(runtime_arch ${runtime}/arch/${CMAKE_SYSTEM_PROCESSOR})
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
      ${runtime}/core/*.c ${runtime}/unwind/*.c ${runtime}/os/windows/*.c ${runtime}/os/windows/*.S
+     ${runtime}/profile/*.c ${runtime}/hooks/windows/*.c
      ${runtime}/sources/heap/*.c ${runtime}/sources/leaks/*.c)
 # These are about ELF, glibc or calls from the program. os/windows has what takes their place.
 list(FILTER runtime_sources EXCLUDE REGEX

@@ -10,15 +10,16 @@ foreach(dll ${library_dlls})
 endforeach()
 
 set(tool_sources)
-foreach(folder base store model views export cli symbols/os launch/os)
+foreach(folder base store model report features export cli symbols/os launch/os)
     file(GLOB_RECURSE found CONFIGURE_DEPENDS src/${folder}/*.c)
     list(APPEND tool_sources ${found})
 endforeach()
-list(FILTER tool_sources EXCLUDE REGEX "/src/([a-z]+/os/linux|views/top)/|/src/export/pprof\\.c$")
+list(FILTER tool_sources EXCLUDE REGEX "/src/([a-z]+/os/linux|features/top)/|/src/export/pprof\\.c$")
 list(FILTER tool_sources EXCLUDE REGEX "/src/cli/(attach|events|live|snapshot|top|[a-z]*_?main)\\.c$")
-foreach(file symbols/batch symbols/demangle symbols/die symbols/lines symbols/linkage
-        symbols/names symbols/names_file symbols/outline symbols/source_version symbols/symbol
-        symbols/twins symbols/unit symbols/unit_twins launch/events launch/output launch/periods)
+foreach(file symbols/batch symbols/demangle symbols/dwarf/die symbols/dwarf/lines symbols/linkage
+        symbols/names symbols/names_file symbols/dwarf/outline symbols/source_version symbols/symbol
+        symbols/twins symbols/dwarf/unit symbols/dwarf/unit_twins launch/events/events
+        launch/run/output launch/events/periods)
     list(APPEND tool_sources src/${file}.c)
 endforeach()
 

@@ -1,9 +1,9 @@
 /* attach.c: cairn attach. */
-#include "launch/attach.h"
+#include "launch/attach/attach.h"
 
 #include "base/text.h"
 #include "cli/live.h"
-#include "launch/events.h"
+#include "launch/events/events.h"
 
 static const struct option_spec options[] = {
     {"duration", 'd', "TIME", "detach after this long, such as 30s or 5min", false, NULL},

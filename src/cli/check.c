@@ -6,8 +6,8 @@
 #include "base/output.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "features/check/text.h"
 #include "model/notices.h"
-#include "views/check.h"
 
 #define GENERATE "gen-suppressions"
 

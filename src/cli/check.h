@@ -1,7 +1,7 @@
 /* check.h: what `cairn check` shares with `cairn run --check`. */
 #pragma once
 #include "cli/input.h"
-#include "model/check.h"
+#include "features/check/check.h"
 
 extern const struct option_spec check_options[];
 

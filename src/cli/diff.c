@@ -1,10 +1,10 @@
 /* diff.c: cairn diff. */
-#include "views/diff.h"
+#include "features/diff/text.h"
 
 #include "base/text.h"
 #include "cli/input.h"
 #include "model/notices.h"
-#include "views/html.h"
+#include "report/html/html.h"
 
 static const struct option_spec options[] = {
     {"metric", 'm', "METRIC", "compare only this figure, at more length", false, NULL},

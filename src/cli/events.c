@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "launch/events.h"
-#include "launch/perf.h"
-#include "views/screen.h"
+#include "launch/events/events.h"
+#include "launch/events/perf.h"
+#include "report/text/screen.h"
 
 enum { INDENT = 24, PAGE_FAULTS = 2 };
 

@@ -1,8 +1,8 @@
 #include "cli/input.h"
 
-#include "model/naming.h"
-#include "model/suppressed.h"
-#include "views/report.h"
+#include "features/leaks/suppress.h"
+#include "model/attribution/naming.h"
+#include "report/report.h"
 
 const struct option_spec filter_options[] = {
     [FILTER_PROCESS] = {"process", 'p', "PID|NAME",

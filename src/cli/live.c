@@ -6,7 +6,7 @@
 
 #include "base/quantity.h"
 #include "launch/clock.h"
-#include "launch/running.h"
+#include "launch/monitor/running.h"
 
 const struct option_alias live_aliases[] = {{"--interval", "--every"}, {0}};
 

@@ -1,7 +1,7 @@
 /* merge.h: the merge command, which cairn-mpi runs with a team. */
 #pragma once
 #include "cli/command.h"
-#include "model/merged/reduce.h"
+#include "model/merge/reduce.h"
 
 extern const struct command command_merge;
 

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/merge.h"
-#include "launch/ranks.h"
+#include "launch/run/ranks.h"
 
 enum { PIECE = 1 << 30 }; /* MPI counts in ints */
 

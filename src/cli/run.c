@@ -4,14 +4,14 @@
 #include "cli/check.h"
 #include "cli/command.h"
 #include "cli/events.h"
-#include "cli/run_check.h"
-#include "cli/run_control.h"
-#include "cli/run_examples.h"
-#include "cli/run_hpcrun.h"
-#include "launch/events.h"
-#include "launch/itt.h"
-#include "launch/launch.h"
-#include "launch/program.h"
+#include "cli/run/check.h"
+#include "cli/run/control.h"
+#include "cli/run/examples.h"
+#include "cli/run/hpcrun.h"
+#include "launch/events/events.h"
+#include "launch/events/itt.h"
+#include "launch/run/launch.h"
+#include "launch/run/program.h"
 
 static bool read_events(const struct arguments *arguments, char **events, struct error *err) {
     const char *given;

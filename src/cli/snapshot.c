@@ -1,5 +1,5 @@
 /* snapshot.c: cairn snapshot. */
-#include "launch/snapshot.h"
+#include "launch/monitor/snapshot.h"
 
 #include "cli/live.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/units.h"
-#include "model/timeline.h"
+#include "features/timeline/timeline.h"
 
 const struct option_spec time_range_options[] = {
     {"from", 0, "TIME", "start growth and the timeline here: 30s, 5min, 25%, or a phase or marker",

@@ -1,5 +1,5 @@
 /* top.c: cairn top. */
-#include "views/top/top.h"
+#include "features/top/top.h"
 
 #include "cli/live.h"
 #include "launch/clock.h"

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "export/export.h"
-#include "model/folding.h"
-#include "model/timeline.h"
-#include "model/trace.h"
-#include "views/json.h"
+#include "features/time/trace.h"
+#include "features/timeline/timeline.h"
+#include "model/attribution/folding.h"
+#include "report/json.h"
 
 enum {
     SHARES = 8,

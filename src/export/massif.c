@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "export/figures.h"
-#include "model/timeline.h"
+#include "features/timeline/timeline.h"
 
 /* Massif's own deepest tree; and its readers recurse. */
 enum { DEEPEST = 200, SMALLEST_SHARE = 1000 };

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "export/figures.h"
-#include "views/json.h"
+#include "report/json.h"
 
 static void put_string(FILE *out, const char *text) {
     json_t *string = json_text(text);

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "export/figures.h"
-#include "model/naming.h"
-#include "views/screen.h"
+#include "model/attribution/naming.h"
+#include "report/text/screen.h"
 
 enum { WIDTH = 1200, MARGIN = 10, TOP = 54, ROW = 18, MOST_ROWS = 500 };
 static const double NARROWEST = 0.5, LETTER = 6.7;

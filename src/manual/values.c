@@ -1,6 +1,6 @@
 /* values.c: what a shell can offer in place of each placeholder of the help. */
-#include "launch/events.h"
-#include "launch/perf.h"
+#include "launch/events/events.h"
+#include "launch/events/perf.h"
 #include "manual/manual.h"
 
 /* A profile declares its own metrics, but reading a large one at each Tab would be slow. So these

@@ -3,8 +3,8 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "model/naming.h"
-#include "model/pools.h"
+#include "model/attribution/naming.h"
+#include "model/load/merged_file.h"
 
 static bool matches(const char *pattern, const char *name) {
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;

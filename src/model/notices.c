@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/losses.h"
-#include "model/pools.h"
+#include "features/leaks/losses.h"
+#include "model/load/merged_file.h"
 #include "store/jit.h"
 
 enum { MOST_COMPLAINTS = 20 };

@@ -6,7 +6,7 @@
 #include "format/counters.h"
 #include "format/merged.h"
 #include "model/formula.h"
-#include "model/tree.h"
+#include "model/labelled_tree.h"
 #include "symbols/names.h"
 
 /* Synthetic frames for figures whose path is empty, or could not be read. */

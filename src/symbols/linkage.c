@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/pool.h"
+#include "symbols/strings.h"
 
 /* A linker can fold a thousand functions into one. */
 enum { MAX_ALIASES_KEPT = 32 };

@@ -3,14 +3,14 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/allocator_calls.h"
-#include "symbols/debug_file.h"
-#include "symbols/folded.h"
+#include "symbols/dwarf/sections.h"
+#include "symbols/dwarf/split_unit.h"
+#include "symbols/elf/allocator_calls.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/folded.h"
+#include "symbols/elf/libc_code.h"
+#include "symbols/elf/symtab.h"
 #include "symbols/held.h"
-#include "symbols/libc_code.h"
-#include "symbols/sections.h"
-#include "symbols/split_unit.h"
-#include "symbols/symtab.h"
 #include "symbols/system_calls.h"
 
 struct unit_range {

@@ -1,7 +1,7 @@
 /* object.h: one binary's files on this machine, kept open so that later lookups are cheap.
  * Only object_search_unit may run on several threads at once, each with its own lane. */
 #pragma once
-#include "symbols/unit.h"
+#include "symbols/dwarf/unit.h"
 
 enum { MAX_LANES = 8 };
 

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "symbols/cursor.h"
+#include "symbols/dwarf/cursor.h"
 #include "symbols/md5.h"
 
 enum { LARGEST_SOURCE = 32 << 20, LARGEST_READ_IN_A_RUN = 1 << 20 };

@@ -3,8 +3,8 @@
  * among which the call site's debug information may choose, and a joint answer for when it does
  * not. */
 #pragma once
-#include "symbols/pool.h"
 #include "symbols/query.h"
+#include "symbols/strings.h"
 
 /* Names the query's aliases, and sets `may_be_shared` if they could be different functions. */
 void twins_prepare(struct query *query, struct interned *strings);

@@ -9,7 +9,7 @@ from support import ROOT, execute
     ("src/chaos/a.c", "#if !__GLIBC_PREREQ(2, 34)", 1),
     ("include/cairn/a.h", "#ifndef MADV_COLLAPSE", 1),
     ("src/runtime/os/linux/a.c", "#ifdef __GLIBC__", 0),
-    ("src/launch/remote/arch/a.c", "#ifdef __x86_64__", 0),
+    ("src/launch/attach/arch/a.c", "#ifdef __x86_64__", 0),
     ("include/cairn/a.h", "#ifndef CAIRN_A_H /* on Linux too */", 0),
     ("src/model/a.c", "#if defined(__clang__) || __has_attribute(cold)", 0),
 ])

@@ -6,11 +6,11 @@
 #include <zlib.h>
 
 #include "export/export.h"
-#include "model/merged/merged.h"
-#include "model/pools.h"
-#include "views/findings.h"
-#include "views/html.h"
-#include "views/json.h"
+#include "model/load/merged_file.h"
+#include "model/merge/merged.h"
+#include "report/findings.h"
+#include "report/html/html.h"
+#include "report/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

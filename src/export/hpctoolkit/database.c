@@ -7,7 +7,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
-#include "views/json.h"
+#include "report/json.h"
 
 enum { META, BY_THREAD_FILE, BY_CONTEXT_FILE, PRESENTATION, FILE_COUNT };
 static const char *const file_names[FILE_COUNT] = {"meta.db", "profile.db", "cct.db",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/core/counters.h"
+#include "runtime/profile/counters.h"
 
 enum { SMALLEST_CHUNK = 512 << 10, LARGEST_CHUNK = 16 << 20, HUGE_PAGES_FROM = 2 << 20 };
 

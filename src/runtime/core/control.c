@@ -1,15 +1,15 @@
 #include "runtime/core/control.h"
 
 #include "format/fraction.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/log.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/state.h"
-#include "runtime/core/storage.h"
-#include "runtime/core/tree.h"
 #include "runtime/os/os.h"
+#include "runtime/profile/call_tree.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/log.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 struct control control;

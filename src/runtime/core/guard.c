@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "runtime/core/control.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
+#include "runtime/profile/counters.h"
 
 static uintptr_t generation = PASS_IDLE + 2;
 

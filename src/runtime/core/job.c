@@ -1,7 +1,7 @@
 #include "runtime/core/job.h"
 
-#include "runtime/core/storage.h"
 #include "runtime/os/os.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 static struct job_place place;

@@ -1,10 +1,10 @@
 #include "runtime/core/plugins.h"
 
 #include "runtime/core/arena.h"
-#include "runtime/core/log.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/plugins.h"
+#include "runtime/profile/log.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 #include "runtime/unwind/modules.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/core/random.h"
 
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/modules.h"
 #include "runtime/os/os.h"
+#include "runtime/profile/storage.h"
 
 static struct {
     uint64_t seed;

@@ -2,14 +2,14 @@
 
 #include "runtime/core/arena.h"
 #include "runtime/core/control.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/log.h"
 #include "runtime/core/plugins.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/state.h"
-#include "runtime/core/storage.h"
 #include "runtime/core/threads.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/log.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 enum { MOST_EVENTS = 64 };

@@ -3,7 +3,7 @@
 #include "format/trace.h"
 #include "runtime/core/arena.h"
 #include "runtime/core/job.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 enum { DEFAULTED_SETTINGS = 6, MOST_ARGUMENT_BYTES = 4096, OWN_ROOM = 16 << 10 };

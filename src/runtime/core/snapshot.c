@@ -4,9 +4,9 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/copy.h"
 #include "runtime/os/staging.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 enum { LONGEST_LABEL = 64, MOST_SNAPSHOTS = 1 << 20 };

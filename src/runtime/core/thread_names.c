@@ -1,9 +1,9 @@
 #include "runtime/core/thread_names.h"
 
 #include "runtime/core/lock.h"
-#include "runtime/core/log.h"
 #include "runtime/core/process.h"
 #include "runtime/core/threads.h"
+#include "runtime/profile/log.h"
 #include "runtime/text.h"
 
 struct naming {

@@ -1,14 +1,14 @@
 #include "runtime/core/threads.h"
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/log.h"
 #include "runtime/core/random.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/state.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/log.h"
+#include "runtime/profile/storage.h"
 
 enum { DEFAULT_SEPARATE = 256, PROBES_FOR_THE_DEAD = 8 };
 

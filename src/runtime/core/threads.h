@@ -1,8 +1,8 @@
 /* threads.h: what the runtime keeps for each thread. A dead thread's state goes to a new one. */
 #pragma once
 #include "runtime/core/registry.h"
-#include "runtime/core/sites.h"
-#include "runtime/unwind/recall.h"
+#include "runtime/profile/sites.h"
+#include "runtime/unwind/stack_cache.h"
 
 enum { MOST_LOGICAL_FRAMES = 256 };
 

@@ -5,7 +5,7 @@
 #include "runtime/core/arena.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/unwind/saved_names.h"
 
 enum { BUCKET_BITS = 8, FEWEST_FRAME_BITS = 6, MOST_FRAME_BITS = 14, CODE_PER_TREE = 4096 };

@@ -4,7 +4,7 @@
 
 #include "format/hash.h"
 #include "format/names.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 
 /* A file that merely may be deleted usually is not, so little is spent on it. One that is unlinked
  * has no other source. */

@@ -4,7 +4,7 @@
 #include "runtime/unwind/scan.h"
 
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/unwind/calls.h"
 
 enum {

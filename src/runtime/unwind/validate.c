@@ -1,10 +1,10 @@
 #include "runtime/unwind/validate.h"
 
-#include "runtime/core/counters.h"
-#include "runtime/core/log.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
-#include "runtime/core/tree.h"
+#include "runtime/profile/call_tree.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/log.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 #include "runtime/unwind/calls.h"
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/tree.h"
+#include "runtime/profile/call_tree.h"
+#include "runtime/profile/counters.h"
 #include "runtime/unwind/steps.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "cli/run_examples.h"
+#include "cli/run/examples.h"
 
 const struct example run_examples[] = {
     {"cairn run -- ./server --port 8080", "profile a program's heap, and see the findings"},

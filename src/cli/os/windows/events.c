@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "launch/events.h"
+#include "launch/events/events.h"
 #include "launch/os/windows/absent.h"
-#include "views/screen.h"
+#include "report/text/screen.h"
 
 enum { INDENT = 24 };
 

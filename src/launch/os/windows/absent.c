@@ -1,8 +1,8 @@
 #include "launch/os/windows/absent.h"
 
 #include "base/alloc.h"
-#include "launch/perf.h"
-#include "launch/plugins.h"
+#include "launch/events/perf.h"
+#include "launch/events/plugins.h"
 
 #define REMEDY "`cairn events` lists those that it has"
 

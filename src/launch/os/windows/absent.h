@@ -1,5 +1,5 @@
 /* absent.h: what the runtime cannot do on Windows, refused before the program starts. absent.c
- * also answers for launch/perf.h and launch/plugins.h. */
+ * also answers for launch/events/perf.h and launch/events/plugins.h. */
 #pragma once
 #include "base/error.h"
 

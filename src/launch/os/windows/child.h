@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #include "base/os/windows/win32.h"
-#include "launch/program.h"
+#include "launch/run/program.h"
 
 struct child {
     HANDLE process;

@@ -1,5 +1,5 @@
 /* itt.c: a collector is judged by its file, as loading it would run its code in the launcher. */
-#include "launch/itt.h"
+#include "launch/events/itt.h"
 
 #include "format/itt.h"
 #include "symbols/os/windows/pe_file.h"

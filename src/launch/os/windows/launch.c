@@ -1,15 +1,15 @@
 /* launch.c: a run on Windows. Names are looked up at the end: a binary that we had open could not
  * be replaced by the program. */
-#include "launch/launch.h"
+#include "launch/run/launch.h"
 
 #include "base/progress.h"
 #include "base/text.h"
 #include "format/settings.h"
 #include "launch/os/windows/child.h"
-#include "launch/output.h"
+#include "launch/run/output.h"
+#include "report/summary/closing.h"
 #include "store/directory.h"
 #include "symbols/names.h"
-#include "views/closing.h"
 
 enum { GRACE_STEPS = 10, GRACE_STEP_MS = 10 };
 

@@ -1,5 +1,5 @@
 /* program.c: finds the program as cmd.exe would: here, then along PATH, with PATHEXT's endings. */
-#include "launch/program.h"
+#include "launch/run/program.h"
 
 #include "base/alloc.h"
 #include "base/os/windows/win32.h"

@@ -1,6 +1,6 @@
 #include "runtime/os/calls.h"
 
-#include "runtime/os/linux/hooks/children.h"
+#include "runtime/hooks/linux/children.h"
 
 bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
     /* Before glibc 2.34, threads and real-time calls had libraries of their own. */

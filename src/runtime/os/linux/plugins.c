@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include "cairn/source.h"
-#include "runtime/core/log.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/profile/log.h"
 
 struct os_plugin os_load_plugin(const char *path, const char *symbol) {
     void *handle = OS_NEXT(dlopen)(path, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "runtime/hooks/linux/displaced.h"
 #include "runtime/os/contents.h"
 #include "runtime/os/linux/dynamic.h"
-#include "runtime/os/linux/hooks/displaced.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"

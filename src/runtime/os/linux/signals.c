@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/os/linux/hooks/blocking.h"
-#include "runtime/os/linux/hooks/system_calls.h"
+#include "runtime/hooks/linux/blocking.h"
+#include "runtime/hooks/linux/system_calls.h"
 #include "runtime/os/linux/kernel_action.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/syscall.h"

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/state.h"
 #include "runtime/os/windows/system.h"
+#include "runtime/profile/counters.h"
 
 enum { BLOCK_SIZE = 240, BUCKET_BITS = 10 };
 

@@ -1,8 +1,8 @@
 #include "runtime/sources/annotations/inside.h"
 
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 
 struct making {
     struct per_process *place;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 
 static struct name unnamed = {.text = "<unnamed>"};
 static struct name past_limit = {.text = "<name limit>"};

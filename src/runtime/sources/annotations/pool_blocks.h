@@ -2,7 +2,7 @@
  * and overlap those of any other heap. The records lie side by side, so that visiting them all
  * takes no longer than there are blocks. All zeros is empty. Context: one thread at a time. */
 #pragma once
-#include "runtime/core/sites.h"
+#include "runtime/profile/sites.h"
 
 struct pool_block {
     uintptr_t address;

@@ -2,11 +2,11 @@
 
 #include "runtime/core/arena.h"
 #include "runtime/core/control.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/samples.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/heap_metrics.h"
 
 struct pool {
     struct level level;

@@ -4,8 +4,8 @@
 
 #include "runtime/core/arena.h"
 #include "runtime/core/control.h"
-#include "runtime/core/counters.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 
 enum { MOST_OPEN = 1024 };
 

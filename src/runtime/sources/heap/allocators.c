@@ -1,7 +1,7 @@
 #include "runtime/sources/heap/allocators.h"
 
 #include "runtime/core/lock.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"

@@ -6,7 +6,7 @@
  * Add a block after the real allocation, and take it before the real release. Context: any. */
 #pragma once
 #include "arch.h"
-#include "runtime/core/sites.h"
+#include "runtime/profile/sites.h"
 
 struct block {
     uint64_t size;

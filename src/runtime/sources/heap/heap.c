@@ -2,10 +2,10 @@
 
 #include "runtime/core/control.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/space.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/allocators.h"
-#include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/heap_metrics.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/heap/unseen.h"

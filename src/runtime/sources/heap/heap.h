@@ -3,7 +3,7 @@
 #include "runtime/core/threads.h"
 #include "runtime/os/modules.h"
 #include "runtime/sources/heap/blocks.h"
-#include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/heap_metrics.h"
 
 extern INTERNAL const struct cairn_source heap_source;
 

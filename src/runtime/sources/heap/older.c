@@ -1,10 +1,10 @@
 #include "runtime/sources/heap/older.h"
 
 #include "format/timeline.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/state.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 
 /* The history gets a point for every so many bytes. Most forked children are soon gone, and need

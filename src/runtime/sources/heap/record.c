@@ -1,10 +1,10 @@
 #include "runtime/sources/heap/record.h"
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/samples.h"
-#include "runtime/core/storage.h"
-#include "runtime/core/tree.h"
+#include "runtime/profile/call_tree.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 

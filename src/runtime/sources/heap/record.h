@@ -3,7 +3,7 @@
 #pragma once
 #include "runtime/core/guard.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/heap_metrics.h"
 
 site_id site_by_walking(struct lane *lane, uintptr_t ip, uintptr_t sp, uintptr_t fp, uint64_t size);
 

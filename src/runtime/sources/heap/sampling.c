@@ -2,7 +2,7 @@
 
 #include "runtime/core/random.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 __extension__ typedef unsigned __int128 wide;

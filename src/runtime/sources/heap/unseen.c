@@ -1,7 +1,7 @@
 #include "runtime/sources/heap/unseen.h"
 
 #include "runtime/core/lock.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/text.h"
 

@@ -1,6 +1,6 @@
 /* counters.c: ITT's counters become gauges. */
 #include "runtime/core/arena.h"
-#include "runtime/sources/annotations/gauges.h"
+#include "runtime/sources/annotations/user_counters.h"
 #include "runtime/sources/itt/collector.h"
 
 typedef unsigned long long amount;

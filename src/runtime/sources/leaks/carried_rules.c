@@ -5,9 +5,9 @@
 #include "format/carried_rules.h"
 #include "runtime/core/arena.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/program.h"
 #include "runtime/os/text_file.h"
+#include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
 static struct table records = TABLE(TABLE_CARRIED_RULES, struct carried_rules_record, 4);

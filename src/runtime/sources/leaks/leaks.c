@@ -3,15 +3,15 @@
 #include <errno.h>
 
 #include "runtime/core/arena.h"
-#include "runtime/core/counters.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/program.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/heap/ledger.h"
+#include "runtime/sources/heap/heap_metrics.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/carried_rules.h"
 #include "runtime/sources/leaks/exemptions.h"

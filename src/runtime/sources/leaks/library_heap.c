@@ -1,6 +1,6 @@
 #include "runtime/sources/leaks/library_heap.h"
 
-#include "runtime/core/tree.h"
+#include "runtime/profile/call_tree.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/mimalloc_heaps.h"
 #include "runtime/sources/leaks/scan.h"

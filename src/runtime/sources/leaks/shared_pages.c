@@ -1,6 +1,6 @@
 /* shared_pages.c: a shared page keeps its contents when it is paged out, dropped or mapped anew.
  * Reading it back is slow, so it comes last, and only if some block would otherwise be lost. */
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/leaks/scan.h"
 
 #define MAX_LOOKED_THROUGH ((uint64_t)64 << 30)

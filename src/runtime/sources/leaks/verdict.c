@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/arena.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 
 enum { LOST_BYTES, LOST_COUNT, INDIRECT_BYTES, INDIRECT_COUNT };
 

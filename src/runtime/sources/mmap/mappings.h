@@ -3,8 +3,8 @@
  * These are what it got from mmap and mremap, less what it has unmapped since. Those of the
  * allocator, the loader, the C library (thread stacks) and cairn are not among them. */
 #pragma once
-#include "runtime/core/sites.h"
 #include "runtime/os/modules.h"
+#include "runtime/profile/sites.h"
 
 struct program_mapping {
     struct address_range range; /* whole pages */

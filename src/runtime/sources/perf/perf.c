@@ -1,8 +1,8 @@
 #include "runtime/sources/perf/perf.h"
 
 #include "format/events.h"
-#include "runtime/core/metrics.h"
 #include "runtime/core/settings.h"
+#include "runtime/profile/metrics.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/perf/rings.h"
 #include "runtime/sources/touch/touch.h"

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "runtime/core/counters.h"
-#include "runtime/core/metrics.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/perf.h"
+#include "runtime/profile/counters.h"
+#include "runtime/profile/metrics.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/timers/timers.h"
 #include "runtime/text.h"

@@ -3,10 +3,10 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
-#include "runtime/core/storage.h"
 #include "runtime/os/calls.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/resident/census.h"
+#include "runtime/sources/resident/breakdown.h"
 
 #define MILLISECOND UINT64_C(1000000)
 

@@ -4,7 +4,7 @@
 #include "format/resident.h"
 #include "runtime/os/footprint.h"
 #include "runtime/os/space.h"
-#include "runtime/sources/resident/sheets.h"
+#include "runtime/sources/resident/snapshot_metrics.h"
 
 enum pinned_column { PINNED_BYTES, PINNED_COUNT, PINNING_BYTES, TRIMMABLE_BYTES, PINNED_COLUMNS };
 

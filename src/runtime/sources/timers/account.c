@@ -2,7 +2,7 @@
 
 #include "runtime/core/control.h"
 #include "runtime/core/samples.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 
 enum {
     SHORTEST_WAIT_NS = 3000, /* a call that returns sooner has not left the processor */

@@ -2,14 +2,14 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/core/samples.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/mmap/mappings.h"
 #include "runtime/sources/resident/residency.h"
 #include "runtime/sources/resident/resident.h"
-#include "runtime/sources/resident/sheets.h"
-#include "runtime/sources/touch/atlas.h"
+#include "runtime/sources/resident/snapshot_metrics.h"
 #include "runtime/sources/touch/pages.h"
+#include "runtime/sources/touch/range_map.h"
 
 enum {
     LONGEST_LOOK_BACK = 64 << 10, /* smaller blocks are found in the heap's own table */

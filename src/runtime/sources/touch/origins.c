@@ -1,7 +1,7 @@
 #include "runtime/sources/touch/origins.h"
 
 #include "runtime/core/arena.h"
-#include "runtime/core/storage.h"
+#include "runtime/profile/storage.h"
 #include "runtime/sources/resident/residency.h"
 #include "runtime/sources/touch/sparse.h"
 

@@ -4,8 +4,8 @@
 
 #include "runtime/core/arena.h"
 #include "runtime/core/lock.h"
-#include "runtime/core/tree.h"
 #include "runtime/os/variables.h"
+#include "runtime/profile/call_tree.h"
 #include "runtime/sources/touch/sparse.h"
 #include "runtime/text.h"
 #include "runtime/unwind/modules.h"

@@ -1,11 +1,11 @@
 #include "runtime/sources/touch/touch.h"
 
 #include "format/events.h"
-#include "runtime/core/metrics.h"
 #include "runtime/core/settings.h"
 #include "runtime/os/perf.h"
+#include "runtime/profile/metrics.h"
 #include "runtime/sources/resident/resident.h"
-#include "runtime/sources/resident/sheets.h"
+#include "runtime/sources/resident/snapshot_metrics.h"
 #include "runtime/sources/touch/faults.h"
 #include "runtime/sources/touch/objects.h"
 #include "runtime/sources/touch/owners.h"

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "runtime/core/sites.h"
-#include "runtime/core/tree.h"
 #include "runtime/os/variables.h"
+#include "runtime/profile/call_tree.h"
+#include "runtime/profile/sites.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/unseen/detect.h"
 #include "runtime/unwind/modules.h"

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 struct held_file {
     struct elf_file *file;

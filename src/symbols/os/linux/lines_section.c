@@ -1,5 +1,5 @@
-#include "symbols/elf_file.h"
-#include "symbols/lines.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/elf/elf_file.h"
 
 /* libdw has by now unpacked a section with the old kind of compression, but not renamed it. */
 struct cursor lines_section(Dwarf_Die *unit, const char *name) {

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/lines.h"
+#include "symbols/dwarf/lines.h"
 
 struct cursor lines_section(Dwarf_Die *unit, const char *name) {
     char whole[32];

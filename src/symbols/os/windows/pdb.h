@@ -2,7 +2,7 @@
  * takes one thread at a time, so these do too. */
 #pragma once
 #include "symbols/os/windows/pe_file.h"
-#include "symbols/pool.h"
+#include "symbols/strings.h"
 
 struct pdb;
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/os/windows/win32.h"
 #include "format/profile.h"
-#include "symbols/cursor.h"
+#include "symbols/dwarf/cursor.h"
 #include "symbols/symbol.h"
 
 struct pe_file {

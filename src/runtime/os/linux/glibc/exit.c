@@ -2,7 +2,7 @@
  * and its libraries' atexit handlers, are run by a handler that is registered just before main. */
 #include <stdlib.h>
 
-#include "runtime/os/linux/hooks/lifecycle.h"
+#include "runtime/hooks/linux/lifecycle.h"
 #include "runtime/os/linux/libc.h"
 
 /* Between a handler and the program: exit, and the function that runs the handlers. */

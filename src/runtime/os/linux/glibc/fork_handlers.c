@@ -1,6 +1,6 @@
 /* A child's handlers run first to last, and a library's constructor may register its own before the
  * runtime's has run. They may allocate, so the page must have been wiped by then. */
-#include "runtime/os/linux/hooks/forks.h"
+#include "runtime/hooks/linux/forks.h"
 #include "runtime/os/os.h"
 
 typedef void handler(void);

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "runtime/os/linux/hooks/lifecycle.h"
+#include "runtime/hooks/linux/lifecycle.h"
 #include "runtime/os/linux/libc.h"
 
 typedef int main_function(int count, char **arguments, char **environment);

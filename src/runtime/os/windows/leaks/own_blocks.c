@@ -1,7 +1,7 @@
 #include "runtime/os/windows/leaks/own_blocks.h"
 
-#include "runtime/core/tree.h"
 #include "runtime/os/windows/system.h"
+#include "runtime/profile/call_tree.h"
 #include "runtime/unwind/modules.h"
 
 static const wchar_t *const system_names[] = {L"ntdll.dll", L"kernel32.dll", L"kernelbase.dll",

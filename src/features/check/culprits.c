@@ -1,0 +1,225 @@
+/* culprits.c: the processes and call paths that are shown beneath a failure. */
+#include "base/text.h"
+#include "base/units.h"
+#include "features/check/paths.h"
+#include "features/check/wording.h"
+#include "model/peaks.h"
+
+enum { DEFAULT_ROWS = 10, MAX_FRAMES = 64, MAX_PARTS = 5, MAX_PROGRAMS = 3, FIGURE_WIDTH = 10 };
+
+/* The paths of one failure, or of one process's part in it. */
+struct culprits {
+    struct report *report;
+    const struct check *check;
+    const struct check_item *item;
+    const struct ranking *guilty;
+    const struct leaks *leaks;
+    bool names_processes;
+};
+
+static size_t row_limit(const struct report *report) {
+    return report->limit ? report->limit : DEFAULT_ROWS;
+}
+
+static void append_stack(char **text, const struct profile *profile, uint32_t path) {
+    const struct tree_node *nodes = profile->paths.nodes.items;
+    for (int shown = 0; path; path = nodes[path].parent) {
+        if (shown++ == MAX_FRAMES) {
+            text_append(text, "      ...\n");
+            return;
+        }
+        uint32_t frame = nodes[path].label;
+        int64_t repeats = 1;
+        for (; nodes[nodes[path].parent].label == frame; repeats++) path = nodes[path].parent;
+        char *label = frame_label(profile, frame);
+        if (repeats > 1) text_append(&label, " (%s times)", units_exact(repeats).text);
+        check_add_line(text, "      ", label);
+        if (strcmp(path_function(profile, path)->name, "main") == 0) return;
+    }
+}
+
+static char *blocks_text(int64_t bytes, int64_t count) {
+    return text_format("%s in %s block%s", units_bytes(bytes).text, units_exact(count).text,
+                       units_plural(count));
+}
+
+/* What hangs from the owner, by the frame that answers for each allocation. */
+static void append_parts(char **text, const struct culprits *culprits, const struct leak *leak) {
+    const struct profile *profile = culprits->report->profile;
+    const struct folding *folding = report_folding(culprits->report, culprits->item->metric);
+    struct losses losses = {0};
+    VEC_EACH(part, leak->parts)
+        VEC_PUSH(losses, (struct loss){.path = path_frame(profile, folding->sites[part->place]) -
+                                               profile->frames.items,
+                                       .owner = leak->owner,
+                                       .is_indirect = true,
+                                       .bytes = part->bytes,
+                                       .count = part->count});
+    struct leaks by_frame = leaks_group(&losses, NULL);
+    size_t limit = culprits->report->limit > MAX_PARTS ? culprits->report->limit : MAX_PARTS;
+    for (size_t i = 0; by_frame.count && i < by_frame.items->parts.count; i++) {
+        if (i == limit) {
+            text_append(text, "    holds blocks from other places (%zu); see --limit\n",
+                        by_frame.items->parts.count - limit);
+            break;
+        }
+        const struct leak_part *part = &by_frame.items->parts.items[i];
+        char *amount = blocks_text(part->bytes, part->count);
+        char *place = frame_label(profile, part->place);
+        check_add_line(text, "    ", text_format("holds %s from %s", amount, place));
+        free(place);
+        free(amount);
+    }
+    leaks_free(&by_frame);
+    VEC_FREE(losses);
+}
+
+static void describe_leak(char **title, const struct check_item *item, const struct leak *leak) {
+    if (item->has_baseline) return;
+    if (item->metric->unit == UNIT_BYTES)
+        text_append(title, " in %s block%s", units_exact(leak->count).text,
+                    units_plural(leak->count));
+    if (!leak->parts.count) return;
+    if (!leak->direct_count) {
+        text_append(title, ", lost indirectly through blocks from this path");
+        return;
+    }
+    char *direct = blocks_text(leak->direct_bytes, leak->direct_count);
+    text_append(title, " (%s lost directly)", direct);
+    free(direct);
+}
+
+static void name_program(char **title, const struct profile *profile, uint32_t path) {
+    for (; path; path = path_parent(profile, path)) {
+        const struct module *module = &profile->modules.items[path_function(profile, path)->module];
+        if (!(module->flags & MODULE_EXECUTABLE)) continue;
+        text_append(title, ", in %s", module->name);
+        return;
+    }
+}
+
+static void name_processes(char **title, const struct culprits *culprits, uint32_t path) {
+    const struct profile *profile = culprits->report->profile;
+    struct ranking processes = {0};
+    if (culprits->item->by_leak) processes = check_leak_processes(culprits->check, path);
+    if (!processes.count || check_shared_pool(profile, processes.items->row)) {
+        name_program(title, profile, path);
+    } else {
+        char *label = check_process_label(&profile->processes.items[processes.items->row]);
+        text_append(title, ", in %s", label);
+        if (processes.count > 1) text_append(title, " and %zu more", processes.count - 1);
+        free(label);
+    }
+    VEC_FREE(processes);
+}
+
+static const struct leak *find_leak(const struct culprits *culprits, uint32_t owner) {
+    if (!culprits->item->by_leak) return NULL;
+    VEC_EACH(leak, *culprits->leaks)
+        if (leak->owner == owner) return leak;
+    return NULL;
+}
+
+static void append_paths(char **text, const struct culprits *culprits) {
+    struct report *report = culprits->report;
+    const struct check_item *item = culprits->item;
+    size_t limit = row_limit(report);
+    int64_t rest = 0;
+    for (size_t i = 0; i < culprits->guilty->count; i++) {
+        struct ranked path = culprits->guilty->items[i];
+        if (i >= limit) {
+            rest += path.value;
+            continue;
+        }
+        const struct leak *leak = find_leak(culprits, path.row);
+        char *title = text_format("%s%s", item->has_baseline ? "+" : "",
+                                  check_figure(report, item, path.value).text);
+        if (leak) describe_leak(&title, item, leak);
+        if (culprits->names_processes) name_processes(&title, culprits, path.row);
+        check_add_line(text, "  ", title);
+        append_stack(text, report->profile, path.row);
+        if (leak) append_parts(text, culprits, leak);
+    }
+    if (culprits->guilty->count > limit)
+        text_append(text, "  %s in other paths (%zu); see --limit\n",
+                    check_figure(report, item, rest).text, culprits->guilty->count - limit);
+}
+
+char *check_process_paths(struct report *report, const struct check *check,
+                          const struct check_item *item, const struct process_verdict *verdict) {
+    char *text = NULL;
+    const struct process *process = &report->profile->processes.items[verdict->process];
+    if (verdict->counterpart && check->rules->baseline->profile->processes.count > 1) {
+        char *command = check_command(verdict->counterpart);
+        check_add_line(&text, "  ",
+                       reconcat(command, "compared with the baseline's ", command, NULL));
+    }
+    const struct pool *pool = check_shared_pool(report->profile, verdict->process);
+    if (pool)
+        check_add_line(&text, "  ",
+                       text_format("a merged file has no process's own paths; these are %s the %u "
+                                   "processes of %s",
+                                   item->by_leak ? "the leaks of" : "the most on each path among",
+                                   pool->members, process->program));
+    struct process_paths paths = check_paths_of(check, item, verdict);
+    append_paths(&text,
+                 &(struct culprits){report, check, item, &paths.guilty, &paths.leaks, false});
+    process_paths_free(&paths);
+    return text;
+}
+
+static void append_processes(char **text, struct report *report, const struct check_item *item) {
+    size_t limit = row_limit(report);
+    text_append(text, "  in %s", units_exact((int64_t)item->failed_processes).text);
+    if (item->is_per_process)
+        text_append(text, " of %s", units_exact((int64_t)item->verdicts.count).text);
+    text_append(text, " processes:\n");
+    for (size_t i = 0; i < item->failed_processes && i < limit; i++) {
+        const struct process_verdict *verdict = &item->verdicts.items[i];
+        char *label = check_process_label(&report->profile->processes.items[verdict->process]);
+        if (verdict->counterpart)
+            text_append(&label, ", baseline %s",
+                        check_figure(report, item, verdict->baseline).text);
+        check_add_line(text, "    ",
+                       text_format("%*s  %s", FIGURE_WIDTH,
+                                   check_figure(report, item, verdict->value).text, label));
+        free(label);
+    }
+    if (item->failed_processes > limit)
+        text_append(text, "    %*s  and %zu more; see --limit\n", FIGURE_WIDTH, "",
+                    item->failed_processes - limit);
+}
+
+/* The runs of one program mostly peak alike, so its worst stands for them. */
+static void append_peaks(char **text, struct report *report, const struct check *check,
+                         const struct check_item *item) {
+    struct interned programs = {0};
+    for (size_t i = 0; i < item->failed_processes && programs.texts.count < MAX_PROGRAMS; i++) {
+        const struct process_verdict *verdict = &item->verdicts.items[i];
+        const struct process *process = &report->profile->processes.items[verdict->process];
+        size_t known = programs.texts.count;
+        if (intern(&programs, process->program) < known) continue;
+        if (item->failed_processes > 1) {
+            char *label = check_process_label(process);
+            check_add_line(text, "  ", reconcat(label, "at the peak of ", label, ":", NULL));
+        }
+        char *paths = check_process_paths(report, check, item, verdict);
+        if (paths) text_append(text, "%s", paths);
+        free(paths);
+    }
+    interned_free(&programs);
+}
+
+char *check_guilty_paths(struct report *report, const struct check *check,
+                         const struct check_item *item) {
+    char *text = NULL;
+    if (item->outcome != CHECK_FAILED) return NULL;
+    if (item->failed_processes > 1) append_processes(&text, report, item);
+    bool names_processes = report->profile->processes.count > 1 && item->failed_processes != 1;
+    if (metric_is_peak(item->metric))
+        append_peaks(&text, report, check, item);
+    else
+        append_paths(&text, &(struct culprits){report, check, item, &item->guilty, &check->leaks,
+                                               names_processes});
+    return text;
+}

@@ -1,0 +1,97 @@
+/* json.c: the comparison for scripts. Paths are written one at a time, as there may be many.
+ */
+#include "report/json.h"
+#include "base/text.h"
+#include "features/diff/text.h"
+
+typedef struct sums *both_sides[DIFF_SIDES];
+
+static void set_figures(json_t *object, const char *name, struct sums *const *sides, size_t row) {
+    char *key = text_valid(name);
+    json_object_set_new(object, key,
+                        json_pack("{sI sI sI}", "old",
+                                  (json_int_t)sums_value(sides[DIFF_OLD], row, 0), "new",
+                                  (json_int_t)sums_value(sides[DIFF_NEW], row, 0), "change",
+                                  (json_int_t)diff_change(sides, row)));
+    free(key);
+}
+
+static void add_total(json_t *root, const struct diff *diff, const char *name,
+                      struct sums *const *by_path) {
+    both_sides overall = {sums_overall(by_path[DIFF_OLD]), sums_overall(by_path[DIFF_NEW])};
+    set_figures(json_object_get(root, "totals"), name, overall, 0);
+    uint32_t marks = diff_marks(diff, overall);
+    if (marks & METRIC_ESTIMATED)
+        json_array_append_new(json_object_get(root, "estimated"), json_text(name));
+    if (marks & METRIC_INCOMPLETE)
+        json_array_append_new(json_object_get(root, "incomplete"), json_text(name));
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(overall[side]);
+}
+
+static json_t *outline(const struct diff *diff) {
+    json_t *root = json_pack("{so so s{} s[] s[] s[] s[] s[]}", "old",
+                             json_text(diff->sides[DIFF_OLD]->profile->location), "new",
+                             json_text(diff->sides[DIFF_NEW]->profile->location), "totals",
+                             "estimated", "incomplete", "only_old", "only_new", "remarks");
+    json_object_set_new(root, "comparable", json_boolean(!diff->doubts.count));
+    VEC_EACH(metric, diff->one_sided)
+        json_array_append_new(
+            json_object_get(root, metric->sides[DIFF_OLD] ? "only_old" : "only_new"),
+            json_text(metric->name));
+    diff_remarks remarks = diff_remarks_of(diff);
+    VEC_EACH(remark, remarks) {
+        json_array_append_new(json_object_get(root, "remarks"), json_text(*remark));
+        free(*remark);
+    }
+    VEC_FREE(remarks);
+    return root;
+}
+
+static void write_value(json_t *value, FILE *out) {
+    json_dumpf(value, out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+}
+
+static void write_path(const struct diff *diff, uint32_t node, json_t *changes, FILE *out) {
+    json_t *path = json_array();
+    for (; node; node = diff->paths.nodes.items[node].parent)
+        json_array_insert_new(path, 0, json_text(diff_name(diff, node)));
+    json_t *entry = json_pack("{so sO}", "path", path, "metrics", changes);
+    write_value(entry, out);
+    json_decref(entry);
+}
+
+void diff_json(struct diff_view *view) {
+    const struct diff *diff = view->diff;
+    FILE *out = view->reports[DIFF_NEW].screen.out;
+    const struct diff_metric *metrics = view->metric ? view->metric : diff->shared.items;
+    size_t count = view->metric ? 1 : diff->shared.count;
+    both_sides *sums = xcalloc(count, sizeof *sums);
+    json_t *root = outline(diff);
+    for (size_t i = 0; i < count; i++) {
+        for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+            sums[i][side] = diff_sums(diff, &metrics[i], side);
+        add_total(root, diff, metrics[i].name, sums[i]);
+    }
+    fputs("{\n", out);
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        fprintf(out, "  \"%s\": ", json_object_iter_key(at));
+        write_value(json_object_iter_value(at), out);
+        fputs(",\n", out);
+    }
+    fputs("  \"paths\": [", out);
+    for (uint32_t node = 1, written = 0; node < diff->paths.nodes.count && !ferror(out); node++) {
+        json_t *changes = json_object();
+        for (size_t i = 0; i < count; i++)
+            if (diff_change(sums[i], node)) set_figures(changes, metrics[i].name, sums[i], node);
+        if (json_object_size(changes)) {
+            fputs(written++ ? ",\n    " : "\n    ", out);
+            write_path(diff, node, changes, out);
+        }
+        json_decref(changes);
+    }
+    fputs("\n  ]\n}\n", out);
+    json_decref(root);
+    for (size_t i = 0; i < count; i++)
+        for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sums[i][side]);
+    free(sums);
+}

@@ -1,0 +1,145 @@
+/* page.c: the page of two profiles. Each metric has two stored columns, and each node one row. */
+#include "report/html/page.h"
+#include "features/leaks/suppressed_text.h"
+
+struct comparison {
+    const struct diff *diff;
+    const struct folding *foldings[DIFF_SIDES];
+    VEC(const struct diff_metric *) metrics;
+    VEC(struct sums *) sums; /* old and new, for each metric */
+};
+
+static uint32_t frame_of_node(struct page *page, uint32_t node, void *context) {
+    const struct comparison *comparison = context;
+    const struct diff *diff = comparison->diff;
+    enum diff_side side = diff_origin(diff, node);
+    const struct profile *profile = diff->sides[side]->profile;
+    uint32_t path = diff->origins[side][node];
+    const struct function *function = path_function(profile, path);
+    uint32_t name = diff->paths.nodes.items[node].label;
+    bool library =
+        comparison->foldings[side]->roles[profile->paths.nodes.items[path].label] == ROLE_LIBRARY;
+    return page_add_frame(
+        page, name,
+        &(struct page_frame){
+            .name = diff_name(diff, node),
+            .module = function->module ? profile->modules.items[function->module].name : "",
+            .flags = library ? PAGE_LIBRARY : 0,
+            .function_key = name,
+            .synthetic = function->kind == FRAME_SYNTHETIC});
+}
+
+static void add_tree(struct page *page, struct comparison *comparison) {
+    const struct diff *diff = comparison->diff;
+    size_t count = diff->paths.nodes.count;
+    struct page_tree source = {&diff->paths, xcalloc(count, sizeof(float)), xcalloc(count, 1),
+                               frame_of_node, comparison};
+    VEC_EACH(sums, comparison->sums) page_weigh(&source, *sums);
+    for (uint32_t node = 1; node < count; node++) {
+        enum diff_side side = diff_origin(diff, node);
+        uint32_t path = diff->origins[side][node];
+        if (comparison->foldings[side]->sites[path] != path) source.folds[node] = FOLDS_SIZED;
+    }
+    page_write_tree(page, &source, page_most_nodes(page));
+    free(source.shares);
+    free(source.folds);
+}
+
+/* Rows are the page's nodes, in order. */
+static json_t *describe_column(struct page *page, const struct sums *own, size_t rows) {
+    struct sums *sums = sums_regroup(own, page->nodes, rows);
+    struct packed gaps = {0};
+    struct packed values = {0};
+    for (size_t row = 0, last = 0; row < rows; row++) {
+        int64_t value = sums_value(sums, row, 0);
+        if (!value) continue;
+        packed_add(&gaps, (int64_t)(row - last));
+        packed_add(&values, value);
+        last = row;
+    }
+    sums_free(sums);
+    return json_pack("{ss so so}", "combine", "sum", "rowGaps", page_column(page, &gaps), "values",
+                     page_column(page, &values));
+}
+
+static void add_figures(struct page *page, const struct comparison *comparison) {
+    size_t rows = 1;
+    for (size_t node = 0; node < comparison->diff->paths.nodes.count; node++)
+        if (page->nodes[node] >= rows) rows = page->nodes[node] + 1;
+    json_t *stored = page_list(page->root, "stored");
+    VEC_EACH(sums, comparison->sums)
+        json_array_append_new(stored, describe_column(page, *sums, rows));
+    json_t *metrics = page_list(page->root, "metrics");
+    for (size_t i = 0; i < comparison->metrics.count; i++) {
+        size_t first = i * DIFF_SIDES;
+        json_t *entry = page_metric(comparison->metrics.items[i]->sides[DIFF_NEW]);
+        json_object_set_new(entry, "before",
+                            json_pack("[[sI]]", "m", (json_int_t)first + DIFF_OLD));
+        json_object_set_new(entry, "formula",
+                            json_pack("[[sI]]", "m", (json_int_t)first + DIFF_NEW));
+        struct packed marks = {0};
+        packed_add(&marks, diff_marks(comparison->diff, &comparison->sums.items[first]));
+        json_object_set_new(entry, "marks", page_column(page, &marks));
+        json_array_append_new(metrics, entry);
+    }
+}
+
+static json_t *describe_side(const struct selection *selection) {
+    const struct process *first = selection->profile->processes.items;
+    for (size_t i = 0; !selection->processes[i]; i++) first++;
+    char *suppressed = lost_suppressed_text(selection);
+    json_t *side = json_pack("{so so so so}", "location", json_text(selection->profile->location),
+                             "command", json_text(first->command), "notices",
+                             page_notices(selection), "suppressed", json_text(suppressed));
+    free(suppressed);
+    return side;
+}
+
+static void add_description(struct page *page, const struct diff *diff) {
+    json_t *entry = json_pack("{so so}", "old", describe_side(diff->sides[DIFF_OLD]), "new",
+                              describe_side(diff->sides[DIFF_NEW]));
+    json_t *left_out = page_list(entry, "leftOut");
+    VEC_EACH(metric, diff->one_sided) json_array_append_new(left_out, json_text(metric->name));
+    VEC_EACH(metric, diff->shared)
+        if (!metric->sides[DIFF_NEW]->additive)
+            json_array_append_new(left_out, json_text(metric->name));
+    json_t *coarse = page_list(entry, "coarse");
+    VEC_EACH(binary, diff->coarse) json_array_append_new(coarse, json_text(*binary));
+    json_t *doubts = page_list(entry, "doubts");
+    VEC_EACH(doubt, diff->doubts) {
+        char *text = ending_doubt_text(doubt);
+        json_array_append_new(doubts, json_text(text));
+        free(text);
+    }
+    json_object_set_new(page->root, "diff", entry);
+
+    const struct selection *newer = diff->sides[DIFF_NEW];
+    const struct metric *lead = selection_lead_metric(newer, NULL);
+    json_object_set_new(page->root, "only", json_text(newer->description));
+    json_object_set_new(page->root, "heaps",
+                        json_pack("[{so so}]", "name", json_text(newer->heap), "lead",
+                                  json_text(lead ? lead->name : NULL)));
+}
+
+bool html_diff(const struct diff *diff, struct report *reports, const struct html_options *options,
+               struct error *err) {
+    struct comparison comparison = {.diff = diff};
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        comparison.foldings[side] = block_folding(&reports[side]);
+    VEC_EACH(metric, diff->shared) {
+        if (!metric->sides[DIFF_NEW]->additive) continue;
+        VEC_PUSH(comparison.metrics, metric);
+        for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+            VEC_PUSH(comparison.sums, diff_sums(diff, metric, side));
+    }
+    struct page page;
+    page_init(&page, options);
+    add_description(&page, diff);
+    add_tree(&page, &comparison);
+    add_figures(&page, &comparison);
+
+    VEC_EACH(sums, comparison.sums) sums_free(*sums);
+    VEC_FREE(comparison.sums);
+    VEC_FREE(comparison.metrics);
+    return page_finish(&page, err);
+}

@@ -1,0 +1,259 @@
+#include "features/jobs/imbalance.h"
+
+#include <math.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "model/load/merged_file.h"
+#include "model/spread.h"
+#include "model/sums.h"
+
+/* An outlier is this many median deviations from the median, and this share of it. */
+#define OUTLIER_SCATTERS 5.0
+#define OUTLIER_SHARE 0.1
+
+struct comparison {
+    const struct selection *selection;
+    const struct metric *metric;
+    bool *whole_pools;
+    struct sums *by_thread;
+    struct spread_rows rows;
+};
+
+static const struct process *process_of(const struct comparison *comparison,
+                                        const struct peer *peer) {
+    return &comparison->selection->profile->processes.items[peer->process];
+}
+
+static uint64_t holder_key(const struct comparison *comparison, const struct cohort *cohort,
+                           const struct peer *peer) {
+    return cohort->kind == PEERS_THREADS ? peer->thread : process_of(comparison, peer)->identity;
+}
+
+static struct variation variation_of(const struct spread_record *spread, size_t peers,
+                                     uint32_t holder) {
+    return (struct variation){.sum = spread->sum,
+                              .min = spread->count < peers && spread->min > 0 ? 0 : spread->min,
+                              .max = spread->max,
+                              .mean = (double)spread->sum / (double)peers,
+                              .deviation = spread_deviation(spread, peers),
+                              .holder = holder};
+}
+
+static int by_size(const void *left, const void *right) {
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+/* Reorders the values. */
+static int64_t median_of(int64_t *values, size_t count) {
+    qsort(values, count, sizeof *values, by_size);
+    return (int64_t)(((__int128)values[(count - 1) / 2] + values[count / 2]) / 2);
+}
+
+static int64_t distance(int64_t a, int64_t b) {
+    uint64_t apart = a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
+    return apart > INT64_MAX ? INT64_MAX : (int64_t)apart;
+}
+
+static void compare_totals(struct cohort *cohort) {
+    size_t count = cohort->peers.count;
+    struct spread_record spread = {0};
+    int64_t *values = xcalloc(count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = cohort->peers.items[i].total;
+        struct spread_record one = spread_of(0, values[i], i, 0);
+        spread_join(&spread, &one);
+    }
+    cohort->total = variation_of(&spread, count, (uint32_t)spread.holder);
+    cohort->median = median_of(values, count);
+    for (size_t i = 0; i < count; i++) values[i] = distance(values[i], cohort->median);
+    double limit = fmax(OUTLIER_SCATTERS * (double)median_of(values, count),
+                        OUTLIER_SHARE * fabs((double)cohort->median));
+    VEC_EACH(peer, cohort->peers)
+        peer->outlier = (double)distance(peer->total, cohort->median) > limit;
+    free(values);
+}
+
+/* A pool's spreads are taken once, with its first member. */
+static bool add_pooled(struct comparison *comparison, const struct peer *peer,
+                       struct spreads *spreads) {
+    uint32_t id = process_of(comparison, peer)->pool;
+    const struct pool *pool = &comparison->selection->profile->pools.items[id];
+    if (!comparison->whole_pools[id] || comparison->metric->hidden) return false;
+    if (pool->first_member != peer->process) return true;
+    VEC_EACH(spread, pool->spreads)
+        if (spread->metric == comparison->metric->id) spreads_join(spreads, spread);
+    return true;
+}
+
+static void add_source(struct comparison *comparison, const struct spread_source *source,
+                       struct spreads *spreads) {
+    spread_rows_read(&comparison->rows, source);
+    spreads_add(spreads, comparison->metric, &comparison->rows);
+}
+
+static bool gather_processes(struct comparison *comparison, const struct cohort *cohort,
+                             struct spreads *spreads) {
+    const struct selection *selection = comparison->selection;
+    VEC_EACH(peer, cohort->peers) {
+        struct spread_source source = {selection->profile, process_of(comparison, peer),
+                                       selection->threads, false};
+        if (!source.process->pool)
+            add_source(comparison, &source, spreads);
+        else if (!add_pooled(comparison, peer, spreads))
+            return false;
+    }
+    return true;
+}
+
+static bool gather_threads(struct comparison *comparison, const struct cohort *cohort,
+                           struct spreads *spreads) {
+    const struct profile *profile = comparison->selection->profile;
+    const struct process *process = process_of(comparison, cohort->peers.items);
+    if (process->pool) return false;
+    bool *threads = xcalloc(profile->threads.count, sizeof *threads);
+    VEC_EACH(peer, cohort->peers) threads[peer->thread] = true;
+    struct spread_source source = {profile, process, threads, true};
+    add_source(comparison, &source, spreads);
+    free(threads);
+    return true;
+}
+
+static int by_excess(const void *left, const void *right) {
+    const struct uneven_path *a = left;
+    const struct uneven_path *b = right;
+    int order = ORDER((double)b->variation.max - b->variation.mean,
+                      (double)a->variation.max - a->variation.mean);
+    return order ? order : ORDER(a->path, b->path);
+}
+
+static void compare_paths(struct comparison *comparison, struct cohort *cohort) {
+    struct spreads spreads = {0};
+    cohort->has_paths = (cohort->kind == PEERS_THREADS ? gather_threads : gather_processes)(
+        comparison, cohort, &spreads);
+    size_t count = cohort->peers.count;
+    struct idmap holders = {0};
+    for (uint32_t i = 0; i < count; i++)
+        idmap_add(&holders, holder_key(comparison, cohort, &cohort->peers.items[i]), i);
+    const bool *kept = comparison->selection->paths;
+    VEC_EACH(spread, spreads.list) {
+        uint32_t holder = idmap_find(&holders, spread->holder);
+        bool differs = spread->count < count ? spread->max > 0 : spread->max != spread->min;
+        if (cohort->has_paths && differs && holder != IDMAP_NONE && (!kept || kept[spread->path]))
+            VEC_PUSH(cohort->paths,
+                     (struct uneven_path){spread->path, variation_of(spread, count, holder)});
+    }
+    VEC_SORT(cohort->paths, by_excess);
+    idmap_free(&holders);
+    spreads_free(&spreads);
+}
+
+static void group_processes(struct imbalance *imbalance, const struct comparison *comparison) {
+    const struct selection *selection = comparison->selection;
+    struct sums *totals = sums_gather(selection, &comparison->metric, 1, BY_PROCESS);
+    imbalance->marks = sums_marks(totals, 0);
+    struct idmap known = {0};
+    for (uint32_t i = 0; i < selection->profile->processes.count; i++) {
+        const struct process *process = &selection->profile->processes.items[i];
+        if (!selection->processes[i] || process_marks(process, comparison->metric) & METRIC_UNKNOWN)
+            continue;
+        struct cohort cohort = {.kind = process->record.rank < 0 ? PEERS_PROCESSES : PEERS_RANKS,
+                                .program = process->program,
+                                .forked = process->record.flags & PROCESS_FORKED};
+        uint64_t key = (uint64_t)(uintptr_t)cohort.program << 2 | cohort.kind << 1 | cohort.forked;
+        uint32_t id = idmap_add(&known, key, imbalance->cohorts.count);
+        if (id == imbalance->cohorts.count) VEC_PUSH(imbalance->cohorts, cohort);
+        struct peer peer = {i, process->first_thread, sums_value(totals, i, 0), false};
+        VEC_PUSH(imbalance->cohorts.items[id].peers, peer);
+    }
+    idmap_free(&known);
+    sums_free(totals);
+}
+
+/* The main thread has other work than its workers, so it is a peer only if there is just one. */
+static void turn_to_threads(struct comparison *comparison, struct cohort *cohort) {
+    const struct selection *selection = comparison->selection;
+    uint32_t index = cohort->peers.items[0].process;
+    const struct process *process = &selection->profile->processes.items[index];
+    if (!comparison->by_thread)
+        comparison->by_thread = sums_gather(selection, &comparison->metric, 1, BY_THREAD);
+    cohort->kind = PEERS_THREADS;
+    for (uint32_t unwanted = THREAD_GROUP | THREAD_MAIN;; unwanted = THREAD_GROUP) {
+        cohort->peers.count = 0;
+        for (uint32_t id = process->first_thread;
+             id < process->first_thread + process->thread_count; id++) {
+            const struct thread_record *thread = &selection->profile->threads.items[id].record;
+            if (selection->threads[id] && thread->members && !(thread->flags & unwanted))
+                VEC_PUSH(cohort->peers,
+                         (struct peer){index, id, sums_value(comparison->by_thread, id, 0), false});
+        }
+        if (cohort->peers.count > 1 || unwanted == THREAD_GROUP) return;
+    }
+}
+
+static int by_rank(const void *left, const void *right, void *comparison) {
+    const struct peer *a = left;
+    const struct peer *b = right;
+    int order =
+        ORDER(process_of(comparison, a)->record.rank, process_of(comparison, b)->record.rank);
+    return order ? order : ORDER(a->thread, b->thread);
+}
+
+static int by_importance(const void *left, const void *right) {
+    const struct cohort *a = left;
+    const struct cohort *b = right;
+    int order = ORDER(a->kind != PEERS_RANKS, b->kind != PEERS_RANKS);
+    if (!order) order = ORDER(b->total.sum, a->total.sum);
+    return order ? order : ORDER(a->peers.items[0].process, b->peers.items[0].process);
+}
+
+struct imbalance *imbalance_new(const struct selection *selection, const struct metric *metric) {
+    struct imbalance *imbalance = xcalloc(1, sizeof *imbalance);
+    struct comparison comparison = {selection, metric, .whole_pools = pools_whole(selection)};
+    group_processes(imbalance, &comparison);
+    size_t kept = 0;
+    VEC_EACH(cohort, imbalance->cohorts) {
+        if (cohort->peers.count == 1) turn_to_threads(&comparison, cohort);
+        if (cohort->peers.count < 2) {
+            VEC_FREE(cohort->peers);
+            continue;
+        }
+        qsort_r(cohort->peers.items, cohort->peers.count, sizeof(struct peer), by_rank,
+                &comparison);
+        compare_totals(cohort);
+        compare_paths(&comparison, cohort);
+        imbalance->cohorts.items[kept++] = *cohort;
+    }
+    imbalance->cohorts.count = kept;
+    VEC_SORT(imbalance->cohorts, by_importance);
+    spread_rows_free(&comparison.rows);
+    sums_free(comparison.by_thread);
+    free(comparison.whole_pools);
+    return imbalance;
+}
+
+void imbalance_free(struct imbalance *imbalance) {
+    if (!imbalance) return;
+    VEC_EACH(cohort, imbalance->cohorts) {
+        VEC_FREE(cohort->peers);
+        VEC_FREE(cohort->paths);
+    }
+    VEC_FREE(imbalance->cohorts);
+    free(imbalance);
+}
+
+const char *peer_kind_name(enum peer_kind kind) {
+    static const char *const names[] = {
+        [PEERS_RANKS] = "ranks", [PEERS_PROCESSES] = "processes", [PEERS_THREADS] = "threads"};
+    return names[kind];
+}
+
+char *peer_label(const struct profile *profile, const struct cohort *cohort, uint32_t peer) {
+    const struct process *process = &profile->processes.items[cohort->peers.items[peer].process];
+    const struct thread *thread = &profile->threads.items[cohort->peers.items[peer].thread];
+    if (cohort->kind == PEERS_THREADS)
+        return text_format("thread %u %s", thread->record.tid, thread->name);
+    if (cohort->kind == PEERS_PROCESSES) return text_format("pid %u", process->record.pid);
+    return text_format("rank %d%s%s", process->record.rank, *process->host ? " on " : "",
+                       process->host);
+}

@@ -1,0 +1,279 @@
+/* imbalance_text.c: the ranks, processes or threads that stand out, and the paths that make them
+ * so. */
+#include "features/jobs/imbalance_text.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "features/jobs/imbalance.h"
+#include "model/notices.h"
+
+enum { DEFAULT_ROWS = 8, COHORTS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
+
+struct compared {
+    const struct metric **items;
+    size_t count, capacity;
+};
+
+/* Unless one was chosen: what was not freed, and each event's most telling metric. */
+static struct compared metrics_to_compare(const struct report *report) {
+    struct compared metrics = {0};
+    const struct metric *first =
+        report->metric ? report->metric : report_metric(report, "leaked_bytes");
+    if (first) VEC_PUSH(metrics, first);
+    VEC_EACH(metric, report->profile->metrics)
+        if (!report->metric && metric != first &&
+            selection_lead_metric(report->selection, metric->event) == metric)
+            VEC_PUSH(metrics, metric);
+    return metrics;
+}
+
+struct drawing {
+    struct report *report;
+    const struct metric *metric;
+    uint32_t marks;
+};
+
+static struct marked figure(const struct drawing *drawing, int64_t value) {
+    return screen_figure(&drawing->report->screen, drawing->metric, value, drawing->marks);
+}
+
+static int64_t rounded(double value) { return fabs(value) < 0x1p62 ? llround(value) : INT64_MAX; }
+
+static char *path_chain(const struct drawing *drawing, uint32_t path) {
+    const struct profile *profile = drawing->report->profile;
+    const struct folding *folding = report_folding(drawing->report, drawing->metric);
+    char *chain = NULL;
+    size_t shown = 0;
+    for (path = folding->sites[path]; path && shown <= CALLERS_SHOWN;
+         path = path_parent(profile, path)) {
+        uint32_t frame = profile->paths.nodes.items[path].label;
+        if (shown && folding->roles[frame] == ROLE_LIBRARY) continue;
+        char *label = frame_label(profile, frame);
+        text_append(&chain, "%s%s", shown++ ? " < " : "", label);
+        free(label);
+    }
+    return chain;
+}
+
+static char *short_label(const struct profile *profile, const struct cohort *cohort,
+                         uint32_t peer) {
+    char *label = peer_label(profile, cohort, peer);
+    char *number = strchr(label, ' ') + 1;
+    number[strcspn(number, " ")] = '\0';
+    return label;
+}
+
+/* The farthest from the median first. NULL if there are none. */
+static char *list_outliers(const struct drawing *drawing, const struct cohort *cohort) {
+    struct ranking outliers = {0};
+    for (uint32_t i = 0; i < cohort->peers.count; i++) {
+        const struct peer *peer = &cohort->peers.items[i];
+        int64_t distance = rounded(fabs((double)peer->total - (double)cohort->median));
+        if (peer->outlier) VEC_PUSH(outliers, (struct ranked){i, distance});
+    }
+    ranking_sort(&outliers);
+    char *line = NULL;
+    for (size_t i = 0; i < outliers.count && i < OUTLIERS_SHOWN; i++) {
+        char *label = peer_label(drawing->report->profile, cohort, outliers.items[i].row);
+        text_append(&line, "%s%s has %s", i ? ", " : "", label,
+                    figure(drawing, cohort->peers.items[outliers.items[i].row].total).text);
+        free(label);
+    }
+    if (outliers.count > OUTLIERS_SHOWN)
+        text_append(&line, ", and %zu more stand out", outliers.count - OUTLIERS_SHOWN);
+    if (line) text_append(&line, "; the median is %s", figure(drawing, cohort->median).text);
+    VEC_FREE(outliers);
+    return line;
+}
+
+static void add_row(struct table *table, const struct drawing *drawing, const struct cohort *cohort,
+                    const struct variation *variation, const char *label) {
+    char *holder = short_label(drawing->report->profile, cohort, variation->holder);
+    table_cell(table, figure(drawing, variation->max).text);
+    table_cell(table, variation->max == variation->min ? "all" : holder);
+    table_cell(table, figure(drawing, rounded(variation->mean)).text);
+    table_cell(table, figure(drawing, variation->min).text);
+    table_cell(table, figure(drawing, rounded(variation->deviation)).text);
+    table_label(table, "%s", label);
+    free(holder);
+}
+
+static void print_table(const struct drawing *drawing, const struct cohort *cohort) {
+    static const char *const headings[] = {"max", "held by", "mean", "min", "deviation"};
+    struct report *report = drawing->report;
+    struct table table = {0};
+    for (size_t i = 0; i < COUNT_OF(headings); i++) table_cell(&table, headings[i]);
+    table_label(&table, "call path");
+    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
+    for (size_t i = 0; i < cohort->paths.count && i < limit; i++) {
+        char *chain = path_chain(drawing, cohort->paths.items[i].path);
+        add_row(&table, drawing, cohort, &cohort->paths.items[i].variation, chain);
+        free(chain);
+    }
+    add_row(&table, drawing, cohort, &cohort->total, "in all");
+    table_print(&table, &report->screen);
+    if (!cohort->has_paths)
+        screen_wrap(&report->screen, STYLE_DIM, "", 0,
+                    "The merge kept no call paths for these alone; their own profiles have them.");
+    else if (cohort->paths.count > limit)
+        screen_put(&report->screen, STYLE_DIM, "other paths that differ: %s; --limit shows them\n",
+                   units_exact((int64_t)(cohort->paths.count - limit)).text);
+}
+
+static void print_cohort(const struct drawing *drawing, const struct cohort *cohort) {
+    struct report *report = drawing->report;
+    char *title = text_format("%s over %s %s%s of %s", drawing->metric->name,
+                              units_exact((int64_t)cohort->peers.count).text,
+                              cohort->forked && cohort->kind != PEERS_THREADS ? "forked " : "",
+                              peer_kind_name(cohort->kind), cohort->program);
+    if (report->selection->description)
+        text_append(&title, " (only %s)", report->selection->description);
+    screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
+    char *outliers = list_outliers(drawing, cohort);
+    if (outliers) screen_wrap(&report->screen, STYLE_YELLOW, "OUTLIERS", INDENT, outliers);
+    print_table(drawing, cohort);
+    free(outliers);
+    free(title);
+}
+
+/* Returns how many cohorts have been printed in all. */
+static size_t print_metric(struct drawing drawing, const struct imbalance *imbalance,
+                           size_t printed) {
+    struct screen *screen = &drawing.report->screen;
+    size_t count = imbalance->cohorts.count;
+    for (size_t i = 0; i < count && i < COHORTS_SHOWN; i++) {
+        if (printed++) fputc('\n', screen->out);
+        print_cohort(&drawing, &imbalance->cohorts.items[i]);
+    }
+    if (count > COHORTS_SHOWN)
+        screen_put(screen, STYLE_DIM, "smaller programs left out: %zu; --process picks one\n",
+                   count - COHORTS_SHOWN);
+    return printed;
+}
+
+static bool print_imbalance(struct report *report, struct error *err) {
+    if (report->profile->pools.count && report->selection->paths)
+        return error_set(err, "a merged file cannot compare processes on a part of their paths; "
+                              "leave out --function and --module, or read the run's directory");
+    notices_complain(report->selection);
+    struct compared metrics = metrics_to_compare(report);
+    size_t printed = 0;
+    VEC_EACH(metric, metrics) {
+        struct imbalance *imbalance = imbalance_new(report->selection, *metric);
+        printed =
+            print_metric((struct drawing){report, *metric, imbalance->marks}, imbalance, printed);
+        imbalance_free(imbalance);
+    }
+    VEC_FREE(metrics);
+    if (!printed)
+        screen_wrap(&report->screen, STYLE_PLAIN, "", 0,
+                    "There is nothing to compare: no program with figures has several ranks, "
+                    "processes or threads here.");
+    return true;
+}
+
+const struct view view_imbalance = {
+    "imbalance", "the paths that differ most between ranks, processes or threads", false,
+    print_imbalance};
+
+static bool has_several_ranks(const struct selection *selection) {
+    int32_t seen = -1;
+    for (size_t i = 0; i < selection->profile->processes.count; i++) {
+        int32_t rank = selection->profile->processes.items[i].record.rank;
+        if (!selection->processes[i] || rank < 0) continue;
+        if (seen >= 0 && rank != seen) return true;
+        seen = rank;
+    }
+    return false;
+}
+
+void imbalance_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    if (!has_several_ranks(report->selection)) return;
+    struct compared metrics = metrics_to_compare(report);
+    bool has_heading = false;
+    VEC_EACH(metric, metrics) {
+        struct imbalance *imbalance = imbalance_new(report->selection, *metric);
+        const struct cohort *cohort = imbalance->cohorts.items;
+        struct drawing drawing = {report, *metric, imbalance->marks};
+        char *outliers = imbalance->cohorts.count && cohort->kind == PEERS_RANKS
+                             ? list_outliers(&drawing, cohort)
+                             : NULL;
+        if (outliers) {
+            if (!has_heading) summary_heading(report, "RANKS THAT STAND OUT (--view imbalance)");
+            has_heading = true;
+            char *line = text_format("%s: %s", (*metric)->name, outliers);
+            screen_wrap(&report->screen, STYLE_PLAIN, "", 2, line);
+            free(line);
+        }
+        free(outliers);
+        imbalance_free(imbalance);
+    }
+    VEC_FREE(metrics);
+}
+
+static json_t *peer_json(const struct profile *profile, const struct cohort *cohort,
+                         uint32_t index) {
+    const struct peer *peer = &cohort->peers.items[index];
+    const struct process_record *record = &profile->processes.items[peer->process].record;
+    json_t *thread = cohort->kind == PEERS_THREADS
+                         ? json_integer(profile->threads.items[peer->thread].record.tid)
+                         : json_null();
+    return json_pack("{so sI so sI}", "rank",
+                     record->rank < 0 ? json_null() : json_integer(record->rank), "pid",
+                     (json_int_t)record->pid, "tid", thread, "total", (json_int_t)peer->total);
+}
+
+static json_t *variation_json(const struct profile *profile, const struct cohort *cohort,
+                              const struct variation *variation) {
+    return json_pack("{sI sI sf sI sf so}", "sum", (json_int_t)variation->sum, "min",
+                     (json_int_t)variation->min, "mean", variation->mean, "max",
+                     (json_int_t)variation->max, "deviation", variation->deviation, "holder",
+                     peer_json(profile, cohort, variation->holder));
+}
+
+static json_t *path_json(const struct profile *profile, const struct cohort *cohort,
+                         const struct uneven_path *uneven) {
+    json_t *stack = json_array();
+    for (uint32_t path = uneven->path; path; path = path_parent(profile, path)) {
+        char *label = frame_label(profile, profile->paths.nodes.items[path].label);
+        json_array_append_new(stack, json_text(label));
+        free(label);
+    }
+    json_t *entry = variation_json(profile, cohort, &uneven->variation);
+    json_object_set_new(entry, "stack", stack);
+    return entry;
+}
+
+static json_t *cohort_json(const struct report *report, const struct metric *metric,
+                           const struct cohort *cohort) {
+    json_t *outliers = json_array();
+    for (uint32_t i = 0; i < cohort->peers.count; i++)
+        if (cohort->peers.items[i].outlier)
+            json_array_append_new(outliers, peer_json(report->profile, cohort, i));
+    json_t *paths = cohort->has_paths ? json_array() : json_null();
+    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
+    for (size_t i = 0; i < cohort->paths.count && i < limit; i++)
+        json_array_append_new(paths, path_json(report->profile, cohort, &cohort->paths.items[i]));
+    return json_pack("{so so ss sI so so so}", "metric", json_text(metric->name), "program",
+                     json_text(cohort->program), "between", peer_kind_name(cohort->kind), "count",
+                     (json_int_t)cohort->peers.count, "total",
+                     variation_json(report->profile, cohort, &cohort->total), "outliers", outliers,
+                     "paths", paths);
+}
+
+void imbalance_json(struct report *report, json_t *root) {
+    json_t *list = json_array();
+    struct compared metrics = metrics_to_compare(report);
+    VEC_EACH(metric, metrics) {
+        struct imbalance *imbalance = imbalance_new(report->selection, *metric);
+        VEC_EACH(cohort, imbalance->cohorts)
+            if (!(imbalance->marks & METRIC_UNKNOWN))
+                json_array_append_new(list, cohort_json(report, *metric, cohort));
+        imbalance_free(imbalance);
+    }
+    VEC_FREE(metrics);
+    json_object_set_new(root, "imbalance", list);
+}

@@ -1,0 +1,305 @@
+#include "features/leaks/suppress.h"
+
+#include "features/leaks/suppressed_figures.h"
+#include "format/leaks.h"
+
+/* Each is the first of a pair of metrics: bytes, and then blocks. */
+enum pair { LOST, INDIRECT, ALLOCATED, FREED, LEAKED, REACHABLE, GONE_LOST, GONE_REACHABLE, PAIRS };
+enum { BYTES, BLOCKS, UNITS };
+
+static const char *const names[PAIRS][UNITS] = {
+    {"lost_bytes", "lost_count"},
+    {"indirect_bytes", "indirect_count"},
+    {"alloc_bytes", "alloc_count"},
+    {"freed_bytes", "freed_count"},
+    {"leaked_bytes", "leaked_count"},
+    {"reachable_bytes", "reachable_count"},
+    {METRIC_SUPPRESSED_LOST, "suppressed_lost_count"},
+    {METRIC_SUPPRESSED_REACHABLE, "suppressed_reachable_count"},
+};
+static const char *const descriptions[PAIRS][UNITS] = {
+    [GONE_LOST] = {"lost bytes that suppressions excuse", "lost blocks that suppressions excuse"},
+    [GONE_REACHABLE] = {"reachable bytes that suppressions excuse",
+                        "reachable blocks that suppressions excuse"},
+};
+
+/* What is still to be taken from the sites of one place, of LOST and of INDIRECT. */
+struct debt {
+    uint64_t amounts[INDIRECT + 1][UNITS];
+};
+
+struct debts {
+    VEC(struct debt) list;
+    struct idmap places;
+};
+
+struct work {
+    struct profile *profile;
+    uint32_t ids[PAIRS][UNITS]; /* of the metrics; IDMAP_NONE if there is none */
+    /* A process has sites by path and thread. A pool has them by path, and its members by thread.
+     */
+    struct debts by_site, by_pool, by_member;
+    bool *pool_keeps_losses;
+    const uint32_t *reachable_rules; /* by path, or NULL */
+};
+
+static uint32_t pool_of(const struct profile *profile, uint32_t thread) {
+    return profile->processes.items[profile->threads.items[thread].process].pool;
+}
+
+static void add_debt(struct debts *debts, uint64_t place, const struct loss *loss) {
+    uint32_t index = idmap_add(&debts->places, place, (uint32_t)debts->list.count);
+    if (index == debts->list.count) VEC_PUSH(debts->list, (struct debt){0});
+    for (enum pair pair = LOST; pair <= (loss->is_indirect ? INDIRECT : LOST); pair++) {
+        debts->list.items[index].amounts[pair][BYTES] += (uint64_t)loss->bytes;
+        debts->list.items[index].amounts[pair][BLOCKS] += (uint64_t)loss->count;
+    }
+}
+
+static struct debt *find_debt(const struct debts *debts, uint64_t place) {
+    uint32_t index = idmap_find(&debts->places, place);
+    return index == IDMAP_NONE ? NULL : &debts->list.items[index];
+}
+
+static void debts_free(struct debts *debts) {
+    VEC_FREE(debts->list);
+    idmap_free(&debts->places);
+}
+
+static void note_excused(struct work *work, const struct loss *loss) {
+    uint32_t pool = pool_of(work->profile, loss->thread);
+    if (!pool) {
+        add_debt(&work->by_site, idmap_pair(loss->path, loss->thread), loss);
+        return;
+    }
+    add_debt(&work->by_pool, idmap_pair(loss->path, pool), loss);
+    /* A merged file does not say which of several members lost what. */
+    if (!profile_is_merged(work->profile) || work->profile->pools.items[pool].members == 1)
+        add_debt(&work->by_member, work->profile->threads.items[loss->thread].process, loss);
+}
+
+static int by_identity(const void *left, const void *right) {
+    const struct loss *a = left;
+    const struct loss *b = right;
+    if (a->thread != b->thread) return a->thread < b->thread ? -1 : 1;
+    if (a->path != b->path) return a->path < b->path ? -1 : 1;
+    if (a->owner != b->owner) return a->owner < b->owner ? -1 : 1;
+    return a->is_indirect - b->is_indirect;
+}
+
+/* Empties the records of the losses that are not among `remaining`, which is sorted. */
+static void drop_losses(struct work *work, const struct process *process,
+                        const struct losses *remaining) {
+    size_t count;
+    const void *stored =
+        image_table(process->image, TABLE_LOSSES, sizeof(struct loss_record), &count);
+    if (!count) return;
+    size_t size = count * sizeof(struct loss_record);
+    struct loss_record *records = xmemdup(stored, size, size);
+    for (struct loss_record *record = records; record < records + count; record++) {
+        struct loss loss = {.path = process_path(process, record->node),
+                            .owner = process_path(process, record->owner),
+                            .is_indirect = record->is_indirect,
+                            .bytes = (int64_t)record->bytes,
+                            .count = (int64_t)record->count,
+                            .thread = process_thread(process, record->thread)};
+        if (loss.count <= 0 || loss.bytes < 0 || !loss.path) continue;
+        if (remaining->count &&
+            bsearch(&loss, remaining->items, remaining->count, sizeof loss, by_identity)) {
+            work->pool_keeps_losses[process->pool] = true;
+            continue;
+        }
+        note_excused(work, &loss);
+        record->count = 0;
+    }
+    image_drop_table(process->image, TABLE_LOSSES);
+    image_take_table(process->image, TABLE_LOSSES, sizeof *records, count, records);
+}
+
+/* NULL unless the group has both metrics of the pair. */
+static uint64_t *words_of(const struct work *work, const struct group *group, enum pair pair,
+                          size_t unit) {
+    uint64_t *words[UNITS] = {NULL};
+    for (size_t c = 0; c < group->column_count; c++)
+        for (size_t i = 0; i < UNITS; i++)
+            if (group->columns[c].metric == work->ids[pair][i]) words[i] = group->columns[c].words;
+    return words[BYTES] && words[BLOCKS] ? words[unit] : NULL;
+}
+
+/* An empty group for the suppressed figures of some of `model`'s sites. */
+static struct group group_beside(const struct work *work, const struct group *model) {
+    struct group group = {.process = model->process,
+                          .pooled = model->pooled,
+                          .record = {.tag_kind = model->record.tag_kind}};
+    for (enum pair pair = GONE_LOST; pair <= GONE_REACHABLE; pair++)
+        for (size_t unit = 0; unit < UNITS; unit++)
+            if (work->ids[pair][unit] != IDMAP_NONE)
+                group.columns[group.column_count++].metric = work->ids[pair][unit];
+    return group;
+}
+
+static void add_site(const struct work *work, struct group *group, struct site site, enum pair pair,
+                     const uint64_t amounts[UNITS]) {
+    if (!amounts[BYTES] && !amounts[BLOCKS]) return;
+    size_t room = group->sites.capacity;
+    size_t index = VEC_PUSH(group->sites, site);
+    for (struct column *column = group->columns; column < group->columns + group->column_count;
+         column++) {
+        if (group->sites.capacity != room)
+            column->words = xrealloc(column->words, group->sites.capacity * sizeof *column->words);
+        column->words[index] = column->metric == work->ids[pair][BYTES]    ? amounts[BYTES]
+                               : column->metric == work->ids[pair][BLOCKS] ? amounts[BLOCKS]
+                                                                           : 0;
+    }
+}
+
+static struct debt *debt_at(const struct work *work, const struct group *group, struct site site,
+                            struct debt *everything) {
+    uint32_t pool = work->profile->processes.items[group->process].pool;
+    if (!pool) return find_debt(&work->by_site, idmap_pair(site.path, site.thread));
+    if (group->pooled) return find_debt(&work->by_pool, idmap_pair(site.path, pool));
+    memset(everything, 0xff, sizeof *everything);
+    return work->pool_keeps_losses[pool] ? find_debt(&work->by_member, group->process) : everything;
+}
+
+static uint64_t pay(uint64_t *debt, uint64_t *word) {
+    uint64_t paid = *debt < *word ? *debt : *word;
+    *debt -= paid;
+    *word -= paid;
+    return paid;
+}
+
+static bool excuses_reachable(const struct work *work, struct site site) {
+    return work->reachable_rules && work->reachable_rules[site.path] != NOT_SUPPRESSED;
+}
+
+static void move_lost(const struct work *work, const struct group *from, struct group *to) {
+    for (size_t i = 0; i < from->sites.count; i++) {
+        struct site site = from->sites.items[i];
+        struct debt everything;
+        struct debt *debt = debt_at(work, from, site, &everything);
+        uint64_t moved[UNITS] = {0};
+        uint64_t not_reachable[UNITS];
+        for (size_t unit = 0; unit < UNITS; unit++) {
+            uint64_t *lost = words_of(work, from, LOST, unit);
+            uint64_t *indirect = words_of(work, from, INDIRECT, unit);
+            not_reachable[unit] = -lost[i];
+            if (debt) moved[unit] = pay(&debt->amounts[LOST][unit], &lost[i]);
+            if (debt && indirect) pay(&debt->amounts[INDIRECT][unit], &indirect[i]);
+        }
+        add_site(work, to, site, GONE_LOST, moved);
+        /* copy_not_freed counts the lost blocks too. */
+        if (excuses_reachable(work, site)) add_site(work, to, site, GONE_REACHABLE, not_reachable);
+    }
+}
+
+static void copy_not_freed(const struct work *work, const struct group *from, struct group *to) {
+    for (size_t i = 0; i < from->sites.count; i++) {
+        if (!excuses_reachable(work, from->sites.items[i])) continue;
+        uint64_t left[UNITS];
+        for (size_t unit = 0; unit < UNITS; unit++)
+            left[unit] =
+                words_of(work, from, ALLOCATED, unit)[i] - words_of(work, from, FREED, unit)[i];
+        add_site(work, to, from->sites.items[i], GONE_REACHABLE, left);
+    }
+}
+
+static bool has_verdict(const struct work *work, const struct process *process) {
+    uint32_t lost = work->ids[LOST][BYTES];
+    return lost != IDMAP_NONE &&
+           !(process_marks(process, &work->profile->metrics.items[lost]) & METRIC_UNKNOWN);
+}
+
+static void move_figures(const struct work *work) {
+    struct profile *profile = work->profile;
+    for (size_t i = 0, count = profile->groups.count; i < count; i++) {
+        const struct group *from = &profile->groups.items[i];
+        struct group to = group_beside(work, from);
+        if (words_of(work, from, LOST, BYTES) &&
+            has_verdict(work, &profile->processes.items[from->process]))
+            move_lost(work, from, &to);
+        if (words_of(work, from, ALLOCATED, BYTES) && words_of(work, from, FREED, BYTES))
+            copy_not_freed(work, from, &to);
+        if (to.sites.count) VEC_PUSH(profile->groups, to);
+    }
+}
+
+static void subtract_in(struct work *work, enum pair pair, size_t unit, uint32_t id) {
+    if (work->ids[pair][unit] == IDMAP_NONE) return;
+    struct formula *formula = &work->profile->metrics.items[work->ids[pair][unit]].formula;
+    if (!formula->count || formula->count + 2 > FORMULA_STEPS) return;
+    formula->steps[formula->count++] = (struct formula_step){'m', id};
+    formula->steps[formula->count++] = (struct formula_step){'-', 0};
+}
+
+/* It is known, and has marks, wherever the bytes or blocks that were allocated are and do. */
+static void add_metric(struct work *work, enum pair pair, size_t unit) {
+    struct profile *profile = work->profile;
+    uint32_t model = work->ids[ALLOCATED][unit];
+    struct metric metric = profile->metrics.items[model];
+    metric.id = work->ids[pair][unit] = (uint32_t)profile->metrics.count;
+    metric.name = intern_text(&profile->strings, names[pair][unit]);
+    metric.description = intern_text(&profile->strings, descriptions[pair][unit]);
+    metric.formula = (struct formula){{{'m', metric.id}}, 1};
+    VEC_EACH(process, profile->processes)
+        for (size_t i = 0, count = process->declarations.count; i < count; i++) {
+            struct declaration declaration = process->declarations.items[i];
+            if (declaration.metric == model)
+                VEC_PUSH(process->declarations, (struct declaration){metric.id, declaration.flags});
+        }
+    VEC_PUSH(profile->metrics, metric);
+    subtract_in(work, LEAKED, unit, metric.id);
+    subtract_in(work, REACHABLE, unit, metric.id);
+}
+
+/* False if the profile has no heap. */
+static bool find_metrics(struct work *work, const struct selection *all) {
+    for (enum pair pair = 0; pair < PAIRS; pair++) {
+        for (size_t unit = 0; unit < UNITS; unit++) {
+            const struct metric *metric = selection_metric(all, names[pair][unit]);
+            work->ids[pair][unit] = metric && pair < GONE_LOST ? metric->id : IDMAP_NONE;
+            if (!metric && pair >= ALLOCATED && pair <= LEAKED) return false;
+        }
+    }
+    return true;
+}
+
+static void apply(struct work *work, struct excused *excused) {
+    struct profile *profile = work->profile;
+    const struct metric *leaked = &profile->metrics.items[work->ids[LEAKED][BYTES]];
+    free(excused_figures(excused, leaked).by_path); /* which matches the reachable blocks */
+    for (size_t path = 0; excused->reachable_rules && path < profile->paths.nodes.count; path++)
+        if (excused->reachable_rules[path] != NOT_SUPPRESSED)
+            work->reachable_rules = excused->reachable_rules;
+
+    struct losses *remaining = &excused->remaining;
+    if (remaining->count)
+        qsort(remaining->items, remaining->count, sizeof *remaining->items, by_identity);
+    work->pool_keeps_losses = xcalloc(profile->pools.count + 1, sizeof(bool));
+    VEC_EACH(process, profile->processes)
+        if (has_verdict(work, process)) drop_losses(work, process, remaining);
+
+    for (size_t unit = 0; unit < UNITS; unit++) add_metric(work, GONE_LOST, unit);
+    for (size_t unit = 0; work->reachable_rules && unit < UNITS; unit++)
+        add_metric(work, GONE_REACHABLE, unit);
+    move_figures(work);
+    free(work->pool_keeps_losses);
+    debts_free(&work->by_site);
+    debts_free(&work->by_pool);
+    debts_free(&work->by_member);
+}
+
+void profile_suppress(struct profile *profile, const struct suppressions *rules) {
+    struct selection all;
+    selection_init(&all, profile);
+    struct work work = {.profile = profile};
+    if (find_metrics(&work, &all)) {
+        struct excused excused;
+        excused_init(&excused, &all, rules);
+        VEC_EACH(problem, excused.carried.problems.texts)
+            VEC_PUSH(profile->warnings, xstrdup(*problem));
+        if (excused.rules->count) apply(&work, &excused);
+        excused_free(&excused);
+    }
+    selection_free(&all);
+}

@@ -1,0 +1,135 @@
+/* summary.c: what the default report says of CPUTIME, REALTIME and BLOCKTIME. */
+#include "base/text.h"
+#include "base/units.h"
+#include "format/timers.h"
+#include "report/summary/costs.h"
+
+/* Less than this is too few samples to point at anything. */
+enum { NOTABLE_NS = 50000000, FUNCTION_ROWS = 6, WAIT_ROWS = 4 };
+
+extern const struct finding_kind finding_hot, finding_waiting, finding_slow;
+
+static void find_hot(struct report *report, struct findings *findings) {
+    costs_search(report, findings,
+                 &(struct cost_search){&finding_hot, "cpu_time", NOTABLE_NS, 2, "running"});
+}
+
+static void find_waiting(struct report *report, struct findings *findings) {
+    costs_search(report, findings,
+                 &(struct cost_search){&finding_waiting, "block_time", NOTABLE_NS, 2, "waiting"});
+}
+
+static void find_slow(struct report *report, struct findings *findings) {
+    if (report_metric(report, "block_time") && report_metric(report, "cpu_time")) return;
+    costs_search(report, findings,
+                 &(struct cost_search){&finding_slow, "real_time", NOTABLE_NS, 2, "elapsed"});
+}
+
+const struct finding_kind finding_hot = {
+    "HOT",
+    "The processor spent this time in the function, and in the C and C++ libraries on its behalf. "
+    "These are the stacks of its costliest line; --view lines gives the others.",
+    STYLE_RED, find_hot};
+const struct finding_kind finding_waiting = {
+    "WAITING",
+    "Threads were off the processor here: asleep, blocked, or ready with no core free. An idle "
+    "worker's wait is harmless; --view threads tells them apart.",
+    STYLE_YELLOW, find_waiting};
+const struct finding_kind finding_slow = {
+    "SLOW",
+    "Threads spent this time here by the wall clock, running or waiting. Recording CPUTIME and "
+    "BLOCKTIME splits it in two.",
+    STYLE_YELLOW, find_slow};
+
+/* The figure of a synthetic frame, with all beneath it. */
+static int64_t total_under(const struct report *report, const struct metric *metric,
+                           const char *name) {
+    const struct profile *profile = report->profile;
+    struct sums *own = sums_gather(report->selection, &metric, 1, BY_PATH);
+    struct sums *inclusive = sums_inclusive(own, &profile->paths);
+    int64_t total = 0;
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
+        if (!path_parent(profile, path) && strcmp(path_function(profile, path)->name, name) == 0)
+            total += sums_value(inclusive, path, 0);
+    sums_free(inclusive);
+    sums_free(own);
+    return total;
+}
+
+void time_totals(struct report *report, struct summary *summary) {
+    const struct metric *cpu = report_metric(report, "cpu_time");
+    if (costs_total(report, summary, "CPU", "cpu_time")) {
+        int64_t own = total_under(report, cpu, FRAME_NAME_CAIRN);
+        int64_t total = sums_total(report->selection, cpu);
+        if (own && own >= total / 100)
+            text_append(&summary->totals, " (%s is cairn's)", units_share(own, total).text);
+    }
+    costs_total(report, summary, "wall clock", "real_time");
+    costs_total(report, summary, "waiting", "block_time");
+}
+
+static char *label(struct report *report, uint32_t function, const void *context) {
+    (void)context;
+    return function_label(report->profile, function);
+}
+
+static void list_functions(struct report *report, const struct metric *metric) {
+    const struct profile *profile = report->profile;
+    const struct folding *folding = report_folding(report, metric);
+    struct sums *by_path = report_sums(report, metric, BY_PATH);
+    struct sums *functions = sums_like(by_path, profile->functions.count);
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
+        sums_add(functions, path_frame(profile, folding->sites[path])->function, by_path, path);
+    summary_heading(report, "ON A PROCESSOR");
+    report_listing(report, &(struct listing){"function", "functions", functions, label, NULL,
+                                             FUNCTION_ROWS, NULL});
+    sums_free(functions);
+    sums_free(by_path);
+}
+
+static void explain(struct report *report, const struct metric *metric, const char *frame,
+                    const char *meaning) {
+    int64_t part = metric ? total_under(report, metric, frame) : 0;
+    if (!part || part < sums_total(report->selection, metric) / 20) return;
+    char *text = text_format("%s is %s", frame, meaning);
+    screen_wrap(&report->screen, STYLE_DIM, "", 2, text);
+    free(text);
+}
+
+static void explain_own_frames(struct report *report, const struct metric *metric) {
+    explain(report, metric, FRAME_NAME_CAIRN,
+            "the cost of profiling; record time alone for truer figures.");
+    explain(report, metric, FRAME_NAME_UNSAMPLED,
+            "start-up, threads that ended before their first sample, and stretches that no "
+            "sample found.");
+}
+
+static void explain_unseen_waits(struct report *report, const struct metric *metric) {
+    explain(report, metric, FRAME_NAME_UNSEEN_WAIT,
+            "waiting outside the C library's blocking calls: in a bare system call, as OpenMP "
+            "makes, for a page from disk, or while stopped.");
+}
+
+void running_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    const struct metric *cpu = report_metric(report, "cpu_time");
+    if (cpu && sums_total(report->selection, cpu)) list_functions(report, cpu);
+    explain_own_frames(report, cpu);
+}
+
+void elapsed_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    const struct metric *real = report_metric(report, "real_time");
+    bool has_running = report_metric(report, "cpu_time");
+    bool has_waiting = report_metric(report, "block_time");
+    if (has_running && has_waiting) return;
+    costs_list(report, "BY THE WALL CLOCK", "real_time", WAIT_ROWS);
+    if (!has_running) explain_own_frames(report, real);
+    if (!has_waiting) explain_unseen_waits(report, real);
+}
+
+void waiting_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    costs_list(report, "OFF THE PROCESSOR", "block_time", WAIT_ROWS);
+    explain_unseen_waits(report, report_metric(report, "block_time"));
+}

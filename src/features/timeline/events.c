@@ -1,0 +1,99 @@
+/* events.c: the phases, markers, spans and counters that programs reported. */
+#include <math.h>
+
+#include "features/timeline/parts.h"
+
+const char *timeline_kind_name(enum timed_kind kind) {
+    static const char *const names[TIMED_KINDS] = {[TIMED_PHASE] = "phase",
+                                                   [TIMED_MARKER] = "marker",
+                                                   [TIMED_TASK] = "task",
+                                                   [TIMED_OVERLAPPED] = "overlapped",
+                                                   [TIMED_FRAME] = "frame"};
+    return names[kind];
+}
+
+/* A destructor may report something after its process's end was stamped. */
+static int64_t time_in(const struct strand *strand, uint64_t ns) {
+    int64_t end_ns = strand->history.end_ns;
+    return strand->offset_ns + (history_time(ns) < end_ns ? history_time(ns) : end_ns);
+}
+
+static struct timeline_event event_from(const struct strand *strand,
+                                        const struct timed_record *record) {
+    const struct process *process = strand->history.process;
+    bool unfinished = record->kind != TIMED_MARKER && !record->end_ns;
+    struct timeline_event event = {
+        .kind = record->kind,
+        .name = image_string(process->image, record->name),
+        .domain = image_string(process->image, record->domain),
+        .start_ns = time_in(strand, record->start_ns),
+        .end_ns = time_in(strand, unfinished ? UINT64_MAX : record->end_ns),
+        .thread = process_thread(process, record->thread),
+        .unfinished = unfinished,
+    };
+    if (event.kind == TIMED_MARKER || event.end_ns < event.start_ns) event.end_ns = event.start_ns;
+    return event;
+}
+
+static void add_events(struct timeline *timeline, const struct strand *strand,
+                       const struct selection *selection, uint32_t process) {
+    size_t count;
+    const struct timed_record *records =
+        image_table(strand->history.process->image, TABLE_TIMED, sizeof *records, &count);
+    uint64_t made[TIMED_KINDS] = {0};
+    uint64_t kept[TIMED_KINDS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t kind = records[i].kind;
+        if (!kind || kind >= TIMED_KINDS) continue;
+        kept[kind]++;
+        if (records[i].serial >= made[kind]) made[kind] = records[i].serial + 1;
+        struct timeline_event event = event_from(strand, &records[i]);
+        event.process = process;
+        uint32_t path = process_path(strand->history.process, records[i].node);
+        if (path) event.name = path_function(selection->profile, path)->name;
+        if (kind == TIMED_PHASE || selection->threads[event.thread])
+            VEC_PUSH(timeline->events, event);
+    }
+    for (size_t kind = 0; kind < TIMED_KINDS; kind++)
+        if (made[kind] > kept[kind]) timeline->events_overwritten += made[kind] - kept[kind];
+}
+
+static void add_counters(struct timeline *timeline, const struct strand *strand, uint32_t process) {
+    struct image *image = strand->history.process->image;
+    size_t count;
+    const struct gauge_record *gauges = image_table(image, TABLE_GAUGES, sizeof *gauges, &count);
+    for (size_t g = 0; g < count; g++) {
+        const struct gauge_record *gauge = &gauges[g];
+        struct timeline_counter counter = {.name = image_string(image, gauge->name),
+                                           .domain = image_string(image, gauge->domain),
+                                           .process = process};
+        int64_t before = 0;
+        for (size_t i = 0; gauge->name && i < gauge->count && i < GAUGE_POINTS; i++) {
+            int64_t time_ns = time_in(strand, gauge->points[i].time_ns);
+            if (time_ns < before || !isfinite(gauge->points[i].value)) continue;
+            VEC_PUSH(counter.values, (struct timeline_value){time_ns, gauge->points[i].value});
+            before = time_ns;
+        }
+        if (counter.values.count) VEC_PUSH(timeline->counters, counter);
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    const struct timeline_event *a = left;
+    const struct timeline_event *b = right;
+    if (a->start_ns != b->start_ns) return a->start_ns < b->start_ns ? -1 : 1;
+    return (a->end_ns < b->end_ns) - (a->end_ns > b->end_ns);
+}
+
+void timeline_add_events(struct timeline *timeline, const struct strands *strands,
+                         const struct selection *selection) {
+    VEC_EACH(strand, *strands) {
+        uint32_t process =
+            (uint32_t)(strand->history.process - selection->profile->processes.items);
+        add_events(timeline, strand, selection, process);
+        add_counters(timeline, strand, process);
+    }
+    if (timeline->events.count)
+        qsort(timeline->events.items, timeline->events.count, sizeof *timeline->events.items,
+              by_start);
+}

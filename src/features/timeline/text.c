@@ -1,0 +1,247 @@
+/* text.c: memory over time, as a section of the default report and as a view of its own. */
+#include "features/timeline/timeline.h"
+
+#include "base/text.h"
+#include "features/jobs/hosts.h"
+#include "features/timeline/events_text.h"
+#include "features/timeline/over_time.h"
+#include "report/general/sites.h"
+#include "report/text/spark.h"
+
+enum {
+    LABEL_WIDTH = 14,
+    NOTE_WIDTH = 34,
+    SECTION_COLUMNS = 48,
+    MOST_COLUMNS = 100,
+    FEWEST_COLUMNS = 16,
+    HEAP_LINES = 6,
+    SHARES = 5,
+    NOTABLE_HEAP = 1 << 20,
+};
+
+#define NOTABLE_NS INT64_C(100000000)
+
+struct chart {
+    struct report *report;
+    const struct timeline *timeline;
+    struct time_range range;
+    size_t columns;
+};
+
+typedef double row_reader(const struct timeline *timeline, size_t point, const void *row);
+
+/* Of a row, within the chart's range. */
+struct extent {
+    double last, highest;
+};
+
+static double read_heap(const struct timeline *timeline, size_t point, const void *row) {
+    (void)row;
+    return (double)timeline->points.items[point].heap;
+}
+
+static double read_resident(const struct timeline *timeline, size_t point, const void *row) {
+    (void)row;
+    return (double)timeline->points.items[point].resident;
+}
+
+static double read_rate(const struct timeline *timeline, size_t point, const void *row) {
+    (void)row;
+    return timeline->points.items[point].bytes_per_second;
+}
+
+static double read_share(const struct timeline *timeline, size_t point, const void *row) {
+    (void)timeline;
+    return (double)((const struct timeline_share *)row)->bytes[point];
+}
+
+static size_t column_at(const struct chart *chart, int64_t time_ns) {
+    double part = (double)(time_ns - chart->range.from_ns) /
+                  (double)(chart->range.to_ns - chart->range.from_ns);
+    return part <= 0 ? 0 : part >= 1 ? chart->columns - 1 : (size_t)(part * (double)chart->columns);
+}
+
+/* Each column gets the most that the row reached in it, so that no peak is drawn away. */
+static struct extent fill_columns(const struct chart *chart, row_reader *read, const void *row,
+                                  double *columns) {
+    struct extent overall = {0};
+    size_t filled = 0;
+    for (size_t i = 0; i < chart->timeline->points.count; i++) {
+        int64_t time_ns = chart->timeline->points.items[i].time_ns;
+        if (time_ns > chart->range.to_ns) break;
+        double value = read(chart->timeline, i, row);
+        if (time_ns >= chart->range.from_ns) {
+            size_t column = column_at(chart, time_ns);
+            for (; filled <= column; filled++) columns[filled] = filled < column ? overall.last : 0;
+            if (value > columns[column]) columns[column] = value;
+        }
+        overall.last = value;
+    }
+    for (size_t i = 0; i < chart->columns; i++) {
+        if (i >= filled) columns[i] = overall.last;
+        if (columns[i] > overall.highest) overall.highest = columns[i];
+    }
+    return overall;
+}
+
+static void print_line(const struct chart *chart, const char *label, char *drawing,
+                       const char *note) {
+    struct screen *screen = &chart->report->screen;
+    char *fitted = chain_fit(note, screen->width - LABEL_WIDTH - chart->columns - 2);
+    screen_put(screen, STYLE_PLAIN, "  %-*s", LABEL_WIDTH - 2, label);
+    screen_put(screen, STYLE_CYAN, "%s", drawing);
+    screen_put(screen, STYLE_PLAIN, "%s%s\n", *fitted ? "  " : "", fitted);
+    free(fitted);
+    free(drawing);
+}
+
+/* The upper lines of a tall row are blank where the figure does not reach them. */
+static char *draw_band(const struct chart *chart, const double *columns, double low, double high) {
+    char *drawing = NULL;
+    for (size_t i = 0; i < chart->columns; i++) {
+        char *cell = spark_line(&chart->report->screen, &columns[i], 1, low, high);
+        text_append(&drawing, "%s", low > 0 && columns[i] <= low ? " " : cell);
+        free(cell);
+    }
+    return drawing;
+}
+
+static struct marked amount(const struct chart *chart, row_reader *read, double bytes) {
+    struct report *report = chart->report;
+    const struct metric *metric = report_metric(report, "peak_bytes");
+    if (metric && read != read_resident)
+        return screen_figure(&report->screen, metric, (int64_t)bytes,
+                             selection_marks(report->selection, metric));
+    struct marked plain;
+    snprintf(plain.text, sizeof plain.text, "%s", units_bytes((int64_t)bytes).text);
+    return plain;
+}
+
+static void print_level(const struct chart *chart, const char *label, row_reader *read, int lines) {
+    double columns[MOST_COLUMNS];
+    struct extent overall = fill_columns(chart, read, NULL, columns);
+    char *note = read == read_rate
+                     ? text_format("up to %s", spark_rate(overall.highest).text)
+                     : text_format("up to %s, end %s", amount(chart, read, overall.highest).text,
+                                   amount(chart, read, overall.last).text);
+    double band = overall.highest / lines;
+    for (int line = lines; line--;)
+        print_line(chart, line ? "" : label,
+                   draw_band(chart, columns, line * band, (line + 1) * band), line ? "" : note);
+    free(note);
+}
+
+/* Letters for the phases and markers, which the note then names. */
+static void print_marks(const struct chart *chart, const char *label, enum timed_kind kind) {
+    char *drawing = text_format("%*s", (int)chart->columns, "");
+    char *note = NULL;
+    struct interned names = {0};
+    VEC_EACH(event, chart->timeline->events) {
+        if (event->kind != kind || event->end_ns < chart->range.from_ns ||
+            event->start_ns > chart->range.to_ns)
+            continue;
+        size_t known = names.texts.count;
+        uint32_t id = intern(&names, event->name);
+        char letter = (char)(id >= 26 ? '+' : (kind == TIMED_PHASE ? 'A' : 'a') + (int)id);
+        if (id == known && id < 26)
+            text_append(&note, "%s%c %s", note ? ", " : "", letter, event->name);
+        size_t first = column_at(chart, event->start_ns);
+        memset(drawing + first, '-', column_at(chart, event->end_ns) - first + 1);
+        drawing[first] = letter;
+    }
+    if (note)
+        print_line(chart, label, drawing, note);
+    else
+        free(drawing);
+    interned_free(&names);
+    free(note);
+}
+
+static void print_chart(const struct chart *chart, const char *heading, int heap_lines) {
+    struct screen *screen = &chart->report->screen;
+    struct figure from = units_duration(chart->range.from_ns);
+    screen_put(screen, STYLE_BOLD, "%-*s", LABEL_WIDTH, heading);
+    screen_put(screen, STYLE_DIM, "%s%*s\n", from.text, (int)(chart->columns - strlen(from.text)),
+               units_duration(chart->range.to_ns).text);
+    if (chart->timeline->has_heap) print_level(chart, "heap", read_heap, heap_lines);
+    if (chart->timeline->has_resident) print_level(chart, "resident", read_resident, 1);
+    if (chart->timeline->has_readings) print_level(chart, "allocating", read_rate, 1);
+    print_marks(chart, "phases", TIMED_PHASE);
+    print_marks(chart, "markers", TIMED_MARKER);
+}
+
+static struct chart chart_of(struct report *report, const struct timeline *timeline, size_t most) {
+    struct chart chart = {report, timeline, report->range, most};
+    if (chart.range.to_ns > timeline->end_ns) chart.range.to_ns = timeline->end_ns;
+    size_t beside = LABEL_WIDTH + NOTE_WIDTH;
+    if (report->screen.width < beside + most)
+        chart.columns = report->screen.width < beside + FEWEST_COLUMNS
+                            ? FEWEST_COLUMNS
+                            : report->screen.width - beside;
+    return chart;
+}
+
+static bool has_marks(const struct timeline *timeline) {
+    VEC_EACH(event, timeline->events)
+        if (event->kind == TIMED_PHASE || event->kind == TIMED_MARKER) return true;
+    return false;
+}
+
+void over_time_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    struct timeline *timeline = timeline_new(report->selection, NULL);
+    bool is_whole = !selection_splits_processes(report->selection); /* as the chart's figures are */
+    bool is_notable = timeline->points.items[timeline->peak].heap >= NOTABLE_HEAP ||
+                      (timeline->has_heap && timeline->end_ns >= 10 * NOTABLE_NS);
+    if (is_whole && (has_marks(timeline) || (is_notable && timeline->end_ns >= NOTABLE_NS))) {
+        struct chart chart = chart_of(report, timeline, SECTION_COLUMNS);
+        fputc('\n', report->screen.out);
+        print_chart(&chart, "OVER TIME", 1);
+    }
+    timeline_events_brief(report, timeline);
+    timeline_free(timeline);
+}
+
+static void print_shares(const struct chart *chart) {
+    struct report *report = chart->report;
+    if (!chart->timeline->shares.count) return;
+    summary_heading(report, "LARGEST CALL PATHS");
+    struct sites *sites = sites_new(report, report_metric(report, "peak_bytes"), false);
+    VEC_EACH(share, chart->timeline->shares) {
+        double columns[MOST_COLUMNS];
+        struct extent overall = fill_columns(chart, read_share, share, columns);
+        sites->paths.count = 0;
+        VEC_PUSH(sites->paths, (struct ranked){share->path, 1});
+        uint32_t site = sites->folding->sites[share->path];
+        char *chain = sites_chain(report, report->profile->paths.nodes.items[site].label, sites);
+        print_line(chart, amount(chart, read_share, overall.highest).text,
+                   spark_from_zero(&report->screen, columns, chart->columns), chain);
+        free(chain);
+    }
+    sites_free(sites);
+    if (!chart->timeline->has_readings)
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 2,
+                    "These were measured only at the peak and the end: the run was too short for "
+                    "cairn run to read them meanwhile, or was made without it.");
+}
+
+static bool print_timeline(struct report *report, struct error *err) {
+    (void)err;
+    size_t shares = report->limit ? report->limit : SHARES;
+    struct timeline_options options = {.shares = report_metric(report, "peak_bytes") ? shares : 0};
+    struct timeline *timeline = timeline_new(report->selection, &options);
+    size_t most = report->screen.width / 2;
+    struct chart chart = chart_of(report, timeline, most < MOST_COLUMNS ? most : MOST_COLUMNS);
+    if (report->selection->description)
+        screen_wrap(&report->screen, STYLE_YELLOW, "only", 5, report->selection->description);
+    print_chart(&chart, "OVER TIME", HEAP_LINES);
+    print_shares(&chart);
+    hosts_section(report);
+    timeline_events_print(report, timeline);
+    timeline_free(timeline);
+    return true;
+}
+
+const struct view view_timeline = {"timeline",
+                                   "memory over time, with phases, markers, tasks and counters",
+                                   false, print_timeline};

@@ -1,0 +1,185 @@
+#include "features/touch/touch.h"
+
+/* One process's tables, and where each of its origins went. */
+struct reader {
+    const struct selection *selection;
+    const struct process *process;
+    struct touches *touches;
+    uint32_t *places;
+    size_t origin_count;
+};
+
+const char *object_kind_name(enum object_kind kind) {
+    static const char *const names[OBJECT_KINDS] = {"none",  "heap",      "mapping", "static",
+                                                    "stack", "allocator", "none"};
+    return names[kind];
+}
+
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static uint64_t most(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+uint64_t origin_resident(const struct touch_origin *origin) {
+    uint64_t measured = origin->settled_bytes - origin->untouched_bytes;
+    if (origin->settled_bytes == origin->bytes) return measured;
+    return least(origin->bytes, most(measured, origin->inherited_bytes + origin->watched_bytes));
+}
+
+static void read_origins(struct reader *reader) {
+    const struct process *process = reader->process;
+    const struct touch_origin_record *records =
+        image_table(process->image, TABLE_TOUCH_ORIGINS, sizeof *records, &reader->origin_count);
+    reader->places = xcalloc(reader->origin_count + 1, sizeof *reader->places);
+    for (size_t i = 0; i < reader->origin_count; i++) {
+        const struct touch_origin_record *record = &records[i];
+        reader->places[i] = IDMAP_NONE;
+        if (!record->kind || record->kind >= OBJECT_KINDS) continue;
+        struct touch_origin origin = {
+            .kind = record->kind,
+            .process = process - reader->selection->profile->processes.items,
+            .path = process_path(process, record->node),
+            .count = record->count,
+            .bytes = record->bytes,
+            .inherited_bytes = least(record->inherited_bytes, record->bytes),
+            .watched_bytes = least(record->watched_bytes, record->bytes),
+            .settled_bytes = least(record->settled_bytes, record->bytes)};
+        origin.untouched_bytes = least(record->untouched_bytes, origin.settled_bytes);
+        reader->places[i] = VEC_PUSH(reader->touches->origins, origin);
+    }
+}
+
+static struct touch_origin *origin_at(const struct reader *reader, uint32_t id) {
+    if (!id || id >= reader->origin_count || reader->places[id] == IDMAP_NONE) return NULL;
+    return &reader->touches->origins.items[reader->places[id]];
+}
+
+static bool keeps_path(const struct selection *selection, uint32_t path) {
+    return !selection->paths || selection->paths[path];
+}
+
+static void read_touches(const struct reader *reader) {
+    const struct selection *selection = reader->selection;
+    size_t count;
+    const struct touch_record *records =
+        image_table(reader->process->image, TABLE_TOUCHES, sizeof *records, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct touch_record *record = &records[i];
+        struct touch_origin *origin = origin_at(reader, record->origin);
+        struct touch touch = {process_path(reader->process, record->node),
+                              process_thread(reader->process, record->thread),
+                              process_path(reader->process, record->joined),
+                              record->cpu,
+                              record->numa_node,
+                              record->faults,
+                              record->bytes,
+                              record->lowest_address,
+                              record->highest_address,
+                              record->lowest_offset,
+                              record->highest_offset};
+        if (!origin || !touch.faults || !selection->threads[touch.thread] ||
+            !(keeps_path(selection, touch.path) || keeps_path(selection, origin->path)))
+            continue;
+        origin->faults += touch.faults;
+        origin->touched_bytes += touch.bytes;
+        VEC_PUSH(origin->touches, touch);
+    }
+}
+
+static struct touch_cell read_cell(const struct process *process,
+                                   const struct touch_cell_record *record, uint64_t pages) {
+    uint64_t touched = least(record->touched, pages);
+    return (struct touch_cell){.pages = pages,
+                               .touched = touched,
+                               .resident = most(touched, least(record->resident, pages)),
+                               .thread = touched ? process_thread(process, record->thread)
+                                                 : TOUCH_NO_THREAD,
+                               .numa_node = touched ? record->numa_node : NUMA_NODE_UNKNOWN,
+                               .mixed_threads = record->flags & CELL_MIXED_THREADS,
+                               .mixed_nodes = record->flags & CELL_MIXED_NODES};
+}
+
+static void read_pictures(const struct reader *reader) {
+    uint32_t page_size = reader->process->record.page_size;
+    size_t count;
+    const struct touch_picture_record *records =
+        image_table(reader->process->image, TABLE_TOUCH_PICTURES, sizeof *records, &count);
+    for (size_t i = 0; page_size && i < count; i++) {
+        const struct touch_picture_record *record = &records[i];
+        struct touch_origin *origin = origin_at(reader, record->origin);
+        if (!origin || !record->size || record->size >> 56 || !record->pages_per_cell) continue;
+        struct touch_picture picture = {record->address, record->size, page_size, record->settled,
+                                        .cells = {0}};
+        uint64_t left = (record->address % page_size + record->size + page_size - 1) / page_size;
+        for (size_t c = 0; left && c < PICTURE_CELLS; c++) {
+            uint64_t pages = least(left, record->pages_per_cell);
+            VEC_PUSH(picture.cells, read_cell(reader->process, &record->cells[c], pages));
+            left -= pages;
+        }
+        VEC_PUSH(origin->pictures, picture);
+    }
+}
+
+static void origin_free(struct touch_origin *origin) {
+    VEC_EACH(picture, origin->pictures) VEC_FREE(picture->cells);
+    VEC_FREE(origin->pictures);
+    VEC_FREE(origin->touches);
+}
+
+static int descending(uint64_t a, uint64_t b) { return (a < b) - (a > b); }
+
+static int larger_picture_first(const void *left, const void *right) {
+    const struct touch_picture *a = left;
+    const struct touch_picture *b = right;
+    return a->size != b->size ? descending(a->size, b->size) : descending(b->address, a->address);
+}
+
+static int larger_origin_first(const void *left, const void *right) {
+    const struct touch_origin *a = left;
+    const struct touch_origin *b = right;
+    /* Address space that a mapping only reserves is nobody's concern. */
+    int order =
+        descending(most(a->kind == OBJECT_HEAP ? a->bytes : origin_resident(a), a->touched_bytes),
+                   most(b->kind == OBJECT_HEAP ? b->bytes : origin_resident(b), b->touched_bytes));
+    if (!order) order = descending(b->path, a->path);
+    return order ? order : descending(b->process, a->process);
+}
+
+static void keep_and_sort(const struct selection *selection, struct touches *touches) {
+    size_t kept = 0;
+    VEC_EACH(origin, touches->origins) {
+        if (!origin->faults && !(origin->bytes && keeps_path(selection, origin->path))) {
+            origin_free(origin);
+            continue;
+        }
+        if (origin->pictures.count)
+            qsort(origin->pictures.items, origin->pictures.count, sizeof(struct touch_picture),
+                  larger_picture_first);
+        touches->origins.items[kept++] = *origin;
+    }
+    touches->origins.count = kept;
+    if (kept) qsort(touches->origins.items, kept, sizeof(struct touch_origin), larger_origin_first);
+}
+
+struct touches touches_collect(const struct selection *selection) {
+    struct touches touches = {0};
+    const struct metric *faults = selection_metric(selection, "page_faults");
+    if (!faults || profile_is_merged(selection->profile)) return touches; /* a merge keeps none */
+    touches.marks = selection_marks(selection, faults);
+    touches.watched = !(touches.marks & METRIC_UNKNOWN);
+    for (size_t i = 0; i < selection->profile->processes.count; i++) {
+        const struct process *process = &selection->profile->processes.items[i];
+        if (!selection->processes[i] || !process_declares(process, faults)) continue;
+        touches.recorded = true;
+        struct reader reader = {.selection = selection, .process = process, .touches = &touches};
+        read_origins(&reader);
+        read_touches(&reader);
+        read_pictures(&reader);
+        free(reader.places);
+    }
+    keep_and_sort(selection, &touches);
+    return touches;
+}
+
+void touches_free(struct touches *touches) {
+    VEC_EACH(origin, touches->origins) origin_free(origin);
+    VEC_FREE(touches->origins);
+}

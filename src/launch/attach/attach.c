@@ -1,0 +1,344 @@
+#include "launch/attach/attach.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "format/settings.h"
+#include "launch/attach/remote_call.h"
+#include "launch/clock.h"
+#include "launch/interruptible_wait.h"
+#include "launch/monitor/sampler.h"
+#include "launch/run/staging.h"
+#include "report/summary/closing.h"
+#include "store/directory.h"
+
+#define SAMPLING_INTERVAL (40 * MILLISECOND)
+#define SAVING_INTERVAL SECOND
+#define RELEASE_PATIENCE (5 * SECOND)
+
+enum { MOST_STOPS = 5, MOST_EXECS = 5, RELEASE_POLL_US = 1000 };
+
+struct attachment {
+    struct visit visit;
+    struct output output;
+    /* Where a process that cannot reach our directory records: as it, and as we, must spell it. */
+    char *stage_inside, *stage;
+    struct child child;
+    struct recordings recordings;
+    bool has_begun;
+};
+
+static bool make_stage(struct attachment *attachment, struct error *err) {
+    const struct target *target = &attachment->visit.target;
+    uid_t user = target->status.users[1];
+    if (target->shares_files && (user == geteuid() || user == 0)) return true;
+    char *root =
+        target->shares_files ? xstrdup("") : text_format("/proc/%d/fd/%d", getpid(), target->root);
+    static const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(folders) && !attachment->stage; i++) {
+        /* The runtime would move on from an unsafe one, by a link that we cannot follow. */
+        char *folder = concat(root, folders[i], NULL);
+        bool is_unsafe = i + 1 < COUNT_OF(folders) && staging_is_needed(folder);
+        free(folder);
+        if (is_unsafe) continue;
+        char *stage = concat(root, folders[i], "/cairn-attach-XXXXXX", NULL);
+        if (mkdtemp(stage) &&
+            (lchown(stage, user, target->status.group) == 0 || rmdir(stage) != 0)) {
+            attachment->stage_inside = xstrdup(stage + strlen(root));
+            attachment->stage = xstrdup(stage);
+        }
+        free(stage);
+    }
+    free(root);
+    return attachment->stage ||
+           error_set(err,
+                     "process %d cannot reach our files, and has no /tmp to record into: %s; "
+                     "give it one",
+                     target->pid, strerror(errno));
+}
+
+static void remove_stage(const struct attachment *attachment) {
+    struct directory files;
+    struct error ignored;
+    if (!attachment->stage || !directory_list(attachment->stage, &files, &ignored)) return;
+    VEC_EACH(path, files.profiles) unlink(*path);
+    directory_free(&files);
+    if (rmdir(attachment->stage) != 0)
+        text_complain("the program's snapshots are in its %s", attachment->stage_inside);
+}
+
+static bool add_setting(struct errand *errand, size_t *used, const char *name, const char *value) {
+    size_t room = sizeof errand->settings - 1 - *used;
+    int length = snprintf(errand->settings + *used, room, "%s=%s", name, value);
+    if ((size_t)length >= room) return false;
+    *used += (size_t)length + 1;
+    return true;
+}
+
+static bool write_settings(const struct attachment *attachment, const char *events,
+                           struct errand *errand, struct error *err) {
+    static const char *const passed_on[] = {SETTING_MAX_NODES, SETTING_MAX_DEPTH,
+                                            SETTING_MAX_THREADS, SETTING_SEED};
+    size_t used = 0;
+    const char *folder = attachment->stage ? attachment->stage_inside : attachment->output.path;
+    bool fits = add_setting(errand, &used, SETTING_OUTPUT, folder) &&
+                add_setting(errand, &used, SETTING_RUN, attachment->output.run) &&
+                add_setting(errand, &used, SETTING_EVENTS, events);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        const char *value = getenv(passed_on[i]);
+        fits = fits && (!value || add_setting(errand, &used, passed_on[i], value));
+    }
+    return fits || error_set(err, "the CAIRN_ variables are too long; shorten them");
+}
+
+static bool run_plain_errand(struct visit *visit, enum errand_kind kind, uint32_t *answer,
+                             struct error *err) {
+    struct errand errand = {.kind = kind};
+    bool answered = visit_run(visit, &errand, err);
+    *answer = errand.answer;
+    return answered;
+}
+
+static bool detach(struct visit *visit, struct error *err) {
+    uint32_t answer = ANSWER_STOP_AGAIN;
+    for (int i = 0; i < MOST_STOPS && answer == ANSWER_STOP_AGAIN; i++) {
+        if (!run_plain_errand(visit, ERRAND_STOP, &answer, err)) return false;
+        if (!visit_await_quiet(visit))
+            return error_set(err,
+                             "process %d records no more, but a thread of it is still inside "
+                             "the allocator, so cairn's memory stays; attach again to free it",
+                             visit->target.pid);
+        if (!run_plain_errand(visit, ERRAND_RELEASE, &answer, err)) return false;
+    }
+    return true;
+}
+
+static bool is_attending(pid_t owner) {
+    struct task_status ours;
+    struct task_status theirs;
+    return owner != getpid() && task_status(owner, &theirs) && !task_has_ended(&theirs) &&
+           task_status(getpid(), &ours) && strcmp(ours.name, theirs.name) == 0;
+}
+
+static bool explain_answer(const struct attachment *attachment, const struct errand *errand,
+                           struct error *err) {
+    pid_t pid = attachment->visit.target.pid;
+    switch (errand->answer) {
+    case ANSWER_DONE: return true;
+    case ANSWER_PRELOADED:
+        return error_set(err,
+                         "process %d was started under cairn; use cairn top %d or cairn "
+                         "snapshot %d",
+                         pid, pid, pid);
+    case ANSWER_IN_USE:
+        return error_set(err, "cairn (process %u) is attached to process %d already; end it first",
+                         errand->detail, pid);
+    case ANSWER_NO_PROFILE:
+        return error_set(err,
+                         "process %d could not create its profile in %s; check its free "
+                         "descriptors and limits, or choose another directory with -o",
+                         pid,
+                         attachment->stage ? attachment->stage_inside : attachment->output.shown);
+    case ANSWER_MUST_SAMPLE:
+        return error_set(err,
+                         "process %d has been sampled, and cannot be counted exactly until it "
+                         "restarts; give a period, as in -e MEMLEAK@4k",
+                         pid);
+    default:
+        return error_set(err,
+                         "process %d may not change its libraries' pages, so its allocator "
+                         "cannot be hooked; start it with cairn run",
+                         pid);
+    }
+}
+
+static bool start_recording(struct attachment *attachment, const char *events, struct error *err) {
+    struct visit *visit = &attachment->visit;
+    struct errand errand = {.kind = ERRAND_ATTACH, .owner = (uint32_t)getpid()};
+    if (!write_settings(attachment, events, &errand, err) || !visit_run(visit, &errand, err))
+        return false;
+    /* A cairn that was killed has left the process recording. */
+    if (errand.answer == ANSWER_IN_USE && !is_attending((pid_t)errand.detail) &&
+        (!detach(visit, err) || !visit_run(visit, &errand, err)))
+        return false;
+    return explain_answer(attachment, &errand, err);
+}
+
+/* A staged profile is linked into our directory, so that it can be read there all along. */
+static void adopt_file(struct attachment *attachment) {
+    struct directory files;
+    struct error ignored;
+    if (!directory_list(attachment->stage ? attachment->stage : attachment->output.path, &files,
+                        &ignored))
+        return;
+    if (files.profiles.count) {
+        const char *file = files.profiles.items[0];
+        char *path = concat(attachment->output.path, "/", text_basename(file), NULL);
+        if (attachment->stage && symlink(file, path) != 0) path = reconcat(path, file, NULL);
+        VEC_PUSH(
+            attachment->recordings.open,
+            (struct recording){.path = path, .pid = (uint32_t)attachment->child.pid, .fd = -1});
+        output_release(&attachment->output);
+    }
+    directory_free(&files);
+}
+
+static void watch(struct attachment *attachment, uint64_t duration_ns) {
+    uint64_t end = duration_ns ? clock_now() + duration_ns : UINT64_MAX;
+    uint64_t saving_due = 0;
+    for (uint64_t now; (now = clock_now()) < end && !target_is_gone(&attachment->visit.target);) {
+        sampler_read(&attachment->recordings);
+        if (now > saving_due) {
+            recordings_want_names(&attachment->recordings);
+            sampler_save(&attachment->recordings);
+            saving_due = clock_now() + SAVING_INTERVAL;
+        }
+        if (!patience_until(end - now < SAMPLING_INTERVAL ? end : now + SAMPLING_INTERVAL)) return;
+    }
+}
+
+/* A process's memory is out of reach some time before the kernel lets go of its files. */
+static void await_release(const struct attachment *attachment) {
+    const struct recording *recording = attachment->recordings.open.items;
+    uint64_t deadline = clock_now() + RELEASE_PATIENCE;
+    while (recording && image_file_is_running(recording->path) && clock_now() < deadline)
+        usleep(RELEASE_POLL_US);
+}
+
+static void settle_end(const struct target *target, const struct image *image,
+                       struct process_record *process) {
+    if (image_is_running(image))
+        process->flags |= PROCESS_RAN_ON;
+    else if (!(process->flags & PROCESS_RAN_ON) && process->end == END_UNKNOWN &&
+             target_was_replaced(target))
+        process->end = END_EXEC;
+    if (!process->end_ns) process->end_ns = clock_now() - process->start_monotonic_ns;
+}
+
+static bool save(struct attachment *attachment, struct error *err) {
+    const struct recording *recording = attachment->recordings.open.items;
+    if (!recording)
+        return error_set(err,
+                         "the profile was removed from %s; give -o a directory that is left "
+                         "alone",
+                         attachment->output.shown);
+    struct image *image = image_open(recording->path, err);
+    if (!image) return false;
+    struct names *names = attachment->recordings.names;
+    names_want(names, image);
+    struct process_record process = *image_process(image);
+    settle_end(&attachment->visit.target, image, &process);
+    sampler_hand_over(recording, image);
+    bool saved = image_compact_to(image, &process, recording->path, err);
+    image_close(image);
+    if (!saved) return false;
+    sampler_unsave(recording);
+    remove_stage(attachment);
+    names_set_effort(names, NAMES_EFFORT_QUICK);
+    names_resolve(names);
+    char *path = concat(attachment->output.path, "/", attachment->output.run, NAMES_SUFFIX, NULL);
+    saved = names_save(names, path, err);
+    free(path);
+    return saved;
+}
+
+static void announce(const struct attachment *attachment, uint64_t duration_ns) {
+    const struct target *target = &attachment->visit.target;
+    text_complain("recording %s (%d) into %s%s%s; Ctrl-C detaches", target->status.name,
+                  target->pid, attachment->output.shown, duration_ns ? " for " : "",
+                  duration_ns ? units_duration((int64_t)duration_ns).text : "");
+}
+
+static bool record(struct attachment *attachment, const struct attach_options *options,
+                   struct error *err) {
+    struct visit *visit = &attachment->visit;
+    if (!make_stage(attachment, err) || !start_recording(attachment, options->events, err)) {
+        remove_stage(attachment);
+        output_withdraw(&attachment->output);
+        return false;
+    }
+    attachment->has_begun = true;
+    adopt_file(attachment);
+    if (!options->quiet) announce(attachment, options->duration_ns);
+    watch(attachment, options->duration_ns);
+    bool has_left = target_is_gone(&visit->target) || detach(visit, err);
+    if (!has_left && target_is_gone(&visit->target)) {
+        has_left = true;
+        err->text[0] = '\0';
+    }
+    if (!has_left) {
+        struct error cause = *err;
+        error_set(err, "could not detach in full, which another cairn attach will do: %s",
+                  cause.text);
+    }
+    if (target_is_gone(&visit->target)) await_release(attachment);
+    if (!save(attachment, err)) return false;
+    closing_report(&(struct closing){.directory = attachment->output.shown,
+                                     .names = attachment->recordings.names,
+                                     .quiet = options->quiet});
+    return has_left;
+}
+
+static bool check_allocator(struct visit *visit, struct error *err) {
+    uint64_t entry_point = target_auxiliary(&visit->target, AT_ENTRY);
+    return code_owner_at(visit->code, entry_point) != CODE_ALLOCATOR ||
+           error_set(err,
+                     "process %d has its malloc built in, and calls it where cairn cannot see; "
+                     "link it with its allocator as a shared library",
+                     visit->target.pid);
+}
+
+/* A filter that we have too, such as a container's, evidently allows what cairn does. */
+static bool check_sandbox(const struct target *target, struct error *err) {
+    struct task_status ours;
+    task_status(getpid(), &ours);
+    return (target->status.seccomp <= ours.seccomp &&
+            target->status.seccomp_filters <= ours.seccomp_filters) ||
+           error_set(err,
+                     "process %d has a seccomp filter, which may kill it for opening or "
+                     "mapping a file; add --force if it allows that, as Docker's does",
+                     target->pid);
+}
+
+static bool attempt(const struct attach_options *options, bool *came_too_soon, struct error *err) {
+    struct attachment attachment = {0};
+    const struct target *target = &attachment.visit.target;
+    bool ok = visit_open(&attachment.visit, options->pid, err) &&
+              check_allocator(&attachment.visit, err) &&
+              (options->force || check_sandbox(target, err)) &&
+              output_prepare(&attachment.output, options->output, target->status.name, err);
+    if (ok) {
+        struct names *names = names_new();
+        char *program = text_format("/proc/%d/exe", target->witness);
+        names_hold_files(names, program);
+        free(program);
+        attachment.child.pid = target->pid;
+        attachment.recordings = (struct recordings){
+            .output = &attachment.output, .child = &attachment.child, .names = names};
+        ok = record(&attachment, options, err);
+        names_free(names);
+    }
+    *came_too_soon = !ok && !attachment.has_begun && target_was_replaced(target);
+    recordings_free(&attachment.recordings);
+    output_free(&attachment.output);
+    visit_close(&attachment.visit);
+    free(attachment.stage);
+    free(attachment.stage_inside);
+    return ok;
+}
+
+/* A process that has only just been started may still be its shell, or a wrapper. */
+bool attach(const struct attach_options *options, struct error *err) {
+    patience_begin();
+    bool ok = false;
+    bool came_too_soon = true;
+    for (int i = 0; i < MOST_EXECS && came_too_soon; i++) {
+        err->text[0] = '\0';
+        ok = attempt(options, &came_too_soon, err);
+    }
+    return ok;
+}

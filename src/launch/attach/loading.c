@@ -1,0 +1,113 @@
+#include "launch/attach/loading.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "launch/run/environment.h"
+
+struct loading {
+    struct code *code;
+    struct tracee *tracee;
+    struct remote_call model;
+    struct error *err;
+};
+
+/* The first argument is `text`, or if that is NULL, `number`. */
+static bool call_libc(const struct loading *loading, const char *name, char *text,
+                      uint64_t number) {
+    struct remote_call call = loading->model;
+    call.name = name;
+    call.function = code_symbol(loading->code, CODE_LIBC, name).start;
+    call.block = text;
+    call.block_size = text ? strlen(text) + 1 : 0;
+    call.arguments[text != NULL] = number;
+    if (!call.function)
+        return error_set(loading->err,
+                         "the C library of process %d has no %s, which came with "
+                         "glibc 2.34; start the program with cairn run",
+                         loading->tracee->target->pid, name);
+    return tracee_call(loading->tracee, &call, loading->err);
+}
+
+static bool is_loaded(const struct loading *loading) {
+    return code_extent(loading->code, CODE_RUNTIME).size != 0;
+}
+
+static bool try_to_open(const struct loading *loading, char *path) {
+    if (!call_libc(loading, "dlopen", path, RTLD_NOW | RTLD_LOCAL)) return false;
+    code_refresh(loading->code);
+    /* Or the program's next dlerror would tell of our failure. */
+    return is_loaded(loading) || call_libc(loading, "dlerror", NULL, 0);
+}
+
+static int find_memory_file(pid_t thread) {
+    static const char wanted[] = "/memfd:" RUNTIME_NAME " (deleted)";
+    char *path = text_format("/proc/%d/fd", thread);
+    DIR *directory = opendir(path);
+    free(path);
+    int found = -1;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        char link[sizeof wanted] = "";
+        if (readlinkat(dirfd(directory), entry->d_name, link, sizeof link) == sizeof wanted - 1 &&
+            strcmp(link, wanted) == 0)
+            found = (int)strtol(entry->d_name, NULL, 10);
+    }
+    if (directory) closedir(directory);
+    return found;
+}
+
+static void copy_file(const char *from, const char *to) {
+    int source = open(from, O_RDONLY | O_CLOEXEC);
+    int sink = open(to, O_WRONLY | O_CLOEXEC);
+    while (sendfile(sink, source, NULL, 1 << 24) > 0) {
+    }
+    if (source >= 0) close(source);
+    if (sink >= 0) close(sink);
+}
+
+/* For a process that cannot read our files: another user's, or one in a container. */
+static bool try_through_memory(const struct loading *loading, const char *runtime) {
+    if (!call_libc(loading, "memfd_create", (char[]){RUNTIME_NAME}, MFD_CLOEXEC)) return false;
+    int fd = find_memory_file(loading->tracee->id);
+    if (fd < 0) return true;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", loading->tracee->id, fd);
+    copy_file(runtime, path);
+    /* The loader knows libraries by name, and the program may load its own from the plain one. */
+    snprintf(path, sizeof path, "/proc/thread-self/./fd/./%d", fd);
+    return try_to_open(loading, path) && call_libc(loading, "close", NULL, (uint64_t)fd);
+}
+
+static bool load(const struct loading *loading, char *runtime) {
+    const struct target *target = loading->tracee->target;
+    if (target->shares_files && !try_to_open(loading, runtime)) return false;
+    if (!is_loaded(loading) && !try_through_memory(loading, runtime)) return false;
+    return is_loaded(loading) ||
+           error_set(loading->err,
+                     "process %d could not load %s: it is out of descriptors or "
+                     "memory, has an older glibc, or may not map new code; start it "
+                     "with cairn run",
+                     target->pid, runtime);
+}
+
+bool loading_load(struct code *code, struct tracee *tracee, struct remote_call model,
+                  struct error *err) {
+    char *runtime = environment_runtime_folder(err);
+    if (!runtime) return false;
+    text_append(&runtime, "/" RUNTIME_NAME);
+    const struct target *target = tracee->target;
+    int64_t offset =
+        machine_errno_offset(target, code_symbol(code, CODE_LIBC, "__errno_location").start);
+    uint64_t errno_at = tracee->state.thread_pointer + (uint64_t)offset;
+    int saved_errno;
+    bool knows_errno = offset && target_read(target, errno_at, &saved_errno, sizeof saved_errno);
+    bool ok = load(&(struct loading){code, tracee, model, err}, runtime);
+    if (knows_errno && tracee->id) target_write(target, errno_at, &saved_errno, sizeof saved_errno);
+    free(runtime);
+    return ok;
+}

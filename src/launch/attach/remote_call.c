@@ -1,0 +1,247 @@
+#include "launch/attach/remote_call.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "launch/attach/loading.h"
+#include "launch/attach/safety.h"
+#include "launch/clock.h"
+
+#define SEARCH_PATIENCE (5 * SECOND)
+#define CALL_PATIENCE (10 * SECOND)
+#define SCAN_PATIENCE (600 * SECOND)
+#define STARTUP_PATIENCE SECOND
+
+enum { RETRY_US = 300, LARGEST_STACK_READ = 256 << 10 };
+
+static uint64_t find_restorer(struct visit *visit) {
+    struct extent libc = code_extent(visit->code, CODE_LIBC);
+    regions memory = target_regions(&visit->target);
+    uint64_t found = 0;
+    VEC_EACH(region, memory) {
+        bool is_systems = region->is_vdso || region->start - libc.start < libc.size;
+        if (found || !region->is_code || !is_systems) continue;
+        size_t size = region->end - region->start;
+        char *code = xmalloc(size);
+        long offset = target_read(&visit->target, region->start, code, size)
+                          ? machine_find_restorer(code, size)
+                          : -1;
+        if (offset >= 0) found = region->start + (uint64_t)offset;
+        free(code);
+    }
+    VEC_FREE(memory);
+    return found;
+}
+
+static bool find_libc(struct visit *visit, struct error *err) {
+    pid_t pid = visit->target.pid;
+    bool has_loader = target_auxiliary(&visit->target, AT_BASE) != 0;
+    /* A program that has only just started may not have loaded it yet. */
+    for (uint64_t deadline = clock_now() + STARTUP_PATIENCE;
+         !(visit->restorer = find_restorer(visit)) && has_loader && clock_now() < deadline &&
+         !target_is_gone(&visit->target);) {
+        usleep(10 * RETRY_US);
+        code_refresh(visit->code);
+    }
+    if (!visit->restorer && !has_loader)
+        return error_set(err,
+                         "process %d is a static binary, into which no library can be loaded; "
+                         "link it dynamically",
+                         pid);
+    uint64_t errno_location = code_symbol(visit->code, CODE_LIBC, "__errno_location").start;
+    if (!visit->restorer || !errno_location)
+        return error_set(
+            err, "process %d does not use glibc, which attaching needs; start it with cairn run",
+            pid);
+    return true;
+}
+
+bool visit_open(struct visit *visit, pid_t pid, struct error *err) {
+    *visit = (struct visit){0};
+    if (!target_open(&visit->target, pid, err)) return false;
+    visit->code = code_open(&visit->target);
+    return find_libc(visit, err);
+}
+
+void visit_close(struct visit *visit) {
+    code_close(visit->code);
+    visit->code = NULL;
+    target_close(&visit->target);
+}
+
+bool visit_has_runtime(const struct visit *visit) {
+    return code_extent(visit->code, CODE_RUNTIME).size != 0;
+}
+
+/* What a thread is blocked in, as /proc tells without stopping it. */
+struct blockage {
+    long call; /* -1 if it is not blocked in one */
+    uint64_t stack_pointer, address;
+};
+
+static struct blockage blockage_of(pid_t id) {
+    enum { ARGUMENTS = 6 };
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%d/syscall", id);
+    FILE *file = fopen(line, "re");
+    struct blockage found = {.call = -1};
+    if (file && fgets(line, sizeof line, file) && line[0] >= '0' && line[0] <= '9') {
+        char *at = line;
+        found.call = strtol(at, &at, 10);
+        for (int i = 0; i <= ARGUMENTS; i++) found.stack_pointer = strtoull(at, &at, 16);
+        found.address = strtoull(at, &at, 16);
+    }
+    if (file) fclose(file);
+    return found;
+}
+
+/* A stop makes a write that has been done in part return early, so such threads come last. */
+static bool is_worth_stopping(pid_t id, bool is_desperate) {
+    struct task_status status;
+    if (!task_status(id, &status) || (status.state != 'R' && status.state != 'S')) return false;
+    long call = blockage_of(id).call;
+    return is_desperate ||
+           (call != SYS_write && call != SYS_writev && call != SYS_sendto && call != SYS_sendmsg);
+}
+
+/* Leaves a thread stopped in `tracee`, or else says what stood in the way. */
+static const char *try_threads(struct visit *visit, struct tracee *tracee, bool is_desperate,
+                               const char *objection) {
+    thread_ids threads = target_threads(&visit->target);
+    regions memory = target_regions(&visit->target);
+    code_refresh(visit->code);
+    const char *first = NULL;
+    VEC_EACH(id, threads) {
+        if (!is_worth_stopping(*id, is_desperate)) continue;
+        const char *found = NULL;
+        if (tracee_stop(tracee, &visit->target, *id)) {
+            found = target_is_gone(&visit->target)
+                        ? "gone"
+                        : safety_objection(visit->code, tracee, &threads, &memory);
+            if (!found) break;
+            tracee_release(tracee);
+        } else if (errno == EPERM) {
+            found = "traced by another process, or barred from ptrace";
+        }
+        if (!first) first = found;
+    }
+    VEC_FREE(threads);
+    VEC_FREE(memory);
+    return first ? first : objection;
+}
+
+static bool borrow_thread(struct visit *visit, struct tracee *tracee, struct error *err) {
+    pid_t pid = visit->target.pid;
+    const char *objection = "stopped, or waiting for a disk";
+    *tracee = (struct tracee){0};
+    progress_show("waiting for a safe point", 0, 0);
+    for (uint64_t start = clock_now(), waited = 0;
+         !tracee->id && waited < SEARCH_PATIENCE && !target_is_gone(&visit->target);
+         waited = clock_now() - start) {
+        if (waited) usleep(RETRY_US);
+        objection = try_threads(visit, tracee, waited > SEARCH_PATIENCE / 2, objection);
+    }
+    progress_end();
+    if (tracee->id) return true;
+    if (target_is_gone(&visit->target))
+        return error_set(err, "process %d has ended, or become another program; try again", pid);
+    return error_set(err,
+                     "no thread of process %d came to a safe point in %d s: it was %s; try "
+                     "again later, or start it with cairn run",
+                     pid, (int)(SEARCH_PATIENCE / SECOND), objection);
+}
+
+static bool run_on(struct visit *visit, struct tracee *tracee, struct errand *errand,
+                   struct error *err) {
+    struct remote_call call = {.restorer = visit->restorer, .patience_ns = CALL_PATIENCE};
+    if (!visit_has_runtime(visit) && !loading_load(visit->code, tracee, call, err)) return false;
+    call.name = "cairn's call";
+    call.function = code_symbol(visit->code, CODE_RUNTIME, ERRAND_FUNCTION).start;
+    call.block = errand;
+    call.block_size = sizeof *errand;
+    if (errand->kind == ERRAND_SCAN) call.patience_ns = SCAN_PATIENCE;
+    if (call.function && !tracee_call(tracee, &call, err)) return false;
+    if (errand->answer == ANSWER_BUSY)
+        return error_set(err, "another cairn is at work in process %d; try again",
+                         visit->target.pid);
+    return errand->answer != ANSWER_UNKNOWN_KIND ||
+           error_set(err, "process %d holds the runtime of an older cairn; restart it",
+                     visit->target.pid);
+}
+
+static bool run_once(struct visit *visit, struct errand *errand, struct error *err) {
+    struct tracee tracee;
+    if (!borrow_thread(visit, &tracee, err)) return false;
+    bool ok = run_on(visit, &tracee, errand, err);
+    tracee_release(&tracee);
+    return ok;
+}
+
+/* Another cairn's errand is short, and must not keep this one from detaching. */
+bool visit_run(struct visit *visit, struct errand *errand, struct error *err) {
+    struct error failure = {0};
+    for (uint64_t deadline = clock_now() + SEARCH_PATIENCE;; usleep(10 * RETRY_US)) {
+        errand->answer = ANSWER_UNKNOWN_KIND;
+        if (run_once(visit, errand, &failure)) return true;
+        if (errand->answer != ANSWER_BUSY || clock_now() > deadline)
+            return error_set(err, "%s", failure.text);
+    }
+}
+
+/* A thread that is blocked, with no address of the runtime on its stack, need not be disturbed. */
+static bool is_plainly_outside(const struct visit *visit, pid_t id, const regions *memory) {
+    struct extent runtime = code_extent(visit->code, CODE_RUNTIME);
+    struct blockage blockage = blockage_of(id);
+    const struct region *stack = region_at(memory, blockage.stack_pointer);
+    if (blockage.call < 0 || !stack || blockage.address - runtime.start < runtime.size ||
+        stack->end - blockage.stack_pointer > LARGEST_STACK_READ)
+        return false;
+    size_t count = (stack->end - blockage.stack_pointer) / sizeof(uint64_t);
+    uint64_t *words = xcalloc(count + 1, sizeof *words);
+    bool outside =
+        target_read(&visit->target, blockage.stack_pointer, words, count * sizeof *words);
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region =
+            words[i] - runtime.start < runtime.size ? region_at(memory, words[i]) : NULL;
+        outside &= !region || !region->is_code;
+    }
+    free(words);
+    struct blockage again = blockage_of(id);
+    return outside && again.call == blockage.call && again.stack_pointer == blockage.stack_pointer;
+}
+
+static bool is_outside(struct visit *visit, pid_t id, const regions *memory) {
+    struct task_status status;
+    if (!task_status(id, &status) || task_has_ended(&status)) return true;
+    if (is_plainly_outside(visit, id, memory)) return true;
+    struct tracee tracee;
+    if (!is_worth_stopping(id, true) || !tracee_stop(&tracee, &visit->target, id)) return false;
+    code_frames frames = code_unwind(visit->code, id);
+    tracee_release(&tracee);
+    bool outside = frames.count > 0;
+    VEC_EACH(frame, frames) outside &= frame->owner != CODE_RUNTIME;
+    VEC_FREE(frames);
+    return outside;
+}
+
+bool visit_await_quiet(struct visit *visit) {
+    thread_ids pending = target_threads(&visit->target);
+    regions memory = target_regions(&visit->target);
+    code_refresh(visit->code);
+    for (uint64_t deadline = clock_now() + SEARCH_PATIENCE;
+         pending.count && clock_now() < deadline;) {
+        size_t kept = 0;
+        VEC_EACH(id, pending)
+            if (!is_outside(visit, *id, &memory)) pending.items[kept++] = *id;
+        pending.count = kept;
+        if (kept) usleep(RETRY_US);
+    }
+    bool is_quiet = !pending.count;
+    VEC_FREE(pending);
+    VEC_FREE(memory);
+    return is_quiet;
+}

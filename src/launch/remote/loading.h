@@ -1,8 +1,0 @@
-/* loading.h: has a borrowed thread load the runtime, which then stays for the process's life. */
-#pragma once
-#include "launch/remote/code.h"
-#include "launch/remote/tracee.h"
-
-/* `model` gives each call its restorer and patience. */
-bool loading_load(struct code *code, struct tracee *tracee, struct remote_call model,
-                  struct error *err);

@@ -1,0 +1,255 @@
+#include "launch/run/ranks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/intern.h"
+#include "base/text.h"
+#include "launch/clock.h"
+#include "store/directory.h"
+
+enum { LOCK_TRIES = 500, LOCK_STEP_US = 10000, MOST_ANCESTORS = 64, MOST_FILES_TO_REPORT = 256 };
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+struct job_place job_place_here(void) {
+    return job_place_find(variable);
+}
+
+static FILE *open_proc(pid_t pid, const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return fopen(path, "re");
+}
+
+/* What follows `prefix` in the first entry that starts with it, or NULL. The caller frees it. */
+static char *find_in_proc(pid_t pid, const char *name, int separator, const char *prefix) {
+    FILE *file = open_proc(pid, name);
+    char *entry = NULL;
+    char *found = NULL;
+    size_t size = 0;
+    while (file && !found && getdelim(&entry, &size, separator, file) > 0)
+        if (text_starts(entry, prefix)) found = xstrdup(entry + strlen(prefix));
+    if (file) fclose(file);
+    free(entry);
+    return found;
+}
+
+/* Each rank may have wrappers of its own. The nearest ancestor with no rank started them all. */
+static pid_t common_parent(const struct job_place *place) {
+    char *prefix = concat(place->rank_variable, "=", NULL);
+    pid_t pid = getppid();
+    for (int i = 0; i < MOST_ANCESTORS; i++) {
+        char *rank = find_in_proc(pid, "environ", '\0', prefix);
+        char *parent =
+            job_number(rank) == place->rank ? find_in_proc(pid, "status", '\n', "PPid:") : NULL;
+        pid_t next = parent ? (pid_t)strtol(parent, NULL, 10) : 0;
+        free(rank);
+        free(parent);
+        if (!next) break;
+        pid = next;
+    }
+    free(prefix);
+    return pid;
+}
+
+/* The name is easy to guess, so someone else could have planted it. */
+static bool open_default(const struct rank *rank, struct output *output, struct error *err) {
+    char *name = *rank->place.id
+                     ? concat(JOB_DIRECTORY_PREFIX, rank->place.id, NULL)
+                     : text_format(JOB_DIRECTORY_PREFIX "%d", common_parent(&rank->place));
+    struct stat status;
+    bool ok = output_share(output, name, err) &&
+              ((lstat(name, &status) == 0 && S_ISDIR(status.st_mode) &&
+                (output->was_created || status.st_uid == geteuid())) ||
+               error_set(err, "%s is a link, or someone else's; choose a directory with -o", name));
+    free(name);
+    return ok;
+}
+
+/* The first rank makes the folder under a claim, so that no other run gets the directory too. It
+ * does so before any file, so look for the folder again after being refused. */
+static bool make_folder(const struct rank *rank, struct output *output, struct error *err) {
+    bool is_contested = true;
+    for (int i = 0; access(rank->folder, F_OK) != 0; i++) {
+        if (!is_contested || i == LOCK_TRIES) return false;
+        if (output_claim(output, &is_contested, err)) {
+            int error = mkdir(rank->folder, 0700) == 0 || errno == EEXIST ? 0 : errno;
+            output_release(output);
+            if (!error) break;
+            return error_set(
+                err, "cannot write to the output directory '%s': %s; choose another with -o",
+                output->shown, strerror(error));
+        }
+        if (is_contested) usleep(LOCK_STEP_US);
+    }
+    *err = (struct error){0};
+    return true;
+}
+
+/* A link appears together with its text, which a file does not. */
+static bool is_our_job(const struct rank *rank) {
+    const char *launch = variable("PMIX_NAMESPACE");
+    char *ours = text_format("id=%s,size=%u,launch=%.200s", rank->place.id, rank->place.size,
+                             launch ? launch : "");
+    char *link = concat(rank->folder, "/id", NULL);
+    char theirs[512] = "";
+    bool same = symlink(ours, link) == 0 || readlink(link, theirs, sizeof theirs - 1) < 0 ||
+                strcmp(ours, theirs) == 0;
+    free(link);
+    free(ours);
+    return same;
+}
+
+static bool claim_rank(struct rank *rank, const struct output *output, struct error *err) {
+    if (!is_our_job(rank))
+        return error_set(err,
+                         "the output directory %s is not empty: it holds another job; remove it, "
+                         "or give -o a new name",
+                         output->shown);
+    char *claim = text_format("%s/" RANK_CLAIM_PREFIX "%d", rank->folder, rank->place.rank);
+    int fd = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        close(fd);
+        rank->claim = claim;
+        return true;
+    }
+    int error = errno;
+    free(claim);
+    if (error != EEXIST)
+        return error_set(err,
+                         "cannot write to the output directory '%s': %s; choose another with -o",
+                         output->shown, strerror(error));
+    return error_set(err,
+                     "the output directory %s is not empty: it holds rank %d of an earlier job; "
+                     "remove it, or give -o a new name",
+                     output->shown, rank->place.rank);
+}
+
+/* A run is named HOST-PID-TIME. Returns the length of HOST and its dash. */
+static int host_length(const char *run) {
+    const char *time = strrchr(run, '-');
+    return (int)((const char *)memrchr(run, '-', time - run) - run) + 1;
+}
+
+static int open_lock(const struct rank *rank, const char *name, int length) {
+    char *path = text_format("%s/%.*slock", rank->folder, length, name);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    free(path);
+    return fd;
+}
+
+/* Bounded, as no rank may hang on another that is stopped. */
+static bool lock_patiently(int fd, int kind) {
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        if (flock(fd, kind | LOCK_NB) == 0) return true;
+        if (errno != EWOULDBLOCK) break;
+        usleep(LOCK_STEP_US);
+    }
+    return false;
+}
+
+bool rank_prepare(struct rank *rank, struct output *output, const char *given, const char *command,
+                  struct error *err) {
+    *rank = (struct rank){.place = job_place_here(), .presence = -1, .start_ns = clock_now()};
+    if (rank->place.rank < 0 || rank->place.size == 1)
+        return output_prepare(output, given, command, err);
+    if (!(given ? output_share(output, given, err) : open_default(rank, output, err))) return false;
+    rank->folder = concat(output->path, "/.job", NULL);
+    if (!make_folder(rank, output, err) || !claim_rank(rank, output, err)) return false;
+    rank->presence = open_lock(rank, output->run, host_length(output->run));
+    lock_patiently(rank->presence, LOCK_SH);
+    return true;
+}
+
+void rank_withdraw(const struct rank *rank) {
+    if (rank->claim) unlink(rank->claim);
+}
+
+/* The kernel drops the lock of a launcher that is killed. With no locks, each takes itself for the
+ * last. */
+static bool is_last_on_host(const struct rank *rank) {
+    flock(rank->presence, LOCK_UN);
+    return flock(rank->presence, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+/* Returns when a launcher was last the last one on this host, or 0, and makes that now. Ranks that
+ * run one after another would otherwise each read all the files before theirs. */
+static struct timespec stamp_turn(const struct rank *rank) {
+    struct stat status;
+    bool stamped = fstat(rank->presence, &status) == 0 && status.st_size;
+    bool renewed = pwrite(rank->presence, "\n", 1, 0) == 1;
+    return stamped && renewed ? status.st_mtim : (struct timespec){0};
+}
+
+static bool is_older(const char *path, struct timespec time) {
+    struct stat status;
+    if (!time.tv_sec || stat(path, &status) != 0) return false;
+    int order = ORDER(status.st_ctim.tv_sec, time.tv_sec);
+    return (order ? order : ORDER(status.st_ctim.tv_nsec, time.tv_nsec)) < 0;
+}
+
+static void want_hosts_names(struct rank *rank, const struct output *output,
+                             const struct directory *files, struct names *names) {
+    struct interned runs = {0};
+    size_t here = 0;
+    struct timespec named = stamp_turn(rank);
+    flock(rank->presence, LOCK_UN); /* whoever comes now will be the last in its turn */
+    VEC_EACH(path, files->profiles) {
+        const char *name = text_basename(*path);
+        if (strncmp(name, output->run, host_length(output->run)) != 0) continue;
+        here++;
+        char *run = xstrndup(name, strcspn(name, "."));
+        intern(&runs, run);
+        free(run);
+        if (is_older(*path, named)) continue;
+        struct image *image = names_open_image(*path);
+        if (image) names_want(names, image);
+        image_close(image);
+    }
+    /* Two ranks that end together can each find itself the last. */
+    char *reported = concat(rank->folder, "/reported", NULL);
+    rank->ends_job = here == files->profiles.count && here <= MOST_FILES_TO_REPORT &&
+                     runs.texts.count >= rank->place.size && mkdir(reported, 0700) == 0;
+    free(reported);
+    interned_free(&runs);
+}
+
+/* Hosts take turns at one file, each adding what is new to it. One that gets no turn writes a file
+ * of its own. */
+static void add_names(const struct rank *rank, const struct output *output,
+                      struct resolver *resolver, struct error *err) {
+    int turn = open_lock(rank, "", 0);
+    bool has_turn = lock_patiently(turn, LOCK_EX);
+    char *shared = concat(output->path, "/job", NAMES_SUFFIX, NULL);
+    char *own = concat(output->path, "/", output->run, NAMES_SUFFIX, NULL);
+    struct error ignored;
+    names_load(resolver->names, shared, &ignored);
+    resolver_finish(resolver);
+    names_save(resolver->names, has_turn ? shared : own, err);
+    if (turn >= 0) close(turn);
+    free(shared);
+    free(own);
+}
+
+void rank_save_names(struct rank *rank, const struct output *output, struct resolver *resolver,
+                     struct error *err) {
+    struct directory files;
+    if (!is_last_on_host(rank) || !directory_list(output->path, &files, err)) return;
+    want_hosts_names(rank, output, &files, resolver->names);
+    if (files.profiles.count) add_names(rank, output, resolver, err);
+    directory_free(&files);
+}
+
+void rank_free(struct rank *rank) {
+    if (rank->claim && rank->presence >= 0) close(rank->presence);
+    free(rank->folder);
+    free(rank->claim);
+}

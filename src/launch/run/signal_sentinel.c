@@ -1,0 +1,98 @@
+#include "launch/run/signal_sentinel.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launch/clock.h"
+#include "launch/run/descriptors.h"
+
+enum {
+    /* A service manager signals the processes of a unit one by one. */
+    LATE_SIGNAL_MS = 10,
+    STOP_POLL_MS = 50,
+};
+
+struct request {
+    int signal;
+    pid_t stopped;
+};
+
+static bool is_stopped(pid_t pid) {
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncasecmp(name_end, ") T", 3) == 0;
+}
+
+static bool take_signal(int signal) {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, signal);
+    struct timespec patience = clock_timespec(LATE_SIGNAL_MS * MILLISECOND);
+    return sigtimedwait(&wanted, NULL, &patience) == signal;
+}
+
+static _Noreturn void serve(int socket, pid_t launcher) {
+    prctl(PR_SET_NAME, "signal-witness"); /* so that `killall cairn` is not taken for a group's */
+    descriptors_release_inherited();
+    close(STDERR_FILENO);
+    struct pollfd line = {.fd = socket, .events = POLLIN};
+    for (struct request request; recv(socket, &request, sizeof request, 0) == sizeof request;) {
+        bool seen = request.signal && take_signal(request.signal);
+        if (request.signal) send(socket, &seen, sizeof seen, MSG_NOSIGNAL);
+        while (request.stopped && poll(&line, 1, STOP_POLL_MS) == 0)
+            if (!is_stopped(request.stopped)) kill(launcher, SIGCONT);
+    }
+    _exit(0);
+}
+
+struct witness witness_start(void) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return (struct witness){-1, -1};
+    pid_t launcher = getpid();
+    struct witness witness = {.pid = fork(), .socket = ends[0]};
+    if (witness.pid == 0) {
+        close(ends[0]);
+        serve(ends[1], launcher);
+    }
+    close(ends[1]);
+    return witness;
+}
+
+void witness_stop(struct witness *witness) {
+    if (witness->socket >= 0) close(witness->socket);
+    if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0) waitpid(witness->pid, NULL, 0);
+    *witness = (struct witness){-1, -1};
+}
+
+static bool ask(const struct witness *witness, struct request request) {
+    if (witness->pid <= 0) return false;
+    /* It may have been stopped with its group, and we continued alone. */
+    if (is_stopped(witness->pid)) kill(witness->pid, SIGCONT);
+    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
+}
+
+bool witness_saw(struct witness *witness, int signal) {
+    bool seen = false;
+    return ask(witness, (struct request){.signal = signal}) &&
+           recv(witness->socket, &seen, sizeof seen, 0) == sizeof seen && seen;
+}
+
+void witness_wake_us_with(struct witness *witness, pid_t stopped) {
+    ask(witness, (struct request){.stopped = stopped});
+}
+
+void witness_rest(struct witness *witness) { ask(witness, (struct request){0}); }

@@ -1,0 +1,70 @@
+#include "model/attribution/naming.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* The '>' that closes the '<' at `open`, or NULL. */
+static const char *closing_bracket(const char *open) {
+    size_t depth = 0;
+    for (const char *c = open; *c; c++) {
+        if (*c == '<') depth++;
+        if (*c == '>' && c[-1] != '-' && --depth == 0) return c;
+    }
+    return NULL;
+}
+
+/* `brackets` is what stands for a list of template arguments. A '<' that follows no name is kept:
+ * it opens a synthetic frame, or Rust's <Type as Trait>. */
+static char *without_arguments(const char *name, const char *brackets) {
+    char *result = xmalloc(strlen(name) + 1);
+    char *end = result;
+    bool balanced = true;
+    for (const char *c = name; *c;) {
+        if (text_starts(c, "[abi:") && strchr(c, ']')) {
+            c = strchr(c, ']') + 1;
+            continue;
+        }
+        bool after_operator = c - name >= 8 && text_starts(c - 8, "operator");
+        bool follows_name = c > name && (isalnum((unsigned char)c[-1]) || strchr("_])", c[-1]));
+        if (*c == '<' && balanced && follows_name && !after_operator) {
+            const char *close = closing_bracket(c);
+            balanced = close != NULL;
+            if (close) {
+                end = stpcpy(end, brackets);
+                c = close + 1;
+                continue;
+            }
+        }
+        *end++ = *c++;
+    }
+    *end = '\0';
+    return result;
+}
+
+char *naming_short(const char *name) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    char *result = without_arguments(name, "<>");
+    for (char *scope; (scope = strstr(result, anonymous));)
+        memmove(scope, scope + strlen(anonymous), strlen(scope + strlen(anonymous)) + 1);
+    return result;
+}
+
+static bool matches_in_any_scope(const char *pattern, const char *name) {
+    for (;; name += 2) {
+        if (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0) return true;
+        name = strstr(name, "::");
+        if (!name) return false;
+    }
+}
+
+bool naming_matches(const char *pattern, const char *name) {
+    if (strcmp(pattern, name) == 0) return true;
+    char *plain = without_arguments(name, strstr(pattern, "<>") ? "<>" : "");
+    bool found = matches_in_any_scope(pattern, plain) ||
+                 (strchr(pattern, '<') && fnmatch(pattern, name, 0) == 0);
+    free(plain);
+    return found;
+}

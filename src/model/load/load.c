@@ -1,0 +1,253 @@
+/* load.c: from a name on the command line to a merged profile. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "features/jobs/job.h"
+#include "model/load/incremental.h"
+#include "model/load/merged_file.h"
+#include "model/merge/merged.h"
+#include "model/merge/reduce.h"
+#include "store/directory.h"
+
+enum { BYTES_PER_NODE = 200 }; /* what merging and a report come to need */
+
+static const uint64_t OUTLINE_TABLES = IMAGE_TABLE(TABLE_PROCESS) | IMAGE_TABLE(TABLE_COUNTERS) |
+                                       IMAGE_TABLE(TABLE_STRINGS) | IMAGE_TABLE(TABLE_GROUPS) |
+                                       IMAGE_TABLE(TABLE_METRICS) | IMAGE_TABLE(TABLE_NOTES);
+
+static bool is_profile_file(const char *name) {
+    if (text_ends(name, PROFILE_SUFFIX)) return true;
+    struct stat status;
+    char magic[sizeof PROFILE_MAGIC] = "";
+    FILE *file = stat(name, &status) == 0 && S_ISREG(status.st_mode) ? fopen(name, "re") : NULL;
+    bool found = file && fgets(magic, sizeof magic, file) && strcmp(magic, PROFILE_MAGIC) == 0;
+    if (file) fclose(file);
+    return found;
+}
+
+/* An empty directory with a run's default name is a run that recorded nothing: passing over it
+ * would present an older run as the latest. */
+static bool is_run(const char *name) {
+    struct directory listing;
+    struct error ignored;
+    if (name[0] == '.') return false;
+    if (!directory_list(name, &listing, &ignored)) return is_profile_file(name);
+    bool found = listing.profiles.count || (!listing.others && text_starts(name, "cairn-"));
+    directory_free(&listing);
+    return found;
+}
+
+static bool is_inside_run(void) {
+    struct directory listing;
+    struct error ignored;
+    bool found = directory_list(".", &listing, &ignored) && listing.names.count;
+    directory_free(&listing);
+    return found;
+}
+
+char *profile_newest(struct error *err) {
+    char *newest = is_inside_run() ? xstrdup(".") : directory_newest(is_run);
+    if (!newest)
+        error_set(err, "there is no profile in this directory; name one, or record one with "
+                       "cairn run -- COMMAND");
+    return newest;
+}
+
+/* One file is read with the names that lie beside it. */
+static bool list_files(const char *location, struct directory *files, struct error *err) {
+    struct stat status;
+    if (stat(location, &status) != 0)
+        return error_set(err, "cannot open %s: %s; name a directory that cairn run wrote", location,
+                         strerror(errno));
+    if (S_ISDIR(status.st_mode)) return directory_list(location, files, err);
+    char *parent = text_format("%.*s", (int)(text_basename(location) - location), location);
+    struct error ignored;
+    directory_list(*parent ? parent : ".", files, &ignored);
+    free(parent);
+    while (files->profiles.count) free(files->profiles.items[--files->profiles.count]);
+    while (files->elsewhere.count) free(files->elsewhere.items[--files->elsewhere.count]);
+    VEC_PUSH(files->profiles, xstrdup(location));
+    return true;
+}
+
+static bool is_of_run(const char *path, const char *run) {
+    const char *name = text_basename(path);
+    return !run || (text_starts(name, run) && name[strlen(run)] == '.');
+}
+
+static void leave_out(struct profile *profile, const char *why) {
+    VEC_PUSH(profile->problems, xstrdup(why));
+    profile->lost_images++;
+}
+
+static void add_merged(struct profile *profile, struct image *image, const char *path, bool alone) {
+    struct error problem;
+    if (!alone) {
+        VEC_PUSH(profile->problems,
+                 text_format("%s is a merged file among others; name it alone, or join them with "
+                             "cairn merge",
+                             path));
+        image_close(image);
+    } else if (!pools_open(profile, image, &problem)) {
+        profile_clear_processes(profile);
+        leave_out(profile, problem.text);
+    }
+}
+
+static uint32_t worth_of(const struct process *process) {
+    return process->pool ? UINT32_MAX : profile_worth(process->image); /* it is added up already */
+}
+
+/* If the last process is a copy of another, keeps the better. */
+static void drop_if_copy(struct profile *profile, struct idmap *seen) {
+    uint32_t last = profile->processes.count - 1;
+    struct process copy = profile->processes.items[last];
+    uint32_t first = idmap_add(seen, copy.identity, last);
+    if (first == last) return;
+    struct process *kept = &profile->processes.items[first];
+    if (worth_of(&copy) > worth_of(kept)) {
+        copy = *kept;
+        *kept = profile->processes.items[last];
+    }
+    VEC_PUSH(profile->problems, profile_repeat_text(copy.file, kept->file));
+    image_close(copy.image);
+    profile->processes.count--;
+}
+
+/* Returns whether that added one process. */
+static bool open_image(struct profile *profile, const char *path, bool alone,
+                       const struct load_options *options) {
+    if (profile->is_gathered && gathering_add_process(options->gathering, profile, path))
+        return true;
+    struct error problem;
+    struct image *image = options->outline ? image_open_tables(path, OUTLINE_TABLES, &problem)
+                                           : image_open(path, &problem);
+    bool is_process = image && !image_is_merged(image);
+    if (is_process)
+        profile_add_image(profile, image, path);
+    else if (image)
+        add_merged(profile, image, path, alone);
+    else
+        leave_out(profile, problem.text);
+    return is_process;
+}
+
+static void open_images(struct profile *profile, const struct directory *files,
+                        const struct load_options *options) {
+    struct idmap seen = {0};
+    for (size_t i = 0; i < files->profiles.count; i++) {
+        const char *path = files->profiles.items[i];
+        if (!is_of_run(path, options->run)) continue;
+        progress_show("reading profiles", i, files->profiles.count);
+        if (open_image(profile, path, files->profiles.count == 1, options))
+            drop_if_copy(profile, &seen);
+    }
+    VEC_EACH(line, files->elsewhere)
+        if (!options->run) leave_out(profile, *line);
+    idmap_free(&seen);
+}
+
+/* Reading takes about three times the files' unpacked size, and may have half of the memory. */
+static bool is_too_large(const struct directory *files) {
+    enum { FEWEST_FILES = 32, PART_OF_MEMORY = 6 };
+    if (files->profiles.count < FEWEST_FILES) return false;
+    uint64_t size = 0;
+    VEC_EACH(path, files->profiles) size += image_file_size(*path);
+    return size > os_memory_room() / PART_OF_MEMORY;
+}
+
+static void open_all(struct profile *profile, const struct directory *files,
+                     const struct load_options *options) {
+    bool streams = !options->run && !options->outline && is_too_large(files);
+    struct image *merged = streams ? reduce_in_memory(profile->location) : NULL;
+    if (!merged) {
+        open_images(profile, files, options);
+        return;
+    }
+    add_merged(profile, merged, profile->location, true);
+    VEC_PUSH(
+        profile->warnings,
+        text_format("%s is too large to hold in memory, so it was merged as it was read; cairn "
+                    "merge does that once, and cairn report reads a process's own file",
+                    profile->location));
+}
+
+static void check_ranks(struct profile *profile) {
+    struct job job = {0};
+    VEC_EACH(process, profile->processes) job_add(&job, process);
+    job_conclude(&job, profile);
+}
+
+static struct names *read_names(struct profile *profile, const struct directory *files) {
+    struct names *names = names_new();
+    struct error problem;
+    VEC_EACH(path, files->names)
+        if (!profile->merged && !names_load(names, *path, &problem))
+            VEC_PUSH(profile->problems, xstrdup(problem.text));
+    return names;
+}
+
+static void name_and_merge(struct profile *profile, const struct directory *files,
+                           const struct load_options *options) {
+    struct names *given = options->names;
+    size_t nodes = 0;
+    VEC_EACH(process, profile->processes) {
+        size_t count;
+        image_table(process->image, TABLE_NODES, sizeof(struct node_record), &count);
+        nodes += count;
+    }
+    alloc_expect(nodes * BYTES_PER_NODE);
+    progress_show("looking up names", 0, 0);
+    struct names *names = given ? given : read_names(profile, files);
+    VEC_EACH(process, profile->processes) names_want(names, process->image);
+    names_resolve(names);
+    if (profile->is_gathered)
+        gathering_merge(options->gathering, profile);
+    else
+        profile_merge(profile, names);
+    if (!given) names_free(names);
+}
+
+static struct profile *load(const char *location, const struct load_options *options,
+                            struct error *err) {
+    struct directory files = {0};
+    if (!list_files(location, &files, err)) return NULL;
+    struct profile *profile = NULL;
+    if (options->gathering)
+        profile = gathering_begin_profile(options->gathering, location, files.profiles.items,
+                                          files.profiles.count);
+    if (!profile) profile = profile_new(location);
+    profile->is_own_run = options->run || options->names;
+    open_all(profile, &files, options);
+    if (!profile->processes.count) {
+        if (profile->problems.count)
+            error_set(err, "%s", profile->problems.items[0]);
+        else
+            error_set(err, "%s holds no profile; name a directory that cairn run recorded into",
+                      location);
+        profile_free(profile);
+        profile = NULL;
+    } else if (options->outline) {
+        profile_merge(profile, NULL);
+    } else {
+        name_and_merge(profile, &files, options);
+        bool is_one_image = !profile->pools.count && strcmp(files.profiles.items[0], location) == 0;
+        if (!options->run && !is_one_image) check_ranks(profile);
+    }
+    progress_end();
+    directory_free(&files);
+    return profile;
+}
+
+struct profile *profile_load(const char *location, const struct load_options *options,
+                             struct error *err) {
+    if (location) return load(location, options, err);
+    char *newest = profile_newest(err);
+    struct profile *profile = newest ? load(newest, options, err) : NULL;
+    free(newest);
+    return profile;
+}

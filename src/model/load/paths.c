@@ -1,0 +1,228 @@
+/* paths.c: an image's nodes become the profile's paths. */
+#include "model/load/loader.h"
+#include "store/jit.h"
+
+enum { MAX_PATHS = 1 << 26, LOOK_AHEAD = 16 };
+
+/* Marks a label that is a known address, and not yet a frame. */
+#define UNNAMED_LABEL (UINT32_C(1) << 31)
+#define NO_BINARY UINT32_MAX
+#define RUNTIME_BINARY (UINT32_MAX - 1)
+
+/* The labels that one of the image's frames stands for, outermost first. */
+struct expansion {
+    uint32_t first; /* the label itself, if there is just one */
+    uint8_t count;
+    bool made : 1, is_code : 1, has_no_rule : 1, partial : 1, scanned : 1;
+    bool needs_caller : 1; /* for merge_extend_path */
+};
+
+struct translation {
+    struct merger *merger;
+    struct image *image;
+    uint32_t *binaries; /* for each of the image's modules */
+    size_t module_count;
+    const struct frame_record *frames;
+    uint32_t *addresses; /* for each of the image's frames: its known address plus one, or 0 */
+    struct idmap twins;  /* from a node to the address that was chosen for it */
+};
+
+static void add_modules(struct translation *translation) {
+    struct merger *merger = translation->merger;
+    struct image *image = translation->image;
+    const struct module_record *records =
+        image_table(image, TABLE_MODULES, sizeof *records, &translation->module_count);
+    translation->binaries = xcalloc(translation->module_count + 1, sizeof *translation->binaries);
+    for (uint32_t i = 1; i < translation->module_count; i++) {
+        translation->binaries[i] = NO_BINARY;
+        if (!records[i].path) continue;
+        uint32_t binary = names_binary(merger->names, image, i);
+        uint32_t module =
+            merge_module(merger, image_string(image, records[i].path), records[i].flags,
+                         merger->names_later ? NAMES_FULL : names_quality(merger->names, binary));
+        uint32_t known = merge_binary(merger, module, binary);
+        translation->binaries[i] = records[i].flags & MODULE_RUNTIME ? RUNTIME_BINARY : known;
+    }
+}
+
+static uint32_t binary_of(const struct translation *translation,
+                          const struct frame_record *record) {
+    return record->module && record->module < translation->module_count
+               ? translation->binaries[record->module]
+               : NO_BINARY;
+}
+
+/* Frames are first used in about their order. Two steps fetch what later ones will look up. */
+__attribute__((always_inline)) static inline void
+prefetch_addresses(const struct translation *translation, const struct frame_record *later) {
+    const struct merger *merger = translation->merger;
+    const struct frame_record *sooner = later - LOOK_AHEAD / 2;
+    uint32_t binary = binary_of(translation, later);
+    if (binary < RUNTIME_BINARY)
+        idmap_prefetch(&merger->binaries.items[binary].addresses, later->address);
+    binary = binary_of(translation, sooner);
+    if (binary >= RUNTIME_BINARY) return;
+    uint32_t id = idmap_find(&merger->binaries.items[binary].addresses, sooner->address);
+    if (id != IDMAP_NONE) __builtin_prefetch(&merger->addresses.items[id]);
+}
+
+static void expand_address(struct translation *translation, const struct frame_record *record,
+                           struct expansion *expansion) {
+    struct merger *merger = translation->merger;
+    uint32_t binary = binary_of(translation, record);
+    if (binary == RUNTIME_BINARY) {
+        expansion->count = 0;
+    } else if (binary == NO_BINARY) {
+        const char *name = record->module ? NULL : jit_name(translation->image, record->address);
+        struct source_frame source = {
+            .function = name ? intern_text(&merger->profile->strings, name) : NULL};
+        expansion->first = merge_source_frame(merger, 0, record, &source, false);
+    } else if (merger->names_later) {
+        uint32_t id = merge_address(merger, binary, record);
+        translation->addresses[record - translation->frames] = id + 1;
+        expansion->first = UNNAMED_LABEL | id;
+    } else {
+        uint32_t id = merge_address(merger, binary, record);
+        const struct known_address *address = merge_name_address(merger, id);
+        translation->addresses[record - translation->frames] = id + 1;
+        expansion->needs_caller =
+            address->twin_count || address->is_system_call || address->is_operator_new;
+        expansion->count = address->frame_count;
+        expansion->first = address->frame_count > 1
+                               ? address->first_frame
+                               : merger->address_frames.items[address->first_frame];
+    }
+}
+
+static void expand_name(struct translation *translation, const struct frame_record *record,
+                        struct expansion *expansion) {
+    struct merger *merger = translation->merger;
+    struct interned *strings = &merger->profile->strings;
+    const char *name = image_string(translation->image, record->name);
+    struct function function = {.name_id = intern(strings, *name ? name : "<unnamed>"),
+                                .kind = record->kind == FRAME_LOGICAL ? FRAME_LOGICAL
+                                                                      : FRAME_SYNTHETIC};
+    uint32_t file = intern(strings, image_string(translation->image, record->file));
+    expansion->first =
+        merge_frame(merger, merge_function(merger, function), file, record->line, false, 0);
+    expansion->partial = strcmp(name, FRAME_NAME_PARTIAL) == 0;
+    expansion->scanned = strcmp(name, FRAME_NAME_SCANNED) == 0;
+}
+
+static struct expansion expand(struct translation *translation, const struct frame_record *record) {
+    struct expansion expansion = {.count = 1,
+                                  .made = true,
+                                  .is_code = record->kind == FRAME_CODE,
+                                  .has_no_rule = record->flags & FRAME_NO_RULE};
+    bool is_address = record->kind == FRAME_CODE || record->kind == FRAME_DATA;
+    (is_address ? expand_address : expand_name)(translation, record, &expansion);
+    return expansion;
+}
+
+static inline struct stack_shape shape_within(struct stack_shape shape, struct expansion expansion,
+                                              uint32_t address) {
+    if (expansion.count || expansion.needs_caller) shape.address = address;
+    if (expansion.has_no_rule || expansion.scanned || expansion.partial) {
+        shape.recovered += shape.depth && expansion.has_no_rule && shape.recovered < UINT16_MAX;
+        shape.scanned += expansion.scanned && shape.scanned < UINT16_MAX;
+        shape.partial |= expansion.partial;
+    }
+    shape.depth += expansion.is_code;
+    return shape;
+}
+
+static uint32_t extend_by_caller(struct translation *translation, const struct node_record *nodes,
+                                 uint32_t node, uint32_t path) {
+    uint32_t parent = nodes[node].parent;
+    uint32_t caller = idmap_find(&translation->twins, parent);
+    if (parent && caller == IDMAP_NONE) caller = translation->addresses[nodes[parent].frame] - 1;
+    uint32_t address = translation->addresses[nodes[node].frame] - 1;
+    path = merge_extend_path(translation->merger, path, caller, &address);
+    idmap_add(&translation->twins, node, address);
+    return path;
+}
+
+struct stack_shape *merge_paths(struct merger *merger, struct process *process) {
+    struct translation translation = {.merger = merger, .image = process->image};
+    add_modules(&translation);
+    size_t frame_count;
+    size_t count;
+    const struct frame_record *frames =
+        image_table(process->image, TABLE_FRAMES, sizeof *frames, &frame_count);
+    const struct node_record *nodes =
+        image_table(process->image, TABLE_NODES, sizeof *nodes, &count);
+    translation.frames = frames;
+    translation.addresses = xcalloc(frame_count, sizeof *translation.addresses);
+    struct expansion *expansions = xcalloc(frame_count, sizeof *expansions);
+    struct stack_shape *shapes = xcalloc(count + 1, sizeof *shapes);
+    uint32_t *paths = process->paths = xcalloc(count + 1, sizeof *paths);
+    process->node_count = count;
+    struct tree *tree = &merger->profile->paths;
+    VEC_RESERVE(tree->nodes, count);
+
+    uint32_t place = 0;
+    for (uint32_t id = 1; id < count; id++) {
+        struct node_record node = nodes[id];
+        struct node_record later = nodes[id + LOOK_AHEAD < count ? id + LOOK_AHEAD : id];
+        if (later.parent < id && later.frame < frame_count)
+            tree_prefetch(tree, paths[later.parent], expansions[later.frame].first);
+        paths[id] = IDMAP_NONE;
+        if (!node.frame || node.frame >= frame_count || node.parent >= id ||
+            paths[node.parent] == IDMAP_NONE || tree->nodes.count > MAX_PATHS)
+            continue;
+        if (!expansions[node.frame].made) {
+            if (!frames[node.frame].kind) continue;
+            if (node.frame + LOOK_AHEAD < frame_count)
+                prefetch_addresses(&translation, &frames[node.frame + LOOK_AHEAD]);
+            expansions[node.frame] = expand(&translation, &frames[node.frame]);
+        }
+        struct expansion expansion = expansions[node.frame];
+        uint32_t path = paths[node.parent];
+        if (expansion.needs_caller) {
+            path = extend_by_caller(&translation, nodes, id, path);
+            expansion.count = 0;
+        }
+        if (expansion.count == 1) path = tree_child_in_order(tree, path, expansion.first, &place);
+        for (size_t i = 0; expansion.count > 1 && i < expansion.count; i++)
+            path = tree_child_in_order(tree, path,
+                                       merger->address_frames.items[expansion.first + i], &place);
+        paths[id] = path;
+        shapes[id] =
+            shape_within(shapes[node.parent], expansion, translation.addresses[node.frame]);
+    }
+    free(expansions);
+    free(translation.binaries);
+    free(translation.addresses);
+    idmap_free(&translation.twins);
+    return shapes;
+}
+
+uint32_t *merge_name_paths(struct merger *merger) {
+    struct profile *profile = merger->profile;
+    merger->names_later = false;
+    VEC_EACH(binary, merger->binaries)
+        merge_module(merger, profile->modules.items[binary->module].path, 0,
+                     names_quality(merger->names, binary->binary));
+    struct tree unnamed = profile->paths;
+    idmap_free(&unnamed.later_children);
+    tree_init(&profile->paths);
+    uint32_t *paths = xcalloc(unnamed.nodes.count, sizeof *paths);
+    uint32_t *addresses = xcalloc(unnamed.nodes.count, sizeof *addresses);
+    addresses[0] = IDMAP_NONE;
+    for (size_t id = 1; id < unnamed.nodes.count; id++) {
+        const struct tree_node *node = &unnamed.nodes.items[id];
+        if (node->label & UNNAMED_LABEL) {
+            addresses[id] = node->label & ~UNNAMED_LABEL;
+            bool is_allocation = merge_name_address(merger, addresses[id])->is_allocation;
+            paths[id] = merge_extend_path(merger, paths[node->parent], addresses[node->parent],
+                                          &addresses[id]);
+            if (is_allocation) merge_allocation(merger, paths[id], addresses[id]);
+        } else {
+            addresses[id] = IDMAP_NONE;
+            paths[id] = tree_child(&profile->paths, paths[node->parent], node->label);
+        }
+    }
+    free(addresses);
+    tree_free(&unnamed);
+    return paths;
+}

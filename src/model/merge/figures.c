@@ -1,0 +1,148 @@
+#include "model/merge/figures.h"
+
+#include "base/text.h"
+#include "features/leaks/suppressions/carried_rules.h"
+
+enum { LOOK_AHEAD = 16 };
+
+typedef VEC(struct figures_record) figures_list;
+
+char *figures_pool_key(const struct profile *profile, const struct process *process) {
+    char *key = text_format("%s/%d%d", process->program, process->record.rank >= 0,
+                            process->record.flags & PROCESS_FORKED);
+    VEC_EACH(declaration, process->declarations) {
+        const struct metric *metric = &profile->metrics.items[declaration->metric];
+        text_append(&key, "\n%s\t%s\t%s\t%d%d%d", metric->heap, metric->name, metric->formula_text,
+                    metric->kind, metric->combine,
+                    !(process_marks(process, metric) & METRIC_UNKNOWN));
+    }
+    VEC_EACH(group, profile->groups) {
+        text_append(&key, "\n%u:", group->record.tag_kind);
+        for (size_t c = 0; c < group->column_count; c++)
+            text_append(&key, " %u", group->columns[c].metric);
+    }
+    carried_rules_add_key(&key, process);
+    return key;
+}
+
+static struct figures_record blank_for(const struct profile *profile, const struct group *group) {
+    struct figures_record blank = {.group = (uint32_t)(group - profile->groups.items)};
+    for (size_t c = 0; c < group->column_count; c++)
+        if (profile->metrics.items[group->columns[c].metric].combine != COMBINE_SUM)
+            blank.maxima |= 1U << c;
+    return blank;
+}
+
+static uint16_t tag_of(const struct group *group, const struct site *site) {
+    if (group->record.tag_kind != TAG_SIZE_CLASS) return 0;
+    return site->tag < SIZE_CLASSES ? site->tag : SIZE_CLASSES - 1;
+}
+
+static inline void join_word(struct figures_record *total, size_t column, uint64_t word) {
+    if (!(total->maxima >> column & 1))
+        total->words[column] += word;
+    else if (word > total->words[column])
+        total->words[column] = word;
+}
+
+static uint32_t find_lane(struct pooled_sites *sites, const struct figures_record *key) {
+    return idmap_add(&sites->lanes, idmap_pair(key->pool, key->group), sites->lanes.count);
+}
+
+static uint64_t site_key(uint32_t lane, uint32_t path, uint16_t tag) {
+    return idmap_pair(lane * SIZE_CLASSES + tag, path);
+}
+
+static inline uint32_t find_site(struct pooled_sites *sites, uint32_t lane,
+                                 const struct figures_record *blank, uint32_t path, uint16_t tag) {
+    uint32_t id = idmap_add(&sites->ids, site_key(lane, path, tag), sites->list.count);
+    if (id == sites->list.count)
+        VEC_PUSH(sites->list,
+                 (struct figures_record){blank->pool, blank->group, path, tag, blank->maxima, {0}});
+    return id;
+}
+
+/* Returns the index in `totals` for each site. The caller frees that. */
+static uint32_t *find_totals(figures_list *totals, const struct group *group,
+                             struct figures_record blank, size_t thread_count) {
+    uint32_t *ids = xcalloc(group->sites.count, sizeof *ids);
+    uint32_t *known = xcalloc(thread_count * SIZE_CLASSES, sizeof *known);
+    for (size_t i = 0; i < group->sites.count; i++) {
+        const struct site *site = &group->sites.items[i];
+        uint32_t *row = &known[(size_t)site->thread * SIZE_CLASSES + tag_of(group, site)];
+        if (!*row) {
+            blank.place = site->thread;
+            blank.tag = tag_of(group, site);
+            *row = VEC_PUSH(*totals, blank) + 1;
+        }
+        ids[i] = *row - 1;
+    }
+    free(known);
+    return ids;
+}
+
+static inline void add_site(struct figures_record *restrict pooled,
+                            struct figures_record *restrict total, const struct group *group,
+                            size_t site) {
+    size_t count = group->column_count;
+    if (total->maxima) {
+        for (size_t c = 0; c < count; c++) {
+            join_word(pooled, c, group->columns[c].words[site]);
+            join_word(total, c, group->columns[c].words[site]);
+        }
+        return;
+    }
+#pragma GCC unroll 8
+    for (size_t c = 0; c < TALLY_COLUMNS; c++) {
+        if (c == count) return;
+        uint64_t word = group->columns[c].words[site];
+        pooled->words[c] += word;
+        total->words[c] += word;
+    }
+}
+
+/* The sites are all found first, so that each can be fetched well before it is added to. */
+static void add_group(struct pooled_sites *sites, uint32_t pool, const struct profile *profile,
+                      const struct group *group, figures_list *totals) {
+    struct figures_record blank = blank_for(profile, group);
+    uint32_t *rows = find_totals(totals, group, blank, profile->threads.count);
+    blank.pool = pool;
+    uint32_t lane = find_lane(sites, &blank);
+    uint32_t *ids = xcalloc(group->sites.count + LOOK_AHEAD, sizeof *ids);
+    for (size_t i = 0; i < group->sites.count; i++) {
+        const struct site *site = &group->sites.items[i];
+        if (i + LOOK_AHEAD < group->sites.count)
+            idmap_prefetch(&sites->ids,
+                           site_key(lane, site[LOOK_AHEAD].path, tag_of(group, site + LOOK_AHEAD)));
+        ids[i] = find_site(sites, lane, &blank, site->path, tag_of(group, site));
+    }
+    for (size_t i = 0; totals->items && i < group->sites.count; i++) {
+        const struct figures_record *later = &sites->list.items[ids[i + LOOK_AHEAD]];
+        __builtin_prefetch(later->words);
+        __builtin_prefetch(&later->words[TALLY_COLUMNS - 1]);
+        add_site(&sites->list.items[ids[i]], &totals->items[rows[i]], group, i);
+    }
+    free(ids);
+    free(rows);
+}
+
+struct stored_table figures_add_process(struct pooled_sites *sites, uint32_t pool,
+                                        const struct profile *profile) {
+    figures_list totals = {0};
+    VEC_EACH(group, profile->groups)
+        if (group->column_count && group->sites.count)
+            add_group(sites, pool, profile, group, &totals);
+    return (struct stored_table){TABLE_TOTALS, sizeof *totals.items, totals.count, totals.items};
+}
+
+void figures_add_record(struct pooled_sites *sites, const struct figures_record *record) {
+    uint32_t id = find_site(sites, find_lane(sites, record), record, record->place, record->tag);
+    for (size_t c = 0; c < TALLY_COLUMNS; c++)
+        join_word(&sites->list.items[id], c, record->words[c]);
+}
+
+void figures_free(struct pooled_sites *sites) {
+    VEC_FREE(sites->list);
+    idmap_free(&sites->lanes);
+    idmap_free(&sites->ids);
+}

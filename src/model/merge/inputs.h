@@ -1,0 +1,35 @@
+/* inputs.h: the files of a merge, and which of them would count a process twice. */
+#pragma once
+#include "base/bytes.h"
+#include "base/error.h"
+
+enum roster_kind {
+    ROSTER_PROFILE = 'p',
+    ROSTER_NAMES = 'n',
+    ROSTER_LOSS = 'l',
+    ROSTER_REPEAT = 'r'
+};
+
+/* Lists what the operands stand for, in an order that does not depend on theirs, as lines that can
+ * be sent: a kind, a path or a message, and a NUL. Refuses an `output` that would harm an input;
+ * it is NULL if nothing will be written. */
+bool roster_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
+                 struct error *err);
+
+/* That a file holds a process. A file's claims are adjacent. */
+struct claim {
+    uint64_t identity;
+    uint32_t file;
+    uint32_t worth; /* of two copies, the worthier is kept */
+};
+
+struct overlap {
+    uint32_t file, kept; /* `file` is left out, as `kept` holds some of its processes */
+    bool is_loss;        /* it held others too */
+};
+struct overlaps {
+    struct overlap *items;
+    size_t count, capacity;
+};
+/* The result does not depend on the order of the files' claims. Free it with VEC_FREE. */
+struct overlaps roster_overlaps(const struct claim *claims, size_t count);

@@ -1,0 +1,298 @@
+#include "model/merge/reduce.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "features/jobs/job.h"
+#include "model/merge/accumulator.h"
+#include "model/merge/inputs.h"
+
+struct reducer {
+    struct team team;
+    size_t workers;
+    VEC(const char *) profiles;
+    VEC(const char *) name_files;
+    bool *left_out; /* for each profile */
+    struct names *names;
+    struct digest **digests; /* one for each worker */
+    size_t stride;           /* between the digests that are being joined */
+    pthread_mutex_t lock;    /* for `names` until they are frozen, and `claims` */
+    struct bytes claims;
+};
+
+static struct bytes share_alone(struct bytes own) {
+    struct bytes all = {0};
+    bytes_add(&all, own.items, own.count);
+    return all;
+}
+
+static const struct team ALONE = {.size = 1, .share = share_alone};
+
+/* Files are dealt out to the team in turn. */
+static size_t own_count(const struct reducer *reducer, size_t count) {
+    return (count + reducer->team.size - 1 - reducer->team.rank) / reducer->team.size;
+}
+
+static uint32_t own_file(const struct reducer *reducer, size_t index) {
+    return index * reducer->team.size + reducer->team.rank;
+}
+
+/* Runs a step that makes claims for each of our files, and returns the whole team's overlaps. */
+static struct overlaps find_overlaps(struct reducer *reducer, const char *task, size_t count,
+                                     parallel_step *step) {
+    parallel_for(task, own_count(reducer, count), reducer->workers, step, reducer);
+    struct bytes all = reducer->team.share(reducer->claims);
+    struct overlaps overlaps =
+        roster_overlaps((const struct claim *)all.items, all.count / sizeof(struct claim));
+    VEC_FREE(all);
+    VEC_FREE(reducer->claims);
+    return overlaps;
+}
+
+static void claim_names(void *context, size_t worker, size_t index) {
+    (void)worker;
+    struct reducer *reducer = context;
+    struct claim claim = {HASH_START, own_file(reducer, index), 0};
+    int fd = open(reducer->name_files.items[claim.file], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return;
+    char chunk[32 << 10];
+    for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) > 0;)
+        claim.identity = bytes_hash(claim.identity, chunk, (size_t)size);
+    close(fd);
+    pthread_mutex_lock(&reducer->lock);
+    bytes_add(&reducer->claims, &claim, sizeof claim);
+    pthread_mutex_unlock(&reducer->lock);
+}
+
+/* Everyone loads the same names in the same order, but no two files with the same content. */
+static void load_names(struct reducer *reducer) {
+    struct overlaps copies =
+        find_overlaps(reducer, "reading names", reducer->name_files.count, claim_names);
+    VEC_EACH(copy, copies) reducer->name_files.items[copy->file] = NULL;
+    VEC_FREE(copies);
+    struct error problem;
+    VEC_EACH(path, reducer->name_files)
+        if (*path && !names_load(reducer->names, *path, &problem))
+            digest_add_problem(reducer->digests[0], problem.text, false);
+}
+
+static void claim_members(struct reducer *reducer, struct image *image, uint32_t file) {
+    struct merged merged;
+    struct error ignored;
+    if (merged_read(&merged, image, "", &ignored)) {
+        pthread_mutex_lock(&reducer->lock);
+        VEC_EACH(member, merged.members)
+            bytes_add(&reducer->claims, &(struct claim){member->identity, file, UINT32_MAX},
+                      sizeof(struct claim));
+        pthread_mutex_unlock(&reducer->lock);
+    }
+    merged_free(&merged);
+}
+
+/* What is wrong with a file is noted when it is read again. */
+static void survey_profile(void *context, size_t worker, size_t index) {
+    (void)worker;
+    struct reducer *reducer = context;
+    uint32_t file = own_file(reducer, index);
+    const char *path = reducer->profiles.items[file];
+    struct error ignored;
+    struct image *image = names_open_image(path);
+    if (image && !image_process(image)->pid) {
+        image_close(image);
+        image = image_open(path, &ignored);
+    }
+    if (!image) return;
+    if (image_is_merged(image)) {
+        claim_members(reducer, image, file);
+        return;
+    }
+    struct claim claim = {profile_identify(image, path), file, profile_worth(image)};
+    pthread_mutex_lock(&reducer->lock);
+    bytes_add(&reducer->claims, &claim, sizeof claim);
+    names_want(reducer->names, image);
+    pthread_mutex_unlock(&reducer->lock);
+    image_close(image);
+}
+
+static void survey(struct reducer *reducer) {
+    struct overlaps overlaps =
+        find_overlaps(reducer, "reading profiles", reducer->profiles.count, survey_profile);
+    VEC_EACH(overlap, overlaps) {
+        reducer->left_out[overlap->file] = true;
+        if (reducer->team.rank) continue;
+        const char *file = reducer->profiles.items[overlap->file];
+        const char *kept = reducer->profiles.items[overlap->kept];
+        char *text = overlap->is_loss
+                         ? text_format("%s shares some processes with %s, and a merge cannot be "
+                                       "taken apart; merge their inputs instead",
+                                       file, kept)
+                         : profile_repeat_text(file, kept);
+        digest_add_problem(reducer->digests[0], text, overlap->is_loss);
+        free(text);
+    }
+    VEC_FREE(overlaps);
+}
+
+static void add_profile(void *context, size_t worker, size_t index) {
+    struct reducer *reducer = context;
+    uint32_t file = own_file(reducer, index);
+    if (reducer->left_out[file]) return;
+    struct error problem;
+    struct image *image = image_open(reducer->profiles.items[file], &problem);
+    if (image)
+        digest_add_image(reducer->digests[worker], image, reducer->profiles.items[file]);
+    else
+        digest_add_problem(reducer->digests[worker], problem.text, true);
+}
+
+static void join_pair(void *context, size_t worker, size_t index) {
+    (void)worker;
+    struct reducer *reducer = context;
+    struct digest **pair = &reducer->digests[2 * reducer->stride * index];
+    struct merged other = digest_finish(pair[reducer->stride]);
+    digest_add_merged(*pair, &other);
+    merged_free(&other);
+}
+
+static void join_workers(struct reducer *reducer) {
+    for (reducer->stride = 1; reducer->stride < reducer->workers; reducer->stride *= 2) {
+        size_t pairs = (reducer->workers + reducer->stride - 1) / (2 * reducer->stride);
+        parallel_for("joining", pairs, pairs, join_pair, reducer);
+    }
+}
+
+static void receive_part(const struct team *team, size_t from, struct digest *digest) {
+    struct bytes bytes = team->receive(from);
+    struct error err;
+    struct merged part = {0};
+    struct image *image = image_from_bytes(bytes.items, bytes.count, "a rank's part", &err);
+    if (image && merged_read(&part, image, "a rank's part", &err))
+        digest_add_merged(digest, &part);
+    else
+        digest_add_problem(digest, err.text, true);
+    merged_free(&part);
+    VEC_FREE(bytes);
+}
+
+/* A binomial tree: each member takes in those below it, and hands the sum on towards rank 0. */
+static struct merged join_team(const struct team *team, struct digest *digest) {
+    size_t step = 1;
+    for (; step < team->size && !(team->rank & step); step *= 2)
+        if (team->rank + step < team->size) receive_part(team, team->rank + step, digest);
+    struct merged merged = digest_finish(digest);
+    if (!team->rank) return merged;
+    struct bytes bytes = merged_pack(&merged);
+    team->send(team->rank - step, bytes);
+    VEC_FREE(bytes);
+    return merged;
+}
+
+static void take_lines(struct reducer *reducer, struct bytes lines) {
+    for (size_t at = 0; at < lines.count; at += strlen(lines.items + at) + 1) {
+        const char *line = lines.items + at;
+        if (*line == ROSTER_PROFILE)
+            VEC_PUSH(reducer->profiles, line + 1);
+        else if (*line == ROSTER_NAMES)
+            VEC_PUSH(reducer->name_files, line + 1);
+        else if (!reducer->team.rank)
+            digest_add_problem(reducer->digests[0], line + 1, *line == ROSTER_LOSS);
+    }
+    reducer->left_out = xcalloc(reducer->profiles.count, sizeof *reducer->left_out);
+}
+
+static struct merged add_up(struct reducer *reducer, struct bytes lines) {
+    reducer->names = names_new();
+    reducer->digests = xcalloc(reducer->workers, sizeof(struct digest *));
+    for (size_t i = 0; i < reducer->workers; i++) reducer->digests[i] = digest_new(reducer->names);
+    take_lines(reducer, lines);
+    load_names(reducer);
+    survey(reducer);
+    progress_show("looking up names", 0, 0);
+    names_resolve(reducer->names);
+    names_freeze(reducer->names);
+    parallel_for("merging profiles", own_count(reducer, reducer->profiles.count), reducer->workers,
+                 add_profile, reducer);
+    join_workers(reducer);
+    struct merged merged = join_team(&reducer->team, reducer->digests[0]);
+    names_free(reducer->names);
+    free(reducer->digests);
+    free(reducer->left_out);
+    VEC_FREE(reducer->profiles);
+    VEC_FREE(reducer->name_files);
+    return merged;
+}
+
+/* What a report of the file will say of its inputs, with one process in memory at a time. */
+static void describe(const struct merged *merged, struct reduced *result) {
+    *result =
+        (struct reduced){.processes = merged->members.count, .paths = merged->paths.count - 1};
+    VEC_EACH(problem, merged->problems)
+        VEC_PUSH(result->warnings,
+                 text_format("left out: %s", merged_string(merged, problem->text)));
+    struct profile *profile = profile_new("");
+    struct job job = {0};
+    VEC_EACH(member, merged->members) {
+        if (!merged_add_member(merged, member, profile)) continue;
+        const struct process *process = profile->processes.items;
+        if (process->damage) VEC_PUSH(result->warnings, process_damage_text(process));
+        job_add(&job, process);
+        profile_clear_processes(profile);
+    }
+    job_conclude(&job, profile);
+    VEC_EACH(warning, profile->warnings) VEC_PUSH(result->warnings, xstrdup(*warning));
+    profile_free(profile);
+}
+
+static bool conclude(const struct merged *merged, const char *output, struct reduced *result,
+                     struct error *err) {
+    if (!merged->members.count)
+        return error_set(err, "nothing could be merged: %s",
+                         merged->problems.count
+                             ? merged_string(merged, merged->problems.items[0].text)
+                             : "no input is a profile; name a run's directory or a merged file");
+    os_survive_file_limit();
+    progress_show("writing", 0, 0);
+    if (!merged_write(merged, output, err)) return false;
+    describe(merged, result);
+    return true;
+}
+
+bool reduce(const struct reduction *reduction, struct reduced *result, struct error *err) {
+    struct reducer reducer = {.team = reduction->team ? *reduction->team : ALONE,
+                              .workers = reduction->threads,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    *result = (struct reduced){0};
+    struct bytes own = {0};
+    bool leads = !reducer.team.rank;
+    /* After a refusal the others get no lines, and so have nothing to do. */
+    bool ok = !leads ||
+              roster_list(reduction->inputs, reduction->input_count, reduction->output, &own, err);
+    struct bytes lines = reducer.team.share(own);
+    struct merged merged = add_up(&reducer, lines);
+    ok = ok && (!leads || conclude(&merged, reduction->output, result, err));
+    progress_end();
+    merged_free(&merged);
+    VEC_FREE(lines);
+    VEC_FREE(own);
+    return ok;
+}
+
+struct image *reduce_in_memory(const char *directory) {
+    struct reducer reducer = {ALONE, parallel_cores(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct bytes lines = {0};
+    struct error ignored;
+    roster_list((char *const *)&directory, 1, NULL, &lines, &ignored);
+    struct merged merged = add_up(&reducer, lines);
+    struct bytes bytes = merged.members.count ? merged_pack(&merged) : (struct bytes){0};
+    merged_free(&merged);
+    struct image *image =
+        bytes.count ? image_from_bytes(bytes.items, bytes.count, directory, &ignored) : NULL;
+    VEC_FREE(bytes);
+    VEC_FREE(lines);
+    return image;
+}

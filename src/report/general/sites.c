@@ -1,0 +1,130 @@
+#include "report/general/sites.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
+
+static uint32_t site_frame(const struct report *report, const struct sites *sites, uint32_t path) {
+    return report->profile->paths.nodes.items[sites->folding->sites[path]].label;
+}
+
+struct sites *sites_new(struct report *report, const struct metric *metric, bool own_only) {
+    return sites_folded(report, metric, report_folding(report, metric), own_only);
+}
+
+struct sites *sites_folded(struct report *report, const struct metric *metric,
+                           const struct folding *folding, bool own_only) {
+    struct sites *sites = xcalloc(1, sizeof *sites);
+    sites->folding = folding;
+    sites->by_path = report_sums(report, metric, BY_PATH);
+    sites->by_frame = sums_like(sites->by_path, report->profile->frames.count);
+    for (uint32_t path = 1; path < report->profile->paths.nodes.count; path++) {
+        if (sums_is_empty(sites->by_path, path) || (own_only && sites->folding->system[path]))
+            continue;
+        sums_add(sites->by_frame, site_frame(report, sites, path), sites->by_path, path);
+        int64_t value = sums_value(sites->by_path, path, 0);
+        if (value) VEC_PUSH(sites->paths, (struct ranked){path, value});
+    }
+    return sites;
+}
+
+void sites_free(struct sites *sites) {
+    sums_free(sites->by_path);
+    sums_free(sites->by_frame);
+    VEC_FREE(sites->paths);
+    free(sites->chain);
+    free(sites);
+}
+
+struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame) {
+    struct ranking paths = {0};
+    VEC_EACH(path, sites->paths)
+        if (site_frame(report, sites, path->row) == frame) VEC_PUSH(paths, *path);
+    return paths;
+}
+
+/* The nearest caller worth naming: not the library, and not the function's own recursion. */
+static uint32_t next_caller(const struct profile *profile, const struct folding *folding,
+                            uint32_t path) {
+    uint32_t function = path_frame(profile, path)->function;
+    for (size_t i = 0; i < FRAMES_PASSED && (path = path_parent(profile, path)); i++)
+        if (folding->roles[profile->paths.nodes.items[path].label] != ROLE_LIBRARY &&
+            path_frame(profile, path)->function != function)
+            return path;
+    return 0;
+}
+
+/* In stripped code, one offset says as little as the next: go on to a name, if there is one. */
+static uint32_t next_telling_caller(const struct profile *profile, const struct folding *folding,
+                                    uint32_t path) {
+    uint32_t nearest = next_caller(profile, folding, path);
+    uint32_t named = nearest;
+    for (size_t i = 0; i < FRAMES_PASSED && named && path_function(profile, named)->unnamed; i++)
+        named = next_caller(profile, folding, named);
+    return path_function(profile, path)->unnamed && named ? named : nearest;
+}
+
+/* Moves each cursor to its caller, and keeps those that reach the heaviest function. */
+static uint32_t follow_heaviest(const struct profile *profile, const struct folding *folding,
+                                struct ranking *cursors, double *weight) {
+    double *weights = xcalloc(profile->functions.count, sizeof *weights);
+    uint32_t best = 0;
+    VEC_EACH(cursor, *cursors) {
+        cursor->row = next_telling_caller(profile, folding, cursor->row);
+        uint32_t function = path_frame(profile, cursor->row)->function;
+        weights[function] += fabs((double)cursor->value);
+        if (weights[function] > weights[best]) best = function;
+    }
+    size_t kept = 0;
+    VEC_EACH(cursor, *cursors)
+        if (path_frame(profile, cursor->row)->function == best) cursors->items[kept++] = *cursor;
+    cursors->count = kept;
+    *weight = weights[best];
+    free(weights);
+    return best;
+}
+
+char *sites_chain(struct report *report, uint32_t frame, const void *context) {
+    const struct sites *sites = context;
+    if (sites->chain) return xstrdup(sites->chain);
+    struct ranking cursors = sites_paths(report, sites, frame);
+    double whole = 0;
+    VEC_EACH(cursor, cursors) {
+        cursor->row = sites->folding->sites[cursor->row];
+        whole += fabs((double)cursor->value);
+    }
+    char *chain = frame_label(report->profile, frame);
+    double before = whole;
+    for (size_t i = 0; i < CALLERS_SHOWN; i++) {
+        double weight;
+        uint32_t caller = follow_heaviest(report->profile, sites->folding, &cursors, &weight);
+        if (!caller) break;
+        char *name = function_label(report->profile, caller);
+        text_append(&chain, " < %s", name);
+        free(name);
+        if (weight < before - whole / 200 && sums_metric(sites->by_path, 0)->additive)
+            text_append(&chain, " (%s)", units_share((int64_t)(1000 * weight / whole), 1000).text);
+        before = weight;
+    }
+    VEC_FREE(cursors);
+    return chain;
+}
+
+void sites_list(struct report *report, const struct metric *metric, size_t limit) {
+    struct sites *sites = sites_new(report, metric, false);
+    report_listing(report, &(struct listing){"call path", "places", sites->by_frame, sites_chain,
+                                             sites, limit, NULL});
+    sites_free(sites);
+}
+
+static bool print_sites(struct report *report, struct error *err) {
+    (void)err;
+    sites_list(report, report->metric, 0);
+    return true;
+}
+
+const struct view view_sites = {"sites", "the places that answer for most, with their callers",
+                                true, print_sites};

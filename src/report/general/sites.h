@@ -1,0 +1,23 @@
+/* sites.h: a metric by the frame that answers for it (see model/attribution/folding.h). */
+#pragma once
+#include "report/report.h"
+
+struct sites {
+    const struct folding *folding;
+    struct sums *by_path, *by_frame;
+    struct ranking paths; /* those with a figure, in no order */
+    char *chain;          /* if set, what sites_chain says in place of the callers */
+};
+
+/* `own_only` leaves out the memory that the C library holds for itself. */
+struct sites *sites_new(struct report *report, const struct metric *metric, bool own_only);
+/* The same, with a folding other than the metric's usual one. */
+struct sites *sites_folded(struct report *report, const struct metric *metric,
+                           const struct folding *folding, bool own_only);
+void sites_free(struct sites *sites);
+/* The frame's paths, in no order. Free it with VEC_FREE. */
+struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame);
+/* "parse http.c:88 < handle (70%) < serve": the main callers, with a share where there are others.
+ * A row_label whose context is the sites. */
+char *sites_chain(struct report *report, uint32_t frame, const void *context);
+void sites_list(struct report *report, const struct metric *metric, size_t limit);

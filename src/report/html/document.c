@@ -1,0 +1,123 @@
+/* document.c: the file itself. Everything that comes from a profile is compressed and written as
+ * base64, so no name can be taken for markup. */
+#include <libdeflate.h>
+
+#include "base/output.h"
+#include "base/text.h"
+#include "report/html/assets.h"
+#include "report/html/page.h"
+
+enum { COMPRESSION_LEVEL = 6 };
+
+void page_init(struct page *page, const struct html_options *options) {
+    *page = (struct page){.root = json_object(), .options = options, .functions = json_array()};
+    intern(&page->files, "");
+    page_add_frame(page, 0, &(struct page_frame){.name = "all", .module = "", .synthetic = true});
+    json_object_set_new(page->root, "version", json_string(CAIRN_VERSION));
+    json_object_set_new(page->root, "view", json_text(options->view));
+    json_object_set_new(page->root, "metric", json_text(options->metric));
+}
+
+void packed_add(struct packed *column, int64_t value) {
+    uint64_t zigzag = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+    for (; zigzag >= 0x80; zigzag >>= 7) VEC_PUSH(column->bytes, (uint8_t)(zigzag | 0x80));
+    VEC_PUSH(column->bytes, (uint8_t)zigzag);
+    column->count++;
+}
+
+static void append_bytes(struct packed *to, const void *bytes, size_t size) {
+    if (!size) return;
+    VEC_RESERVE(to->bytes, to->bytes.count + size);
+    memcpy(to->bytes.items + to->bytes.count, bytes, size);
+    to->bytes.count += size;
+}
+
+json_t *page_column(struct page *page, struct packed *column) {
+    json_t *reference =
+        json_pack("[II]", (json_int_t)page->columns.bytes.count, (json_int_t)column->count);
+    append_bytes(&page->columns, column->bytes.items, column->bytes.count);
+    VEC_FREE(column->bytes);
+    column->count = 0;
+    return reference;
+}
+
+static void put_base64(FILE *out, const unsigned char *bytes, size_t size) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        size_t taken = size - at < 3 ? size - at : 3;
+        uint32_t bits = 0;
+        for (size_t i = 0; i < taken; i++) bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            putc_unlocked(i <= taken ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
+    }
+}
+
+/* gzip, which browsers can unpack themselves, of the JSON, a zero byte, and the columns. */
+static void put_data(FILE *out, const struct page *page) {
+    struct packed plain = {0};
+    char *json = json_dumps(page->root, JSON_COMPACT);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+    if (!json || !compressor) xmalloc_failed(0);
+    append_bytes(&plain, json, strlen(json) + 1);
+    append_bytes(&plain, page->columns.bytes.items, page->columns.bytes.count);
+    size_t room = libdeflate_gzip_compress_bound(compressor, plain.bytes.count);
+    unsigned char *gzip = xmalloc(room);
+    put_base64(
+        out, gzip,
+        libdeflate_gzip_compress(compressor, plain.bytes.items, plain.bytes.count, gzip, room));
+    libdeflate_free_compressor(compressor);
+    free(gzip);
+    free(json);
+    VEC_FREE(plain.bytes);
+}
+
+/* An import map, through which "#page/NAME" is the module NAME.js. */
+static void put_modules(FILE *out) {
+    const char *separator = "{\"imports\": {\n";
+    for (const struct asset *asset = page_assets; asset->name; asset++) {
+        if (!text_ends(asset->name, ".js")) continue;
+        char *code = text_format("%s//# sourceURL=%s", asset->text, asset->name);
+        fprintf(out, "%s\"#page/%.*s\": \"data:text/javascript;charset=utf-8;base64,", separator,
+                (int)(strlen(asset->name) - strlen(".js")), asset->name);
+        put_base64(out, (const unsigned char *)code, strlen(code));
+        free(code);
+        separator = "\",\n";
+    }
+    fputs("\"}}", out);
+}
+
+static void put_styles(FILE *out) {
+    for (const struct asset *asset = page_assets; asset->name; asset++)
+        if (text_ends(asset->name, ".css")) fputs((const char *)asset->text, out);
+}
+
+/* page.html, with each {{PART}} filled in. */
+static void put_document(FILE *out, const struct page *page) {
+    const struct asset *shell = page_assets;
+    while (!text_ends(shell->name, ".html")) shell++;
+    const char *rest = (const char *)shell->text;
+    for (const char *part; (part = strstr(rest, "{{")); rest = strstr(part, "}}") + 2) {
+        fwrite(rest, 1, (size_t)(part - rest), out);
+        if (text_starts(part, "{{styles}}")) put_styles(out);
+        if (text_starts(part, "{{modules}}")) put_modules(out);
+        if (text_starts(part, "{{data}}")) put_data(out, page);
+    }
+    fputs(rest, out);
+}
+
+bool page_finish(struct page *page, struct error *err) {
+    page_write_frames(page);
+    struct output output;
+    bool written = output_open(&output, page->options->path, false, err);
+    if (written) {
+        put_document(output.stream, page);
+        written = output_close(&output, true, err);
+    }
+    json_decref(page->root);
+    VEC_FREE(page->columns.bytes);
+    idmap_free(&page->frame_ids);
+    idmap_free(&page->function_ids);
+    interned_free(&page->files);
+    free(page->nodes);
+    return written;
+}

@@ -1,0 +1,92 @@
+/* page.h: the page's data while it is being put together. For this folder alone.
+ * Small things are JSON. Long columns of integers are packed beside it, and the JSON refers to
+ * them. Frames, functions and files get the page's own ids, so that only those in use are written.
+ */
+#pragma once
+#include "report/html/html.h"
+#include "report/json.h"
+
+/* Signed integers of variable length. All zeros is empty. */
+struct packed {
+    VEC(uint8_t) bytes;
+    size_t count;
+};
+
+struct page {
+    json_t *root;
+    const struct html_options *options;
+    struct packed columns;
+
+    struct idmap frame_ids, function_ids;
+    struct interned files;
+    json_t *functions;
+    struct {
+        struct packed function, file, line, flags;
+    } frames;
+
+    uint32_t *nodes; /* for each node of the source tree, the page's node that has its figures */
+};
+
+void page_init(struct page *page, const struct html_options *options);
+/* Writes the document, and frees the page. */
+bool page_finish(struct page *page, struct error *err);
+
+void packed_add(struct packed *column, int64_t value);
+/* Moves the column into the page, and returns the reference to it. */
+json_t *page_column(struct page *page, struct packed *column);
+
+static inline json_t *page_list(json_t *object, const char *key) {
+    json_t *list = json_array();
+    json_object_set_new(object, key, list);
+    return list;
+}
+
+/* frames.c */
+
+enum page_frame_flag { PAGE_INLINED = 1, PAGE_LIBRARY = 2 };
+struct page_frame {
+    const char *name, *module, *file;
+    uint32_t line, flags;
+    uint32_t function_key; /* equal for the frames of one function */
+    bool synthetic;
+};
+/* The id of the frame with this key, which is added if it is new. */
+uint32_t page_add_frame(struct page *page, uint32_t key, const struct page_frame *frame);
+/* The same for one of the report's frames. */
+uint32_t page_frame(struct page *page, struct report *report, uint32_t frame);
+/* {node, frames}: where a path is in the page's tree, and its innermost frames that answer for it.
+ */
+json_t *page_path(struct page *page, struct report *report, const struct folding *folding,
+                  uint32_t path);
+/* The folding of allocations, which also tells the standard libraries' frames from others. */
+const struct folding *block_folding(struct report *report);
+void page_write_frames(struct page *page);
+
+/* tree.c */
+
+/* Whether a node's figures are its parent's to answer for, in metrics of blocks and in others. */
+enum page_fold { FOLDS_SIZED = 1, FOLDS_OTHER = 2, FOLDS_ALL = 3 };
+
+struct page_tree {
+    const struct tree *tree;
+    float *shares;  /* for each node, its subtree's largest share of any metric; 0 leaves it out */
+    uint8_t *folds; /* for each node, enum page_fold */
+    uint32_t (*frame)(struct page *page, uint32_t node, void *context);
+    void *context;
+};
+/* Raises `shares` to each subtree's share of the first column of `own`. */
+void page_weigh(const struct page_tree *source, const struct sums *own);
+/* Sets `page->nodes`. Keeps the `most` largest nodes, and sums the rest under their parents. */
+void page_write_tree(struct page *page, const struct page_tree *source, size_t most);
+size_t page_most_nodes(const struct page *page);
+
+/* Each of these adds its keys to `page->root`, or to the entry of the selection's heap. */
+json_t *page_metric(const struct metric *metric);
+json_t *page_notices(const struct selection *selection);
+void page_add_figures(struct page *page, struct report *report);
+void page_add_sources(struct page *page, const struct profile *profile);
+void page_add_findings(struct page *page, struct report *report, json_t *heap);
+void page_add_timelines(struct page *page, struct report *report, json_t *heap);
+void page_add_imbalances(struct page *page, struct report *report, json_t *heap);
+void page_add_touches(struct page *page, struct report *report);
+void page_add_resident(struct page *page, struct report *report);

@@ -1,0 +1,123 @@
+#include "report/report.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+enum { DEFAULT_ROWS = 20 };
+
+void report_init(struct report *report, const struct selection *selection, FILE *out) {
+    *report = (struct report){.profile = selection->profile,
+                              .selection = selection,
+                              .threshold = 0.01,
+                              .range = WHOLE_RUN};
+    screen_init(&report->screen, out);
+}
+
+void report_free(struct report *report) {
+    VEC_FREE(report->folds);
+    for (size_t i = 0; i < COUNT_OF(report->foldings); i++) folding_free(report->foldings[i]);
+}
+
+bool report_view(struct report *report, const struct view *view, struct error *err) {
+    if (view->uses_metric) {
+        const struct metric *metric = report->metric;
+        char *title = text_format("%s%s%s", metric->name, *metric->description ? ": " : "",
+                                  metric->description);
+        if (metric_is_peak(metric)) text_append(&title, "%s", report_peak_suffix(report));
+        if (report->selection->description)
+            text_append(&title, " (only %s)", report->selection->description);
+        screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
+        free(title);
+    }
+    bool printed = view->print(report, err);
+    screen_legend(&report->screen);
+    return printed;
+}
+
+const struct folding *report_folding(struct report *report, const struct metric *metric) {
+    bool automatic = metric->sized && !report->keep_frames;
+    if (!report->foldings[automatic])
+        report->foldings[automatic] =
+            folding_new(report->profile, automatic, report->folds.items, report->folds.count);
+    return report->foldings[automatic];
+}
+
+const struct metric *report_metric(const struct report *report, const char *name) {
+    const struct metric *metric = selection_metric(report->selection, name);
+    return metric && !(selection_marks(report->selection, metric) & METRIC_UNKNOWN) ? metric : NULL;
+}
+
+struct sums *report_sums(const struct report *report, const struct metric *metric,
+                         enum sums_key key) {
+    const struct metric *metrics[2] = {metric};
+    if (text_ends(metric->name, "_bytes")) {
+        char *name =
+            text_format("%.*scount", (int)(strlen(metric->name) - strlen("bytes")), metric->name);
+        metrics[1] = report_metric(report, name);
+        free(name);
+    }
+    return sums_gather(report->selection, metrics, metrics[1] ? 2 : 1, key);
+}
+
+static const struct heap_summary *summarize_heap(struct report *report) {
+    const struct selection *selection = report->selection;
+    if (report->summary.heap != selection->heap)
+        report->summary = (struct heap_summary){selection->heap, peaks_of_heap(selection),
+                                                outside_find(selection)};
+    return &report->summary;
+}
+
+const struct heap_peak *report_peak(struct report *report) { return &summarize_heap(report)->peak; }
+
+const struct outside *report_outside(struct report *report) {
+    return &summarize_heap(report)->outside;
+}
+
+const char *report_peak_suffix(struct report *report) {
+    return report_peak(report)->totals_are_sums ? ", summed over processes" : "";
+}
+
+static void add_summary_row(struct table *table, struct report *report,
+                            const struct listing *listing, const struct sums *row,
+                            const struct sums *overall) {
+    table_figures(table, &report->screen, row, 0, overall);
+    if (listing->inclusive) table_cell(table, "");
+}
+
+void report_listing(struct report *report, const struct listing *listing) {
+    struct sums *overall = sums_overall(listing->sums);
+    struct sums *rest = sums_like(overall, 1);
+    struct ranking ranking = sums_rank(listing->sums);
+    size_t limit = report->limit ? report->limit : listing->limit ? listing->limit : DEFAULT_ROWS;
+    if (!report->limit && ranking.count == limit + 1) limit++; /* a rest of one saves nothing */
+    struct table table = {0};
+    table_headings(&table, overall);
+    if (listing->inclusive) table_cell(&table, "with callees");
+    table_label(&table, "%s", listing->heading);
+    for (size_t i = 0; i < ranking.count; i++) {
+        uint32_t row = ranking.items[i].row;
+        if (i >= limit) {
+            sums_add(rest, 0, listing->sums, row);
+            continue;
+        }
+        table_figures(&table, &report->screen, listing->sums, row, overall);
+        if (listing->inclusive)
+            table_cell(&table, screen_cell(&report->screen, listing->inclusive, row, 0).text);
+        char *label = listing->label(report, row, listing->context);
+        table_label(&table, "%s", label);
+        free(label);
+    }
+    if (ranking.count > limit) {
+        add_summary_row(&table, report, listing, rest, overall);
+        table_label(&table, "other %s (%s)", listing->plural,
+                    units_exact((int64_t)(ranking.count - limit)).text);
+    }
+    if (ranking.count != 1) {
+        add_summary_row(&table, report, listing, overall, overall);
+        table_label(&table, "in all");
+    }
+    table_print(&table, &report->screen);
+    VEC_FREE(ranking);
+    sums_free(rest);
+    sums_free(overall);
+}

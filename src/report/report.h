@@ -1,0 +1,80 @@
+/* report.h: what a view is given, and what views share. A view is one file that defines
+ * `const struct view view_NAME`, and one row in views.c. */
+#pragma once
+#include "features/resident/outside.h"
+#include "features/timeline/growth.h"
+#include "model/attribution/folding.h"
+#include "model/peaks.h"
+#include "report/text/screen.h"
+
+struct report {
+    const struct profile *profile;
+    const struct selection *selection;
+    struct screen screen;
+    const struct metric *metric; /* set for a view that `uses_metric` */
+    size_t limit;                /* rows; 0 for the view's own default */
+    size_t depth;                /* levels of a tree; 0 likewise */
+    double threshold;            /* a tree's branches under this fraction are summed together */
+    bool whole;                  /* the default report need not fit the screen */
+    bool keep_frames;            /* fold nothing automatically */
+    struct time_range range;     /* for what is shown over time */
+    VEC(const char *) folds;
+    struct folding *foldings[2];
+    struct heap_summary {
+        const char *heap; /* which these are of; NULL until they are asked for */
+        struct heap_peak peak;
+        struct outside outside;
+    } summary;
+};
+
+struct view {
+    const char *name, *summary;
+    bool uses_metric;
+    bool (*print)(struct report *report, struct error *err);
+};
+/* Ends with NULL. The first is the default. */
+extern const struct view *const views[];
+
+void report_init(struct report *report, const struct selection *selection, FILE *out);
+void report_free(struct report *report);
+/* Prints a view, with its title and legend. */
+bool report_view(struct report *report, const struct view *view, struct error *err);
+
+/* Only allocations are folded automatically: time spent in a library is that library's. */
+const struct folding *report_folding(struct report *report, const struct metric *metric);
+/* The sums of a metric, and of X_count beside X_bytes. */
+struct sums *report_sums(const struct report *report, const struct metric *metric,
+                         enum sums_key key);
+/* The metric, if it was measured. */
+const struct metric *report_metric(const struct report *report, const char *name);
+
+/* These are worked out once for each heap, so do not ask while the selection is narrowed. */
+const struct heap_peak *report_peak(struct report *report);
+const struct outside *report_outside(struct report *report);
+/* What to add to a title or a figure of peak_bytes: ", summed over processes", or "". */
+const char *report_peak_suffix(struct report *report);
+
+/* Names a row of a listing. The result is freed. */
+typedef char *row_label(struct report *report, uint32_t row, const void *context);
+struct listing {
+    const char *heading, *plural;
+    const struct sums *sums;
+    row_label *label;
+    const void *context;
+    size_t limit;
+    const struct sums *inclusive; /* an extra column with the same rows, or NULL */
+};
+/* The largest rows, one row for the rest, and the total. */
+void report_listing(struct report *report, const struct listing *listing);
+
+/* These return text that the caller frees. */
+char *function_label(const struct profile *profile, uint32_t function);
+char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
+char *process_name(const struct process *process);                /* solver, pid 4711 */
+char *process_ending(const struct process *process);              /* exit 0 */
+
+/* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */
+char *source_text(const struct profile *profile, const char *path, uint64_t version);
+char *source_line(const struct profile *profile, uint32_t frame);
+/* Why a frame's file, which is there, is not quoted; or NULL. */
+char *source_remark(const struct profile *profile, uint32_t frame);

@@ -1,0 +1,115 @@
+/* finding_detail.c: one finding's whole stacks. */
+#include "base/text.h"
+#include "base/units.h"
+#include "report/findings.h"
+
+enum { DEFAULT_STACKS = 3, SOURCE_LINES = 3 };
+
+static void print_source(struct report *report, uint32_t frame) {
+    char *line = source_line(report->profile, frame);
+    char *text = line ? line : source_remark(report->profile, frame);
+    if (text) screen_wrap(&report->screen, STYLE_DIM, line ? "      |" : "", 8, text);
+    free(text);
+}
+
+static void print_stack(struct report *report, const struct folding *folding, uint32_t leaf) {
+    const struct profile *profile = report->profile;
+    const struct tree_node *nodes = profile->paths.nodes.items;
+    size_t sources = 0;
+    bool reached = false;
+    for (uint32_t path = leaf; path; path = nodes[path].parent) {
+        uint32_t frame = nodes[path].label;
+        bool answers = path == folding->sites[leaf];
+        int64_t repeats = 1;
+        for (; nodes[nodes[path].parent].label == frame; repeats++) {
+            path = nodes[path].parent;
+            answers |= path == folding->sites[leaf];
+        }
+        reached |= answers;
+        char *label = frame_label(profile, frame);
+        if (profile->frames.items[frame].inlined) text_append(&label, " (inlined)");
+        if (repeats > 1) text_append(&label, " (%s times)", units_exact(repeats).text);
+        bool own = reached && folding->roles[frame] != ROLE_LIBRARY;
+        screen_wrap(&report->screen, answers ? STYLE_BOLD : STYLE_PLAIN, answers ? "  >" : "", 4,
+                    label);
+        if (own && sources++ < SOURCE_LINES) print_source(report, frame);
+        free(label);
+    }
+}
+
+static void print_held(struct report *report, const struct finding *finding, size_t limit) {
+    struct screen *screen = &report->screen;
+    uint64_t rest = 0;
+    for (size_t i = 0; i < finding->held.count; i++) {
+        const struct held *held = &finding->held.items[i];
+        if (i >= limit) {
+            rest += (uint64_t)held->bytes;
+            continue;
+        }
+        fputc('\n', screen->out);
+        screen_put(screen, STYLE_BOLD, "It holds %s in %s block%s from:\n",
+                   units_bytes(held->bytes).text, units_count(held->count).text,
+                   units_plural(held->count));
+        print_stack(report, finding->sites->folding, held->path);
+    }
+    if (finding->held.count <= limit) return;
+    fputc('\n', screen->out);
+    screen_put(screen, STYLE_BOLD, "It holds %s from other places (%zu); see --limit\n",
+               units_bytes((int64_t)rest).text, finding->held.count - limit);
+}
+
+static void print_stacks(struct report *report, const struct finding *finding, size_t limit) {
+    struct screen *screen = &report->screen;
+    const struct sites *sites = finding->sites;
+    struct ranking paths = sites_paths(report, sites, finding->frame);
+    ranking_sort(&paths);
+    struct sums *rest = sums_like(sites->by_path, 1);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct ranked path = paths.items[i];
+        if (i >= limit) {
+            sums_add(rest, 0, sites->by_path, path.row);
+            continue;
+        }
+        fputc('\n', screen->out);
+        screen_put(screen, STYLE_BOLD, "%s (%s), innermost first:\n",
+                   screen_cell(screen, sites->by_path, path.row, 0).text,
+                   units_share(path.value, sums_value(sites->by_frame, finding->frame, 0)).text);
+        print_stack(report, sites->folding, path.row);
+    }
+    if (paths.count > limit) {
+        fputc('\n', screen->out);
+        screen_put(screen, STYLE_BOLD, "%s in other stacks (%zu); see --limit\n",
+                   screen_cell(screen, rest, 0, 0).text, paths.count - limit);
+    }
+    sums_free(rest);
+    VEC_FREE(paths);
+}
+
+static void print_detail(struct report *report, const struct finding *finding, size_t number) {
+    struct screen *screen = &report->screen;
+    const struct frame *frame = &report->profile->frames.items[finding->frame];
+    char *title = text_format(
+        "%zu %s: %s, from %s", number, finding->kind->title, finding->text,
+        finding->sites ? report->profile->functions.items[frame->function].name : finding->place);
+    if (frame->line) text_append(&title, " at %s:%u", frame->file, frame->line);
+    screen_wrap(screen, finding->kind->style, "", 0, title);
+    screen_wrap(screen, STYLE_PLAIN, "", 0, finding->kind->advice);
+    free(title);
+    size_t limit = report->limit ? report->limit : DEFAULT_STACKS;
+    if (finding->sites) {
+        print_stacks(report, finding, limit);
+        print_held(report, finding, limit);
+    }
+    screen_legend(screen);
+}
+
+bool finding_print(struct report *report, size_t number, struct error *err) {
+    struct findings findings = findings_collect(report);
+    size_t count = findings.list.count;
+    if (number <= count) print_detail(report, &findings.list.items[number - 1], number);
+    findings_free(&findings);
+    return number <= count ||
+           error_set(err,
+                     "there is no finding %zu, as this report has %zu; cairn report lists them",
+                     number, count);
+}

@@ -1,0 +1,297 @@
+#include "report/summary/summary.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "features/jobs/imbalance_text.h"
+#include "features/resident/outside_text.h"
+#include "features/timeline/over_time.h"
+#include "features/touch/text.h"
+#include "model/margin.h"
+#include "report/findings.h"
+#include "report/general/commands.h"
+#include "report/summary/costs.h"
+#include "report/text/output_buffer.h"
+
+enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, FEWEST_FINDINGS = 1 };
+
+void summary_free(struct summary *summary) {
+    free(summary->totals);
+    free(summary->suppressed);
+    VEC_FREE(summary->covered);
+}
+
+void summary_covers(struct summary *summary, const char *event) {
+    VEC_PUSH(summary->covered, event);
+}
+
+char **summary_clause(char **line) {
+    if (*line) text_append(line, " | ");
+    return line;
+}
+
+void summary_heading(struct report *report, const char *heading) {
+    fputc('\n', report->screen.out);
+    screen_wrap(&report->screen, STYLE_BOLD, "", 0, heading);
+}
+
+struct marked summary_with_margin(struct report *report, const struct metric *metric,
+                                  int64_t total) {
+    uint32_t marks = selection_marks(report->selection, metric);
+    struct marked figure = screen_figure(&report->screen, metric, total, marks);
+    size_t length = strlen(figure.text);
+    struct margin margin = margin_for(report->selection, metric);
+    if (margin_is_known(metric, marks))
+        snprintf(figure.text + length, sizeof figure.text - length, " +/- %s",
+                 units_bytes(margin_of(&margin, total)).text);
+    return figure;
+}
+
+struct marked summary_total(struct report *report, const struct metric *metric) {
+    return summary_with_margin(report, metric, sums_total(report->selection, metric));
+}
+
+/* The metric that stands for an event with no section of its own, given once for each event. */
+static bool leads_plain_event(struct report *report, const struct summary *summary,
+                              const struct metric *metric) {
+    VEC_EACH(event, summary->covered)
+        if (*event == metric->event) return false;
+    return selection_lead_metric(report->selection, metric->event) == metric;
+}
+
+static void other_totals(struct report *report, struct summary *summary) {
+    VEC_EACH(metric, report->profile->metrics)
+        if (leads_plain_event(report, summary, metric))
+            text_append(summary_clause(&summary->totals), "%s %s", metric->name,
+                        summary_total(report, metric).text);
+    uint64_t resident = 0;
+    size_t measured = 0;
+    for (size_t i = 0; i < report->profile->processes.count; i++) {
+        uint64_t peak = report->profile->processes.items[i].record.resident_peak;
+        if (!report->selection->processes[i]) continue;
+        measured += peak != 0;
+        if (peak > resident) resident = peak;
+    }
+    if (resident && !selection_splits_processes(report->selection))
+        text_append(summary_clause(&summary->totals), "resident peak %s%s",
+                    units_bytes((int64_t)resident).text, measured > 1 ? " (largest process)" : "");
+}
+
+static char *describe_run(const struct report *report, const struct process *first) {
+    const struct process *processes = report->profile->processes.items;
+    const struct process *last = first;
+    while (last->successor) last = &processes[last->successor];
+    char *text = process_ending(last);
+    uint64_t duration =
+        last->record.start_monotonic_ns - first->record.start_monotonic_ns + last->record.end_ns;
+    if (last->record.end_ns) text_append(&text, " | %s", units_duration((int64_t)duration).text);
+    int64_t count = 0;
+    int64_t threads = 0;
+    for (size_t i = 0; i < report->profile->processes.count; i++)
+        count += report->selection->processes[i] &&
+                 !(processes[i].successor && report->selection->processes[processes[i].successor]);
+    for (size_t i = 0; i < report->profile->threads.count; i++) {
+        const struct thread *thread = &report->profile->threads.items[i];
+        bool replaced = processes[thread->process].successor && thread->record.flags & THREAD_MAIN;
+        if (report->selection->threads[i] && !replaced) threads += thread->record.members;
+    }
+    text_append(&text, " | %s process%s", units_exact(count).text, count == 1 ? "" : "es");
+    if (threads > count) text_append(&text, ", %s threads", units_exact(threads).text);
+    return text;
+}
+
+static void print_header(struct report *report, struct summary *summary) {
+    struct screen *screen = &report->screen;
+    const struct process *first = report->profile->processes.items;
+    for (size_t i = 0; !report->selection->processes[i]; i++) first++;
+    char *run = describe_run(report, first);
+    size_t used = strlen("cairn:  | ") + strlen(run);
+    char *command =
+        text_fit(first->command,
+                 used + SHORTEST_COMMAND < screen->width ? screen->width - used : SHORTEST_COMMAND);
+    char *line = text_format("cairn: %s | %s", command, run);
+    screen_wrap(screen, STYLE_BOLD, "", 0, line);
+    if (report->selection->description)
+        screen_wrap(screen, STYLE_YELLOW, "only", 5, report->selection->description);
+    if (summary->totals) screen_clauses(screen, STYLE_PLAIN, summary->totals);
+    if (summary->suppressed) screen_wrap(screen, STYLE_PLAIN, "", 0, summary->suppressed);
+    free(line);
+    free(command);
+    free(run);
+}
+
+static const char *why_nothing_was_recorded(const struct report *report) {
+    bool is_sampled = false;
+    VEC_EACH(metric, report->profile->metrics) {
+        if (metric->sized && !metric->period)
+            return "No events were recorded, which is no sign of health: the program made none, "
+                   "made them during a pause, or made them where cairn cannot see, as with an "
+                   "allocator of its own.";
+        is_sampled |= metric->period != 0;
+    }
+    return is_sampled ? "No samples were taken, as the run was shorter than their period; run it "
+                        "for longer, or give the event a smaller period after @."
+                      : "No events were recorded: the program made none of this kind that cairn "
+                        "can see.";
+}
+
+static void print_verdict(struct report *report, const struct summary *summary) {
+    if (summary->finding_count) {
+        summary_heading(report, "FINDINGS");
+    } else if (!report->profile->metrics.count) {
+        screen_wrap(&report->screen, STYLE_PLAIN, "", 0,
+                    "Only the processes were recorded; `cairn events` lists what else can be.");
+    } else if (!selection_statistic(report->selection, STAT_SAMPLES_RECORDED)) {
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 0, why_nothing_was_recorded(report));
+    } else if (summary->all_clear) {
+        screen_wrap(&report->screen, STYLE_BOLD, "No findings.", 13, summary->all_clear);
+    } else if (summary->caveat) {
+        screen_wrap(&report->screen, STYLE_YELLOW, "No findings.", 13, summary->caveat);
+    }
+}
+
+static void other_events(struct report *report, struct summary *summary) {
+    VEC_EACH(metric, report->profile->metrics) {
+        if (!leads_plain_event(report, summary, metric) || !sums_total(report->selection, metric))
+            continue;
+        summary_heading(report, metric->event);
+        sites_list(report, metric, EVENT_ROWS);
+    }
+}
+
+static void print_next_steps(struct report *report, struct summary *summary) {
+    screen_legend(&report->screen);
+    char *location = text_quoted(report->profile->location);
+    char *line = text_format("saved in %s", location);
+    bool has_paths = selection_statistic(report->selection, STAT_SAMPLES_RECORDED) > 0;
+    struct error ignored;
+    char *newest = profile_newest(&ignored);
+    bool implied = newest && strcmp(newest, report->profile->location) == 0;
+    text_append(&line, " | next: cairn report %s%s%s, or --html FILE", implied ? "" : location,
+                implied ? "" : " ",
+                summary->finding_count ? "--finding 1"
+                : has_paths            ? "--view top-down"
+                                       : "--view stats");
+    if (report->selection->description) text_append(&line, ", with the same filters");
+    screen_clauses(&report->screen, STYLE_DIM, line);
+    free(newest);
+    free(line);
+    free(location);
+}
+
+static summary_section *const openers[] = {
+    heap_totals,    outside_totals, time_totals,
+    traffic_totals, touch_totals,   other_totals, /* after all that cover an event */
+    print_header,
+};
+
+/* In the order shown. Those with a lower claim get room on the screen first. */
+enum claim { CLAIM_ALERT, CLAIM_ASKED_FOR, CLAIM_USUAL, CLAIM_SPARE, CLAIMS };
+static const struct {
+    summary_section *print;
+    enum claim claim;
+} sections[] = {
+    {over_time_section, CLAIM_USUAL},    {heap_peak_section, CLAIM_USUAL},
+    {resident_section, CLAIM_ALERT},     {touch_section, CLAIM_ASKED_FOR},
+    {named_heaps_section, CLAIM_ALERT},  {running_section, CLAIM_ASKED_FOR},
+    {elapsed_section, CLAIM_ASKED_FOR},  {waiting_section, CLAIM_ASKED_FOR},
+    {read_section, CLAIM_SPARE},         {written_section, CLAIM_SPARE},
+    {mapped_section, CLAIM_SPARE},       {other_events, CLAIM_ALERT},
+    {commands_section, CLAIM_ASKED_FOR}, {imbalance_section, CLAIM_ALERT},
+};
+
+/* The head and the foot are always shown, so no warning is ever left out. */
+struct layout {
+    struct draft head, foot;
+    struct draft *findings;
+    size_t finding_count, findings_shown;
+    struct draft sections[COUNT_OF(sections)];
+    bool hidden[COUNT_OF(sections)];
+    size_t sections_hidden;
+};
+
+static void draft_report(struct report *report, struct layout *layout) {
+    struct screen *screen = &report->screen;
+    struct findings findings = findings_collect(report);
+    struct summary summary = {.finding_count = findings.list.count};
+    draft_begin(&layout->head, screen);
+    for (size_t i = 0; i < COUNT_OF(openers); i++) openers[i](report, &summary);
+    print_verdict(report, &summary);
+    draft_end(&layout->head, screen);
+    layout->finding_count = layout->findings_shown = findings.list.count;
+    layout->findings = xcalloc(findings.list.count + 1, sizeof *layout->findings);
+    for (size_t i = 0; i < findings.list.count; i++) {
+        draft_begin(&layout->findings[i], screen);
+        findings_print_brief(report, &findings, i);
+        draft_end(&layout->findings[i], screen);
+    }
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        draft_begin(&layout->sections[i], screen);
+        sections[i].print(report, &summary);
+        draft_end(&layout->sections[i], screen);
+        summary.has_sections |= layout->sections[i].rows > 0;
+    }
+    draft_begin(&layout->foot, screen);
+    quality_section(report, &summary);
+    print_next_steps(report, &summary);
+    draft_end(&layout->foot, screen);
+    findings_free(&findings);
+    summary_free(&summary);
+}
+
+/* One row is left for the shell's prompt. */
+static void fit(struct layout *layout, size_t height) {
+    size_t used = layout->head.rows + layout->foot.rows + 1;
+    size_t wanted = used;
+    for (size_t i = 0; i < layout->finding_count; i++) wanted += layout->findings[i].rows;
+    for (size_t i = 0; i < COUNT_OF(sections); i++) wanted += layout->sections[i].rows;
+    if (wanted <= height) return;
+    used++; /* the line that tells what was left out */
+    size_t shown = 0;
+    while (shown < layout->finding_count &&
+           (shown < FEWEST_FINDINGS || used + layout->findings[shown].rows <= height))
+        used += layout->findings[shown++].rows;
+    layout->findings_shown = shown;
+    for (enum claim claim = 0; claim < CLAIMS; claim++) {
+        for (size_t i = 0; i < COUNT_OF(sections); i++) {
+            size_t rows = layout->sections[i].rows;
+            if (sections[i].claim != claim || !rows) continue;
+            layout->hidden[i] = used + rows > height;
+            layout->sections_hidden += layout->hidden[i];
+            if (!layout->hidden[i]) used += rows;
+        }
+    }
+}
+
+static void print_left_out(struct screen *screen, const struct layout *layout) {
+    size_t findings = layout->finding_count - layout->findings_shown;
+    size_t others = layout->sections_hidden;
+    if (!findings && !others) return;
+    char *line = xstrdup("--all adds ");
+    if (findings)
+        text_append(&line, "%zu finding%s%s", findings, units_plural((int64_t)findings),
+                    others ? " and " : "");
+    if (others) text_append(&line, "%zu section%s", others, units_plural((int64_t)others));
+    text_append(&line, " that did not fit the screen");
+    screen_wrap(screen, STYLE_DIM, "", 0, line);
+    free(line);
+}
+
+static bool print_summary(struct report *report, struct error *err) {
+    (void)err;
+    struct screen *screen = &report->screen;
+    struct layout layout = {0};
+    draft_report(report, &layout);
+    if (!report->whole && !report->limit) fit(&layout, screen->height);
+    draft_finish(&layout.head, screen, true);
+    for (size_t i = 0; i < layout.finding_count; i++)
+        draft_finish(&layout.findings[i], screen, i < layout.findings_shown);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        draft_finish(&layout.sections[i], screen, !layout.hidden[i]);
+    draft_finish(&layout.foot, screen, true);
+    print_left_out(screen, &layout);
+    free(layout.findings);
+    return true;
+}
+
+const struct view view_summary = {"summary", "totals, findings and quality (the default)", false,
+                                  print_summary};

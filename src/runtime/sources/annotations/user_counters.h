@@ -1,0 +1,11 @@
+/* user_counters.h: the program's own counters, each with a bounded history that keeps its highest
+ * value.
+ */
+#pragma once
+#include "runtime/sources/annotations/names.h"
+
+/* One for each name and domain, which may be NULL. NULL if there is no memory. Context: any. */
+struct gauge *gauge_of(struct name *name, struct name *domain);
+/* Inside cairn. A forked child's gauge goes on from its parent's value. */
+void gauge_set(struct gauge *gauge, double value);
+void gauge_add(struct gauge *gauge, double amount);

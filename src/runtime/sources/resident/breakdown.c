@@ -1,0 +1,279 @@
+/* The kernel gives the resident size of each area, but joins neighbours that look alike. So the
+ * ranges whose owners are known are cut out of each area first, and the heap is sought in the rest.
+ */
+#include "runtime/sources/resident/breakdown.h"
+
+#include "runtime/core/arena.h"
+#include "runtime/profile/storage.h"
+#include "runtime/sort.h"
+#include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/leaks.h"
+#include "runtime/sources/mmap/mappings.h"
+#include "runtime/sources/resident/residency.h"
+
+struct claim {
+    struct address_range pages;
+    enum resident_part part;
+    cairn_context context;
+    uintptr_t given_start; /* of a stack that the program gave, which may be a heap block */
+};
+
+static struct claims {
+    struct claim *items;
+    size_t count, capacity;
+    size_t next;  /* the first that does not end below the cursor */
+} claims, stacks; /* a stack outranks a mapping that it lies in */
+
+struct count {
+    struct census *census;
+    struct census_record *record;
+    struct address_range runtime;
+    uint64_t heap;
+    struct os_arena_heap arena_heap; /* the latest; it may span several areas */
+    /* Of the area at hand. */
+    const struct os_area *area;
+    uintptr_t cursor;
+    uint64_t left;
+};
+
+static struct residency residency SPARSE;
+
+void census_start(void) {
+    claims = stacks = (struct claims){0};
+    sweep_start();
+}
+
+static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
+
+static void add_claim(struct claims *list, struct claim claim) {
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 128;
+        struct claim *items =
+            arena_grow(list->items, list->capacity * sizeof claim, capacity * sizeof claim);
+        if (!items) return;
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = claim;
+}
+
+static void claim_mapping(void *unused, const struct program_mapping *mapping) {
+    (void)unused;
+    add_claim(&claims, (struct claim){.pages = mapping->range,
+                                      .part = RESIDENT_MAPPINGS,
+                                      .context = mapping->context});
+}
+
+/* A page that it shares with malloc's heap is left to that. */
+static void claim_break(uintptr_t start, uintptr_t end) {
+    start = page_ceiling(start);
+    if (start < page_floor(end))
+        add_claim(&claims, (struct claim){.pages = {start, page_floor(end) - start},
+                                          .part = RESIDENT_MAPPINGS,
+                                          .context = CAIRN_NO_CONTEXT});
+}
+
+static void claim_own(void *unused, struct address_range pages) {
+    (void)unused;
+    add_claim(&claims, (struct claim){.pages = pages, .part = RESIDENT_CAIRN});
+}
+
+static void claim_stack(void *unused, const struct os_thread_memory *thread) {
+    (void)unused;
+    uintptr_t start = page_ceiling(thread->stack.start);
+    uintptr_t end = end_of(thread->stack);
+    end = thread->is_programs ? page_floor(end) : page_ceiling(end);
+    if (start < end)
+        add_claim(&stacks,
+                  (struct claim){.pages = {start, end - start},
+                                 .part = RESIDENT_STACKS,
+                                 .given_start = thread->is_programs ? thread->stack.start : 0});
+}
+
+static void sort_claims(struct claims *list) { SORT_BY(list->items, list->count, pages.start) }
+
+/* Moves the cursor on to `end`, and returns the resident bytes that it passed. */
+static uint64_t advance(struct count *count, uintptr_t end) {
+    uintptr_t area_end = end_of(count->area->range);
+    uint64_t bytes = count->left;
+    if (end <= count->cursor) return 0;
+    if (end < area_end && bytes) {
+        bool is_full = count->left == area_end - count->cursor;
+        residency_begin(&residency, end);
+        bytes = is_full ? end - count->cursor
+                        : smaller(resident_bytes(&residency, count->cursor, end), bytes);
+    }
+    count->cursor = smaller(end, area_end);
+    count->left -= bytes;
+    return bytes;
+}
+
+static void sweep_until(struct count *count, uintptr_t end,
+                        const struct os_arena_heap *arena_heap) {
+    if (end <= count->cursor) return;
+    struct address_range pages = {count->cursor, end - count->cursor};
+    enum os_area_kind kind = count->area->kind;
+    uint64_t resident = advance(count, end);
+    uint64_t of_heap = kind == OS_AREA_SHARED
+                           ? 0
+                           : sweep_pages(&count->census->sweep, pages, kind, arena_heap, resident);
+    count->heap += of_heap;
+    if (!count->census->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
+}
+
+/* Another allocator's regions are known by their live blocks, so what the program mapped next to
+ * one is swept apart from it. */
+static void sweep_around_mappings(struct count *count, uintptr_t end) {
+    for (uintptr_t at = count->cursor, stop; at < end; at = stop) {
+        stop = end;
+        if (mappings_maker(at, &stop) != MAKER_PROGRAM) continue;
+        sweep_until(count, at, NULL);
+        sweep_until(count, stop, NULL);
+    }
+}
+
+static void count_unclaimed(struct count *count, uintptr_t end) {
+    struct os_arena_heap *found = &count->arena_heap;
+    while (count->cursor < end && count->left && count->area->kind == OS_AREA_ANONYMOUS &&
+           heap.has_chunks) {
+        if (!range_holds(found->range, count->cursor))
+            *found = os_next_arena_heap(count->census->sweep.table, count->cursor, end);
+        sweep_until(count, found->range.start, NULL);
+        sweep_until(count, smaller(end_of(found->range), end), found);
+    }
+    if (!heap.allocator_is_system && count->left) sweep_around_mappings(count, end);
+    sweep_until(count, end, NULL);
+}
+
+static void count_claimed(struct count *count, const struct claim *claim, uintptr_t end) {
+    uint64_t resident = advance(count, smaller(end_of(claim->pages), end));
+    count->record->parts[claim->part] += resident;
+    const struct census *census = count->census;
+    if (resident && claim->part == RESIDENT_MAPPINGS && claim->context != CAIRN_NO_CONTEXT)
+        sheet_row(census->mappings, claim->context, claim->pages.size)[census->mappings_column] +=
+            resident;
+}
+
+/* The next claim that overlaps what lies between the cursor and `end`, or NULL. */
+static const struct claim *next_claim(const struct count *count, struct claims *list,
+                                      uintptr_t end) {
+    for (; count->cursor < end && list->next < list->count; list->next++) {
+        const struct claim *claim = &list->items[list->next];
+        if (end_of(claim->pages) > count->cursor) return claim->pages.start < end ? claim : NULL;
+    }
+    return NULL;
+}
+
+static void count_between_stacks(struct count *count, uintptr_t end) {
+    for (const struct claim *claim; (claim = next_claim(count, &claims, end));) {
+        count_unclaimed(count, claim->pages.start);
+        count_claimed(count, claim, end);
+    }
+    count_unclaimed(count, end);
+}
+
+/* Once all below it has been counted. */
+static bool is_in_heap_block(const struct count *count, const struct claim *stack) {
+    return stack->given_start && (count->area->kind == OS_AREA_BREAK ||
+                                  range_holds(count->arena_heap.range, stack->given_start) ||
+                                  count->census->sweep.block_end > stack->pages.start ||
+                                  blocks_find(stack->given_start).site);
+}
+
+static void count_anonymous(struct count *count) {
+    const struct os_area *area = count->area;
+    uintptr_t end = end_of(area->range);
+    struct address_range module = os_module_extent(area->range.start);
+    if (module.size)
+        count->record
+            ->parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
+            advance(count, page_ceiling(end_of(module)));
+    for (const struct claim *stack; (stack = next_claim(count, &stacks, end));) {
+        count_between_stacks(count, stack->pages.start);
+        if (is_in_heap_block(count, stack))
+            stacks.next++;
+        else
+            count_claimed(count, stack, end);
+    }
+    count_between_stacks(count, end);
+}
+
+static void count_file(struct count *count) {
+    const struct os_area *area = count->area;
+    uint64_t *parts = count->record->parts;
+    const struct claim *claim = next_claim(count, &claims, end_of(area->range));
+    if (claim) {
+        struct claim whole = {.pages = area->range, .part = claim->part, .context = claim->context};
+        count_claimed(count, &whole, end_of(area->range));
+        if (claim->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
+    } else if (range_holds(count->runtime, area->range.start)) {
+        parts[RESIDENT_CAIRN] += area->resident;
+    } else {
+        uint64_t written = os_module_at(area->range.start) ? area->written : 0;
+        parts[RESIDENT_STATIC] += smaller(written, area->resident);
+        parts[RESIDENT_FILES] += area->resident - smaller(written, area->resident);
+    }
+}
+
+static void count_area(void *argument, const struct os_area *area) {
+    struct count *count = argument;
+    /* An area that grows while the list is read is given twice. */
+    if (area->range.start < count->cursor) return;
+    count->area = area;
+    count->cursor = area->range.start;
+    count->left = area->resident;
+    count->record->total += area->resident;
+    switch (area->kind) {
+    case OS_AREA_MAIN_STACK: count->record->parts[RESIDENT_STACKS] += area->resident; break;
+    case OS_AREA_PROFILE: count->record->parts[RESIDENT_CAIRN] += area->resident; break;
+    case OS_AREA_FILE: count_file(count); break;
+    default: count_anonymous(count);
+    }
+    count->cursor = end_of(area->range);
+}
+
+static void split_heap(const struct count *count) {
+    const struct sweep *sweep = &count->census->sweep;
+    struct census_record *record = count->record;
+    int64_t level =
+        LOAD_RELAXED(heap.level.published) + (int64_t)(count->census->uncounted - sweep->absent);
+    uint64_t live = sweep->every_block ? sweep->live : larger(sweep->live, level > 0 ? level : 0);
+    record->parts[RESIDENT_LIVE_HEAP] = smaller(live, count->heap);
+    record->parts[RESIDENT_ALLOCATOR] = count->heap - record->parts[RESIDENT_LIVE_HEAP];
+    record->free = sweep->free;
+    record->lone_blocks = sweep->lone;
+    record->flags |= (sweep->every_block ? RESIDENT_SWEPT : 0) |
+                     (count->census->mappings ? RESIDENT_TRACED : 0) |
+                     (heap_sees_every_block() ? 0 : RESIDENT_HEAP_GUESS) |
+                     (heap.has_chunks ? RESIDENT_CAN_TRIM : 0);
+}
+
+/* False if the stacks are not known. */
+static bool gather_claims(const struct census *census) {
+    claims.count = claims.next = stacks.count = stacks.next = 0;
+    bool knows_stacks = os_each_thread_stack(census->sweep.table, claim_stack, NULL);
+    if (census->mappings) mappings_each(claim_mapping, NULL);
+    leaks_each_own_break(claim_break);
+    arena_each_range(claim_own, NULL);
+    sort_claims(&claims);
+    sort_claims(&stacks);
+    return knows_stacks;
+}
+
+bool census_take(struct census *census, struct census_record *out) {
+    struct count count = {
+        .census = census, .record = out, .runtime = os_module_extent((uintptr_t)&claims)};
+    out->time_ns = storage_time_ns();
+    struct os_pages table = {0};
+    os_pages_open(census->sweep.table = &table);
+    bool knows_stacks = gather_claims(census);
+    bool is_listed = os_each_area(count_area, &count);
+    sweep_finish(&census->sweep);
+    os_pages_close(&table);
+    census->sweep.table = NULL;
+    if (!is_listed || !out->total) return false;
+    split_heap(&count);
+    if (!knows_stacks || census->sweep.has_unknown_heap) out->flags |= RESIDENT_UNKNOWN_LIBC;
+    if (census->sweep.has_unknown_heap) out->flags &= ~RESIDENT_SWEPT;
+    return true;
+}

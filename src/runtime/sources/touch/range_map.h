@@ -1,0 +1,35 @@
+/* range_map.h: live objects of a page or more, found by any address inside them.
+ * Context: under the lock, except for atlas_find. */
+#pragma once
+#include "runtime/sources/touch/origins.h"
+
+enum { SMALLEST_INDEXED = 4096 };
+
+/* What a fault is charged to. */
+struct object {
+    struct address_range range;
+    uintptr_t base; /* offsets count from here, also after the start has been unmapped */
+    struct origin *origin;
+    struct touch_picture_record *picture; /* may be NULL */
+    bool is_anonymous;
+    bool is_followed; /* it counts in its origin's sizes */
+};
+
+struct entry {
+    struct object object;
+    uint64_t version; /* odd while the entry is in the atlas */
+    struct entry *next, *previous;
+    /* What the last look at its pages added to its origin's figures. */
+    uint64_t settled_bytes, untouched_bytes;
+};
+
+void atlas_start(void);
+/* The object overlaps no other. NULL if there is no memory. */
+struct entry *atlas_add(const struct object *object);
+void atlas_remove(struct entry *entry);
+struct entry *atlas_entry_at(uintptr_t address);
+/* The others follow through `next`. */
+struct entry *atlas_first(void);
+
+/* Lock-free, and safe in a signal handler while other threads add and remove. */
+bool atlas_find(uintptr_t address, struct object *out);

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-enum { LONGEST = 63, MOST_LISTED = 24 };
+enum { LONGEST = 63, MAX_LISTED = 24 };
 
 static int folded(char letter) { return letter == '-' ? '_' : tolower((unsigned char)letter); }
 
@@ -53,10 +53,10 @@ bool suggest_unknown(struct error *err, const char *kind, const char *word,
         return error_set(err, "unknown %s '%.200s'; did you mean %s?", kind, word, nearest);
     if (!count) return error_set(err, "unknown %s '%.200s'; there is none to choose", kind, word);
     char *list = NULL;
-    for (size_t i = 0; i < smaller(count, MOST_LISTED); i++)
+    for (size_t i = 0; i < smaller(count, MAX_LISTED); i++)
         text_append(&list, "%s%s", i ? ", " : "", names[i]);
     error_set(err, "unknown %s '%.200s'; choose from %s%s", kind, word, list,
-              count > MOST_LISTED ? ", ..." : "");
+              count > MAX_LISTED ? ", ..." : "");
     free(list);
     return false;
 }

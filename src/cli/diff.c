@@ -37,7 +37,7 @@ static bool write_out(struct diff_view *view, const struct arguments *arguments,
                       struct error *err) {
     struct html_options page = {.path = arguments_value(arguments, "html"),
                                 .metric = view->metric ? view->metric->name : NULL,
-                                .most_nodes = view->limit};
+                                .max_nodes = view->limit};
     bool json = arguments_has(arguments, "json");
     if (page.path && json)
         return error_set(err, "--html and --json each choose the output; keep one");

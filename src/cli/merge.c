@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { MOST_WARNINGS = 20, MOST_THREADS = 1024 };
+enum { MAX_WARNINGS = 20, MAX_THREADS = 1024 };
 
 static const struct option_spec options[] = {
     {.name = "output", .letter = 'o', .value = "FILE", .help = "the merged file to write"},
@@ -26,12 +26,12 @@ static const struct example examples[] = {
 };
 
 static void announce(const struct reduced *result, const char *output, bool quiet) {
-    for (size_t i = 0; i < result->warnings.count && i < MOST_WARNINGS; i++)
+    for (size_t i = 0; i < result->warnings.count && i < MAX_WARNINGS; i++)
         text_complain("warning: %s", result->warnings.items[i]);
     char *name = text_quoted(output);
-    if (result->warnings.count > MOST_WARNINGS)
+    if (result->warnings.count > MAX_WARNINGS)
         text_complain("warning: %zu more; cairn report %s --view stats lists all",
-                      result->warnings.count - MOST_WARNINGS, name);
+                      result->warnings.count - MAX_WARNINGS, name);
     if (!quiet)
         text_complain("merged %s profile%s and %s call paths | next: cairn report %s%s",
                       units_exact((int64_t)result->processes).text,
@@ -53,7 +53,7 @@ int merge_run(const struct arguments *arguments, const struct team *team, struct
     }
     if (!arguments_number(arguments, "threads", 1, &reduction.threads, err))
         return STATUS_BAD_INPUT;
-    if (reduction.threads > MOST_THREADS) reduction.threads = MOST_THREADS;
+    if (reduction.threads > MAX_THREADS) reduction.threads = MAX_THREADS;
     struct reduced result;
     if (!reduce(&reduction, &result, err)) return STATUS_BAD_INPUT;
     if (!team || !team->rank)

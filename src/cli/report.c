@@ -52,7 +52,7 @@ static bool write_page(struct report *report, const struct arguments *arguments,
                                 .view = arguments_value(arguments, "view"),
                                 .metric = report->metric ? report->metric->name : NULL,
                                 .sources = arguments_has(arguments, "source"),
-                                .most_nodes = report->limit};
+                                .max_nodes = report->limit};
     notices_complain(report->selection);
     return html_report(report, &page, err);
 }

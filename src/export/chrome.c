@@ -11,9 +11,9 @@
 
 enum {
     SHARES = 8,
-    MOST_PROCESSES_WITH_SHARES = 16,
+    MAX_PROCESSES_WITH_SHARES = 16,
     PID_BITS = 22, /* Linux has no more; the bits above tell hosts apart */
-    MOST_HOSTS = 1 << (31 - PID_BITS),
+    MAX_HOSTS = 1 << (31 - PID_BITS),
 };
 
 #define PID_OF_THE_SUM INT32_MAX
@@ -42,7 +42,7 @@ static void put_event(struct trace *trace, const char *phase, const char *name, 
 
 static int64_t id_on_host(struct trace *trace, const struct process *process, uint32_t id) {
     uint32_t host = idmap_add(&trace->hosts, (uintptr_t)process->host, trace->hosts.count);
-    return (int64_t)(host % MOST_HOSTS) << PID_BITS | id;
+    return (int64_t)(host % MAX_HOSTS) << PID_BITS | id;
 }
 
 static int64_t pid_of(struct trace *trace, uint32_t index) {
@@ -190,7 +190,7 @@ static void put_processes(struct trace *trace) {
     size_t selected = 0;
     for (size_t i = 0; i < count; i++) selected += selection->processes[i];
     bool *only = xcalloc(count, sizeof *only);
-    struct timeline_options options = {only, selected <= MOST_PROCESSES_WITH_SHARES ? SHARES : 0};
+    struct timeline_options options = {only, selected <= MAX_PROCESSES_WITH_SHARES ? SHARES : 0};
     for (uint32_t i = 0; i < count && !ferror(trace->out); i++) {
         if (!selection->processes[i]) continue;
         only[i] = true;

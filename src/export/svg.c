@@ -8,7 +8,7 @@
 #include "model/attribution/naming.h"
 #include "report/text/screen.h"
 
-enum { WIDTH = 1200, MARGIN = 10, TOP = 54, ROW = 18, MOST_ROWS = 500 };
+enum { WIDTH = 1200, MARGIN = 10, TOP = 54, ROW = 18, MAX_ROWS = 500 };
 static const double NARROWEST = 0.5, LETTER = 6.7;
 
 struct box {
@@ -48,7 +48,7 @@ static void add_children(struct flame *flame, uint32_t parent, uint32_t row, int
     ranking_sort(&children);
     uint64_t rest = 0;
     VEC_EACH(child, children) {
-        if (row + 1 == MOST_ROWS || (double)child->value * flame->scale < NARROWEST) {
+        if (row + 1 == MAX_ROWS || (double)child->value * flame->scale < NARROWEST) {
             rest += (uint64_t)child->value;
             continue;
         }

@@ -16,17 +16,17 @@ enum {
     TABLE_POOLED_SITES,
     TABLE_POOLED_SPREADS,
     TABLE_POOLED_LOSSES,
-    TABLE_ABSTRACTS,  /* bytes: each member's, back to back */
-    TABLE_TOTALS,     /* in an abstract: struct figures_record, by thread */
-    TABLE_STATISTICS, /* in an abstract */
+    TABLE_PROCESS_SUMMARIES, /* bytes: each member's, back to back */
+    TABLE_TOTALS,            /* in a process summary: struct figures_record, by thread */
+    TABLE_STATISTICS,        /* in a process summary */
     TABLE_MERGED_LINKAGES,
 };
 
 /* One process image. Its abstract is a whole profile file with no call paths in it. */
 struct member_record {
     uint64_t identity; /* a hash of its host, pid, rank and start */
-    uint64_t abstract_offset;
-    uint32_t abstract_size;
+    uint64_t summary_offset;
+    uint32_t summary_size;
     uint32_t pool;
     uint32_t file;   /* string: the name that it had */
     uint32_t damage; /* string: why only a part could be read */
@@ -97,7 +97,7 @@ struct figures_record {
     uint32_t place;  /* a path, or in TABLE_TOTALS a thread */
     uint16_t tag;    /* a size class, or 0 */
     uint16_t maxima; /* a bit for each word that combines by maximum */
-    uint64_t words[TALLY_COLUMNS];
+    uint64_t words[SITE_COLUMNS];
 };
 
 /* One metric's own figure on one path, over the members in which it is not 0. Integers, so that

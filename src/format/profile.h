@@ -72,7 +72,7 @@ enum table_type {
     TABLE_NODES,
     TABLE_THREADS,
     TABLE_SITES,
-    TABLE_TALLIES,
+    TABLE_SITE_COUNTERS,
     TABLE_NOTES,
     TABLE_SERIES,
     /* A feature's own tables have their own header in this folder, and a hundred numbers each. */
@@ -118,7 +118,7 @@ struct profile_start {
     struct process_record process;
 };
 
-enum { TALLY_COLUMNS = 8, SITES_PER_BLOCK = 16 };
+enum { SITE_COLUMNS = 8, SITES_PER_BLOCK = 16 };
 
 /* What a group's sites are told apart by, besides their call path and thread. */
 enum tag_kind {
@@ -127,8 +127,8 @@ enum tag_kind {
 };
 enum { SIZE_CLASSES = 32 };
 
-/* Up to TALLY_COLUMNS metrics that share tallies. A group with METRIC_AT_PEAK metrics also has a
- * level, such as the bytes on a heap, and keeps that level's peak. */
+/* Up to SITE_COLUMNS metrics that share site counters. A group with METRIC_AT_PEAK metrics also has
+ * a level, such as the bytes on a heap, and keeps that level's peak. */
 struct group_record {
     uint32_t event; /* string; last */
     uint32_t heap;  /* string; 0 for the malloc heap, and for metrics of no heap */
@@ -150,8 +150,8 @@ enum metric_kind {
 
 enum metric_unit { UNIT_COUNT, UNIT_BYTES, UNIT_NANOSECONDS };
 
-/* How tallies, threads, paths and processes are combined. For MIN the stored word is the value's
- * complement, so that an untouched word of 0 is neutral. */
+/* How site counters, threads, paths and processes are combined. For MIN the stored word is the
+ * value's complement, so that an untouched word of 0 is neutral. */
 enum metric_combine { COMBINE_SUM, COMBINE_MAX, COMBINE_MIN };
 
 enum metric_flag {
@@ -262,7 +262,7 @@ struct thread_record {
     char name[32]; /* not always terminated */
 };
 
-/* What tallies are kept for: a call path, on one thread, in one group of metrics. */
+/* What site counters are kept for: a call path, on one thread, in one group of metrics. */
 struct site_record {
     uint32_t group; /* last */
     uint32_t node;
@@ -274,15 +274,15 @@ struct site_block_record {
     struct site_record sites[SITES_PER_BLOCK];
 };
 
-struct tally {
-    uint64_t columns[TALLY_COLUMNS];
+struct site_counters {
+    uint64_t columns[SITE_COLUMNS];
 };
 
 /* One thread's additions to one block of sites. Readers combine all that name the same block. */
-struct tally_block_record {
+struct counter_block_record {
     uint32_t site_block; /* last */
     uint8_t padding[60];
-    struct tally tallies[SITES_PER_BLOCK];
+    struct site_counters counters[SITES_PER_BLOCK];
 };
 
 enum note_level {
@@ -315,4 +315,5 @@ struct series_record {
 _Static_assert(sizeof(struct profile_header) == PROFILE_ALIGNMENT, "sections start aligned");
 _Static_assert(sizeof(struct profile_section) == PROFILE_ALIGNMENT, "records start aligned");
 _Static_assert(sizeof(struct group_record) == PROFILE_ALIGNMENT, "a peak has its own cache line");
-_Static_assert(sizeof(struct tally_block_record) % PROFILE_ALIGNMENT == 0, "threads share no line");
+_Static_assert(sizeof(struct counter_block_record) % PROFILE_ALIGNMENT == 0,
+               "threads share no line");

@@ -3,11 +3,11 @@
 #include <stdint.h>
 
 enum {
-    TABLE_CENSUSES = 510,
+    TABLE_BREAKDOWNES = 510,
     /* The launcher's latest and its largest. It cannot see blocks: RESIDENT_ALLOCATOR is all of
        glibc's heaps, and RESIDENT_MAPPINGS all other anonymous memory, with those blocks mapped
        alone that were not found. */
-    TABLE_OUTSIDE_CENSUS,
+    TABLE_OUTSIDE_BREAKDOWN,
 };
 
 /* Position is part of the file format: append only. */
@@ -45,7 +45,7 @@ struct free_memory {
 
 /* Each moment has two records, which are rewritten in turn: the higher sequence is the valid one.
  */
-struct census_record {
+struct breakdown_record {
     uint32_t sequence; /* last; 0 while it is being written */
     uint16_t moment;
     uint16_t flags;

@@ -17,7 +17,7 @@
 /* Shared objects, separated by colons. Each defines PLUGIN_SYMBOL. */
 #define SETTING_PLUGINS "CAIRN_PLUGINS"
 #define PLUGIN_SYMBOL "cairn_plugin"
-enum { MOST_PLUGINS = 16 };
+enum { MAX_PLUGINS = 16 };
 /* Classes of debug messages (log.h), separated by commas. */
 #define SETTING_DEBUG "CAIRN_DEBUG"
 /* 1: check each return address against the call before it. */

@@ -14,7 +14,7 @@ enum {
     TABLE_TRACKS,
     TABLE_TRACK_VALUES, /* int64_t: each track's, back to back */
     TABLE_TIMED,
-    TABLE_GAUGES,
+    TABLE_USER_COUNTERS,
     TABLE_OLDER_FREES,
 };
 
@@ -73,16 +73,16 @@ struct timed_record {
     uint32_t reserved;
 };
 
-enum { GAUGE_POINTS = 256 };
+enum { USER_COUNTER_POINTS = 256 };
 
 /* A counter of the program's own. Its points are thinned when they run out. */
-struct gauge_record {
+struct user_counter_record {
     uint32_t name; /* string; last */
     uint32_t domain;
     uint32_t count;
     uint32_t reserved;
-    struct gauge_point {
+    struct user_counter_point {
         uint64_t time_ns;
         double value;
-    } points[GAUGE_POINTS];
+    } points[USER_COUNTER_POINTS];
 };

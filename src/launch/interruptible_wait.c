@@ -7,7 +7,7 @@
 
 static sigset_t requests;
 
-bool patience_keep_waiting(struct wait wait) {
+bool wait_continues(struct wait wait) {
     enum { SHORTEST_US = 2000, PART_OF_AGE = 20 };
     uint64_t age = clock_now() - wait.start_ns;
     if (age >= wait.limit_ns) return false;
@@ -15,13 +15,13 @@ bool patience_keep_waiting(struct wait wait) {
     return true;
 }
 
-bool patience_is_told_to_stop(void) {
+bool wait_is_told_to_stop(void) {
     sigset_t pending;
     return sigpending(&pending) == 0 &&
            (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
 }
 
-void patience_begin(void) {
+void wait_begin(void) {
     static const int ends[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigemptyset(&requests);
     for (unsigned i = 0; i < sizeof ends / sizeof *ends; i++) {
@@ -36,7 +36,7 @@ void patience_begin(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-bool patience_until(uint64_t deadline_ns) {
+bool wait_until(uint64_t deadline_ns) {
     for (uint64_t now = clock_now();;) {
         struct timespec rest = clock_timespec(deadline_ns > now ? deadline_ns - now : 0);
         if (sigtimedwait(&requests, NULL, &rest) > 0) return false;

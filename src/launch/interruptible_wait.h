@@ -8,11 +8,11 @@ struct wait {
 };
 
 /* Sleeps a little, and the longer the older the wait. False when the time is up. */
-bool patience_keep_waiting(struct wait wait);
+bool wait_continues(struct wait wait);
 /* For a launcher, whose signals are blocked: whether SIGTERM or SIGHUP is pending. */
-bool patience_is_told_to_stop(void);
+bool wait_is_told_to_stop(void);
 
 /* From here on those signals no longer kill us, and neither does a closed pipe or a full file. */
-void patience_begin(void);
+void wait_begin(void);
 /* Sleeps until the time, by clock_now. False, at once, if we have been asked to stop. */
-bool patience_until(uint64_t deadline_ns);
+bool wait_until(uint64_t deadline_ns);

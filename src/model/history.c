@@ -3,7 +3,7 @@
 #include <time.h>
 
 /* Several times what the launcher keeps; only a false file has more. */
-enum { MOST_RECORDS = 1024 };
+enum { MAX_RECORDS = 1024 };
 
 static const uint64_t *column_of(const struct selection *selection, const struct group *group,
                                  const char *name) {
@@ -66,7 +66,7 @@ static size_t count_in_order(const void *records, size_t size, size_t count, int
     for (size_t i = 0; i < count; i++) {
         uint64_t time;
         memcpy(&time, (const char *)records + i * size, sizeof time);
-        if (time <= before || time >= (uint64_t)end_ns || i == MOST_RECORDS) return i;
+        if (time <= before || time >= (uint64_t)end_ns || i == MAX_RECORDS) return i;
         before = time;
     }
     return count;

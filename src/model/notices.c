@@ -6,7 +6,7 @@
 #include "model/load/merged_file.h"
 #include "store/jit.h"
 
-enum { MOST_COMPLAINTS = 20 };
+enum { MAX_COMPLAINTS = 20 };
 
 /* Takes `text`. */
 static void add(struct notices *notices, enum note_level level, char *text) {
@@ -123,10 +123,10 @@ void notices_complain(const struct selection *selection) {
     struct notices notices = notices_collect(selection);
     size_t count = 0;
     VEC_EACH(notice, notices.list)
-        if (notice->level == NOTE_WARNING && count++ < MOST_COMPLAINTS)
+        if (notice->level == NOTE_WARNING && count++ < MAX_COMPLAINTS)
             text_complain("warning: %s", notice->text);
-    if (count > MOST_COMPLAINTS)
+    if (count > MAX_COMPLAINTS)
         text_complain("warning: %zu more; cairn report --view stats lists all",
-                      count - MOST_COMPLAINTS);
+                      count - MAX_COMPLAINTS);
     notices_free(&notices);
 }

@@ -87,7 +87,7 @@ struct group {
     struct column {
         uint32_t metric;
         uint64_t *words; /* one per site, in the stored form that enum metric_combine describes */
-    } columns[TALLY_COLUMNS];
+    } columns[SITE_COLUMNS];
 };
 
 /* The counters of counters.h come first, under their own numbers. */
@@ -162,7 +162,7 @@ struct profile {
     VEC(char *) warnings;   /* about the ranks of a job */
     VEC(struct pool) pools; /* none unless it is a merged file; pool 0 is unused */
     struct merged *merged;  /* that file, until profile_merge */
-    bool is_gathered;       /* the pools are not a file's: see gathering.h */
+    bool is_added_early;    /* the pools are not a file's: see gathering.h */
     bool is_own_run;        /* this very command is recording it, or has just done so */
     struct interned strings;
 };
@@ -171,7 +171,8 @@ struct load_options {
     const char *run;     /* only the files RUN.*; NULL for all */
     struct names *names; /* used in place of the stored names */
     bool outline;        /* processes, counters and notes alone: no names, paths or figures */
-    struct gathering *gathering; /* of `names`; it serves one load, and only the default report */
+    struct incremental_merge
+        *incremental; /* of `names`; it serves one load, and only the default report */
 };
 
 /* Loads a run's directory or one file; NULL means the newest run in the current directory.
@@ -212,7 +213,7 @@ bool process_declares(const struct process *process, const struct metric *metric
 
 /* Whether it is from a merged file, which has no tables that name a process's own paths. */
 static inline bool profile_is_merged(const struct profile *profile) {
-    return profile->pools.count && !profile->is_gathered;
+    return profile->pools.count && !profile->is_added_early;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the loop declares */

@@ -42,4 +42,4 @@ ALWAYS_INLINE size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 ALWAYS_INLINE size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 /* One to one; the high bits are the well mixed ones. */
-ALWAYS_INLINE uint64_t scatter(uint64_t value) { return value * 0x9e3779b97f4a7c15U; }
+ALWAYS_INLINE uint64_t hash_word(uint64_t value) { return value * 0x9e3779b97f4a7c15U; }

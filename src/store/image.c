@@ -191,8 +191,8 @@ static struct image *load(struct source *source, uint64_t wanted, struct error *
     loader.shares_bytes = source->unpacked && wanted == ALL_TABLES;
     loader.checks_pages = !image->finished && wanted == ALL_TABLES;
     load_tables(&loader, wanted);
-    if (loader.checks_pages &&
-        !pages_keep_tallies_whole(find_table(image, TABLE_TALLIES), find_table(image, TABLE_SITES)))
+    if (loader.checks_pages && !pages_keep_counters_whole(find_table(image, TABLE_SITE_COUNTERS),
+                                                          find_table(image, TABLE_SITES)))
         note_damage(image, LOST_PAGE);
     VEC_FREE(loader.sections);
     if (source->corrupt) note_damage(image, "its compressed data is corrupt or cut short");

@@ -4,7 +4,7 @@
 #include "format/jit.h"
 #include "store/jit_map.h"
 
-enum { LONGEST_LINE = 4096, MOST_TEXT = 1 << 28 };
+enum { LONGEST_LINE = 4096, MAX_TEXT = 1 << 28 };
 
 struct jit {
     VEC(struct jit_name_record) names;
@@ -36,7 +36,7 @@ static void take_line(struct jit *jit, char *line) {
     uint64_t size = *at == ' ' || *at == '\t' ? strtoull(at, &at, 16) : 0;
     const char *name = at + strspn(at, " \t");
     at[strcspn(at, "\r\n")] = '\0';
-    if (name == at || !*name || jit->text.count > MOST_TEXT) return;
+    if (name == at || !*name || jit->text.count > MAX_TEXT) return;
     uint32_t id = 0;
     for (size_t i = first_from(jit->names.items, jit->names.count, start);
          i < jit->names.count && jit->names.items[i].address - start < size; i++) {

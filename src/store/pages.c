@@ -65,25 +65,25 @@ bool pages_are_intact(const struct source *source, uint64_t offset,
     return true;
 }
 
-static bool has_figure_without_site(const struct tally_block_record *block,
+static bool has_figure_without_site(const struct counter_block_record *block,
                                     const struct site_block_record *keys) {
     for (size_t i = 0; i < SITES_PER_BLOCK; i++)
-        if (!keys->sites[i].group && !is_zero(&block->tallies[i], sizeof block->tallies[i]))
+        if (!keys->sites[i].group && !is_zero(&block->counters[i], sizeof block->counters[i]))
             return true;
     return false;
 }
 
-bool pages_keep_tallies_whole(const struct stored_table *tallies,
-                              const struct stored_table *sites) {
-    enum { BLOCKS_IN_PAGE = PROFILE_PAGE / sizeof(struct tally_block_record) };
-    if (!tallies || !sites || tallies->record_size != sizeof(struct tally_block_record) ||
+bool pages_keep_counters_whole(const struct stored_table *counters,
+                               const struct stored_table *sites) {
+    enum { BLOCKS_IN_PAGE = PROFILE_PAGE / sizeof(struct counter_block_record) };
+    if (!counters || !sites || counters->record_size != sizeof(struct counter_block_record) ||
         sites->record_size != sizeof(struct site_block_record))
         return true;
-    const struct tally_block_record *blocks = tallies->records;
+    const struct counter_block_record *blocks = counters->records;
     const struct site_block_record *keys = sites->records;
     size_t unnamed = 0; /* blocks in a row */
     bool has_figures = false;
-    for (size_t i = 1; i < tallies->count; i++) {
+    for (size_t i = 1; i < counters->count; i++) {
         uint32_t id = blocks[i].site_block;
         unnamed = id ? 0 : unnamed + 1;
         has_figures = !id && (has_figures || !is_zero(&blocks[i], sizeof blocks[i]));

@@ -9,4 +9,5 @@
 bool pages_are_intact(const struct source *source, uint64_t offset,
                       const struct profile_section *section, const char *records);
 /* A running process goes on counting in a page that was lost, which is then no longer blank. */
-bool pages_keep_tallies_whole(const struct stored_table *tallies, const struct stored_table *sites);
+bool pages_keep_counters_whole(const struct stored_table *counters,
+                               const struct stored_table *sites);

@@ -146,13 +146,13 @@ static int fill(int fd, struct bytes *memory, const struct stored_table *tables,
 
 static bool replace_file(const char *path, const struct stored_table *tables, size_t count,
                          uint64_t compress_up_to, struct error *err) {
-    char *draft = xasprintf("%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC);
+    char *temporary = xasprintf("%s.XXXXXX", path);
+    int fd = mkostemp(temporary, O_CLOEXEC);
     int error = fd < 0 ? errno : fill(fd, NULL, tables, count, compress_up_to);
     if (fd >= 0 && close(fd) != 0 && !error) error = errno;
-    if (!error && rename(draft, path) != 0) error = errno;
-    if (error && fd >= 0) unlink(draft);
-    free(draft);
+    if (!error && rename(temporary, path) != 0) error = errno;
+    if (error && fd >= 0) unlink(temporary);
+    free(temporary);
     if (!error) return true;
     return error_set(err, "cannot write %s: %s; %s", path, strerror(error),
                      error == EFBIG ? "raise `ulimit -f`"

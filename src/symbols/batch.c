@@ -24,16 +24,16 @@ struct task {
 
 struct step {
     struct names_batch *batch;
-    void (*perform)(struct names_batch *batch, const struct task *task, size_t lane);
+    void (*perform)(struct names_batch *batch, const struct task *task, size_t worker);
     VEC(struct task) tasks;
-    atomic_size_t next_task, next_lane;
+    atomic_size_t next_task, next_worker;
 };
 
 static void *work(void *argument) {
     struct step *step = argument;
-    size_t lane = step->next_lane++;
+    size_t worker = step->next_worker++;
     for (size_t i; (i = step->next_task++) < step->tasks.count;)
-        step->perform(step->batch, &step->tasks.items[i], lane);
+        step->perform(step->batch, &step->tasks.items[i], worker);
     return NULL;
 }
 
@@ -43,14 +43,14 @@ static int largest_first(const void *left, const void *right) {
     return compare(((const struct task *)right)->count, ((const struct task *)left)->count);
 }
 
-static void run_step(struct step *step, size_t lanes) {
+static void run_step(struct step *step, size_t workers) {
     if (!step->tasks.count) return;
     qsort(step->tasks.items, step->tasks.count, sizeof(struct task), largest_first);
     size_t queries = 0;
     VEC_EACH(task, step->tasks) queries += task->count;
-    pthread_t helpers[MAX_LANES];
+    pthread_t helpers[MAX_WORKERS];
     size_t started = 0;
-    while (queries >= MIN_QUERIES_FOR_THREADS && started + 1 < lanes &&
+    while (queries >= MIN_QUERIES_FOR_THREADS && started + 1 < workers &&
            started + 1 < step->tasks.count &&
            pthread_create(&helpers[started], NULL, work, step) == 0)
         started++;
@@ -81,8 +81,8 @@ static void name_from_symbols(struct job *job, struct interned *strings) {
         if (!query->symbol) continue;
         if (!previous || previous->symbol != query->symbol || previous->is_stub != query->is_stub) {
             char *plain = demangle(query->symbol);
-            frame.function =
-                pool_take(strings, query->is_stub ? reconcat(plain, plain, "@plt", NULL) : plain);
+            frame.function = strings_take(
+                strings, query->is_stub ? reconcat(plain, plain, "@plt", NULL) : plain);
             frame.linkage = linkage_of_symbols(query, strings);
         }
         VEC_PUSH(query->answer.frames, frame);
@@ -105,7 +105,7 @@ static void add_twin_queries(struct job *job) {
         qsort(job->twin_queries.items, job->twin_queries.count, sizeof(struct query), by_unit);
 }
 
-static void search_binary(struct names_batch *batch, const struct task *task, size_t lane) {
+static void search_binary(struct names_batch *batch, const struct task *task, size_t worker) {
     struct job *job = task->job;
     open_object(job);
     job->is_provisional = !object_locate(job->object, batch->effort);
@@ -118,17 +118,17 @@ static void search_binary(struct names_batch *batch, const struct task *task, si
     if (!object_find_symbols(job->object, task->queries, task->count)) {
         VEC_EACH(symbol, job->copied_symbols) symbol_offer(symbol, task->queries, task->count);
     }
-    name_from_symbols(job, &batch->strings[lane]);
+    name_from_symbols(job, &batch->strings[worker]);
     if (job->is_provisional || quality != NAMES_FULL) return;
     object_find_units(job->object, task->queries, task->count);
     qsort(task->queries, task->count, sizeof(struct query), by_unit);
     add_twin_queries(job);
 }
 
-static void search_unit(struct names_batch *batch, const struct task *task, size_t lane) {
-    object_search_unit(task->job->object, lane,
+static void search_unit(struct names_batch *batch, const struct task *task, size_t worker) {
+    object_search_unit(task->job->object, worker,
                        task->queries->original ? unit_find_twins : unit_describe, task->queries,
-                       task->count, &batch->strings[lane]);
+                       task->count, &batch->strings[worker]);
 }
 
 static void add_unit_tasks(struct step *step, struct job *job, struct query *queries,
@@ -171,7 +171,7 @@ static void note_allocator(struct answer *answer, enum allocator_function alloca
     if (answer->frames.count) answer->frames.items[answer->frames.count - 1].allocator = allocator;
 }
 
-static void finish_binary(struct names_batch *batch, const struct task *task, size_t lane) {
+static void finish_binary(struct names_batch *batch, const struct task *task, size_t worker) {
     struct job *job = task->job;
     if (!job->is_answered) return;
     VEC_EACH(copy, job->twin_queries) {
@@ -184,7 +184,7 @@ static void finish_binary(struct names_batch *batch, const struct task *task, si
     VEC_EACH(query, job->queries) {
         struct answer *answer = &query->answer;
         if (query->may_be_shared)
-            twins_conclude(query, object_linker_folds(job->object), &batch->strings[lane]);
+            twins_conclude(query, object_linker_folds(job->object), &batch->strings[worker]);
         add_versions(&versions, answer);
         VEC_EACH(twin, query->twins) add_versions(&versions, twin);
         note_allocator(answer, query->allocator);
@@ -198,25 +198,25 @@ static void finish_binary(struct names_batch *batch, const struct task *task, si
     if (!object_is_unchanged(job->object)) discard_answers(job);
 }
 
-static void run_by_binary(struct step step, size_t lanes) {
+static void run_by_binary(struct step step, size_t workers) {
     VEC_EACH(job, step.batch->jobs)
         VEC_PUSH(step.tasks, (struct task){job, job->queries.items, job->queries.count});
-    run_step(&step, lanes);
+    run_step(&step, workers);
 }
 
 void names_batch_run(struct names_batch *batch, bool parallel) {
-    size_t lanes = parallel ? os_cores() : 1;
-    if (lanes > MAX_LANES) lanes = MAX_LANES;
-    run_by_binary((struct step){.batch = batch, .perform = search_binary}, lanes);
+    size_t workers = parallel ? os_cores() : 1;
+    if (workers > MAX_WORKERS) workers = MAX_WORKERS;
+    run_by_binary((struct step){.batch = batch, .perform = search_binary}, workers);
     struct step units = {.batch = batch, .perform = search_unit};
     struct step twins = {.batch = batch, .perform = search_unit};
     VEC_EACH(job, batch->jobs) {
         add_unit_tasks(&units, job, job->queries.items, job->queries.count);
         add_unit_tasks(&twins, job, job->twin_queries.items, job->twin_queries.count);
     }
-    run_step(&units, lanes);
-    run_step(&twins, lanes);
-    run_by_binary((struct step){.batch = batch, .perform = finish_binary}, lanes);
+    run_step(&units, workers);
+    run_step(&twins, workers);
+    run_by_binary((struct step){.batch = batch, .perform = finish_binary}, workers);
 }
 
 void names_batch_free(struct names_batch *batch) {
@@ -230,6 +230,6 @@ void names_batch_free(struct names_batch *batch) {
         free(job->path);
     }
     VEC_FREE(batch->jobs);
-    for (size_t i = 0; i < MAX_LANES; i++) interned_free(&batch->strings[i]);
+    for (size_t i = 0; i < MAX_WORKERS; i++) interned_free(&batch->strings[i]);
     free(batch);
 }

@@ -22,5 +22,5 @@ struct job {
 struct names_batch {
     enum names_effort effort;
     VEC(struct job) jobs;
-    struct interned strings[MAX_LANES];
+    struct interned strings[MAX_WORKERS];
 };

@@ -41,19 +41,19 @@ static bool valgrind_prefers(const char *name, const char *other) {
 }
 
 const char *linkage_of_symbols(const struct query *query, struct interned *strings) {
-    if (!query->aliases.count) return pool_keep(strings, query->symbol);
+    if (!query->aliases.count) return strings_keep(strings, query->symbol);
     const char *shown = query->symbol;
     VEC_EACH(alias, query->aliases)
         if (valgrind_prefers(alias->symbol, shown)) shown = alias->symbol;
     char *linkage = xstrdup(shown);
     for (size_t i = 0; i < query->aliases.count && i < MAX_ALIASES_KEPT; i++)
         add_line(&linkage, query->aliases.items[i].symbol);
-    return pool_take(strings, linkage);
+    return strings_take(strings, linkage);
 }
 
 const char *linkage_add(const char *linkage, const char *name, struct interned *strings) {
     if (!name || !*name || (linkage && linkage_has(linkage, name))) return linkage;
-    return pool_take(strings, linkage ? text_format("%s\n%s", linkage, name) : xstrdup(name));
+    return strings_take(strings, linkage ? text_format("%s\n%s", linkage, name) : xstrdup(name));
 }
 
 const char *linkage_of_twin(const char *linkage, const char *function, struct interned *strings) {
@@ -63,5 +63,5 @@ const char *linkage_of_twin(const char *linkage, const char *function, struct in
         if (!own || linkage_is_note(name) || strcmp(plain, function) == 0) add_line(&own, name);
         free(plain);
     }
-    return pool_take(strings, own);
+    return strings_take(strings, own);
 }

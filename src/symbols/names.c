@@ -69,7 +69,7 @@ uint32_t catalog_binary(struct names *names, const char *path, const struct modu
         added.module.build_id_size = sizeof added.module.build_id;
     uint32_t index = identify(names, path, &added.module);
     if (index == names->binaries.count) {
-        added.path = pool_keep(&names->strings, path);
+        added.path = strings_keep(&names->strings, path);
         VEC_PUSH(names->binaries, added);
     }
     return index;
@@ -84,12 +84,12 @@ struct entry *catalog_entry(struct binary *binary, uint64_t address) {
 
 static struct kept_answer keep_answer(struct names *names, const struct answer *answer) {
     struct kept_answer kept = {(uint32_t)names->frames.count, (uint32_t)answer->frames.count,
-                               pool_keep(&names->strings, answer->callee)};
+                               strings_keep(&names->strings, answer->callee)};
     VEC_EACH(frame, answer->frames) {
         struct source_frame copy = *frame;
-        copy.function = pool_keep(&names->strings, frame->function);
-        copy.file = pool_keep(&names->strings, frame->file);
-        copy.linkage = pool_keep(&names->strings, frame->linkage);
+        copy.function = strings_keep(&names->strings, frame->function);
+        copy.file = strings_keep(&names->strings, frame->file);
+        copy.linkage = strings_keep(&names->strings, frame->linkage);
         VEC_PUSH(names->frames, copy);
     }
     return kept;
@@ -175,7 +175,7 @@ static void copy_symbols(struct names *names, struct binary *binary, struct imag
     size_t known = binary->copied_symbols.count; /* a live file may have shown only a part */
     for (size_t i = 0, seen = 0; i < count; i++) {
         if (records[i].module != module || !records[i].name || seen++ < known) continue;
-        const char *name = pool_keep(&names->strings, image_string(image, records[i].name));
+        const char *name = strings_keep(&names->strings, image_string(image, records[i].name));
         VEC_PUSH(
             binary->copied_symbols,
             (struct symbol){.name = name, .address = records[i].address, .size = records[i].size});
@@ -222,7 +222,7 @@ static uint32_t note_module(struct names *names, struct image *image, uint32_t m
     uint32_t index = names_binary(names, image, module);
     if (!index) return 0;
     struct binary *binary = &names->binaries.items[index];
-    binary->path = pool_keep(&names->strings, image_string(image, record->path));
+    binary->path = strings_keep(&names->strings, image_string(image, record->path));
     binary->module.flags |= record->flags;
     binary->is_in_use = true;
     copy_symbols(names, binary, image, module);

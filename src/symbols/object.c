@@ -17,7 +17,7 @@ struct unit_range {
     uint64_t low, high, unit;
 };
 
-struct lane {
+struct worker {
     Dwarf *dwarf, *shared;
 };
 
@@ -30,7 +30,7 @@ struct object {
     struct folded_index folded;
     bool was_replaced, asked_server, is_indexed;
     struct sections sections, shared_sections;
-    struct lane lanes[MAX_LANES];
+    struct worker workers[MAX_WORKERS];
     VEC(struct unit_range) ranges;
 };
 
@@ -61,9 +61,9 @@ struct object *object_open(const char *path, int held_fd, const struct module_re
 
 void object_close(struct object *object) {
     if (!object) return;
-    for (size_t i = 0; i < MAX_LANES; i++) {
-        sections_end(object->lanes[i].dwarf);
-        sections_end(object->lanes[i].shared);
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        sections_end(object->workers[i].dwarf);
+        sections_end(object->workers[i].shared);
     }
     sections_free(&object->sections);
     sections_free(&object->shared_sections);
@@ -141,12 +141,12 @@ bool object_find_symbols(struct object *object, struct query *queries, size_t co
     return found;
 }
 
-static Dwarf *lane_dwarf(struct object *object, size_t index) {
-    struct lane *lane = &object->lanes[index];
-    if (lane->dwarf || !(lane->dwarf = sections_begin(&object->sections))) return lane->dwarf;
-    lane->shared = sections_begin(&object->shared_sections);
-    if (lane->shared) dwarf_setalt(lane->dwarf, lane->shared);
-    return lane->dwarf;
+static Dwarf *worker_dwarf(struct object *object, size_t index) {
+    struct worker *worker = &object->workers[index];
+    if (worker->dwarf || !(worker->dwarf = sections_begin(&object->sections))) return worker->dwarf;
+    worker->shared = sections_begin(&object->shared_sections);
+    if (worker->shared) dwarf_setalt(worker->dwarf, worker->shared);
+    return worker->dwarf;
 }
 
 /* From the units themselves: .debug_aranges is often missing, or covers only gcc's part. */
@@ -158,7 +158,7 @@ static void index_units(struct object *object) {
     object->shared = debug_file_shared(file, object->asked_server);
     object->shared_sections = sections_load(object->shared);
 
-    Dwarf *dwarf = lane_dwarf(object, 0);
+    Dwarf *dwarf = worker_dwarf(object, 0);
     Dwarf_CU *cursor = NULL;
     Dwarf_Die unit;
     uint8_t type;
@@ -190,15 +190,15 @@ void object_find_twin_units(struct object *object, struct query *query, unit_lis
         query->may_be_shared || (object->linker == LINKER_DROPS_SYMBOLS && query->range_count > 1);
     if (!is_suspect || !query->unit) return;
     if (object->linker != LINKER_NEVER_FOLDS) {
-        folded_index_build(&object->folded, lane_dwarf(object, 0));
+        folded_index_build(&object->folded, worker_dwarf(object, 0));
         folded_index_search(&object->folded, query, units);
     }
     if (query->may_be_shared) VEC_PUSH(*units, query->unit);
 }
 
-void object_search_unit(struct object *object, size_t lane, unit_search *search,
+void object_search_unit(struct object *object, size_t worker, unit_search *search,
                         struct query *queries, size_t count, struct interned *strings) {
-    Dwarf *dwarf = lane_dwarf(object, lane);
+    Dwarf *dwarf = worker_dwarf(object, worker);
     Dwarf_Die unit;
     if (!dwarf || !dwarf_offdie(dwarf, queries->unit, &unit)) return;
     struct split_unit split = split_unit_open(&unit, &object->package, dwarf_file(object));

@@ -1,9 +1,9 @@
 /* object.h: one binary's files on this machine, kept open so that later lookups are cheap.
- * Only object_search_unit may run on several threads at once, each with its own lane. */
+ * Only object_search_unit may run on several threads at once, each with its own worker. */
 #pragma once
 #include "symbols/dwarf/unit.h"
 
-enum { MAX_LANES = 8 };
+enum { MAX_WORKERS = 8 };
 
 struct object;
 typedef VEC(uint64_t) unit_list;
@@ -28,5 +28,5 @@ void object_find_units(struct object *object, struct query *queries, size_t coun
 /* Adds the units in which to look for the query's twins, if it may have any. */
 void object_find_twin_units(struct object *object, struct query *query, unit_list *units);
 /* Runs the search for queries that share a unit. */
-void object_search_unit(struct object *object, size_t lane, unit_search *search,
+void object_search_unit(struct object *object, size_t worker, unit_search *search,
                         struct query *queries, size_t count, struct interned *strings);

@@ -19,8 +19,8 @@ static bool is_same_function(const struct alias *left, const struct alias *right
 void twins_prepare(struct query *query, struct interned *strings) {
     size_t kept = 0;
     VEC_EACH(alias, query->aliases) {
-        alias->function = pool_take(strings, demangle(alias->symbol));
-        alias->symbol = pool_take(strings, demangle_bare_symbol(alias->symbol));
+        alias->function = strings_take(strings, demangle(alias->symbol));
+        alias->symbol = strings_take(strings, demangle_bare_symbol(alias->symbol));
         if (!alias->function || !alias->symbol) continue;
         query->aliases.items[kept++] = *alias;
         query->may_be_shared |= !is_same_function(query->aliases.items, alias);
@@ -95,7 +95,7 @@ static const char *joint_name(const struct answer *twins, size_t count, size_t l
         text_append(&name, "%s%s", i ? " or " : "", i < MAX_NAMES_SHOWN ? list.names[i] : "others");
     if (list.count > 1) text_append(&name, " (identical code)");
     while (list.count) free(list.names[--list.count]);
-    return pool_take(strings, demangle_limit(name));
+    return strings_take(strings, demangle_limit(name));
 }
 
 /* As much as the twins agree on. */

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool read_made_up_memory(void *context, uintptr_t address, uintptr_t *out) {
     (void)context;
-    *out = scatter(address) >> 16;
+    *out = hash_word(address) >> 16;
     return address % 24 != 0;
 }
 

@@ -40,7 +40,7 @@ static void add_tree(struct page *page, struct comparison *comparison) {
         uint32_t path = diff->origins[side][node];
         if (comparison->foldings[side]->sites[path] != path) source.folds[node] = FOLDS_SIZED;
     }
-    page_write_tree(page, &source, page_most_nodes(page));
+    page_write_tree(page, &source, page_max_nodes(page));
     free(source.shares);
     free(source.folds);
 }

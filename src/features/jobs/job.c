@@ -5,7 +5,7 @@
 #include "format/job.h"
 #include "model/endings.h"
 
-enum { MOST_RANGES = 12, MOST_VARIANTS = 8, BUILD_ID_SHOWN = 6 };
+enum { MAX_RANGES = 12, MAX_VARIANTS = 8, BUILD_ID_SHOWN = 6 };
 
 enum trait { TRAIT_FATE, TRAIT_BINARY, TRAIT_EVENTS, TRAIT_JOB, TRAITS };
 
@@ -89,7 +89,7 @@ struct ranges {
 
 static void close_range(struct ranges *ranges) {
     if (ranges->first == ranges->end) return;
-    if (ranges->shown++ >= MOST_RANGES) {
+    if (ranges->shown++ >= MAX_RANGES) {
         ranges->unshown += ranges->end - ranges->first;
         return;
     }
@@ -141,7 +141,7 @@ static char *list_variants(const struct job *job, enum trait trait, size_t least
     VEC_EACH(first, job->ranks) {
         const char *value = first->traits[trait];
         size_t known = seen.count;
-        if (!value || idmap_add(&seen, (uintptr_t)value, known) != known || known >= MOST_VARIANTS)
+        if (!value || idmap_add(&seen, (uintptr_t)value, known) != known || known >= MAX_VARIANTS)
             continue;
         struct ranges ranges = {0};
         VEC_EACH(rank, job->ranks)
@@ -149,7 +149,7 @@ static char *list_variants(const struct job *job, enum trait trait, size_t least
         text_append(&line, "%s%s on ", line ? "; " : "", value);
         append_ranks(&line, &ranges);
     }
-    if (seen.count > MOST_VARIANTS) text_append(&line, "; %zu others", seen.count - MOST_VARIANTS);
+    if (seen.count > MAX_VARIANTS) text_append(&line, "; %zu others", seen.count - MAX_VARIANTS);
     if (seen.count < least) {
         free(line);
         line = NULL;

@@ -3,7 +3,7 @@
 
 #include "report/html/page.h"
 
-enum { MOST_COHORTS = 8, MOST_PATHS = 40 };
+enum { MAX_COHORTS = 8, MAX_PATHS = 40 };
 
 static json_t *describe_variation(const struct variation *variation) {
     return json_pack("{sI sf sI sf sI}", "min", (json_int_t)variation->min, "mean", variation->mean,
@@ -27,7 +27,7 @@ static void add_peers(struct page *page, const struct cohort *cohort, json_t *en
 
 static json_t *describe_cohort(struct page *page, struct report *report,
                                const struct metric *metric, const struct cohort *cohort) {
-    size_t shown = cohort->paths.count < MOST_PATHS ? cohort->paths.count : MOST_PATHS;
+    size_t shown = cohort->paths.count < MAX_PATHS ? cohort->paths.count : MAX_PATHS;
     json_t *entry =
         json_pack("{ss so sI so sb sI}", "kind", peer_kind_name(cohort->kind), "program",
                   json_text(cohort->program), "median", (json_int_t)cohort->median, "total",
@@ -53,7 +53,7 @@ static void add_metric(struct page *page, struct report *report, const struct me
     size_t omitted = 0;
     VEC_EACH(cohort, imbalance->cohorts) {
         if (!cohort->total.max && !cohort->total.min) continue;
-        if (json_array_size(cohorts) == MOST_COHORTS)
+        if (json_array_size(cohorts) == MAX_COHORTS)
             omitted++;
         else
             json_array_append_new(cohorts, describe_cohort(page, report, metric, cohort));

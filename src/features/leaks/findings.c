@@ -7,7 +7,7 @@
 #include "report/json.h"
 #include "report/summary/summary.h"
 
-enum { MOST_FINDINGS = 3, SMALLEST_SHARE = 20, DEFAULT_LEAKS = 100 };
+enum { MAX_FINDINGS = 3, SMALLEST_SHARE = 20, DEFAULT_LEAKS = 100 };
 
 extern const struct finding_kind finding_lost;
 
@@ -92,7 +92,7 @@ static void find_lost(struct report *report, struct findings *findings) {
     struct placed_leaks placed = place_leaks(report, lost);
     struct sites *sites = placed.leaks.count ? sites_of_owners(report, lost, &placed) : NULL;
     if (sites) VEC_PUSH(findings->owned, sites);
-    for (size_t i = 0; i < placed.leaks.count && i < MOST_FINDINGS; i++) {
+    for (size_t i = 0; i < placed.leaks.count && i < MAX_FINDINGS; i++) {
         const struct leak *leak = &placed.leaks.items[i];
         if (i && leak->bytes < total / SMALLEST_SHARE) break;
         struct finding finding = {.kind = &finding_lost,

@@ -31,9 +31,9 @@ static void doubt_mappings(struct resident_split *split) {
 static struct resident_split read_split(const struct process *process, uint32_t table,
                                         enum resident_moment moment) {
     size_t count;
-    const struct census_record *records =
+    const struct breakdown_record *records =
         image_table(process->image, table, sizeof *records, &count);
-    const struct census_record *latest = NULL;
+    const struct breakdown_record *latest = NULL;
     for (size_t i = 0; i < count; i++)
         if (records[i].moment == moment && records[i].sequence > (latest ? latest->sequence : 0))
             latest = &records[i];
@@ -55,10 +55,10 @@ static struct resident_split read_split(const struct process *process, uint32_t 
 
 void resident_measured(const struct process *process,
                        struct resident_split out[RESIDENT_MEASURED]) {
-    out[0] = read_split(process, TABLE_CENSUSES, RESIDENT_AT_END);
-    out[1] = read_split(process, TABLE_CENSUSES, RESIDENT_AT_PEAK);
-    out[2] = read_split(process, TABLE_OUTSIDE_CENSUS, RESIDENT_AT_PEAK);
-    out[3] = read_split(process, TABLE_OUTSIDE_CENSUS, RESIDENT_AT_END);
+    out[0] = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_END);
+    out[1] = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_PEAK);
+    out[2] = read_split(process, TABLE_OUTSIDE_BREAKDOWN, RESIDENT_AT_PEAK);
+    out[3] = read_split(process, TABLE_OUTSIDE_BREAKDOWN, RESIDENT_AT_END);
 }
 
 static int64_t heap_peak(const struct profile *profile, const struct process *process) {
@@ -112,7 +112,7 @@ static int64_t live_bytes(const struct profile *profile, const struct process *p
 /* The launcher saw only areas, so the live blocks are put where the allocator would put them. */
 static struct resident_split estimate_from_outside(const struct profile *profile,
                                                    const struct process *process) {
-    struct resident_split split = read_split(process, TABLE_OUTSIDE_CENSUS, RESIDENT_AT_END);
+    struct resident_split split = read_split(process, TABLE_OUTSIDE_BREAKDOWN, RESIDENT_AT_END);
     if (!split.known || !heap_peak(profile, process)) return (struct resident_split){0};
     int64_t *parts = split.parts;
     int64_t large = live_bytes(profile, process, true);
@@ -130,7 +130,7 @@ static struct resident_split estimate_from_outside(const struct profile *profile
 
 static struct resident_split read_end(const struct profile *profile,
                                       const struct process *process) {
-    struct resident_split inside = read_split(process, TABLE_CENSUSES, RESIDENT_AT_END);
+    struct resident_split inside = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_END);
     if (!(inside.flags & RESIDENT_TRACED)) doubt_mappings(&inside);
     if (inside.flags & RESIDENT_FINAL) return inside;
     struct resident_split outside = estimate_from_outside(profile, process);
@@ -145,7 +145,7 @@ static bool is_near(const struct resident_split *split, int64_t peak) {
 }
 
 struct resident resident_of(const struct profile *profile, const struct process *process) {
-    struct resident resident = {read_split(process, TABLE_CENSUSES, RESIDENT_AT_PEAK),
+    struct resident resident = {read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_PEAK),
                                 read_end(profile, process)};
     int64_t peak = plausible(process->record.resident_peak);
     if (resident.peak.total > peak) peak = resident.peak.total;

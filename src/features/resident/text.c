@@ -8,67 +8,67 @@
 
 enum { NOTABLE_EXCESS = 32 << 20, CULPRITS = 5, MOMENTS = 2 };
 
-struct ledger {
+struct breakdown {
     struct table table;
     const struct resident_split *splits[MOMENTS];
 };
 
 /* A detail is a part of the row above it, and is known only at the end. */
-static void add_row(struct ledger *ledger, int64_t at_peak, int64_t at_end, bool is_detail,
+static void add_row(struct breakdown *breakdown, int64_t at_peak, int64_t at_end, bool is_detail,
                     const char *label) {
     const int64_t values[MOMENTS] = {at_peak, at_end};
     for (size_t i = 0; i < MOMENTS; i++) {
-        const struct resident_split *split = ledger->splits[i];
+        const struct resident_split *split = breakdown->splits[i];
         if (!split->known) continue;
         bool is_blank = is_detail && i == 0;
         bool is_estimate = split->estimated && values[i] != split->total;
         char *figure = text_format("%s%s", is_estimate ? "~" : "", units_bytes(values[i]).text);
-        table_cell(&ledger->table, is_blank ? "" : figure);
-        table_cell(&ledger->table, is_blank ? "" : units_share(values[i], split->total).text);
+        table_cell(&breakdown->table, is_blank ? "" : figure);
+        table_cell(&breakdown->table, is_blank ? "" : units_share(values[i], split->total).text);
         free(figure);
     }
-    table_label(&ledger->table, "%s%s", is_detail ? "  " : "", label);
+    table_label(&breakdown->table, "%s%s", is_detail ? "  " : "", label);
 }
 
-static void add_detail(struct ledger *ledger, uint64_t bytes, const char *label) {
-    if (bytes && bytes <= (uint64_t)ledger->splits[1]->total)
-        add_row(ledger, 0, (int64_t)bytes, true, label);
+static void add_detail(struct breakdown *breakdown, uint64_t bytes, const char *label) {
+    if (bytes && bytes <= (uint64_t)breakdown->splits[1]->total)
+        add_row(breakdown, 0, (int64_t)bytes, true, label);
 }
 
-static void add_free_memory(struct ledger *ledger, const struct resident_split *end) {
+static void add_free_memory(struct breakdown *breakdown, const struct resident_split *end) {
     if (!(end->flags & RESIDENT_SWEPT)) return;
     const struct free_memory *free = &end->free;
     bool can_trim = end->flags & RESIDENT_CAN_TRIM;
-    add_detail(ledger, free->pinned_trimmable, "free, pinned; malloc_trim would return it");
-    add_detail(ledger, free->pinned - free->pinned_trimmable,
+    add_detail(breakdown, free->pinned_trimmable, "free, pinned; malloc_trim would return it");
+    add_detail(breakdown, free->pinned - free->pinned_trimmable,
                can_trim ? "free, pinned; malloc_trim could not return it"
                         : "free, pinned: it shares pages with live blocks");
-    add_detail(ledger, free->loose_trimmable, "free, not pinned; malloc_trim would return it");
-    add_detail(ledger, free->loose - free->loose_trimmable,
+    add_detail(breakdown, free->loose_trimmable, "free, not pinned; malloc_trim would return it");
+    add_detail(breakdown, free->loose - free->loose_trimmable,
                can_trim ? "free, at the top of threads' heaps; malloc_trim leaves it"
                         : "whole pages that it caches, or uses for itself");
-    add_detail(ledger, (uint64_t)end->parts[RESIDENT_ALLOCATOR] - free->pinned - free->loose,
+    add_detail(breakdown, (uint64_t)end->parts[RESIDENT_ALLOCATOR] - free->pinned - free->loose,
                "headers and padding");
 }
 
-static void print_ledger(struct report *report, const struct resident *resident) {
+static void print_breakdown(struct report *report, const struct resident *resident) {
     const struct resident_split *peak = &resident->peak;
     const struct resident_split *end = &resident->end;
-    struct ledger ledger = {.splits = {peak, end}};
-    table_cell(&ledger.table, "at the peak");
-    table_cell(&ledger.table, "share");
+    struct breakdown breakdown = {.splits = {peak, end}};
+    table_cell(&breakdown.table, "at the peak");
+    table_cell(&breakdown.table, "share");
     if (end->known) {
-        table_cell(&ledger.table, end->flags & RESIDENT_FINAL ? "at the end" : "last seen");
-        table_cell(&ledger.table, "share");
+        table_cell(&breakdown.table, end->flags & RESIDENT_FINAL ? "at the end" : "last seen");
+        table_cell(&breakdown.table, "share");
     }
-    table_label(&ledger.table, "part");
+    table_label(&breakdown.table, "part");
     for (size_t i = 0; i < RESIDENT_PARTS; i++) {
-        add_row(&ledger, peak->parts[i], end->parts[i], false, resident_parts[i].label);
-        if (i == RESIDENT_ALLOCATOR) add_free_memory(&ledger, end);
+        add_row(&breakdown, peak->parts[i], end->parts[i], false, resident_parts[i].label);
+        if (i == RESIDENT_ALLOCATOR) add_free_memory(&breakdown, end);
     }
-    add_row(&ledger, peak->remainder, end->remainder, false, "not explained");
-    add_row(&ledger, peak->total, end->total, false, "resident, by the kernel's count");
-    table_print(&ledger.table, &report->screen);
+    add_row(&breakdown, peak->remainder, end->remainder, false, "not explained");
+    add_row(&breakdown, peak->total, end->total, false, "resident, by the kernel's count");
+    table_print(&breakdown.table, &report->screen);
 }
 
 static void print_culprits(struct report *report, const char *name, const char *heading) {
@@ -131,7 +131,7 @@ static bool print_resident(struct report *report, struct error *err) {
     if (count > 1) text_append(&title, ", summed over %zu processes", count);
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
     free(title);
-    print_ledger(report, &resident);
+    print_breakdown(report, &resident);
     print_culprits(report, "pinned_bytes", "Live blocks that keep free memory resident");
     bool were_larger =
         resident.peak.parts[RESIDENT_MAPPINGS] / 10 * 9 > resident.end.parts[RESIDENT_MAPPINGS];

@@ -61,17 +61,20 @@ static void add_events(struct timeline *timeline, const struct strand *strand,
 static void add_counters(struct timeline *timeline, const struct strand *strand, uint32_t process) {
     struct image *image = strand->history.process->image;
     size_t count;
-    const struct gauge_record *gauges = image_table(image, TABLE_GAUGES, sizeof *gauges, &count);
+    const struct user_counter_record *user_counters =
+        image_table(image, TABLE_USER_COUNTERS, sizeof *user_counters, &count);
     for (size_t g = 0; g < count; g++) {
-        const struct gauge_record *gauge = &gauges[g];
-        struct timeline_counter counter = {.name = image_string(image, gauge->name),
-                                           .domain = image_string(image, gauge->domain),
+        const struct user_counter_record *user_counter = &user_counters[g];
+        struct timeline_counter counter = {.name = image_string(image, user_counter->name),
+                                           .domain = image_string(image, user_counter->domain),
                                            .process = process};
         int64_t before = 0;
-        for (size_t i = 0; gauge->name && i < gauge->count && i < GAUGE_POINTS; i++) {
-            int64_t time_ns = time_in(strand, gauge->points[i].time_ns);
-            if (time_ns < before || !isfinite(gauge->points[i].value)) continue;
-            VEC_PUSH(counter.values, (struct timeline_value){time_ns, gauge->points[i].value});
+        for (size_t i = 0; user_counter->name && i < user_counter->count && i < USER_COUNTER_POINTS;
+             i++) {
+            int64_t time_ns = time_in(strand, user_counter->points[i].time_ns);
+            if (time_ns < before || !isfinite(user_counter->points[i].value)) continue;
+            VEC_PUSH(counter.values,
+                     (struct timeline_value){time_ns, user_counter->points[i].value});
             before = time_ns;
         }
         if (counter.values.count) VEC_PUSH(timeline->counters, counter);

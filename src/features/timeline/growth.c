@@ -81,7 +81,7 @@ static void add_rows(struct growth *growth, const struct window *window,
     double fall = 0;
     VEC_EACH(track, window->history.paths) {
         struct readings readings = read_track(window, track, values);
-        if (readings.count < TREND_FEWEST_READINGS) continue;
+        if (readings.count < TREND_MIN_READINGS) continue;
         fall += trend_fall(&readings);
         struct growth_row row = {
             .path = track->path,
@@ -109,8 +109,8 @@ static void add_rows(struct growth *growth, const struct window *window,
 
 static void include(struct growth *growth, const struct window *window) {
     size_t count = window->end > window->first ? window->end - window->first : 0;
-    if (count > growth->most_readings) growth->most_readings = count;
-    if (count < TREND_FEWEST_READINGS) return;
+    if (count > growth->max_readings) growth->max_readings = count;
+    if (count < TREND_MIN_READINGS) return;
     int64_t from_ns = window->times_ns[window->first];
     int64_t to_ns = window->times_ns[window->end - 1];
     if (!growth->seen.to_ns || from_ns < growth->seen.from_ns) growth->seen.from_ns = from_ns;
@@ -128,8 +128,7 @@ struct growth growth_find(const struct selection *selection, struct time_range r
         VEC_PUSH(windows, window);
     }
     VEC_EACH(window, windows) {
-        if (window->end >= window->first + TREND_FEWEST_READINGS)
-            add_rows(&growth, window, selection);
+        if (window->end >= window->first + TREND_MIN_READINGS) add_rows(&growth, window, selection);
         history_free(&window->history);
         free(window->times_ns);
     }

@@ -22,7 +22,7 @@ struct growth_row {
 
 struct growth {
     struct time_range seen;
-    size_t most_readings;        /* of any process; under TREND_FEWEST_READINGS there are no rows */
+    size_t max_readings;         /* of any process; under TREND_MIN_READINGS there are no rows */
     VEC(struct growth_row) rows; /* in no order; those that end with nothing are left out */
 };
 

@@ -6,7 +6,7 @@
 #include "report/findings.h"
 #include "report/text/spark.h"
 
-enum { GROWING_ROWS = 20, LEVEL_ROWS = 5, MOST_FINDINGS = 2, NOTABLE_GAIN = 2048 };
+enum { GROWING_ROWS = 20, LEVEL_ROWS = 5, MAX_FINDINGS = 2, NOTABLE_GAIN = 2048 };
 
 /* A shorter rise is more likely a program getting on with its work. */
 #define NOTABLE_NS INT64_C(3000000000)
@@ -212,8 +212,8 @@ static char *explain_too_few(const struct report *report, const struct growth *g
         return xstrdup("A merged file keeps no readings of call paths; name the run's directory.");
     bool is_whole = !report->range.from_ns && report->range.to_ns == INT64_MAX;
     return text_format("Growth needs %d readings of a process's call paths, and there %s %zu. %s",
-                       TREND_FEWEST_READINGS, growth->most_readings == 1 ? "is" : "are",
-                       growth->most_readings,
+                       TREND_MIN_READINGS, growth->max_readings == 1 ? "is" : "are",
+                       growth->max_readings,
                        is_whole ? "cairn run takes them while the program runs: let it run longer."
                                 : "Widen --from and --to.");
 }
@@ -222,11 +222,11 @@ static bool print_growth(struct report *report, struct error *err) {
     if (!report_metric(report, "peak_bytes"))
         return error_set(err, "this run recorded no heap; record it again with -e MEMLEAK");
     struct growth growth = report_growth(report);
-    bool has_enough = growth.most_readings >= TREND_FEWEST_READINGS;
+    bool has_enough = growth.max_readings >= TREND_MIN_READINGS;
     char *title = has_enough
                       ? text_format("live bytes from %s to %s, in %zu readings",
                                     units_duration(growth.seen.from_ns).text,
-                                    units_duration(growth.seen.to_ns).text, growth.most_readings)
+                                    units_duration(growth.seen.to_ns).text, growth.max_readings)
                       : explain_too_few(report, &growth);
     if (has_enough && report->selection->description)
         text_append(&title, " (only %s)", report->selection->description);
@@ -248,7 +248,7 @@ static void find_growing(struct report *report, struct findings *findings) {
     size_t found = 0;
     VEC_EACH(place, places.list) {
         if (place->last - place->first < NOTABLE_GAIN) continue;
-        if (found++ == MOST_FINDINGS || place->weight < places.list.items[0].weight / 20) break;
+        if (found++ == MAX_FINDINGS || place->weight < places.list.items[0].weight / 20) break;
         char *text = text_format("+%s, to %s", spark_rate(place->weight).text,
                                  bytes_figure(report, place->last).text);
         VEC_PUSH(findings->list, (struct finding){.kind = &finding_growing,

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { SHARES = 7, MOST_HOSTS = 16, MOST_PROCESSES = 32, MOST_EVENTS = 5000, MOST_COUNTERS = 16 };
+enum { SHARES = 7, MAX_HOSTS = 16, MAX_PROCESSES = 32, MAX_EVENTS = 5000, MAX_COUNTERS = 16 };
 
 static void add_points(struct page *page, const struct timeline *timeline, json_t *entry) {
     enum { TIME, HEAP, RESIDENT, RATE, SERIES };
@@ -38,7 +38,7 @@ static void add_events(const struct timeline *timeline, json_t *entry) {
     json_t *events = page_list(entry, "events");
     for (int minor = 0; minor <= 1; minor++) {
         VEC_EACH(event, timeline->events) {
-            if ((event->kind > TIMED_MARKER) != minor || json_array_size(events) >= MOST_EVENTS)
+            if ((event->kind > TIMED_MARKER) != minor || json_array_size(events) >= MAX_EVENTS)
                 continue;
             json_array_append_new(
                 events, json_pack("{ss so sI sI sI}", "kind", timeline_kind_name(event->kind),
@@ -55,10 +55,10 @@ static void add_events(const struct timeline *timeline, json_t *entry) {
 static void add_counters(const struct timeline *timeline, json_t *entry) {
     json_t *counters = page_list(entry, "counters");
     size_t omitted =
-        timeline->counters.count > MOST_COUNTERS ? timeline->counters.count - MOST_COUNTERS : 0;
+        timeline->counters.count > MAX_COUNTERS ? timeline->counters.count - MAX_COUNTERS : 0;
     json_object_set_new(entry, "countersOmitted", json_integer((json_int_t)omitted));
     VEC_EACH(counter, timeline->counters) {
-        if (json_array_size(counters) == MOST_COUNTERS) break;
+        if (json_array_size(counters) == MAX_COUNTERS) break;
         json_t *values = json_array();
         VEC_EACH(value, counter->values)
             if (isfinite(value->value))
@@ -122,7 +122,7 @@ void page_add_timelines(struct page *page, struct report *report, json_t *heap) 
     json_t *list = page_list(heap, "timelines");
     add_timeline(page, report, list, NULL);
     if (*report->selection->heap) return;
-    add_groups(page, report, list, MOST_HOSTS, by_host);
-    add_groups(page, report, list, MOST_PROCESSES, by_rank);
-    add_groups(page, report, list, MOST_PROCESSES, by_itself);
+    add_groups(page, report, list, MAX_HOSTS, by_host);
+    add_groups(page, report, list, MAX_PROCESSES, by_rank);
+    add_groups(page, report, list, MAX_PROCESSES, by_itself);
 }

@@ -12,8 +12,8 @@ enum {
     LABEL_WIDTH = 14,
     NOTE_WIDTH = 34,
     SECTION_COLUMNS = 48,
-    MOST_COLUMNS = 100,
-    FEWEST_COLUMNS = 16,
+    MAX_COLUMNS = 100,
+    MIN_COLUMNS = 16,
     HEAP_LINES = 6,
     SHARES = 5,
     NOTABLE_HEAP = 1 << 20,
@@ -118,7 +118,7 @@ static struct marked amount(const struct chart *chart, row_reader *read, double 
 }
 
 static void print_level(const struct chart *chart, const char *label, row_reader *read, int lines) {
-    double columns[MOST_COLUMNS];
+    double columns[MAX_COLUMNS];
     struct extent overall = fill_columns(chart, read, NULL, columns);
     char *note = read == read_rate
                      ? text_format("up to %s", spark_rate(overall.highest).text)
@@ -175,9 +175,8 @@ static struct chart chart_of(struct report *report, const struct timeline *timel
     if (chart.range.to_ns > timeline->end_ns) chart.range.to_ns = timeline->end_ns;
     size_t beside = LABEL_WIDTH + NOTE_WIDTH;
     if (report->screen.width < beside + most)
-        chart.columns = report->screen.width < beside + FEWEST_COLUMNS
-                            ? FEWEST_COLUMNS
-                            : report->screen.width - beside;
+        chart.columns = report->screen.width < beside + MIN_COLUMNS ? MIN_COLUMNS
+                                                                    : report->screen.width - beside;
     return chart;
 }
 
@@ -208,7 +207,7 @@ static void print_shares(const struct chart *chart) {
     summary_heading(report, "LARGEST CALL PATHS");
     struct sites *sites = sites_new(report, report_metric(report, "peak_bytes"), false);
     VEC_EACH(share, chart->timeline->shares) {
-        double columns[MOST_COLUMNS];
+        double columns[MAX_COLUMNS];
         struct extent overall = fill_columns(chart, read_share, share, columns);
         sites->paths.count = 0;
         VEC_PUSH(sites->paths, (struct ranked){share->path, 1});
@@ -231,7 +230,7 @@ static bool print_timeline(struct report *report, struct error *err) {
     struct timeline_options options = {.shares = report_metric(report, "peak_bytes") ? shares : 0};
     struct timeline *timeline = timeline_new(report->selection, &options);
     size_t most = report->screen.width / 2;
-    struct chart chart = chart_of(report, timeline, most < MOST_COLUMNS ? most : MOST_COLUMNS);
+    struct chart chart = chart_of(report, timeline, most < MAX_COLUMNS ? most : MAX_COLUMNS);
     if (report->selection->description)
         screen_wrap(&report->screen, STYLE_YELLOW, "only", 5, report->selection->description);
     print_chart(&chart, "OVER TIME", HEAP_LINES);

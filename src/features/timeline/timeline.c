@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "features/timeline/parts.h"
 
-enum { EVEN_STEPS = 240, MOST_MEASURED_POINTS = 300 };
+enum { EVEN_STEPS = 240, MAX_MEASURED_POINTS = 300 };
 
 struct curves {
     struct curve heap, resident;
@@ -105,7 +105,7 @@ static struct times usual_times(const struct timeline *timeline, const struct st
     VEC_EACH(strand, *strands)
         for (size_t i = 0; i < strand->history.moment_count; i++)
             VEC_PUSH(times, strand->offset_ns + history_moment(&strand->history, i));
-    if (times.count > MOST_MEASURED_POINTS) times.count = 0;
+    if (times.count > MAX_MEASURED_POINTS) times.count = 0;
     int64_t step = (timeline->end_ns - timeline->start_ns) / EVEN_STEPS;
     for (int64_t i = 0; i < EVEN_STEPS; i++) VEC_PUSH(times, timeline->start_ns + i * step);
     VEC_PUSH(times, timeline->end_ns);

@@ -5,7 +5,7 @@
 enum {
     PARTS = 8,
     UNCONFIRMED = 2, /* the last readings: too little follows them to tell a floor from a spike */
-    FEWEST_STEPS = 3,
+    MIN_STEPS = 3,
     MANY_STEPS = 8, /* with fewer, half of them are too few to give a rate */
     SLOWDOWN = 4,   /* a rise that has slowed by more is levelling off */
 };
@@ -144,7 +144,7 @@ double trend_fall(const struct readings *readings) {
     for (size_t i = 0; i < readings->count; i++) mirrored[i] = INT64_MAX / 2 - readings->values[i];
     struct readings mirror = {readings->times_ns, mirrored, readings->count, false};
     struct floor floor = floor_of(&mirror);
-    bool falls = find_steps(&floor).count >= FEWEST_STEPS && rises_clearly(&floor);
+    bool falls = find_steps(&floor).count >= MIN_STEPS && rises_clearly(&floor);
     double rate = falls ? slope_from(&floor, floor.middle) : 0;
     free(floor.values);
     free(mirrored);
@@ -156,7 +156,7 @@ struct trend trend_of(const struct readings *readings) {
     struct trend trend = {.held = floor.values[floor.last]};
     struct steps steps = find_steps(&floor);
     trend.is_growing =
-        steps.count >= FEWEST_STEPS && rises_clearly(&floor) && keeps_its_pace(&floor, &steps);
+        steps.count >= MIN_STEPS && rises_clearly(&floor) && keeps_its_pace(&floor, &steps);
     if (trend.is_growing) {
         size_t since = steps.first - 1;
         trend.since_ns = readings->times_ns[since];

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TREND_FEWEST_READINGS = 12 };
+enum { TREND_MIN_READINGS = 12 };
 
 struct readings {
     const int64_t *times_ns; /* rising */
@@ -24,7 +24,7 @@ struct trend {
     int64_t since_ns;        /* when it began to rise, if it is growing */
 };
 
-/* There are at least TREND_FEWEST_READINGS. */
+/* There are at least TREND_MIN_READINGS. */
 struct trend trend_of(const struct readings *readings);
 /* Bytes a second over the later half, if it falls clearly, however it slows; otherwise 0. */
 double trend_fall(const struct readings *readings);

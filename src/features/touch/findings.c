@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "features/touch/text.h"
 
-enum { NOTABLE_UNTOUCHED = 1 << 20, NOTABLE_PINNED = 4 << 20, MOST_OF_A_KIND = 2 };
+enum { NOTABLE_UNTOUCHED = 1 << 20, NOTABLE_PINNED = 4 << 20, MAX_OF_A_KIND = 2 };
 
 extern const struct finding_kind finding_untouched, finding_pinned, finding_one_thread;
 
@@ -16,7 +16,7 @@ static void find_untouched(struct report *report, struct findings *findings) {
     size_t first = findings->list.count;
     findings_search(report, findings,
                     &(struct finding_search){&finding_untouched, "untouched_bytes",
-                                             NOTABLE_UNTOUCHED, MOST_OF_A_KIND, false, ""});
+                                             NOTABLE_UNTOUCHED, MAX_OF_A_KIND, false, ""});
     if (findings->list.count == first) return;
     struct touches touches = touches_collect(report->selection);
     for (size_t i = first; i < findings->list.count; i++) {
@@ -36,7 +36,7 @@ static void find_pinned(struct report *report, struct findings *findings) {
     size_t first = findings->list.count;
     findings_search(report, findings,
                     &(struct finding_search){&finding_pinned, "pinned_bytes", NOTABLE_PINNED,
-                                             MOST_OF_A_KIND, false, ""});
+                                             MAX_OF_A_KIND, false, ""});
     const struct metric *pinning = report_metric(report, "pinning_bytes");
     if (findings->list.count == first || !pinning) return;
     struct sites *sizes = sites_new(report, pinning, false);
@@ -105,7 +105,7 @@ static void find_one_thread(struct report *report, struct findings *findings) {
     struct touches touches = touches_collect(report->selection);
     struct idmap paths = {0}; /* the ranks of a job have the same finding */
     VEC_EACH(origin, touches.origins) {
-        if (paths.count == MOST_OF_A_KIND) break;
+        if (paths.count == MAX_OF_A_KIND) break;
         if (idmap_find(&paths, origin->path) != IDMAP_NONE ||
             origin_lone_toucher(report->profile, origin) == TOUCH_NO_THREAD)
             continue;

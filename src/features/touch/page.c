@@ -3,7 +3,7 @@
 #include "features/resident/resident.h"
 #include "features/touch/touch.h"
 
-enum { MOST_ORIGINS = 300, MOST_TOUCHERS = 256 };
+enum { MAX_ORIGINS = 300, MAX_TOUCHERS = 256 };
 
 static json_t *describe_picture(struct page *page, const struct touch_picture *picture) {
     struct packed cells = {0};
@@ -34,7 +34,7 @@ static json_t *describe_touchers(struct page *page, struct report *report,
     }
     ranking_sort(&touchers);
     json_t *list = json_array();
-    for (size_t i = 0; i < touchers.count && i < MOST_TOUCHERS; i++) {
+    for (size_t i = 0; i < touchers.count && i < MAX_TOUCHERS; i++) {
         const struct touch *touch = &origin->touches.items[touchers.items[i].row];
         json_array_append_new(list,
                               json_pack("{so sI sI}", "path",
@@ -68,7 +68,7 @@ void page_add_touches(struct page *page, struct report *report) {
     size_t others = 0;
     uint64_t other_bytes = 0;
     VEC_EACH(origin, touches.origins) {
-        if (origin->count && json_array_size(origins) < MOST_ORIGINS) {
+        if (origin->count && json_array_size(origins) < MAX_ORIGINS) {
             json_array_append_new(origins, describe_origin(page, report, origin));
             continue;
         }

@@ -18,12 +18,12 @@
 
 #define SAMPLING_INTERVAL (40 * MILLISECOND)
 #define SAVING_INTERVAL SECOND
-#define RELEASE_PATIENCE (5 * SECOND)
+#define RELEASE_TIMEOUT (5 * SECOND)
 
-enum { MOST_STOPS = 5, MOST_EXECS = 5, RELEASE_POLL_US = 1000 };
+enum { MAX_STOPS = 5, MAX_EXECS = 5, RELEASE_POLL_US = 1000 };
 
 struct attachment {
-    struct visit visit;
+    struct remote remote;
     struct output output;
     /* Where a process that cannot reach our directory records: as it, and as we, must spell it. */
     char *stage_inside, *stage;
@@ -33,7 +33,7 @@ struct attachment {
 };
 
 static bool make_stage(struct attachment *attachment, struct error *err) {
-    const struct target *target = &attachment->visit.target;
+    const struct target *target = &attachment->remote.target;
     uid_t user = target->status.users[1];
     if (target->shares_files && (user == geteuid() || user == 0)) return true;
     char *root =
@@ -71,48 +71,49 @@ static void remove_stage(const struct attachment *attachment) {
         text_complain("the program's snapshots are in its %s", attachment->stage_inside);
 }
 
-static bool add_setting(struct errand *errand, size_t *used, const char *name, const char *value) {
-    size_t room = sizeof errand->settings - 1 - *used;
-    int length = snprintf(errand->settings + *used, room, "%s=%s", name, value);
+static bool add_setting(struct remote_request *request, size_t *used, const char *name,
+                        const char *value) {
+    size_t room = sizeof request->settings - 1 - *used;
+    int length = snprintf(request->settings + *used, room, "%s=%s", name, value);
     if ((size_t)length >= room) return false;
     *used += (size_t)length + 1;
     return true;
 }
 
 static bool write_settings(const struct attachment *attachment, const char *events,
-                           struct errand *errand, struct error *err) {
+                           struct remote_request *request, struct error *err) {
     static const char *const passed_on[] = {SETTING_MAX_NODES, SETTING_MAX_DEPTH,
                                             SETTING_MAX_THREADS, SETTING_SEED};
     size_t used = 0;
     const char *folder = attachment->stage ? attachment->stage_inside : attachment->output.path;
-    bool fits = add_setting(errand, &used, SETTING_OUTPUT, folder) &&
-                add_setting(errand, &used, SETTING_RUN, attachment->output.run) &&
-                add_setting(errand, &used, SETTING_EVENTS, events);
+    bool fits = add_setting(request, &used, SETTING_OUTPUT, folder) &&
+                add_setting(request, &used, SETTING_RUN, attachment->output.run) &&
+                add_setting(request, &used, SETTING_EVENTS, events);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
         const char *value = getenv(passed_on[i]);
-        fits = fits && (!value || add_setting(errand, &used, passed_on[i], value));
+        fits = fits && (!value || add_setting(request, &used, passed_on[i], value));
     }
     return fits || error_set(err, "the CAIRN_ variables are too long; shorten them");
 }
 
-static bool run_plain_errand(struct visit *visit, enum errand_kind kind, uint32_t *answer,
-                             struct error *err) {
-    struct errand errand = {.kind = kind};
-    bool answered = visit_run(visit, &errand, err);
-    *answer = errand.answer;
+static bool run_plain_call(struct remote *remote, enum remote_kind kind, uint32_t *answer,
+                           struct error *err) {
+    struct remote_request request = {.kind = kind};
+    bool answered = remote_run(remote, &request, err);
+    *answer = request.answer;
     return answered;
 }
 
-static bool detach(struct visit *visit, struct error *err) {
+static bool detach(struct remote *remote, struct error *err) {
     uint32_t answer = ANSWER_STOP_AGAIN;
-    for (int i = 0; i < MOST_STOPS && answer == ANSWER_STOP_AGAIN; i++) {
-        if (!run_plain_errand(visit, ERRAND_STOP, &answer, err)) return false;
-        if (!visit_await_quiet(visit))
+    for (int i = 0; i < MAX_STOPS && answer == ANSWER_STOP_AGAIN; i++) {
+        if (!run_plain_call(remote, REMOTE_STOP, &answer, err)) return false;
+        if (!remote_await_quiet(remote))
             return error_set(err,
                              "process %d records no more, but a thread of it is still inside "
                              "the allocator, so cairn's memory stays; attach again to free it",
-                             visit->target.pid);
-        if (!run_plain_errand(visit, ERRAND_RELEASE, &answer, err)) return false;
+                             remote->target.pid);
+        if (!run_plain_call(remote, REMOTE_RELEASE, &answer, err)) return false;
     }
     return true;
 }
@@ -124,10 +125,10 @@ static bool is_attending(pid_t owner) {
            task_status(getpid(), &ours) && strcmp(ours.name, theirs.name) == 0;
 }
 
-static bool explain_answer(const struct attachment *attachment, const struct errand *errand,
-                           struct error *err) {
-    pid_t pid = attachment->visit.target.pid;
-    switch (errand->answer) {
+static bool explain_answer(const struct attachment *attachment,
+                           const struct remote_request *request, struct error *err) {
+    pid_t pid = attachment->remote.target.pid;
+    switch (request->answer) {
     case ANSWER_DONE: return true;
     case ANSWER_PRELOADED:
         return error_set(err,
@@ -136,7 +137,7 @@ static bool explain_answer(const struct attachment *attachment, const struct err
                          pid, pid, pid);
     case ANSWER_IN_USE:
         return error_set(err, "cairn (process %u) is attached to process %d already; end it first",
-                         errand->detail, pid);
+                         request->detail, pid);
     case ANSWER_NO_PROFILE:
         return error_set(err,
                          "process %d could not create its profile in %s; check its free "
@@ -157,15 +158,15 @@ static bool explain_answer(const struct attachment *attachment, const struct err
 }
 
 static bool start_recording(struct attachment *attachment, const char *events, struct error *err) {
-    struct visit *visit = &attachment->visit;
-    struct errand errand = {.kind = ERRAND_ATTACH, .owner = (uint32_t)getpid()};
-    if (!write_settings(attachment, events, &errand, err) || !visit_run(visit, &errand, err))
+    struct remote *remote = &attachment->remote;
+    struct remote_request request = {.kind = REMOTE_ATTACH, .owner = (uint32_t)getpid()};
+    if (!write_settings(attachment, events, &request, err) || !remote_run(remote, &request, err))
         return false;
     /* A cairn that was killed has left the process recording. */
-    if (errand.answer == ANSWER_IN_USE && !is_attending((pid_t)errand.detail) &&
-        (!detach(visit, err) || !visit_run(visit, &errand, err)))
+    if (request.answer == ANSWER_IN_USE && !is_attending((pid_t)request.detail) &&
+        (!detach(remote, err) || !remote_run(remote, &request, err)))
         return false;
-    return explain_answer(attachment, &errand, err);
+    return explain_answer(attachment, &request, err);
 }
 
 /* A staged profile is linked into our directory, so that it can be read there all along. */
@@ -190,21 +191,21 @@ static void adopt_file(struct attachment *attachment) {
 static void watch(struct attachment *attachment, uint64_t duration_ns) {
     uint64_t end = duration_ns ? clock_now() + duration_ns : UINT64_MAX;
     uint64_t saving_due = 0;
-    for (uint64_t now; (now = clock_now()) < end && !target_is_gone(&attachment->visit.target);) {
+    for (uint64_t now; (now = clock_now()) < end && !target_is_gone(&attachment->remote.target);) {
         sampler_read(&attachment->recordings);
         if (now > saving_due) {
             recordings_want_names(&attachment->recordings);
             sampler_save(&attachment->recordings);
             saving_due = clock_now() + SAVING_INTERVAL;
         }
-        if (!patience_until(end - now < SAMPLING_INTERVAL ? end : now + SAMPLING_INTERVAL)) return;
+        if (!wait_until(end - now < SAMPLING_INTERVAL ? end : now + SAMPLING_INTERVAL)) return;
     }
 }
 
 /* A process's memory is out of reach some time before the kernel lets go of its files. */
 static void await_release(const struct attachment *attachment) {
     const struct recording *recording = attachment->recordings.open.items;
-    uint64_t deadline = clock_now() + RELEASE_PATIENCE;
+    uint64_t deadline = clock_now() + RELEASE_TIMEOUT;
     while (recording && image_file_is_running(recording->path) && clock_now() < deadline)
         usleep(RELEASE_POLL_US);
 }
@@ -231,7 +232,7 @@ static bool save(struct attachment *attachment, struct error *err) {
     struct names *names = attachment->recordings.names;
     names_want(names, image);
     struct process_record process = *image_process(image);
-    settle_end(&attachment->visit.target, image, &process);
+    settle_end(&attachment->remote.target, image, &process);
     sampler_hand_over(recording, image);
     bool saved = image_compact_to(image, &process, recording->path, err);
     image_close(image);
@@ -247,7 +248,7 @@ static bool save(struct attachment *attachment, struct error *err) {
 }
 
 static void announce(const struct attachment *attachment, uint64_t duration_ns) {
-    const struct target *target = &attachment->visit.target;
+    const struct target *target = &attachment->remote.target;
     text_complain("recording %s (%d) into %s%s%s; Ctrl-C detaches", target->status.name,
                   target->pid, attachment->output.shown, duration_ns ? " for " : "",
                   duration_ns ? units_duration((int64_t)duration_ns).text : "");
@@ -255,7 +256,7 @@ static void announce(const struct attachment *attachment, uint64_t duration_ns) 
 
 static bool record(struct attachment *attachment, const struct attach_options *options,
                    struct error *err) {
-    struct visit *visit = &attachment->visit;
+    struct remote *remote = &attachment->remote;
     if (!make_stage(attachment, err) || !start_recording(attachment, options->events, err)) {
         remove_stage(attachment);
         output_withdraw(&attachment->output);
@@ -265,8 +266,8 @@ static bool record(struct attachment *attachment, const struct attach_options *o
     adopt_file(attachment);
     if (!options->quiet) announce(attachment, options->duration_ns);
     watch(attachment, options->duration_ns);
-    bool has_left = target_is_gone(&visit->target) || detach(visit, err);
-    if (!has_left && target_is_gone(&visit->target)) {
+    bool has_left = target_is_gone(&remote->target) || detach(remote, err);
+    if (!has_left && target_is_gone(&remote->target)) {
         has_left = true;
         err->text[0] = '\0';
     }
@@ -275,7 +276,7 @@ static bool record(struct attachment *attachment, const struct attach_options *o
         error_set(err, "could not detach in full, which another cairn attach will do: %s",
                   cause.text);
     }
-    if (target_is_gone(&visit->target)) await_release(attachment);
+    if (target_is_gone(&remote->target)) await_release(attachment);
     if (!save(attachment, err)) return false;
     closing_report(&(struct closing){.directory = attachment->output.shown,
                                      .names = attachment->recordings.names,
@@ -283,13 +284,13 @@ static bool record(struct attachment *attachment, const struct attach_options *o
     return has_left;
 }
 
-static bool check_allocator(struct visit *visit, struct error *err) {
-    uint64_t entry_point = target_auxiliary(&visit->target, AT_ENTRY);
-    return code_owner_at(visit->code, entry_point) != CODE_ALLOCATOR ||
+static bool check_allocator(struct remote *remote, struct error *err) {
+    uint64_t entry_point = target_auxiliary(&remote->target, AT_ENTRY);
+    return code_owner_at(remote->code, entry_point) != CODE_ALLOCATOR ||
            error_set(err,
                      "process %d has its malloc built in, and calls it where cairn cannot see; "
                      "link it with its allocator as a shared library",
-                     visit->target.pid);
+                     remote->target.pid);
 }
 
 /* A filter that we have too, such as a container's, evidently allows what cairn does. */
@@ -306,14 +307,14 @@ static bool check_sandbox(const struct target *target, struct error *err) {
 
 static bool attempt(const struct attach_options *options, bool *came_too_soon, struct error *err) {
     struct attachment attachment = {0};
-    const struct target *target = &attachment.visit.target;
-    bool ok = visit_open(&attachment.visit, options->pid, err) &&
-              check_allocator(&attachment.visit, err) &&
+    const struct target *target = &attachment.remote.target;
+    bool ok = remote_open(&attachment.remote, options->pid, err) &&
+              check_allocator(&attachment.remote, err) &&
               (options->force || check_sandbox(target, err)) &&
               output_prepare(&attachment.output, options->output, target->status.name, err);
     if (ok) {
         struct names *names = names_new();
-        char *program = text_format("/proc/%d/exe", target->witness);
+        char *program = text_format("/proc/%d/exe", target->sentinel);
         names_hold_files(names, program);
         free(program);
         attachment.child.pid = target->pid;
@@ -325,7 +326,7 @@ static bool attempt(const struct attach_options *options, bool *came_too_soon, s
     *came_too_soon = !ok && !attachment.has_begun && target_was_replaced(target);
     recordings_free(&attachment.recordings);
     output_free(&attachment.output);
-    visit_close(&attachment.visit);
+    remote_close(&attachment.remote);
     free(attachment.stage);
     free(attachment.stage_inside);
     return ok;
@@ -333,10 +334,10 @@ static bool attempt(const struct attach_options *options, bool *came_too_soon, s
 
 /* A process that has only just been started may still be its shell, or a wrapper. */
 bool attach(const struct attach_options *options, struct error *err) {
-    patience_begin();
+    wait_begin();
     bool ok = false;
     bool came_too_soon = true;
-    for (int i = 0; i < MOST_EXECS && came_too_soon; i++) {
+    for (int i = 0; i < MAX_EXECS && came_too_soon; i++) {
         err->text[0] = '\0';
         ok = attempt(options, &came_too_soon, err);
     }

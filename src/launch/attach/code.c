@@ -8,7 +8,7 @@
 #include "launch/attach/machine.h"
 #include "launch/run/environment.h"
 
-enum { MOST_FRAMES = 1 << 16, ADDRESS_BITS = 48, LONGEST_RESTORER = 16 };
+enum { MAX_FRAMES = 1 << 16, ADDRESS_BITS = 48, LONGEST_RESTORER = 16 };
 
 #define DELETED " (deleted)"
 
@@ -82,14 +82,14 @@ static int forget_module(Dwfl_Module *module, void *data, const char *name, Dwar
 }
 
 void code_refresh(struct code *code) {
-    pid_t witness = code->target->witness;
+    pid_t sentinel = code->target->sentinel;
     dwfl_report_begin(code->session);
-    dwfl_linux_proc_report(code->session, witness);
+    dwfl_linux_proc_report(code->session, sentinel);
     dwfl_report_end(code->session, forget_module, NULL);
     memset(code->special, 0, sizeof code->special);
     dwfl_getmodules(code->session, meet_module, code, 0);
     if (!code->is_attached)
-        code->is_attached = dwfl_linux_proc_attach(code->session, witness, true) == 0;
+        code->is_attached = dwfl_linux_proc_attach(code->session, sentinel, true) == 0;
 }
 
 struct code *code_open(const struct target *target) {
@@ -165,7 +165,7 @@ static int add_frame(Dwfl_Frame *state, void *argument) {
     if (address >> ADDRESS_BITS) return DWARF_CB_ABORT; /* older libdw leaves signatures on */
     VEC_PUSH(*frames, (struct code_frame){.address = address - !is_exact,
                                           .was_interrupted = is_exact && frames->count});
-    return frames->count < MOST_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+    return frames->count < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 /* Not every system's has an unwind entry that says what it is. */

@@ -11,23 +11,23 @@
 #include "launch/attach/safety.h"
 #include "launch/clock.h"
 
-#define SEARCH_PATIENCE (5 * SECOND)
-#define CALL_PATIENCE (10 * SECOND)
-#define SCAN_PATIENCE (600 * SECOND)
-#define STARTUP_PATIENCE SECOND
+#define SEARCH_TIMEOUT (5 * SECOND)
+#define CALL_TIMEOUT (10 * SECOND)
+#define SCAN_TIMEOUT (600 * SECOND)
+#define STARTUP_TIMEOUT SECOND
 
 enum { RETRY_US = 300, LARGEST_STACK_READ = 256 << 10 };
 
-static uint64_t find_restorer(struct visit *visit) {
-    struct extent libc = code_extent(visit->code, CODE_LIBC);
-    regions memory = target_regions(&visit->target);
+static uint64_t find_restorer(struct remote *remote) {
+    struct extent libc = code_extent(remote->code, CODE_LIBC);
+    regions memory = target_regions(&remote->target);
     uint64_t found = 0;
     VEC_EACH(region, memory) {
         bool is_systems = region->is_vdso || region->start - libc.start < libc.size;
         if (found || !region->is_code || !is_systems) continue;
         size_t size = region->end - region->start;
         char *code = xmalloc(size);
-        long offset = target_read(&visit->target, region->start, code, size)
+        long offset = target_read(&remote->target, region->start, code, size)
                           ? machine_find_restorer(code, size)
                           : -1;
         if (offset >= 0) found = region->start + (uint64_t)offset;
@@ -37,44 +37,44 @@ static uint64_t find_restorer(struct visit *visit) {
     return found;
 }
 
-static bool find_libc(struct visit *visit, struct error *err) {
-    pid_t pid = visit->target.pid;
-    bool has_loader = target_auxiliary(&visit->target, AT_BASE) != 0;
+static bool find_libc(struct remote *remote, struct error *err) {
+    pid_t pid = remote->target.pid;
+    bool has_loader = target_auxiliary(&remote->target, AT_BASE) != 0;
     /* A program that has only just started may not have loaded it yet. */
-    for (uint64_t deadline = clock_now() + STARTUP_PATIENCE;
-         !(visit->restorer = find_restorer(visit)) && has_loader && clock_now() < deadline &&
-         !target_is_gone(&visit->target);) {
+    for (uint64_t deadline = clock_now() + STARTUP_TIMEOUT;
+         !(remote->restorer = find_restorer(remote)) && has_loader && clock_now() < deadline &&
+         !target_is_gone(&remote->target);) {
         usleep(10 * RETRY_US);
-        code_refresh(visit->code);
+        code_refresh(remote->code);
     }
-    if (!visit->restorer && !has_loader)
+    if (!remote->restorer && !has_loader)
         return error_set(err,
                          "process %d is a static binary, into which no library can be loaded; "
                          "link it dynamically",
                          pid);
-    uint64_t errno_location = code_symbol(visit->code, CODE_LIBC, "__errno_location").start;
-    if (!visit->restorer || !errno_location)
+    uint64_t errno_location = code_symbol(remote->code, CODE_LIBC, "__errno_location").start;
+    if (!remote->restorer || !errno_location)
         return error_set(
             err, "process %d does not use glibc, which attaching needs; start it with cairn run",
             pid);
     return true;
 }
 
-bool visit_open(struct visit *visit, pid_t pid, struct error *err) {
-    *visit = (struct visit){0};
-    if (!target_open(&visit->target, pid, err)) return false;
-    visit->code = code_open(&visit->target);
-    return find_libc(visit, err);
+bool remote_open(struct remote *remote, pid_t pid, struct error *err) {
+    *remote = (struct remote){0};
+    if (!target_open(&remote->target, pid, err)) return false;
+    remote->code = code_open(&remote->target);
+    return find_libc(remote, err);
 }
 
-void visit_close(struct visit *visit) {
-    code_close(visit->code);
-    visit->code = NULL;
-    target_close(&visit->target);
+void remote_close(struct remote *remote) {
+    code_close(remote->code);
+    remote->code = NULL;
+    target_close(&remote->target);
 }
 
-bool visit_has_runtime(const struct visit *visit) {
-    return code_extent(visit->code, CODE_RUNTIME).size != 0;
+bool remote_has_runtime(const struct remote *remote) {
+    return code_extent(remote->code, CODE_RUNTIME).size != 0;
 }
 
 /* What a thread is blocked in, as /proc tells without stopping it. */
@@ -109,19 +109,19 @@ static bool is_worth_stopping(pid_t id, bool is_desperate) {
 }
 
 /* Leaves a thread stopped in `tracee`, or else says what stood in the way. */
-static const char *try_threads(struct visit *visit, struct tracee *tracee, bool is_desperate,
+static const char *try_threads(struct remote *remote, struct tracee *tracee, bool is_desperate,
                                const char *objection) {
-    thread_ids threads = target_threads(&visit->target);
-    regions memory = target_regions(&visit->target);
-    code_refresh(visit->code);
+    thread_ids threads = target_threads(&remote->target);
+    regions memory = target_regions(&remote->target);
+    code_refresh(remote->code);
     const char *first = NULL;
     VEC_EACH(id, threads) {
         if (!is_worth_stopping(*id, is_desperate)) continue;
         const char *found = NULL;
-        if (tracee_stop(tracee, &visit->target, *id)) {
-            found = target_is_gone(&visit->target)
+        if (tracee_stop(tracee, &remote->target, *id)) {
+            found = target_is_gone(&remote->target)
                         ? "gone"
-                        : safety_objection(visit->code, tracee, &threads, &memory);
+                        : safety_objection(remote->code, tracee, &threads, &memory);
             if (!found) break;
             tracee_release(tracee);
         } else if (errno == EPERM) {
@@ -134,67 +134,67 @@ static const char *try_threads(struct visit *visit, struct tracee *tracee, bool 
     return first ? first : objection;
 }
 
-static bool borrow_thread(struct visit *visit, struct tracee *tracee, struct error *err) {
-    pid_t pid = visit->target.pid;
+static bool borrow_thread(struct remote *remote, struct tracee *tracee, struct error *err) {
+    pid_t pid = remote->target.pid;
     const char *objection = "stopped, or waiting for a disk";
     *tracee = (struct tracee){0};
     progress_show("waiting for a safe point", 0, 0);
     for (uint64_t start = clock_now(), waited = 0;
-         !tracee->id && waited < SEARCH_PATIENCE && !target_is_gone(&visit->target);
+         !tracee->id && waited < SEARCH_TIMEOUT && !target_is_gone(&remote->target);
          waited = clock_now() - start) {
         if (waited) usleep(RETRY_US);
-        objection = try_threads(visit, tracee, waited > SEARCH_PATIENCE / 2, objection);
+        objection = try_threads(remote, tracee, waited > SEARCH_TIMEOUT / 2, objection);
     }
     progress_end();
     if (tracee->id) return true;
-    if (target_is_gone(&visit->target))
+    if (target_is_gone(&remote->target))
         return error_set(err, "process %d has ended, or become another program; try again", pid);
     return error_set(err,
                      "no thread of process %d came to a safe point in %d s: it was %s; try "
                      "again later, or start it with cairn run",
-                     pid, (int)(SEARCH_PATIENCE / SECOND), objection);
+                     pid, (int)(SEARCH_TIMEOUT / SECOND), objection);
 }
 
-static bool run_on(struct visit *visit, struct tracee *tracee, struct errand *errand,
+static bool run_on(struct remote *remote, struct tracee *tracee, struct remote_request *request,
                    struct error *err) {
-    struct remote_call call = {.restorer = visit->restorer, .patience_ns = CALL_PATIENCE};
-    if (!visit_has_runtime(visit) && !loading_load(visit->code, tracee, call, err)) return false;
+    struct remote_call call = {.restorer = remote->restorer, .wait_ns = CALL_TIMEOUT};
+    if (!remote_has_runtime(remote) && !loading_load(remote->code, tracee, call, err)) return false;
     call.name = "cairn's call";
-    call.function = code_symbol(visit->code, CODE_RUNTIME, ERRAND_FUNCTION).start;
-    call.block = errand;
-    call.block_size = sizeof *errand;
-    if (errand->kind == ERRAND_SCAN) call.patience_ns = SCAN_PATIENCE;
+    call.function = code_symbol(remote->code, CODE_RUNTIME, REMOTE_FUNCTION).start;
+    call.block = request;
+    call.block_size = sizeof *request;
+    if (request->kind == REMOTE_SCAN) call.wait_ns = SCAN_TIMEOUT;
     if (call.function && !tracee_call(tracee, &call, err)) return false;
-    if (errand->answer == ANSWER_BUSY)
+    if (request->answer == ANSWER_BUSY)
         return error_set(err, "another cairn is at work in process %d; try again",
-                         visit->target.pid);
-    return errand->answer != ANSWER_UNKNOWN_KIND ||
+                         remote->target.pid);
+    return request->answer != ANSWER_UNKNOWN_KIND ||
            error_set(err, "process %d holds the runtime of an older cairn; restart it",
-                     visit->target.pid);
+                     remote->target.pid);
 }
 
-static bool run_once(struct visit *visit, struct errand *errand, struct error *err) {
+static bool run_once(struct remote *remote, struct remote_request *request, struct error *err) {
     struct tracee tracee;
-    if (!borrow_thread(visit, &tracee, err)) return false;
-    bool ok = run_on(visit, &tracee, errand, err);
+    if (!borrow_thread(remote, &tracee, err)) return false;
+    bool ok = run_on(remote, &tracee, request, err);
     tracee_release(&tracee);
     return ok;
 }
 
-/* Another cairn's errand is short, and must not keep this one from detaching. */
-bool visit_run(struct visit *visit, struct errand *errand, struct error *err) {
+/* Another cairn's remote call is short, and must not keep this one from detaching. */
+bool remote_run(struct remote *remote, struct remote_request *request, struct error *err) {
     struct error failure = {0};
-    for (uint64_t deadline = clock_now() + SEARCH_PATIENCE;; usleep(10 * RETRY_US)) {
-        errand->answer = ANSWER_UNKNOWN_KIND;
-        if (run_once(visit, errand, &failure)) return true;
-        if (errand->answer != ANSWER_BUSY || clock_now() > deadline)
+    for (uint64_t deadline = clock_now() + SEARCH_TIMEOUT;; usleep(10 * RETRY_US)) {
+        request->answer = ANSWER_UNKNOWN_KIND;
+        if (run_once(remote, request, &failure)) return true;
+        if (request->answer != ANSWER_BUSY || clock_now() > deadline)
             return error_set(err, "%s", failure.text);
     }
 }
 
 /* A thread that is blocked, with no address of the runtime on its stack, need not be disturbed. */
-static bool is_plainly_outside(const struct visit *visit, pid_t id, const regions *memory) {
-    struct extent runtime = code_extent(visit->code, CODE_RUNTIME);
+static bool is_plainly_outside(const struct remote *remote, pid_t id, const regions *memory) {
+    struct extent runtime = code_extent(remote->code, CODE_RUNTIME);
     struct blockage blockage = blockage_of(id);
     const struct region *stack = region_at(memory, blockage.stack_pointer);
     if (blockage.call < 0 || !stack || blockage.address - runtime.start < runtime.size ||
@@ -203,7 +203,7 @@ static bool is_plainly_outside(const struct visit *visit, pid_t id, const region
     size_t count = (stack->end - blockage.stack_pointer) / sizeof(uint64_t);
     uint64_t *words = xcalloc(count + 1, sizeof *words);
     bool outside =
-        target_read(&visit->target, blockage.stack_pointer, words, count * sizeof *words);
+        target_read(&remote->target, blockage.stack_pointer, words, count * sizeof *words);
     for (size_t i = 0; i < count; i++) {
         const struct region *region =
             words[i] - runtime.start < runtime.size ? region_at(memory, words[i]) : NULL;
@@ -214,13 +214,13 @@ static bool is_plainly_outside(const struct visit *visit, pid_t id, const region
     return outside && again.call == blockage.call && again.stack_pointer == blockage.stack_pointer;
 }
 
-static bool is_outside(struct visit *visit, pid_t id, const regions *memory) {
+static bool is_outside(struct remote *remote, pid_t id, const regions *memory) {
     struct task_status status;
     if (!task_status(id, &status) || task_has_ended(&status)) return true;
-    if (is_plainly_outside(visit, id, memory)) return true;
+    if (is_plainly_outside(remote, id, memory)) return true;
     struct tracee tracee;
-    if (!is_worth_stopping(id, true) || !tracee_stop(&tracee, &visit->target, id)) return false;
-    code_frames frames = code_unwind(visit->code, id);
+    if (!is_worth_stopping(id, true) || !tracee_stop(&tracee, &remote->target, id)) return false;
+    code_frames frames = code_unwind(remote->code, id);
     tracee_release(&tracee);
     bool outside = frames.count > 0;
     VEC_EACH(frame, frames) outside &= frame->owner != CODE_RUNTIME;
@@ -228,15 +228,15 @@ static bool is_outside(struct visit *visit, pid_t id, const regions *memory) {
     return outside;
 }
 
-bool visit_await_quiet(struct visit *visit) {
-    thread_ids pending = target_threads(&visit->target);
-    regions memory = target_regions(&visit->target);
-    code_refresh(visit->code);
-    for (uint64_t deadline = clock_now() + SEARCH_PATIENCE;
+bool remote_await_quiet(struct remote *remote) {
+    thread_ids pending = target_threads(&remote->target);
+    regions memory = target_regions(&remote->target);
+    code_refresh(remote->code);
+    for (uint64_t deadline = clock_now() + SEARCH_TIMEOUT;
          pending.count && clock_now() < deadline;) {
         size_t kept = 0;
         VEC_EACH(id, pending)
-            if (!is_outside(visit, *id, &memory)) pending.items[kept++] = *id;
+            if (!is_outside(remote, *id, &memory)) pending.items[kept++] = *id;
         pending.count = kept;
         if (kept) usleep(RETRY_US);
     }

@@ -1,21 +1,22 @@
-/* remote_call.h: running errands (format/remote_call.h) in a process that is already running. */
+/* remote_call.h: running remote calls (format/remote_call.h) in a process that is already running.
+ */
 #pragma once
 #include "format/remote_call.h"
 #include "launch/attach/code.h"
 
-struct visit {
+struct remote {
     struct target target;
     struct code *code;
     uint64_t restorer;
 };
 
 /* Refuses, with the cause, a process that cannot be visited. Close it even after a failure. */
-bool visit_open(struct visit *visit, pid_t pid, struct error *err);
-void visit_close(struct visit *visit);
-bool visit_has_runtime(const struct visit *visit);
+bool remote_open(struct remote *remote, pid_t pid, struct error *err);
+void remote_close(struct remote *remote);
+bool remote_has_runtime(const struct remote *remote);
 
-/* Borrows a thread at a safe point, loads the runtime if it is not there, and runs the errand.
+/* Borrows a thread at a safe point, loads the runtime if it is not there, and runs the remote call.
  * True if there was an answer. */
-bool visit_run(struct visit *visit, struct errand *errand, struct error *err);
+bool remote_run(struct remote *remote, struct remote_request *request, struct error *err);
 /* True once every thread has been seen outside the runtime. */
-bool visit_await_quiet(struct visit *visit);
+bool remote_await_quiet(struct remote *remote);

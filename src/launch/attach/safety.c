@@ -37,7 +37,7 @@ static bool read_target(void *target, uint64_t address, void *out, size_t size) 
 static uint64_t main_stack_floor(const struct target *target, const struct region *stack) {
     static const char label[] = "Max stack size";
     char line[256];
-    snprintf(line, sizeof line, "/proc/%d/limits", target->witness);
+    snprintf(line, sizeof line, "/proc/%d/limits", target->sentinel);
     FILE *file = fopen(line, "re");
     uint64_t limit = 0;
     while (file && fgets(line, sizeof line, file)) {

@@ -60,7 +60,7 @@ thread_ids target_threads(struct target *target) {
     VEC_EACH(id, ids) {
         struct task_status status;
         if (!task_status(*id, &status) || task_has_ended(&status)) continue;
-        target->witness = *id;
+        target->sentinel = *id;
         target->status = status;
         break;
     }
@@ -96,7 +96,7 @@ static bool explain_refusal(const struct target *target, struct error *err) {
                          "or check the AppArmor or SELinux policy",
                          pid);
     struct stat status;
-    if (stat(proc_path(target->witness, "mem").text, &status) == 0 && status.st_uid != geteuid())
+    if (stat(proc_path(target->sentinel, "mem").text, &status) == 0 && status.st_uid != geteuid())
         return error_set(err, "process %d has changed user, or asked not to be traced; use sudo",
                          pid);
     if (scope)
@@ -143,9 +143,9 @@ static bool read_start(pid_t id, const char *name, void *out, size_t size) {
 
 /* In the middle of an exec it is still empty. */
 static bool read_auxiliary(struct target *target) {
-    enum { MOST_TRIES = 200, PAUSE_US = 5000 };
+    enum { MAX_TRIES = 200, PAUSE_US = 5000 };
     size_t size = sizeof target->auxiliary - 2 * sizeof(uint64_t); /* it always ends */
-    for (int i = 0; i < MOST_TRIES && read_start(target->witness, "auxv", target->auxiliary, size);
+    for (int i = 0; i < MAX_TRIES && read_start(target->sentinel, "auxv", target->auxiliary, size);
          i++) {
         if (target_auxiliary(target, AT_ENTRY)) return true;
         usleep(PAUSE_US);
@@ -154,7 +154,7 @@ static bool read_auxiliary(struct target *target) {
 }
 
 static bool describe(struct target *target, struct error *err) {
-    pid_t id = target->witness;
+    pid_t id = target->sentinel;
     Elf64_Ehdr header = {0};
     if (read_start(id, "exe", &header, sizeof header) &&
         (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != machine_elf_type))
@@ -178,10 +178,10 @@ bool target_open(struct target *target, pid_t pid, struct error *err) {
     target->pid = target->status.process;
     thread_ids ids = target_threads(target);
     VEC_FREE(ids);
-    if (!target->witness) return error_set(err, "process %d has ended; name a running one", pid);
+    if (!target->sentinel) return error_set(err, "process %d has ended; name a running one", pid);
     if (!check_state(target, err)) return false;
     /* The kernel asks the same of whoever opens this as of a tracer. */
-    target->memory = open(proc_path(target->witness, "mem").text, O_RDWR | O_CLOEXEC);
+    target->memory = open(proc_path(target->sentinel, "mem").text, O_RDWR | O_CLOEXEC);
     if (target->memory < 0 && (errno == EACCES || errno == EPERM))
         return explain_refusal(target, err);
     return describe(target, err);
@@ -219,7 +219,7 @@ bool target_write(const struct target *target, uint64_t address, const void *byt
 
 regions target_regions(const struct target *target) {
     regions all = {0};
-    FILE *maps = fopen(proc_path(target->witness, "maps").text, "re");
+    FILE *maps = fopen(proc_path(target->sentinel, "maps").text, "re");
     char *line = NULL;
     for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
         char *at = line;

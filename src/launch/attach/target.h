@@ -25,7 +25,7 @@ enum { AUXILIARY_WORDS = 128 };
 
 struct target {
     pid_t pid;
-    pid_t witness; /* a thread that was alive: a main thread that has ended shows nothing */
+    pid_t sentinel; /* a thread that was alive: a main thread that has ended shows nothing */
     struct task_status status;
     int memory; /* reads nothing after an exec, so a stale address is never used */
     int root;   /* its root directory */
@@ -39,7 +39,7 @@ bool target_open(struct target *target, pid_t pid, struct error *err);
 void target_close(struct target *target);
 
 typedef VEC(pid_t) thread_ids;
-/* The main thread comes first. Also renews `witness`. Free it with VEC_FREE. */
+/* The main thread comes first. Also renews `sentinel`. Free it with VEC_FREE. */
 thread_ids target_threads(struct target *target);
 /* True once it has ended, or become another program. */
 bool target_is_gone(const struct target *target);

@@ -9,7 +9,7 @@
 #include "base/signal_names.h"
 #include "launch/clock.h"
 
-#define STOP_PATIENCE (2 * SECOND)
+#define STOP_TIMEOUT (2 * SECOND)
 #define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
 /* Blocking these would make the kernel forget the program's handlers, should one be raised. */
 #define FAULTS                                                                              \
@@ -52,7 +52,7 @@ bool tracee_stop(struct tracee *tracee, const struct target *target, pid_t id) {
     machine_prepare_stop(id, &tracee->state);
     ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
     int signal = 0;
-    enum stop stop = await_stop(id, clock_now() + STOP_PATIENCE, &signal);
+    enum stop stop = await_stop(id, clock_now() + STOP_TIMEOUT, &signal);
     /* Any signal but SIGTRAP in a plain stop means that the whole process is being stopped. */
     bool is_ours = stop == STOP_PLAIN && signal == SIGTRAP;
     if (stop != STOP_SIGNAL) signal = 0;
@@ -70,7 +70,7 @@ static bool finish_call(struct tracee *tracee) {
     machine_restore_roughly(tracee->id, &tracee->state);
     ptrace(PTRACE_INTERRUPT, tracee->id, NULL, NULL);
     ptrace(PTRACE_CONT, tracee->id, NULL, NULL);
-    enum stop stop = await_stop(tracee->id, clock_now() + 5 * STOP_PATIENCE, &signal);
+    enum stop stop = await_stop(tracee->id, clock_now() + 5 * STOP_TIMEOUT, &signal);
     if (stop == STOP_PLAIN) return machine_restore(tracee->id, &tracee->state);
     let_go(tracee, stop == STOP_SIGNAL ? signal : 0);
     return false;
@@ -79,7 +79,7 @@ static bool finish_call(struct tracee *tracee) {
 static void abandon_call(struct tracee *tracee) {
     int signal = 0;
     ptrace(PTRACE_INTERRUPT, tracee->id, NULL, NULL);
-    enum stop stop = await_stop(tracee->id, clock_now() + STOP_PATIENCE, &signal);
+    enum stop stop = await_stop(tracee->id, clock_now() + STOP_TIMEOUT, &signal);
     let_go(tracee, stop == STOP_SIGNAL ? signal : 0);
 }
 
@@ -92,7 +92,7 @@ static bool is_own_fault(pid_t id, int signal) {
 static bool follow_call(struct tracee *tracee, const struct remote_call *call, uint64_t returned_sp,
                         struct error *err) {
     pid_t pid = tracee->target->pid;
-    uint64_t deadline = clock_now() + call->patience_ns;
+    uint64_t deadline = clock_now() + call->wait_ns;
     for (int signal = 0;;) {
         ptrace(PTRACE_SYSCALL, tracee->id, NULL, (long)signal);
         enum stop stop = await_stop(tracee->id, deadline, &signal);

@@ -20,7 +20,7 @@ struct remote_call {
     /* If there is one, it is copied to the thread's stack and back, and is the first argument. */
     void *block;
     size_t block_size;
-    uint64_t patience_ns;
+    uint64_t wait_ns;
 };
 
 /* The result is not available. A call that outlasts its patience is left to finish by itself, and

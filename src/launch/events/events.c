@@ -8,7 +8,7 @@
 #include "launch/events/perf.h"
 
 #define SEPARATORS ",; \t\r\n"
-enum { MOST_PERF_EVENTS = 12 };
+enum { MAX_PERF_EVENTS = 12 };
 
 #define AS_ROW(name, period, summary) {#name, summary, period},
 static const struct {
@@ -81,9 +81,9 @@ static bool add_perf_event(char **list, char *name, const char *text, struct err
     struct error cause;
     if (!perf_try(&event, period, &cause))
         return error_set(err, "cannot record %s: %s", name, cause.text);
-    if (++perf_event_count > MOST_PERF_EVENTS)
+    if (++perf_event_count > MAX_PERF_EVENTS)
         return error_set(err, "there are more than %d perf events; spread them over several runs",
-                         MOST_PERF_EVENTS);
+                         MAX_PERF_EVENTS);
     for (char *letter = name; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
     text_append(&perf_setting, "%s%s=%u:%ju:%ju:%ju:%u", perf_setting ? "," : "", name, event.type,
                 (uintmax_t)event.config, (uintmax_t)event.config1, (uintmax_t)event.config2,

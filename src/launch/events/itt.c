@@ -39,12 +39,12 @@ static bool try_collector(const char *path, struct error *err) {
     if (!*path || (*path == '/' && stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return error_set(err, "the ITT collector '%.500s' is not a file; " REMEDY, path);
     struct verdict verdict = {.path = path};
-    enum trial_outcome outcome = trial_run(examine, &verdict, sizeof verdict, err);
-    if (outcome == TRIAL_DIED)
+    enum subprocess_outcome outcome = subprocess_run(examine, &verdict, sizeof verdict, err);
+    if (outcome == SUBPROCESS_DIED)
         error_set(err, "the ITT collector %.500s crashed, exited or hung as it was loaded; " REMEDY,
                   path);
-    if (outcome == TRIAL_ANSWERED && !verdict.is_usable) *err = verdict.err;
-    return outcome == TRIAL_ANSWERED && verdict.is_usable;
+    if (outcome == SUBPROCESS_ANSWERED && !verdict.is_usable) *err = verdict.err;
+    return outcome == SUBPROCESS_ANSWERED && verdict.is_usable;
 }
 
 bool itt_use_collector(const char *given, struct error *err) {

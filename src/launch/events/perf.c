@@ -14,7 +14,7 @@
 #define TRACEFS "/sys/kernel/tracing"
 
 /* Faster than this, a thread would spend most of its time being sampled. */
-enum { MOST_HERTZ = 20000, LEAST_HARDWARE_PERIOD = 100 };
+enum { MAX_HERTZ = 20000, LEAST_HARDWARE_PERIOD = 100 };
 enum { PRECISION_MASK = 3 << PERF_PRECISION_SHIFT };
 
 #define AS_ROW(name, type, config, mode, summary) \
@@ -51,8 +51,8 @@ static bool is_safe_to_ask(void) {
     struct error ignored;
     char answer = 0;
     if (known == UNTRIED)
-        known = prctl(PR_GET_SECCOMP) == 0 ||
-                        trial_run(call_perf_event_open, &answer, 1, &ignored) == TRIAL_ANSWERED
+        known = prctl(PR_GET_SECCOMP) == 0 || subprocess_run(call_perf_event_open, &answer, 1,
+                                                             &ignored) == SUBPROCESS_ANSWERED
                     ? SAFE
                     : FATAL;
     return known == SAFE;
@@ -159,14 +159,14 @@ static bool explain_refusal(const struct perf_encoding *event, struct error *err
 }
 
 static bool check_rate(const struct perf_encoding *event, struct period period, struct error *err) {
-    long most = MOST_HERTZ;
-    if (!read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) || most > MOST_HERTZ)
-        most = MOST_HERTZ;
+    long most = MAX_HERTZ;
+    if (!read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) || most > MAX_HERTZ)
+        most = MAX_HERTZ;
     if (period.is_frequency)
         return period.amount <= (uint64_t)most ||
                error_set(err, "its frequency is too high; give at most @f%ld", most);
     if (!period.amount || perf_is_occasional(event)) return true;
-    uint64_t least = perf_is_clock(event) ? 1000000000 / MOST_HERTZ : LEAST_HARDWARE_PERIOD;
+    uint64_t least = perf_is_clock(event) ? 1000000000 / MAX_HERTZ : LEAST_HARDWARE_PERIOD;
     return period.amount >= least ||
            error_set(err, "its period is too short; give at least @%ju%s", (uintmax_t)least,
                      perf_is_clock(event) ? " (nanoseconds)" : "");

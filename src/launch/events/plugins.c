@@ -93,9 +93,9 @@ static void fill_answer(void *data) {
 
 static bool ask(const char *path, const char *list, struct answer *answer, struct error *err) {
     *answer = (struct answer){.path = path, .list = list};
-    enum trial_outcome outcome = trial_run(fill_answer, answer, sizeof *answer, err);
-    if (outcome == TRIAL_UNSTARTED) return false;
-    if (outcome == TRIAL_DIED)
+    enum subprocess_outcome outcome = subprocess_run(fill_answer, answer, sizeof *answer, err);
+    if (outcome == SUBPROCESS_UNSTARTED) return false;
+    if (outcome == SUBPROCESS_DIED)
         return error_set(err,
                          "the plugin %s crashed, exited or hung as it was loaded; correct its "
                          "constructors and `claim`",
@@ -134,8 +134,8 @@ static bool add(const char *path, struct error *err) {
         return error_set(err, "the plugin %s is not a file; name a shared object", path);
     if (strpbrk(path, ":$"))
         return error_set(err, "the plugin %s has a colon or $ in its path; move it", path);
-    if (plugins.count == MOST_PLUGINS)
-        return error_set(err, "there are more than %d plugins; leave some out", MOST_PLUGINS);
+    if (plugins.count == MAX_PLUGINS)
+        return error_set(err, "there are more than %d plugins; leave some out", MAX_PLUGINS);
     VEC_EACH(plugin, plugins)
         if (strcmp(plugin->path, path) == 0)
             return error_set(err, "the plugin %s is given twice; give it once", path);

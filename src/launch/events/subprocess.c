@@ -20,18 +20,19 @@ __attribute__((noreturn)) static void answer_into(int fd, void (*work)(void *dat
     _exit(write(fd, data, size) != (ssize_t)size);
 }
 
-enum trial_outcome trial_run(void (*work)(void *data), void *data, size_t size, struct error *err) {
+enum subprocess_outcome subprocess_run(void (*work)(void *data), void *data, size_t size,
+                                       struct error *err) {
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {
         error_set(err, "cannot start a process: %s; raise `ulimit -u` or `ulimit -n`",
                   strerror(errno));
-        return TRIAL_UNSTARTED;
+        return SUBPROCESS_UNSTARTED;
     }
     if (child == 0) answer_into(ends[1], work, data, size);
     close(ends[1]);
     bool has_answered = read(ends[0], data, size) == (ssize_t)size;
     close(ends[0]);
     waitpid(child, NULL, 0);
-    return has_answered ? TRIAL_ANSWERED : TRIAL_DIED;
+    return has_answered ? SUBPROCESS_ANSWERED : SUBPROCESS_DIED;
 }

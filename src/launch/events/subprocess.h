@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 
-enum trial_outcome {
-    TRIAL_ANSWERED,
-    TRIAL_DIED,      /* it crashed, exited or hung */
-    TRIAL_UNSTARTED, /* `err` says why */
+enum subprocess_outcome {
+    SUBPROCESS_ANSWERED,
+    SUBPROCESS_DIED,      /* it crashed, exited or hung */
+    SUBPROCESS_UNSTARTED, /* `err` says why */
 };
 
 /* `work` changes the child's copy of `data`, which then comes back. `size` is at most PIPE_BUF. */
-enum trial_outcome trial_run(void (*work)(void *data), void *data, size_t size, struct error *err);
+enum subprocess_outcome subprocess_run(void (*work)(void *data), void *data, size_t size,
+                                       struct error *err);

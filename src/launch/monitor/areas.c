@@ -36,7 +36,7 @@ static enum resident_part part_of(const struct area *area) {
 }
 
 static void count_area(const struct area *area, enum resident_part part,
-                       struct census_record *out) {
+                       struct breakdown_record *out) {
     uint64_t written =
         part == RESIDENT_FILES && area->written <= area->resident ? area->written : 0;
     out->total += area->resident;
@@ -125,7 +125,7 @@ static bool ask_glibc(const areas *all, struct libc_memory *libc) {
 
 /* Moves the stacks and heaps in an area out of the mappings. `next` passes the ranges below it. */
 static void split_area(const struct area *area, const struct libc_memory *libc, size_t *next,
-                       struct census_record *out) {
+                       struct breakdown_record *out) {
     uint64_t left = area->resident;
     for (uint64_t at = area->start; at < area->end && left && *next < libc->ranges.count;) {
         const struct libc_range *range = &libc->ranges.items[*next];
@@ -153,7 +153,7 @@ static bool follows_guard(const areas *all, const struct area *area) {
 }
 
 /* False if the process ended or called exec meanwhile. */
-static bool count_areas(uint32_t pid, const areas *all, struct census_record *out) {
+static bool count_areas(uint32_t pid, const areas *all, struct breakdown_record *out) {
     struct libc_memory libc;
     libc_memory_open(&libc, pid);
     bool has_glibc = ask_glibc(all, &libc);
@@ -173,10 +173,10 @@ static bool count_areas(uint32_t pid, const areas *all, struct census_record *ou
     return is_alive;
 }
 
-bool areas_read(uint32_t pid, struct census_record *out) {
+bool areas_read(uint32_t pid, struct breakdown_record *out) {
     areas all = {0};
     bool is_whole = list_areas(pid, &all);
-    *out = (struct census_record){
+    *out = (struct breakdown_record){
         .sequence = 1, .moment = RESIDENT_AT_END, .flags = RESIDENT_OUTSIDE | RESIDENT_CAN_TRIM};
     is_whole = is_whole && count_areas(pid, &all, out);
     VEC_EACH(area, all) free(area->path);

@@ -5,5 +5,5 @@
 
 #include "format/resident.h"
 
-/* Fills in a record for TABLE_OUTSIDE_CENSUS, but for its time. False if the process is gone. */
-bool areas_read(uint32_t pid, struct census_record *out);
+/* Fills in a record for TABLE_OUTSIDE_BREAKDOWN, but for its time. False if the process is gone. */
+bool areas_read(uint32_t pid, struct breakdown_record *out);

@@ -4,7 +4,7 @@
 
 #include "launch/clock.h"
 
-#define PATIENCE (4 * MILLISECOND)
+#define TIMEOUT (4 * MILLISECOND)
 
 static void *resolve_when_idle(void *batch) {
     pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
@@ -12,10 +12,10 @@ static void *resolve_when_idle(void *batch) {
     return NULL;
 }
 
-static bool collect(struct resolver *resolver, uint64_t patience) {
-    struct timespec limit = clock_timespec(clock_read(CLOCK_REALTIME) + patience);
-    if (patience ? pthread_timedjoin_np(resolver->thread, NULL, &limit)
-                 : pthread_tryjoin_np(resolver->thread, NULL))
+static bool collect(struct resolver *resolver, uint64_t timeout) {
+    struct timespec limit = clock_timespec(clock_read(CLOCK_REALTIME) + timeout);
+    if (timeout ? pthread_timedjoin_np(resolver->thread, NULL, &limit)
+                : pthread_tryjoin_np(resolver->thread, NULL))
         return false;
     names_batch_merge(resolver->names, resolver->batch);
     resolver->batch = NULL;
@@ -40,12 +40,12 @@ void resolver_advance(struct resolver *resolver, enum names_effort most) {
 static void wait_while_it_runs(struct resolver *resolver) {
     clockid_t cpu;
     if (pthread_getcpuclockid(resolver->thread, &cpu) != 0) {
-        collect(resolver, PATIENCE);
+        collect(resolver, TIMEOUT);
         return;
     }
-    for (uint64_t before = clock_read(cpu); !collect(resolver, PATIENCE);) {
+    for (uint64_t before = clock_read(cpu); !collect(resolver, TIMEOUT);) {
         uint64_t after = clock_read(cpu);
-        if (after < before + PATIENCE / 4) return;
+        if (after < before + TIMEOUT / 4) return;
         before = after;
     }
 }

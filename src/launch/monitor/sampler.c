@@ -19,7 +19,7 @@
 
 enum {
     COST_FACTOR = 100,
-    CENSUS_COST_FACTOR = 400,
+    BREAKDOWN_COST_FACTOR = 400,
     GROWTH_COST_FACTOR = 40,
     SAMPLER_TABLES = 5,
     NOTABLE_RESIDENT = 16 << 20
@@ -27,12 +27,12 @@ enum {
 
 struct sampler {
     uint64_t start_ns; /* the process's, by clock_now; 0 until its file says */
-    uint64_t tracks_due_ns, saving_due_ns, census_due_ns, growth_due_ns;
+    uint64_t tracks_due_ns, saving_due_ns, breakdown_due_ns, growth_due_ns;
     enum { PID_UNCHECKED, PID_OURS, PID_FOREIGN } pid;
     bool is_saved;
     VEC(struct resident_record) resident;
     struct tracks tracks;
-    struct census_record census, largest_census;
+    struct breakdown_record breakdown, largest_breakdown;
 };
 
 /* A process in a container may know itself by a number that is another's here. */
@@ -87,7 +87,7 @@ static void read_resident(const struct recordings *all, const struct recording *
     VEC_PUSH(sampler->resident, (struct resident_record){.time_ns = clock_now() - sampler->start_ns,
                                                          .bytes = bytes,
                                                          .highest = bytes});
-    if (sampler->resident.count > MOST_READINGS) thin_resident(sampler);
+    if (sampler->resident.count > MAX_READINGS) thin_resident(sampler);
 }
 
 /* When to repeat work that began at `cpu_before`, so that all processes' together stays cheap. */
@@ -95,7 +95,7 @@ static uint64_t next_turn(const struct recordings *all, const struct sampler *sa
                           uint64_t cpu_before, uint64_t factor) {
     uint64_t now = clock_now();
     uint64_t rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * factor * all->open.count;
-    uint64_t interval = (now - sampler->start_ns) / MOST_READINGS;
+    uint64_t interval = (now - sampler->start_ns) / MAX_READINGS;
     if (interval > LONGEST_INTERVAL) interval = LONGEST_INTERVAL;
     return now + (rest > interval ? rest : interval);
 }
@@ -119,27 +119,28 @@ static void read_tracks(const struct recordings *all, const struct recording *re
 }
 
 /* This holds up the process's mmap and brk meanwhile, so it waits until the size has changed. */
-static void read_census(const struct recordings *all, const struct recording *recording) {
+static void read_breakdown(const struct recordings *all, const struct recording *recording) {
     struct sampler *sampler = recording->sampler;
     size_t count = sampler->resident.count;
     uint64_t size = count ? sampler->resident.items[count - 1].bytes : 0;
     /* Growth to a new height cannot wait as long: it has few steps, and may end in a kill. */
-    uint64_t largest = sampler->largest_census.total;
+    uint64_t largest = sampler->largest_breakdown.total;
     bool has_grown = size > largest + largest / 16;
-    if (clock_now() < (has_grown ? sampler->growth_due_ns : sampler->census_due_ns)) return;
-    uint64_t known = sampler->census.total;
+    if (clock_now() < (has_grown ? sampler->growth_due_ns : sampler->breakdown_due_ns)) return;
+    uint64_t known = sampler->breakdown.total;
     if ((!known && size < NOTABLE_RESIDENT) ||
         (size > known ? size - known : known - size) <= known / 32)
         return;
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    struct census_record census;
-    if (areas_read(recording->pid, &census)) {
-        census.time_ns = clock_now() - sampler->start_ns;
-        sampler->census = census;
-        census.moment = RESIDENT_AT_PEAK;
-        if (census.total > largest) sampler->largest_census = census;
+    struct breakdown_record breakdown;
+    if (areas_read(recording->pid, &breakdown)) {
+        breakdown.time_ns = clock_now() - sampler->start_ns;
+        sampler->breakdown = breakdown;
+        breakdown.moment = RESIDENT_AT_PEAK;
+        if (breakdown.total > largest) sampler->largest_breakdown = breakdown;
     }
-    sampler->census_due_ns = next_turn(all, sampler, cpu_before, CENSUS_COST_FACTOR) + FIRST_SAVING;
+    sampler->breakdown_due_ns =
+        next_turn(all, sampler, cpu_before, BREAKDOWN_COST_FACTOR) + FIRST_SAVING;
     sampler->growth_due_ns = next_turn(all, sampler, cpu_before, GROWTH_COST_FACTOR) + FIRST_SAVING;
 }
 
@@ -150,7 +151,7 @@ static bool is_old_enough(struct recording *recording) {
         struct image *image = open_running(recording, IMAGE_TABLE(TABLE_PROCESS));
         if (image) sampler->start_ns = image_process(image)->start_monotonic_ns;
         image_close(image);
-        sampler->saving_due_ns = sampler->census_due_ns = sampler->growth_due_ns =
+        sampler->saving_due_ns = sampler->breakdown_due_ns = sampler->growth_due_ns =
             sampler->start_ns + FIRST_SAVING;
     }
     return sampler->start_ns && clock_now() >= sampler->start_ns + FIRST_READING;
@@ -166,7 +167,7 @@ void sampler_read(struct recordings *all) {
         read_resident(all, recording);
         if (is_one_of_many(all, recording->sampler)) continue;
         if (clock_now() >= recording->sampler->tracks_due_ns) read_tracks(all, recording);
-        read_census(all, recording);
+        read_breakdown(all, recording);
     }
 }
 
@@ -177,10 +178,10 @@ static void make_tables(const struct sampler *sampler, struct stored_table table
     void *copy = count ? xmemdup(sampler->resident.items, count * size, count * size) : NULL;
     tables[0] = (struct stored_table){TABLE_RESIDENT, (uint32_t)size, count, copy};
     tracks_tables(&sampler->tracks, &tables[1]);
-    const struct census_record censuses[] = {sampler->census, sampler->largest_census};
-    tables[4] = (struct stored_table){TABLE_OUTSIDE_CENSUS, sizeof *censuses,
-                                      sampler->census.sequence ? COUNT_OF(censuses) : 0,
-                                      xmemdup(censuses, sizeof censuses, sizeof censuses)};
+    const struct breakdown_record breakdownes[] = {sampler->breakdown, sampler->largest_breakdown};
+    tables[4] = (struct stored_table){TABLE_OUTSIDE_BREAKDOWN, sizeof *breakdownes,
+                                      sampler->breakdown.sequence ? COUNT_OF(breakdownes) : 0,
+                                      xmemdup(breakdownes, sizeof breakdownes, sizeof breakdownes)};
 }
 
 static void save(const struct recording *recording) {

@@ -33,12 +33,13 @@ static bool scan_process(pid_t pid, const char *file, struct error *err) {
     if (!is_here)
         return error_set(err, "it is another user's, or in another container or host; take the "
                               "snapshot as its user, where it runs");
-    struct visit visit;
-    struct errand errand = {.kind = ERRAND_SCAN};
-    bool answered = visit_open(&visit, pid, err) && visit_run(&visit, &errand, err);
-    visit_close(&visit);
-    if (!answered || errand.detail == SCAN_DONE) return answered;
-    return error_set(err, "%s", errand.detail < COUNT_OF(outcomes) ? outcomes[errand.detail] : "");
+    struct remote remote;
+    struct remote_request request = {.kind = REMOTE_SCAN};
+    bool answered = remote_open(&remote, pid, err) && remote_run(&remote, &request, err);
+    remote_close(&remote);
+    if (!answered || request.detail == SCAN_DONE) return answered;
+    return error_set(err, "%s",
+                     request.detail < COUNT_OF(outcomes) ? outcomes[request.detail] : "");
 }
 
 static void scan_file(struct series *series, const char *path) {
@@ -150,7 +151,7 @@ static bool take_one(struct series *series, struct error *err) {
 static bool wait_for_turn(const char *run, uint64_t due) {
     struct error ignored;
     for (uint64_t now; (now = clock_now()) < due;)
-        if (!patience_until(due - now < LIVENESS_INTERVAL ? due : now + LIVENESS_INTERVAL) ||
+        if (!wait_until(due - now < LIVENESS_INTERVAL ? due : now + LIVENESS_INTERVAL) ||
             !running_check(run, &ignored))
             return false;
     return true;
@@ -159,7 +160,7 @@ static bool wait_for_turn(const char *run, uint64_t due) {
 bool snapshot_take(const struct snapshot_options *options, struct error *err) {
     struct series series = {.options = options, .names = names_new()};
     names_set_effort(series.names, NAMES_EFFORT_LOCAL);
-    patience_begin();
+    wait_begin();
     uint64_t due = clock_now();
     bool ok = take_one(&series, err);
     for (size_t taken = 1; ok && options->interval_ns && taken != options->count; taken++) {

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { MOST_READINGS = 256 };
+enum { MAX_READINGS = 256 };
 
 /* The one whose neighbours are closest, which keeps the rest evenly spread; never the first, the
  * last or `kept`. Each of the records starts with its time. */

@@ -3,7 +3,7 @@
 #include "format/timeline.h"
 #include "launch/monitor/thinning.h"
 
-enum { MOST_PATH_TRACKS = 1024, MOST_HEAPS = 256, RANKS = 2 * 65 };
+enum { MAX_PATH_TRACKS = 1024, MAX_HEAPS = 256, RANKS = 2 * 65 };
 
 /* A path's live bytes, or one of a heap's totals. */
 struct figure_state {
@@ -22,7 +22,7 @@ struct moment {
     int64_t *values;
 };
 
-/* Where a heap's tallies keep their figures, and which of ours take its totals. */
+/* Where a heap's site counters keep their figures, and which of ours take its totals. */
 struct heap {
     bool is_known;
     uint8_t allocated, freed;
@@ -45,8 +45,8 @@ static void find_heaps(struct tracks *tracks, struct image *image, struct heap *
         image_table(image, TABLE_METRICS, sizeof *metrics, &count);
     for (size_t i = 0; i < count; i++) {
         const struct metric_record *metric = &metrics[i];
-        if (!metric->name || metric->kind != METRIC_AT_PEAK || metric->group >= MOST_HEAPS ||
-            metric->plus_column >= TALLY_COLUMNS || metric->minus_column >= TALLY_COLUMNS)
+        if (!metric->name || metric->kind != METRIC_AT_PEAK || metric->group >= MAX_HEAPS ||
+            metric->plus_column >= SITE_COLUMNS || metric->minus_column >= SITE_COLUMNS)
             continue;
         struct heap *heap = &heaps[metric->group];
         if (metric->unit != UNIT_BYTES) continue;
@@ -63,8 +63,8 @@ static void add_to(struct tracks *tracks, uint32_t figure, uint64_t amount) {
     *value = (int64_t)((uint64_t)*value + amount);
 }
 
-static void add_tally(struct tracks *tracks, const struct heap *heap,
-                      const struct site_record *site, uint32_t *figure, const uint64_t *words) {
+static void add_counters(struct tracks *tracks, const struct heap *heap,
+                         const struct site_record *site, uint32_t *figure, const uint64_t *words) {
     add_to(tracks, heap->bytes_figure, words[heap->allocated]);
     uint64_t live = words[heap->allocated] - words[heap->freed];
     if (!live) return; /* as most are, which so cost no look-up */
@@ -73,25 +73,25 @@ static void add_tally(struct tracks *tracks, const struct heap *heap,
     add_to(tracks, heap->live_figure, live);
 }
 
-static void add_tallies(struct tracks *tracks, struct image *image) {
-    struct heap heaps[MOST_HEAPS] = {0};
+static void add_counter_blocks(struct tracks *tracks, struct image *image) {
+    struct heap heaps[MAX_HEAPS] = {0};
     find_heaps(tracks, image, heaps);
     size_t site_count;
     size_t count;
     const struct site_block_record *sites =
         image_table(image, TABLE_SITES, sizeof *sites, &site_count);
-    const struct tally_block_record *blocks =
-        image_table(image, TABLE_TALLIES, sizeof *blocks, &count);
+    const struct counter_block_record *blocks =
+        image_table(image, TABLE_SITE_COUNTERS, sizeof *blocks, &count);
     while (tracks->of_site.count < site_count * SITES_PER_BLOCK)
         VEC_PUSH(tracks->of_site, IDMAP_NONE);
     for (size_t b = 0; b < count; b++) {
         size_t block = blocks[b].site_block;
         for (size_t i = 0; block && block < site_count && i < SITES_PER_BLOCK; i++) {
             const struct site_record *site = &sites[block].sites[i];
-            if (site->group < MOST_HEAPS && heaps[site->group].is_known)
-                add_tally(tracks, &heaps[site->group], site,
-                          &tracks->of_site.items[block * SITES_PER_BLOCK + i],
-                          blocks[b].tallies[i].columns);
+            if (site->group < MAX_HEAPS && heaps[site->group].is_known)
+                add_counters(tracks, &heaps[site->group], site,
+                             &tracks->of_site.items[block * SITES_PER_BLOCK + i],
+                             blocks[b].counters[i].columns);
         }
     }
 }
@@ -163,17 +163,17 @@ static void thin(struct tracks *tracks) {
 
 void tracks_read(struct tracks *tracks, struct image *image, uint64_t time_ns) {
     VEC_EACH(figure, tracks->figures) figure->value = 0;
-    add_tallies(tracks, image);
+    add_counter_blocks(tracks, image);
     VEC_EACH(figure, tracks->figures) {
         /* One thread's free may have been read without another's allocation. */
         if (figure->value < 0) figure->value = 0;
         figure->is_chosen = figure->record.kind != TRACK_PATH;
     }
-    choose(tracks, false, MOST_PATH_TRACKS / 2);
-    choose(tracks, true, MOST_PATH_TRACKS / 2);
+    choose(tracks, false, MAX_PATH_TRACKS / 2);
+    choose(tracks, true, MAX_PATH_TRACKS / 2);
     assign_slots(tracks, time_ns);
     add_moment(tracks, time_ns);
-    if (tracks->moments.count > MOST_READINGS) thin(tracks);
+    if (tracks->moments.count > MAX_READINGS) thin(tracks);
 }
 
 void tracks_tables(const struct tracks *tracks, struct stored_table tables[3]) {

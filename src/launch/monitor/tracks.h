@@ -9,7 +9,7 @@
 
 #define TRACKS_TABLES                                                                    \
     (IMAGE_TABLE(TABLE_GROUPS) | IMAGE_TABLE(TABLE_METRICS) | IMAGE_TABLE(TABLE_SITES) | \
-     IMAGE_TABLE(TABLE_TALLIES))
+     IMAGE_TABLE(TABLE_SITE_COUNTERS))
 
 /* All zeros is empty. */
 struct tracks {

@@ -55,13 +55,13 @@ int child_start(struct child *child, const char *path, char *const *arguments,
     sigprocmask(SIG_BLOCK, &relayed, &child->inherited_mask);
     /* Were it ignored, the kernel would discard the child's status. */
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    child->witness = witness_start();
+    child->sentinel = sentinel_start();
 
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
         error_set(err, "cannot start a process: %s; raise `ulimit -u` or `ulimit -n`",
                   strerror(errno));
-        witness_stop(&child->witness);
+        sentinel_stop(&child->sentinel);
         return LAUNCH_FAILED;
     }
     int error = 0;
@@ -80,7 +80,7 @@ int child_start(struct child *child, const char *path, char *const *arguments,
         return 0;
     }
     waitpid(child->pid, NULL, 0);
-    witness_stop(&child->witness);
+    sentinel_stop(&child->sentinel);
     return explain_failure(path, error, err);
 }
 
@@ -95,9 +95,9 @@ static void suffer(int number) {
 
 /* A shell's job control watches us, so we stop when the child has. */
 static void stop_alike(struct child *child, int number) {
-    witness_wake_us_with(&child->witness, child->pid);
+    sentinel_wake_us_with(&child->sentinel, child->pid);
     suffer(number);
-    witness_rest(&child->witness);
+    sentinel_rest(&child->sentinel);
 
     /* If we were continued alone, pass that on. */
     sigset_t set = only(SIGCONT);
@@ -128,7 +128,7 @@ static bool is_our_own(const siginfo_t *info) {
 
 static void relay(struct child *child, const siginfo_t *info) {
     if (is_our_own(info)) return;
-    if (witness_saw(&child->witness, info->si_signo)) {
+    if (sentinel_saw(&child->sentinel, info->si_signo)) {
         /* The group had it. A child that has left would, in our place, have been leading it. */
         if (getpgid(child->pid) == getpgrp() || getpgrp() != getpid()) return;
     }
@@ -155,7 +155,7 @@ bool child_wait(struct child *child, uint64_t deadline_ns) {
 }
 
 void child_release(struct child *child) {
-    witness_stop(&child->witness);
+    sentinel_stop(&child->sentinel);
     static const int keyboard[] = {SIGINT, SIGQUIT, SIGTSTP};
     for (size_t i = 0; i < sizeof keyboard / sizeof *keyboard; i++) {
         sigset_t set = only(keyboard[i]);

@@ -14,7 +14,7 @@ struct child {
     uint64_t end_ns;        /* by clock_now */
     uint64_t resident_peak; /* bytes: the largest of it and the descendants that it waited for */
     sigset_t inherited_mask;
-    struct witness witness;
+    struct sentinel sentinel;
 };
 
 /* Returns 0 or a LAUNCH_ status. From here on our signals are blocked, also in new threads. */

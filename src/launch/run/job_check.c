@@ -92,7 +92,7 @@ void job_check_begin(const struct launch_check *check, const struct rank *rank) 
     if (!is_first && rank->place.size) return;
     int lock = open_entry(rank, LOCK, 0);
     struct wait wait = {clock_now(), WAIT_FOR_END};
-    while (!try_lock(lock) && patience_keep_waiting(wait)) {
+    while (!try_lock(lock) && wait_continues(wait)) {
     }
     if (count_covered(rank) ? !rank->place.size && !open_mark(rank, FAILED, 0) : is_first)
         check->reset(check->context, true);
@@ -112,7 +112,7 @@ static bool holds_number(const char *text, uint32_t number) {
 static bool has_directory_to_itself(const struct rank *rank, uint64_t since_ns) {
     struct wait wait = {since_ns, WAIT_FOR_START};
     while (count_ranks(rank).started == 1)
-        if (!patience_keep_waiting(wait)) return true;
+        if (!wait_continues(wait)) return true;
     return false;
 }
 
@@ -155,7 +155,7 @@ static void check_ended_ranks(const struct launch_check *check, const struct ran
     struct wait wait = {clock_now(), is_over(rank, ranks) ? WAIT_FOR_TURN : WAIT_FOR_END};
     bool has_turn = false;
     while (count_covered(rank) < ranks.ended && !(has_turn = try_lock(lock)) &&
-           patience_keep_waiting(wait)) {
+           wait_continues(wait)) {
     }
     bool is_due = count_covered(rank) < ranks.ended && (has_turn || is_over(rank, ranks));
     while (is_due) {
@@ -177,7 +177,7 @@ static void wait_for_others(const struct rank *rank) {
         if (rank->place.size && covered >= rank->place.size) return;
         bool all_have_started = clock_now() - wait.start_ns > WAIT_FOR_START;
         if (all_have_started && covered >= count_ranks(rank).started) return;
-    } while (!patience_is_told_to_stop() && patience_keep_waiting(wait));
+    } while (!wait_is_told_to_stop() && wait_continues(wait));
 }
 
 void job_check_end(const struct launch_check *check, const struct rank *rank,

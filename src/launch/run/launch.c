@@ -104,8 +104,8 @@ static void watch(struct run *run) {
 /* A script that ends with `kill $server` does not wait, and a process that runs passes no check. */
 static void await_signalled(struct recordings *recordings, bool is_checked) {
     struct wait wait = {clock_now(), is_checked ? TIME_TO_SHUT_DOWN : TIME_TO_DIE};
-    while (recordings_have_signalled(recordings) && patience_keep_waiting(wait)) {
-        if (patience_is_told_to_stop()) wait.limit_ns = TIME_TO_DIE;
+    while (recordings_have_signalled(recordings) && wait_continues(wait)) {
+        if (wait_is_told_to_stop()) wait.limit_ns = TIME_TO_DIE;
         recordings_finish(recordings);
     }
     /* One may have made its file, or ended, since the last look. */
@@ -185,7 +185,7 @@ static void print_report(const struct run *run, const struct launch_options *opt
                                      .run = of_job ? NULL : run->output.run,
                                      .names = run->resolver.names,
                                      .quiet = quiet || defers,
-                                     .gathering = run->recordings.gathering,
+                                     .incremental = run->recordings.incremental,
                                      .rules = options->check ? options->check->rules : NULL});
     if (quiet || !defers || rank->place.rank) return;
     char *shown = text_quoted(run->output.shown);
@@ -241,7 +241,7 @@ static int start(struct run *run, const struct launch_options *options, environm
     run->resolver.names = names;
     run->recordings =
         (struct recordings){.output = &run->output, .child = &run->child, .names = names};
-    if (!options->quiet && !run->rank.folder) run->recordings.gathering = gathering_new(names);
+    if (!options->quiet && !run->rank.folder) run->recordings.incremental = incremental_new(names);
     status = child_start(&run->child, run->program.path, options->command, variables->items, err);
     run->start_ns = clock_now();
     return status ? withdraw(run, status) : 0;

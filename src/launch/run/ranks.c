@@ -12,7 +12,7 @@
 #include "launch/clock.h"
 #include "store/directory.h"
 
-enum { LOCK_TRIES = 500, LOCK_STEP_US = 10000, MOST_ANCESTORS = 64, MOST_FILES_TO_REPORT = 256 };
+enum { LOCK_TRIES = 500, LOCK_STEP_US = 10000, MAX_ANCESTORS = 64, MAX_FILES_TO_REPORT = 256 };
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -46,7 +46,7 @@ static char *find_in_proc(pid_t pid, const char *name, int separator, const char
 static pid_t common_parent(const struct job_place *place) {
     char *prefix = concat(place->rank_variable, "=", NULL);
     pid_t pid = getppid();
-    for (int i = 0; i < MOST_ANCESTORS; i++) {
+    for (int i = 0; i < MAX_ANCESTORS; i++) {
         char *rank = find_in_proc(pid, "environ", '\0', prefix);
         char *parent =
             job_number(rank) == place->rank ? find_in_proc(pid, "status", '\n', "PPid:") : NULL;
@@ -216,7 +216,7 @@ static void want_hosts_names(struct rank *rank, const struct output *output,
     }
     /* Two ranks that end together can each find itself the last. */
     char *reported = concat(rank->folder, "/reported", NULL);
-    rank->ends_job = here == files->profiles.count && here <= MOST_FILES_TO_REPORT &&
+    rank->ends_job = here == files->profiles.count && here <= MAX_FILES_TO_REPORT &&
                      runs.texts.count >= rank->place.size && mkdir(reported, 0700) == 0;
     free(reported);
     interned_free(&runs);

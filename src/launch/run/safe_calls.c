@@ -18,7 +18,7 @@ static void try_calls(void *chosen) {
 
 static bool survives(unsigned chosen) {
     struct error ignored;
-    return trial_run(try_calls, &chosen, sizeof chosen, &ignored) == TRIAL_ANSWERED;
+    return subprocess_run(try_calls, &chosen, sizeof chosen, &ignored) == SUBPROCESS_ANSWERED;
 }
 
 static unsigned find_safe_calls(void) {

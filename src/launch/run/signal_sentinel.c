@@ -40,8 +40,8 @@ static bool take_signal(int signal) {
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, signal);
-    struct timespec patience = clock_timespec(LATE_SIGNAL_MS * MILLISECOND);
-    return sigtimedwait(&wanted, NULL, &patience) == signal;
+    struct timespec timeout = clock_timespec(LATE_SIGNAL_MS * MILLISECOND);
+    return sigtimedwait(&wanted, NULL, &timeout) == signal;
 }
 
 static _Noreturn void serve(int socket, pid_t launcher) {
@@ -58,41 +58,41 @@ static _Noreturn void serve(int socket, pid_t launcher) {
     _exit(0);
 }
 
-struct witness witness_start(void) {
+struct sentinel sentinel_start(void) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct witness){-1, -1};
+        return (struct sentinel){-1, -1};
     pid_t launcher = getpid();
-    struct witness witness = {.pid = fork(), .socket = ends[0]};
-    if (witness.pid == 0) {
+    struct sentinel sentinel = {.pid = fork(), .socket = ends[0]};
+    if (sentinel.pid == 0) {
         close(ends[0]);
         serve(ends[1], launcher);
     }
     close(ends[1]);
-    return witness;
+    return sentinel;
 }
 
-void witness_stop(struct witness *witness) {
-    if (witness->socket >= 0) close(witness->socket);
-    if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0) waitpid(witness->pid, NULL, 0);
-    *witness = (struct witness){-1, -1};
+void sentinel_stop(struct sentinel *sentinel) {
+    if (sentinel->socket >= 0) close(sentinel->socket);
+    if (sentinel->pid > 0 && kill(sentinel->pid, SIGKILL) == 0) waitpid(sentinel->pid, NULL, 0);
+    *sentinel = (struct sentinel){-1, -1};
 }
 
-static bool ask(const struct witness *witness, struct request request) {
-    if (witness->pid <= 0) return false;
+static bool ask(const struct sentinel *sentinel, struct request request) {
+    if (sentinel->pid <= 0) return false;
     /* It may have been stopped with its group, and we continued alone. */
-    if (is_stopped(witness->pid)) kill(witness->pid, SIGCONT);
-    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
+    if (is_stopped(sentinel->pid)) kill(sentinel->pid, SIGCONT);
+    return send(sentinel->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
 }
 
-bool witness_saw(struct witness *witness, int signal) {
+bool sentinel_saw(struct sentinel *sentinel, int signal) {
     bool seen = false;
-    return ask(witness, (struct request){.signal = signal}) &&
-           recv(witness->socket, &seen, sizeof seen, 0) == sizeof seen && seen;
+    return ask(sentinel, (struct request){.signal = signal}) &&
+           recv(sentinel->socket, &seen, sizeof seen, 0) == sizeof seen && seen;
 }
 
-void witness_wake_us_with(struct witness *witness, pid_t stopped) {
-    ask(witness, (struct request){.stopped = stopped});
+void sentinel_wake_us_with(struct sentinel *sentinel, pid_t stopped) {
+    ask(sentinel, (struct request){.stopped = stopped});
 }
 
-void witness_rest(struct witness *witness) { ask(witness, (struct request){0}); }
+void sentinel_rest(struct sentinel *sentinel) { ask(sentinel, (struct request){0}); }

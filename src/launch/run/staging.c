@@ -134,14 +134,14 @@ static int move_file(const char *from, const char *to) {
     if (rename(from, to) == 0) return 0;
     int source = open(from, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (source < 0) return errno;
-    char *draft = concat(to, ".XXXXXX", NULL);
-    int target = mkostemp(draft, O_CLOEXEC);
+    char *temporary = concat(to, ".XXXXXX", NULL);
+    int target = mkostemp(temporary, O_CLOEXEC);
     int error = target < 0 ? errno : copy_bytes(source, target, bytes_to_copy(source));
     if (target >= 0 && close(target) != 0 && !error) error = errno;
-    if (!error && rename(draft, to) != 0) error = errno;
-    if (target >= 0) unlink(error ? draft : from);
+    if (!error && rename(temporary, to) != 0) error = errno;
+    if (target >= 0) unlink(error ? temporary : from);
     close(source);
-    free(draft);
+    free(temporary);
     return error;
 }
 

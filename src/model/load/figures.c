@@ -1,4 +1,4 @@
-/* figures.c: an image's metrics, and its tallies added up for each site. */
+/* figures.c: an image's metrics, and its site counters added up for each site. */
 #include <time.h>
 #include <unistd.h>
 
@@ -11,7 +11,7 @@ enum { MAX_METRICS = 4096, MAX_FORMULA_NESTING = 16 };
 
 /* How to read a group's columns out of a tally. */
 struct reader {
-    const struct metric_record *records[TALLY_COLUMNS];
+    const struct metric_record *records[SITE_COLUMNS];
 };
 
 static uint64_t metric_key(const char *heap, const char *name, struct interned *strings) {
@@ -21,10 +21,10 @@ static uint64_t metric_key(const char *heap, const char *name, struct interned *
 
 static bool is_readable(const struct metric_record *record) {
     if (record->kind == METRIC_FORMULA) return true;
-    if (record->column >= TALLY_COLUMNS || record->combine > COMBINE_MIN) return false;
-    if (record->kind == METRIC_STORED) return record->stamp_column < TALLY_COLUMNS;
-    return record->kind == METRIC_AT_PEAK && record->stamp_column < TALLY_COLUMNS &&
-           record->plus_column < TALLY_COLUMNS && record->minus_column < TALLY_COLUMNS;
+    if (record->column >= SITE_COLUMNS || record->combine > COMBINE_MIN) return false;
+    if (record->kind == METRIC_STORED) return record->stamp_column < SITE_COLUMNS;
+    return record->kind == METRIC_AT_PEAK && record->stamp_column < SITE_COLUMNS &&
+           record->plus_column < SITE_COLUMNS && record->minus_column < SITE_COLUMNS;
 }
 
 static const struct metric *add_metric(struct merger *merger, const struct process *process,
@@ -62,7 +62,7 @@ static bool declare(struct merger *merger, struct process *process,
     bool stored = record->kind != METRIC_FORMULA;
     if (record->group >= process->group_count) return false;
     struct group *group = &merger->profile->groups.items[process->first_group + record->group];
-    if (stored && (!group->record.event || group->column_count == TALLY_COLUMNS)) return false;
+    if (stored && (!group->record.event || group->column_count == SITE_COLUMNS)) return false;
     const struct metric *metric = add_metric(merger, process, record, &group->record);
     if (!metric || metric->kind != record->kind ||
         (metric->kind == METRIC_STORED && metric->combine != record->combine))
@@ -139,32 +139,32 @@ static struct sites add_sites(struct merger *merger, struct process *process,
 }
 
 /* Tallies that follow one another in a block, and whose sites do so in one group. */
-struct tally_run {
-    const struct tally *tallies;
+struct counter_run {
+    const struct site_counters *counters;
     size_t count;
     uint32_t first_place;
     uint64_t end_ns;
 };
 
 /* Each loop asks nothing of the metric, as this runs for every figure of every process. */
-static void read_column(const struct tally_run *run, struct metric_record record, uint64_t peak,
+static void read_column(const struct counter_run *run, struct metric_record record, uint64_t peak,
                         uint64_t *words) {
-    const struct tally *tallies = run->tallies;
+    const struct site_counters *counters = run->counters;
     size_t count = run->count;
-    for (size_t i = 0; i < count; i++) words[i] = tallies[i].columns[record.column];
+    for (size_t i = 0; i < count; i++) words[i] = counters[i].columns[record.column];
     for (size_t i = 0; record.kind == METRIC_AT_PEAK && i < count; i++) {
-        const uint64_t *columns = tallies[i].columns;
+        const uint64_t *columns = counters[i].columns;
         uint64_t level = columns[record.plus_column] - columns[record.minus_column];
         words[i] ^= (words[i] ^ level) & -(uint64_t)(columns[record.stamp_column] != peak);
     }
     for (size_t i = 0; record.flags & METRIC_OPEN_ENDED && i < count; i++) {
-        uint64_t stamp = tallies[i].columns[record.stamp_column];
+        uint64_t stamp = counters[i].columns[record.stamp_column];
         if (stamp && stamp < run->end_ns) words[i] += run->end_ns - stamp;
     }
 }
 
 /* Adds each tally's number of samples to `samples`. */
-static void add_run(struct group *group, const struct reader *reader, const struct tally_run *run,
+static void add_run(struct group *group, const struct reader *reader, const struct counter_run *run,
                     uint64_t *samples) {
     size_t count = run->count;
     for (size_t c = 0; c < group->column_count; c++) {
@@ -224,14 +224,14 @@ static uint64_t give_up_on_end(struct process *process) {
     return count ? looks[count - 1].time_ns : 0;
 }
 
-static void add_tallies(struct merger *merger, struct process *process,
-                        const struct reader *readers, const struct stack_shape *shapes) {
+static void add_counter_blocks(struct merger *merger, struct process *process,
+                               const struct reader *readers, const struct stack_shape *shapes) {
     struct sites sites = add_sites(merger, process, shapes);
     uint64_t end_ns = end_of(process);
     if (!end_ns) end_ns = give_up_on_end(process);
     size_t count;
-    const struct tally_block_record *blocks =
-        image_table(process->image, TABLE_TALLIES, sizeof *blocks, &count);
+    const struct counter_block_record *blocks =
+        image_table(process->image, TABLE_SITE_COUNTERS, sizeof *blocks, &count);
     for (size_t b = 0; b < count; b++) {
         size_t site_block = blocks[b].site_block;
         if (site_block && site_block >= sites.block_count)
@@ -244,7 +244,8 @@ static void add_tallies(struct merger *merger, struct process *process,
             uint32_t id = keys[first].group;
             for (end = first + 1; end < SITES_PER_BLOCK && keys[end].group == id;) end++;
             if (places[first] == NO_SITE) continue;
-            struct tally_run run = {&blocks[b].tallies[first], end - first, places[first], end_ns};
+            struct counter_run run = {&blocks[b].counters[first], end - first, places[first],
+                                      end_ns};
             add_run(&merger->profile->groups.items[process->first_group + id], &readers[id], &run,
                     samples + first);
         }
@@ -263,7 +264,7 @@ void merge_figures(struct merger *merger, struct process *process,
     for (size_t i = 0; i < count; i++)
         if (records[i].name && !declare(merger, process, &records[i], readers))
             process_damaged(process, "a metric is malformed, or differs from another process's");
-    if (shapes) add_tallies(merger, process, readers, shapes);
+    if (shapes) add_counter_blocks(merger, process, readers, shapes);
     free(readers);
 }
 

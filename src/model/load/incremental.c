@@ -12,7 +12,7 @@
 #include "model/merge/figures.h"
 #include "model/merge/merged.h"
 
-enum { MOST_NODE_FIELDS = 2 };
+enum { MAX_NODE_FIELDS = 2 };
 
 struct member {
     struct image *image; /* without the tables that were added up */
@@ -21,7 +21,7 @@ struct member {
     uint64_t stats[STAT_COUNT];
 };
 
-struct gathering {
+struct incremental_merge {
     struct merger merger; /* its profile has the call paths, and at most one process */
     bool gave_profile;
     struct pooled_sites sites;
@@ -33,20 +33,20 @@ struct gathering {
 };
 
 /* An image with a table that is in none of these lists is passed over. */
-static const uint32_t summed_tables[] = {TABLE_COUNTERS,   TABLE_MODULE_SYMBOLS, TABLE_FRAMES,
-                                         TABLE_NODES,      TABLE_SITES,          TABLE_TALLIES,
-                                         TABLE_FILE_PIECES};
+static const uint32_t summed_tables[] = {
+    TABLE_COUNTERS, TABLE_MODULE_SYMBOLS, TABLE_FRAMES,     TABLE_NODES,
+    TABLE_SITES,    TABLE_SITE_COUNTERS,  TABLE_FILE_PIECES};
 static const uint32_t pathless_tables[] = {
     TABLE_PROCESS,   TABLE_STRINGS,       TABLE_GROUPS,       TABLE_METRICS,
     TABLE_MODULES,   TABLE_NOTES,         TABLE_SERIES,       TABLE_LOG,
-    TABLE_JIT_NAMES, TABLE_JIT_TEXT,      TABLE_CENSUSES,     TABLE_OUTSIDE_CENSUS,
-    TABLE_RESIDENT,  TABLE_MOMENTS,       TABLE_TRACK_VALUES, TABLE_GAUGES,
+    TABLE_JIT_NAMES, TABLE_JIT_TEXT,      TABLE_BREAKDOWNES,  TABLE_OUTSIDE_BREAKDOWN,
+    TABLE_RESIDENT,  TABLE_MOMENTS,       TABLE_TRACK_VALUES, TABLE_USER_COUNTERS,
     TABLE_SCAN,      TABLE_CARRIED_RULES, TABLE_OLDER_FREES,  TABLE_CHILDREN};
 
 #define AT(record, field) (offsetof(struct record, field) + 1)
 static const struct node_table {
     uint32_t type, record_size;
-    size_t nodes[MOST_NODE_FIELDS]; /* the offsets of node ids, each plus one */
+    size_t nodes[MAX_NODE_FIELDS]; /* the offsets of node ids, each plus one */
 } node_tables[] = {
     {TABLE_THREADS, sizeof(struct thread_record), {AT(thread_record, creator)}},
     {TABLE_TRACKS, sizeof(struct track_record), {AT(track_record, node)}},
@@ -54,30 +54,30 @@ static const struct node_table {
     {TABLE_LOSSES, sizeof(struct loss_record), {AT(loss_record, node), AT(loss_record, owner)}},
 };
 
-struct gathering *gathering_new(struct names *names) {
-    struct gathering *gathering = xcalloc(1, sizeof *gathering);
-    gathering->merger =
+struct incremental_merge *incremental_new(struct names *names) {
+    struct incremental_merge *incremental = xcalloc(1, sizeof *incremental);
+    incremental->merger =
         (struct merger){.profile = profile_new(""), .names = names, .names_later = true};
-    intern(&gathering->pool_keys, "");
-    VEC_PUSH(gathering->pools.pools, (struct pool_record){0});
-    return gathering;
+    intern(&incremental->pool_keys, "");
+    VEC_PUSH(incremental->pools.pools, (struct pool_record){0});
+    return incremental;
 }
 
-void gathering_free(struct gathering *gathering) {
-    if (!gathering) return;
-    VEC_EACH(member, gathering->members) {
+void incremental_free(struct incremental_merge *incremental) {
+    if (!incremental) return;
+    VEC_EACH(member, incremental->members) {
         image_close(member->image);
         VEC_FREE(member->paths);
     }
-    VEC_FREE(gathering->members);
-    if (!gathering->gave_profile) profile_free(gathering->merger.profile);
-    merger_free(&gathering->merger);
-    figures_free(&gathering->sites);
-    merged_free(&gathering->pools);
-    interned_free(&gathering->pool_keys);
-    interned_free(&gathering->files);
-    idmap_free(&gathering->identities);
-    free(gathering);
+    VEC_FREE(incremental->members);
+    if (!incremental->gave_profile) profile_free(incremental->merger.profile);
+    merger_free(&incremental->merger);
+    figures_free(&incremental->sites);
+    merged_free(&incremental->pools);
+    interned_free(&incremental->pool_keys);
+    interned_free(&incremental->files);
+    idmap_free(&incremental->identities);
+    free(incremental);
 }
 
 static bool has_known_tables(const struct image *image) {
@@ -108,7 +108,7 @@ static void renumber_nodes(struct member *member, const struct process *process,
     size_t size = count * table->record_size;
     char *records = xmemdup(original, size, size);
     for (char *record = records; record < records + size; record += table->record_size) {
-        for (size_t i = 0; i < MOST_NODE_FIELDS && table->nodes[i]; i++) {
+        for (size_t i = 0; i < MAX_NODE_FIELDS && table->nodes[i]; i++) {
             uint32_t *node = (uint32_t *)(record + table->nodes[i] - 1);
             *node = VEC_PUSH(member->paths, process_path(process, *node));
         }
@@ -117,17 +117,17 @@ static void renumber_nodes(struct member *member, const struct process *process,
     image_take_table(member->image, table->type, table->record_size, count, records);
 }
 
-static uint32_t find_pool(struct gathering *gathering, const struct process *process) {
-    char *key = figures_pool_key(gathering->merger.profile, process);
-    uint32_t pool = intern(&gathering->pool_keys, key);
+static uint32_t find_pool(struct incremental_merge *incremental, const struct process *process) {
+    char *key = figures_pool_key(incremental->merger.profile, process);
+    uint32_t pool = intern(&incremental->pool_keys, key);
     free(key);
-    if (pool == gathering->pools.pools.count)
-        VEC_PUSH(gathering->pools.pools, (struct pool_record){0, process->declarations.count});
+    if (pool == incremental->pools.pools.count)
+        VEC_PUSH(incremental->pools.pools, (struct pool_record){0, process->declarations.count});
     return pool;
 }
 
-static void add_member(struct gathering *gathering, struct process *process) {
-    struct member member = {.image = process->image, .pool = find_pool(gathering, process)};
+static void add_member(struct incremental_merge *incremental, struct process *process) {
+    struct member member = {.image = process->image, .pool = find_pool(incremental, process)};
     memcpy(member.stats, process->stats, sizeof member.stats);
     VEC_PUSH(member.paths, 0);
     for (size_t i = 0; i < COUNT_OF(summed_tables); i++)
@@ -135,42 +135,43 @@ static void add_member(struct gathering *gathering, struct process *process) {
     for (size_t i = 0; i < COUNT_OF(node_tables); i++)
         renumber_nodes(&member, process, &node_tables[i]);
     struct stored_table totals =
-        figures_add_process(&gathering->sites, member.pool, gathering->merger.profile);
+        figures_add_process(&incremental->sites, member.pool, incremental->merger.profile);
     image_take_table(member.image, totals.type, totals.record_size, totals.count, totals.records);
     process->image = NULL;
-    idmap_add(&gathering->identities, process->identity, VEC_PUSH(gathering->members, member));
-    intern(&gathering->files, process->file);
+    idmap_add(&incremental->identities, process->identity, VEC_PUSH(incremental->members, member));
+    intern(&incremental->files, process->file);
 }
 
-void gathering_add(struct gathering *gathering, struct image *image, const char *file) {
-    struct merger *merger = &gathering->merger;
+void incremental_add(struct incremental_merge *incremental, struct image *image, const char *file) {
+    struct merger *merger = &incremental->merger;
     profile_add_image(merger->profile, image, text_basename(file));
     struct process *process = merger->profile->processes.items;
-    if (can_be_pooled(process) && intern_find(&gathering->files, process->file) == IDMAP_NONE &&
-        idmap_find(&gathering->identities, process->identity) == IDMAP_NONE) {
+    if (can_be_pooled(process) && intern_find(&incremental->files, process->file) == IDMAP_NONE &&
+        idmap_find(&incremental->identities, process->identity) == IDMAP_NONE) {
         merge_process(merger, process);
         merge_formulas(merger);
-        if (!process->damage) add_member(gathering, process);
+        if (!process->damage) add_member(incremental, process);
     }
     merge_forget_processes(merger);
 }
 
-struct profile *gathering_begin_profile(struct gathering *gathering, const char *location,
-                                        char *const *paths, size_t count) {
+struct profile *incremental_begin_profile(struct incremental_merge *incremental,
+                                          const char *location, char *const *paths, size_t count) {
     size_t present = 0;
     for (size_t i = 0; i < count; i++)
-        present += intern_find(&gathering->files, text_basename(paths[i])) != IDMAP_NONE;
-    if (!present || present != gathering->members.count) return NULL;
-    struct profile *profile = gathering->merger.profile;
+        present += intern_find(&incremental->files, text_basename(paths[i])) != IDMAP_NONE;
+    if (!present || present != incremental->members.count) return NULL;
+    struct profile *profile = incremental->merger.profile;
     profile->location = reconcat(profile->location, location, NULL);
-    profile->is_gathered = gathering->gave_profile = true;
+    profile->is_added_early = incremental->gave_profile = true;
     return profile;
 }
 
-bool gathering_add_process(struct gathering *gathering, struct profile *profile, const char *path) {
-    uint32_t index = intern_find(&gathering->files, text_basename(path));
+bool incremental_add_process(struct incremental_merge *incremental, struct profile *profile,
+                             const char *path) {
+    uint32_t index = intern_find(&incremental->files, text_basename(path));
     if (index == IDMAP_NONE) return false;
-    struct member *member = &gathering->members.items[index];
+    struct member *member = &incremental->members.items[index];
     profile_add_image(profile, member->image, path);
     struct process *process = &profile->processes.items[profile->processes.count - 1];
     process->pool = member->pool;
@@ -181,15 +182,15 @@ bool gathering_add_process(struct gathering *gathering, struct profile *profile,
     return true;
 }
 
-void gathering_merge(struct gathering *gathering, struct profile *profile) {
-    uint32_t *named = merge_name_paths(&gathering->merger);
+void incremental_merge(struct incremental_merge *incremental, struct profile *profile) {
+    uint32_t *named = merge_name_paths(&incremental->merger);
     VEC_EACH(process, profile->processes)
         for (size_t i = 0; i < process->node_count; i++)
             process->paths[i] = named[process->paths[i]];
-    merge_all_processes(&gathering->merger);
-    struct merged pooled = gathering->pools;
-    pooled.sites.items = gathering->sites.list.items;
-    pooled.sites.count = gathering->sites.list.count;
-    pools_fill(&gathering->merger, &pooled, named);
+    merge_all_processes(&incremental->merger);
+    struct merged pooled = incremental->pools;
+    pooled.sites.items = incremental->sites.list.items;
+    pooled.sites.count = incremental->sites.list.count;
+    pools_fill(&incremental->merger, &pooled, named);
     free(named);
 }

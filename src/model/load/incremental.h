@@ -6,18 +6,19 @@
 #include "model/profile.h"
 
 /* The names must last, and be told of each image. */
-struct gathering *gathering_new(struct names *names);
-void gathering_free(struct gathering *gathering);
+struct incremental_merge *incremental_new(struct names *names);
+void incremental_free(struct incremental_merge *incremental);
 
 /* Takes the image of an ended process, which is now saved as `file`. One that a report needs whole,
  * such as a rank's or a damaged one, is passed over, and read from its file like any other. */
-void gathering_add(struct gathering *gathering, struct image *image, const char *file);
+void incremental_add(struct incremental_merge *incremental, struct image *image, const char *file);
 
 /* The steps of profile_load. First: an empty profile, or NULL if some gathered file is not among
  * the paths, and so must not count. */
-struct profile *gathering_begin_profile(struct gathering *gathering, const char *location,
-                                        char *const *paths, size_t count);
+struct profile *incremental_begin_profile(struct incremental_merge *incremental,
+                                          const char *location, char *const *paths, size_t count);
 /* In place of profile_add_image. False if the file was not gathered. */
-bool gathering_add_process(struct gathering *gathering, struct profile *profile, const char *path);
+bool incremental_add_process(struct incremental_merge *incremental, struct profile *profile,
+                             const char *path);
 /* In place of profile_merge. */
-void gathering_merge(struct gathering *gathering, struct profile *profile);
+void incremental_merge(struct incremental_merge *incremental, struct profile *profile);

@@ -121,7 +121,7 @@ static void drop_if_copy(struct profile *profile, struct idmap *seen) {
 /* Returns whether that added one process. */
 static bool open_image(struct profile *profile, const char *path, bool alone,
                        const struct load_options *options) {
-    if (profile->is_gathered && gathering_add_process(options->gathering, profile, path))
+    if (profile->is_added_early && incremental_add_process(options->incremental, profile, path))
         return true;
     struct error problem;
     struct image *image = options->outline ? image_open_tables(path, OUTLINE_TABLES, &problem)
@@ -153,8 +153,8 @@ static void open_images(struct profile *profile, const struct directory *files,
 
 /* Reading takes about three times the files' unpacked size, and may have half of the memory. */
 static bool is_too_large(const struct directory *files) {
-    enum { FEWEST_FILES = 32, PART_OF_MEMORY = 6 };
-    if (files->profiles.count < FEWEST_FILES) return false;
+    enum { MIN_FILES = 32, PART_OF_MEMORY = 6 };
+    if (files->profiles.count < MIN_FILES) return false;
     uint64_t size = 0;
     VEC_EACH(path, files->profiles) size += image_file_size(*path);
     return size > os_memory_room() / PART_OF_MEMORY;
@@ -205,8 +205,8 @@ static void name_and_merge(struct profile *profile, const struct directory *file
     struct names *names = given ? given : read_names(profile, files);
     VEC_EACH(process, profile->processes) names_want(names, process->image);
     names_resolve(names);
-    if (profile->is_gathered)
-        gathering_merge(options->gathering, profile);
+    if (profile->is_added_early)
+        incremental_merge(options->incremental, profile);
     else
         profile_merge(profile, names);
     if (!given) names_free(names);
@@ -217,9 +217,9 @@ static struct profile *load(const char *location, const struct load_options *opt
     struct directory files = {0};
     if (!list_files(location, &files, err)) return NULL;
     struct profile *profile = NULL;
-    if (options->gathering)
-        profile = gathering_begin_profile(options->gathering, location, files.profiles.items,
-                                          files.profiles.count);
+    if (options->incremental)
+        profile = incremental_begin_profile(options->incremental, location, files.profiles.items,
+                                            files.profiles.count);
     if (!profile) profile = profile_new(location);
     profile->is_own_run = options->run || options->names;
     open_all(profile, &files, options);

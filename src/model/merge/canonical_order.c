@@ -1,12 +1,12 @@
-/* canonical_order.c: a digest's ids follow the order of its inputs. Here they come to follow
+/* canonical_order.c: an accumulator's ids follow the order of its inputs. Here they come to follow
  * content: each table is sorted once those that it refers to have been. */
 #include "model/merge/accumulator.h"
 
 struct ordering {
-    struct digest *digest;
+    struct accumulator *accumulator;
     const struct profile *profile;
     struct merged *merged;
-    /* From the digest's ids to the file's. */
+    /* From the accumulator's ids to the file's. */
     struct idmap strings; /* by address */
     uint32_t *modules, *functions, *frames, *paths, *pools;
 };
@@ -61,16 +61,16 @@ static int by_text(const void *left, const void *right) {
 
 static void order_strings(struct ordering *ordering) {
     const struct profile *profile = ordering->profile;
-    const struct digest *digest = ordering->digest;
+    const struct accumulator *accumulator = ordering->accumulator;
     char *const *texts = profile->strings.texts.items;
     VEC(const char *) used = {0};
     VEC_EACH(module, profile->modules) VEC_PUSH(used, module->path);
     VEC_EACH(function, profile->functions) VEC_PUSH(used, function->name);
     VEC_EACH(frame, profile->frames) VEC_PUSH(used, frame->file ? frame->file : texts[0]);
     VEC_EACH(linkage, profile->linkages) VEC_PUSH(used, linkage->text ? linkage->text : texts[0]);
-    VEC_EACH(pool, digest->pools) VEC_PUSH(used, texts[pool->key]);
-    VEC_EACH(problem, digest->problems) VEC_PUSH(used, texts[problem->text]);
-    VEC_EACH(member, digest->members) {
+    VEC_EACH(pool, accumulator->pools) VEC_PUSH(used, texts[pool->key]);
+    VEC_EACH(problem, accumulator->problems) VEC_PUSH(used, texts[problem->text]);
+    VEC_EACH(member, accumulator->members) {
         VEC_PUSH(used, texts[member->file]);
         VEC_PUSH(used, texts[member->damage]);
     }
@@ -109,7 +109,7 @@ static void order_frames(struct ordering *ordering) {
                                      string_at(ordering, frame->file), frame->line, frame->inlined,
                                      frame->version, frame->overload, frame->allocators});
     ordering->frames = RENUMBER(merged->frames);
-    VEC_EACH(call, ordering->digest->merger.call_list)
+    VEC_EACH(call, ordering->accumulator->merger.call_list)
         VEC_PUSH(merged->calls,
                  (struct merged_call_record){ordering->frames[*call >> 32], (uint32_t)*call});
     SORT(merged->calls, 2);
@@ -142,24 +142,24 @@ static void order_paths(struct ordering *ordering) {
     free(queue);
 }
 
-/* The large tables move out of the digest, so that there are never two copies of them. */
+/* The large tables move out of the accumulator, so that there are never two copies of them. */
 #define MOVE(to, from) \
     ((to).items = (from).items, (to).count = (to).capacity = (from).count, (from).items = NULL)
 
 static void order_figures(struct ordering *ordering) {
-    struct digest *digest = ordering->digest;
+    struct accumulator *accumulator = ordering->accumulator;
     struct merged *merged = ordering->merged;
-    VEC_EACH(pool, digest->pools)
+    VEC_EACH(pool, accumulator->pools)
         VEC_PUSH(merged->pools,
                  (struct pool_record){string_of(ordering, pool->key), pool->metric_count});
     ordering->pools = RENUMBER(merged->pools);
-    MOVE(merged->sites, digest->sites.list);
+    MOVE(merged->sites, accumulator->sites.list);
     VEC_EACH(site, merged->sites) {
         site->pool = ordering->pools[site->pool];
         site->place = ordering->paths[site->place];
     }
     SORT(merged->sites, 4);
-    MOVE(merged->losses, digest->losses);
+    MOVE(merged->losses, accumulator->losses);
     VEC_EACH(loss, merged->losses) {
         loss->pool = ordering->pools[loss->pool];
         loss->path = ordering->paths[loss->path];
@@ -169,11 +169,11 @@ static void order_figures(struct ordering *ordering) {
 }
 
 static void order_spreads(struct ordering *ordering) {
-    const struct digest *digest = ordering->digest;
-    uint32_t *order = xcalloc(digest->pools.count, sizeof *order);
-    for (uint32_t id = 0; id < digest->pools.count; id++) order[ordering->pools[id]] = id;
-    for (uint32_t id = 1; id < digest->pools.count; id++) {
-        const struct digest_pool *pool = &digest->pools.items[order[id]];
+    const struct accumulator *accumulator = ordering->accumulator;
+    uint32_t *order = xcalloc(accumulator->pools.count, sizeof *order);
+    for (uint32_t id = 0; id < accumulator->pools.count; id++) order[ordering->pools[id]] = id;
+    for (uint32_t id = 1; id < accumulator->pools.count; id++) {
+        const struct accumulator_process_group *pool = &accumulator->pools.items[order[id]];
         for (uint32_t metric = 0; metric < pool->metric_count; metric++) {
             struct spreads *spreads = &pool->spreads[metric];
             VEC_EACH(spread, spreads->list) {
@@ -190,28 +190,28 @@ static void order_spreads(struct ordering *ordering) {
 }
 
 static void order_members(struct ordering *ordering) {
-    struct digest *digest = ordering->digest;
+    struct accumulator *accumulator = ordering->accumulator;
     struct merged *merged = ordering->merged;
-    MOVE(merged->members, digest->members);
+    MOVE(merged->members, accumulator->members);
     SORT(merged->members, 2);
     VEC_EACH(member, merged->members) {
-        member->abstract_offset =
-            bytes_add(&merged->abstracts, digest->abstracts.items + member->abstract_offset,
-                      member->abstract_size);
+        member->summary_offset =
+            bytes_add(&merged->summaries, accumulator->summaries.items + member->summary_offset,
+                      member->summary_size);
         member->pool = ordering->pools[member->pool];
         member->file = string_of(ordering, member->file);
         member->damage = string_of(ordering, member->damage);
     }
-    VEC_EACH(problem, digest->problems) problem->text = string_of(ordering, problem->text);
-    SORT(digest->problems, 2);
-    VEC_EACH(problem, digest->problems)
-        if (problem == digest->problems.items || problem->text != problem[-1].text)
+    VEC_EACH(problem, accumulator->problems) problem->text = string_of(ordering, problem->text);
+    SORT(accumulator->problems, 2);
+    VEC_EACH(problem, accumulator->problems)
+        if (problem == accumulator->problems.items || problem->text != problem[-1].text)
             VEC_PUSH(merged->problems, *problem);
 }
 
-struct merged digest_finish(struct digest *digest) {
+struct merged accumulator_finish(struct accumulator *accumulator) {
     struct merged merged = {0};
-    struct ordering ordering = {digest, digest->merger.profile, .merged = &merged};
+    struct ordering ordering = {accumulator, accumulator->merger.profile, .merged = &merged};
     order_strings(&ordering);
     order_frames(&ordering);
     order_paths(&ordering);
@@ -222,6 +222,6 @@ struct merged digest_finish(struct digest *digest) {
                         ordering.pools};
     for (size_t i = 0; i < COUNT_OF(maps); i++) free(maps[i]);
     idmap_free(&ordering.strings);
-    digest_free(digest);
+    accumulator_free(accumulator);
     return merged;
 }

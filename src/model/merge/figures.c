@@ -93,7 +93,7 @@ static inline void add_site(struct figures_record *restrict pooled,
         return;
     }
 #pragma GCC unroll 8
-    for (size_t c = 0; c < TALLY_COLUMNS; c++) {
+    for (size_t c = 0; c < SITE_COLUMNS; c++) {
         if (c == count) return;
         uint64_t word = group->columns[c].words[site];
         pooled->words[c] += word;
@@ -119,7 +119,7 @@ static void add_group(struct pooled_sites *sites, uint32_t pool, const struct pr
     for (size_t i = 0; totals->items && i < group->sites.count; i++) {
         const struct figures_record *later = &sites->list.items[ids[i + LOOK_AHEAD]];
         __builtin_prefetch(later->words);
-        __builtin_prefetch(&later->words[TALLY_COLUMNS - 1]);
+        __builtin_prefetch(&later->words[SITE_COLUMNS - 1]);
         add_site(&sites->list.items[ids[i]], &totals->items[rows[i]], group, i);
     }
     free(ids);
@@ -137,7 +137,7 @@ struct stored_table figures_add_process(struct pooled_sites *sites, uint32_t poo
 
 void figures_add_record(struct pooled_sites *sites, const struct figures_record *record) {
     uint32_t id = find_site(sites, find_lane(sites, record), record, record->place, record->tag);
-    for (size_t c = 0; c < TALLY_COLUMNS; c++)
+    for (size_t c = 0; c < SITE_COLUMNS; c++)
         join_word(&sites->list.items[id], c, record->words[c]);
 }
 

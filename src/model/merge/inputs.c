@@ -8,32 +8,32 @@
 #include "model/merge/merged.h"
 #include "store/directory.h"
 
-struct roster {
+struct merge_inputs {
     VEC(char *) lines;
     struct interned operands, parents;
     struct stat output;
     bool output_exists, output_is_input;
 };
 
-static void add_line(struct roster *roster, enum roster_kind kind, const char *text) {
-    VEC_PUSH(roster->lines, text_format("%c%s", kind, text));
+static void add_line(struct merge_inputs *inputs, enum input_kind kind, const char *text) {
+    VEC_PUSH(inputs->lines, text_format("%c%s", kind, text));
     struct stat status;
-    roster->output_is_input |= roster->output_exists && stat(text, &status) == 0 &&
-                               status.st_dev == roster->output.st_dev &&
-                               status.st_ino == roster->output.st_ino;
+    inputs->output_is_input |= inputs->output_exists && stat(text, &status) == 0 &&
+                               status.st_dev == inputs->output.st_dev &&
+                               status.st_ino == inputs->output.st_ino;
 }
 
-static void add_directory(struct roster *roster, const char *path) {
+static void add_directory(struct merge_inputs *inputs, const char *path) {
     struct directory listing;
     struct error problem = {0};
     if (directory_list(path, &listing, &problem) && !listing.profiles.count &&
         !listing.elsewhere.count)
         error_set(&problem, "%s holds no profile; name a directory that cairn run recorded into",
                   path);
-    if (problem.text[0]) add_line(roster, ROSTER_LOSS, problem.text);
-    VEC_EACH(file, listing.profiles) add_line(roster, ROSTER_PROFILE, *file);
-    VEC_EACH(file, listing.names) add_line(roster, ROSTER_NAMES, *file);
-    VEC_EACH(text, listing.elsewhere) add_line(roster, ROSTER_LOSS, *text);
+    if (problem.text[0]) add_line(inputs, INPUT_LOSS, problem.text);
+    VEC_EACH(file, listing.profiles) add_line(inputs, INPUT_PROFILE, *file);
+    VEC_EACH(file, listing.names) add_line(inputs, INPUT_NAMES, *file);
+    VEC_EACH(text, listing.elsewhere) add_line(inputs, INPUT_LOSS, *text);
     directory_free(&listing);
 }
 
@@ -43,29 +43,29 @@ static bool is_new(struct interned *seen, const char *text) {
 }
 
 /* One file is read with the names that lie beside it, which a pattern may also have matched. */
-static void add_file(struct roster *roster, const char *path) {
-    if (!text_ends(path, NAMES_SUFFIX)) add_line(roster, ROSTER_PROFILE, path);
+static void add_file(struct merge_inputs *inputs, const char *path) {
+    if (!text_ends(path, NAMES_SUFFIX)) add_line(inputs, INPUT_PROFILE, path);
     char *parent = xstrndup(path, text_basename(path) - path);
     struct directory listing = {0};
     struct error ignored;
-    if (is_new(&roster->parents, parent))
+    if (is_new(&inputs->parents, parent))
         directory_list(*parent ? parent : ".", &listing, &ignored);
-    VEC_EACH(file, listing.names) add_line(roster, ROSTER_NAMES, *file);
+    VEC_EACH(file, listing.names) add_line(inputs, INPUT_NAMES, *file);
     directory_free(&listing);
     free(parent);
 }
 
-static bool add_operand(struct roster *roster, const char *path, struct error *err) {
+static bool add_operand(struct merge_inputs *inputs, const char *path, struct error *err) {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_set(err, "cannot open %s: %s; name a run's directory or a merged file", path,
                          strerror(errno));
     char *identity = text_format("%jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    if (is_new(&roster->operands, identity)) {
-        (S_ISDIR(status.st_mode) ? add_directory : add_file)(roster, path);
+    if (is_new(&inputs->operands, identity)) {
+        (S_ISDIR(status.st_mode) ? add_directory : add_file)(inputs, path);
     } else {
         char *text = text_format("%s was given twice; it is counted once", path);
-        add_line(roster, ROSTER_REPEAT, text);
+        add_line(inputs, INPUT_REPEAT, text);
         free(text);
     }
     free(identity);
@@ -80,13 +80,13 @@ static bool holds_a_recording(const char *path) {
     return recorded;
 }
 
-static bool check_output(const struct roster *roster, const char *path, struct error *err) {
-    if (roster->output_is_input)
+static bool check_output(const struct merge_inputs *inputs, const char *path, struct error *err) {
+    if (inputs->output_is_input)
         return error_set(
             err, "%s is one of the inputs, which are never changed; give -o a new name", path);
-    if (roster->output_exists && !S_ISREG(roster->output.st_mode))
+    if (inputs->output_exists && !S_ISREG(inputs->output.st_mode))
         return error_set(err, "%s exists and is not a plain file; give -o a file's name", path);
-    if (roster->output_exists && holds_a_recording(path))
+    if (inputs->output_exists && holds_a_recording(path))
         return error_set(
             err, "%s is a recorded profile, and is not overwritten; give -o a new name", path);
     char *parent = text_format("%.*s.", (int)(text_basename(path) - path), path);
@@ -101,23 +101,23 @@ static int by_text(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-bool roster_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
-                 struct error *err) {
-    struct roster roster = {0};
-    roster.output_exists = output && stat(output, &roster.output) == 0;
+bool merge_inputs_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
+                       struct error *err) {
+    struct merge_inputs inputs = {0};
+    inputs.output_exists = output && stat(output, &inputs.output) == 0;
     char **sorted = xmemdup(operands, count * sizeof *operands, count * sizeof *operands);
     qsort(sorted, count, sizeof *sorted, by_text);
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) ok = add_operand(&roster, sorted[i], err);
-    ok = ok && (!output || check_output(&roster, output, err));
-    VEC_SORT(roster.lines, by_text);
-    VEC_EACH(line, roster.lines) {
+    for (size_t i = 0; ok && i < count; i++) ok = add_operand(&inputs, sorted[i], err);
+    ok = ok && (!output || check_output(&inputs, output, err));
+    VEC_SORT(inputs.lines, by_text);
+    VEC_EACH(line, inputs.lines) {
         if (ok) bytes_add(lines, *line, strlen(*line) + 1);
         free(*line);
     }
-    VEC_FREE(roster.lines);
-    interned_free(&roster.operands);
-    interned_free(&roster.parents);
+    VEC_FREE(inputs.lines);
+    interned_free(&inputs.operands);
+    interned_free(&inputs.parents);
     free(sorted);
     return ok;
 }
@@ -136,7 +136,7 @@ static int by_precedence(const void *left, const void *right) {
     return order ? order : ORDER(a->claims->file, b->claims->file);
 }
 
-struct overlaps roster_overlaps(const struct claim *claims, size_t count) {
+struct overlaps merge_inputs_overlaps(const struct claim *claims, size_t count) {
     VEC(struct claimant) files = {0};
     for (size_t i = 0; i < count; i++) {
         if (!i || claims[i].file != claims[i - 1].file)

@@ -3,18 +3,13 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-enum roster_kind {
-    ROSTER_PROFILE = 'p',
-    ROSTER_NAMES = 'n',
-    ROSTER_LOSS = 'l',
-    ROSTER_REPEAT = 'r'
-};
+enum input_kind { INPUT_PROFILE = 'p', INPUT_NAMES = 'n', INPUT_LOSS = 'l', INPUT_REPEAT = 'r' };
 
 /* Lists what the operands stand for, in an order that does not depend on theirs, as lines that can
  * be sent: a kind, a path or a message, and a NUL. Refuses an `output` that would harm an input;
  * it is NULL if nothing will be written. */
-bool roster_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
-                 struct error *err);
+bool merge_inputs_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
+                       struct error *err);
 
 /* That a file holds a process. A file's claims are adjacent. */
 struct claim {
@@ -32,4 +27,4 @@ struct overlaps {
     size_t count, capacity;
 };
 /* The result does not depend on the order of the files' claims. Free it with VEC_FREE. */
-struct overlaps roster_overlaps(const struct claim *claims, size_t count);
+struct overlaps merge_inputs_overlaps(const struct claim *claims, size_t count);

@@ -55,8 +55,8 @@ static bool figures_are_sound(const struct merged *merged) {
     uint64_t offset = 0;
     VEC_EACH(member, merged->members) {
         sound &= is_pool(merged, member->pool) && is_string(merged, member->file) &&
-                 is_string(merged, member->damage) && member->abstract_offset == offset;
-        offset += member->abstract_size;
+                 is_string(merged, member->damage) && member->summary_offset == offset;
+        offset += member->summary_size;
     }
     VEC_EACH(site, merged->sites)
         sound &= is_pool(merged, site->pool) && site->place && site->place < paths &&
@@ -66,7 +66,7 @@ static bool figures_are_sound(const struct merged *merged) {
                  spread->metric < merged->pools.items[spread->pool].metric_count;
     VEC_EACH(loss, merged->losses)
         sound &= is_pool(merged, loss->pool) && loss->path < paths && loss->owner < paths;
-    return sound && offset == merged->abstracts.count &&
+    return sound && offset == merged->summaries.count &&
            metrics * KEY_BYTES_PER_METRIC <= merged->strings.count;
 }
 
@@ -77,7 +77,7 @@ bool merged_read(struct merged *merged, struct image *image, const char *name, s
     *merged = (struct merged){.image = image};
     MERGED_TABLES(READ)
     READ(strings, char, TABLE_STRINGS)
-    READ(abstracts, char, TABLE_ABSTRACTS)
+    READ(summaries, char, TABLE_PROCESS_SUMMARIES)
     return (!image_damage(image) && merged->strings.count &&
             !merged->strings.items[merged->strings.count - 1] && names_are_sound(merged) &&
             figures_are_sound(merged)) ||
@@ -88,7 +88,7 @@ bool merged_read(struct merged *merged, struct image *image, const char *name, s
     {table, sizeof(record), merged->field.count, merged->field.items},
 #define ALL_TABLES          \
     MERGED_TABLES(AS_TABLE) \
-    AS_TABLE(strings, char, TABLE_STRINGS) AS_TABLE(abstracts, char, TABLE_ABSTRACTS)
+    AS_TABLE(strings, char, TABLE_STRINGS) AS_TABLE(summaries, char, TABLE_PROCESS_SUMMARIES)
 
 bool merged_write(const struct merged *merged, const char *path, struct error *err) {
     const struct stored_table tables[] = {ALL_TABLES};
@@ -108,7 +108,7 @@ void merged_free(struct merged *merged) {
     } else {
         MERGED_TABLES(FREE)
         free(merged->strings.items);
-        free(merged->abstracts.items);
+        free(merged->summaries.items);
     }
     *merged = (struct merged){0};
 }
@@ -174,8 +174,8 @@ bool merged_add_member(const struct merged *merged, const struct member_record *
                        struct profile *profile) {
     const char *file = merged_string(merged, member->file);
     struct error ignored;
-    struct image *image = image_from_bytes(merged->abstracts.items + member->abstract_offset,
-                                           member->abstract_size, file, &ignored);
+    struct image *image = image_from_bytes(merged->summaries.items + member->summary_offset,
+                                           member->summary_size, file, &ignored);
     size_t sites = 0;
     if (image) image_table(image, TABLE_SITES, sizeof(struct site_block_record), &sites);
     if (!image || image_damage(image) || sites) {

@@ -27,7 +27,7 @@ struct merged {
 #define AS_FIELD(field, record, table) VEC(record) field;
     MERGED_TABLES(AS_FIELD)
 #undef AS_FIELD
-    struct bytes strings, abstracts;
+    struct bytes strings, summaries;
 };
 
 bool image_is_merged(struct image *image);
@@ -52,4 +52,4 @@ bool merged_add_member(const struct merged *merged, const struct member_record *
                        struct profile *profile);
 
 /* What a merged file keeps of one process, as the bytes of a profile file. Frees the totals. */
-struct bytes abstract_make(const struct process *process, struct stored_table totals);
+struct bytes process_summary_make(const struct process *process, struct stored_table totals);

@@ -12,34 +12,34 @@
 #include "store/jit.h"
 #include "store/tables.h"
 
-enum { MOST_STRING_FIELDS = 4, MOST_RESIDENT_POINTS = 64, MOST_ARGUMENT_BYTES = 1 << 16 };
+enum { MAX_STRING_FIELDS = 4, MAX_RESIDENT_POINTS = 64, MAX_ARGUMENT_BYTES = 1 << 16 };
 
-struct abstract {
+struct summary {
     struct image *image;
     struct bytes strings;
     struct idmap string_ids;
     VEC(struct stored_table) tables;
 };
 
-static uint32_t copy_string(struct abstract *abstract, uint32_t id) {
-    uint32_t copy = idmap_find(&abstract->string_ids, id);
+static uint32_t copy_string(struct summary *summary, uint32_t id) {
+    uint32_t copy = idmap_find(&summary->string_ids, id);
     if (copy != IDMAP_NONE) return copy;
-    copy = bytes_add_string(&abstract->strings, image_string(abstract->image, id));
-    return idmap_add(&abstract->string_ids, id, copy);
+    copy = bytes_add_string(&summary->strings, image_string(summary->image, id));
+    return idmap_add(&summary->string_ids, id, copy);
 }
 
 /* These adjust a table's copy in place, and return how many records it then has. */
-static size_t copy_arguments(struct abstract *abstract, void *records, size_t count) {
+static size_t copy_arguments(struct summary *summary, void *records, size_t count) {
     (void)count;
     struct process_record *process = records;
     uint32_t id = process->arguments;
-    size_t start = abstract->strings.count;
+    size_t start = summary->strings.count;
     uint32_t copied = 0;
     for (; id && copied < process->argument_count &&
-           abstract->strings.count - start < MOST_ARGUMENT_BYTES;
+           summary->strings.count - start < MAX_ARGUMENT_BYTES;
          copied++) {
-        const char *word = image_string(abstract->image, id);
-        bytes_add(&abstract->strings, word, strlen(word) + 1);
+        const char *word = image_string(summary->image, id);
+        bytes_add(&summary->strings, word, strlen(word) + 1);
         id += strlen(word) + 1;
     }
     process->arguments = copied ? start : 0;
@@ -47,8 +47,8 @@ static size_t copy_arguments(struct abstract *abstract, void *records, size_t co
     return 1;
 }
 
-static size_t keep_executable(struct abstract *abstract, void *records, size_t count) {
-    (void)abstract;
+static size_t keep_executable(struct summary *summary, void *records, size_t count) {
+    (void)summary;
     struct module_record *modules = records;
     for (size_t i = 1; i < count; i++) {
         if (!(modules[i].flags & MODULE_EXECUTABLE)) continue;
@@ -58,23 +58,23 @@ static size_t keep_executable(struct abstract *abstract, void *records, size_t c
     return 0;
 }
 
-static size_t forget_creators(struct abstract *abstract, void *records, size_t count) {
-    (void)abstract;
+static size_t forget_creators(struct summary *summary, void *records, size_t count) {
+    (void)summary;
     for (size_t i = 0; i < count; i++) ((struct thread_record *)records)[i].creator = 0;
     return count;
 }
 
 /* The names are in the call paths. That one is doubtful is all that is left to say. */
-static size_t keep_doubt(struct abstract *abstract, void *records, size_t count) {
+static size_t keep_doubt(struct summary *summary, void *records, size_t count) {
     (void)count;
     *(struct jit_name_record *)records = (struct jit_name_record){.was_reused = true};
-    return jit_has_reused_addresses(abstract->image);
+    return jit_has_reused_addresses(summary->image);
 }
 
-static size_t thin_resident(struct abstract *abstract, void *records, size_t count) {
-    (void)abstract;
+static size_t thin_resident(struct summary *summary, void *records, size_t count) {
+    (void)summary;
     struct resident_record *points = records;
-    size_t stride = count / MOST_RESIDENT_POINTS + 1;
+    size_t stride = count / MAX_RESIDENT_POINTS + 1;
     for (size_t i = 0; i < count; i++) {
         struct resident_record point = points[i];
         if (point.bytes > point.highest) point.highest = point.bytes;
@@ -90,8 +90,8 @@ static size_t thin_resident(struct abstract *abstract, void *records, size_t cou
 #define AT(record, field) (offsetof(struct record, field) + 1)
 static const struct kept_table {
     uint32_t type, record_size;
-    size_t (*adjust)(struct abstract *abstract, void *records, size_t count);
-    size_t strings[MOST_STRING_FIELDS];
+    size_t (*adjust)(struct summary *summary, void *records, size_t count);
+    size_t strings[MAX_STRING_FIELDS];
 } kept_tables[] = {
     {TABLE_PROCESS,
      sizeof(struct process_record),
@@ -112,12 +112,12 @@ static const struct kept_table {
     {TABLE_LOG, sizeof(struct note_record), NULL, {AT(note_record, text)}},
     {TABLE_SERIES, sizeof(struct series_record), NULL, {0}},
     {TABLE_RESIDENT, sizeof(struct resident_record), thin_resident, {0}},
-    {TABLE_GAUGES,
-     sizeof(struct gauge_record),
+    {TABLE_USER_COUNTERS,
+     sizeof(struct user_counter_record),
      NULL,
-     {AT(gauge_record, name), AT(gauge_record, domain)}},
-    {TABLE_CENSUSES, sizeof(struct census_record), NULL, {0}},
-    {TABLE_OUTSIDE_CENSUS, sizeof(struct census_record), NULL, {0}},
+     {AT(user_counter_record, name), AT(user_counter_record, domain)}},
+    {TABLE_BREAKDOWNES, sizeof(struct breakdown_record), NULL, {0}},
+    {TABLE_OUTSIDE_BREAKDOWN, sizeof(struct breakdown_record), NULL, {0}},
     {TABLE_JIT_NAMES, sizeof(struct jit_name_record), keep_doubt, {0}},
     {TABLE_CHILDREN, sizeof(struct child_record), NULL, {0}},
     {TABLE_SCAN, sizeof(struct scan_record), NULL, {0}},
@@ -128,44 +128,43 @@ static const struct kept_table {
     {TABLE_JOB, sizeof(struct job_record), NULL, {0}},
 };
 
-static void copy_table(struct abstract *abstract, const struct kept_table *kept) {
+static void copy_table(struct summary *summary, const struct kept_table *kept) {
     size_t count;
-    const void *original = image_table(abstract->image, kept->type, kept->record_size, &count);
+    const void *original = image_table(summary->image, kept->type, kept->record_size, &count);
     if (!count) return;
     char *records = xmemdup(original, count * kept->record_size, count * kept->record_size);
-    if (kept->adjust) count = kept->adjust(abstract, records, count);
+    if (kept->adjust) count = kept->adjust(summary, records, count);
     for (size_t i = 0; i < count; i++) {
-        for (size_t n = 0; n < MOST_STRING_FIELDS && kept->strings[n]; n++) {
+        for (size_t n = 0; n < MAX_STRING_FIELDS && kept->strings[n]; n++) {
             uint32_t *id = (uint32_t *)(records + i * kept->record_size + kept->strings[n] - 1);
-            *id = copy_string(abstract, *id);
+            *id = copy_string(summary, *id);
         }
     }
-    VEC_PUSH(abstract->tables,
-             (struct stored_table){kept->type, kept->record_size, count, records});
+    VEC_PUSH(summary->tables, (struct stored_table){kept->type, kept->record_size, count, records});
 }
 
-static void add_statistics(struct abstract *abstract, const struct process *process) {
+static void add_statistics(struct summary *summary, const struct process *process) {
     struct statistic_record *records = xcalloc(STAT_COUNT, sizeof *records);
     size_t count = 0;
     for (size_t i = 0; i < STAT_COUNT; i++)
         if (process->stats[i])
             records[count++] = (struct statistic_record){
-                process->stats[i], bytes_add_string(&abstract->strings, statistics[i].key), 0};
-    VEC_PUSH(abstract->tables,
+                process->stats[i], bytes_add_string(&summary->strings, statistics[i].key), 0};
+    VEC_PUSH(summary->tables,
              (struct stored_table){TABLE_STATISTICS, sizeof *records, count, records});
 }
 
-struct bytes abstract_make(const struct process *process, struct stored_table totals) {
-    struct abstract abstract = {.image = process->image};
-    bytes_add_string(&abstract.strings, "");
-    for (size_t i = 0; i < COUNT_OF(kept_tables); i++) copy_table(&abstract, &kept_tables[i]);
-    VEC_PUSH(abstract.tables, totals);
-    add_statistics(&abstract, process);
-    VEC_PUSH(abstract.tables, (struct stored_table){TABLE_STRINGS, 1, abstract.strings.count,
-                                                    abstract.strings.items});
-    struct bytes packed = tables_pack(abstract.tables.items, abstract.tables.count);
-    VEC_EACH(table, abstract.tables) free((void *)table->records);
-    VEC_FREE(abstract.tables);
-    idmap_free(&abstract.string_ids);
+struct bytes process_summary_make(const struct process *process, struct stored_table totals) {
+    struct summary summary = {.image = process->image};
+    bytes_add_string(&summary.strings, "");
+    for (size_t i = 0; i < COUNT_OF(kept_tables); i++) copy_table(&summary, &kept_tables[i]);
+    VEC_PUSH(summary.tables, totals);
+    add_statistics(&summary, process);
+    VEC_PUSH(summary.tables,
+             (struct stored_table){TABLE_STRINGS, 1, summary.strings.count, summary.strings.items});
+    struct bytes packed = tables_pack(summary.tables.items, summary.tables.count);
+    VEC_EACH(table, summary.tables) free((void *)table->records);
+    VEC_FREE(summary.tables);
+    idmap_free(&summary.string_ids);
     return packed;
 }

@@ -19,9 +19,9 @@ struct reducer {
     VEC(const char *) name_files;
     bool *left_out; /* for each profile */
     struct names *names;
-    struct digest **digests; /* one for each worker */
-    size_t stride;           /* between the digests that are being joined */
-    pthread_mutex_t lock;    /* for `names` until they are frozen, and `claims` */
+    struct accumulator **accumulators; /* one for each worker */
+    size_t stride;                     /* between the accumulators that are being joined */
+    pthread_mutex_t lock;              /* for `names` until they are frozen, and `claims` */
     struct bytes claims;
 };
 
@@ -48,7 +48,7 @@ static struct overlaps find_overlaps(struct reducer *reducer, const char *task, 
     parallel_for(task, own_count(reducer, count), reducer->workers, step, reducer);
     struct bytes all = reducer->team.share(reducer->claims);
     struct overlaps overlaps =
-        roster_overlaps((const struct claim *)all.items, all.count / sizeof(struct claim));
+        merge_inputs_overlaps((const struct claim *)all.items, all.count / sizeof(struct claim));
     VEC_FREE(all);
     VEC_FREE(reducer->claims);
     return overlaps;
@@ -78,7 +78,7 @@ static void load_names(struct reducer *reducer) {
     struct error problem;
     VEC_EACH(path, reducer->name_files)
         if (*path && !names_load(reducer->names, *path, &problem))
-            digest_add_problem(reducer->digests[0], problem.text, false);
+            accumulator_add_problem(reducer->accumulators[0], problem.text, false);
 }
 
 static void claim_members(struct reducer *reducer, struct image *image, uint32_t file) {
@@ -95,7 +95,7 @@ static void claim_members(struct reducer *reducer, struct image *image, uint32_t
 }
 
 /* What is wrong with a file is noted when it is read again. */
-static void survey_profile(void *context, size_t worker, size_t index) {
+static void inspect_profile(void *context, size_t worker, size_t index) {
     (void)worker;
     struct reducer *reducer = context;
     uint32_t file = own_file(reducer, index);
@@ -119,9 +119,9 @@ static void survey_profile(void *context, size_t worker, size_t index) {
     image_close(image);
 }
 
-static void survey(struct reducer *reducer) {
+static void list_inputs(struct reducer *reducer) {
     struct overlaps overlaps =
-        find_overlaps(reducer, "reading profiles", reducer->profiles.count, survey_profile);
+        find_overlaps(reducer, "reading profiles", reducer->profiles.count, inspect_profile);
     VEC_EACH(overlap, overlaps) {
         reducer->left_out[overlap->file] = true;
         if (reducer->team.rank) continue;
@@ -132,7 +132,7 @@ static void survey(struct reducer *reducer) {
                                        "taken apart; merge their inputs instead",
                                        file, kept)
                          : profile_repeat_text(file, kept);
-        digest_add_problem(reducer->digests[0], text, overlap->is_loss);
+        accumulator_add_problem(reducer->accumulators[0], text, overlap->is_loss);
         free(text);
     }
     VEC_FREE(overlaps);
@@ -145,17 +145,17 @@ static void add_profile(void *context, size_t worker, size_t index) {
     struct error problem;
     struct image *image = image_open(reducer->profiles.items[file], &problem);
     if (image)
-        digest_add_image(reducer->digests[worker], image, reducer->profiles.items[file]);
+        accumulator_add_image(reducer->accumulators[worker], image, reducer->profiles.items[file]);
     else
-        digest_add_problem(reducer->digests[worker], problem.text, true);
+        accumulator_add_problem(reducer->accumulators[worker], problem.text, true);
 }
 
 static void join_pair(void *context, size_t worker, size_t index) {
     (void)worker;
     struct reducer *reducer = context;
-    struct digest **pair = &reducer->digests[2 * reducer->stride * index];
-    struct merged other = digest_finish(pair[reducer->stride]);
-    digest_add_merged(*pair, &other);
+    struct accumulator **pair = &reducer->accumulators[2 * reducer->stride * index];
+    struct merged other = accumulator_finish(pair[reducer->stride]);
+    accumulator_add_merged(*pair, &other);
     merged_free(&other);
 }
 
@@ -166,25 +166,25 @@ static void join_workers(struct reducer *reducer) {
     }
 }
 
-static void receive_part(const struct team *team, size_t from, struct digest *digest) {
+static void receive_part(const struct team *team, size_t from, struct accumulator *accumulator) {
     struct bytes bytes = team->receive(from);
     struct error err;
     struct merged part = {0};
     struct image *image = image_from_bytes(bytes.items, bytes.count, "a rank's part", &err);
     if (image && merged_read(&part, image, "a rank's part", &err))
-        digest_add_merged(digest, &part);
+        accumulator_add_merged(accumulator, &part);
     else
-        digest_add_problem(digest, err.text, true);
+        accumulator_add_problem(accumulator, err.text, true);
     merged_free(&part);
     VEC_FREE(bytes);
 }
 
 /* A binomial tree: each member takes in those below it, and hands the sum on towards rank 0. */
-static struct merged join_team(const struct team *team, struct digest *digest) {
+static struct merged join_team(const struct team *team, struct accumulator *accumulator) {
     size_t step = 1;
     for (; step < team->size && !(team->rank & step); step *= 2)
-        if (team->rank + step < team->size) receive_part(team, team->rank + step, digest);
-    struct merged merged = digest_finish(digest);
+        if (team->rank + step < team->size) receive_part(team, team->rank + step, accumulator);
+    struct merged merged = accumulator_finish(accumulator);
     if (!team->rank) return merged;
     struct bytes bytes = merged_pack(&merged);
     team->send(team->rank - step, bytes);
@@ -195,32 +195,33 @@ static struct merged join_team(const struct team *team, struct digest *digest) {
 static void take_lines(struct reducer *reducer, struct bytes lines) {
     for (size_t at = 0; at < lines.count; at += strlen(lines.items + at) + 1) {
         const char *line = lines.items + at;
-        if (*line == ROSTER_PROFILE)
+        if (*line == INPUT_PROFILE)
             VEC_PUSH(reducer->profiles, line + 1);
-        else if (*line == ROSTER_NAMES)
+        else if (*line == INPUT_NAMES)
             VEC_PUSH(reducer->name_files, line + 1);
         else if (!reducer->team.rank)
-            digest_add_problem(reducer->digests[0], line + 1, *line == ROSTER_LOSS);
+            accumulator_add_problem(reducer->accumulators[0], line + 1, *line == INPUT_LOSS);
     }
     reducer->left_out = xcalloc(reducer->profiles.count, sizeof *reducer->left_out);
 }
 
 static struct merged add_up(struct reducer *reducer, struct bytes lines) {
     reducer->names = names_new();
-    reducer->digests = xcalloc(reducer->workers, sizeof(struct digest *));
-    for (size_t i = 0; i < reducer->workers; i++) reducer->digests[i] = digest_new(reducer->names);
+    reducer->accumulators = xcalloc(reducer->workers, sizeof(struct accumulator *));
+    for (size_t i = 0; i < reducer->workers; i++)
+        reducer->accumulators[i] = accumulator_new(reducer->names);
     take_lines(reducer, lines);
     load_names(reducer);
-    survey(reducer);
+    list_inputs(reducer);
     progress_show("looking up names", 0, 0);
     names_resolve(reducer->names);
     names_freeze(reducer->names);
     parallel_for("merging profiles", own_count(reducer, reducer->profiles.count), reducer->workers,
                  add_profile, reducer);
     join_workers(reducer);
-    struct merged merged = join_team(&reducer->team, reducer->digests[0]);
+    struct merged merged = join_team(&reducer->team, reducer->accumulators[0]);
     names_free(reducer->names);
-    free(reducer->digests);
+    free(reducer->accumulators);
     free(reducer->left_out);
     VEC_FREE(reducer->profiles);
     VEC_FREE(reducer->name_files);
@@ -270,8 +271,8 @@ bool reduce(const struct reduction *reduction, struct reduced *result, struct er
     struct bytes own = {0};
     bool leads = !reducer.team.rank;
     /* After a refusal the others get no lines, and so have nothing to do. */
-    bool ok = !leads ||
-              roster_list(reduction->inputs, reduction->input_count, reduction->output, &own, err);
+    bool ok = !leads || merge_inputs_list(reduction->inputs, reduction->input_count,
+                                          reduction->output, &own, err);
     struct bytes lines = reducer.team.share(own);
     struct merged merged = add_up(&reducer, lines);
     ok = ok && (!leads || conclude(&merged, reduction->output, result, err));
@@ -286,7 +287,7 @@ struct image *reduce_in_memory(const char *directory) {
     struct reducer reducer = {ALONE, parallel_cores(), .lock = PTHREAD_MUTEX_INITIALIZER};
     struct bytes lines = {0};
     struct error ignored;
-    roster_list((char *const *)&directory, 1, NULL, &lines, &ignored);
+    merge_inputs_list((char *const *)&directory, 1, NULL, &lines, &ignored);
     struct merged merged = add_up(&reducer, lines);
     struct bytes bytes = merged.members.count ? merged_pack(&merged) : (struct bytes){0};
     merged_free(&merged);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { DEFAULT_PATHS = 10, THREADS_NAMED = 3, MOST_FRAMES = 24, INDENT = 6 };
+enum { DEFAULT_PATHS = 10, THREADS_NAMED = 3, MAX_FRAMES = 24, INDENT = 6 };
 
 struct creator {
     uint32_t path;
@@ -13,10 +13,10 @@ struct creator {
 /* Innermost first. NULL if `folding` leaves no frame. */
 static char *chain_of(const struct profile *profile, const struct folding *folding, uint32_t path) {
     char *chain = NULL;
-    for (size_t shown = 0; path && shown <= MOST_FRAMES; path = path_parent(profile, path)) {
+    for (size_t shown = 0; path && shown <= MAX_FRAMES; path = path_parent(profile, path)) {
         uint32_t frame = profile->paths.nodes.items[path].label;
         if (folding && folding->roles[frame] == ROLE_LIBRARY) continue;
-        char *label = shown++ < MOST_FRAMES ? frame_label(profile, frame) : xstrdup("...");
+        char *label = shown++ < MAX_FRAMES ? frame_label(profile, frame) : xstrdup("...");
         text_append(&chain, "%s%s", chain ? " < " : "", label);
         free(label);
     }

@@ -4,7 +4,7 @@
 #include "model/margin.h"
 #include "report/html/page.h"
 
-enum { FEWEST_NODES = 2000, MOST_ROWS = 600000 };
+enum { MIN_NODES = 2000, MAX_ROWS = 600000 };
 
 /* A row's thread and its tag, which is 0 or a size class plus 1, share one word. */
 enum { TAG_BITS = 6 };
@@ -42,10 +42,10 @@ static size_t nodes_that_fit(const struct page *page, const struct selection *se
         VEC_EACH(site, group->sites)
             rows +=
                 is_selected(selection, site) && (group->pooled || !selection->profile->pools.count);
-    size_t most = page_most_nodes(page);
-    if (page->options->most_nodes || rows <= MOST_ROWS) return most;
-    size_t fitting = selection->profile->paths.nodes.count * MOST_ROWS / rows;
-    return fitting < FEWEST_NODES ? FEWEST_NODES : fitting < most ? fitting : most;
+    size_t most = page_max_nodes(page);
+    if (page->options->max_nodes || rows <= MAX_ROWS) return most;
+    size_t fitting = selection->profile->paths.nodes.count * MAX_ROWS / rows;
+    return fitting < MIN_NODES ? MIN_NODES : fitting < most ? fitting : most;
 }
 
 static void add_tree(struct page *page, struct report *report) {

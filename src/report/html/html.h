@@ -9,7 +9,7 @@ struct html_options {
     const char *metric; /* the one that the page starts with, or NULL */
     const char *view;   /* likewise, by its name in the terminal */
     bool sources;       /* embed the source files */
-    size_t most_nodes;  /* of the call tree, beyond which the smallest are summed; 0: the default */
+    size_t max_nodes;   /* of the call tree, beyond which the smallest are summed; 0: the default */
 };
 
 bool html_report(struct report *report, const struct html_options *options, struct error *err);

@@ -78,7 +78,7 @@ struct page_tree {
 void page_weigh(const struct page_tree *source, const struct sums *own);
 /* Sets `page->nodes`. Keeps the `most` largest nodes, and sums the rest under their parents. */
 void page_write_tree(struct page *page, const struct page_tree *source, size_t most);
-size_t page_most_nodes(const struct page *page);
+size_t page_max_nodes(const struct page *page);
 
 /* Each of these adds its keys to `page->root`, or to the entry of the selection's heap. */
 json_t *page_metric(const struct metric *metric);

@@ -3,7 +3,7 @@
 #include "report/html/page.h"
 #include "symbols/source_version.h"
 
-enum { MOST_BYTES = 16 << 20 };
+enum { MAX_BYTES = 16 << 20 };
 
 /* For each of the page's files. Binaries that were built from different versions leave it none. */
 static uint64_t *find_versions(const struct page *page, const struct profile *profile) {
@@ -21,7 +21,7 @@ void page_add_sources(struct page *page, const struct profile *profile) {
     size_t count = page->files.texts.count;
     for (size_t i = 0; i < count; i++) json_array_append_new(sources, json_null());
     uint64_t *versions = find_versions(page, profile);
-    size_t room = MOST_BYTES;
+    size_t room = MAX_BYTES;
     /* The program's own files come first, in case there is no room for the system's headers. */
     for (int system = 0; system <= 1; system++) {
         for (size_t i = 1; i < count; i++) {

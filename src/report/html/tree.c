@@ -3,11 +3,11 @@
 
 #include "report/html/page.h"
 
-enum { MOST_NODES = 1000000, FOLD_BITS = 2 };
+enum { MAX_NODES = 1000000, FOLD_BITS = 2 };
 #define REMAINDER_KEY (IDMAP_NONE - 1)
 
-size_t page_most_nodes(const struct page *page) {
-    return page->options->most_nodes ? page->options->most_nodes : MOST_NODES;
+size_t page_max_nodes(const struct page *page) {
+    return page->options->max_nodes ? page->options->max_nodes : MAX_NODES;
 }
 
 void page_weigh(const struct page_tree *source, const struct sums *own) {

@@ -4,7 +4,7 @@
 #include "model/notices.h"
 #include "report/summary/summary.h"
 
-enum { LABEL_WIDTH = 9, MOST_NOTICES = 6, MOST_HINTS = 2 };
+enum { LABEL_WIDTH = 9, MAX_NOTICES = 6, MAX_HINTS = 2 };
 
 static const char *const hints[][2] = {
     [NAMES_NO_LINES] = {"has no line numbers", "build it with -g"},
@@ -45,7 +45,7 @@ static void print_hints(struct report *report, const struct metric *metric) {
     }
     int64_t total = sums_total(report->selection, metric);
     struct ranking ranking = sums_rank(by_module);
-    for (size_t i = 0; i < ranking.count && i < MOST_HINTS && ranking.items[i].value > total / 50;
+    for (size_t i = 0; i < ranking.count && i < MAX_HINTS && ranking.items[i].value > total / 50;
          i++) {
         const struct module *module = &profile->modules.items[ranking.items[i].row];
         if (module->quality == NAMES_FULL || module->quality >= COUNT_OF(hints)) continue;
@@ -125,5 +125,5 @@ void quality_section(struct report *report, struct summary *summary) {
     const struct metric *lead = selection_lead_metric(selection, NULL);
     if (lead && lead->additive && (summary->finding_count || !summary->all_clear))
         print_hints(report, lead);
-    summary_notices(report, MOST_NOTICES);
+    summary_notices(report, MAX_NOTICES);
 }

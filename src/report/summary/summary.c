@@ -12,7 +12,7 @@
 #include "report/summary/costs.h"
 #include "report/text/output_buffer.h"
 
-enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, FEWEST_FINDINGS = 1 };
+enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MIN_FINDINGS = 1 };
 
 void summary_free(struct summary *summary) {
     free(summary->totals);
@@ -201,39 +201,39 @@ static const struct {
 
 /* The head and the foot are always shown, so no warning is ever left out. */
 struct layout {
-    struct draft head, foot;
-    struct draft *findings;
+    struct output_buffer head, foot;
+    struct output_buffer *findings;
     size_t finding_count, findings_shown;
-    struct draft sections[COUNT_OF(sections)];
+    struct output_buffer sections[COUNT_OF(sections)];
     bool hidden[COUNT_OF(sections)];
     size_t sections_hidden;
 };
 
-static void draft_report(struct report *report, struct layout *layout) {
+static void buffer_report(struct report *report, struct layout *layout) {
     struct screen *screen = &report->screen;
     struct findings findings = findings_collect(report);
     struct summary summary = {.finding_count = findings.list.count};
-    draft_begin(&layout->head, screen);
+    output_buffer_begin(&layout->head, screen);
     for (size_t i = 0; i < COUNT_OF(openers); i++) openers[i](report, &summary);
     print_verdict(report, &summary);
-    draft_end(&layout->head, screen);
+    output_buffer_end(&layout->head, screen);
     layout->finding_count = layout->findings_shown = findings.list.count;
     layout->findings = xcalloc(findings.list.count + 1, sizeof *layout->findings);
     for (size_t i = 0; i < findings.list.count; i++) {
-        draft_begin(&layout->findings[i], screen);
+        output_buffer_begin(&layout->findings[i], screen);
         findings_print_brief(report, &findings, i);
-        draft_end(&layout->findings[i], screen);
+        output_buffer_end(&layout->findings[i], screen);
     }
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        draft_begin(&layout->sections[i], screen);
+        output_buffer_begin(&layout->sections[i], screen);
         sections[i].print(report, &summary);
-        draft_end(&layout->sections[i], screen);
+        output_buffer_end(&layout->sections[i], screen);
         summary.has_sections |= layout->sections[i].rows > 0;
     }
-    draft_begin(&layout->foot, screen);
+    output_buffer_begin(&layout->foot, screen);
     quality_section(report, &summary);
     print_next_steps(report, &summary);
-    draft_end(&layout->foot, screen);
+    output_buffer_end(&layout->foot, screen);
     findings_free(&findings);
     summary_free(&summary);
 }
@@ -248,7 +248,7 @@ static void fit(struct layout *layout, size_t height) {
     used++; /* the line that tells what was left out */
     size_t shown = 0;
     while (shown < layout->finding_count &&
-           (shown < FEWEST_FINDINGS || used + layout->findings[shown].rows <= height))
+           (shown < MIN_FINDINGS || used + layout->findings[shown].rows <= height))
         used += layout->findings[shown++].rows;
     layout->findings_shown = shown;
     for (enum claim claim = 0; claim < CLAIMS; claim++) {
@@ -280,14 +280,14 @@ static bool print_summary(struct report *report, struct error *err) {
     (void)err;
     struct screen *screen = &report->screen;
     struct layout layout = {0};
-    draft_report(report, &layout);
+    buffer_report(report, &layout);
     if (!report->whole && !report->limit) fit(&layout, screen->height);
-    draft_finish(&layout.head, screen, true);
+    output_buffer_finish(&layout.head, screen, true);
     for (size_t i = 0; i < layout.finding_count; i++)
-        draft_finish(&layout.findings[i], screen, i < layout.findings_shown);
+        output_buffer_finish(&layout.findings[i], screen, i < layout.findings_shown);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
-        draft_finish(&layout.sections[i], screen, !layout.hidden[i]);
-    draft_finish(&layout.foot, screen, true);
+        output_buffer_finish(&layout.sections[i], screen, !layout.hidden[i]);
+    output_buffer_finish(&layout.foot, screen, true);
     print_left_out(screen, &layout);
     free(layout.findings);
     return true;

@@ -3,14 +3,14 @@
 #pragma once
 #include "report/text/screen.h"
 
-struct draft {
+struct output_buffer {
     char *text;
     size_t size, rows;
     FILE *displaced;
 };
 
 /* Between these, what is written to the screen goes into the draft, which must not move. */
-void draft_begin(struct draft *draft, struct screen *screen);
-void draft_end(struct draft *draft, struct screen *screen);
+void output_buffer_begin(struct output_buffer *buffer, struct screen *screen);
+void output_buffer_end(struct output_buffer *buffer, struct screen *screen);
 /* Prints it if it is to be shown, and frees it. */
-void draft_finish(struct draft *draft, struct screen *screen, bool shown);
+void output_buffer_finish(struct output_buffer *buffer, struct screen *screen, bool shown);

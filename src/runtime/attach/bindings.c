@@ -23,14 +23,14 @@ static const struct os_rebinding exported[] = {
 };
 // clang-format on
 
-enum { MOST_BINDINGS = 160 };
+enum { MAX_BINDINGS = 160 };
 
 /* The hooks for one module's functions, and the rebindings that undo them. */
 static struct set {
     os_module module;
     size_t count;
-    struct os_rebinding forward[MOST_BINDINGS], back[MOST_BINDINGS];
-    void *hooks[MOST_BINDINGS];
+    struct os_rebinding forward[MAX_BINDINGS], back[MAX_BINDINGS];
+    void *hooks[MAX_BINDINGS];
 } sets[COUNT_OF(exported)] SPARSE;
 
 static void add(os_module module, struct os_rebinding rebinding) {
@@ -38,7 +38,7 @@ static void add(os_module module, struct os_rebinding rebinding) {
     if (!original) return;
     struct set *set = sets;
     while (set->module && set->module != module) set++;
-    if (set->count == MOST_BINDINGS) return;
+    if (set->count == MAX_BINDINGS) return;
     set->module = module;
     set->hooks[set->count] = rebinding.replacement;
     set->back[set->count] =

@@ -28,48 +28,48 @@ static void release(void *unused) {
     arena_restart_after_fork();
     forget_blocks();
     STORE_RELEASE(attachments_released, attachments_released + 1);
-    gate_code_changed(); /* every thread's pass expires */
+    fast_path_code_changed(); /* every thread's pass expires */
     owner = attached_pid = 0;
 }
 
 static void prepare(void *argument) {
-    struct errand *errand = argument;
-    char *settings[ERRAND_MOST_SETTINGS + 1] = {0};
+    struct remote_request *request = argument;
+    char *settings[ERRAND_MAX_SETTINGS + 1] = {0};
     const char *period = "";
-    char *entry = errand->settings;
-    for (size_t i = 0; *entry && i < ERRAND_MOST_SETTINGS; entry += strlen(entry) + 1) {
+    char *entry = request->settings;
+    for (size_t i = 0; *entry && i < ERRAND_MAX_SETTINGS; entry += strlen(entry) + 1) {
         settings[i++] = entry;
         if (text_value_of(entry, SETTING_EVENTS) && strchr(entry, '@'))
             period = strchr(entry, '@') + 1;
     }
-    errand->answer = ANSWER_MUST_SAMPLE;
+    request->answer = ANSWER_MUST_SAMPLE;
     if (sampling.period && !*period) return;
     heap_source.claim("MEMLEAK", period); /* the registry asks only the first time */
-    owner = errand->owner;
+    owner = request->owner;
     attached_pid = os_process_id();
-    errand->answer = process_prepare_attached(settings) ? ANSWER_DONE : ANSWER_NO_PROFILE;
+    request->answer = process_prepare_attached(settings) ? ANSWER_DONE : ANSWER_NO_PROFILE;
 }
 
 static void stop(void) {
-    gate_open(false); /* first, so that all threads cease to record at one instant */
+    fast_path_open(false); /* first, so that all threads cease to record at one instant */
     /* A call in flight may yet meet a block whose free came too late: that is no fault. */
     counters_move_to(NULL);
     if (process_owns_profile()) process_detach();
     bindings_remove();
 }
 
-static void attach(struct errand *errand) {
-    errand->detail = owner;
-    errand->answer = ANSWER_IN_USE;
+static void attach(struct remote_request *request) {
+    request->detail = owner;
+    request->answer = ANSWER_IN_USE;
     if (attached_pid == os_process_id()) return;
     if (attached_pid) { /* a forked child, whose hooks have never recorded */
         stop();
         run_locked(release, NULL);
     }
-    errand->settings[ERRAND_TEXT_SIZE - 2] = errand->settings[ERRAND_TEXT_SIZE - 1] = '\0';
-    run_locked(prepare, errand);
-    if (errand->answer == ANSWER_DONE && !bindings_install()) errand->answer = ANSWER_CANNOT_HOOK;
-    if (errand->answer != ANSWER_DONE) {
+    request->settings[REMOTE_TEXT_SIZE - 2] = request->settings[REMOTE_TEXT_SIZE - 1] = '\0';
+    run_locked(prepare, request);
+    if (request->answer == ANSWER_DONE && !bindings_install()) request->answer = ANSWER_CANNOT_HOOK;
+    if (request->answer != ANSWER_DONE) {
         stop();
         run_locked(release, NULL);
         return;
@@ -82,33 +82,34 @@ static void attach(struct errand *errand) {
     STORE_RELEASE(fork_page.phase, PHASE_RECORDING);
 }
 
-static void serve_attachment(struct errand *errand) {
-    /* By process, since a child may be forked in the middle of an errand. */
+static void serve_attachment(struct remote_request *request) {
+    /* By process, since a child may be forked in the middle of a remote call. */
     static uint32_t serving_in;
-    errand->answer = ANSWER_BUSY;
+    request->answer = ANSWER_BUSY;
     if (__atomic_exchange_n(&serving_in, os_process_id(), __ATOMIC_ACQ_REL) == os_process_id())
         return;
-    errand->answer = ANSWER_DONE;
+    request->answer = ANSWER_DONE;
     if (!os_runtime_came_late())
-        errand->answer = ANSWER_PRELOADED;
-    else if (errand->kind == ERRAND_ATTACH)
-        attach(errand);
-    else if (errand->kind == ERRAND_STOP)
+        request->answer = ANSWER_PRELOADED;
+    else if (request->kind == REMOTE_ATTACH)
+        attach(request);
+    else if (request->kind == REMOTE_STOP)
         stop();
-    else if (LOAD_ACQUIRE(fork_page.gate) || fork_page.phase == PHASE_RECORDING)
-        errand->answer = ANSWER_STOP_AGAIN;
+    else if (LOAD_ACQUIRE(fork_page.epoch) || fork_page.phase == PHASE_RECORDING)
+        request->answer = ANSWER_STOP_AGAIN;
     else
         run_locked(release, NULL);
     STORE_RELEASE(serving_in, 0);
 }
 
-EXPORTED void cairn_run_errand(struct errand *errand);
-void cairn_run_errand(struct errand *errand) {
+EXPORTED void cairn_remote_call(struct remote_request *request);
+void cairn_remote_call(struct remote_request *request) {
     int saved_errno = errno;
-    if (errand->kind >= ERRAND_ATTACH && errand->kind <= ERRAND_RELEASE) serve_attachment(errand);
-    if (errand->kind == ERRAND_SCAN) {
-        errand->detail = leaks_scan();
-        errand->answer = ANSWER_DONE;
+    if (request->kind >= REMOTE_ATTACH && request->kind <= REMOTE_RELEASE)
+        serve_attachment(request);
+    if (request->kind == REMOTE_SCAN) {
+        request->detail = leaks_scan();
+        request->answer = ANSWER_DONE;
     }
     errno = saved_errno;
 }

@@ -19,8 +19,8 @@ static bool has_remarked;
 bool control_draw(void) {
     double fraction = 1;
     fraction_read(setting(SETTING_PROCESS_FRACTION), &fraction);
-    uint64_t random = os_monotonic_ns() ^ scatter(os_process_id()) ^ os_unix_ns() << 32;
-    for (int round = 0; round < 3; round++) random = scatter(random ^ random >> 31);
+    uint64_t random = os_monotonic_ns() ^ hash_word(os_process_id()) ^ os_unix_ns() << 32;
+    for (int round = 0; round < 3; round++) random = hash_word(random ^ random >> 31);
     control.is_left_out = (double)(random >> 11) / (double)(UINT64_C(1) << 53) >= fraction;
     return !control.is_left_out;
 }
@@ -47,7 +47,7 @@ static void note_pause(void) {
 }
 
 void control_start(bool forked) {
-    control.paused_context = tree_child(CAIRN_ROOT, cairn_synthetic_frame("<paused>"));
+    control.paused_context = call_tree_child(CAIRN_ROOT, cairn_synthetic_frame("<paused>"));
     if (!forked) control.program_has_paused = setting_number(SETTING_START_PAUSED, 0, 0, 1);
     control.is_paused = control.program_has_paused || control.is_left_out;
     control.was_ever_paused |= control.is_paused;

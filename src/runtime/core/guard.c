@@ -7,50 +7,50 @@
 #include "runtime/core/process.h"
 #include "runtime/profile/counters.h"
 
-static uintptr_t generation = PASS_IDLE + 2;
+static uintptr_t generation = GUARD_IDLE + 2;
 
-static void set_gate(void *open) {
-    STORE_RELEASE(fork_page.gate, *(const bool *)open ? generation : 0);
+static void set_epoch(void *open) {
+    STORE_RELEASE(fork_page.epoch, *(const bool *)open ? generation : 0);
 }
 
-void gate_open(bool open) { run_locked(set_gate, &open); }
+void fast_path_open(bool open) { run_locked(set_epoch, &open); }
 
 static void advance_generation(void *unused) {
     (void)unused;
     STORE_RELEASE(generation, generation + 2);
-    if (fork_page.gate) STORE_RELEASE(fork_page.gate, generation);
+    if (fork_page.epoch) STORE_RELEASE(fork_page.epoch, generation);
 }
 
-void gate_code_changed(void) { run_locked(advance_generation, NULL); }
+void fast_path_code_changed(void) { run_locked(advance_generation, NULL); }
 
-void gate_hold_back(void) { advance_generation(NULL); }
+void fast_path_hold_back(void) { advance_generation(NULL); }
 
 static void do_nothing(void *unused) { (void)unused; }
 
-static void wait_if_held_back(const struct lane *lane) {
-    if (lane->generation != LOAD_ACQUIRE(generation) && LOAD_RELAXED(fork_page.lock))
+static void wait_if_held_back(const struct thread_context *tc) {
+    if (tc->generation != LOAD_ACQUIRE(generation) && LOAD_RELAXED(fork_page.lock))
         run_locked(do_nothing, NULL);
 }
 
-static void catch_up(struct lane *lane) {
+static void catch_up(struct thread_context *tc) {
     uintptr_t current = LOAD_ACQUIRE(generation);
-    if (lane->generation != current) lane_forget(lane);
-    lane->generation = current;
+    if (tc->generation != current) thread_context_forget(tc);
+    tc->generation = current;
 }
 
 /* A signal handler that interrupts a hook and jumps out leaves the pass behind. A later call from
  * no deeper on the same stack shows that the hook's frame is gone. */
 static bool was_abandoned(uintptr_t sp) {
     struct thread *thread = this_thread.thread;
-    uintptr_t entered_at = this_thread.pass & ~(uintptr_t)PASS_FLAGS;
-    if (sp < entered_at || this_thread.pass & PASS_OWN_CALLS ||
+    uintptr_t entered_at = this_thread.guard_word & ~(uintptr_t)GUARD_FLAGS;
+    if (sp < entered_at || this_thread.guard_word & GUARD_OWN_CALLS ||
         fork_page.phase != PHASE_RECORDING || !thread)
         return false;
-    const struct stack *stack = &thread->lane.walker.stack;
+    const struct stack *stack = &thread->tc.walker.stack;
     if (!stack_holds(stack, sp) || !stack_holds(stack, entered_at) || os_on_signal_stack())
         return false;
-    thread->lane.generation = 0;
-    if (thread->signal_lane) thread->signal_lane->generation = 0;
+    thread->tc.generation = 0;
+    if (thread->signal_context) thread->signal_context->generation = 0;
     return true;
 }
 
@@ -70,52 +70,53 @@ static void forget_earlier_attachment(void) {
     uint32_t current = LOAD_ACQUIRE(attachments_released);
     if (LIKELY(this_thread.attachment == current)) return;
     this_thread.thread = NULL;
-    this_thread.pass = PASS_IDLE;
+    this_thread.guard_word = GUARD_IDLE;
     this_thread.attachment = current;
 }
 
-struct lane *guard_enter(uintptr_t sp) {
+struct thread_context *guard_enter(uintptr_t sp) {
     forget_earlier_attachment();
-    if (pass_is_inside(this_thread.pass) && !was_abandoned(sp)) return NULL;
-    this_thread.pass = sp | PASS_OWN_CALLS;
+    if (guard_is_inside(this_thread.guard_word) && !was_abandoned(sp)) return NULL;
+    this_thread.guard_word = sp | GUARD_OWN_CALLS;
     SIGNAL_FENCE();
     struct thread *thread = current_thread();
     if (!thread) {
-        this_thread.pass = PASS_IDLE;
+        this_thread.guard_word = GUARD_IDLE;
         return NULL;
     }
-    wait_if_held_back(&thread->lane);
-    catch_up(&thread->lane);
-    thread->lane.pass_on_leaving =
-        thread->logical_depth || this_thread.ignore_depth ? PASS_IDLE : thread->lane.generation;
-    this_thread.pass = sp;
-    return &thread->lane;
+    wait_if_held_back(&thread->tc);
+    catch_up(&thread->tc);
+    thread->tc.guard_on_leaving =
+        thread->logical_depth || this_thread.ignore_depth ? GUARD_IDLE : thread->tc.generation;
+    this_thread.guard_word = sp;
+    return &thread->tc;
 }
 
-struct lane *guard_enter_over(uintptr_t sp) {
+struct thread_context *guard_enter_over(uintptr_t sp) {
     forget_earlier_attachment();
-    uintptr_t pass = this_thread.pass;
+    uintptr_t guard_word = this_thread.guard_word;
     struct thread *thread = this_thread.thread;
     if (LOAD_ACQUIRE(fork_page.phase) != PHASE_RECORDING || !thread ||
-        this_thread.lock_is_exposed || (pass_is_inside(pass) && pass & PASS_SIGNAL_LANE))
+        this_thread.lock_is_exposed ||
+        (guard_is_inside(guard_word) && guard_word & GUARD_SIGNAL_CONTEXT))
         return NULL;
-    this_thread.pass = sp | PASS_SIGNAL_LANE;
+    this_thread.guard_word = sp | GUARD_SIGNAL_CONTEXT;
     SIGNAL_FENCE();
-    struct lane *lane = thread_signal_lane(thread);
-    if (!lane) {
-        this_thread.pass = pass;
+    struct thread_context *tc = thread_signal_context(thread);
+    if (!tc) {
+        this_thread.guard_word = guard_word;
         return NULL;
     }
-    catch_up(lane);
-    lane->pass_on_leaving = pass;
-    return lane;
+    catch_up(tc);
+    tc->guard_on_leaving = guard_word;
+    return tc;
 }
 
-static bool mark_own_calls(struct lane *lane) {
-    if (!lane) return false;
-    this_thread.pass |= PASS_OWN_CALLS;
-    lane->saved_errno = errno;
-    lane->holds_errno = true;
+static bool mark_own_calls(struct thread_context *tc) {
+    if (!tc) return false;
+    this_thread.guard_word |= GUARD_OWN_CALLS;
+    tc->saved_errno = errno;
+    tc->holds_errno = true;
     return true;
 }
 
@@ -129,8 +130,8 @@ bool cairn_enter_signal(void) {
 }
 
 void cairn_leave(void) {
-    struct lane *lane = guard_lane();
-    if (lane->holds_errno) errno = lane->saved_errno;
-    lane->holds_errno = false;
-    guard_leave(lane);
+    struct thread_context *tc = guard_context();
+    if (tc->holds_errno) errno = tc->saved_errno;
+    tc->holds_errno = false;
+    guard_leave(tc);
 }

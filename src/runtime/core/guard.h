@@ -1,46 +1,46 @@
-/* guard.h: how a thread gets into the runtime and out again, at most once on each of its lanes.
- * `sp` is the stack pointer of the program's frame that called the hook. Context: any. */
+/* guard.h: how a thread gets into the runtime and out again, at most once on each of its thread
+ * contexts. `sp` is the stack pointer of the program's frame that called the hook. Context: any. */
 #pragma once
 #include "runtime/core/state.h"
 #include "runtime/core/threads.h"
 
-ALWAYS_INLINE bool guard_has_pass(void) {
-    return LIKELY(this_thread.pass == LOAD_RELAXED(fork_page.gate));
+ALWAYS_INLINE bool guard_allows_fast_path(void) {
+    return LIKELY(this_thread.guard_word == LOAD_RELAXED(fork_page.epoch));
 }
 
-/* Only if guard_has_pass. */
-ALWAYS_INLINE struct lane *guard_enter_with_pass(uintptr_t sp) {
-    this_thread.pass = sp;
+/* Only if guard_allows_fast_path. */
+ALWAYS_INLINE struct thread_context *guard_enter_fast(uintptr_t sp) {
+    this_thread.guard_word = sp;
     SIGNAL_FENCE();
-    return &this_thread.thread->lane;
+    return &this_thread.thread->tc;
 }
 
 /* Starts the process and the thread if need be. NULL if the thread is inside already, or nothing
  * can be recorded. */
-struct lane *guard_enter(uintptr_t sp);
-/* The signal lane, whether or not the thread is inside on its first. */
-struct lane *guard_enter_over(uintptr_t sp);
+struct thread_context *guard_enter(uintptr_t sp);
+/* The signal context, whether or not the thread is inside on its first. */
+struct thread_context *guard_enter_over(uintptr_t sp);
 
 /* For a hook that must also see the calls of a handler that has interrupted cairn. */
-ALWAYS_INLINE struct lane *guard_enter_either(uintptr_t sp) {
-    struct lane *lane = guard_enter(sp);
-    return lane ? lane : guard_enter_over(sp);
+ALWAYS_INLINE struct thread_context *guard_enter_either(uintptr_t sp) {
+    struct thread_context *tc = guard_enter(sp);
+    return tc ? tc : guard_enter_over(sp);
 }
 
-ALWAYS_INLINE void guard_leave(const struct lane *lane) {
+ALWAYS_INLINE void guard_leave(const struct thread_context *tc) {
     SIGNAL_FENCE();
-    this_thread.pass = lane->pass_on_leaving;
+    this_thread.guard_word = tc->guard_on_leaving;
 }
 
-/* The lane on which the calling thread is inside. */
-ALWAYS_INLINE struct lane *guard_lane(void) {
-    return this_thread.pass & PASS_SIGNAL_LANE ? this_thread.thread->signal_lane
-                                               : &this_thread.thread->lane;
+/* The thread context on which the calling thread is inside. */
+ALWAYS_INLINE struct thread_context *guard_context(void) {
+    return this_thread.guard_word & GUARD_SIGNAL_CONTEXT ? this_thread.thread->signal_context
+                                                         : &this_thread.thread->tc;
 }
 
 /* Says whether the inlined source wants threads let onto its fast path. */
-void gate_open(bool open);
+void fast_path_open(bool open);
 /* Makes every thread drop what it has cached about code, before its next event. */
-void gate_code_changed(void);
+void fast_path_code_changed(void);
 /* Under the lock: until it is let go, other threads wait at the start of their next event. */
-void gate_hold_back(void);
+void fast_path_hold_back(void);

@@ -8,8 +8,8 @@
 #include "runtime/text.h"
 #include "runtime/unwind/modules.h"
 
-static const struct cairn_source *plugins[MOST_PLUGINS + 1];
-static bool is_programs_own[MOST_PLUGINS];
+static const struct cairn_source *plugins[MAX_PLUGINS + 1];
+static bool is_programs_own[MAX_PLUGINS];
 
 static void warn(const char *path, const char *why) {
     char buffer[768];
@@ -24,7 +24,7 @@ static void warn(const char *path, const char *why) {
 
 static bool load(const char *path, size_t index) {
     struct os_plugin plugin = {.failure = "there are too many"};
-    if (index < MOST_PLUGINS) plugin = os_load_plugin(path, PLUGIN_SYMBOL);
+    if (index < MAX_PLUGINS) plugin = os_load_plugin(path, PLUGIN_SYMBOL);
     const struct cairn_source *source = plugin.symbol;
     if (!source || source->version != CAIRN_SOURCE_VERSION || !source->claim) {
         warn(path, source ? "it is of another version, or has no claim" : plugin.failure);

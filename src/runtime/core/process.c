@@ -49,7 +49,7 @@ static bool open_profile(bool forked) {
     log_start();
     log_debug(DEBUG_PROCESS, "started by %s, with the events %s", forked ? "fork" : "exec",
               setting(SETTING_EVENTS));
-    if (!tree_start()) return false;
+    if (!call_tree_start()) return false;
     sites_start();
     modules_start();
     walker_start();
@@ -130,11 +130,11 @@ void process_after_fork(void) {
     if (started_pid == os_process_id()) return; /* an earlier handler had an event */
     random_after_fork();
     /* Old kernels do not wipe it. */
-    fork_page.gate = 0;
+    fork_page.epoch = 0;
     fork_page.phase = PHASE_UNSTARTED;
     fork_page.lock = 0;
     /* A handler that forks may have interrupted a hook, even one that is not yet marked inside. */
-    if (!pass_is_inside(this_thread.pass) && registry_is_eager_after_fork()) {
+    if (!guard_is_inside(this_thread.guard_word) && registry_is_eager_after_fork()) {
         if (cairn_enter()) cairn_leave();
     } else {
         storage_cover_after_fork();

@@ -16,7 +16,7 @@ static struct {
 static __thread uint64_t position;
 
 static uint64_t mix(uint64_t value) {
-    for (int round = 0; round < 3; round++) value = scatter(value ^ value >> 31);
+    for (int round = 0; round < 3; round++) value = hash_word(value ^ value >> 31);
     return value ^ value >> 32;
 }
 

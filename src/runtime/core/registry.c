@@ -12,15 +12,15 @@
 #include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
-enum { MOST_EVENTS = 64 };
+enum { MAX_EVENTS = 64 };
 
 static struct event {
     const char *name, *period;
     bool claimed;
-} events[MOST_EVENTS];
+} events[MAX_EVENTS];
 static size_t event_count;
 
-static const struct cairn_source *running[MOST_SOURCES];
+static const struct cairn_source *running[MAX_SOURCES];
 static size_t running_count;
 
 #define TELL_RUNNING(callback, ...)                          \
@@ -39,7 +39,7 @@ static void add_events(const char *list) {
     char *at = arena_allocate_inherited(size);
     if (!at) return;
     memcpy(at, list, size);
-    while (*(at += strspn(at, ", ;")) && event_count < MOST_EVENTS) {
+    while (*(at += strspn(at, ", ;")) && event_count < MAX_EVENTS) {
         char *name = at;
         at += strcspn(at, ", ;");
         if (*at) *at++ = '\0';
@@ -131,7 +131,7 @@ static void start_late(const struct cairn_source *source) {
 }
 
 void registry_adopt(const struct cairn_source *service) {
-    if (running_count >= MOST_SOURCES - 1 || index_of(service) < running_count) return;
+    if (running_count >= MAX_SOURCES - 1 || index_of(service) < running_count) return;
     start_source(service);
     if (this_thread.thread) start_thread_for(running_count - 1);
 }
@@ -147,7 +147,7 @@ static bool takes_own_events(const struct cairn_source *plugin) {
 void registry_start_the_rest(void) {
     static bool has_begun;
     if (LOAD_RELAXED(has_begun) || __atomic_exchange_n(&has_begun, true, __ATOMIC_ACQ_REL)) return;
-    const struct cairn_source *chosen[MOST_PLUGINS + 1] = {0};
+    const struct cairn_source *chosen[MAX_PLUGINS + 1] = {0};
     size_t count = 0;
     for (const struct cairn_source *const *plugin = plugins_load(); *plugin; plugin++)
         if (takes_own_events(*plugin)) chosen[count++] = *plugin;
@@ -202,7 +202,7 @@ void registry_tell_of_pause(bool paused) {
 
 void *registry_thread_data(const struct thread *thread, const struct cairn_source *source) {
     size_t index = index_of(source);
-    return thread && index < MOST_SOURCES ? LOAD_ACQUIRE(thread->source_data[index]) : NULL;
+    return thread && index < MAX_SOURCES ? LOAD_ACQUIRE(thread->source_data[index]) : NULL;
 }
 
 void *cairn_thread_data(const struct cairn_source *source) {

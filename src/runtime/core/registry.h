@@ -4,7 +4,7 @@
 #include "cairn/source.h"
 #include "runtime/compiler.h"
 
-enum { MOST_SOURCES = 48 }; /* built in, their helpers, and MOST_PLUGINS */
+enum { MAX_SOURCES = 48 }; /* built in, their helpers, and MAX_PLUGINS */
 
 /* Defined beside the sources, so that the core names none. Ends with NULL. */
 extern INTERNAL const struct cairn_source *const builtin_sources[];

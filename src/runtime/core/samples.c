@@ -20,7 +20,7 @@ static uintptr_t anchor_of(const struct walker *walker, const struct logical_fra
         if (walker->kept[shared].context > node)
             shared--;
         else
-            node = tree_parent(node);
+            node = call_tree_parent(node);
     }
     return walker->kept[smaller(shared + 1, walker->depth)].state.sp;
 }
@@ -34,52 +34,52 @@ static cairn_context with_logical_frames(const struct walker *walker, const stru
     uintptr_t anchor = anchor_of(walker, logical);
     for (uint32_t i = 1; i <= walker->depth; i++) {
         while (logical < end && walker->kept[i - 1].state.sp <= anchor) {
-            context = tree_child(context, logical++->frame);
+            context = call_tree_child(context, logical++->frame);
             if (logical < end) anchor = anchor_of(walker, logical);
         }
-        context = tree_child(context, walker->kept[i].frame);
+        context = call_tree_child(context, walker->kept[i].frame);
     }
-    while (logical < end) context = tree_child(context, logical++->frame);
+    while (logical < end) context = call_tree_child(context, logical++->frame);
     return context;
 }
 
-static cairn_context finish_path(const struct lane *lane, cairn_context context,
+static cairn_context finish_path(const struct thread_context *tc, cairn_context context,
                                  uint32_t leaf_frame) {
     if (UNLIKELY(this_thread.thread->logical_depth) && context != CAIRN_NO_CONTEXT)
-        context = with_logical_frames(&lane->walker, this_thread.thread);
-    if (leaf_frame) context = tree_child(context, leaf_frame);
+        context = with_logical_frames(&tc->walker, this_thread.thread);
+    if (leaf_frame) context = call_tree_child(context, leaf_frame);
     if (UNLIKELY(context == tree.over_limit)) counter_add(COUNTER_PATHS_OVER_LIMIT, 1);
     return context;
 }
 
-cairn_context sample_path(struct lane *lane, const struct frame_state *caller) {
-    cairn_context path = walk_from_call(&lane->walker, caller);
+cairn_context sample_path(struct thread_context *tc, const struct frame_state *caller) {
+    cairn_context path = walk_from_call(&tc->walker, caller);
     if (UNLIKELY(validation_is_wanted) && path != CAIRN_NO_CONTEXT)
-        validate_walk(&lane->walker, 0, path);
-    return finish_path(lane, path, 0);
+        validate_walk(&tc->walker, 0, path);
+    return finish_path(tc, path, 0);
 }
 
 cairn_context cairn_sample(unsigned skip) {
     if (control_is_paused() || !this_thread.thread) return control.paused_context;
     struct frame_state caller = ARCH_CALLER();
-    cairn_context context = sample_path(guard_lane(), &caller);
+    cairn_context context = sample_path(guard_context(), &caller);
     for (; skip && context != tree.partial && context != tree.over_limit; skip--)
-        context = tree_parent(context);
+        context = call_tree_parent(context);
     return context;
 }
 
 cairn_context cairn_sample_signal(const void *context) {
     if (control_is_paused()) return control.paused_context;
-    struct lane *lane = guard_lane();
+    struct thread_context *tc = guard_context();
     uint32_t leaf_frame = 0;
-    cairn_context path = walk_from_signal(&lane->walker, context, &leaf_frame);
+    cairn_context path = walk_from_signal(&tc->walker, context, &leaf_frame);
     if (UNLIKELY(validation_is_wanted) && path != CAIRN_NO_CONTEXT) {
-        struct registers *interrupted = &lane->walker.registers[0];
+        struct registers *interrupted = &tc->walker.registers[0];
         os_registers_of_signal(context, interrupted);
-        validate_walk(&lane->walker, interrupted->ip,
-                      leaf_frame ? tree_child(path, leaf_frame) : path);
+        validate_walk(&tc->walker, interrupted->ip,
+                      leaf_frame ? call_tree_child(path, leaf_frame) : path);
     }
-    path = finish_path(lane, path, leaf_frame);
+    path = finish_path(tc, path, leaf_frame);
     trace_add(TRACE_SAMPLE, path);
     return path;
 }
@@ -106,7 +106,7 @@ static void save_shares_of_peak(const struct group *group, uint64_t *columns) {
 }
 
 struct addition {
-    struct tallies *tallies;
+    struct site_table *site_table;
     cairn_context context;
     cairn_group group;
     uint32_t tag;
@@ -118,7 +118,8 @@ static void add(void *argument) {
     const struct addition *addition = argument;
     const struct group *group = group_at(addition->group);
     unsigned column = addition->column;
-    site_id site = site_for(addition->tallies, addition->context, addition->group, addition->tag);
+    site_id site =
+        site_for(addition->site_table, addition->context, addition->group, addition->tag);
     if (!site) {
         /* A sample that fills several columns is still only one. */
         if (!group->sample_columns || group->sample_columns >> column & 1)
@@ -127,7 +128,7 @@ static void add(void *argument) {
             group_mark(addition->group, METRIC_INCOMPLETE, true);
         return;
     }
-    uint64_t *columns = tally_of_own_site(addition->tallies, site)->columns;
+    uint64_t *columns = site_counters_own(addition->site_table, site)->columns;
     save_shares_of_peak(group, columns);
     uint64_t flip = group->combine[column] == COMBINE_MIN ? UINT64_MAX : 0;
     if (group->update[column])
@@ -138,29 +139,29 @@ static void add(void *argument) {
         columns[column] = larger(columns[column], addition->value ^ flip);
 }
 
-void sample_add(struct lane *lane, cairn_context context, cairn_group group, uint32_t tag,
+void sample_add(struct thread_context *tc, cairn_context context, cairn_group group, uint32_t tag,
                 unsigned column, uint64_t value) {
-    if (!group || group >= MOST_GROUPS || column >= TALLY_COLUMNS ||
+    if (!group || group >= MAX_GROUPS || column >= SITE_COLUMNS ||
         tag >= group_at(group)->tag_count || context == control.paused_context)
         return;
-    struct addition addition = {&lane->tallies, context, group, tag, column, value};
+    struct addition addition = {&tc->site_table, context, group, tag, column, value};
     if (!group_at(group)->update[column]) {
         add(&addition);
         return;
     }
-    /* Readers cannot call the function to join threads' tallies, so there is only one. */
-    addition.tallies = group_at(group)->shared;
+    /* Readers cannot call the function to join threads' site counters, so there is only one. */
+    addition.site_table = group_at(group)->shared;
     run_locked(add, &addition);
 }
 
 void cairn_add(cairn_context context, cairn_group group, unsigned column, uint64_t value) {
     /* A forked child's `process_start` comes before its thread has any state. */
-    if (this_thread.thread) sample_add(guard_lane(), context, group, 0, column, value);
+    if (this_thread.thread) sample_add(guard_context(), context, group, 0, column, value);
 }
 
 cairn_context cairn_extend(cairn_context context, cairn_frame frame) {
     if (context == control.paused_context) return context;
-    return frame < TREE_FIRST_SITE_KEY ? tree_child(context, frame) : CAIRN_NO_CONTEXT;
+    return frame < CALL_TREE_FIRST_SITE_KEY ? call_tree_child(context, frame) : CAIRN_NO_CONTEXT;
 }
 
 /* Nodes know only their parents, so the path is gathered in pieces, outermost first. */
@@ -170,11 +171,11 @@ cairn_context cairn_graft(cairn_context under, cairn_context path) {
     for (cairn_context copied = CAIRN_ROOT; copied != path;) {
         cairn_context ring[64];
         size_t count = 0;
-        for (cairn_context node = path; node != copied; node = tree_parent(node))
+        for (cairn_context node = path; node != copied; node = call_tree_parent(node))
             ring[count++ % COUNT_OF(ring)] = node;
         for (size_t i = 1; i <= smaller(count, COUNT_OF(ring)); i++) {
             copied = ring[(count - i) % COUNT_OF(ring)];
-            under = tree_child(under, tree_frame(copied));
+            under = call_tree_child(under, call_tree_frame(copied));
         }
     }
     return under;
@@ -185,14 +186,14 @@ static bool push_frame(struct logical_frame logical) {
     struct thread *thread = this_thread.thread;
     if (!thread->logical_frames)
         thread->logical_frames =
-            arena_allocate(MOST_LOGICAL_FRAMES * sizeof *thread->logical_frames);
-    if (!frame || frame >= TREE_FIRST_SITE_KEY || !thread->logical_frames ||
-        thread->logical_depth == MOST_LOGICAL_FRAMES)
+            arena_allocate(MAX_LOGICAL_FRAMES * sizeof *thread->logical_frames);
+    if (!frame || frame >= CALL_TREE_FIRST_SITE_KEY || !thread->logical_frames ||
+        thread->logical_depth == MAX_LOGICAL_FRAMES)
         return false;
     thread->logical_frames[thread->logical_depth] = logical;
     SIGNAL_FENCE();
     thread->logical_depth++;
-    thread->lane.pass_on_leaving = PASS_IDLE; /* the fast path knows only physical frames */
+    thread->tc.guard_on_leaving = GUARD_IDLE; /* the fast path knows only physical frames */
     return true;
 }
 
@@ -200,9 +201,9 @@ bool cairn_push_frame(cairn_frame frame, const void *anchor) {
     return push_frame((struct logical_frame){.anchor = (uintptr_t)anchor, .frame = frame});
 }
 
-bool sample_push_frame_from(struct lane *lane, cairn_frame frame,
+bool sample_push_frame_from(struct thread_context *tc, cairn_frame frame,
                             const struct frame_state *caller) {
-    cairn_context origin = walk_from_call(&lane->walker, caller);
+    cairn_context origin = walk_from_call(&tc->walker, caller);
     return push_frame(
         (struct logical_frame){.anchor = caller->sp,
                                .origin = origin == CAIRN_NO_CONTEXT ? CAIRN_ROOT : origin,

@@ -6,7 +6,7 @@
 #include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
-enum { DEFAULTED_SETTINGS = 6, MOST_ARGUMENT_BYTES = 4096, OWN_ROOM = 16 << 10 };
+enum { DEFAULTED_SETTINGS = 6, MAX_ARGUMENT_BYTES = 4096, OWN_ROOM = 16 << 10 };
 
 static const struct {
     const char *theirs, *ours;
@@ -110,12 +110,10 @@ static bool settle_run(struct text *entry) {
 
 static bool keep_arguments(void) {
     if (arguments) return true;
-    arguments = room_for(MOST_ARGUMENT_BYTES);
+    arguments = room_for(MAX_ARGUMENT_BYTES);
     if (!arguments) return false;
-    for (char *const *word = os_arguments(); *word && arguments_size < MOST_ARGUMENT_BYTES;
-         word++) {
-        struct text text =
-            text_in(arguments + arguments_size, MOST_ARGUMENT_BYTES - arguments_size);
+    for (char *const *word = os_arguments(); *word && arguments_size < MAX_ARGUMENT_BYTES; word++) {
+        struct text text = text_in(arguments + arguments_size, MAX_ARGUMENT_BYTES - arguments_size);
         text_add(&text, *word);
         arguments_size += text.length + 1;
         argument_count++;

@@ -9,7 +9,7 @@
 #include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
-enum { LONGEST_LABEL = 64, MOST_SNAPSHOTS = 1 << 20 };
+enum { LONGEST_LABEL = 64, MAX_SNAPSHOTS = 1 << 20 };
 
 struct job {
     const char *label;
@@ -83,7 +83,7 @@ static void save(void *argument) {
         text_add(&path, SNAPSHOT_SUFFIX);
         if (path.cut) return;
         failure = os_copy_create(&copy, size_of_copy(storage_file()));
-    } while (os_file_name_was_taken(failure) && last_number < MOST_SNAPSHOTS);
+    } while (os_file_name_was_taken(failure) && last_number < MAX_SNAPSHOTS);
     if (failure) return;
     bool is_whole = copy_profile(storage_file(), &copy);
     os_copy_close(&copy, is_whole);
@@ -100,7 +100,7 @@ static bool copy_home(const struct os_file *file, const char *home) {
     struct profile_header header = *(const struct profile_header *)os_file_at(file, 0);
     header.writer = (struct profile_writer){0};
     struct os_copy copy;
-    if (os_copy_create_draft(&copy, home, size_of_copy(file)) != 0) return false;
+    if (os_copy_create_temporary(&copy, home, size_of_copy(file)) != 0) return false;
     bool is_whole = copy_sections(file, &copy) && os_copy_write(&copy, 0, &header, sizeof header);
     return os_copy_replace(&copy, is_whole, home);
 }

@@ -8,7 +8,7 @@ enum phase { PHASE_UNSTARTED, PHASE_RECORDING, PHASE_FAILED };
 struct __attribute__((aligned(ARCH_LARGEST_PAGE))) fork_page {
     /* Odd while an inlined fast path may run, and 0 otherwise. It changes whenever threads must
      * drop what they have cached. */
-    uintptr_t gate;
+    uintptr_t epoch;
     uint32_t phase;
     uint32_t lock __attribute__((aligned(CACHE_LINE)));
 };
@@ -18,15 +18,15 @@ extern INTERNAL struct fork_page fork_page;
  * the fast path: one comparison covers re-entry, fork, pause and unloaded code. Inside, the pass
  * is the stack pointer at which the thread entered, with these flags. */
 enum {
-    PASS_IDLE = 1,        /* equals no gate */
-    PASS_SIGNAL_LANE = 2, /* entered over another entry, or from a handler */
-    PASS_OWN_CALLS = 4,   /* any allocation now is cairn's own */
-    PASS_FLAGS = 7,
+    GUARD_IDLE = 1,           /* equals no gate */
+    GUARD_SIGNAL_CONTEXT = 2, /* entered over another entry, or from a handler */
+    GUARD_OWN_CALLS = 4,      /* any allocation now is cairn's own */
+    GUARD_FLAGS = 7,
 };
 
 /* Kept tiny: it comes out of every thread's stack. */
 struct thread_words {
-    uintptr_t pass;
+    uintptr_t guard_word;
     struct thread *thread;
     bool holds_lock;
     bool lock_is_exposed;  /* a seccomp filter kept it from blocking signals meanwhile */
@@ -36,4 +36,4 @@ struct thread_words {
 extern INTERNAL __thread struct thread_words this_thread;
 extern INTERNAL uint32_t attachments_released;
 
-ALWAYS_INLINE bool pass_is_inside(uintptr_t pass) { return !(pass & 1); }
+ALWAYS_INLINE bool guard_is_inside(uintptr_t guard_word) { return !(guard_word & 1); }

@@ -11,7 +11,7 @@ struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)
     registry_before_thread_create();
     struct thread *thread = thread_reserve();
     if (thread) {
-        thread->creator = sample_path(guard_lane(), caller);
+        thread->creator = sample_path(guard_context(), caller);
         thread->random_stream = random_split();
         thread->routine = routine;
         thread->argument = argument;

@@ -111,15 +111,15 @@ static void assign_record(void *argument) {
     STORE_RELEASE(record->members, 1);
 }
 
-void lane_forget(struct lane *lane) {
-    recall_forget(&lane->recall);
-    walker_forget(&lane->walker);
+void thread_context_forget(struct thread_context *tc) {
+    stack_cache_forget(&tc->stack_cache);
+    walker_forget(&tc->walker);
 }
 
-static void assign_lane(struct lane *lane, const struct thread *thread) {
-    tallies_assign(&lane->tallies, thread->record_id);
-    recall_forget(&lane->recall);
-    walker_move_to_this_thread(&lane->walker);
+static void assign_context(struct thread_context *tc, const struct thread *thread) {
+    site_table_assign(&tc->site_table, thread->record_id);
+    stack_cache_forget(&tc->stack_cache);
+    walker_move_to_this_thread(&tc->walker);
 }
 
 void thread_begin(struct thread *thread) {
@@ -129,9 +129,9 @@ void thread_begin(struct thread *thread) {
     if (thread->random_stream) random_adopt(thread->random_stream);
     run_locked(assign_record, thread);
     counter_add(COUNTER_THREADS, 1);
-    assign_lane(&thread->lane, thread);
-    for (struct lane *lane = thread->signal_lane; lane; lane = lane->deeper)
-        assign_lane(lane, thread);
+    assign_context(&thread->tc, thread);
+    for (struct thread_context *tc = thread->signal_context; tc; tc = tc->deeper)
+        assign_context(tc, thread);
     SIGNAL_FENCE();
     this_thread.thread = thread;
     os_thread_watch_end();
@@ -151,12 +151,12 @@ void thread_finish(struct thread *thread) {
     run_locked(add_spare, thread);
 }
 
-struct lane *thread_signal_lane(struct thread *thread) {
-    if (thread->signal_lane) return thread->signal_lane;
-    struct lane *lane = arena_allocate(sizeof *lane);
-    if (lane) assign_lane(lane, thread);
-    STORE_RELEASE(thread->signal_lane, lane);
-    return lane;
+struct thread_context *thread_signal_context(struct thread *thread) {
+    if (thread->signal_context) return thread->signal_context;
+    struct thread_context *tc = arena_allocate(sizeof *tc);
+    if (tc) assign_context(tc, thread);
+    STORE_RELEASE(thread->signal_context, tc);
+    return tc;
 }
 
 void *thread_scratch(struct thread *thread, size_t size) {

@@ -4,21 +4,22 @@
 #include "runtime/profile/sites.h"
 #include "runtime/unwind/stack_cache.h"
 
-enum { MOST_LOGICAL_FRAMES = 256 };
+enum { MAX_LOGICAL_FRAMES = 256 };
 
-/* All that is written while an event is recorded. A thread has a second lane for signal handlers,
- * which can interrupt the first at any instruction. */
-struct lane {
-    uintptr_t pass_on_leaving;
+/* All that is written while an event is recorded. A thread has a second thread context for signal
+ * handlers, which can interrupt the first at any instruction. */
+struct thread_context {
+    uintptr_t guard_on_leaving;
     uint64_t inline_source[5]; /* belongs to the source whose fast path is inlined */
-    struct tallies tallies;
+    struct site_table site_table;
     uintptr_t generation; /* of the code that the caches describe */
     struct walker walker;
-    struct recall recall;
+    struct stack_cache stack_cache;
     uint64_t inline_source_rest[2]; /* what its fast path does not need, off the first line */
     int saved_errno;                /* by cairn_enter, if `holds_errno` */
     bool holds_errno;
-    struct lane *deeper; /* of a signal lane: stands in for it while a handler has interrupted it */
+    struct thread_context
+        *deeper; /* of a signal context: stands in for it while a handler has interrupted it */
 };
 
 struct logical_frame {
@@ -28,8 +29,8 @@ struct logical_frame {
 };
 
 struct thread {
-    struct lane lane;
-    struct lane *signal_lane;
+    struct thread_context tc;
+    struct thread_context *signal_context;
     struct thread_record *record;
     uint32_t record_id;
     uint32_t id; /* 0 until it runs */
@@ -45,7 +46,7 @@ struct thread {
     cairn_context creator;
     uint64_t random_stream; /* 0 if none was given */
 
-    void *source_data[MOST_SOURCES];
+    void *source_data[MAX_SOURCES];
     void *scratch;
     size_t scratch_size;
     struct thread *next, *next_spare;
@@ -63,8 +64,8 @@ void thread_finish(struct thread *thread);
 /* Every thread's state, alive or not, through `next`. */
 struct thread *threads_first(void);
 
-struct lane *thread_signal_lane(struct thread *thread);
+struct thread_context *thread_signal_context(struct thread *thread);
 /* Memory that lasts until the thread's next call; NULL if there is none. */
 void *thread_scratch(struct thread *thread, size_t size);
-/* Drops all that the lane remembers of code and stacks. */
-void lane_forget(struct lane *lane);
+/* Drops all that the thread context remembers of code and stacks. */
+void thread_context_forget(struct thread_context *tc);

@@ -3,7 +3,7 @@
 #pragma once
 #include "runtime/os/file.h"
 
-#define DRAFT_SUFFIX ".draft"
+#define TEMPORARY_SUFFIX ".draft"
 
 struct os_copy {
     char path[OS_PATH_MAX];
@@ -20,7 +20,7 @@ bool os_copy_write(struct os_copy *copy, uint64_t offset, const void *bytes, siz
 void os_copy_close(struct os_copy *copy, bool keep);
 
 /* The same for a file that is to replace the one at `path`, if `is_whole`. */
-int os_copy_create_draft(struct os_copy *copy, const char *path, uint64_t size);
+int os_copy_create_temporary(struct os_copy *copy, const char *path, uint64_t size);
 bool os_copy_replace(struct os_copy *copy, bool is_whole, const char *path);
 
 /* The bytes that one os_file_append gave, from their offset in the file. */

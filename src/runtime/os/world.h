@@ -38,7 +38,7 @@ enum os_stop_result { OS_STOPPED, OS_STOP_REFUSED, OS_STOP_TIMED_OUT };
 enum os_stop_result os_world_stop(struct os_world *world);
 /* Threads that were stopped while waiting will wait a moment more once they are resumed: long
  * enough for a process to finish its exit. */
-void os_world_linger(struct os_world *world);
+void os_world_park(struct os_world *world);
 /* Does nothing if the threads are not stopped. */
 void os_world_resume(struct os_world *world);
 

@@ -8,7 +8,7 @@ static bool are_ancestors;
 /* A handler forked inside a hook, and this is the child. The parent records that event.
  * The flag comes first: on Windows, the first use of a thread-local variable adds to a counter. */
 static bool repeats_parents_event(void) {
-    return are_ancestors && pass_is_inside(this_thread.pass) && !this_thread.holds_lock;
+    return are_ancestors && guard_is_inside(this_thread.guard_word) && !this_thread.holds_lock;
 }
 
 void counter_add(enum counter counter, uint64_t amount) {

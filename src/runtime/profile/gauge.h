@@ -1,63 +1,64 @@
 /* gauge.h: a quantity that rises and falls, such as the bytes on a heap, with its peak and history.
  *
- * Each thread keeps its recent changes to itself, and publishes them when they reach LEVEL_BATCH
+ * Each thread keeps its recent changes to itself, and publishes them when they reach GAUGE_BATCH
  * or a new peak, so threads rarely write a shared line. With one thread nothing is hidden, and the
- * peak is exact. Tell the level of a rise after the tallies, and of a fall before them: a peak then
- * never counts what the tallies have let go. Context: the lane that owns the share. */
+ * peak is exact. Tell the level of a rise after the site counters, and of a fall before them: a
+ * peak then never counts what the site counters have let go. Context: the thread context that owns
+ * the share. */
 #pragma once
 #include "runtime/profile/metrics.h"
 #include "runtime/profile/series.h"
 
-enum { LEVEL_BATCH = 32 << 10 };
+enum { GAUGE_BATCH = 32 << 10 };
 
-struct __attribute__((aligned(CACHE_LINE))) level {
+struct __attribute__((aligned(CACHE_LINE))) gauge {
     int64_t peak;
     int64_t trigger; /* a higher level is a new peak; with many threads, a little above the last */
     int64_t next_stamp;
     struct group_record *record;
     const char *is_single_threaded;
-    uint32_t sharers;
+    uint32_t thread_count;
     int64_t published __attribute__((aligned(CACHE_LINE)));
     struct series series;
 };
 
 /* One thread's part. All zeros has not taken part yet. */
-struct level_share {
+struct thread_delta {
     int64_t unpublished, batch;
-    enum { SHARE_NEW, SHARE_JOINED, SHARE_LEFT } state;
+    enum { DELTA_NEW, DELTA_JOINED, DELTA_LEFT } state;
 };
 
-void level_start(struct level *level, cairn_group group);
-void level_publish(struct level *level, struct level_share *share);
-void level_reach_peak(struct level *level, struct level_share *share);
+void gauge_start(struct gauge *gauge, cairn_group group);
+void gauge_publish(struct gauge *gauge, struct thread_delta *delta);
+void gauge_reach_peak(struct gauge *gauge, struct thread_delta *delta);
 /* At a thread's end. Whatever it does later is published at once. */
-void level_leave(struct level *level, struct level_share *share);
+void gauge_leave(struct gauge *gauge, struct thread_delta *delta);
 
-ALWAYS_INLINE void level_rise(struct level *level, struct level_share *share, uint64_t amount) {
-    int64_t unpublished = share->unpublished += (int64_t)amount;
-    if (UNLIKELY(unpublished > share->batch))
-        level_publish(level, share);
-    else if (LOAD_RELAXED(level->published) + unpublished > LOAD_RELAXED(level->trigger))
-        level_reach_peak(level, share);
+ALWAYS_INLINE void gauge_rise(struct gauge *gauge, struct thread_delta *delta, uint64_t amount) {
+    int64_t unpublished = delta->unpublished += (int64_t)amount;
+    if (UNLIKELY(unpublished > delta->batch))
+        gauge_publish(gauge, delta);
+    else if (LOAD_RELAXED(gauge->published) + unpublished > LOAD_RELAXED(gauge->trigger))
+        gauge_reach_peak(gauge, delta);
 }
 
 /* The same, but false if that takes a call: a rise by 0 then does the rest. */
-ALWAYS_INLINE bool level_rise_quietly(const struct level *level, struct level_share *share,
+ALWAYS_INLINE bool gauge_rise_quietly(const struct gauge *gauge, struct thread_delta *delta,
                                       uint64_t amount) {
-    int64_t unpublished = share->unpublished += (int64_t)amount;
-    return LIKELY(unpublished <= share->batch) &&
-           LOAD_RELAXED(level->published) + unpublished <= LOAD_RELAXED(level->trigger);
+    int64_t unpublished = delta->unpublished += (int64_t)amount;
+    return LIKELY(unpublished <= delta->batch) &&
+           LOAD_RELAXED(gauge->published) + unpublished <= LOAD_RELAXED(gauge->trigger);
 }
 
-ALWAYS_INLINE void level_fall(struct level *level, struct level_share *share, uint64_t amount) {
-    share->unpublished -= (int64_t)amount;
-    if (UNLIKELY(share->unpublished + share->batch < 0)) level_publish(level, share);
+ALWAYS_INLINE void gauge_fall(struct gauge *gauge, struct thread_delta *delta, uint64_t amount) {
+    delta->unpublished -= (int64_t)amount;
+    if (UNLIKELY(delta->unpublished + delta->batch < 0)) gauge_publish(gauge, delta);
 }
 
 /* The same, or false and nothing done if it is time to publish. */
-ALWAYS_INLINE bool level_fall_quietly(struct level_share *share, uint64_t amount) {
-    int64_t unpublished = share->unpublished - (int64_t)amount;
-    if (UNLIKELY(unpublished + share->batch < 0)) return false;
-    share->unpublished = unpublished;
+ALWAYS_INLINE bool gauge_fall_quietly(struct thread_delta *delta, uint64_t amount) {
+    int64_t unpublished = delta->unpublished - (int64_t)amount;
+    if (UNLIKELY(unpublished + delta->batch < 0)) return false;
+    delta->unpublished = unpublished;
     return true;
 }

@@ -8,7 +8,7 @@
 #include "runtime/profile/storage.h"
 #include "runtime/text.h"
 
-enum { MOST_MESSAGES = 100000, LONGEST_MESSAGE = 256 };
+enum { MAX_MESSAGES = 100000, LONGEST_MESSAGE = 256 };
 
 #define AS_NAME(id, name, summary) name,
 static const char *const class_names[] = {DEBUG_CLASSES(AS_NAME)};
@@ -59,7 +59,7 @@ NOINLINE static void add_message(const char *label, const char *format, va_list 
     }
     uint32_t id = 0;
     struct note_record *record =
-        table_count(&messages) <= MOST_MESSAGES ? table_append(&messages, &id) : NULL;
+        table_count(&messages) <= MAX_MESSAGES ? table_append(&messages, &id) : NULL;
     if (!record) {
         counter_add(COUNTER_MESSAGES_DROPPED, 1);
         return;

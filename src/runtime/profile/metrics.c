@@ -13,19 +13,19 @@ _Static_assert(SAME(CAIRN_BYTES, UNIT_BYTES) && SAME(CAIRN_NANOSECONDS, UNIT_NAN
                    SAME(CAIRN_INCOMPLETE, METRIC_INCOMPLETE) &&
                    SAME(CAIRN_UNKNOWN, METRIC_UNKNOWN) && SAME(CAIRN_HIDDEN, METRIC_HIDDEN) &&
                    SAME(CAIRN_COUNTS_SAMPLES, METRIC_COUNTS_SAMPLES) &&
-                   SAME(CAIRN_GROUP_COLUMNS, TALLY_COLUMNS),
+                   SAME(CAIRN_GROUP_COLUMNS, SITE_COLUMNS),
                "the interface's numbers are the format's");
 
 static struct table group_records = TABLE(TABLE_GROUPS, struct group_record, 4);
 static struct table metric_records = TABLE(TABLE_METRICS, struct metric_record, 16);
-static struct group groups[MOST_GROUPS] SPARSE;
+static struct group groups[MAX_GROUPS] SPARSE;
 
 cairn_group group_declare(const char *event, const char *heap, enum tag_kind tag_kind,
                           uint32_t tag_count) {
     uint32_t id = 0;
     struct group_record *record =
-        table_count(&group_records) < MOST_GROUPS ? table_append(&group_records, &id) : NULL;
-    if (!record || id >= MOST_GROUPS) return 0;
+        table_count(&group_records) < MAX_GROUPS ? table_append(&group_records, &id) : NULL;
+    if (!record || id >= MAX_GROUPS) return 0;
     groups[id] = (struct group){.record = record, .tag_count = tag_count};
     record->heap = storage_string(heap);
     record->tag_kind = tag_kind;
@@ -43,7 +43,7 @@ static bool add_column(struct group *group, const struct cairn_metric *metric, u
     if (metric->flags & CAIRN_COUNTS_SAMPLES) group->sample_columns |= 1U << column;
     if (!metric->update) return true;
     if (!group->shared && !(group->shared = arena_allocate(sizeof *group->shared))) return false;
-    tallies_assign(group->shared, 0);
+    site_table_assign(group->shared, 0);
     group->update[column] = metric->update;
     return true;
 }
@@ -51,8 +51,8 @@ static bool add_column(struct group *group, const struct cairn_metric *metric, u
 bool group_add_metric(cairn_group id, const struct cairn_metric *metric,
                       struct metric_record layout) {
     struct group *group = &groups[id];
-    if (!id || !metric->name || group->metric_count == MOST_GROUP_METRICS ||
-        layout.column >= TALLY_COLUMNS ||
+    if (!id || !metric->name || group->metric_count == MAX_GROUP_METRICS ||
+        layout.column >= SITE_COLUMNS ||
         (!metric->formula && !add_column(group, metric, layout.column)))
         return false;
     uint32_t metric_id = 0;
@@ -89,7 +89,7 @@ cairn_group cairn_declare(const char *event, const struct cairn_metric *metrics,
 }
 
 bool cairn_find_metric(const char *name, cairn_group *group, unsigned *column) {
-    for (cairn_group id = 1; id < smaller(table_count(&group_records), MOST_GROUPS); id++) {
+    for (cairn_group id = 1; id < smaller(table_count(&group_records), MAX_GROUPS); id++) {
         for (uint32_t i = 0; i < groups[id].metric_count; i++) {
             const char *known = groups[id].names[i];
             if (!known || strcmp(known, name) != 0 || groups[id].metrics[i]->kind != METRIC_STORED)

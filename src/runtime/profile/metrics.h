@@ -4,18 +4,18 @@
 #include "format/profile.h"
 #include "runtime/compiler.h"
 
-enum { MOST_GROUPS = 256, MOST_GROUP_METRICS = 16 };
+enum { MAX_GROUPS = 256, MAX_GROUP_METRICS = 16 };
 
 struct group {
     struct group_record *record;
     uint32_t tag_count;
     uint32_t metric_count;
-    uint8_t combine[TALLY_COLUMNS];
+    uint8_t combine[SITE_COLUMNS];
     uint8_t sample_columns; /* a bit for each that counts samples */
-    struct metric_record *metrics[MOST_GROUP_METRICS];
-    const char *names[MOST_GROUP_METRICS]; /* NULL in a named heap's group */
-    uint64_t (*update[TALLY_COLUMNS])(uint64_t stored, uint64_t value);
-    struct tallies *shared; /* for the columns that have an `update`; under the lock */
+    struct metric_record *metrics[MAX_GROUP_METRICS];
+    const char *names[MAX_GROUP_METRICS]; /* NULL in a named heap's group */
+    uint64_t (*update[SITE_COLUMNS])(uint64_t stored, uint64_t value);
+    struct site_table *shared; /* for the columns that have an `update`; under the lock */
 };
 
 /* `heap` may be NULL. Sites in the group have tags below `tag_count`. 0 if there is no room. */

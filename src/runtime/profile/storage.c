@@ -8,7 +8,7 @@
 #include "runtime/profile/counters.h"
 #include "runtime/text.h"
 
-enum { DOUBLING_ENDS = 64 << 10, MOST_NOTES = 1000, MOST_SEQUENCE = 1 << 20, RETRY_NS = 1000000 };
+enum { DOUBLING_ENDS = 64 << 10, MAX_NOTES = 1000, MAX_SEQUENCE = 1 << 20, RETRY_NS = 1000000 };
 
 /* One section of a table. */
 struct table_part {
@@ -171,7 +171,7 @@ uint32_t storage_string(const char *string) {
 
 struct note_record *storage_note(enum note_level level, const char *text) {
     uint32_t id = 0;
-    struct note_record *note = table_count(&notes) <= MOST_NOTES ? table_append(&notes, &id) : NULL;
+    struct note_record *note = table_count(&notes) <= MAX_NOTES ? table_append(&notes, &id) : NULL;
     if (!note) return NULL;
     note->level = level;
     note->time_ns = storage_time_ns();
@@ -214,7 +214,7 @@ bool storage_path(const char *directory, uint32_t sequence, char path[OS_PATH_MA
 static bool create_file(void) {
     const char *directory = storage_directory();
     bool may_stage = !is_staged_by_launcher() || directory != setting(SETTING_OUTPUT);
-    for (file_sequence = 0; file_sequence < MOST_SEQUENCE; file_sequence++) {
+    for (file_sequence = 0; file_sequence < MAX_SEQUENCE; file_sequence++) {
         char home[OS_PATH_MAX];
         if (!storage_path(directory, file_sequence, file.path) ||
             !storage_path(storage_home(), file_sequence, home))

@@ -21,7 +21,7 @@ void trace_add(enum trace_kind kind, cairn_context path) {
         *record = (struct trace_record){.time_ns = storage_time_ns(), .node = path};
         STORE_RELEASE(record->thread_and_kind, this_thread.thread->record_id * TRACE_KINDS + kind);
     }
-    if ((!record || id >= MOST_TRACE_RECORDS) &&
+    if ((!record || id >= MAX_TRACE_RECORDS) &&
         __atomic_exchange_n(&is_on, false, __ATOMIC_RELAXED))
         storage_note(NOTE_REMARK,
                      "the trace filled up and ends early, though the figures are whole; "

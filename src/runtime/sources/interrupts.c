@@ -19,10 +19,11 @@ cairn_context interrupts_cairn_path(void) { return own_path; }
 static void dispatch(enum os_interrupt kind, const void *context) {
     struct registers registers;
     os_registers_of_signal(context, &registers);
-    uintptr_t pass = this_thread.pass;
-    struct interruption interruption = {context, registers.values[ARCH_STACK_REGISTER],
-                                        (pass_is_inside(pass) && pass & PASS_OWN_CALLS) ||
-                                            interrupts_is_cairns_code(registers.ip)};
+    uintptr_t guard_word = this_thread.guard_word;
+    struct interruption interruption = {
+        context, registers.values[ARCH_STACK_REGISTER],
+        (guard_is_inside(guard_word) && guard_word & GUARD_OWN_CALLS) ||
+            interrupts_is_cairns_code(registers.ip)};
     if (!this_thread.thread || !cairn_enter_signal()) return;
     for (size_t i = 0; i < COUNT_OF(listeners); i++)
         if (listeners[i] && listeners[i]->on[kind]) listeners[i]->on[kind](&interruption);

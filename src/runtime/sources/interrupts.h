@@ -11,7 +11,7 @@ struct interruption {
 };
 
 struct interrupt_listener {
-    /* These run inside cairn, on the signal lane, with all signals blocked. Any may be NULL. */
+    /* These run inside cairn, on the signal context, with all signals blocked. Any may be NULL. */
     void (*on[OS_INTERRUPT_KINDS])(const struct interruption *interruption);
     /* Stops what raises its signals, in every thread and for good, and marks its metrics. */
     void (*abandon)(void);

@@ -40,7 +40,7 @@ enum operation {
     OP_NOP = 0x96,
 };
 
-enum { MOST_OPERATIONS = 256 }; /* expressions can loop */
+enum { MAX_OPERATIONS = 256 }; /* expressions can loop */
 
 struct evaluation {
     struct cfi_bytes code;
@@ -153,7 +153,7 @@ static bool evaluate(struct evaluation *run, const struct cfi_rule *rule, const 
     run->depth = 0;
     if (cfa) push(run, *cfa);
     for (int done = 0; bytes_left(&run->code); done++) {
-        if (done == MOST_OPERATIONS) return false;
+        if (done == MAX_OPERATIONS) return false;
         uint8_t operation = bytes_u8(&run->code);
         if (operation == OP_DROP)
             pop(run);

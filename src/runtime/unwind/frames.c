@@ -85,7 +85,7 @@ static struct code_frame *new_frame(struct cfi_machine *machine, const struct mo
                                   .address = address - module->bias};
     struct rule rule = is_base ? (struct rule){.kind = RULE_OUTERMOST}
                                : find_rule(machine, module, ip, address, &record);
-    uint32_t id = tree_add_frame(&record);
+    uint32_t id = call_tree_add_frame(&record);
     struct code_frame *frame = id ? arena_allocate(sizeof *frame) : NULL;
     if (!frame) return NULL;
     *frame = (struct code_frame){.id = id, .rule = rule};
@@ -97,7 +97,7 @@ const struct code_frame *code_frame_at(struct cfi_machine *machine, uintptr_t ip
     struct module *module = module_at(address_to_look_up(ip, is_return));
     if (!module) return NULL;
     uintptr_t key = (ip - module->bias) * 2 + is_return;
-    uint64_t turns = scatter(key);
+    uint64_t turns = hash_word(key);
     struct code_frame **link = &module->frames[turns >> (64 - module->frame_bits)];
     struct code_frame *made = NULL;
     for (turns <<= module->frame_bits;; turns <<= 1) {

@@ -3,7 +3,7 @@
 #include "runtime/unwind/calls.h"
 #include "runtime/unwind/scan.h"
 
-enum { MOST_SIGNAL_FRAMES = 256 }; /* only these can lead a walk round in a circle */
+enum { MAX_SIGNAL_FRAMES = 256 }; /* only these can lead a walk round in a circle */
 
 static bool read_word(void *stack, uintptr_t address, uintptr_t *out) {
     return stack_read(stack, address, out);
@@ -91,7 +91,7 @@ cairn_context walk_generally(struct walker *walker, bool is_return, uintptr_t fi
         if (walker->fresh_count || fresh->state.sp >= first_sp) walker->fresh_count++;
         end = step_generally(walker, &is_return, &fresh->frame);
         if (end == WALK_NEEDS_REGISTERS) end = scan(walker);
-        if (!is_return && ++signal_frames > MOST_SIGNAL_FRAMES) end = WALK_PARTIAL;
+        if (!is_return && ++signal_frames > MAX_SIGNAL_FRAMES) end = WALK_PARTIAL;
         if (end != WALK_GOES_ON) break;
     }
     return walker_keep_all(walker, end, false);

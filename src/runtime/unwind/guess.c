@@ -13,7 +13,7 @@ static bool could_be_return_address(const struct walker *walker, uintptr_t ip) {
 }
 
 static bool is_known_return_address(const struct walker *walker, uintptr_t ip) {
-    return ip && walker->rules && walker->rules[scatter(ip) >> walker->rule_shift].ip == ip;
+    return ip && walker->rules && walker->rules[hash_word(ip) >> walker->rule_shift].ip == ip;
 }
 
 bool follow_frame_pointer(struct walker *walker, struct frame_state *state,

@@ -8,7 +8,7 @@
 #include "runtime/profile/storage.h"
 #include "runtime/unwind/saved_names.h"
 
-enum { BUCKET_BITS = 8, FEWEST_FRAME_BITS = 6, MOST_FRAME_BITS = 14, CODE_PER_TREE = 4096 };
+enum { BUCKET_BITS = 8, MIN_FRAME_BITS = 6, MAX_FRAME_BITS = 14, CODE_PER_TREE = 4096 };
 
 enum { UNKNOWN_CODE_SIZE = 4 << 20 };
 
@@ -21,8 +21,8 @@ static struct {
 } modules;
 
 static struct module *new_module(size_t code_size, size_t path_size) {
-    unsigned bits = FEWEST_FRAME_BITS;
-    while (bits < MOST_FRAME_BITS && code_size >> bits > CODE_PER_TREE) bits++;
+    unsigned bits = MIN_FRAME_BITS;
+    while (bits < MAX_FRAME_BITS && code_size >> bits > CODE_PER_TREE) bits++;
     struct code_frame **frames = arena_allocate(sizeof(void *) << bits);
     struct module *module = frames ? arena_allocate(sizeof *module + path_size) : NULL;
     if (module) *module = (struct module){.frames = frames, .frame_bits = bits};
@@ -35,7 +35,7 @@ void modules_start(void) {
 }
 
 static struct module **bucket_of(os_module loaded_as) {
-    return &modules.buckets[scatter((uintptr_t)loaded_as) >> (64 - BUCKET_BITS)];
+    return &modules.buckets[hash_word((uintptr_t)loaded_as) >> (64 - BUCKET_BITS)];
 }
 
 static struct module *find_loaded(os_module loaded_as) {
@@ -107,7 +107,7 @@ static void meet(void *argument) {
     meeting->module = module;
     /* It may lie where a walk found no module, as happens while it is being relocated. */
     if (__atomic_exchange_n(&modules.met_code_in_no_module, false, __ATOMIC_RELAXED))
-        gate_code_changed();
+        fast_path_code_changed();
 }
 
 struct module *module_at(uintptr_t address) {
@@ -128,7 +128,7 @@ static void forget(void *loaded_as) {
     if (!*link) return;
     STORE_RELEASE((*link)->loaded_as, NULL);
     STORE_RELEASE(*link, (*link)->next_in_bucket);
-    gate_code_changed();
+    fast_path_code_changed();
 }
 
 void modules_notice_free(const void *block) {

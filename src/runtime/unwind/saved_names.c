@@ -43,7 +43,7 @@ static uint64_t identity_of(const struct os_module_facts *facts) {
     const struct module_record *record = &facts->record;
     uint64_t hash = bytes_hash(HASH_START, facts->path, strlen(facts->path));
     hash = bytes_hash(hash, record->build_id, record->build_id_size);
-    return scatter(hash ^ record->file_mtime_ns) ^ record->file_size;
+    return hash_word(hash ^ record->file_mtime_ns) ^ record->file_size;
 }
 
 void save_names(uint32_t module, os_module loaded_as, const struct os_module_facts *facts) {

@@ -21,7 +21,7 @@ enum {
  */
 #define FREE_NS UINT64_C(500000000)
 
-static size_t most_words;
+static size_t max_words;
 static struct {
     uint64_t spent_ns;
     bool applies, was_exceeded;
@@ -32,13 +32,13 @@ static cairn_frame marker_frame;
 static uint64_t memos[1 << MEMO_BITS] SPARSE;
 
 void scan_start(void) {
-    most_words = setting_number(SETTING_MAX_SCAN, DEFAULT_WORDS, 0, 1 << 20);
+    max_words = setting_number(SETTING_MAX_SCAN, DEFAULT_WORDS, 0, 1 << 20);
     budget = (__typeof__(budget)){.applies = !setting(SETTING_MAX_SCAN)};
     marker_frame = cairn_synthetic_frame(FRAME_NAME_SCANNED);
 }
 
 bool scan_is_on(void) {
-    if (!most_words || !marker_frame) return false;
+    if (!max_words || !marker_frame) return false;
     uint64_t spent = LOAD_RELAXED(budget.spent_ns);
     if (!budget.applies || spent < FREE_NS || spent - FREE_NS < storage_time_ns() / 10) return true;
     if (!__atomic_exchange_n(&budget.was_exceeded, true, __ATOMIC_RELAXED))
@@ -112,7 +112,7 @@ static bool read_candidate(struct walker *walker, uintptr_t word, struct frame_s
     return true;
 }
 
-static uint64_t *memo_of(uintptr_t ip) { return &memos[scatter(ip) >> (64 - MEMO_BITS)]; }
+static uint64_t *memo_of(uintptr_t ip) { return &memos[hash_word(ip) >> (64 - MEMO_BITS)]; }
 
 /* Negative if the code has no epilogue that says. */
 static ptrdiff_t words_to_return_address(uintptr_t ip) {
@@ -185,7 +185,7 @@ enum walk_end step_by_scan(struct walker *walker, uint32_t *marker) {
 
     struct frame_state found = from;
     if (!follow_epilogue(walker, end, &found))
-        found = search(walker, smaller(end, from.sp + most_words * sizeof end), from);
+        found = search(walker, smaller(end, from.sp + max_words * sizeof end), from);
     FETCH_ADD(budget.spent_ns, os_monotonic_ns() - start_ns);
     if (!found.ip && !has_guess) return WALK_PARTIAL;
     *marker = found.ip ? marker_frame : 0;

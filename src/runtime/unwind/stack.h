@@ -1,6 +1,6 @@
 /* stack.h: which words a walk may read. The thread's own stack is read directly. Anything else,
  * such as a coroutine's stack or a junk frame pointer's target, is probed, for one walk at a time.
- * Context: one lane. */
+ * Context: one thread context. */
 #pragma once
 #include "runtime/os/modules.h"
 

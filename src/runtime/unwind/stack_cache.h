@@ -6,52 +6,53 @@
  *
  * The program has usually pushed all this out of the first cache, so the layout keeps the chain of
  * dependent loads short: a small table of slots, then one line that leads straight to the tally.
- * Context: one lane. */
+ * Context: one thread context. */
 #pragma once
 #include "runtime/profile/sites.h"
 #include "runtime/unwind/walker.h"
 
-enum { RECALL_SLOT_BITS = 11, RECALL_TRIES = 6, RECALL_TAG_BITS = 6 };
+enum { STACK_CACHE_SLOT_BITS = 11, STACK_CACHE_TRIES = 6, STACK_CACHE_TAG_BITS = 6 };
 
 /* The value of the check that ends a stack's list, and never holds. */
-#define RECALL_END UINTPTR_MAX
-#define RECALL_SCATTER 0x9e3779b1U
+#define STACK_CACHE_END UINTPTR_MAX
+#define STACK_CACHE_HASH_MULTIPLIER 0x9e3779b1U
 
-struct __attribute__((packed)) recalled_check {
+struct __attribute__((packed)) cached_check {
     uintptr_t value;
     uint16_t index; /* in words from sp */
 };
 
-struct recalled_stack {
+struct cached_stack {
     uintptr_t key, sp, fp;
-    struct tally *tally; /* the lane's own, for the site */
+    struct site_counters *counters; /* the thread context's own, for the site */
     site_id site;
     bool fp_matters;
-    struct recalled_check checks[]; /* innermost first */
+    struct cached_check checks[]; /* innermost first */
 };
 
-struct recall {
+struct stack_cache {
     char *lines;
     uint32_t lines_used;
     uint32_t vacancy; /* the hash under which the stack that was last missed belongs */
-    uint16_t slots[1 << RECALL_SLOT_BITS]; /* the line on which a stack starts, or 0 */
+    uint16_t slots[1 << STACK_CACHE_SLOT_BITS]; /* the line on which a stack starts, or 0 */
 };
 
-void recall_forget(struct recall *recall);
-/* Remembers the walker's last walk if it can. recall_find has just missed it, with this tag. */
-void recall_add(struct recall *recall, const struct walker *walker, uint32_t tag, site_id site,
-                struct tally *tally);
+void stack_cache_forget(struct stack_cache *stack_cache);
+/* Remembers the walker's last walk if it can. stack_cache_find has just missed it, with this tag.
+ */
+void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walker, uint32_t tag,
+                     site_id site, struct site_counters *counters);
 
-ALWAYS_INLINE uint16_t *recall_slot(struct recall *recall, uint32_t hash) {
-    return &recall->slots[hash >> (32 - RECALL_SLOT_BITS)];
+ALWAYS_INLINE uint16_t *stack_cache_slot(struct stack_cache *stack_cache, uint32_t hash) {
+    return &stack_cache->slots[hash >> (32 - STACK_CACHE_SLOT_BITS)];
 }
 
-ALWAYS_INLINE uintptr_t recall_key(uintptr_t ip, uint32_t tag) {
-    return (ip << RECALL_TAG_BITS) + tag;
+ALWAYS_INLINE uintptr_t stack_cache_key(uintptr_t ip, uint32_t tag) {
+    return (ip << STACK_CACHE_TAG_BITS) + tag;
 }
 
-ALWAYS_INLINE const struct recalled_check *
-recall_first_difference(const struct recalled_check *check, const uintptr_t *words) {
+ALWAYS_INLINE const struct cached_check *
+stack_cache_first_difference(const struct cached_check *check, const uintptr_t *words) {
     for (;; check += 8) {
 #pragma GCC unroll 8
         for (int i = 0; i < 8; i++) {
@@ -64,49 +65,51 @@ recall_first_difference(const struct recalled_check *check, const uintptr_t *wor
 }
 
 /* A search is a series of tries, each under a hash that the last one leaves. */
-ALWAYS_INLINE uint32_t recall_first_hash(uintptr_t key, uintptr_t sp) {
-    return (uint32_t)(key + sp) * RECALL_SCATTER;
+ALWAYS_INLINE uint32_t stack_cache_first_hash(uintptr_t key, uintptr_t sp) {
+    return (uint32_t)(key + sp) * STACK_CACHE_HASH_MULTIPLIER;
 }
 
 /* NULL if the slot is empty. */
-ALWAYS_INLINE const struct recalled_stack *recall_candidate(struct recall *recall, uint32_t hash) {
-    size_t line = *recall_slot(recall, hash);
+ALWAYS_INLINE const struct cached_stack *stack_cache_candidate(struct stack_cache *stack_cache,
+                                                               uint32_t hash) {
+    size_t line = *stack_cache_slot(stack_cache, hash);
     if (UNLIKELY(!line)) return NULL;
-    const struct recalled_stack *stack = (void *)(recall->lines + line * CACHE_LINE);
+    const struct cached_stack *stack = (void *)(stack_cache->lines + line * CACHE_LINE);
     if (!stack) __builtin_unreachable();
     return stack;
 }
 
-ALWAYS_INLINE bool recall_matches(const struct recalled_stack *stack, uintptr_t key,
-                                  struct frame_state state, uint32_t *hash) {
+ALWAYS_INLINE bool stack_cache_matches(const struct cached_stack *stack, uintptr_t key,
+                                       struct frame_state state, uint32_t *hash) {
     if (LIKELY(stack->key == key && stack->sp == state.sp &&
                (LIKELY(!stack->fp_matters) || stack->fp == state.fp))) {
         const uintptr_t *words = (const uintptr_t *)state.sp;
-        const struct recalled_check *check = recall_first_difference(stack->checks, words);
-        if (LIKELY(check->value == RECALL_END)) return true;
+        const struct cached_check *check = stack_cache_first_difference(stack->checks, words);
+        if (LIKELY(check->value == STACK_CACHE_END)) return true;
         *hash += (uint32_t)words[check->index] + check->index;
     }
-    *hash *= RECALL_SCATTER;
+    *hash *= STACK_CACHE_HASH_MULTIPLIER;
     return false;
 }
 
 /* Goes on with a search, for at most so many tries. */
-ALWAYS_INLINE const struct recalled_stack *recall_search(struct recall *recall, uintptr_t key,
-                                                         struct frame_state state, uint32_t hash,
-                                                         int tries) {
+ALWAYS_INLINE const struct cached_stack *stack_cache_search(struct stack_cache *stack_cache,
+                                                            uintptr_t key, struct frame_state state,
+                                                            uint32_t hash, int tries) {
     for (;;) {
-        const struct recalled_stack *stack = recall_candidate(recall, hash);
+        const struct cached_stack *stack = stack_cache_candidate(stack_cache, hash);
         uint32_t tried = hash;
-        if (stack && recall_matches(stack, key, state, &hash)) return stack;
+        if (stack && stack_cache_matches(stack, key, state, &hash)) return stack;
         if (!stack || !--tries) {
-            recall->vacancy = tried;
+            stack_cache->vacancy = tried;
             return NULL;
         }
     }
 }
 
-ALWAYS_INLINE const struct recalled_stack *recall_find(struct recall *recall,
-                                                       struct frame_state state, uint32_t tag) {
-    uintptr_t key = recall_key(state.ip, tag);
-    return recall_search(recall, key, state, recall_first_hash(key, state.sp), RECALL_TRIES);
+ALWAYS_INLINE const struct cached_stack *stack_cache_find(struct stack_cache *stack_cache,
+                                                          struct frame_state state, uint32_t tag) {
+    uintptr_t key = stack_cache_key(state.ip, tag);
+    return stack_cache_search(stack_cache, key, state, stack_cache_first_hash(key, state.sp),
+                              STACK_CACHE_TRIES);
 }

@@ -22,9 +22,9 @@ void validate_start(void) {
 }
 
 static bool is_new(cairn_context path, uint32_t key) {
-    uint32_t id = path == tree.over_limit ? CAIRN_NO_CONTEXT : tree_child(path, key);
+    uint32_t id = path == tree.over_limit ? CAIRN_NO_CONTEXT : call_tree_child(path, key);
     return id != CAIRN_NO_CONTEXT &&
-           !__atomic_exchange_n(&tree_node(id)->below, 1, __ATOMIC_RELAXED);
+           !__atomic_exchange_n(&call_tree_node(id)->below, 1, __ATOMIC_RELAXED);
 }
 
 static void log_place(const char *label, const char *what, uintptr_t ip) {

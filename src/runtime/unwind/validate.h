@@ -1,6 +1,6 @@
 /* validate.h: a second look at finished walks, for --validate and --debug unwind. Each return
  * address is examined once for each call path that it is on, so the walker's caches, which skip
- * only paths that were seen before, hide none. Context: one lane. */
+ * only paths that were seen before, hide none. Context: one thread context. */
 #pragma once
 #include "runtime/unwind/walker.h"
 

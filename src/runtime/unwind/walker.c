@@ -13,7 +13,7 @@ enum {
     CHECKS_PER_FRAME = 3,
     DEFAULT_DEPTH_LIMIT = 1 << 20,
     FIRST_RULE_BITS = 7,
-    MOST_RULE_BITS = 15
+    MAX_RULE_BITS = 15
 };
 
 static uint32_t depth_limit;
@@ -41,12 +41,12 @@ void walker_forget(struct walker *walker) {
 static void grow_rule_cache(struct walker *walker) {
     unsigned bits = walker->rules ? 64 - walker->rule_shift + 2 : FIRST_RULE_BITS;
     struct cached_rule *rules =
-        bits <= MOST_RULE_BITS ? arena_allocate(sizeof *rules << bits) : NULL;
+        bits <= MAX_RULE_BITS ? arena_allocate(sizeof *rules << bits) : NULL;
     walker->rule_misses = 0;
     if (!rules) return;
     for (size_t i = 0; i < rule_count(walker); i++)
         if (walker->rules[i].ip)
-            rules[scatter(walker->rules[i].ip) >> (64 - bits)] = walker->rules[i];
+            rules[hash_word(walker->rules[i].ip) >> (64 - bits)] = walker->rules[i];
     struct cached_rule *old = walker->rules;
     size_t old_size = rule_count(walker) * sizeof *old;
     walker->rules = rules;
@@ -58,7 +58,7 @@ NOINLINE static const struct cached_rule *fetch_rule(struct walker *walker, uint
     const struct code_frame *code = code_frame_at(&walker->machine, ip, true);
     if (!code) return NULL;
     if (++walker->rule_misses > rule_count(walker) / 2) grow_rule_cache(walker);
-    struct cached_rule *cached = &walker->rules[scatter(ip) >> walker->rule_shift];
+    struct cached_rule *cached = &walker->rules[hash_word(ip) >> walker->rule_shift];
     *cached = (struct cached_rule){.ip = ip, .frame = code->id, .rule = code->rule};
     return cached;
 }
@@ -113,7 +113,7 @@ ALWAYS_INLINE cairn_context keep(struct walker *walker, uint32_t joined) {
         if (LIKELY(fresh->return_word)) checks[count++] = check_of(fresh->return_word);
         if (UNLIKELY(fresh->cfa_word)) checks[count++] = check_of(fresh->cfa_word);
         fp_matters = fresh->uses_fp | (fp_matters & !fresh->fp_word);
-        context = tree_child(context, fresh->frame);
+        context = call_tree_child(context, fresh->frame);
         *++kept = (struct kept_frame){fresh->state, context, fresh->frame, count, fp_matters};
     }
     walker->depth = joined + walker->fresh_count;
@@ -227,7 +227,8 @@ static bool walk_by_rules(struct walker *walker, struct frame_state state, cairn
             }
             candidate = &walker->kept[index];
         }
-        const struct cached_rule *cached = &walker->rules[scatter(state.ip) >> walker->rule_shift];
+        const struct cached_rule *cached =
+            &walker->rules[hash_word(state.ip) >> walker->rule_shift];
         if (UNLIKELY(cached->ip != state.ip) && !(cached = fetch_rule(walker, state.ip)))
             return true;
         struct fresh_frame *fresh = &walker->fresh[walker->fresh_count++];

@@ -3,7 +3,7 @@
  * A walk is a function of ip, sp, fp, the rules and the words that it loads. So once a walk reaches
  * a frame in the same state as one of the last walk, and every word that mattered from there out is
  * unchanged, the rest of its path is the same. Those words are checked from the inside out, so no
- * check reads what a full walk would not have. Context: one lane. */
+ * check reads what a full walk would not have. Context: one thread context. */
 #pragma once
 #include "cairn/source.h"
 #include "runtime/unwind/frames.h"

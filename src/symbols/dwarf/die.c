@@ -126,7 +126,7 @@ static const char **cache_slot(struct die_reader *reader, const void *key) {
 const char *die_function_name(struct die_reader *reader, Dwarf_Die *die) {
     Dwarf_Die declaration = declaration_of(*die);
     const char **slot = cache_slot(reader, declaration.addr);
-    if (!*slot) *slot = pool_take(reader->strings, spell_function(reader, &declaration, die));
+    if (!*slot) *slot = strings_take(reader->strings, spell_function(reader, &declaration, die));
     return *slot;
 }
 
@@ -146,7 +146,7 @@ static const char *file_name(struct die_reader *reader, const struct line_file *
      */
     const char *start = die_text(reader->unit, DW_AT_comp_dir);
     if (start && is_absolute(start)) path = under_folder(start, path);
-    *slot = pool_take(reader->strings, path);
+    *slot = strings_take(reader->strings, path);
     return *slot;
 }
 
@@ -208,7 +208,7 @@ static const char *inlined_linkage(struct die_reader *reader, Dwarf_Die *call) {
     /* An entry has more than one byte, so this key is not its name's. */
     const char **slot = cache_slot(reader, (const char *)origin.addr + 1);
     if (*slot) return *slot;
-    *slot = linkage_add(pool_keep(reader->strings, die_text(call, DW_AT_name)),
+    *slot = linkage_add(strings_keep(reader->strings, die_text(call, DW_AT_name)),
                         die_linkage_name(call), reader->strings);
     if (*slot && (origin.cu != call->cu || declaration_of(origin).cu != call->cu))
         *slot = linkage_add(*slot, LINKAGE_NOTE_NAMELESS, reader->strings);

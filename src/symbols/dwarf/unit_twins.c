@@ -88,7 +88,8 @@ static const char *without_scopes(const char *name) {
     return last;
 }
 
-/* Of a function's several entries, such as an abstract and a concrete one, the best is taken. */
+/* Of a function's several entries, such as a process summary and a concrete one, the best is taken.
+ */
 static const struct candidate *find_unplaced(struct search *search, const struct alias *alias,
                                              const char *name) {
     uint32_t key = idmap_find(&search->keys, key_of(name));

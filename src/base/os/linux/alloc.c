@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #ifdef M_TRIM_THRESHOLD
-enum { WORTH_HUGE_PAGES = 32 << 20, LARGEST_REUSED_BLOCK = 16 << 20, MOST_KEPT_FREE = 64 << 20 };
+enum { WORTH_HUGE_PAGES = 32 << 20, LARGEST_REUSED_BLOCK = 16 << 20, MAX_KEPT_FREE = 64 << 20 };
 
 void alloc_expect_repeats(void) {
     mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, MOST_KEPT_FREE);
+    mallopt(M_TRIM_THRESHOLD, MAX_KEPT_FREE);
 }
 
 void alloc_expect(size_t size) {

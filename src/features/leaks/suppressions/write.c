@@ -7,7 +7,7 @@
 #include "symbols/linkage.h"
 
 /* Valgrind's default --num-callers, which counts no inlined call. A longer rule does not match. */
-enum { VALGRIND_FRAMES = 12, MOST_FRAMES = 64 };
+enum { VALGRIND_FRAMES = 12, MAX_FRAMES = 64 };
 
 /* What the format cannot hold becomes a wildcard. Frees `pattern`. */
 static void append_frame(char **text, const char *key, char *pattern) {
@@ -117,7 +117,7 @@ char *suppressions_frames_for(const struct profile *profile, uint32_t path) {
         const struct function *function = path_function(profile, path);
         if (path != allocation.caller &&
             (function->kind != FRAME_CODE || is_start_up(profile, path) ||
-             (is_between_calls && depth >= (has_own_frame ? VALGRIND_FRAMES : MOST_FRAMES))))
+             (is_between_calls && depth >= (has_own_frame ? VALGRIND_FRAMES : MAX_FRAMES))))
             break;
         if (function->unnamed)
             append_frame(&text, "obj:", object_pattern(&profile->modules.items[function->module]));

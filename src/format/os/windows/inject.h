@@ -14,7 +14,7 @@
 
 #define PARCEL_MAGIC "cairn's parcel 1"
 
-enum { PARCEL_PATH_SIZE = 1024, PARCEL_IMPORT_SIZE = 240, MOST_IMPORTED_DLLS = 4096 };
+enum { PARCEL_PATH_SIZE = 1024, PARCEL_IMPORT_SIZE = 240, MAX_IMPORTED_DLLS = 4096 };
 
 /* Starts an allocation of its own in the new process. The settings follow, as NAME=value strings
  * that end with an empty one, and then the longer list of imports. */
@@ -94,7 +94,7 @@ static inline size_t count_replaceable_imports(const struct remote_image *image)
         !header->DataDirectory[IMAGE_DIRECTORY_ENTRY_IAT].Size)
         return 0;
     IMAGE_IMPORT_DESCRIPTOR import;
-    for (size_t count = 0; count < MOST_IMPORTED_DLLS && remote_import(image, count, &import);
+    for (size_t count = 0; count < MAX_IMPORTED_DLLS && remote_import(image, count, &import);
          count++)
         if (!import.Name || !import.FirstThunk) return count;
     return 0;

@@ -51,10 +51,10 @@ ALWAYS_INLINE bool arch_stopped_in_call(const arch_stopped_registers *of) { retu
  * again. False if there is nothing to change. */
 bool arch_restart_stopped_call(arch_stopped_registers *of);
 
-struct arch_lingering {
+struct arch_parked {
     uint64_t x0, x1, x2, x3, x8, pc;
     struct timespec time;
 };
 
 /* Makes a thread that was stopped in a call sleep for `kept->time` first, and then go on. */
-void arch_linger(arch_stopped_registers *of, struct arch_lingering *kept);
+void arch_park(arch_stopped_registers *of, struct arch_parked *kept);

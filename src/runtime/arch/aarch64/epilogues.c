@@ -3,7 +3,7 @@
 #include "arch.h"
 #include "instructions.h"
 
-enum { MOST_STEPS = 4096, MOST_TRIES = 16, WORD = 8 };
+enum { MAX_STEPS = 4096, MAX_TRIES = 16, WORD = 8 };
 enum { FIRST_STUB_REGISTER = 16, LAST_STUB_REGISTER = 17 };
 
 enum base { BASE_SP, BASE_FP, BASE_LOST };
@@ -148,8 +148,8 @@ bool arch_read_frame(uintptr_t address, uintptr_t start, uintptr_t end, bool is_
         .at = (const instruction *)address, .fp.base = BASE_FP, .link_is_spent = is_return};
     struct trail trail = first;
     uint64_t chance = 1;
-    for (int steps = 0, tries = 0; steps < MOST_STEPS && tries < MOST_TRIES; steps++) {
-        chance = scatter(chance + 1);
+    for (int steps = 0, tries = 0; steps < MAX_STEPS && tries < MAX_TRIES; steps++) {
+        chance = hash_word(chance + 1);
         bool is_inside = (uintptr_t)trail.at >= start && (uintptr_t)(trail.at + 1) <= end;
         enum turn turn = is_inside ? follow(&trail, chance >> 63) : DEAD_END;
         if (turn == GOES_ON) continue;

@@ -104,14 +104,14 @@ static void forget_if_in_c_library(void *address, uintptr_t record) {
 
 /* The way back takes a register, and a system call leaves none free. The C library's wrappers keep
  * nothing in x17, which any call through a stub would change; other code may. */
-void arch_linger(arch_stopped_registers *of, struct arch_lingering *kept) {
-    extern INTERNAL const char arch_linger_code[];
+void arch_park(arch_stopped_registers *of, struct arch_parked *kept) {
+    extern INTERNAL const char arch_park_code[];
     unsigned long long *x = of->general.regs;
     uintptr_t elsewhere = of->general.pc;
     os_each_module_record(forget_if_in_c_library, &elsewhere);
     if (elsewhere) return;
-    *kept = (struct arch_lingering){x[0], x[1], x[2], x[3], x[8], of->general.pc, kept->time};
-    of->general.pc = (uintptr_t)arch_linger_code;
+    *kept = (struct arch_parked){x[0], x[1], x[2], x[3], x[8], of->general.pc, kept->time};
+    of->general.pc = (uintptr_t)arch_park_code;
     x[0] = x[1] = x[3] = 0;
     x[2] = (uintptr_t)&kept->time;
     x[8] = SYS_ppoll;

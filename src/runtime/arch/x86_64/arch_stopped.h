@@ -47,25 +47,25 @@ ALWAYS_INLINE bool arch_restart_stopped_call(arch_stopped_registers *of) {
     return true;
 }
 
-struct arch_lingering {
+struct arch_parked {
     uint64_t rip, rax, rdi, rsi, rdx, r10, r9;
     struct timespec time;
 };
 
 /* Makes a thread that was stopped in a call sleep for `kept->time` first, and then go on as it
  * would have. ppoll leaves alone the kernel's note of how to resume a timed wait. */
-ALWAYS_INLINE void arch_linger(arch_stopped_registers *of, struct arch_lingering *kept) {
+ALWAYS_INLINE void arch_park(arch_stopped_registers *of, struct arch_parked *kept) {
     enum { CALL_BYTES = 2 };
-    extern INTERNAL const char arch_linger_code[];
+    extern INTERNAL const char arch_park_code[];
     long failure = -(long)of->rax;
     if (failure == RESTART_REMAINDER ||
         (failure >= RESTART_IF_ASKED && failure <= RESTART_UNLESS_HANDLED)) {
         of->rax = failure == RESTART_REMAINDER ? SYS_restart_syscall : of->orig_rax;
         of->rip -= CALL_BYTES;
     }
-    *kept = (struct arch_lingering){of->rip, of->rax, of->rdi, of->rsi,
-                                    of->rdx, of->r10, of->r9,  kept->time};
-    of->rip = (uintptr_t)arch_linger_code;
+    *kept = (struct arch_parked){of->rip, of->rax, of->rdi, of->rsi,
+                                 of->rdx, of->r10, of->r9,  kept->time};
+    of->rip = (uintptr_t)arch_park_code;
     of->orig_rax = UINT64_MAX;
     of->rax = SYS_ppoll;
     of->rdi = of->rsi = of->r10 = 0;

@@ -4,7 +4,7 @@
 
 #include "arch.h"
 
-enum { LONGEST_PIECE = 10, MOST_FILLERS = 4, RETURN = 0xc3, LEAVE = 0xc9, WORD = 8 };
+enum { LONGEST_PIECE = 10, MAX_FILLERS = 4, RETURN = 0xc3, LEAVE = 0xc9, WORD = 8 };
 
 enum { SHORT_JUMP = 0xeb, LONG_JUMP = 0xe9 };
 
@@ -53,7 +53,7 @@ static ptrdiff_t read_epilogue(const uint8_t *at, const uint8_t *end) {
     for (int fillers = 0; at < end && *at != RETURN;) {
         ptrdiff_t unused = 0;
         size_t length = read_pop(at, &bytes);
-        if (!length && bytes && fillers++ < MOST_FILLERS && !read_release(at, &unused))
+        if (!length && bytes && fillers++ < MAX_FILLERS && !read_release(at, &unused))
             length = read_filler(at);
         if (!length) return -1;
         at += length;

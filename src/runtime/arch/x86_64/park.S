@@ -1,10 +1,10 @@
-/* Where arch_linger sends a stopped thread, with its registers set for a sleep and %r9 at its
- * struct arch_lingering. It was in a system call, so %rcx is free. No stack or flag is touched. */
+/* Where arch_park sends a stopped thread, with its registers set for a sleep and %r9 at its
+ * struct arch_parked. It was in a system call, so %rcx is free. No stack or flag is touched. */
     .text
-    .globl arch_linger_code
-    .hidden arch_linger_code
-    .type arch_linger_code, @function
-arch_linger_code:
+    .globl arch_park_code
+    .hidden arch_park_code
+    .type arch_park_code, @function
+arch_park_code:
     .cfi_startproc
     .cfi_undefined rip
     syscall
@@ -17,6 +17,6 @@ arch_linger_code:
     mov 48(%r9), %r9
     notrack jmp *%rcx
     .cfi_endproc
-    .size arch_linger_code, . - arch_linger_code
+    .size arch_park_code, . - arch_park_code
 
     .section .note.GNU-stack, "", @progbits

@@ -17,7 +17,7 @@
 #define PRELOAD "LD_PRELOAD"
 #define PRELOAD_SEPARATORS ": "
 
-enum { MOST_INTERPRETERS = 4, FIRST_LINE = 256, STREAM_WORDS = 5 /* for its entry's text */ };
+enum { MAX_INTERPRETERS = 4, FIRST_LINE = 256, STREAM_WORDS = 5 /* for its entry's text */ };
 enum loadability { LOADABLE, IGNORES_PRELOAD, REJECTS_PRELOAD };
 
 static bool is_executable_file(int directory, const char *path) {
@@ -88,7 +88,7 @@ static enum loadability inspect(long fd, enum libc_kind *libc) {
         if (memcmp(start.line, ELFMAG, SELFMAG) == 0)
             result = inspect_binary(fd, &start.header, libc);
         SYSCALL(close, fd);
-        if (!text_after(start.line, "#!") || depth == MOST_INTERPRETERS) break;
+        if (!text_after(start.line, "#!") || depth == MAX_INTERPRETERS) break;
         char *interpreter = start.line + 2 + strspn(start.line + 2, " \t");
         interpreter[strcspn(interpreter, " \t\n")] = '\0';
         fd = interpreter[0] ? open_program(AT_FDCWD, interpreter, false) : -ENOENT;
@@ -135,8 +135,9 @@ static size_t count_entries(char *const *entries) {
     return count;
 }
 
-struct offspring offspring_plan(int directory, const char *file, bool search, char *const *given) {
-    struct offspring plan = {.given = given, .libc = LIBC_KIND};
+struct child_environment child_environment_plan(int directory, const char *file, bool search,
+                                                char *const *given) {
+    struct child_environment plan = {.given = given, .libc = LIBC_KIND};
     if (!settings_entries() || !setting(SETTING_OUTPUT) || !memory_may_be_readable(file, 1))
         return plan;
     enum loadability loadability = inspect(open_program(directory, file, search), &plan.libc);
@@ -165,7 +166,7 @@ struct offspring offspring_plan(int directory, const char *file, bool search, ch
 }
 
 /* The runtime goes first, so that no other library's malloc hides its own. */
-static void write_preload(const struct offspring *plan, struct text *entry) {
+static void write_preload(const struct child_environment *plan, struct text *entry) {
     text_add(entry, PRELOAD "=");
     size_t empty = entry->length;
     if (!plan->drops_runtime) sibling_add_path(entry, plan->libc);
@@ -190,7 +191,7 @@ static bool is_made_for_each_child(const char *entry) {
     return text_value_of(entry, SETTING_SECCOMP) || text_value_of(entry, SETTING_STREAM);
 }
 
-char *const *offspring_environment(const struct offspring *plan, char **words) {
+char *const *child_environment_build(const struct child_environment *plan, char **words) {
     if (!plan->words) return plan->given;
     bool adds_settings = needs_settings(plan->given);
     size_t count = 0;
@@ -225,7 +226,7 @@ static char *current_entry(char *const *environment, char *entry) {
     return namesake;
 }
 
-void offspring_carry_changes_back(char **given, char *const *made) {
+void child_environment_carry_changes_back(char **given, char *const *made) {
     char **to = given;
     for (char **from = given; from && *from; from++) {
         bool is_cairns = text_value_of(*from, PRELOAD) || text_after(*from, SETTING_PREFIX);
@@ -236,6 +237,6 @@ void offspring_carry_changes_back(char **given, char *const *made) {
     if (to && *to) *to = NULL;
 }
 
-void offspring_count(const struct offspring *plan, int amount) {
+void child_environment_count(const struct child_environment *plan, int amount) {
     if (plan->is_unprofiled) counter_add_always(plan->reason, (uint64_t)(int64_t)amount);
 }

@@ -29,7 +29,7 @@ static struct table records = TABLE(TABLE_CHILDREN, struct child_record, 8);
 bool os_sees_children_end(void) { return !os_runtime_came_late(); }
 
 /* Successes must not crowd out failures, nor those signals, nor those a crash. */
-static uint32_t most_records(enum child_event event, int code) {
+static uint32_t max_records(enum child_event event, int code) {
     if (event == CHILD_EXITED) return (code ? 2 : 1) * RECORDS_PER_TIER;
     bool is_grave = event == CHILD_KILLED && (code == SIGKILL || signal_is_crash((uint32_t)code));
     return (is_grave ? 4 : 3) * RECORDS_PER_TIER;
@@ -39,7 +39,7 @@ static void add_record(enum child_event event, int pid, int code, uint64_t first
                        uint64_t last_ns) {
     uint32_t id = 0;
     struct child_record *record =
-        table_count(&records) < most_records(event, code) ? table_append(&records, &id) : NULL;
+        table_count(&records) < max_records(event, code) ? table_append(&records, &id) : NULL;
     if (!record) return;
     record->code = (uint16_t)code;
     record->pid = pid;

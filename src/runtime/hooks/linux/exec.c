@@ -18,15 +18,15 @@
 #include "runtime/os/modules.h"
 
 /* Runs `call`, which uses `environment`, and returns only if it fails. */
-#define RETURN_FAILED_EXEC(directory, file, search, given, call)            \
-    struct offspring plan = offspring_plan(directory, file, search, given); \
-    char *words[plan.words + 1];                                            \
-    char *const *environment = offspring_environment(&plan, words);         \
-    offspring_count(&plan, 1);                                              \
-    process_before_exec();                                                  \
-    int result = call;                                                      \
-    process_exec_failed();                                                  \
-    offspring_count(&plan, -1);                                             \
+#define RETURN_FAILED_EXEC(directory, file, search, given, call)                            \
+    struct child_environment plan = child_environment_plan(directory, file, search, given); \
+    char *words[plan.words + 1];                                                            \
+    char *const *environment = child_environment_build(&plan, words);                       \
+    child_environment_count(&plan, 1);                                                      \
+    process_before_exec();                                                                  \
+    int result = call;                                                                      \
+    process_exec_failed();                                                                  \
+    child_environment_count(&plan, -1);                                                     \
     return result
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const given[]) {
@@ -88,16 +88,16 @@ DEFINE_EXEC_LIST(execle, execve, true)
 /* The first parameter receives the child's id, or its descriptor. */
 typedef __typeof__(posix_spawn) spawn_function;
 
-#define DEFINE_SPAWN(linkage, name, next, search)                                                 \
-    linkage int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,     \
-                     const posix_spawnattr_t *attributes, char *const arguments[],                \
-                     char *const given[]) {                                                       \
-        struct offspring plan = offspring_plan(AT_FDCWD, file, search, given);                    \
-        char *words[plan.words + 1];                                                              \
-        int failure =                                                                             \
-            next(pid, file, actions, attributes, arguments, offspring_environment(&plan, words)); \
-        if (!failure) offspring_count(&plan, 1);                                                  \
-        return failure;                                                                           \
+#define DEFINE_SPAWN(linkage, name, next, search)                                              \
+    linkage int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,  \
+                     const posix_spawnattr_t *attributes, char *const arguments[],             \
+                     char *const given[]) {                                                    \
+        struct child_environment plan = child_environment_plan(AT_FDCWD, file, search, given); \
+        char *words[plan.words + 1];                                                           \
+        int failure = next(pid, file, actions, attributes, arguments,                          \
+                           child_environment_build(&plan, words));                             \
+        if (!failure) child_environment_count(&plan, 1);                                       \
+        return failure;                                                                        \
     }
 
 DEFINE_SPAWN(EXPORTED, posix_spawn, OS_NEXT(posix_spawn), false)
@@ -127,20 +127,20 @@ struct stand_in {
 };
 
 static struct stand_in replace_environment(void) {
-    struct offspring plan = offspring_plan(AT_FDCWD, _PATH_BSHELL, false, environ);
+    struct child_environment plan = child_environment_plan(AT_FDCWD, _PATH_BSHELL, false, environ);
     struct stand_in stand_in = {.original = environ};
-    offspring_count(&plan, 1);
+    child_environment_count(&plan, 1);
     if (!plan.words || !cairn_enter()) return stand_in;
     char **words = thread_scratch(this_thread.thread, plan.words * sizeof *words);
     cairn_leave();
     if (words && words != environ)
-        environ = stand_in.replacement = (char **)offspring_environment(&plan, words);
+        environ = stand_in.replacement = (char **)child_environment_build(&plan, words);
     return stand_in;
 }
 
 static void restore_environment(struct stand_in stand_in) {
     if (!stand_in.replacement || environ != stand_in.replacement) return;
-    offspring_carry_changes_back(stand_in.original, stand_in.replacement);
+    child_environment_carry_changes_back(stand_in.original, stand_in.replacement);
     environ = stand_in.original;
 }
 

@@ -17,7 +17,7 @@
 
 /* Every program that uses cgo exports this. The runtime's assembly files are linked together. */
 #define LANDMARK "_cgo_topofstack"
-enum { MOST_AFTER_LANDMARK = 128 << 10 };
+enum { MAX_AFTER_LANDMARK = 128 << 10 };
 
 /* The start of `g` in Go's runtime2.go. An `m`, which is a thread, starts with the address of the
  * goroutine that stands for the thread's own stack, on which C code runs. */
@@ -94,7 +94,7 @@ void go_watch_exit(void) {
     uintptr_t landmark = (uintptr_t)os_module_function(first_module(), LANDMARK);
     if (!landmark || !leaks_will_scan_at_exit()) return;
     struct address_range code = os_code_around(landmark);
-    uintptr_t end = smaller(code.start + code.size, landmark + MOST_AFTER_LANDMARK);
+    uintptr_t end = smaller(code.start + code.size, landmark + MAX_AFTER_LANDMARK);
     for (uintptr_t at = round_up(landmark, ARCH_GO_FUNCTION_ALIGNMENT);
          at + ARCH_GO_EXIT_BYTES <= end; at += ARCH_GO_FUNCTION_ALIGNMENT) {
         if (!arch_is_go_exit((const uint8_t *)at)) continue;

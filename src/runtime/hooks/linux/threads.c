@@ -47,14 +47,14 @@ static void *run_thread(void *argument) {
     void *(*routine)(void *) = thread->routine;
     argument = thread->argument;
     libc_notice_thread_start();
-    this_thread.pass = ARCH_CALLER().sp | PASS_OWN_CALLS;
+    this_thread.guard_word = ARCH_CALLER().sp | GUARD_OWN_CALLS;
     SIGNAL_FENCE();
     if (this_thread.thread)
         thread_release(thread); /* a signal handler had the first event */
     else
         thread_begin(thread);
     SIGNAL_FENCE();
-    this_thread.pass = PASS_IDLE;
+    this_thread.guard_word = GUARD_IDLE;
     return routine(argument);
 }
 

@@ -12,7 +12,7 @@
 #include "runtime/sources/heap/sampling.h"
 
 /* Between a C runtime's malloc and the HeapAlloc that it makes, with room to spare. */
-enum { INNER_CALL_DEPTH = 4096, MOST_ARGUMENTS = 5, NONE = -1 };
+enum { INNER_CALL_DEPTH = 4096, MAX_ARGUMENTS = 5, NONE = -1 };
 
 struct function {
     enum shape shape;
@@ -23,7 +23,7 @@ struct function {
 
 struct real_call {
     const struct function *function;
-    uintptr_t arguments[MOST_ARGUMENTS];
+    uintptr_t arguments[MAX_ARGUMENTS];
     uintptr_t result;
     struct errnos errnos; /* if an ITT collector might change them */
 };
@@ -39,7 +39,7 @@ static __thread struct resize {
 void arch_call_was_abandoned(void) {
     if (resizing.address) record_block_again(resizing.address, resizing.block);
     resizing.address = 0;
-    if (!(this_thread.pass & PASS_OWN_CALLS)) this_thread.pass = PASS_IDLE;
+    if (!(this_thread.guard_word & GUARD_OWN_CALLS)) this_thread.guard_word = GUARD_IDLE;
 }
 
 ALWAYS_INLINE uintptr_t call_real(const struct function *function, const uintptr_t *arguments) {
@@ -67,21 +67,21 @@ ALWAYS_INLINE uint64_t size_of(const struct function *function, const uintptr_t 
  * sampled, and the inner call must get no second chance. */
 static uintptr_t perform(uintptr_t block, uintptr_t size, struct real_call *call) {
     (void)block, (void)size;
-    uintptr_t pass = this_thread.pass;
-    if (!pass_is_inside(pass)) this_thread.pass = ARCH_CALLER_SP();
+    uintptr_t guard_word = this_thread.guard_word;
+    if (!guard_is_inside(guard_word)) this_thread.guard_word = ARCH_CALLER_SP();
     errnos_put_back(&call->errnos);
     call->result = call_real(call->function, call->arguments);
     errnos_read(&call->errnos);
-    this_thread.pass = pass;
+    this_thread.guard_word = guard_word;
     return as_recorded(call->result);
 }
 
 static void save_errnos(struct errnos *errnos) {
-    uintptr_t pass = this_thread.pass;
-    if (pass_is_inside(pass)) return;
-    this_thread.pass = ARCH_CALLER_SP() | PASS_OWN_CALLS;
+    uintptr_t guard_word = this_thread.guard_word;
+    if (guard_is_inside(guard_word)) return;
+    this_thread.guard_word = ARCH_CALLER_SP() | GUARD_OWN_CALLS;
     errnos_find(errnos);
-    this_thread.pass = pass;
+    this_thread.guard_word = guard_word;
 }
 
 NOINLINE static uintptr_t record_generally(struct real_call *call, struct frame_state caller) {
@@ -109,28 +109,28 @@ NOINLINE static uintptr_t record_generally(struct real_call *call, struct frame_
 
 ALWAYS_INLINE uintptr_t record_exactly(const struct function *function, const uintptr_t *arguments,
                                        struct frame_state caller) {
-    struct lane *lane = guard_enter_with_pass(caller.sp);
+    struct thread_context *tc = guard_enter_fast(caller.sp);
     uintptr_t address = block_of(function, arguments);
     uint64_t size = size_of(function, arguments);
-    if (function->shape == RELEASES && address && !record_usual_free(lane, address))
-        record_free(lane, address, take_block(address));
+    if (function->shape == RELEASES && address && !record_usual_free(tc, address))
+        record_free(tc, address, take_block(address));
     struct block old =
         function->shape == RESIZES && address ? take_block(address) : (struct block){0};
     if (old.site) resizing = (struct resize){address, old};
     uintptr_t result = call_real(function, arguments);
     if (old.site) resizing.address = 0;
     if (old.site)
-        record_resize(lane, address, old, site_of_caller(lane, caller, size),
+        record_resize(tc, address, old, site_of_caller(tc, caller, size),
                       (void *)as_recorded(result), size);
     else if (function->shape != RELEASES && result)
-        record_allocation(lane, site_of_caller(lane, caller, size), (void *)as_recorded(result),
-                          size);
-    guard_leave(lane);
+        record_allocation(tc, site_of_caller(tc, caller, size), (void *)as_recorded(result), size);
+    guard_leave(tc);
     return result;
 }
 
 ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
-    return pass_is_inside(this_thread.pass) && this_thread.pass - sp < INNER_CALL_DEPTH;
+    return guard_is_inside(this_thread.guard_word) &&
+           this_thread.guard_word - sp < INNER_CALL_DEPTH;
 }
 
 /* The busy functions are recorded inline. Each has at most four arguments, all in registers. */
@@ -138,7 +138,7 @@ ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
     static struct function hook##_function = {shape, block, size, count, takes_flags, NULL};      \
     NOINLINE static uintptr_t hook##_outermost(uintptr_t a, uintptr_t b, uintptr_t c,             \
                                                uintptr_t d) {                                     \
-        if (!guard_has_pass())                                                                    \
+        if (!guard_allows_fast_path())                                                            \
             return record_generally(                                                              \
                 &(struct real_call){.function = &hook##_function, .arguments = {a, b, c, d}},     \
                 ARCH_CALLER());                                                                   \
@@ -169,14 +169,14 @@ struct new_handling {
 
 /* After _set_new_mode(1), malloc itself calls the handler, whose own calls are the program's. */
 static int run_new_handler(const struct new_handling *handling, size_t size) {
-    uintptr_t pass = this_thread.pass;
-    if (!pass_is_inside(pass)) return handling->programs(size);
+    uintptr_t guard_word = this_thread.guard_word;
+    if (!guard_is_inside(guard_word)) return handling->programs(size);
     struct resize outer = resizing;
     if (outer.address) record_block_again(outer.address, outer.block);
     resizing.address = 0;
-    this_thread.pass = PASS_IDLE;
+    this_thread.guard_word = GUARD_IDLE;
     int result = handling->programs(size);
-    this_thread.pass = pass;
+    this_thread.guard_word = guard_word;
     if (outer.address) take_block_quietly(outer.address);
     resizing = outer;
     return result;
@@ -262,9 +262,10 @@ static HANDLE heap_destroy(HANDLE doomed) {
                 block_is_recorded((uintptr_t)block.lpData))
                 record_call(&(struct call){&entry, {(uintptr_t)block.lpData}, caller});
     }
-    struct lane *lane = guard_enter(caller.sp); /* so that no leak scan walks it meanwhile */
+    struct thread_context *tc =
+        guard_enter(caller.sp); /* so that no leak scan walks it meanwhile */
     HANDLE failure = real_destroy(doomed);
-    if (lane) guard_leave(lane);
+    if (tc) guard_leave(tc);
     return failure;
 }
 

@@ -12,7 +12,7 @@ static DWORD run_thread(void *argument) {
     struct thread *thread = argument;
     LPTHREAD_START_ROUTINE routine = (LPTHREAD_START_ROUTINE)(void *)thread->routine;
     argument = thread->argument;
-    this_thread.pass = ARCH_CALLER_SP() | PASS_OWN_CALLS;
+    this_thread.guard_word = ARCH_CALLER_SP() | GUARD_OWN_CALLS;
     if (this_thread.thread) {
         struct thread_record *record = this_thread.thread->record;
         if (record && !(record->flags & THREAD_GROUP) && thread->creator != CAIRN_NO_CONTEXT)
@@ -21,7 +21,7 @@ static DWORD run_thread(void *argument) {
     } else {
         thread_begin(thread);
     }
-    this_thread.pass = PASS_IDLE;
+    this_thread.guard_word = GUARD_IDLE;
     return routine(argument);
 }
 

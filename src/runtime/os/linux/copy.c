@@ -27,11 +27,11 @@ void os_copy_close(struct os_copy *copy, bool keep) {
     if (!keep) SYSCALL(unlinkat, AT_FDCWD, copy->path, 0);
 }
 
-int os_copy_create_draft(struct os_copy *copy, const char *path, uint64_t size) {
-    struct text draft = text_in(copy->path, sizeof copy->path);
-    text_add(&draft, path);
-    text_add(&draft, DRAFT_SUFFIX);
-    return draft.cut ? ENAMETOOLONG : os_copy_create(copy, size);
+int os_copy_create_temporary(struct os_copy *copy, const char *path, uint64_t size) {
+    struct text temporary = text_in(copy->path, sizeof copy->path);
+    text_add(&temporary, path);
+    text_add(&temporary, TEMPORARY_SUFFIX);
+    return temporary.cut ? ENAMETOOLONG : os_copy_create(copy, size);
 }
 
 /* Some file systems report a failed write only at the close. */

@@ -6,7 +6,7 @@
 #include "runtime/os/linux/syscall.h"
 #include "runtime/text.h"
 
-enum { MOST_KEPT_FREE = 64 << 20, SHORTAGE_LASTS_NS = 1000000 };
+enum { MAX_KEPT_FREE = 64 << 20, SHORTAGE_LASTS_NS = 1000000 };
 
 struct amounts {
     uint64_t all, data;
@@ -63,7 +63,7 @@ bool os_can_spare(size_t size) {
     if (size >= LOAD_RELAXED(refused_size) && limit == LOAD_RELAXED(refused_limit) &&
         os_monotonic_ns() < LOAD_RELAXED(refused_until_ns))
         return false;
-    if (room_under(limits) >= size + smaller(limit / 4, MOST_KEPT_FREE)) return true;
+    if (room_under(limits) >= size + smaller(limit / 4, MAX_KEPT_FREE)) return true;
     STORE_RELAXED(refused_size, size);
     STORE_RELAXED(refused_limit, limit);
     STORE_RELAXED(refused_until_ns, os_monotonic_ns() + SHORTAGE_LASTS_NS);

@@ -10,7 +10,7 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/space.h"
 
-enum { RECORD_WORDS = 160, MOST_MODULES = 1 << 16, MOST_ATTEMPTS = 100, HINT_BITS = 8 };
+enum { RECORD_WORDS = 160, MAX_MODULES = 1 << 16, MAX_ATTEMPTS = 100, HINT_BITS = 8 };
 
 /* Where a record's private part has the start of the module, and then its end or its size. */
 static size_t span_word;
@@ -83,7 +83,7 @@ static bool is_in_list(const struct link_map *module) {
 /* False if another thread changed the list under the search. */
 static bool search_later_modules(uintptr_t address, const struct link_map **out) {
     const struct link_map *before = last_permanent;
-    for (int i = 0; i < MOST_MODULES; i++) {
+    for (int i = 0; i < MAX_MODULES; i++) {
         const struct link_map *module = *out = LOAD_ACQUIRE(before->l_next);
         if (!module) return before == last_permanent || is_in_list(before);
         if (!can_read_record(module) || module->l_prev != before) return false;
@@ -100,10 +100,10 @@ const struct link_map *module_list_find(uintptr_t address) {
             return module;
         if (module == last_permanent) break;
     }
-    const struct link_map **hint = &hints[scatter(address >> 16) >> (64 - HINT_BITS)];
+    const struct link_map **hint = &hints[hash_word(address >> 16) >> (64 - HINT_BITS)];
     const struct link_map *module = LOAD_RELAXED(*hint);
     if (module && is_in_list(module) && holds(module, address)) return module;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         if (!search_later_modules(address, &module)) continue;
         if (module) STORE_RELAXED(*hint, module);
         return module;
@@ -121,7 +121,7 @@ struct address_range os_runtime_extent(void) {
 
 void os_each_module_record(void (*visit)(void *context, uintptr_t record), void *context) {
     const struct link_map *module = first_module();
-    for (int i = 0; i < MOST_MODULES && os_can_read((uintptr_t)module); i++) {
+    for (int i = 0; i < MAX_MODULES && os_can_read((uintptr_t)module); i++) {
         visit(context, (uintptr_t)module);
         module = module->l_next;
     }

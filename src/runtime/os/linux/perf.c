@@ -10,7 +10,7 @@
 #include "runtime/os/signals.h"
 #include "runtime/text.h"
 
-enum { RING_PAGES = 4, MOST_ALLOWANCE = 1 << 20, LEAST_ALLOWANCE = 32 };
+enum { RING_PAGES = 4, MAX_ALLOWANCE = 1 << 20, LEAST_ALLOWANCE = 32 };
 
 /* The words of a sample. The period comes only with a frequency: asking for it otherwise makes the
  * kernel sample every software event. */
@@ -65,7 +65,7 @@ static long map_ring(struct os_ring *ring, long fd, size_t pages) {
  */
 static long enable_interrupts(struct os_ring *ring, long fd, uint64_t allowance) {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)os_thread_id()};
-    ring->allowance = smaller(os_interrupts_capacity() / 8, smaller(allowance, MOST_ALLOWANCE));
+    ring->allowance = smaller(os_interrupts_capacity() / 8, smaller(allowance, MAX_ALLOWANCE));
     long result = ring->allowance < LEAST_ALLOWANCE ? -EAGAIN : 0;
     if (!result) result = SYSCALL(fcntl, fd, F_SETSIG, os_interrupt_signal());
     if (!result) result = SYSCALL(fcntl, fd, F_SETOWN_EX, &owner);
@@ -88,7 +88,7 @@ static int open_ring(struct os_ring *ring, const struct cairn_perf_event *event,
 }
 
 int os_ring_open(struct os_ring *ring, const struct cairn_perf_event *event) {
-    return open_ring(ring, event, RING_PAGES, MOST_ALLOWANCE);
+    return open_ring(ring, event, RING_PAGES, MAX_ALLOWANCE);
 }
 
 int os_small_ring_open(struct os_ring *ring, const struct cairn_perf_event *event,

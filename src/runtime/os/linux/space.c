@@ -18,13 +18,13 @@ enum { CATEGORY_PRESENT = 1 << 3, CATEGORY_SWAPPED = 1 << 4 };
 
 /* The argument of PAGEMAP_SCAN, from Linux 6.7. */
 struct page_search {
-    uint64_t size, flags, start, end, walk_end, found, found_capacity, most_pages;
+    uint64_t size, flags, start, end, walk_end, found, found_capacity, max_pages;
     uint64_t inverted, all_of, any_of, reported;
 };
 #define SEARCH_PAGES _IOWR('f', 16, struct page_search)
 
 /* Page by page, this much takes a few seconds. */
-#define MOST_TO_LOOK_THROUGH ((uintptr_t)1 << 40)
+#define MAX_TO_LOOK_THROUGH ((uintptr_t)1 << 40)
 enum { SMALLEST_WINDOW = 32, NOT_OPENED = -4096 };
 
 static bool is_memory_or_plain_file(const char *path) {
@@ -158,7 +158,7 @@ static uintptr_t search_touched(struct os_pages *pages, uintptr_t page, uintptr_
                                  .end = end_page * page_size,
                                  .found = (uintptr_t)found,
                                  .found_capacity = 1,
-                                 .most_pages = 1,
+                                 .max_pages = 1,
                                  .any_of = CATEGORY_PRESENT | CATEGORY_SWAPPED,
                                  .reported = CATEGORY_PRESENT};
     long count = SYSCALL(ioctl, pages->fd, SEARCH_PAGES, &search);
@@ -169,7 +169,7 @@ static uintptr_t search_touched(struct os_pages *pages, uintptr_t page, uintptr_
 static uintptr_t skip_untouched(struct os_pages *pages, uintptr_t page, uintptr_t end_page) {
     page = search_touched(pages, page, end_page);
     if (!pages->cannot_skip) return page;
-    pages->gave_up |= (end_page - page) * os_page_size() > MOST_TO_LOOK_THROUGH;
+    pages->gave_up |= (end_page - page) * os_page_size() > MAX_TO_LOOK_THROUGH;
     return pages->gave_up ? end_page : page;
 }
 
@@ -204,7 +204,7 @@ uintptr_t os_pages_next_multiple(struct os_pages *pages, uintptr_t start, uintpt
     for (uintptr_t at = round_up(start, step); at < end;) {
         if (os_pages_next(pages, at, at + 1, false).size) return at;
         uintptr_t next = search_touched(pages, at / page_size, end / page_size) * page_size;
-        if (pages->cannot_skip && end - at > MOST_TO_LOOK_THROUGH) break;
+        if (pages->cannot_skip && end - at > MAX_TO_LOOK_THROUGH) break;
         at = round_up(larger(next, at + 1), step);
     }
     return end;

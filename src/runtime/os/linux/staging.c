@@ -29,7 +29,7 @@ static long read_start(const char *path, void *out, size_t size) {
 
 static bool replace_with(const char *path, const void *bytes, size_t size) {
     struct os_copy copy;
-    if (os_copy_create_draft(&copy, path, size) != 0) return false;
+    if (os_copy_create_temporary(&copy, path, size) != 0) return false;
     return os_copy_replace(&copy, os_copy_write(&copy, 0, bytes, size), path);
 }
 
@@ -38,7 +38,7 @@ static bool replace_with_link(const char *home, const char *target) {
     char buffer[MAGIC_SIZE + OS_PATH_MAX];
     struct text text = text_in(buffer, OS_PATH_MAX);
     text_add(&text, home);
-    text_add(&text, DRAFT_SUFFIX);
+    text_add(&text, TEMPORARY_SUFFIX);
     if (!text.cut && SYSCALL(symlinkat, target, AT_FDCWD, buffer) == 0) {
         if (SYSCALL(renameat, AT_FDCWD, buffer, AT_FDCWD, home) == 0) return true;
         SYSCALL(unlinkat, AT_FDCWD, buffer, 0);
@@ -94,8 +94,8 @@ static uint64_t identify_run(const char *directory) {
     struct stat status = {0};
     SYSCALL(newfstatat, AT_FDCWD, directory, &status, 0);
     uint64_t hash = bytes_hash(HASH_START, directory, strlen(directory));
-    hash = scatter(scatter(hash ^ status.st_dev) ^ status.st_ino);
-    return scatter(hash ^ (uint64_t)SYSCALL(geteuid, 0));
+    hash = hash_word(hash_word(hash ^ status.st_dev) ^ status.st_ino);
+    return hash_word(hash ^ (uint64_t)SYSCALL(geteuid, 0));
 }
 
 /* /dev/shm comes first since a service's /tmp is often its own, and goes when it is killed. */

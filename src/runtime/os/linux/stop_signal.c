@@ -33,7 +33,7 @@ static struct {
     struct target *targets;
     uint32_t process; /* a forked child has the handler, but not the targets */
     uint32_t arrivals;
-    bool lingers;
+    bool parks;
     struct kernel_action libc_action;
 } stop;
 
@@ -67,7 +67,7 @@ static void wait_for_release(struct target *target, struct stay stay) {
         while (LOAD_ACQUIRE(target->state) == HELD)
             SYSCALL(futex, &target->state, FUTEX_WAIT_PRIVATE, HELD);
         struct timespec time = {stay.is_cut_short ? LONGEST_EXIT_SECONDS : 0,
-                                stay.is_in_call && LOAD_RELAXED(stop.lingers) ? LINGER_NS : 0};
+                                stay.is_in_call && LOAD_RELAXED(stop.parks) ? PARK_NS : 0};
         /* A word of its own, which the release does not wake. */
         if (time.tv_sec || time.tv_nsec)
             SYSCALL(futex, &(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, &time);
@@ -188,7 +188,7 @@ static void await_arrivals(void) {
  * one out. So the same threads must be found held twice running. */
 static enum os_stop_result stop_all(struct os_world *world, const struct task_list *tasks) {
     size_t held_before = SIZE_MAX;
-    for (uint64_t idle_ns = 0; idle_ns < PATIENCE_SECONDS * UINT64_C(1000000000);) {
+    for (uint64_t idle_ns = 0; idle_ns < TIMEOUT_SECONDS * UINT64_C(1000000000);) {
         uint32_t arrivals = LOAD_ACQUIRE(stop.arrivals);
         struct round round = {.world = world, .tasks = tasks};
         if (!task_list_each(tasks, ask_to_stop, &round)) return OS_STOP_REFUSED;
@@ -202,10 +202,10 @@ static enum os_stop_result stop_all(struct os_world *world, const struct task_li
 
 enum os_stop_result stop_signal_stop(struct os_world *world, const struct task_list *tasks) {
     if (!is_allowed() || !take_signal(tasks->process)) return OS_STOP_REFUSED;
-    STORE_RELAXED(stop.lingers, false);
+    STORE_RELAXED(stop.parks, false);
     enum os_stop_result result = stop_all(world, tasks);
     if (result != OS_STOPPED) {
-        stop_signal_linger();
+        stop_signal_park();
         stop_signal_resume();
         return result;
     }
@@ -217,7 +217,7 @@ enum os_stop_result stop_signal_stop(struct os_world *world, const struct task_l
     return OS_STOPPED;
 }
 
-void stop_signal_linger(void) { STORE_RELAXED(stop.lingers, true); }
+void stop_signal_park(void) { STORE_RELAXED(stop.parks, true); }
 
 void stop_signal_resume(void) {
     for (struct target *target = stop.targets; target; target = target->next)

@@ -10,7 +10,8 @@ enum { COUNTER_BITS = 4, LONGEST_WAIT_NS = 1000000000 };
 static struct { uint32_t count __attribute__((aligned(CACHE_LINE))); } under_way[1 << COUNTER_BITS];
 
 static uint32_t *own_counter(void) {
-    return &under_way[scatter((uintptr_t)__builtin_thread_pointer()) >> (64 - COUNTER_BITS)].count;
+    return &under_way[hash_word((uintptr_t)__builtin_thread_pointer()) >> (64 - COUNTER_BITS)]
+                .count;
 }
 
 void system_calls_begin(void) { __atomic_fetch_add(own_counter(), 1, __ATOMIC_SEQ_CST); }

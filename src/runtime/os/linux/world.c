@@ -173,7 +173,7 @@ static bool start_helper(struct os_stopper *stopper) {
 static enum os_stop_result await_helper(struct os_stopper *stopper) {
     enter_stage(stopper, HELPER_WAITS, HELPER_STOPS);
     for (uint32_t seen = 0;
-         !await_end_of(stopper, HELPER_STOPS, &(struct timespec){.tv_sec = PATIENCE_SECONDS});
+         !await_end_of(stopper, HELPER_STOPS, &(struct timespec){.tv_sec = TIMEOUT_SECONDS});
          seen = LOAD_RELAXED(stopper->stopped)) {
         if (LOAD_RELAXED(stopper->stopped) != seen) continue;
         SYSCALL(kill, stopper->helper, SIGKILL); /* which lets go of every thread */
@@ -213,17 +213,17 @@ enum os_stop_result os_world_stop(struct os_world *world) {
     return result;
 }
 
-void os_world_linger(struct os_world *world) {
+void os_world_park(struct os_world *world) {
     if (!world->stopper) return;
-    if (world->stopper == &by_signal) stop_signal_linger();
+    if (world->stopper == &by_signal) stop_signal_park();
     for (struct tracee *tracee = world->stopper->tracees; tracee; tracee = tracee->next) {
         if (!tracee->thread.registers.size || tracee->signal ||
             !arch_stopped_in_call(&tracee->registers))
             continue;
-        struct arch_lingering *kept = world->allocate_for_good(sizeof *kept);
+        struct arch_parked *kept = world->allocate_for_good(sizeof *kept);
         if (!kept) return;
-        kept->time.tv_nsec = LINGER_NS;
-        arch_linger(&tracee->registers, kept);
+        kept->time.tv_nsec = PARK_NS;
+        arch_park(&tracee->registers, kept);
         tracee->is_changed = true;
     }
 }

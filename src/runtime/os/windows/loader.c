@@ -4,7 +4,7 @@
 #include "runtime/os/windows/system.h"
 #include "runtime/unwind/modules.h"
 
-enum { MOST_MODULES = 4096, DLL_LOADED = 1 };
+enum { MAX_MODULES = 4096, DLL_LOADED = 1 };
 
 /* LDR_DLL_NOTIFICATION_DATA, which no header declares. */
 struct notification {
@@ -19,7 +19,7 @@ static struct loaded {
     uintptr_t start; /* 0: vacant */
     size_t size;
     UNICODE_STRING path;
-} loaded[MOST_MODULES];
+} loaded[MAX_MODULES];
 static size_t count;
 static os_module ntdll;
 static BOOLEAN (*is_shutting_down)(void);
@@ -65,7 +65,7 @@ static void add(os_module module, const UNICODE_STRING *path) {
     if (entry_at((uintptr_t)module)) return;
     size_t index = 0;
     while (index < count && loaded[index].start) index++;
-    if (index == MOST_MODULES) return;
+    if (index == MAX_MODULES) return;
     loaded[index].size = image_headers(module)->OptionalHeader.SizeOfImage;
     loaded[index].path = *path;
     STORE_RELEASE(loaded[index].start, (uintptr_t)module);

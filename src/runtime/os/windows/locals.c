@@ -56,7 +56,7 @@ static void place(struct variable *variable) {
 }
 
 static struct block *block_for(const void *owner) {
-    struct block **bucket = &buckets[scatter((uintptr_t)owner) >> (64 - BUCKET_BITS)];
+    struct block **bucket = &buckets[hash_word((uintptr_t)owner) >> (64 - BUCKET_BITS)];
     struct block *block = *bucket;
     while (block && block->owner != owner) block = block->next;
     if (!block) {
@@ -76,7 +76,7 @@ COLD static void *first_use(struct variable *variable) {
     if (is_new) *slot = block_for(current_teb());
     os_unlock(&lock);
     if (is_new && *slot == &refuge) {
-        this_thread.pass = PASS_OWN_CALLS;
+        this_thread.guard_word = GUARD_OWN_CALLS;
         counter_add(COUNTER_DROPPED_NO_MEMORY, 1);
     }
     return (*slot)->bytes + variable->end - variable->size;

@@ -6,7 +6,7 @@
 
 #include <psapi.h>
 
-enum { NS_PER_SECOND = 1000000000, MOST_BYTES_PER_UNIT = 3 };
+enum { NS_PER_SECOND = 1000000000, MAX_BYTES_PER_UNIT = 3 };
 #define TICKS_BEFORE_1970 UINT64_C(116444736000000000)
 
 static char *nothing[1];
@@ -45,7 +45,7 @@ bool os_path_is_absolute(const char *path) {
 }
 
 static char *copy_in_utf8(const wchar_t *text, size_t length) {
-    size_t size = MOST_BYTES_PER_UNIT * length + 2;
+    size_t size = MAX_BYTES_PER_UNIT * length + 2;
     char *copy = arena_allocate_inherited(size);
     if (copy) to_utf8(text, length, copy, size);
     return copy;

@@ -27,7 +27,7 @@ void *per_process_state(struct per_process *place, void *(*make)(void *argument)
 
 bool turn_take(struct turn *turn) {
     struct thread *thread = this_thread.thread;
-    if (thread->takes_a_turn && this_thread.pass & PASS_SIGNAL_LANE) {
+    if (thread->takes_a_turn && this_thread.guard_word & GUARD_SIGNAL_CONTEXT) {
         counter_add(COUNTER_BLOCKED_REENTRY, 1);
         return false;
     }

@@ -5,9 +5,9 @@
 #include "runtime/core/guard.h"
 
 /* NULL if nothing can be recorded. Otherwise guard_leave must follow. */
-ALWAYS_INLINE struct lane *annotation_enter(uintptr_t sp) {
-    struct lane *lane = guard_enter(sp);
-    return lane ? lane : guard_enter_over(sp);
+ALWAYS_INLINE struct thread_context *annotation_enter(uintptr_t sp) {
+    struct thread_context *tc = guard_enter(sp);
+    return tc ? tc : guard_enter_over(sp);
 }
 
 /* Something of which each process has its own, in memory that a forked child inherits. */

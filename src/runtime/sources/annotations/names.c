@@ -18,7 +18,7 @@ static struct name *instead(struct name *stand_in) {
 }
 
 static struct name *new_name(const char *text, size_t length, uint64_t hash) {
-    if (LOAD_RELAXED(name_count) >= MOST_NAMES) return NULL;
+    if (LOAD_RELAXED(name_count) >= MAX_NAMES) return NULL;
     struct name *name = arena_allocate_inherited(sizeof *name + length + 1);
     if (!name) return NULL;
     FETCH_ADD(name_count, 1);
@@ -35,7 +35,8 @@ struct name *name_of_bytes(const char *text, size_t length) {
         length = LONGEST_NAME;
     }
     uint64_t hash = length;
-    for (size_t i = 0; i < length; i++) hash = scatter(hash ^ hash >> 32 ^ (unsigned char)text[i]);
+    for (size_t i = 0; i < length; i++)
+        hash = hash_word(hash ^ hash >> 32 ^ (unsigned char)text[i]);
     struct name *fresh = NULL;
     struct name **link = &root;
     for (uint64_t turns = hash;; turns <<= 1) {

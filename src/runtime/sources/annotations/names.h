@@ -3,10 +3,10 @@
 #pragma once
 #include "runtime/sources/annotations/inside.h"
 
-enum { LONGEST_NAME = 512, MOST_NAMES = 1 << 16 };
+enum { LONGEST_NAME = 512, MAX_NAMES = 1 << 16 };
 
 /* What a name can stand for, each in a record of its user's. */
-enum name_use { USE_GAUGES, USE_COUNTERS, USE_DOMAIN, USE_STRING, NAME_USES };
+enum name_use { USE_USER_COUNTERS, USE_COUNTERS, USE_DOMAIN, USE_STRING, NAME_USES };
 
 struct name {
     uint64_t hash;

@@ -2,11 +2,11 @@
 
 #include "runtime/core/arena.h"
 
-enum { FIRST_BITS = 6, MOST_BITS = 31, NEAR_BITS = 10, GRANULE_BITS = 4 };
+enum { FIRST_BITS = 6, MAX_BITS = 31, NEAR_BITS = 10, GRANULE_BITS = 4 };
 
 /* Neighbouring blocks get neighbouring buckets, as programs tend to use them together. */
 static uint32_t *bucket_of(const struct pool_blocks *blocks, uintptr_t address) {
-    uint64_t start = scatter(address >> NEAR_BITS ^ address << (64 - GRANULE_BITS)) >> 32;
+    uint64_t start = hash_word(address >> NEAR_BITS ^ address << (64 - GRANULE_BITS)) >> 32;
     return &blocks->buckets[(start + (address >> GRANULE_BITS)) & ((1U << blocks->bits) - 1)];
 }
 
@@ -25,7 +25,7 @@ static void link_in(struct pool_blocks *blocks, uint32_t index) {
 static bool grow(struct pool_blocks *blocks) {
     uint32_t bits = blocks->bits ? blocks->bits + 1 : FIRST_BITS;
     size_t old = blocks->bits ? (size_t)1 << blocks->bits : 0;
-    uint32_t *buckets = bits <= MOST_BITS ? arena_allocate(sizeof *buckets << bits) : NULL;
+    uint32_t *buckets = bits <= MAX_BITS ? arena_allocate(sizeof *buckets << bits) : NULL;
     struct pool_block *records =
         buckets ? arena_grow(blocks->records, old * sizeof *records, sizeof *records << bits)
                 : NULL;

@@ -9,8 +9,8 @@
 #include "runtime/sources/heap/heap_metrics.h"
 
 struct pool {
-    struct level level;
-    struct level_share share;
+    struct gauge gauge;
+    struct thread_delta delta;
     struct turn turn;
     cairn_group group;
     struct pool_blocks blocks;
@@ -25,10 +25,10 @@ static void *make_count(void *unused) {
 static void *make_pool(void *name) {
     static struct per_process place;
     uint32_t *count = per_process_state(&place, make_count, NULL);
-    struct pool *pool = count && (*count)++ < MOST_POOLS ? arena_allocate(sizeof *pool) : NULL;
+    struct pool *pool = count && (*count)++ < MAX_POOLS ? arena_allocate(sizeof *pool) : NULL;
     if (!pool) return NULL;
     pool->index = *count - 1;
-    pool->group = ledger_declare("MEMLEAK", ((struct name *)name)->text, &pool->level);
+    pool->group = heap_metrics_declare("MEMLEAK", ((struct name *)name)->text, &pool->gauge);
     return pool->group ? pool : NULL;
 }
 
@@ -45,33 +45,35 @@ static bool take_turn(struct pool *pool) {
     return false;
 }
 
-static bool is_temporary(struct lane *lane, const struct pool *pool, struct pool_block block) {
-    const struct last_block *lasts = heap_lane_rest(lane)->last_in_pools;
+static bool is_temporary(struct thread_context *tc, const struct pool *pool,
+                         struct pool_block block) {
+    const struct last_block *lasts = heap_context_rest(tc)->last_in_pools;
     return lasts && last_block_is(&lasts[pool->index], block.address, block.site);
 }
 
-static void remember_last(struct lane *lane, const struct pool *pool, struct pool_block block) {
-    struct last_block **lasts = &heap_lane_rest(lane)->last_in_pools;
-    if (!*lasts) *lasts = arena_allocate(MOST_POOLS * sizeof **lasts);
+static void remember_last(struct thread_context *tc, const struct pool *pool,
+                          struct pool_block block) {
+    struct last_block **lasts = &heap_context_rest(tc)->last_in_pools;
+    if (!*lasts) *lasts = arena_allocate(MAX_POOLS * sizeof **lasts);
     if (*lasts) (*lasts)[pool->index] = (struct last_block){block.address, block.site};
 }
 
-static void count_free(struct lane *lane, struct pool *pool, struct pool_block block) {
+static void count_free(struct thread_context *tc, struct pool *pool, struct pool_block block) {
     if (!block.site) return;
-    struct tally *tally = tally_for(&lane->tallies, block.site);
-    if (tally) {
-        ledger_free(&pool->level, &pool->share, tally, 1, block.size,
-                    is_temporary(lane, pool, block));
+    struct site_counters *counters = site_counters_for(&tc->site_table, block.site);
+    if (counters) {
+        heap_metrics_free(&pool->gauge, &pool->delta, counters, 1, block.size,
+                          is_temporary(tc, pool, block));
     } else {
         counter_add(COUNTER_FREES_DROPPED, 1);
         group_mark(pool->group, METRIC_INCOMPLETE, true);
     }
 }
 
-static bool add_block(struct lane *lane, struct pool *pool, struct pool_block block) {
+static bool add_block(struct thread_context *tc, struct pool *pool, struct pool_block block) {
     struct pool_block stale = pool_blocks_take(&pool->blocks, block.address);
     if (stale.site) counter_add(COUNTER_NAMED_FREES_MISSED, 1);
-    count_free(lane, pool, stale);
+    count_free(tc, pool, stale);
     if (block.site && pool_blocks_add(&pool->blocks, block)) return true;
     sample_dropped(pool->group);
     counter_add(COUNTER_BYTES_DROPPED, block.size);
@@ -85,27 +87,27 @@ static bool is_to_be_counted(uintptr_t address, uint64_t size) {
     return !(size >> ARCH_ADDRESS_BITS);
 }
 
-void pool_resized(struct lane *lane, struct pool *pool, struct pool_block old, uintptr_t address,
-                  uint64_t size, const struct frame_state *caller) {
+void pool_resized(struct thread_context *tc, struct pool *pool, struct pool_block old,
+                  uintptr_t address, uint64_t size, const struct frame_state *caller) {
     if (!is_to_be_counted(address, size)) {
-        pool_count_free(lane, pool, old);
+        pool_count_free(tc, pool, old);
         return;
     }
     site_id site =
-        site_for(&lane->tallies, sample_path(lane, caller), pool->group, size_class(size));
+        site_for(&tc->site_table, sample_path(tc, caller), pool->group, size_class(size));
     struct pool_block block = {address, size, site, 0};
     if (!take_turn(pool)) return;
-    count_free(lane, pool, old);
-    if (add_block(lane, pool, block))
-        ledger_allocate(&pool->level, &pool->share, tally_of_own_site(&lane->tallies, site), 1,
-                        size);
-    remember_last(lane, pool, block);
+    count_free(tc, pool, old);
+    if (add_block(tc, pool, block))
+        heap_metrics_allocate(&pool->gauge, &pool->delta, site_counters_own(&tc->site_table, site),
+                              1, size);
+    remember_last(tc, pool, block);
     turn_give(&pool->turn);
 }
 
-void pool_allocated(struct lane *lane, struct pool *pool, uintptr_t address, uint64_t size,
+void pool_allocated(struct thread_context *tc, struct pool *pool, uintptr_t address, uint64_t size,
                     const struct frame_state *caller) {
-    pool_resized(lane, pool, (struct pool_block){0}, address, size, caller);
+    pool_resized(tc, pool, (struct pool_block){0}, address, size, caller);
 }
 
 static struct pool_block take_block(struct pool *pool, uintptr_t address, bool may_be_unknown) {
@@ -117,18 +119,18 @@ static struct pool_block take_block(struct pool *pool, uintptr_t address, bool m
     return block;
 }
 
-void pool_freed(struct lane *lane, struct pool *pool, uintptr_t address) {
+void pool_freed(struct thread_context *tc, struct pool *pool, uintptr_t address) {
     if (!address || !take_turn(pool)) return;
-    count_free(lane, pool, take_block(pool, address, false));
+    count_free(tc, pool, take_block(pool, address, false));
     turn_give(&pool->turn);
 }
 
-void pool_freed_range(struct lane *lane, struct pool *pool, struct address_range range) {
+void pool_freed_range(struct thread_context *tc, struct pool *pool, struct address_range range) {
     if (!take_turn(pool)) return;
     for (uint32_t i = pool->blocks.count; i; i--) {
         uintptr_t address = pool->blocks.records[i].address;
         if (range_holds(range, address))
-            count_free(lane, pool, pool_blocks_take(&pool->blocks, address));
+            count_free(tc, pool, pool_blocks_take(&pool->blocks, address));
     }
     turn_give(&pool->turn);
 }
@@ -140,14 +142,14 @@ struct pool_block pool_take(struct pool *pool, uintptr_t address, bool may_be_un
     return block;
 }
 
-void pool_put_back(struct lane *lane, struct pool *pool, struct pool_block block) {
+void pool_put_back(struct thread_context *tc, struct pool *pool, struct pool_block block) {
     if (!block.site || !take_turn(pool)) return;
-    add_block(lane, pool, block);
+    add_block(tc, pool, block);
     turn_give(&pool->turn);
 }
 
-void pool_count_free(struct lane *lane, struct pool *pool, struct pool_block block) {
+void pool_count_free(struct thread_context *tc, struct pool *pool, struct pool_block block) {
     if (!block.site || !take_turn(pool)) return;
-    count_free(lane, pool, block);
+    count_free(tc, pool, block);
     turn_give(&pool->turn);
 }

@@ -8,35 +8,35 @@ static struct name *name_in(const struct request *request) {
     return name_of((const char *)request->arguments[0]);
 }
 
-#define DEFINE_HEAP_REQUEST(handler, action)                      \
-    uint64_t handler(const struct request *request) {             \
-        struct lane *lane = annotation_enter(request->caller.sp); \
-        if (!lane) return 0;                                      \
-        struct pool *pool = pool_of(name_in(request));            \
-        const uint64_t *words = request->arguments;               \
-        if (pool) (action);                                       \
-        guard_leave(lane);                                        \
-        return 0;                                                 \
+#define DEFINE_HEAP_REQUEST(handler, action)                              \
+    uint64_t handler(const struct request *request) {                     \
+        struct thread_context *tc = annotation_enter(request->caller.sp); \
+        if (!tc) return 0;                                                \
+        struct pool *pool = pool_of(name_in(request));                    \
+        const uint64_t *words = request->arguments;                       \
+        if (pool) (action);                                               \
+        guard_leave(tc);                                                  \
+        return 0;                                                         \
     }
 
 DEFINE_HEAP_REQUEST(annotations_allocated,
-                    pool_allocated(lane, pool, words[1], words[2], &request->caller))
-DEFINE_HEAP_REQUEST(annotations_freed, pool_freed(lane, pool, words[1]))
+                    pool_allocated(tc, pool, words[1], words[2], &request->caller))
+DEFINE_HEAP_REQUEST(annotations_freed, pool_freed(tc, pool, words[1]))
 DEFINE_HEAP_REQUEST(annotations_freed_range,
-                    pool_freed_range(lane, pool, (struct address_range){words[1], words[2]}))
+                    pool_freed_range(tc, pool, (struct address_range){words[1], words[2]}))
 
 uint64_t annotations_phase(const struct request *request) {
-    struct lane *lane = annotation_enter(request->caller.sp);
-    if (!lane) return 0;
+    struct thread_context *tc = annotation_enter(request->caller.sp);
+    if (!tc) return 0;
     spans_phase(request->arguments[0] ? name_in(request) : NULL);
-    guard_leave(lane);
+    guard_leave(tc);
     return 0;
 }
 
 uint64_t annotations_marker(const struct request *request) {
-    struct lane *lane = annotation_enter(request->caller.sp);
-    if (!lane) return 0;
+    struct thread_context *tc = annotation_enter(request->caller.sp);
+    if (!tc) return 0;
     spans_mark(name_in(request), NULL);
-    guard_leave(lane);
+    guard_leave(tc);
     return 0;
 }

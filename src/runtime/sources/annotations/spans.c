@@ -7,7 +7,7 @@
 #include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 
-enum { MOST_OPEN = 1024 };
+enum { MAX_OPEN = 1024 };
 
 static const uint32_t ring_sizes[TIMED_KINDS] = {[TIMED_PHASE] = 1 << 10,
                                                  [TIMED_MARKER] = 1 << 12,
@@ -26,7 +26,7 @@ struct spans {
     struct open_span {
         struct span_key key;
         struct span span;
-    } open[MOST_OPEN];
+    } open[MAX_OPEN];
 };
 
 static struct table records = TABLE(TABLE_TIMED, struct timed_record, 32);
@@ -123,7 +123,7 @@ void spans_open(struct span_key key, struct timed_record fields) {
     if (open) {
         counter_add(COUNTER_ITT_UNPAIRED, 1);
         span_end(&open->span);
-    } else if (spans->open_count < MOST_OPEN) {
+    } else if (spans->open_count < MAX_OPEN) {
         open = &spans->open[spans->open_count++];
     } else {
         counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);

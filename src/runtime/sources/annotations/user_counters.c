@@ -6,63 +6,63 @@
 #include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 
-enum { MOST_GAUGES = 256 };
+enum { MAX_GAUGES = 256 };
 
-struct gauge {
+struct user_counter {
     struct name *name, *domain;
-    struct gauge *next; /* of the same name */
+    struct user_counter *next; /* of the same name */
     double value;
     struct per_process history;
 };
 
 struct history {
     struct turn turn;
-    struct gauge_record *record;
+    struct user_counter_record *record;
     uint64_t gap_ns; /* points that are closer replace each other */
     double highest;
 };
 
-static struct table records = TABLE(TABLE_GAUGES, struct gauge_record, 2);
+static struct table records = TABLE(TABLE_USER_COUNTERS, struct user_counter_record, 2);
 
-struct gauge *gauge_of(struct name *name, struct name *domain) {
-    struct gauge *fresh = NULL;
-    for (struct gauge **link = (struct gauge **)&name->uses[USE_GAUGES];;) {
-        struct gauge *gauge = LOAD_ACQUIRE(*link);
-        if (!gauge) {
+struct user_counter *user_counter_of(struct name *name, struct name *domain) {
+    struct user_counter *fresh = NULL;
+    for (struct user_counter **link = (struct user_counter **)&name->uses[USE_USER_COUNTERS];;) {
+        struct user_counter *user_counter = LOAD_ACQUIRE(*link);
+        if (!user_counter) {
             if (!fresh && !(fresh = arena_allocate_inherited(sizeof *fresh))) return NULL;
-            *fresh = (struct gauge){.name = name, .domain = domain};
-            if (COMPARE_SWAP(*link, gauge, fresh)) return fresh;
+            *fresh = (struct user_counter){.name = name, .domain = domain};
+            if (COMPARE_SWAP(*link, user_counter, fresh)) return fresh;
         }
-        if (gauge->domain == domain) return gauge;
-        link = &gauge->next;
+        if (user_counter->domain == domain) return user_counter;
+        link = &user_counter->next;
     }
 }
 
 static void *make_history(void *argument) {
-    const struct gauge *gauge = argument;
+    const struct user_counter *user_counter = argument;
     uint32_t id;
     struct history *history =
-        table_count(&records) <= MOST_GAUGES ? arena_allocate(sizeof *history) : NULL;
+        table_count(&records) <= MAX_GAUGES ? arena_allocate(sizeof *history) : NULL;
     if (!history || !(history->record = table_append(&records, &id))) return NULL;
-    history->record->domain = name_string(gauge->domain);
-    STORE_RELEASE(history->record->name, name_string(gauge->name));
+    history->record->domain = name_string(user_counter->domain);
+    STORE_RELEASE(history->record->name, name_string(user_counter->name));
     return history;
 }
 
 static void thin(struct history *history) {
-    struct gauge_point *points = history->record->points;
+    struct user_counter_point *points = history->record->points;
     uint32_t kept = 0;
-    for (size_t i = 0; i < GAUGE_POINTS; i += 2)
+    for (size_t i = 0; i < USER_COUNTER_POINTS; i += 2)
         points[kept++] = points[i + (points[i + 1].value >= history->highest)];
-    history->gap_ns = (points[kept - 1].time_ns - points[0].time_ns) / (GAUGE_POINTS / 2);
+    history->gap_ns = (points[kept - 1].time_ns - points[0].time_ns) / (USER_COUNTER_POINTS / 2);
     STORE_RELEASE(history->record->count, kept);
 }
 
 static void add_point(struct history *history, double value) {
-    struct gauge_record *record = history->record;
-    struct gauge_point point = {storage_time_ns(), value};
+    struct user_counter_record *record = history->record;
+    struct user_counter_point point = {storage_time_ns(), value};
     bool is_highest = !record->count || value >= history->highest;
-    if (record->count == GAUGE_POINTS) thin(history);
+    if (record->count == USER_COUNTER_POINTS) thin(history);
     uint32_t index = record->count;
     if (index >= 2 && point.time_ns - record->points[index - 2].time_ns < history->gap_ns &&
         (is_highest || record->points[index - 1].value < history->highest))
@@ -72,15 +72,19 @@ static void add_point(struct history *history, double value) {
     STORE_RELEASE(record->count, index + 1);
 }
 
-static void change(struct gauge *gauge, double number, bool is_relative) {
+static void change(struct user_counter *user_counter, double number, bool is_relative) {
     struct history *history =
-        gauge ? per_process_state(&gauge->history, make_history, gauge) : NULL;
+        user_counter ? per_process_state(&user_counter->history, make_history, user_counter) : NULL;
     if (!history) counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);
     if (!history || !turn_take(&history->turn)) return;
-    gauge->value = is_relative ? gauge->value + number : number;
-    if (!control_is_paused()) add_point(history, gauge->value);
+    user_counter->value = is_relative ? user_counter->value + number : number;
+    if (!control_is_paused()) add_point(history, user_counter->value);
     turn_give(&history->turn);
 }
 
-void gauge_set(struct gauge *gauge, double value) { change(gauge, value, false); }
-void gauge_add(struct gauge *gauge, double amount) { change(gauge, amount, true); }
+void user_counter_set(struct user_counter *user_counter, double value) {
+    change(user_counter, value, false);
+}
+void user_counter_add(struct user_counter *user_counter, double amount) {
+    change(user_counter, amount, true);
+}

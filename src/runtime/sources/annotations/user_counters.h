@@ -5,7 +5,7 @@
 #include "runtime/sources/annotations/names.h"
 
 /* One for each name and domain, which may be NULL. NULL if there is no memory. Context: any. */
-struct gauge *gauge_of(struct name *name, struct name *domain);
+struct user_counter *user_counter_of(struct name *name, struct name *domain);
 /* Inside cairn. A forked child's gauge goes on from its parent's value. */
-void gauge_set(struct gauge *gauge, double value);
-void gauge_add(struct gauge *gauge, double amount);
+void user_counter_set(struct user_counter *user_counter, double value);
+void user_counter_add(struct user_counter *user_counter, double amount);

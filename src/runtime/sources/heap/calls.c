@@ -35,23 +35,23 @@ static uint64_t size_asked(const struct call *call) {
 
 /* The thread is inside already. Either the allocator is at work, and this call is part of the one
  * being recorded, or a signal handler has interrupted it and this call is the program's. */
-static struct lane *enter_again(const struct call *call) {
-    uintptr_t outer = this_thread.pass;
+static struct thread_context *enter_again(const struct call *call) {
+    uintptr_t outer = this_thread.guard_word;
     /* glibc's allocator does not call its own entry points, but a handler may call strdup, or end
      * in a jump to free, which then returns into the library. */
     bool is_inner = !heap.has_chunks && range_holds(heap.allocator, call->caller.ip);
-    if (outer & PASS_OWN_CALLS || call->entry->is_system || is_inner) return NULL;
+    if (outer & GUARD_OWN_CALLS || call->entry->is_system || is_inner) return NULL;
     bool releases = call->entry->shape == RELEASES;
-    struct lane *lane = guard_enter_over(call->caller.sp);
-    if (!lane && fork_page.phase == PHASE_RECORDING) {
+    struct thread_context *tc = guard_enter_over(call->caller.sp);
+    if (!tc && fork_page.phase == PHASE_RECORDING) {
         counter_add(releases ? COUNTER_FREES_DROPPED : COUNTER_BLOCKED_REENTRY, 1);
         group_mark(heap.group, METRIC_INCOMPLETE, true);
     }
-    if (!lane || releases) return lane; /* a block that is still in the table is the program's */
-    walk_from_call(&lane->walker, &call->caller);
-    uintptr_t signal_sp = lane->walker.signal_sp;
-    if (signal_sp && (outer < call->caller.sp || outer > signal_sp)) return lane;
-    guard_leave(lane);
+    if (!tc || releases) return tc; /* a block that is still in the table is the program's */
+    walk_from_call(&tc->walker, &call->caller);
+    uintptr_t signal_sp = tc->walker.signal_sp;
+    if (signal_sp && (outer < call->caller.sp || outer > signal_sp)) return tc;
+    guard_leave(tc);
     return NULL;
 }
 
@@ -66,20 +66,21 @@ static void stand_aside(void) {
 }
 
 /* NULL if the call is not to be recorded. */
-static struct lane *enter(const struct call *call) {
-    if (guard_has_pass()) return guard_enter_with_pass(call->caller.sp);
+static struct thread_context *enter(const struct call *call) {
+    if (guard_allows_fast_path()) return guard_enter_fast(call->caller.sp);
     if (LOAD_ACQUIRE(fork_page.phase) == PHASE_FAILED) return NULL;
-    struct lane *lane = guard_enter(call->caller.sp);
-    if (!lane) return heap.group && pass_is_inside(this_thread.pass) ? enter_again(call) : NULL;
+    struct thread_context *tc = guard_enter(call->caller.sp);
+    if (!tc)
+        return heap.group && guard_is_inside(this_thread.guard_word) ? enter_again(call) : NULL;
     if (!heap.group) {
         if (!heap.loader.size) stand_aside();
-        guard_leave(lane);
+        guard_leave(tc);
         return NULL;
     }
     if (LOAD_RELAXED(heap.hidden_warning) && is_plain_malloc(call->entry)) heap_malloc_is_visible();
     if (this_thread.thread->logical_depth)
-        recall_forget(&lane->recall); /* it knows no such frames */
-    return lane;
+        stack_cache_forget(&tc->stack_cache); /* it knows no such frames */
+    return tc;
 }
 
 static bool is_chosen(const struct call *call, uint64_t size) {
@@ -102,42 +103,42 @@ static uint64_t size_in_use(const struct call *call, const struct heap_event *ev
 }
 
 /* `old` is the block that the call has resized, if any. */
-static void record_result(struct lane *lane, const struct call *call,
+static void record_result(struct thread_context *tc, const struct call *call,
                           const struct heap_event *event, struct block old, uint64_t old_usable) {
     if (!event->result || !is_chosen(call, event->size)) {
-        if (event->block) record_any_free(lane, (uintptr_t)event->block, old);
-        if (event->result) heap_lane(lane)->last.address = 0;
+        if (event->block) record_any_free(tc, (uintptr_t)event->block, old);
+        if (event->result) heap_context(tc)->last.address = 0;
         if (older_are_unrecorded) older_rule_out(event->result);
         return;
     }
-    site_id site = site_of_caller(lane, call->caller, event->size);
+    site_id site = site_of_caller(tc, call->caller, event->size);
     clearing_clear(call->entry, event->result, size_in_use(call, event, old_usable), event->size,
-                   clearing_suits_site(lane, site));
+                   clearing_suits_site(tc, site));
     if (event->block)
-        record_any_resize(lane, (uintptr_t)event->block, old, site, (uintptr_t)event->result,
+        record_any_resize(tc, (uintptr_t)event->block, old, site, (uintptr_t)event->result,
                           event->size);
     else if (sampling_is_on())
-        record_any_allocation(lane, site, (uintptr_t)event->result, event->size);
+        record_any_allocation(tc, site, (uintptr_t)event->result, event->size);
     else
-        record_allocation(lane, site, event->result, event->size);
+        record_allocation(tc, site, event->result, event->size);
 }
 
 /* Observers may allocate, and change errno. */
 NOINLINE static void tell_observers(const struct heap_event *event, bool is_before) {
     int saved_errno = errno;
-    uintptr_t pass = this_thread.pass;
-    this_thread.pass |= PASS_OWN_CALLS;
+    uintptr_t guard_word = this_thread.guard_word;
+    this_thread.guard_word |= GUARD_OWN_CALLS;
     if (is_before) {
         TELL_OBSERVERS(before, event);
     } else {
         TELL_OBSERVERS(after, event);
     }
-    this_thread.pass = pass;
+    this_thread.guard_word = guard_word;
     errno = saved_errno;
 }
 
 static void observe(const struct heap_event *event, bool is_before) {
-    if (UNLIKELY(heap.calls_are_observed) && !(this_thread.pass & PASS_SIGNAL_LANE))
+    if (UNLIKELY(heap.calls_are_observed) && !(this_thread.guard_word & GUARD_SIGNAL_CONTEXT))
         tell_observers(event, is_before);
 }
 
@@ -149,14 +150,14 @@ static uintptr_t record_afterwards(const struct call *call) {
                                .size = size_asked(call),
                                .result = (void *)result,
                                .caller = &call->caller};
-    struct lane *lane = result && !sampling_skips(event.size) ? enter(call) : NULL;
-    if (!lane) return older_are_unrecorded ? (uintptr_t)older_rule_out(event.result) : result;
-    if (heap_lane(lane)->last.address != result || !block_is_recorded(result)) {
+    struct thread_context *tc = result && !sampling_skips(event.size) ? enter(call) : NULL;
+    if (!tc) return older_are_unrecorded ? (uintptr_t)older_rule_out(event.result) : result;
+    if (heap_context(tc)->last.address != result || !block_is_recorded(result)) {
         observe(&event, true);
-        record_result(lane, call, &event, (struct block){0}, 0);
+        record_result(tc, call, &event, (struct block){0}, 0);
         observe(&event, false);
     }
-    guard_leave(lane);
+    guard_leave(tc);
     return result;
 }
 
@@ -171,7 +172,7 @@ static void read_result(const struct call *call, uintptr_t result, struct heap_e
     }
 }
 
-static uintptr_t record_around(struct lane *lane, const struct call *call) {
+static uintptr_t record_around(struct thread_context *tc, const struct call *call) {
     enum shape shape = call->entry->shape;
     uintptr_t address = block_given(call);
     struct heap_event event = {.kind = shape == RELEASES     ? HEAP_RELEASE
@@ -183,10 +184,10 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
                                .caller = &call->caller};
     observe(&event, true);
     struct block old = address ? take_any_block(address) : (struct block){0};
-    if (old.count && sampling_countdown != heap_lane_rest(lane)->countdown_after_last)
-        heap_lane(lane)->last.address = 0;
+    if (old.count && sampling_countdown != heap_context_rest(tc)->countdown_after_last)
+        heap_context(tc)->last.address = 0;
     /* Counted first, or the peak could hold this block and another thread's at the same address. */
-    if (shape == RELEASES) record_any_free(lane, address, old);
+    if (shape == RELEASES) record_any_free(tc, address, old);
     uint64_t old_usable =
         address && shape != RELEASES ? clearing_size_to_keep(call->entry, event.block, old) : 0;
 
@@ -195,7 +196,7 @@ static uintptr_t record_around(struct lane *lane, const struct call *call) {
     if (!event.result && event.size)
         record_block_again(address, old);
     else if (shape != RELEASES)
-        record_result(lane, call, &event, old, old_usable);
+        record_result(tc, call, &event, old, old_usable);
     if (!event.result && shape != EXPANDS && shape != RELEASES) record_failure(event.size);
     observe(&event, false);
     return result;
@@ -220,7 +221,7 @@ static bool can_skip(const struct call *call) {
     return shape == RELEASES ? true : shape != COPIES && sampling_skips(size_asked(call));
 }
 
-ALWAYS_INLINE uintptr_t record_on_free_lane(const struct call *call) {
+ALWAYS_INLINE uintptr_t record_on_free_context(const struct call *call) {
     if (call->entry->shape == MAY_THROW) return record_afterwards(call);
     if (can_skip(call)) return older_are_unrecorded ? pass_on_and_mark(call) : pass_on(call);
     if (call->entry->shape == RELEASES) {
@@ -232,38 +233,38 @@ ALWAYS_INLINE uintptr_t record_on_free_lane(const struct call *call) {
         if (is_unstarted && heap.group) take_block_quietly(address);
         if (is_unstarted || !address) return pass_on(call);
     }
-    struct lane *lane = enter(call);
-    if (!lane) return pass_on(call);
-    uintptr_t result = record_around(lane, call);
-    guard_leave(lane);
+    struct thread_context *tc = enter(call);
+    if (!tc) return pass_on(call);
+    uintptr_t result = record_around(tc, call);
+    guard_leave(tc);
     return result;
 }
 
 /* Handlers nest to any depth, and each returns before the one that it interrupted goes on. So the
- * busy signal lane is set aside for the length of the call. In this order, a further handler finds
- * either a lane that is marked busy or one that is free. */
-COLD static uintptr_t record_over_signal_lane(const struct call *call) {
-    uintptr_t pass = this_thread.pass;
+ * busy signal context is set aside for the length of the call. In this order, a further handler
+ * finds either a thread context that is marked busy or one that is free. */
+COLD static uintptr_t record_over_signal_context(const struct call *call) {
+    uintptr_t guard_word = this_thread.guard_word;
     struct thread *thread = this_thread.thread;
-    bool has_lanes = thread && fork_page.phase == PHASE_RECORDING &&
-                     this_thread.attachment == LOAD_ACQUIRE(attachments_released);
-    struct lane *busy = has_lanes ? thread->signal_lane : NULL;
-    if (!busy) return record_on_free_lane(call);
-    STORE_RELEASE(thread->signal_lane, busy->deeper);
+    bool has_contexts = thread && fork_page.phase == PHASE_RECORDING &&
+                        this_thread.attachment == LOAD_ACQUIRE(attachments_released);
+    struct thread_context *busy = has_contexts ? thread->signal_context : NULL;
+    if (!busy) return record_on_free_context(call);
+    STORE_RELEASE(thread->signal_context, busy->deeper);
     SIGNAL_FENCE();
-    this_thread.pass = pass & ~(uintptr_t)PASS_SIGNAL_LANE;
-    uintptr_t result = record_on_free_lane(call);
+    this_thread.guard_word = guard_word & ~(uintptr_t)GUARD_SIGNAL_CONTEXT;
+    uintptr_t result = record_on_free_context(call);
     SIGNAL_FENCE();
     /* Unless it turned out that a handler had jumped out of cairn. */
-    if (pass_is_inside(this_thread.pass)) this_thread.pass = pass;
+    if (guard_is_inside(this_thread.guard_word)) this_thread.guard_word = guard_word;
     SIGNAL_FENCE();
-    busy->deeper = thread->signal_lane;
-    STORE_RELEASE(thread->signal_lane, busy);
+    busy->deeper = thread->signal_context;
+    STORE_RELEASE(thread->signal_context, busy);
     return result;
 }
 
 uintptr_t record_call(const struct call *call) {
-    if (UNLIKELY((this_thread.pass & PASS_FLAGS) == PASS_SIGNAL_LANE))
-        return record_over_signal_lane(call);
-    return record_on_free_lane(call);
+    if (UNLIKELY((this_thread.guard_word & GUARD_FLAGS) == GUARD_SIGNAL_CONTEXT))
+        return record_over_signal_context(call);
+    return record_on_free_context(call);
 }

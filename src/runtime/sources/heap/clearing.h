@@ -33,9 +33,9 @@ void clearing_clear(const struct entry_point *entry, void *block, size_t kept, s
 bool clearing_clear_plain(void *block, size_t size);
 
 /* Whether a site's blocks are worth clearing thoroughly. One that is busy would pay too much. */
-ALWAYS_INLINE bool clearing_suits_site(struct lane *lane, site_id site) {
+ALWAYS_INLINE bool clearing_suits_site(struct thread_context *tc, site_id site) {
     enum { MAX_ALLOCATED = 1024, MAX_FREED = 16 };
-    const uint64_t *columns = site ? tally_of_own_site(&lane->tallies, site)->columns : NULL;
+    const uint64_t *columns = site ? site_counters_own(&tc->site_table, site)->columns : NULL;
     return columns && columns[ALLOC_COUNT] < MAX_ALLOCATED && columns[FREED_COUNT] < MAX_FREED;
 }
 

@@ -13,8 +13,9 @@
 #include "runtime/sources/resident/resident.h"
 #include "runtime/text.h"
 
-_Static_assert(sizeof(struct heap_lane) <= sizeof((struct lane *)0)->inline_source &&
-                   sizeof(struct heap_lane_rest) <= sizeof((struct lane *)0)->inline_source_rest,
+_Static_assert(sizeof(struct heap_context) <= sizeof((struct thread_context *)0)->inline_source &&
+                   sizeof(struct heap_context_rest) <=
+                       sizeof((struct thread_context *)0)->inline_source_rest,
                "fits its lane");
 
 #define LONGEST_PERIOD ((uint64_t)1 << 32)
@@ -36,7 +37,7 @@ static bool claim(const char *event, const char *text) {
 /* Lets calls take whichever short cut is right for how the heap is being recorded. */
 static void choose_paths(void) {
     bool sees_each_call = heap.calls_are_observed || heap.hidden_warning;
-    gate_open(heap.group && !sees_each_call && !sampling_is_on() && !control_is_paused());
+    fast_path_open(heap.group && !sees_each_call && !sampling_is_on() && !control_is_paused());
     sampling.watched_callers =
         sampling_is_on() && !sees_each_call ? heap.loader : (struct address_range){0, UINTPTR_MAX};
 }
@@ -107,14 +108,14 @@ static void process_start(bool forked) {
                                                 .flags = CAIRN_COUNTS_SAMPLES | CAIRN_HIDDEN};
     if (!forked) meet_allocator();
     heap.hidden_warning = NULL;
-    heap.group = ledger_declare("MEMLEAK", NULL, &heap.level);
+    heap.group = heap_metrics_declare("MEMLEAK", NULL, &heap.gauge);
     if (!heap.group) return;
     leaks_start();
     older_start();
     sampling_start(period, forked);
     if (!sampling_is_on() && !os_runtime_came_late()) allocators_prepare_for_scan(forked);
     if (sampling_is_on()) {
-        ledger_mark_sampled(heap.group, period);
+        heap_metrics_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);
     }
     if (!forked && !malloc_is_hidden && os_module_hiding("_Znwm"))
@@ -126,28 +127,28 @@ static void process_start(bool forked) {
     choose_paths();
 }
 
-static void for_each_lane(void (*action)(struct level *level, struct level_share *share)) {
+static void for_each_context(void (*action)(struct gauge *gauge, struct thread_delta *delta)) {
     struct thread *thread = this_thread.thread;
     if (!heap.group) return;
-    action(&heap.level, &heap_lane(&thread->lane)->share);
-    for (struct lane *lane = thread->signal_lane; lane; lane = lane->deeper)
-        action(&heap.level, &heap_lane(lane)->share);
+    action(&heap.gauge, &heap_context(&thread->tc)->delta);
+    for (struct thread_context *tc = thread->signal_context; tc; tc = tc->deeper)
+        action(&heap.gauge, &heap_context(tc)->delta);
 }
 
-static void renew_share(struct level *level, struct level_share *share) {
-    level_leave(level, share); /* the lane's last thread may have died unannounced */
-    share->state = SHARE_NEW;
+static void renew_delta(struct gauge *gauge, struct thread_delta *delta) {
+    gauge_leave(gauge, delta); /* the thread context's last thread may have died unannounced */
+    delta->state = DELTA_NEW;
 }
 
 static void thread_start(void) {
-    for_each_lane(renew_share);
-    heap_lane(&this_thread.thread->lane)->last.address = 0;
-    struct last_block *in_pools = heap_lane_rest(&this_thread.thread->lane)->last_in_pools;
-    if (in_pools) memset(in_pools, 0, MOST_POOLS * sizeof *in_pools);
+    for_each_context(renew_delta);
+    heap_context(&this_thread.thread->tc)->last.address = 0;
+    struct last_block *in_pools = heap_context_rest(&this_thread.thread->tc)->last_in_pools;
+    if (in_pools) memset(in_pools, 0, MAX_POOLS * sizeof *in_pools);
 }
 
-static void thread_end(void) { for_each_lane(level_leave); }
-static void publish(void) { for_each_lane(level_publish); }
+static void thread_end(void) { for_each_context(gauge_leave); }
+static void publish(void) { for_each_context(gauge_publish); }
 
 static void process_end(void) {
     publish();

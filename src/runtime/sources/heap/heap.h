@@ -40,10 +40,10 @@ bool heap_has_unseen_allocator(void);
 
 /* The rest is for this folder, and the named heaps. */
 
-enum { MOST_POOLS = 128 };
+enum { MAX_POOLS = 128 };
 
 struct heap {
-    struct level level;
+    struct gauge gauge;
     cairn_group group; /* 0 unless it is recording */
     cairn_group sample_group;
     struct address_range loader;
@@ -63,22 +63,22 @@ extern INTERNAL struct heap heap;
          observer = observer->next)                                       \
         if (observer->callback) observer->callback(__VA_ARGS__)
 
-struct __attribute__((may_alias)) heap_lane {
-    struct level_share share;
+struct __attribute__((may_alias)) heap_context {
+    struct thread_delta delta;
     struct last_block last;
 };
 
-struct __attribute__((may_alias)) heap_lane_rest {
+struct __attribute__((may_alias)) heap_context_rest {
     uint64_t countdown_after_last;    /* when sampling: it moves if the thread allocates again */
     struct last_block *last_in_pools; /* one for each named heap, or NULL */
 };
 
-ALWAYS_INLINE struct heap_lane *heap_lane(struct lane *lane) {
-    return (struct heap_lane *)lane->inline_source;
+ALWAYS_INLINE struct heap_context *heap_context(struct thread_context *tc) {
+    return (struct heap_context *)tc->inline_source;
 }
 
-ALWAYS_INLINE struct heap_lane_rest *heap_lane_rest(struct lane *lane) {
-    return (struct heap_lane_rest *)lane->inline_source_rest;
+ALWAYS_INLINE struct heap_context_rest *heap_context_rest(struct thread_context *tc) {
+    return (struct heap_context_rest *)tc->inline_source_rest;
 }
 
 /* A call has reached cairn's malloc. */

@@ -28,15 +28,15 @@ static const struct {
      STORED(TEMP_COUNT)},
 };
 
-cairn_group ledger_declare(const char *event, const char *heap, struct level *level) {
+cairn_group heap_metrics_declare(const char *event, const char *heap, struct gauge *gauge) {
     cairn_group group = group_declare(event, heap, TAG_SIZE_CLASS, SIZE_CLASSES);
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (!group_add_metric(group, &metrics[i].metric, metrics[i].layout)) return 0;
-    level_start(level, group);
+    gauge_start(gauge, group);
     return group;
 }
 
-void ledger_mark_sampled(cairn_group group, uint64_t period) {
+void heap_metrics_mark_sampled(cairn_group group, uint64_t period) {
     group_mark(group, METRIC_COUNTS_SAMPLES, false);
     group_mark(group, METRIC_ESTIMATED, true);
     for (uint32_t i = 0; i < group_at(group)->metric_count; i++) {

@@ -55,57 +55,57 @@ NOINLINE static void *generally(uintptr_t a, uintptr_t b, const struct entry_poi
 /* The ways in which an allocation can end. Each leaves cairn and returns the block. */
 
 NOINLINE static void *finish_at_site(void *block, size_t size, site_id site) {
-    struct lane *lane = &this_thread.thread->lane;
-    record_allocation(lane, site, block, size);
-    guard_leave(lane);
+    struct thread_context *tc = &this_thread.thread->tc;
+    record_allocation(tc, site, block, size);
+    guard_leave(tc);
     return block;
 }
 
 NOINLINE static void *finish_by_walking(void *block, size_t size, uintptr_t ip, uintptr_t sp,
                                         uintptr_t fp) {
-    struct lane *lane = &this_thread.thread->lane;
-    return finish_at_site(block, size, site_by_walking(lane, ip, sp, fp, size));
+    struct thread_context *tc = &this_thread.thread->tc;
+    return finish_at_site(block, size, site_by_walking(tc, ip, sp, fp, size));
 }
 
-NOINLINE static void *finish_rise(void *block, struct lane *lane) {
-    level_rise(&heap.level, &heap_lane(lane)->share, 0);
-    guard_leave(lane);
+NOINLINE static void *finish_rise(void *block, struct thread_context *tc) {
+    gauge_rise(&heap.gauge, &heap_context(tc)->delta, 0);
+    guard_leave(tc);
     return block;
 }
 
-ALWAYS_INLINE void *finish_recalled(void *block, size_t size, struct lane *lane,
-                                    const struct recalled_stack *stack) {
+ALWAYS_INLINE void *finish_cached(void *block, size_t size, struct thread_context *tc,
+                                  const struct cached_stack *stack) {
     if (!blocks_site_fits(stack->site)) __builtin_unreachable(); /* it would not be recalled */
     if (UNLIKELY(!blocks_add_quickly((uintptr_t)block,
                                      (struct block){.size = size, .site = stack->site})))
         return finish_at_site(block, size, stack->site);
-    remember_last(lane, (uintptr_t)block, stack->site);
-    ledger_credit_allocation(&heap.level, stack->tally, 1, size);
-    if (!level_rise_quietly(&heap.level, &heap_lane(lane)->share, size))
-        return finish_rise(block, lane);
-    guard_leave(lane);
+    remember_last(tc, (uintptr_t)block, stack->site);
+    heap_metrics_credit_allocation(&heap.gauge, stack->counters, 1, size);
+    if (!gauge_rise_quietly(&heap.gauge, &heap_context(tc)->delta, size))
+        return finish_rise(block, tc);
+    guard_leave(tc);
     return block;
 }
 
 NOINLINE static void *finish_by_searching(void *block, size_t size, uintptr_t ip, uintptr_t sp,
                                           uintptr_t fp, uint32_t hash) {
-    struct lane *lane = &this_thread.thread->lane;
-    const struct recalled_stack *stack =
-        recall_search(&lane->recall, recall_key(ip, recall_tag_of(size)),
-                      (struct frame_state){ip, sp, fp}, hash, RECALL_TRIES - 1);
-    return stack ? finish_recalled(block, size, lane, stack)
+    struct thread_context *tc = &this_thread.thread->tc;
+    const struct cached_stack *stack =
+        stack_cache_search(&tc->stack_cache, stack_cache_key(ip, stack_cache_tag_of(size)),
+                           (struct frame_state){ip, sp, fp}, hash, STACK_CACHE_TRIES - 1);
+    return stack ? finish_cached(block, size, tc, stack)
                  : finish_by_walking(block, size, ip, sp, fp);
 }
 
 /* Only the first try. It has no loop to carry and calls nothing that returns, so it saves few
  * registers. */
 ALWAYS_INLINE void *finish_allocation(void *block, size_t size, struct frame_state caller) {
-    struct lane *lane = &this_thread.thread->lane;
-    uintptr_t key = recall_key(caller.ip, recall_tag_of(size));
-    uint32_t hash = recall_first_hash(key, caller.sp);
-    const struct recalled_stack *stack = recall_candidate(&lane->recall, hash);
-    if (LIKELY(stack && recall_matches(stack, key, caller, &hash)))
-        return finish_recalled(block, size, lane, stack);
+    struct thread_context *tc = &this_thread.thread->tc;
+    uintptr_t key = stack_cache_key(caller.ip, stack_cache_tag_of(size));
+    uint32_t hash = stack_cache_first_hash(key, caller.sp);
+    const struct cached_stack *stack = stack_cache_candidate(&tc->stack_cache, hash);
+    if (LIKELY(stack && stack_cache_matches(stack, key, caller, &hash)))
+        return finish_cached(block, size, tc, stack);
     return finish_by_searching(block, size, caller.ip, caller.sp, caller.fp, hash);
 }
 
@@ -114,9 +114,9 @@ NOINLINE static void *finish_by_clearing(void *block, size_t size, uintptr_t ip,
     struct frame_state caller = {ip, sp, fp};
     if (block && !clearing_clear_chunk(block, kept, size) &&
         (kept || !clearing_clear_plain(block, size))) {
-        struct lane *lane = &this_thread.thread->lane;
-        site_id site = site_of_caller(lane, caller, size);
-        clearing_clear(&entry_malloc, block, kept, size, clearing_suits_site(lane, site));
+        struct thread_context *tc = &this_thread.thread->tc;
+        site_id site = site_of_caller(tc, caller, size);
+        clearing_clear(&entry_malloc, block, kept, size, clearing_suits_site(tc, site));
         return finish_at_site(block, size, site);
     }
     return finish_allocation(block, size, caller);
@@ -128,20 +128,20 @@ ALWAYS_INLINE void *finish_uncleared(void *block, size_t size, struct frame_stat
 }
 
 NOINLINE static void *malloc_exactly(size_t size) {
-    guard_enter_with_pass(ARCH_CALLER_SP());
+    guard_enter_fast(ARCH_CALLER_SP());
     void *result = NEXT(malloc)(size);
     return finish_uncleared(result, size, ARCH_CALLER());
 }
 
 NOINLINE static void *realloc_nothing_exactly(size_t size) {
-    guard_enter_with_pass(ARCH_CALLER_SP());
+    guard_enter_fast(ARCH_CALLER_SP());
     void *result = resize_nothing(size);
     return finish_uncleared(result, size, ARCH_CALLER());
 }
 
 /* glibc zeroes the whole chunk. */
 NOINLINE static void *calloc_exactly(size_t count, size_t size) {
-    guard_enter_with_pass(ARCH_CALLER_SP());
+    guard_enter_fast(ARCH_CALLER_SP());
     void *result = NEXT(calloc)(count, size);
     struct frame_state caller = ARCH_CALLER();
     size *= count;
@@ -151,36 +151,36 @@ NOINLINE static void *calloc_exactly(size_t count, size_t size) {
 
 NOINLINE static void *realloc_exactly(void *block, size_t size) {
     struct frame_state caller = ARCH_CALLER();
-    struct lane *lane = guard_enter_with_pass(caller.sp);
-    site_id site = site_of_caller(lane, caller, size);
+    struct thread_context *tc = guard_enter_fast(caller.sp);
+    site_id site = site_of_caller(tc, caller, size);
     struct block old = take_block((uintptr_t)block);
     size_t kept = smaller(clearing_size_to_keep(&entry_realloc, block, old), size);
     void *result = NEXT(realloc)(block, size);
     if (result && !clearing_clear_chunk(result, kept, size))
-        clearing_clear(&entry_realloc, result, kept, size, clearing_suits_site(lane, site));
-    record_resize(lane, (uintptr_t)block, old, site, result, size);
-    guard_leave(lane);
+        clearing_clear(&entry_realloc, result, kept, size, clearing_suits_site(tc, site));
+    record_resize(tc, (uintptr_t)block, old, site, result, size);
+    guard_leave(tc);
     return result;
 }
 
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 
 /* The loader's record of a module takes over 1 KiB, so its release always comes this way. */
-NOINLINE static void free_any_block(void *block, struct lane *lane, uintptr_t caller) {
-    record_free(lane, (uintptr_t)block, take_block((uintptr_t)block));
-    guard_leave(lane);
+NOINLINE static void free_any_block(void *block, struct thread_context *tc, uintptr_t caller) {
+    record_free(tc, (uintptr_t)block, take_block((uintptr_t)block));
+    guard_leave(tc);
     if (range_holds(heap.loader, caller)) modules_notice_free(block);
     NEXT(free)(block);
 }
 
 /* Calls nothing that returns, and so saves no registers. */
 ALWAYS_INLINE void free_exactly(void *block) {
-    struct lane *lane = guard_enter_with_pass(ARCH_CALLER_SP());
-    if (UNLIKELY(!record_usual_free(lane, (uintptr_t)block))) {
-        free_any_block(block, lane, RETURN_ADDRESS);
+    struct thread_context *tc = guard_enter_fast(ARCH_CALLER_SP());
+    if (UNLIKELY(!record_usual_free(tc, (uintptr_t)block))) {
+        free_any_block(block, tc, RETURN_ADDRESS);
         return;
     }
-    guard_leave(lane);
+    guard_leave(tc);
     NEXT(free)(block);
 }
 
@@ -197,21 +197,22 @@ ALWAYS_INLINE bool skips_release(void *block, bool attached) {
 
 ALWAYS_INLINE void *hook_malloc(size_t size, bool attached) {
     if (sampling_skips(size)) return skipped(NEXT(malloc)(size), attached);
-    return guard_has_pass() ? malloc_exactly(size) : generally(size, 0, &entry_malloc);
+    return guard_allows_fast_path() ? malloc_exactly(size) : generally(size, 0, &entry_malloc);
 }
 
 ALWAYS_INLINE void *hook_calloc(size_t count, size_t size, bool attached) {
     if (sampling_skips(count * size)) return skipped(NEXT(calloc)(count, size), attached);
-    return guard_has_pass() ? calloc_exactly(count, size) : generally(count, size, &entry_calloc);
+    return guard_allows_fast_path() ? calloc_exactly(count, size)
+                                    : generally(count, size, &entry_calloc);
 }
 
 ALWAYS_INLINE void *hook_realloc(void *block, size_t size, bool attached) {
     if (!block) {
         if (sampling_skips(size)) return skipped(resize_nothing(size), attached);
-        if (guard_has_pass()) return realloc_nothing_exactly(size);
+        if (guard_allows_fast_path()) return realloc_nothing_exactly(size);
     } else if (skips_release(block, attached) && sampling_skips(size)) {
         return skipped(NEXT(realloc)(block, size), attached);
-    } else if (guard_has_pass()) {
+    } else if (guard_allows_fast_path()) {
         return realloc_exactly(block, size);
     }
     return generally((uintptr_t)block, size, &entry_realloc);
@@ -222,7 +223,7 @@ ALWAYS_INLINE void hook_free(void *block, bool attached) {
         NEXT(free)(block);
     else if (!block)
         return;
-    else if (guard_has_pass())
+    else if (guard_allows_fast_path())
         free_exactly(block);
     else
         generally((uintptr_t)block, 0, &entry_free);

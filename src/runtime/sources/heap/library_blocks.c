@@ -30,7 +30,7 @@ static size_t *least_for(size_t size) {
 
 /* By size too, so that a freed block's entry says nothing of a later one at its address. */
 static uint64_t *tails_for(uintptr_t block, size_t size) {
-    return known->tails[scatter(block + scatter(size)) >> (64 - TAIL_SET_BITS)];
+    return known->tails[hash_word(block + hash_word(size)) >> (64 - TAIL_SET_BITS)];
 }
 
 /* With a `block` of 0, an empty way. TAIL_WAYS if there is none. */

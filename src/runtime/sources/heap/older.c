@@ -38,8 +38,9 @@ NOINLINE void older_add_mark(uintptr_t address) {
 }
 
 struct block older_find(uintptr_t address) {
-    /* On the signal lane, it may be the allocator passing on a free that was counted already. */
-    if (!usable_size || this_thread.pass & PASS_SIGNAL_LANE || older_is_ruled_out(address))
+    /* On the signal context, it may be the allocator passing on a free that was counted already. */
+    if (!usable_size || this_thread.guard_word & GUARD_SIGNAL_CONTEXT ||
+        older_is_ruled_out(address))
         return (struct block){0};
     return (struct block){.size = usable_size((void *)address)};
 }

@@ -9,33 +9,34 @@
 #include "runtime/sources/heap/sampling.h"
 
 /* A site's stack is remembered at every so many walks, so that rare ones do not crowd the rest. */
-enum { WALKS_BEFORE_RECALL = 16 };
+enum { WALKS_BEFORE_CACHING = 16 };
 enum { LARGE_SAMPLE = 64 << 10 };
 /* The runtime's own image and its windows' overlap; what an allocator may ask for beyond a block.
  */
 enum { HELD_BESIDES = 2 << 20, ALLOCATOR_STEP = 32 << 20 };
 
-static bool is_worth_recalling(const struct lane *lane, const struct tally *tally) {
+static bool is_worth_recalling(const struct thread_context *tc,
+                               const struct site_counters *counters) {
     const struct thread *thread = this_thread.thread;
-    return tally->columns[ALLOC_COUNT] % WALKS_BEFORE_RECALL == WALKS_BEFORE_RECALL - 1 &&
-           lane == &thread->lane && !thread->logical_depth && !sampling_is_on();
+    return counters->columns[ALLOC_COUNT] % WALKS_BEFORE_CACHING == WALKS_BEFORE_CACHING - 1 &&
+           tc == &thread->tc && !thread->logical_depth && !sampling_is_on();
 }
 
-site_id site_by_walking(struct lane *lane, uintptr_t ip, uintptr_t sp, uintptr_t fp,
+site_id site_by_walking(struct thread_context *tc, uintptr_t ip, uintptr_t sp, uintptr_t fp,
                         uint64_t size) {
-    cairn_context context = sample_path(lane, &(struct frame_state){ip, sp, fp});
-    site_id site = site_for(&lane->tallies, context, heap.group, size_class(size));
+    cairn_context context = sample_path(tc, &(struct frame_state){ip, sp, fp});
+    site_id site = site_for(&tc->site_table, context, heap.group, size_class(size));
     if (!site) return 0;
-    struct tally *tally = tally_of_own_site(&lane->tallies, site);
-    if (context != tree.over_limit && blocks_site_fits(site) && is_worth_recalling(lane, tally))
-        recall_add(&lane->recall, &lane->walker, recall_tag_of(size), site, tally);
+    struct site_counters *counters = site_counters_own(&tc->site_table, site);
+    if (context != tree.over_limit && blocks_site_fits(site) && is_worth_recalling(tc, counters))
+        stack_cache_add(&tc->stack_cache, &tc->walker, stack_cache_tag_of(size), site, counters);
     return site;
 }
 
 static void retire_stale(struct block block) {
     if (site_is_inherited(block.site)) return;
     counter_add(COUNTER_FREES_MISSED, 1);
-    if (!sampling_is_on()) record_any_free(guard_lane(), UINTPTR_MAX, block);
+    if (!sampling_is_on()) record_any_free(guard_context(), UINTPTR_MAX, block);
 }
 
 static bool add_to_table(uintptr_t address, struct block block, void (*stale)(struct block)) {
@@ -44,7 +45,7 @@ static bool add_to_table(uintptr_t address, struct block block, void (*stale)(st
     return true;
 }
 
-/* Other sources look for blocks in the side table, and a census for the large ones. */
+/* Other sources look for blocks in the side table, and a breakdown for the large ones. */
 static bool sample_is_in_table(struct block block) {
     return heap.observers || block.size >= LARGE_SAMPLE;
 }
@@ -61,31 +62,31 @@ static bool add_block(uintptr_t address, struct block block) {
 }
 
 /* What the block counts for: a sampled one stands for others too. */
-ALWAYS_INLINE struct ledger_entry entry_for(struct tally *tally, struct block block) {
-    return block.count
-               ? (struct ledger_entry){tally, block.count, sampling_bytes(block.size, block.count)}
-               : (struct ledger_entry){tally, 1, block.size};
+ALWAYS_INLINE struct heap_change entry_for(struct site_counters *counters, struct block block) {
+    return block.count ? (struct heap_change){counters, block.count,
+                                              sampling_bytes(block.size, block.count)}
+                       : (struct heap_change){counters, 1, block.size};
 }
 
 /* All of an allocation but its counting. The entry has no tally if the block was dropped. */
-ALWAYS_INLINE struct ledger_entry admit(struct lane *lane, site_id site, uintptr_t address,
-                                        uint64_t size) {
+ALWAYS_INLINE struct heap_change admit(struct thread_context *tc, site_id site, uintptr_t address,
+                                       uint64_t size) {
     struct block block = {.size = size,
                           .site = site,
                           .count = sampling_is_on() ? sampling_draw_count(size) : 0,
                           .is_ignored = this_thread.ignore_depth != 0};
     if (!site || !add_block(address, block)) {
-        heap_lane(lane)->last.address = 0;
+        heap_context(tc)->last.address = 0;
         sample_dropped(heap.group);
         counter_add(COUNTER_BYTES_DROPPED, size);
-        return (struct ledger_entry){0};
+        return (struct heap_change){0};
     }
-    remember_last(lane, address, site);
+    remember_last(tc, address, site);
     if (block.count) {
-        heap_lane_rest(lane)->countdown_after_last = sampling_countdown;
-        sample_add(lane, site_at(site)->node, heap.sample_group, 0, 0, 1);
+        heap_context_rest(tc)->countdown_after_last = sampling_countdown;
+        sample_add(tc, site_at(site)->node, heap.sample_group, 0, 0, 1);
     }
-    return entry_for(tally_of_own_site(&lane->tallies, site), block);
+    return entry_for(site_counters_own(&tc->site_table, site), block);
 }
 
 void record_failure(uint64_t size) {
@@ -95,14 +96,16 @@ void record_failure(uint64_t size) {
     if (size <= room + held && room <= size + ALLOCATOR_STEP) counter_add(COUNTER_CROWDED_OUT, 1);
 }
 
-void record_any_allocation(struct lane *lane, site_id site, uintptr_t address, uint64_t size) {
+void record_any_allocation(struct thread_context *tc, site_id site, uintptr_t address,
+                           uint64_t size) {
     if (!address) {
         record_failure(size);
         return;
     }
-    struct ledger_entry entry = admit(lane, site, address, size);
-    if (entry.tally)
-        ledger_allocate(&heap.level, &heap_lane(lane)->share, entry.tally, entry.count, entry.size);
+    struct heap_change entry = admit(tc, site, address, size);
+    if (entry.counters)
+        heap_metrics_allocate(&heap.gauge, &heap_context(tc)->delta, entry.counters, entry.count,
+                              entry.size);
 }
 
 bool block_is_recorded(uintptr_t address) {
@@ -123,48 +126,50 @@ struct block take_any_block(uintptr_t address) {
 }
 
 static void count_older_free(uintptr_t address, struct block block) {
-    struct ledger_entry entry = entry_for(NULL, block);
+    struct heap_change entry = entry_for(NULL, block);
     older_count_free(block.size, entry.count, entry.size);
     /* Or a hidden malloc could use the address again and again, and each free would count. */
     if (older_are_unrecorded) older_rule_out((void *)address);
 }
 
-void record_any_free(struct lane *lane, uintptr_t address, struct block block) {
+void record_any_free(struct thread_context *tc, uintptr_t address, struct block block) {
     if (!block.site && !block.size) return;
     if (!block.site || site_is_inherited(block.site)) {
         count_older_free(address, block);
         return;
     }
-    struct tally *tally = tally_for(&lane->tallies, block.site);
-    if (!tally) {
+    struct site_counters *counters = site_counters_for(&tc->site_table, block.site);
+    if (!counters) {
         counter_add(COUNTER_FREES_DROPPED, 1);
         group_mark(heap.group, METRIC_INCOMPLETE, true);
         return;
     }
-    struct heap_lane *own = heap_lane(lane);
-    struct ledger_entry entry = entry_for(tally, block);
-    ledger_free(&heap.level, &own->share, tally, entry.count, entry.size,
-                last_block_is(&own->last, address, block.site));
+    struct heap_context *own = heap_context(tc);
+    struct heap_change entry = entry_for(counters, block);
+    heap_metrics_free(&heap.gauge, &own->delta, counters, entry.count, entry.size,
+                      last_block_is(&own->last, address, block.site));
 }
 
-void record_any_resize(struct lane *lane, uintptr_t old_address, struct block old, site_id site,
-                       uintptr_t address, uint64_t size) {
-    struct tally *tally = address && old.site ? tally_for(&lane->tallies, old.site) : NULL;
-    if (!tally) {
+void record_any_resize(struct thread_context *tc, uintptr_t old_address, struct block old,
+                       site_id site, uintptr_t address, uint64_t size) {
+    struct site_counters *counters =
+        address && old.site ? site_counters_for(&tc->site_table, old.site) : NULL;
+    if (!counters) {
         if (address || !size)
-            record_any_free(lane, old_address, old);
+            record_any_free(tc, old_address, old);
         else
             record_block_again(old_address, old);
-        record_any_allocation(lane, site, address, size);
+        record_any_allocation(tc, site, address, size);
         return;
     }
-    struct heap_lane *own = heap_lane(lane);
+    struct heap_context *own = heap_context(tc);
     bool is_temporary = last_block_is(&own->last, old_address, old.site);
-    struct ledger_entry entry = admit(lane, site, address, size);
-    if (entry.tally)
-        ledger_resize(&heap.level, &own->share, entry_for(tally, old), entry, is_temporary);
+    struct heap_change entry = admit(tc, site, address, size);
+    if (entry.counters)
+        heap_metrics_resize(&heap.gauge, &own->delta, entry_for(counters, old), entry,
+                            is_temporary);
     else
-        record_any_free(lane, old_address, old);
+        record_any_free(tc, old_address, old);
 }
 
 void record_block_again(uintptr_t address, struct block block) {

@@ -25,7 +25,7 @@ struct path {
 };
 
 static struct path path_of(uintptr_t address) {
-    uint64_t hash = scatter(address);
+    uint64_t hash = hash_word(address);
     return (struct path){&roots[hash >> (64 - ROOT_BITS)], hash << ROOT_BITS};
 }
 

@@ -19,18 +19,18 @@ static cairn_group group;
 static bool has_missed[2]; /* by column */
 
 static void on_moved(const struct os_call *call, uint64_t read, uint64_t written) {
-    struct lane *lane = control_is_paused() ? NULL : guard_enter_either(call->caller.sp);
-    if (!lane) return;
-    site_id site = group ? site_for(&lane->tallies, sample_path(lane, &call->caller), group, 0) : 0;
+    struct thread_context *tc = control_is_paused() ? NULL : guard_enter_either(call->caller.sp);
+    if (!tc) return;
+    site_id site = group ? site_for(&tc->site_table, sample_path(tc, &call->caller), group, 0) : 0;
     if (site) {
-        uint64_t *columns = tally_of_own_site(&lane->tallies, site)->columns;
+        uint64_t *columns = site_counters_own(&tc->site_table, site)->columns;
         columns[COLUMN_READ] += read;
         columns[COLUMN_WRITTEN] += written;
         columns[COLUMN_CALLS]++;
     } else {
         sample_dropped(group);
     }
-    guard_leave(lane);
+    guard_leave(tc);
 }
 
 static void on_uncounted(bool is_write) {

@@ -11,11 +11,11 @@
 static bool is_collecting, is_detached;
 
 struct itt_call itt_enter(struct frame_state caller) {
-    struct itt_call call = {.lane = annotation_enter(caller.sp), .caller = caller};
-    if (!call.lane) return call;
+    struct itt_call call = {.tc = annotation_enter(caller.sp), .caller = caller};
+    if (!call.tc) return call;
     call.thread = cairn_thread_data(&itt_source);
     if (call.thread) return call;
-    guard_leave(call.lane);
+    guard_leave(call.tc);
     return (struct itt_call){0};
 }
 
@@ -144,7 +144,7 @@ static void process_start(bool forked) {
 }
 
 static void thread_end(void) {
-    struct itt_call call = {.lane = guard_lane(), .thread = cairn_thread_data(&itt_source)};
+    struct itt_call call = {.tc = guard_context(), .thread = cairn_thread_data(&itt_source)};
     if (!call.thread) return;
     itt_abandon_heap_calls(&call);
     itt_abandon_tasks(&call);

@@ -17,7 +17,7 @@ struct itt_function {
 extern INTERNAL const struct itt_function itt_heap_functions[], itt_task_functions[],
     itt_counter_functions[];
 
-enum { ITT_MOST_OPEN_CALLS = 8 };
+enum { ITT_MAX_OPEN_CALLS = 8 };
 
 /* An allocator's call that has begun and not ended. */
 struct itt_heap_call {
@@ -37,14 +37,14 @@ struct itt_task {
 struct itt_thread {
     bool is_ignored;
     uint32_t call_count;
-    struct itt_heap_call calls[ITT_MOST_OPEN_CALLS];
+    struct itt_heap_call calls[ITT_MAX_OPEN_CALLS];
     uint64_t task_depth; /* may be past the tasks that are kept */
-    struct itt_task tasks[MOST_LOGICAL_FRAMES];
+    struct itt_task tasks[MAX_LOGICAL_FRAMES];
 };
 
 /* A call of the program's that is being recorded. */
 struct itt_call {
-    struct lane *lane; /* NULL if it is not */
+    struct thread_context *tc; /* NULL if it is not */
     struct itt_thread *thread;
     struct frame_state caller;
 };
@@ -53,9 +53,9 @@ struct itt_call itt_enter(struct frame_state caller);
 
 /* Runs the statement after it inside cairn, if anything can be recorded. Do not jump out of it. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `call` is a name that the loop declares */
-#define ITT_RECORD(call)                                             \
-    for (struct itt_call call = itt_enter(ARCH_CALLER()); call.lane; \
-         guard_leave(call.lane), call.lane = NULL)
+#define ITT_RECORD(call)                                           \
+    for (struct itt_call call = itt_enter(ARCH_CALLER()); call.tc; \
+         guard_leave(call.tc), call.tc = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NULL for no domain. */

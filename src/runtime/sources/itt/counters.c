@@ -5,30 +5,30 @@
 
 typedef unsigned long long amount;
 
-static struct gauge *gauge_named(const char *name, const char *domain) {
-    return gauge_of(name_of(name), domain && *domain ? name_of(domain) : NULL);
+static struct user_counter *user_counter_named(const char *name, const char *domain) {
+    return user_counter_of(name_of(name), domain && *domain ? name_of(domain) : NULL);
 }
 
-static struct gauge *gauge_behind(struct itt_counter *counter) {
+static struct user_counter *user_counter_behind(struct itt_counter *counter) {
     if (counter && !LOAD_ACQUIRE(counter->spare))
-        STORE_RELEASE(counter->spare, gauge_named(counter->name, counter->domain));
+        STORE_RELEASE(counter->spare, user_counter_named(counter->name, counter->domain));
     return counter ? counter->spare : NULL;
 }
 
 /* One handle for each gauge and type, so that creating them over and over takes no more memory. */
 static struct itt_counter *counter_create_typed(const char *text, const char *domain, int type) {
     struct name *name = name_of(text);
-    struct gauge *gauge = gauge_named(name->text, domain);
+    struct user_counter *user_counter = user_counter_named(name->text, domain);
     struct itt_counter *fresh = NULL;
-    for (void **link = &name->uses[USE_COUNTERS]; gauge;) {
+    for (void **link = &name->uses[USE_COUNTERS]; user_counter;) {
         void *there = LOAD_ACQUIRE(*link);
         if (!there) {
             if (!fresh && !(fresh = arena_allocate_inherited(sizeof *fresh))) break;
-            *fresh = (struct itt_counter){.name = name->text, .type = type, .spare = gauge};
+            *fresh = (struct itt_counter){.name = name->text, .type = type, .spare = user_counter};
             if (COMPARE_SWAP(*link, there, fresh)) return fresh;
         }
         struct itt_counter *counter = there;
-        if (counter->spare == gauge && counter->type == type) return counter;
+        if (counter->spare == user_counter && counter->type == type) return counter;
         link = &counter->next;
     }
     return NULL;
@@ -58,7 +58,7 @@ static double value_at(const void *value, int type) {
 
 static void counter_set_value(struct itt_counter *counter, const void *value) {
     if (!counter || !value) return;
-    ITT_RECORD(call) gauge_set(gauge_behind(counter), value_at(value, counter->type));
+    ITT_RECORD(call) user_counter_set(user_counter_behind(counter), value_at(value, counter->type));
 }
 
 static void counter_set_value_ex(struct itt_counter *counter, void *clock, amount time,
@@ -67,14 +67,16 @@ static void counter_set_value_ex(struct itt_counter *counter, void *clock, amoun
     counter_set_value(counter, value);
 }
 
-static void add(struct gauge *gauge, double change) { ITT_RECORD(call) gauge_add(gauge, change); }
+static void add(struct user_counter *user_counter, double change) {
+    ITT_RECORD(call) user_counter_add(user_counter, change);
+}
 
 static void counter_inc_delta(struct itt_counter *counter, amount change) {
-    add(gauge_behind(counter), (double)change);
+    add(user_counter_behind(counter), (double)change);
 }
 
 static void counter_dec_delta(struct itt_counter *counter, amount change) {
-    add(gauge_behind(counter), -(double)change);
+    add(user_counter_behind(counter), -(double)change);
 }
 
 static void counter_inc(struct itt_counter *counter) { counter_inc_delta(counter, 1); }
@@ -82,12 +84,12 @@ static void counter_dec(struct itt_counter *counter) { counter_dec_delta(counter
 
 static void counter_inc_delta_v3(const struct itt_domain *domain, const struct itt_string *name,
                                  amount change) {
-    add(gauge_of(itt_string_name(name), itt_domain_name(domain)), (double)change);
+    add(user_counter_of(itt_string_name(name), itt_domain_name(domain)), (double)change);
 }
 
 static void counter_dec_delta_v3(const struct itt_domain *domain, const struct itt_string *name,
                                  amount change) {
-    add(gauge_of(itt_string_name(name), itt_domain_name(domain)), -(double)change);
+    add(user_counter_of(itt_string_name(name), itt_domain_name(domain)), -(double)change);
 }
 
 static void counter_inc_v3(const struct itt_domain *domain, const struct itt_string *name) {

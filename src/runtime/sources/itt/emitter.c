@@ -80,7 +80,7 @@ NOINLINE static bool is_collectors_own(const struct heap_event *event) {
     if (event->kind == HEAP_RELEASE && heap_sees_every_block() &&
         !blocks_find((uintptr_t)event->block).site)
         return true;
-    struct walker *walker = &guard_lane()->walker;
+    struct walker *walker = &guard_context()->walker;
     walk_from_call(walker, event->caller);
     for (uint32_t i = 1; i <= walker->depth; i++)
         if (range_holds(collector_extent, walker->kept[i].state.ip)) return true;

@@ -23,7 +23,7 @@ static void forget_call(const struct itt_call *call, struct itt_heap_call *open)
 
 static void abandon(const struct itt_call *call, struct itt_heap_call *open) {
     counter_add(COUNTER_ITT_UNPAIRED, 1);
-    if (open->pool) pool_put_back(call->lane, open->pool, open->held);
+    if (open->pool) pool_put_back(call->tc, open->pool, open->held);
     forget_call(call, open);
 }
 
@@ -49,7 +49,7 @@ static struct itt_heap_call *begin(const struct itt_call *call, void *function, 
     struct itt_thread *thread = call->thread;
     struct itt_heap_call *same = find_open(call, function, kind);
     if (same && same->sp == call->caller.sp) abandon(call, same);
-    if (thread->call_count == ITT_MOST_OPEN_CALLS) abandon(call, thread->calls);
+    if (thread->call_count == ITT_MAX_OPEN_CALLS) abandon(call, thread->calls);
     struct itt_heap_call *open = &thread->calls[thread->call_count];
     *open = (struct itt_heap_call){function, kind, call->caller.sp, .pool = pool_for(function)};
     thread->call_count++;
@@ -99,7 +99,7 @@ static void give_block(const struct itt_call *call, const struct itt_heap_call *
     uintptr_t address = result ? (uintptr_t)*result : 0;
     if (!ended->pool) return;
     if (call->thread->is_ignored) address = 0;
-    pool_resized(call->lane, ended->pool, ended->held, address != ended->inner ? address : 0, size,
+    pool_resized(call->tc, ended->pool, ended->held, address != ended->inner ? address : 0, size,
                  &call->caller);
     for (uint32_t i = 0; address && i < call->thread->call_count; i++)
         if (call->thread->calls[i].pool == ended->pool) call->thread->calls[i].inner = address;
@@ -123,7 +123,7 @@ static void heap_free_begin(void *function, void *block) {
     ITT_RECORD(call) {
         struct itt_heap_call *open = begin(&call, function, CALL_FREE);
         take_block(&call, open, (uintptr_t)block);
-        if (open->pool) pool_count_free(call.lane, open->pool, open->held);
+        if (open->pool) pool_count_free(call.tc, open->pool, open->held);
         open->held.site = 0;
         for (uint32_t i = 0; i < call.thread->call_count; i++)
             if (call.thread->calls[i].inner == (uintptr_t)block) call.thread->calls[i].inner = 0;
@@ -148,7 +148,7 @@ static void heap_reallocate_end(void *function, void *block, void **result, size
         if (!ended.pool) continue;
         if (!ended.sp) take_block(&call, &ended, (uintptr_t)block);
         if (size && !(result && *result))
-            pool_put_back(call.lane, ended.pool, ended.held);
+            pool_put_back(call.tc, ended.pool, ended.held);
         else
             give_block(&call, &ended, result, size);
     }

@@ -7,7 +7,7 @@
 #include "runtime/sources/itt/collector.h"
 #include "runtime/unwind/frames.h"
 
-enum { MOST_EVENTS = 4096 };
+enum { MAX_EVENTS = 4096 };
 
 typedef unsigned long long timestamp;
 typedef const struct itt_domain *domain_handle;
@@ -22,7 +22,7 @@ static void push_task(const struct itt_call *call, cairn_frame frame, struct tim
     struct itt_task *task = &thread->tasks[thread->task_depth - 1];
     *task = (struct itt_task){0};
     if (thread->is_ignored) return;
-    task->has_frame = sample_push_frame_from(call->lane, frame, &call->caller);
+    task->has_frame = sample_push_frame_from(call->tc, frame, &call->caller);
     task->span = span_begin(fields);
 }
 
@@ -33,13 +33,13 @@ static void begin_named(const struct itt_call *call, domain_handle domain, strin
 
 static void begin_function(const struct itt_call *call, domain_handle domain, void *function) {
     const struct code_frame *code =
-        function ? code_frame_at(&call->lane->walker.machine, (uintptr_t)function, false) : NULL;
+        function ? code_frame_at(&call->tc->walker.machine, (uintptr_t)function, false) : NULL;
     if (!code) {
         begin_named(call, domain, NULL);
         return;
     }
     struct timed_record fields = span_fields(TIMED_TASK, NULL, itt_domain_name(domain));
-    fields.node = tree_child(CAIRN_ROOT, code->id);
+    fields.node = call_tree_child(CAIRN_ROOT, code->id);
     push_task(call, code->id, fields);
 }
 
@@ -164,11 +164,11 @@ static void marker_ex(domain_handle domain, void *clock, timestamp time, struct 
 }
 
 /* The older events are known by a number, which is an index here plus one. */
-static struct name *events[MOST_EVENTS] SPARSE;
+static struct name *events[MAX_EVENTS] SPARSE;
 
 static int event_create(const char *text, int length) {
     struct name *name = name_of_bytes(text, length > 0 ? (size_t)length : SIZE_MAX);
-    for (int i = 0; i < MOST_EVENTS; i++) {
+    for (int i = 0; i < MAX_EVENTS; i++) {
         struct name *there = NULL;
         if (COMPARE_SWAP(events[i], there, name) || there == name) return i + 1;
     }
@@ -177,7 +177,7 @@ static int event_create(const char *text, int length) {
 }
 
 static struct name *event_name(int event) {
-    struct name *name = event > 0 && event <= MOST_EVENTS ? LOAD_ACQUIRE(events[event - 1]) : NULL;
+    struct name *name = event > 0 && event <= MAX_EVENTS ? LOAD_ACQUIRE(events[event - 1]) : NULL;
     return name ? name : name_of(NULL);
 }
 

@@ -25,7 +25,7 @@ void exempt_allocations_begin(void) {
     this_thread.ignore_depth++;
     SIGNAL_FENCE();
     /* The fast paths never look at the depth, so the thread gives up its pass to them. */
-    if (!pass_is_inside(this_thread.pass)) this_thread.pass = PASS_IDLE;
+    if (!guard_is_inside(this_thread.guard_word)) this_thread.guard_word = GUARD_IDLE;
 }
 
 void exempt_allocations_end(void) {
@@ -33,7 +33,7 @@ void exempt_allocations_end(void) {
 }
 
 static struct root_region **bucket_of(struct address_range range) {
-    return &regions.buckets[scatter(range.start) >> (64 - BUCKET_BITS)];
+    return &regions.buckets[hash_word(range.start) >> (64 - BUCKET_BITS)];
 }
 
 static void add_region(void *argument) {

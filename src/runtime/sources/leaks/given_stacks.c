@@ -65,7 +65,7 @@ static uint64_t checksum_below(const struct given_stack *stack) {
         !os_can_read((uintptr_t)(end - WORDS)) || !os_can_read((uintptr_t)(end - 1)))
         return 0;
     uint64_t sum = 1;
-    for (const uintptr_t *word = end - WORDS; word < end; word++) sum = scatter(sum) + *word;
+    for (const uintptr_t *word = end - WORDS; word < end; word++) sum = hash_word(sum) + *word;
     return sum | 1;
 }
 

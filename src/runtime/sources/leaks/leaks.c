@@ -19,7 +19,7 @@
 #include "runtime/sources/leaks/verdict.h"
 #include "runtime/unwind/modules.h"
 
-enum { MOST_ATTEMPTS = 10, FIRST_NAP_NS = 100000 };
+enum { MAX_ATTEMPTS = 10, FIRST_NAP_NS = 100000 };
 
 static struct landmarks landmarks;
 static bool is_declared, is_wanted_at_exit, heeds_program, has_final_verdict;
@@ -71,14 +71,15 @@ bool leaks_takes_requests(void) {
 /* Quick, and certain only for a process that has only ever had one writer. */
 static bool has_surely_freed_all(void) {
     const struct thread *thread = threads_first();
-    if (!thread || thread != this_thread.thread || thread->next || thread->signal_lane)
+    if (!thread || thread != this_thread.thread || thread->next || thread->signal_context)
         return false;
-    const struct tallies *tallies = &thread->lane.tallies;
-    for (uint32_t block = 0; block < tallies->block_count; block++) {
-        for (uint32_t i = 0; tallies->blocks[block] && i < SITES_PER_BLOCK; i++) {
-            const uint64_t *columns = tallies->blocks[block][i].columns;
+    const struct site_table *site_table = &thread->tc.site_table;
+    for (uint32_t block = 0; block < site_table->block_count; block++) {
+        for (uint32_t i = 0; site_table->blocks[block] && i < SITES_PER_BLOCK; i++) {
+            const uint64_t *columns = site_table->blocks[block][i].columns;
             if (columns[ALLOC_COUNT] != columns[FREED_COUNT] &&
-                site_at((tallies->first_block + block) * SITES_PER_BLOCK + i)->group == heap.group)
+                site_at((site_table->first_block + block) * SITES_PER_BLOCK + i)->group ==
+                    heap.group)
                 return false;
         }
     }
@@ -86,15 +87,16 @@ static bool has_surely_freed_all(void) {
 }
 
 /* In the middle of realloc a block is in no table, and what it points to would seem lost. */
-static bool is_midway(uintptr_t pass) {
-    return pass_is_inside(pass) && (pass & PASS_FLAGS) != PASS_OWN_CALLS;
+static bool is_midway(uintptr_t guard_word) {
+    return guard_is_inside(guard_word) && (guard_word & GUARD_FLAGS) != GUARD_OWN_CALLS;
 }
 
 static bool another_is_midway(const struct os_world *world) {
-    uintptr_t offset = (uintptr_t)&this_thread.pass - os_thread_descriptor();
+    uintptr_t offset = (uintptr_t)&this_thread.guard_word - os_thread_descriptor();
     for (const struct os_stopped_thread *thread = world->threads; thread; thread = thread->next) {
-        const uintptr_t *pass = (const uintptr_t *)(thread->descriptor + offset);
-        if (os_can_read((uintptr_t)pass) && *pass && is_midway(*pass)) return true;
+        const uintptr_t *guard_word = (const uintptr_t *)(thread->descriptor + offset);
+        if (os_can_read((uintptr_t)guard_word) && *guard_word && is_midway(*guard_word))
+            return true;
     }
     return false;
 }
@@ -108,13 +110,13 @@ static enum scan_outcome stop_other_threads(struct os_world *world, unsigned att
     if (count.threads == 1) return SCAN_DONE;
     world->is_confined = count.confinement == OS_CONFINED;
     if (world->is_confined && !world->is_exiting) return SCAN_SANDBOXED;
-    gate_hold_back();
+    fast_path_hold_back();
     if (attempt) nap_before(attempt);
     enum os_stop_result result = os_world_stop(world);
     if (scratch_ran_out()) return SCAN_NO_MEMORY;
     if (result == OS_STOP_TIMED_OUT) return SCAN_THREAD_STUCK;
     if (result == OS_STOP_REFUSED) return world->is_confined ? SCAN_SANDBOXED : SCAN_CANNOT_STOP;
-    return attempt + 1 < MOST_ATTEMPTS && another_is_midway(world) ? SCAN_NOT_RUN : SCAN_DONE;
+    return attempt + 1 < MAX_ATTEMPTS && another_is_midway(world) ? SCAN_NOT_RUN : SCAN_DONE;
 }
 
 static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
@@ -122,7 +124,7 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     if (!scan->pages) return SCAN_NO_MEMORY;
     scan->pages->is_world_stopped = true;
     os_pages_open(scan->pages);
-    bool surveyed = scan_survey(scan);
+    bool surveyed = scan_list_regions(scan);
     if (surveyed && !scratch_ran_out() && scan->own_blocks_left) {
         scan_roots(scan);
         trace_exemptions(scan);
@@ -183,7 +185,7 @@ static enum scan_outcome scan_and_publish(struct request *request) {
             flags |= METRIC_INCOMPLETE;
         if (outcome != SCAN_NOT_RUN) find_programs_switch(request, outcome);
         /* Sleeps have run out meanwhile, and their threads would wake to destroyed objects. */
-        if (at_exit && outcome != SCAN_NOT_RUN) os_world_linger(&scan.world);
+        if (at_exit && outcome != SCAN_NOT_RUN) os_world_park(&scan.world);
         os_world_resume(&scan.world);
         if (outcome != SCAN_DONE) return outcome;
     }
@@ -236,9 +238,9 @@ static struct request scan_now(enum occasion occasion, unsigned library_frames,
                                const struct registers *hook) {
     if (!process_owns_profile() || !is_declared)
         return (struct request){.outcome = SCAN_BLOCKS_UNSEEN};
-    struct request request = {
-        .caller = {.library_frames = library_frames, .is_midway = is_midway(this_thread.pass)},
-        .occasion = occasion};
+    struct request request = {.caller = {.library_frames = library_frames,
+                                         .is_midway = is_midway(this_thread.guard_word)},
+                              .occasion = occasion};
     arch_capture_registers(&request.caller.registers);
     if (hook) request.caller.registers = *hook;
     for (; request.outcome == SCAN_NOT_RUN; request.attempt++) {

@@ -89,8 +89,8 @@ static void trace_if_allocators(struct scan *scan, uintptr_t pointer) {
     enum { MAX_DEPTH = 8 };
     site_id site = trace_block_around(scan, pointer) ? blocks_find(pointer).site : 0;
     cairn_context path = !site || site_is_inherited(site) ? CAIRN_ROOT : site_at(site)->node;
-    for (int left = MAX_DEPTH; path && left--; path = tree_parent(path))
-        if (tree_frame_record(tree_frame(path))->module == scan->landmarks->allocator_id)
+    for (int left = MAX_DEPTH; path && left--; path = call_tree_parent(path))
+        if (call_tree_frame_record(call_tree_frame(path))->module == scan->landmarks->allocator_id)
             trace_pointer(scan, pointer);
 }
 

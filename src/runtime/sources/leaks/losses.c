@@ -29,7 +29,7 @@ struct sorting {
 };
 
 static struct loss *slot_for(const struct losses *losses, const struct loss *key) {
-    for (size_t i = scatter((uint64_t)key->site << 32 | key->owner) >> 32;; i++) {
+    for (size_t i = hash_word((uint64_t)key->site << 32 | key->owner) >> 32;; i++) {
         struct loss *slot = &losses->slots[i & (losses->capacity - 1)];
         if (!slot->count || (slot->site == key->site && slot->owner == key->owner &&
                              slot->is_indirect == key->is_indirect))

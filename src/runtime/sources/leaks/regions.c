@@ -2,7 +2,7 @@
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 
-struct census {
+struct breakdown {
     struct scan *scan;
     struct region *region;
 };
@@ -35,17 +35,17 @@ static void join_readable_regions(struct scan *scan) {
 }
 
 static void add_block(void *context, uintptr_t address, struct block block) {
-    const struct census *census = context;
-    struct scan *scan = census->scan;
+    const struct breakdown *breakdown = context;
+    struct scan *scan = breakdown->scan;
     index_add(&scan->index, address, block.size);
     scan->own_blocks_left += !site_is_inherited(block.site);
-    scan->has_unreadable_blocks |= address + block.size > census->region->readable_until;
+    scan->has_unreadable_blocks |= address + block.size > breakdown->region->readable_until;
     if (os_is_mapped_chunk(address, block.size)) return;
-    census->region->is_allocators = true;
-    census->region->heap_block = address;
+    breakdown->region->is_allocators = true;
+    breakdown->region->heap_block = address;
 }
 
-bool scan_survey(struct scan *scan) {
+bool scan_list_regions(struct scan *scan) {
     if (!os_each_region(add_region, scan) || !scan->region_count) return false;
     join_readable_regions(scan);
     if (!index_start(&scan->index)) return true;
@@ -53,7 +53,7 @@ bool scan_survey(struct scan *scan) {
     for (struct region *region = scan->regions; region < scan->regions + scan->region_count;
          region++)
         blocks_each(region->os.start, region->os.end, scan->pages, add_block,
-                    &(struct census){scan, region});
+                    &(struct breakdown){scan, region});
     scan->has_inherited_blocks = scan->own_blocks_left < scan->index.count;
     scan->queue = scratch_allocate((scan->index.count + 1) * sizeof *scan->queue);
     return true;

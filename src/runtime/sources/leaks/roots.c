@@ -94,7 +94,7 @@ static void trace_if_unseen(void *scan, struct address_range block) {
 
 /* The likeliest roots come first, as the search ends once every block is accounted for. */
 void scan_roots(struct scan *scan) {
-    struct stacks stacks = stacks_survey(scan);
+    struct stacks stacks = stacks_find(scan);
     struct range_list holes = find_holes(scan);
     trace_threads(scan, &stacks);
     os_each_module_record(trace_module_record, scan);

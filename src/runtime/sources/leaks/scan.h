@@ -61,7 +61,7 @@ struct scan {
 /* survey.c */
 
 /* Lists the regions and indexes the blocks. False if the regions cannot be listed. */
-bool scan_survey(struct scan *scan);
+bool scan_list_regions(struct scan *scan);
 /* The first that ends above the address; one past the last if there is none. */
 struct region *scan_region_from(const struct scan *scan, uintptr_t address);
 /* NULL if the address is not mapped. */
@@ -100,7 +100,7 @@ struct stacks {
 };
 
 /* Fills in the scan's dead stack, and traces nothing. */
-struct stacks stacks_survey(struct scan *scan);
+struct stacks stacks_find(struct scan *scan);
 
 /* given_stacks.c */
 
@@ -111,7 +111,7 @@ void given_stacks_find_dead(struct scan *scan, const struct range_list *live);
 
 /* As mappings_maker. */
 enum mapping_maker library_heap_maker(uintptr_t start, uintptr_t *end);
-/* Adds the memory of an allocator library, after stacks_survey. */
+/* Adds the memory of an allocator library, after stacks_find. */
 void library_heap_find(struct scan *scan, struct range_list *holes);
 /* The blocks that it keeps for itself, though its variables are no roots. */
 void library_heap_trace_blocks(struct scan *scan);

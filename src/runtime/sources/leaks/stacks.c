@@ -3,7 +3,7 @@
 
 enum { WORD = sizeof(uintptr_t) };
 
-struct survey {
+struct search {
     struct scan *scan;
     struct stacks found;
     struct range_list live; /* the stack pointers and descriptors of live threads */
@@ -17,10 +17,10 @@ static void add_word(struct range_list *list, uintptr_t address) {
     if (address) range_list_add(list, address, address + 1);
 }
 
-static void add_live(struct survey *survey, uintptr_t address) {
-    struct region *region = scan_region_at(survey->scan, address);
-    if (region && !trace_block_around(survey->scan, address)) region->is_programs = true;
-    add_word(&survey->live, address);
+static void add_live(struct search *search, uintptr_t address) {
+    struct region *region = scan_region_at(search->scan, address);
+    if (region && !trace_block_around(search->scan, address)) region->is_programs = true;
+    add_word(&search->live, address);
 }
 
 static struct address_range own_stack_of(struct scan *scan, uint32_t id, uintptr_t sp,
@@ -66,11 +66,11 @@ static uintptr_t meet_signal_stack(struct scan *scan, uintptr_t sp, uintptr_t de
 
 /* On a stack that is neither its own nor a handler's, as of a coroutine, there is no telling which
  * parts of a thread's stacks are dead. */
-static void meet_thread(struct survey *survey, uint32_t id, uintptr_t sp, size_t red_zone,
+static void meet_thread(struct search *search, uint32_t id, uintptr_t sp, size_t red_zone,
                         uintptr_t descriptor) {
-    struct scan *scan = survey->scan;
-    add_live(survey, sp);
-    add_live(survey, descriptor);
+    struct scan *scan = search->scan;
+    add_live(search, sp);
+    add_live(search, descriptor);
     /* jemalloc keeps rounded addresses there, and a block can start at one. */
     struct address_range locals = scan->landmarks->allocator_locals;
     add_dead(scan, descriptor + locals.start, descriptor + locals.start + locals.size);
@@ -82,17 +82,17 @@ static void meet_thread(struct survey *survey, uint32_t id, uintptr_t sp, size_t
     if (range_holds(own, lowest)) add_dead(scan, own.start, lowest);
 }
 
-static void meet_live_threads(struct survey *survey) {
-    struct scan *scan = survey->scan;
-    survey->found.caller = caller_registers(&scan->caller, scan->landmarks);
-    meet_thread(survey, os_thread_id(), survey->found.caller.values[ARCH_STACK_REGISTER], 0,
+static void meet_live_threads(struct search *search) {
+    struct scan *scan = search->scan;
+    search->found.caller = caller_registers(&scan->caller, scan->landmarks);
+    meet_thread(search, os_thread_id(), search->found.caller.values[ARCH_STACK_REGISTER], 0,
                 os_thread_descriptor());
     if (!scan->world.stopper) return;
     bool first_lives = os_thread_id() == os_process_id();
     for (const struct os_stopped_thread *thread = scan->world.threads; thread;
          thread = thread->next) {
         first_lives |= thread->id == os_process_id();
-        meet_thread(survey, thread->id, thread->sp, ARCH_RED_ZONE, thread->descriptor);
+        meet_thread(search, thread->id, thread->sp, ARCH_RED_ZONE, thread->descriptor);
     }
     const struct region *stack = scan_region_at(scan, (uintptr_t)os_arguments());
     if (stack && !first_lives) add_dead(scan, stack->os.start, (uintptr_t)os_arguments());
@@ -100,27 +100,27 @@ static void meet_live_threads(struct survey *survey) {
 
 /* The C library keeps the stacks of dead threads, for new ones or until they are joined. */
 static void meet_listed_thread(void *context, const struct os_thread_memory *thread) {
-    struct survey *survey = context;
-    if (range_list_meets(&survey->live, thread->stack)) {
+    struct search *search = context;
+    if (range_list_meets(&search->live, thread->stack)) {
         if (thread->stale_word)
-            add_dead(survey->scan, thread->stale_word, thread->stale_word + WORD);
+            add_dead(search->scan, thread->stale_word, thread->stale_word + WORD);
         return;
     }
-    add_dead(survey->scan, thread->stack.start, thread->stack.start + thread->stack.size);
-    add_word(&survey->found.tls_tables, thread->tls_table);
-    add_word(&survey->found.results, thread->result);
+    add_dead(search->scan, thread->stack.start, thread->stack.start + thread->stack.size);
+    add_word(&search->found.tls_tables, thread->tls_table);
+    add_word(&search->found.results, thread->result);
 }
 
-struct stacks stacks_survey(struct scan *scan) {
-    struct survey survey = {.scan = scan};
-    meet_live_threads(&survey);
-    range_list_join(&survey.live);
-    if (!os_each_thread_stack(scan->pages, meet_listed_thread, &survey))
+struct stacks stacks_find(struct scan *scan) {
+    struct search search = {.scan = scan};
+    meet_live_threads(&search);
+    range_list_join(&search.live);
+    if (!os_each_thread_stack(scan->pages, meet_listed_thread, &search))
         scan->failure = SCAN_UNKNOWN_LIBC;
-    given_stacks_find_dead(scan, &survey.live);
+    given_stacks_find_dead(scan, &search.live);
     range_list_join(&scan->dead_stack);
     for (size_t i = 0; i < scan->dead_stack.count; i++)
         scan->has_dead_stack_in_blocks |=
             trace_block_around(scan, scan->dead_stack.items[i].start) != 0;
-    return survey.found;
+    return search.found;
 }

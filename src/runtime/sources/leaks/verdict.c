@@ -26,7 +26,7 @@ static struct table loss_records = TABLE(TABLE_LOSSES, struct loss_record, 8);
 
 static struct {
     cairn_group group;
-    struct tallies tallies;
+    struct site_table site_table;
     /* For each of the heap's sites, its counterpart in this group. */
     site_id *twins;
     size_t twin_count;
@@ -41,12 +41,12 @@ bool verdict_declare(void) {
         struct metric_record layout = {.kind = METRIC_STORED, .column = (uint8_t)i};
         if (!group_add_metric(verdict.group, &metric, layout)) return false;
     }
-    tallies_assign(&verdict.tallies, 0);
+    site_table_assign(&verdict.site_table, 0);
     return true;
 }
 
-static struct tally *tally_of_twin(site_id site) {
-    size_t index = site - (size_t)verdict.tallies.first_block * SITES_PER_BLOCK;
+static struct site_counters *counters_of_twin(site_id site) {
+    size_t index = site - (size_t)verdict.site_table.first_block * SITES_PER_BLOCK;
     if (index >= verdict.twin_count) {
         site_id *twins = arena_grow(verdict.twins, verdict.twin_count * sizeof *twins,
                                     2 * index * sizeof *twins);
@@ -58,20 +58,20 @@ static struct tally *tally_of_twin(site_id site) {
     if (!*twin) {
         struct site_record record = *site_at(site);
         record.group = verdict.group;
-        *twin = site_add(&verdict.tallies, record);
+        *twin = site_add(&verdict.site_table, record);
     }
-    return *twin ? tally_of_own_site(&verdict.tallies, *twin) : NULL;
+    return *twin ? site_counters_own(&verdict.site_table, *twin) : NULL;
 }
 
 static bool publish_loss(const struct loss *loss, uint32_t id) {
-    struct tally *tally = tally_of_twin(loss->site);
+    struct site_counters *counters = counters_of_twin(loss->site);
     struct loss_record *record = id < table_count(&loss_records) ? table_at(&loss_records, id)
                                                                  : table_append(&loss_records, &id);
-    if (!tally || !record) return false;
-    tally->columns[LOST_BYTES] += loss->bytes;
-    tally->columns[LOST_COUNT] += loss->count;
-    tally->columns[INDIRECT_BYTES] += loss->is_indirect ? loss->bytes : 0;
-    tally->columns[INDIRECT_COUNT] += loss->is_indirect ? loss->count : 0;
+    if (!counters || !record) return false;
+    counters->columns[LOST_BYTES] += loss->bytes;
+    counters->columns[LOST_COUNT] += loss->count;
+    counters->columns[INDIRECT_BYTES] += loss->is_indirect ? loss->bytes : 0;
+    counters->columns[INDIRECT_COUNT] += loss->is_indirect ? loss->count : 0;
     const struct site_record *site = site_at(loss->site);
     *record = (struct loss_record){.bytes = loss->bytes,
                                    .node = site->node,
@@ -86,9 +86,9 @@ static void withdraw_figures(void) {
     group_mark(verdict.group, METRIC_UNKNOWN, true);
     RELEASE_FENCE();
     group_mark(verdict.group, METRIC_INCOMPLETE | METRIC_INTERIM, false);
-    for (size_t i = 0; i < verdict.tallies.block_count; i++)
-        if (verdict.tallies.blocks[i])
-            memset(verdict.tallies.blocks[i], 0, SITES_PER_BLOCK * sizeof(struct tally));
+    for (size_t i = 0; i < verdict.site_table.block_count; i++)
+        if (verdict.site_table.blocks[i])
+            memset(verdict.site_table.blocks[i], 0, SITES_PER_BLOCK * sizeof(struct site_counters));
     for (uint32_t id = 1; id < table_count(&loss_records); id++)
         ((struct loss_record *)table_at(&loss_records, id))->count = 0;
 }

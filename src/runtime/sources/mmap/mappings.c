@@ -44,20 +44,21 @@ static void end_change(bool fine) {
 }
 
 static void credit(void *context, const struct range_node *from, size_t size) {
-    struct lane *lane = context;
-    struct tally *tally = lane && from->site ? tally_for(&lane->tallies, from->site) : NULL;
-    if (tally) tally->columns[MAPPINGS_UNMAPPED] += size;
+    struct thread_context *tc = context;
+    struct site_counters *counters =
+        tc && from->site ? site_counters_for(&tc->site_table, from->site) : NULL;
+    if (counters) counters->columns[MAPPINGS_UNMAPPED] += size;
 }
 
 struct change {
-    struct lane *lane;
+    struct thread_context *tc;
     struct range_node added;
 };
 
 static void apply(void *argument) {
     struct change *change = argument;
     begin_change();
-    bool fine = ranges_cut(&map.ranges, change->added.range, credit, change->lane);
+    bool fine = ranges_cut(&map.ranges, change->added.range, credit, change->tc);
     change->added.serial = map.serial;
     STORE_RELAXED(map.serial, map.serial + 1);
     if (change->added.generation) fine &= ranges_add(&map.ranges, &change->added);
@@ -65,7 +66,7 @@ static void apply(void *argument) {
 }
 
 struct removal {
-    struct lane *lane;
+    struct thread_context *tc;
     struct address_range range;
     uint64_t ticket;
 };
@@ -84,47 +85,48 @@ static void remove_older(void *argument) {
         at = smaller(node->range.start + node->range.size, end);
         if (node->serial < removal->ticket)
             fine &= ranges_cut(&map.ranges, (struct address_range){from, at - from}, credit,
-                               removal->lane);
+                               removal->tc);
     }
     end_change(fine);
 }
 
-static void count(struct lane *lane, struct range_node *node) {
-    node->site = site_for(&lane->tallies, node->context, map.group, 0);
+static void count(struct thread_context *tc, struct range_node *node) {
+    node->site = site_for(&tc->site_table, node->context, map.group, 0);
     if (!node->site) {
         sample_dropped(map.group);
         return;
     }
-    struct tally *tally = tally_of_own_site(&lane->tallies, node->site);
-    tally->columns[MAPPINGS_MAPPED] += node->range.size;
-    tally->columns[MAPPINGS_CALLS]++;
+    struct site_counters *counters = site_counters_own(&tc->site_table, node->site);
+    counters->columns[MAPPINGS_MAPPED] += node->range.size;
+    counters->columns[MAPPINGS_CALLS]++;
 }
 
 static void on_mapped(struct address_range range, bool is_file, const struct frame_state *caller) {
     bool is_allocators = range_holds(map.allocator, caller->ip);
-    bool is_cairns = pass_is_inside(this_thread.pass) && this_thread.pass & PASS_OWN_CALLS;
+    bool is_cairns =
+        guard_is_inside(this_thread.guard_word) && this_thread.guard_word & GUARD_OWN_CALLS;
     bool is_programs = !is_allocators && !is_cairns;
     struct change change = {
-        .lane = guard_enter_either(caller->sp),
+        .tc = guard_enter_either(caller->sp),
         .added = {range, CAIRN_NO_CONTEXT, .is_file = is_file, .is_allocators = is_allocators}};
     if (is_programs || is_allocators) change.added.generation = map.generation;
-    if (is_programs && change.lane && !control_is_paused()) {
-        change.added.context = sample_path(change.lane, caller);
-        if (map.group) count(change.lane, &change.added);
+    if (is_programs && change.tc && !control_is_paused()) {
+        change.added.context = sample_path(change.tc, caller);
+        if (map.group) count(change.tc, &change.added);
     }
     run_locked(apply, &change);
-    if (!change.lane) return;
+    if (!change.tc) return;
     if (is_programs && map.observer.mapped)
         map.observer.mapped(&(struct program_mapping){range, change.added.context, is_file});
-    guard_leave(change.lane);
+    guard_leave(change.tc);
 }
 
 static uint64_t on_doomed(struct address_range range) {
     bool is_observed = map.observer.before_unmap && !process_is_unstarted_child();
-    struct lane *lane = is_observed ? guard_enter_either(ARCH_CALLER().sp) : NULL;
-    if (lane) {
+    struct thread_context *tc = is_observed ? guard_enter_either(ARCH_CALLER().sp) : NULL;
+    if (tc) {
         map.observer.before_unmap(range);
-        guard_leave(lane);
+        guard_leave(tc);
     }
     return LOAD_RELAXED(map.serial);
 }
@@ -134,7 +136,7 @@ static void on_unmapped(struct address_range range, uint64_t ticket) {
     struct removal removal = {
         process_is_unstarted_child() ? NULL : guard_enter_either(ARCH_CALLER().sp), range, ticket};
     run_locked(remove_older, &removal);
-    if (removal.lane) guard_leave(removal.lane);
+    if (removal.tc) guard_leave(removal.tc);
 }
 
 static bool is_file(uintptr_t address) {

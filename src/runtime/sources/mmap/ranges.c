@@ -23,8 +23,8 @@ static struct range_node **link_towards(struct range_node *node, uintptr_t start
 
 /* Addresses and counts are both too regular to serve as they are. */
 static uint64_t next_priority(struct ranges *ranges) {
-    uint64_t mixed = scatter(++ranges->added);
-    return scatter(mixed ^ mixed >> 29);
+    uint64_t mixed = hash_word(++ranges->added);
+    return hash_word(mixed ^ mixed >> 29);
 }
 
 bool ranges_add(struct ranges *ranges, const struct range_node *given) {

@@ -14,7 +14,7 @@ static struct named_event {
     struct cairn_perf_event perf;
     char name[LONGEST_NAME + 1]; /* in small letters */
     bool is_clock;
-} events[MOST_PERF_EVENTS] SPARSE;
+} events[MAX_PERF_EVENTS] SPARSE;
 static size_t event_count;
 
 static bool find_generic(const char *name, struct perf_encoding *out) {
@@ -71,7 +71,7 @@ static bool read_period(const char *text, const struct perf_encoding *encoding,
 }
 
 static bool claim(const char *name, const char *period) {
-    if (event_count == MOST_PERF_EVENTS || strlen(name) > LONGEST_NAME) return false;
+    if (event_count == MAX_PERF_EVENTS || strlen(name) > LONGEST_NAME) return false;
     struct named_event *event = &events[event_count];
     for (size_t i = 0; i <= strlen(name); i++)
         event->name[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);

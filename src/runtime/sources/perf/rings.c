@@ -11,7 +11,7 @@
 #include "runtime/sources/timers/timers.h"
 #include "runtime/text.h"
 
-enum { MOST_CHANNELS = 2 * MOST_PERF_EVENTS };
+enum { MAX_CHANNELS = 2 * MAX_PERF_EVENTS };
 
 /* What one ring is opened for. A registered event has one or two. */
 struct channel {
@@ -21,13 +21,13 @@ struct channel {
 };
 
 static struct {
-    struct channel channels[MOST_CHANNELS];
+    struct channel channels[MAX_CHANNELS];
     size_t count;
     bool is_abandoned;
 } registered;
 
 struct rings {
-    struct os_ring rings[MOST_CHANNELS];
+    struct os_ring rings[MAX_CHANNELS];
     bool is_started, is_collecting;
 };
 
@@ -220,21 +220,21 @@ int cairn_perf_register(const struct cairn_perf_event *event) {
     static const struct interrupt_listener listener = {.on[OS_INTERRUPT_PERF] = on_interrupt,
                                                        .abandon = abandon};
     if (!event->handler) return EINVAL;
-    if (registered.count + 2 > MOST_CHANNELS) return ENOSPC;
+    if (registered.count + 2 > MAX_CHANNELS) return ENOSPC;
     if (!interrupts_listen(&listener)) return EPERM;
-    struct os_ring trial = {0};
+    struct os_ring probe = {0};
     struct cairn_perf_event idle = *event;
     if (!(idle.flags & CAIRN_PERF_FREQUENCY) && idle.period) idle.period = INT32_MAX;
     uint64_t configs[2];
     size_t count = os_ring_configs(event, configs);
     idle.config = configs[0];
-    int failure = open_ring(&trial, &idle);
+    int failure = open_ring(&probe, &idle);
     if (failure) return failure;
     if (event->flags & CAIRN_PERF_KERNEL) timers_lend(collect_quiet);
     registry_adopt(&service);
     for (size_t i = 0; i < count; i++) add_channel(event, configs[i], i > 0);
     const struct rings *thread = cairn_thread_data(&service);
     if (thread && thread->is_started) open_all();
-    os_ring_close(&trial);
+    os_ring_close(&probe);
     return 0;
 }

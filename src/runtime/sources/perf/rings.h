@@ -2,4 +2,4 @@
 #pragma once
 #include "cairn/perf.h"
 
-enum { MOST_PERF_EVENTS = 16 };
+enum { MAX_PERF_EVENTS = 16 };

@@ -25,8 +25,8 @@ static struct claims {
 } claims, stacks; /* a stack outranks a mapping that it lies in */
 
 struct count {
-    struct census *census;
-    struct census_record *record;
+    struct breakdown *breakdown;
+    struct breakdown_record *record;
     struct address_range runtime;
     uint64_t heap;
     struct os_arena_heap arena_heap; /* the latest; it may span several areas */
@@ -38,7 +38,7 @@ struct count {
 
 static struct residency residency SPARSE;
 
-void census_start(void) {
+void breakdown_start(void) {
     claims = stacks = (struct claims){0};
     sweep_start();
 }
@@ -114,11 +114,11 @@ static void sweep_until(struct count *count, uintptr_t end,
     struct address_range pages = {count->cursor, end - count->cursor};
     enum os_area_kind kind = count->area->kind;
     uint64_t resident = advance(count, end);
-    uint64_t of_heap = kind == OS_AREA_SHARED
-                           ? 0
-                           : sweep_pages(&count->census->sweep, pages, kind, arena_heap, resident);
+    uint64_t of_heap = kind == OS_AREA_SHARED ? 0
+                                              : sweep_pages(&count->breakdown->sweep, pages, kind,
+                                                            arena_heap, resident);
     count->heap += of_heap;
-    if (!count->census->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
+    if (!count->breakdown->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
 }
 
 /* Another allocator's regions are known by their live blocks, so what the program mapped next to
@@ -137,7 +137,7 @@ static void count_unclaimed(struct count *count, uintptr_t end) {
     while (count->cursor < end && count->left && count->area->kind == OS_AREA_ANONYMOUS &&
            heap.has_chunks) {
         if (!range_holds(found->range, count->cursor))
-            *found = os_next_arena_heap(count->census->sweep.table, count->cursor, end);
+            *found = os_next_arena_heap(count->breakdown->sweep.table, count->cursor, end);
         sweep_until(count, found->range.start, NULL);
         sweep_until(count, smaller(end_of(found->range), end), found);
     }
@@ -148,10 +148,10 @@ static void count_unclaimed(struct count *count, uintptr_t end) {
 static void count_claimed(struct count *count, const struct claim *claim, uintptr_t end) {
     uint64_t resident = advance(count, smaller(end_of(claim->pages), end));
     count->record->parts[claim->part] += resident;
-    const struct census *census = count->census;
+    const struct breakdown *breakdown = count->breakdown;
     if (resident && claim->part == RESIDENT_MAPPINGS && claim->context != CAIRN_NO_CONTEXT)
-        sheet_row(census->mappings, claim->context, claim->pages.size)[census->mappings_column] +=
-            resident;
+        snapshot_metrics_row(breakdown->mappings, claim->context,
+                             claim->pages.size)[breakdown->mappings_column] += resident;
 }
 
 /* The next claim that overlaps what lies between the cursor and `end`, or NULL. */
@@ -176,7 +176,7 @@ static void count_between_stacks(struct count *count, uintptr_t end) {
 static bool is_in_heap_block(const struct count *count, const struct claim *stack) {
     return stack->given_start && (count->area->kind == OS_AREA_BREAK ||
                                   range_holds(count->arena_heap.range, stack->given_start) ||
-                                  count->census->sweep.block_end > stack->pages.start ||
+                                  count->breakdown->sweep.block_end > stack->pages.start ||
                                   blocks_find(stack->given_start).site);
 }
 
@@ -233,26 +233,26 @@ static void count_area(void *argument, const struct os_area *area) {
 }
 
 static void split_heap(const struct count *count) {
-    const struct sweep *sweep = &count->census->sweep;
-    struct census_record *record = count->record;
-    int64_t level =
-        LOAD_RELAXED(heap.level.published) + (int64_t)(count->census->uncounted - sweep->absent);
-    uint64_t live = sweep->every_block ? sweep->live : larger(sweep->live, level > 0 ? level : 0);
+    const struct sweep *sweep = &count->breakdown->sweep;
+    struct breakdown_record *record = count->record;
+    int64_t gauge =
+        LOAD_RELAXED(heap.gauge.published) + (int64_t)(count->breakdown->uncounted - sweep->absent);
+    uint64_t live = sweep->every_block ? sweep->live : larger(sweep->live, gauge > 0 ? gauge : 0);
     record->parts[RESIDENT_LIVE_HEAP] = smaller(live, count->heap);
     record->parts[RESIDENT_ALLOCATOR] = count->heap - record->parts[RESIDENT_LIVE_HEAP];
     record->free = sweep->free;
     record->lone_blocks = sweep->lone;
     record->flags |= (sweep->every_block ? RESIDENT_SWEPT : 0) |
-                     (count->census->mappings ? RESIDENT_TRACED : 0) |
+                     (count->breakdown->mappings ? RESIDENT_TRACED : 0) |
                      (heap_sees_every_block() ? 0 : RESIDENT_HEAP_GUESS) |
                      (heap.has_chunks ? RESIDENT_CAN_TRIM : 0);
 }
 
 /* False if the stacks are not known. */
-static bool gather_claims(const struct census *census) {
+static bool gather_claims(const struct breakdown *breakdown) {
     claims.count = claims.next = stacks.count = stacks.next = 0;
-    bool knows_stacks = os_each_thread_stack(census->sweep.table, claim_stack, NULL);
-    if (census->mappings) mappings_each(claim_mapping, NULL);
+    bool knows_stacks = os_each_thread_stack(breakdown->sweep.table, claim_stack, NULL);
+    if (breakdown->mappings) mappings_each(claim_mapping, NULL);
     leaks_each_own_break(claim_break);
     arena_each_range(claim_own, NULL);
     sort_claims(&claims);
@@ -260,20 +260,20 @@ static bool gather_claims(const struct census *census) {
     return knows_stacks;
 }
 
-bool census_take(struct census *census, struct census_record *out) {
+bool breakdown_take(struct breakdown *breakdown, struct breakdown_record *out) {
     struct count count = {
-        .census = census, .record = out, .runtime = os_module_extent((uintptr_t)&claims)};
+        .breakdown = breakdown, .record = out, .runtime = os_module_extent((uintptr_t)&claims)};
     out->time_ns = storage_time_ns();
     struct os_pages table = {0};
-    os_pages_open(census->sweep.table = &table);
-    bool knows_stacks = gather_claims(census);
+    os_pages_open(breakdown->sweep.table = &table);
+    bool knows_stacks = gather_claims(breakdown);
     bool is_listed = os_each_area(count_area, &count);
-    sweep_finish(&census->sweep);
+    sweep_finish(&breakdown->sweep);
     os_pages_close(&table);
-    census->sweep.table = NULL;
+    breakdown->sweep.table = NULL;
     if (!is_listed || !out->total) return false;
     split_heap(&count);
-    if (!knows_stacks || census->sweep.has_unknown_heap) out->flags |= RESIDENT_UNKNOWN_LIBC;
-    if (census->sweep.has_unknown_heap) out->flags &= ~RESIDENT_SWEPT;
+    if (!knows_stacks || breakdown->sweep.has_unknown_heap) out->flags |= RESIDENT_UNKNOWN_LIBC;
+    if (breakdown->sweep.has_unknown_heap) out->flags &= ~RESIDENT_SWEPT;
     return true;
 }

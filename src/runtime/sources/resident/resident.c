@@ -26,7 +26,7 @@ enum {
 };
 static const uint64_t notable_time = 30 * MILLISECOND;
 static const uint64_t between_size_checks = 5 * MILLISECOND;
-static const uint64_t between_surveys = 1000 * MILLISECOND;
+static const uint64_t between_readings = 1000 * MILLISECOND;
 
 enum { MAPPED_AT_END, MAPPED_AT_PEAK };
 
@@ -43,26 +43,26 @@ static const struct cairn_metric mapped_metrics[] = {
      .unit = CAIRN_BYTES},
 };
 
-static struct table records = TABLE(TABLE_CENSUSES, struct census_record, 5);
+static struct table records = TABLE(TABLE_BREAKDOWNES, struct breakdown_record, 5);
 
 static struct watch {
     void (*settle)(bool is_final); /* NULL unless watching */
-    struct sheet pinned, mapped;
-    struct census_record *slots[RESIDENT_AT_END + 1][2];
+    struct snapshot_metrics pinned, mapped;
+    struct breakdown_record *slots[RESIDENT_AT_END + 1][2];
     uint32_t sequence;
     uint32_t pid;         /* in a run that does not watch: whose records these are */
     uint32_t size_checks; /* and how many it has made */
     bool is_blind, has_finished;
     uint64_t peak;    /* the size at the last look at the peak */
     uint64_t ceiling; /* at the last check of the size */
-    uint64_t next_size_check, next_at_leisure, next_survey;
+    uint64_t next_size_check, next_at_leisure, next_reading;
 } watch;
 
 /* Into the older of the moment's two records, so that a kill leaves one whole. */
-static void store(struct census_record record) {
-    struct census_record **slots = watch.slots[record.moment];
+static void store(struct breakdown_record record) {
+    struct breakdown_record **slots = watch.slots[record.moment];
     uint32_t id = 0;
-    struct census_record *slot = slots[1] ? slots[1] : table_append(&records, &id);
+    struct breakdown_record *slot = slots[1] ? slots[1] : table_append(&records, &id);
     if (!slot) return;
     slots[1] = slots[0];
     slots[0] = slot;
@@ -72,16 +72,17 @@ static void store(struct census_record record) {
     STORE_RELEASE(slot->sequence, ++watch.sequence);
 }
 
-static bool look(struct census_record *record, struct sheet *pinned, uint64_t uncounted) {
+static bool look(struct breakdown_record *record, struct snapshot_metrics *pinned,
+                 uint64_t uncounted) {
     /* A child's level leaves out the blocks that it inherited. */
     bool needs_every_block = pinned || storage_process()->flags & PROCESS_FORKED;
-    struct census census = {
-        .sweep = {.every_block = needs_every_block && heap_sees_every_block(), .sheet = pinned},
+    struct breakdown breakdown = {
+        .sweep = {.every_block = needs_every_block && heap_sees_every_block(), .metrics = pinned},
         .uncounted = uncounted,
         .mappings = watch.settle ? &watch.mapped : NULL,
         .mappings_column = record->moment == RESIDENT_AT_PEAK ? MAPPED_AT_PEAK : MAPPED_AT_END};
-    if (census.mappings) sheet_clear(&watch.mapped, census.mappings_column);
-    if (!census_take(&census, record)) return false;
+    if (breakdown.mappings) snapshot_metrics_clear(&watch.mapped, breakdown.mappings_column);
+    if (!breakdown_take(&breakdown, record)) return false;
     store(*record);
     return true;
 }
@@ -89,13 +90,13 @@ static bool look(struct census_record *record, struct sheet *pinned, uint64_t un
 static void begin_glances(void) {
     if (watch.pid == os_process_id()) return;
     watch = (struct watch){.pid = os_process_id()};
-    census_start();
+    breakdown_start();
 }
 
 static void glance(void *unused) {
     (void)unused;
     begin_glances();
-    look(&(struct census_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL}, NULL, 0);
+    look(&(struct breakdown_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL}, NULL, 0);
 }
 
 void resident_glance_at_exit(void) {
@@ -104,17 +105,17 @@ void resident_glance_at_exit(void) {
         run_locked(glance, NULL);
 }
 
-static void mark(const struct sheet *sheet, uint32_t flags) {
-    if (!sheet->group) return;
-    group_mark(sheet->group, flags, true);
-    group_mark(sheet->group, (METRIC_UNKNOWN | METRIC_INCOMPLETE) & ~flags, false);
+static void mark(const struct snapshot_metrics *metrics, uint32_t flags) {
+    if (!metrics->group) return;
+    group_mark(metrics->group, flags, true);
+    group_mark(metrics->group, (METRIC_UNKNOWN | METRIC_INCOMPLETE) & ~flags, false);
 }
 
 void resident_watch(const char *event, void (*settle)(bool is_final)) {
-    watch = (struct watch){.settle = settle, .next_survey = os_monotonic_ns() + between_surveys};
-    census_start();
-    sheet_declare(&watch.pinned, event, pinned_metrics, COUNT_OF(pinned_metrics));
-    sheet_declare(&watch.mapped, event, mapped_metrics, COUNT_OF(mapped_metrics));
+    watch = (struct watch){.settle = settle, .next_reading = os_monotonic_ns() + between_readings};
+    breakdown_start();
+    snapshot_metrics_declare(&watch.pinned, event, pinned_metrics, COUNT_OF(pinned_metrics));
+    snapshot_metrics_declare(&watch.mapped, event, mapped_metrics, COUNT_OF(mapped_metrics));
     mark(&watch.pinned, METRIC_UNKNOWN);
     mark(&watch.mapped, METRIC_UNKNOWN);
 }
@@ -131,26 +132,28 @@ static void go_blind(void) {
 static void look_at_peak(uint64_t size, uint64_t uncounted) {
     uint64_t start = os_monotonic_ns();
     STORE_RELAXED(watch.peak, size);
-    if (!look(&(struct census_record){.moment = RESIDENT_AT_PEAK}, NULL, uncounted)) return;
+    if (!look(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, uncounted)) return;
     if (!watch.has_finished) mark(&watch.mapped, METRIC_INCOMPLETE);
     uint64_t now = os_monotonic_ns();
     STORE_RELAXED(watch.next_at_leisure, now + (now - start) * TIME_SHARE);
 }
 
 /* Made again and again, so that a process that is killed, or is still running, has a recent one. */
-static void survey(bool is_final) {
+static void measure(bool is_final) {
     uint64_t start = os_monotonic_ns();
     watch.settle(is_final);
-    for (unsigned column = 0; column < PINNED_COLUMNS; column++) sheet_clear(&watch.pinned, column);
-    struct census_record record = {.moment = RESIDENT_AT_END,
-                                   .flags = is_final ? RESIDENT_FINAL : 0};
+    for (unsigned column = 0; column < PINNED_COLUMNS; column++)
+        snapshot_metrics_clear(&watch.pinned, column);
+    struct breakdown_record record = {.moment = RESIDENT_AT_END,
+                                      .flags = is_final ? RESIDENT_FINAL : 0};
     bool has_looked = look(&record, &watch.pinned, 0);
     uint32_t marks = !has_looked ? METRIC_UNKNOWN : is_final ? 0 : METRIC_INCOMPLETE;
     mark(&watch.mapped, marks);
     mark(&watch.pinned, record.flags & RESIDENT_SWEPT ? marks : METRIC_UNKNOWN);
     if (!has_looked && is_final) go_blind();
     uint64_t now = os_monotonic_ns();
-    STORE_RELAXED(watch.next_survey, now + larger(between_surveys, (now - start) * 2 * TIME_SHARE));
+    STORE_RELAXED(watch.next_reading,
+                  now + larger(between_readings, (now - start) * 2 * TIME_SHARE));
 }
 
 static uint64_t size_due(uint64_t step) {
@@ -165,12 +168,12 @@ static void glance_at_peak(void *unused) {
     if (watch.size_checks++ >= FREE_SIZE_CHECKS && start < watch.next_size_check) return;
     STORE_RELAXED(watch.next_size_check, start + between_size_checks);
     uint64_t size = os_resident_size();
-    bool is_mostly_heap = LOAD_RELAXED(heap.level.published) > (int64_t)(size / 2);
+    bool is_mostly_heap = LOAD_RELAXED(heap.gauge.published) > (int64_t)(size / 2);
     if (size < NOTABLE_SIZE || is_mostly_heap ||
         size < size_due(start >= watch.next_at_leisure ? STEP_AT_LEISURE : STEP_IN_HASTE))
         return;
     STORE_RELAXED(watch.peak, size);
-    look(&(struct census_record){.moment = RESIDENT_AT_PEAK}, NULL, 0);
+    look(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, 0);
     uint64_t now = os_monotonic_ns();
     watch.next_at_leisure = now + (now - start) * GLANCE_TIME_SHARE;
 }
@@ -227,13 +230,13 @@ static void check_size(void *argument) {
     if (size >= size_due(check->step)) look_at_peak(size, check->uncounted);
 }
 
-static void survey_if_due(void *now) {
-    if (*(const uint64_t *)now >= watch.next_survey && !watch.has_finished) survey(false);
+static void measure_if_due(void *now) {
+    if (*(const uint64_t *)now >= watch.next_reading && !watch.has_finished) measure(false);
 }
 
 static void tick(uint64_t step, uint64_t now, uint64_t uncounted) {
-    if (now >= LOAD_RELAXED(watch.next_survey) && !LOAD_RELAXED(watch.has_finished))
-        run_locked(survey_if_due, &now);
+    if (now >= LOAD_RELAXED(watch.next_reading) && !LOAD_RELAXED(watch.has_finished))
+        run_locked(measure_if_due, &now);
     /* The ceiling stays high after a peak that was missed, or one from before an exec. */
     struct size_check check = {step, os_resident_ceiling(), now, uncounted};
     if (check.ceiling >= size_due(step) && !LOAD_RELAXED(watch.has_finished) &&
@@ -253,7 +256,7 @@ static void finish(void *unused) {
     (void)unused;
     uint64_t size = os_resident_size();
     if (size >= size_due(STEP_AT_LEISURE)) look_at_peak(size, 0);
-    survey(true);
+    measure(true);
     watch.has_finished = true;
 }
 
@@ -262,7 +265,7 @@ void resident_finish(void) { run_locked(finish, NULL); }
 static void go_on(void *unused) {
     (void)unused;
     watch.has_finished = false;
-    survey(false);
+    measure(false);
 }
 
 void resident_go_on(void) { run_locked(go_on, NULL); }

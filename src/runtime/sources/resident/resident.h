@@ -14,8 +14,8 @@ void resident_glance_at_peaks(void);
  * touched much memory. */
 void resident_start_large_child(void);
 
-/* From process_start, after sheets_start and mappings_start. `settle` is called under the lock with
- * each look that may turn out to be the last. */
+/* From process_start, after snapshot_metrics_start and mappings_start. `settle` is called under the
+ * lock with each look that may turn out to be the last. */
 void resident_watch(const char *event, void (*settle)(bool is_final));
 /* Memory has been growing. Mostly costs one quick system call. `uncounted` is the size of a block
  * that is in the heap's table, but not yet in its level. */

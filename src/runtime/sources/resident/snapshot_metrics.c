@@ -4,51 +4,53 @@
 #include "runtime/core/samples.h"
 #include "runtime/sources/heap/heap_metrics.h"
 
-static struct tallies writer;
+static struct site_table writer;
 static site_id newest;
 
-void sheets_start(void) {
-    writer = (struct tallies){0};
+void snapshot_metrics_start(void) {
+    writer = (struct site_table){0};
     newest = 0;
-    tallies_assign(&writer, 0);
+    site_table_assign(&writer, 0);
 }
 
-void sheet_declare(struct sheet *sheet, const char *event, const struct cairn_metric *metrics,
-                   size_t count) {
-    *sheet = (struct sheet){.group = group_declare(event, NULL, TAG_SIZE_CLASS, SIZE_CLASSES)};
+void snapshot_metrics_declare(struct snapshot_metrics *table, const char *event,
+                              const struct cairn_metric *metrics, size_t count) {
+    *table = (struct snapshot_metrics){
+        .group = group_declare(event, NULL, TAG_SIZE_CLASS, SIZE_CLASSES)};
     for (size_t i = 0; i < count; i++)
-        group_add_metric(sheet->group, &metrics[i],
+        group_add_metric(table->group, &metrics[i],
                          (struct metric_record){.kind = METRIC_STORED, .column = (uint8_t)i});
 }
 
-static bool make_room(struct sheet *sheet) {
-    if (sheet->count < sheet->capacity) return true;
-    size_t capacity = 2 * sheet->capacity + 64;
-    struct tally **tallies =
-        arena_grow(sheet->tallies, sheet->capacity * sizeof(void *), capacity * sizeof(void *));
-    if (!tallies) return false;
-    sheet->tallies = tallies;
-    sheet->capacity = capacity;
+static bool make_room(struct snapshot_metrics *table) {
+    if (table->count < table->capacity) return true;
+    size_t capacity = 2 * table->capacity + 64;
+    struct site_counters **rows =
+        arena_grow(table->rows, table->capacity * sizeof(void *), capacity * sizeof(void *));
+    if (!rows) return false;
+    table->rows = rows;
+    table->capacity = capacity;
     return true;
 }
 
-uint64_t *sheet_row(struct sheet *sheet, cairn_context context, uint64_t size) {
-    static struct tally discarded;
-    if (!sheet->group) return discarded.columns;
+uint64_t *snapshot_metrics_row(struct snapshot_metrics *table, cairn_context context,
+                               uint64_t size) {
+    static struct site_counters discarded;
+    if (!table->group) return discarded.columns;
     site_id site =
-        make_room(sheet) ? site_for(&writer, context, sheet->group, size_class(size)) : 0;
+        make_room(table) ? site_for(&writer, context, table->group, size_class(size)) : 0;
     if (!site) {
-        sample_dropped(sheet->group);
+        sample_dropped(table->group);
         return discarded.columns;
     }
-    struct tally *tally = tally_of_own_site(&writer, site);
+    struct site_counters *counters = site_counters_own(&writer, site);
     if (site > newest) {
         newest = site;
-        sheet->tallies[sheet->count++] = tally;
+        table->rows[table->count++] = counters;
     }
-    return tally->columns;
+    return counters->columns;
 }
 
-void sheet_clear(const struct sheet *sheet, unsigned column) {
-    for (size_t i = 0; i < sheet->count; i++) sheet->tallies[i]->columns[column] = 0;
+void snapshot_metrics_clear(const struct snapshot_metrics *table, unsigned column) {
+    for (size_t i = 0; i < table->count; i++) table->rows[i]->columns[column] = 0;
 }

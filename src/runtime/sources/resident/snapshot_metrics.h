@@ -3,17 +3,18 @@
 #pragma once
 #include "runtime/profile/sites.h"
 
-struct sheet {
+struct snapshot_metrics {
     cairn_group group;
-    struct tally **tallies;
+    struct site_counters **rows;
     size_t count, capacity;
 };
 
 /* Once in each process, before any sheet. */
-void sheets_start(void);
+void snapshot_metrics_start(void);
 /* The metrics are about allocations, so reports fold their paths as they do the heap's. */
-void sheet_declare(struct sheet *sheet, const char *event, const struct cairn_metric *metrics,
-                   size_t count);
+void snapshot_metrics_declare(struct snapshot_metrics *table, const char *event,
+                              const struct cairn_metric *metrics, size_t count);
 /* The columns for a path and an object of this size. Never NULL: what finds no room is counted. */
-uint64_t *sheet_row(struct sheet *sheet, cairn_context context, uint64_t size);
-void sheet_clear(const struct sheet *sheet, unsigned column);
+uint64_t *snapshot_metrics_row(struct snapshot_metrics *table, cairn_context context,
+                               uint64_t size);
+void snapshot_metrics_clear(const struct snapshot_metrics *table, unsigned column);

@@ -56,11 +56,11 @@ static void charge(struct region *region, const struct pinner *pinner) {
     if (!pinner->bytes) return;
     sweep->free.pinned += pinner->bytes;
     sweep->free.pinned_trimmable += pinner->trimmable;
-    if (!sweep->sheet || site_is_inherited(pinner->block.site)) return;
+    if (!sweep->metrics || site_is_inherited(pinner->block.site)) return;
     if (!region->row || pinner->block.site != region->charged.site) {
         region->charged = pinner->block;
-        region->row =
-            sheet_row(sweep->sheet, site_at(pinner->block.site)->node, pinner->block.size);
+        region->row = snapshot_metrics_row(sweep->metrics, site_at(pinner->block.site)->node,
+                                           pinner->block.size);
     }
     region->row[PINNED_BYTES] += pinner->bytes;
     region->row[TRIMMABLE_BYTES] += pinner->trimmable;

@@ -9,12 +9,13 @@
 enum pinned_column { PINNED_BYTES, PINNED_COUNT, PINNING_BYTES, TRIMMABLE_BYTES, PINNED_COLUMNS };
 
 struct sweep {
-    bool every_block;    /* otherwise only the long ones are looked at, which is far quicker */
-    struct sheet *sheet; /* with `every_block`, where to charge pinned memory; may be NULL */
+    bool every_block; /* otherwise only the long ones are looked at, which is far quicker */
+    struct snapshot_metrics
+        *metrics; /* with `every_block`, where to charge pinned memory; may be NULL */
 
     uint64_t live;   /* resident bytes of the blocks that were looked at */
     uint64_t absent; /* and their other bytes */
-    uint64_t lone;   /* as a census's `lone_blocks` */
+    uint64_t lone;   /* as a breakdown's `lone_blocks` */
     struct free_memory free;
     bool has_unknown_heap; /* the allocator's records were not as expected */
 

@@ -33,24 +33,24 @@ static int64_t between(int64_t least, int64_t value, int64_t most) {
     return value < least ? least : value;
 }
 
-static struct tally *tally_at(struct lane *lane, cairn_context path) {
+static struct site_counters *site_counters_at(struct thread_context *tc, cairn_context path) {
     if (!accounting.group) return NULL;
-    site_id site = site_for(&lane->tallies, path, accounting.group, 0);
+    site_id site = site_for(&tc->site_table, path, accounting.group, 0);
     if (!site) sample_dropped(accounting.group);
-    return site ? tally_of_own_site(&lane->tallies, site) : NULL;
+    return site ? site_counters_own(&tc->site_table, site) : NULL;
 }
 
-static void add(struct tally *tally, int64_t cpu, int64_t off, bool is_sample) {
-    if (!tally) return;
+static void add(struct site_counters *counters, int64_t cpu, int64_t off, bool is_sample) {
+    if (!counters) return;
     if (cpu) FETCH_ADD(accounting.cpu_explained, (uint64_t)cpu);
-    tally->columns[TIME_CPU] += (uint64_t)cpu;
-    tally->columns[TIME_REAL] += (uint64_t)(cpu + off);
-    tally->columns[TIME_BLOCKED] += (uint64_t)off;
-    tally->columns[TIME_SAMPLES] += is_sample;
+    counters->columns[TIME_CPU] += (uint64_t)cpu;
+    counters->columns[TIME_REAL] += (uint64_t)(cpu + off);
+    counters->columns[TIME_BLOCKED] += (uint64_t)off;
+    counters->columns[TIME_SAMPLES] += is_sample;
 }
 
-void account_charge(struct lane *lane, cairn_context path, int64_t cpu, int64_t off) {
-    if (cpu || off) add(tally_at(lane, path), cpu, off, false);
+void account_charge(struct thread_context *tc, cairn_context path, int64_t cpu, int64_t off) {
+    if (cpu || off) add(site_counters_at(tc, path), cpu, off, false);
 }
 
 uint64_t account_open(struct account *account) {
@@ -75,14 +75,15 @@ void account_measure(struct account *account) { measure_at(account, os_thread_cp
 
 /* Off time outside the calls that are watched is a wait that cairn cannot see if the thread gave up
  * the processor more often than they explain, and otherwise a wait for a free core. */
-static void explain_off_time(struct account *account, struct lane *lane, unsigned waits_seen) {
+static void explain_off_time(struct account *account, struct thread_context *tc,
+                             unsigned waits_seen) {
     if (!accounting.counts_waits) return;
     uint64_t switches = os_thread_waits();
     bool has_waited = switches > account->switches + waits_seen;
     account->switches = switches;
     if (account->off_owed < NOISE_NS) return;
     if (has_waited)
-        account_charge(lane, accounting.unseen_wait, 0, account->off_owed);
+        account_charge(tc, accounting.unseen_wait, 0, account->off_owed);
     else
         account->queued_owed += account->off_owed;
     account->off_owed = 0;
@@ -90,9 +91,9 @@ static void explain_off_time(struct account *account, struct lane *lane, unsigne
 
 /* While this is set, readers count the wait up to the process's end, however that comes. */
 static void stamp_wait(const struct account *account, bool is_open) {
-    if (!account->wait.tally) return;
+    if (!account->wait.counters) return;
     uint64_t since = account->wait.since + LOAD_RELAXED(clock_state) / 2;
-    STORE_RELAXED(account->wait.tally->columns[TIME_WAITING_SINCE],
+    STORE_RELAXED(account->wait.counters->columns[TIME_WAITING_SINCE],
                   is_open && !control_is_paused() ? since - storage_process()->start_monotonic_ns
                                                   : 0);
 }
@@ -101,52 +102,51 @@ static void stamp_wait(const struct account *account, bool is_open) {
 static bool charge_wait(struct account *account) {
     int64_t waited = between(0, account->off_owed, (int64_t)(account->wall - account->wait.since));
     stamp_wait(account, false);
-    if (waited) add(account->wait.tally, 0, waited, true);
+    if (waited) add(account->wait.counters, 0, waited, true);
     account->off_owed -= waited;
     account->wait.since = account->wall;
     return waited > 0;
 }
 
-void account_end_wait(struct account *account, struct lane *lane) {
+void account_end_wait(struct account *account, struct thread_context *tc) {
     if (account_clock() - account->wait.since >= SHORTEST_WAIT_NS) {
         account_measure(account);
-        if (charge_wait(account) || account->off_owed >= NOISE_NS)
-            explain_off_time(account, lane, 1);
+        if (charge_wait(account) || account->off_owed >= NOISE_NS) explain_off_time(account, tc, 1);
     }
     stamp_wait(account, false);
     account->wait.sp = 0;
 }
 
-static void open_wait(struct account *account, struct lane *lane, cairn_context path, uintptr_t sp,
-                      uint64_t since) {
-    account->wait = (__typeof__(account->wait)){sp, since, path, tally_at(lane, path)};
+static void open_wait(struct account *account, struct thread_context *tc, cairn_context path,
+                      uintptr_t sp, uint64_t since) {
+    account->wait = (__typeof__(account->wait)){sp, since, path, site_counters_at(tc, path)};
     stamp_wait(account, true);
 }
 
-void account_begin_wait(struct account *account, struct lane *lane, cairn_context path,
+void account_begin_wait(struct account *account, struct thread_context *tc, cairn_context path,
                         uintptr_t sp) {
-    if (account->wait.sp) account_end_wait(account, lane);
+    if (account->wait.sp) account_end_wait(account, tc);
     uint64_t now = account_clock();
     if (accounting.counts_waits && now - account->wall > STALE_NS) {
         account_measure(account);
-        explain_off_time(account, lane, 0);
+        explain_off_time(account, tc, 0);
         now = account->wall;
     }
-    open_wait(account, lane, path, sp, now);
+    open_wait(account, tc, path, sp, now);
 }
 
-void account_resume_wait(struct account *account, struct lane *lane, cairn_context path,
+void account_resume_wait(struct account *account, struct thread_context *tc, cairn_context path,
                          uintptr_t sp) {
-    if (account->wait.sp) account_end_wait(account, lane);
-    open_wait(account, lane, path, sp, account->wall);
+    if (account->wait.sp) account_end_wait(account, tc);
+    open_wait(account, tc, path, sp, account->wall);
 }
 
-void account_catch_up(struct account *account, struct lane *lane, uintptr_t sp) {
+void account_catch_up(struct account *account, struct thread_context *tc, uintptr_t sp) {
     account_measure(account);
     bool has_waited = account->wait.sp && charge_wait(account);
     if (sp >= account->wait.sp) account->wait.sp = 0; /* a long jump has left the call */
     if (account->wait.sp) stamp_wait(account, true);
-    explain_off_time(account, lane, has_waited);
+    explain_off_time(account, tc, has_waited);
 }
 
 static cairn_context path_for_system_time(const struct account *account) {
@@ -155,75 +155,79 @@ static cairn_context path_for_system_time(const struct account *account) {
     return account->last_path != CAIRN_ROOT ? account->last_path : accounting.unsampled;
 }
 
-static cairn_context path_for_remainder(const struct account *account, struct lane *lane,
+static cairn_context path_for_remainder(const struct account *account, struct thread_context *tc,
                                         const struct thread *thread) {
     if (account->last_path != CAIRN_ROOT && account->cpu_owed < accounting.longest_gap)
         return account->last_path;
     const struct code_frame *routine =
         thread && thread->creator != CAIRN_ROOT
-            ? code_frame_at(&lane->walker.machine, (uintptr_t)thread->routine, false)
+            ? code_frame_at(&tc->walker.machine, (uintptr_t)thread->routine, false)
             : NULL;
     return routine ? cairn_extend(accounting.unsampled, routine->id) : accounting.unsampled;
 }
 
-void account_flush(struct account *account, struct lane *lane, const struct thread *thread) {
-    account_charge(lane, path_for_system_time(account), account->system_owed, 0);
+void account_flush(struct account *account, struct thread_context *tc,
+                   const struct thread *thread) {
+    account_charge(tc, path_for_system_time(account), account->system_owed, 0);
     account->system_owed = 0;
     if (account->cpu_owed || account->queued_owed)
-        account_charge(lane, path_for_remainder(account, lane, thread), account->cpu_owed,
+        account_charge(tc, path_for_remainder(account, tc, thread), account->cpu_owed,
                        account->queued_owed);
     account->cpu_owed = account->queued_owed = 0;
 }
 
-void account_sample(struct account *account, struct lane *lane, cairn_context path, int64_t cpu) {
-    add(tally_at(lane, path), cpu, account->queued_owed, true);
+void account_sample(struct account *account, struct thread_context *tc, cairn_context path,
+                    int64_t cpu) {
+    add(site_counters_at(tc, path), cpu, account->queued_owed, true);
     account->queued_owed = 0;
 }
 
-void account_overhead(struct account *account, struct lane *lane, cairn_context path) {
+void account_overhead(struct account *account, struct thread_context *tc, cairn_context path) {
     int64_t earlier = account->cpu_owed;
     account_measure(account);
-    account_charge(lane, path, account->cpu_owed - earlier, 0);
+    account_charge(tc, path, account->cpu_owed - earlier, 0);
     account->cpu_owed = earlier;
 }
 
-void account_settle(struct account *account, struct lane *lane, const struct thread *thread) {
-    account_catch_up(account, lane, UINTPTR_MAX);
-    account_flush(account, lane, thread);
+void account_settle(struct account *account, struct thread_context *tc,
+                    const struct thread *thread) {
+    account_catch_up(account, tc, UINTPTR_MAX);
+    account_flush(account, tc, thread);
 }
 
-static void charge_other(struct lane *lane, const struct thread *thread, cairn_context path,
+static void charge_other(struct thread_context *tc, const struct thread *thread, cairn_context path,
                          int64_t cpu, int64_t off) {
     if (path == CAIRN_NO_CONTEXT || !accounting.group || (!cpu && !off)) return;
     site_id site = site_add(
-        &lane->tallies,
+        &tc->site_table,
         (struct site_record){.group = accounting.group, .node = path, .thread = thread->record_id});
-    if (site) add(tally_of_own_site(&lane->tallies, site), cpu, off, false);
+    if (site) add(site_counters_own(&tc->site_table, site), cpu, off, false);
 }
 
-void account_settle_other(struct account *account, struct lane *lane, const struct thread *thread) {
+void account_settle_other(struct account *account, struct thread_context *tc,
+                          const struct thread *thread) {
     measure_at(account, os_other_thread_cpu_ns(thread->id));
-    charge_other(lane, thread, path_for_system_time(account), account->system_owed, 0);
+    charge_other(tc, thread, path_for_system_time(account), account->system_owed, 0);
     account->system_owed = 0;
-    charge_other(lane, thread, path_for_remainder(account, lane, thread), account->cpu_owed,
+    charge_other(tc, thread, path_for_remainder(account, tc, thread), account->cpu_owed,
                  account->queued_owed);
     account->cpu_owed = account->queued_owed = 0;
     if (account->wait.sp) {
         int64_t waited =
             between(0, account->off_owed, (int64_t)(account->wall - account->wait.since));
         stamp_wait(account, false);
-        charge_other(lane, thread, account->wait.path, 0, waited);
+        charge_other(tc, thread, account->wait.path, 0, waited);
         account->off_owed -= waited;
     }
     if (account->off_owed < NOISE_NS) return;
-    charge_other(lane, thread, accounting.unseen_wait, 0, account->off_owed);
+    charge_other(tc, thread, accounting.unseen_wait, 0, account->off_owed);
     account->off_owed = 0;
 }
 
 /* Threads that libc makes for itself may never be seen, and each thread's end comes after its last
  * reading. During a pause, time goes unexplained on purpose. */
-void account_reconcile(struct lane *lane) {
+void account_reconcile(struct thread_context *tc) {
     int64_t rest = (int64_t)(os_process_cpu_ns() - LOAD_RELAXED(accounting.cpu_explained));
     if (rest > NOISE_NS && !control_was_ever_paused())
-        account_charge(lane, accounting.unsampled, rest, 0);
+        account_charge(tc, accounting.unsampled, rest, 0);
 }

@@ -1,5 +1,5 @@
 /* account.h: one thread's time, all of which is charged to some path exactly once.
- * Context: inside cairn, on the account's own thread and the given lane. */
+ * Context: inside cairn, on the account's own thread and the given thread context. */
 #pragma once
 #include "runtime/core/threads.h"
 #include "runtime/os/signals.h"
@@ -30,7 +30,7 @@ struct account {
         uintptr_t sp; /* 0 if there is none */
         uint64_t since;
         cairn_context path;
-        struct tally *tally;
+        struct site_counters *counters;
     } wait;
 };
 
@@ -43,24 +43,27 @@ uint64_t account_open(struct account *account);
 /* Reads the clocks, and adds to what is owed. */
 void account_measure(struct account *account);
 /* The same, and charges off time: the thread is running, with its stack pointer at `sp`. */
-void account_catch_up(struct account *account, struct lane *lane, uintptr_t sp);
+void account_catch_up(struct account *account, struct thread_context *tc, uintptr_t sp);
 /* Charges a sample with `cpu`, which the caller has taken from what is owed. */
-void account_sample(struct account *account, struct lane *lane, cairn_context path, int64_t cpu);
+void account_sample(struct account *account, struct thread_context *tc, cairn_context path,
+                    int64_t cpu);
 /* Charges the processor time since the clocks were last read. */
-void account_overhead(struct account *account, struct lane *lane, cairn_context path);
-void account_begin_wait(struct account *account, struct lane *lane, cairn_context path,
+void account_overhead(struct account *account, struct thread_context *tc, cairn_context path);
+void account_begin_wait(struct account *account, struct thread_context *tc, cairn_context path,
                         uintptr_t sp);
 /* The same, for a call that a handler's own wait, or its long jump, had seemed to end. */
-void account_resume_wait(struct account *account, struct lane *lane, cairn_context path,
+void account_resume_wait(struct account *account, struct thread_context *tc, cairn_context path,
                          uintptr_t sp);
-void account_end_wait(struct account *account, struct lane *lane);
+void account_end_wait(struct account *account, struct thread_context *tc);
 /* Charges what is owed to the last sample. */
-void account_flush(struct account *account, struct lane *lane, const struct thread *thread);
+void account_flush(struct account *account, struct thread_context *tc, const struct thread *thread);
 /* Reads the clocks, and charges all that is owed. */
-void account_settle(struct account *account, struct lane *lane, const struct thread *thread);
+void account_settle(struct account *account, struct thread_context *tc,
+                    const struct thread *thread);
 /* The same for another thread, which is about to die with the process. */
-void account_settle_other(struct account *account, struct lane *lane, const struct thread *thread);
+void account_settle_other(struct account *account, struct thread_context *tc,
+                          const struct thread *thread);
 /* Once all threads are settled: charges what the process has used and none of them explains. */
-void account_reconcile(struct lane *lane);
+void account_reconcile(struct thread_context *tc);
 
-void account_charge(struct lane *lane, cairn_context path, int64_t cpu, int64_t off);
+void account_charge(struct thread_context *tc, cairn_context path, int64_t cpu, int64_t off);

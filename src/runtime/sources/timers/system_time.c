@@ -107,15 +107,15 @@ static void note_unticked(struct system_time *system, const struct account *acco
 
 /* Time in which no tick found the thread belongs to other code than the tick that ends it. */
 static void set_aside_unticked(struct system_time *system, struct account *account,
-                               struct lane *lane, int64_t unticked) {
+                               struct thread_context *tc, int64_t unticked) {
     if (unticked <= IMPLAUSIBLE_TICKS * tick_ns + accounting.period / 2) return;
     int64_t time = take(system->period ? &account->system_owed : &account->cpu_owed, unticked);
-    account_charge(lane, accounting.unsampled, time, 0);
+    account_charge(tc, accounting.unsampled, time, 0);
     note_unticked(system, account, time);
 }
 
-int64_t system_time_at_tick(struct system_time *system, struct account *account, struct lane *lane,
-                            uintptr_t sp) {
+int64_t system_time_at_tick(struct system_time *system, struct account *account,
+                            struct thread_context *tc, uintptr_t sp) {
     struct os_ticked ticked = os_thread_ticked();
     int64_t in_user = (int64_t)(ticked.user_ns - system->ticked.user_ns);
     int64_t in_kernel = (int64_t)(ticked.system_ns - system->ticked.system_ns);
@@ -127,21 +127,21 @@ int64_t system_time_at_tick(struct system_time *system, struct account *account,
     system->cpu_at_tick = account->cpu;
     if (in_user + in_kernel <= 0) unticked = 0; /* the system does not tell */
     if (!system->period) {
-        set_aside_unticked(system, account, lane, unticked);
+        set_aside_unticked(system, account, tc, unticked);
         return take(&account->cpu_owed, INT64_MAX) + take(&account->system_owed, INT64_MAX);
     }
     int64_t in_call = time_in_call(system, account, sp);
     if (in_call >= LONG_CALL_NS)
         return in_kernel > in_user ? take_missed_in_call(system, account, in_call) : 0;
     owe_overdue(system, account);
-    set_aside_unticked(system, account, lane, unticked);
+    set_aside_unticked(system, account, tc, unticked);
     if (in_kernel <= in_user) return 0;
     system->system_lag = lag_after(system->system_lag, in_kernel);
     return take(&account->system_owed, in_kernel + account->system_owed / CATCH_UP_SHARE);
 }
 
 int64_t system_time_at_samples(struct system_time *system, struct account *account,
-                               struct lane *lane, uintptr_t sp, uint64_t count) {
+                               struct thread_context *tc, uintptr_t sp, uint64_t count) {
     int64_t missed = account->cpu_owed + system->period / 2 - (int64_t)count * system->period;
     int64_t in_call = time_in_call(system, account, sp);
     if (in_call >= LONG_CALL_NS && missed > account->cpu_owed - in_call)
@@ -156,7 +156,7 @@ int64_t system_time_at_samples(struct system_time *system, struct account *accou
     missed += take_backlog(account, missed);
     note_unticked(system, account, missed);
     if (is_near) return due + missed;
-    account_charge(lane, accounting.unsampled, missed, 0);
+    account_charge(tc, accounting.unsampled, missed, 0);
     return due;
 }
 

@@ -35,10 +35,10 @@ void system_time_restart(struct system_time *system, const struct account *accou
 
 /* Each of these returns the time that is due to the path that the thread is on, and takes it out of
  * the account. The first two follow account_catch_up. */
-int64_t system_time_at_tick(struct system_time *system, struct account *account, struct lane *lane,
-                            uintptr_t sp);
+int64_t system_time_at_tick(struct system_time *system, struct account *account,
+                            struct thread_context *tc, uintptr_t sp);
 int64_t system_time_at_samples(struct system_time *system, struct account *account,
-                               struct lane *lane, uintptr_t sp, uint64_t count);
+                               struct thread_context *tc, uintptr_t sp, uint64_t count);
 int64_t system_time_end_call(struct system_time *system, struct account *account, uintptr_t sp);
 
 /* Returns whether the thread's next calls are worth measuring too. */

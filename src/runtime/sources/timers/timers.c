@@ -57,10 +57,11 @@ static struct timed_thread *take_from(const struct thread *thread, uint32_t from
     return timed && COMPARE_SWAP(timed->holder, from, to) ? timed : NULL;
 }
 
-/* On its first lane, a thread finds its account held only if a handler jumped out of cairn. */
+/* On its first thread context, a thread finds its account held only if a handler jumped out of
+ * cairn. */
 static struct timed_thread *take(void) {
     struct timed_thread *timed = take_from(this_thread.thread, NOBODY, ITS_THREAD);
-    if (timed || this_thread.pass & PASS_SIGNAL_LANE) return timed;
+    if (timed || this_thread.guard_word & GUARD_SIGNAL_CONTEXT) return timed;
     return take_from(this_thread.thread, ITS_THREAD, ITS_THREAD);
 }
 
@@ -84,13 +85,13 @@ static void charge_sample(struct timed_thread *timed, const struct interruption 
     cairn_context own = interrupts_cairn_path();
     cairn_context path =
         interruption->is_in_cairn ? own : cairn_sample_signal(interruption->context);
-    account_sample(&timed->account, guard_lane(), path, cpu);
+    account_sample(&timed->account, guard_context(), path, cpu);
     if (path != own) timed->account.last_path = path;
     if (borrower && path != own) borrower(path);
 }
 
 static void on_pause_sample(struct timed_thread *timed) {
-    account_flush(&timed->account, guard_lane(), NULL); /* from before the pause */
+    account_flush(&timed->account, guard_context(), NULL); /* from before the pause */
     if (borrower) borrower(CAIRN_NO_CONTEXT);
     system_time_restart(&timed->system, &timed->account);
 }
@@ -100,17 +101,18 @@ static void on_tick(const struct interruption *interruption) {
     struct timed_thread *timed = take();
     if (!timed) return;
     struct account *account = &timed->account;
-    account_catch_up(account, guard_lane(), interruption->sp);
+    account_catch_up(account, guard_context(), interruption->sp);
     if (cairn_paused()) {
         on_pause_sample(timed);
     } else {
-        int64_t cpu = system_time_at_tick(&timed->system, account, guard_lane(), interruption->sp);
+        int64_t cpu =
+            system_time_at_tick(&timed->system, account, guard_context(), interruption->sp);
         bool is_first = account->last_path == CAIRN_ROOT && !interruption->is_in_cairn;
         if (cpu || is_first || !timed->system.period) charge_sample(timed, interruption, cpu);
         if (cpu && !interruption->is_in_cairn) account->last_system_path = account->last_path;
     }
     review_clock(timed);
-    account_overhead(account, guard_lane(), interrupts_cairn_path());
+    account_overhead(account, guard_context(), interrupts_cairn_path());
     put_back(timed);
 }
 
@@ -121,12 +123,12 @@ static void on_perf_signal(const struct interruption *interruption) {
     struct account *account = &timed->account;
     bool is_taken = take() != NULL;
     if (is_taken) {
-        account_catch_up(account, guard_lane(), interruption->sp);
+        account_catch_up(account, guard_context(), interruption->sp);
         if (cairn_paused())
             on_pause_sample(timed);
         else
             charge_sample(timed, interruption,
-                          system_time_at_samples(&timed->system, account, guard_lane(),
+                          system_time_at_samples(&timed->system, account, guard_context(),
                                                  interruption->sp, count));
     } else {
         timed->samples_in_cairn += count;
@@ -134,27 +136,27 @@ static void on_perf_signal(const struct interruption *interruption) {
     task_clock_take(&timed->clock); /* those of this handler */
     if (!is_taken) return;
     review_clock(timed);
-    account_overhead(account, guard_lane(), interrupts_cairn_path());
+    account_overhead(account, guard_context(), interrupts_cairn_path());
     put_back(timed);
 }
 
-static cairn_context path_into(struct lane *lane, const struct os_call *call) {
-    cairn_context path = sample_path(lane, &call->caller);
-    const struct code_frame *callee = code_frame_at(&lane->walker.machine, call->function, false);
+static cairn_context path_into(struct thread_context *tc, const struct os_call *call) {
+    cairn_context path = sample_path(tc, &call->caller);
+    const struct code_frame *callee = code_frame_at(&tc->walker.machine, call->function, false);
     return callee ? cairn_extend(path, callee->id) : path;
 }
 
 static bool follows_waits(void) { return accounting.counts_waits || borrower; }
 
 /* Samples that came while a hook held the account would otherwise pass for system time. */
-static void charge_samples_in_cairn(struct timed_thread *timed, struct lane *lane) {
+static void charge_samples_in_cairn(struct timed_thread *timed, struct thread_context *tc) {
     if (LIKELY(!LOAD_RELAXED(timed->samples_in_cairn))) return;
     uint64_t count = __atomic_exchange_n(&timed->samples_in_cairn, 0, __ATOMIC_RELAXED);
     if (!timed->system.period || cairn_paused()) return;
     account_measure(&timed->account);
-    account_charge(
-        lane, interrupts_cairn_path(),
-        system_time_at_samples(&timed->system, &timed->account, lane, UINTPTR_MAX, count), 0);
+    account_charge(tc, interrupts_cairn_path(),
+                   system_time_at_samples(&timed->system, &timed->account, tc, UINTPTR_MAX, count),
+                   0);
 }
 
 static void begin_measured_call(struct timed_thread *timed, const struct os_call *call) {
@@ -170,54 +172,55 @@ static void on_wait_begin(const struct os_call *call) {
     bool skips = calls_to_skip > 0;
     calls_to_skip -= skips;
     if (skips && !follows_waits()) return;
-    struct lane *lane = guard_enter(call->caller.sp);
-    if (!lane) return;
+    struct thread_context *tc = guard_enter(call->caller.sp);
+    if (!tc) return;
     struct timed_thread *timed = take();
     if (timed) {
         if (follows_waits()) {
-            cairn_context path = path_into(lane, call);
+            cairn_context path = path_into(tc, call);
             trace_add(TRACE_WAIT, path);
-            account_begin_wait(&timed->account, lane, path, call->caller.sp);
+            account_begin_wait(&timed->account, tc, path, call->caller.sp);
         }
         if (!skips) begin_measured_call(timed, call);
-        charge_samples_in_cairn(timed, lane);
+        charge_samples_in_cairn(timed, tc);
         put_back(timed);
     }
-    guard_leave(lane);
+    guard_leave(tc);
 }
 
-static void end_wait(struct timed_thread *timed, struct lane *lane, const struct os_call *call) {
+static void end_wait(struct timed_thread *timed, struct thread_context *tc,
+                     const struct os_call *call) {
     if (timed->account.wait.sp != call->caller.sp)
-        account_resume_wait(&timed->account, lane, path_into(lane, call), call->caller.sp);
-    account_end_wait(&timed->account, lane);
+        account_resume_wait(&timed->account, tc, path_into(tc, call), call->caller.sp);
+    account_end_wait(&timed->account, tc);
     trace_add(TRACE_WAIT_END, CAIRN_ROOT);
     if (borrower) borrower(timed->account.wait.path);
 }
 
-static void end_measured_call(struct timed_thread *timed, struct lane *lane,
+static void end_measured_call(struct timed_thread *timed, struct thread_context *tc,
                               const struct os_call *call) {
     is_measuring_call = false;
     if (!timed->system.period || cairn_paused()) return;
     int64_t cpu = system_time_end_call(&timed->system, &timed->account, call->caller.sp);
     if (!cpu) return;
-    timed->account.last_path = path_into(lane, call);
+    timed->account.last_path = path_into(tc, call);
     trace_add(TRACE_SAMPLE, timed->account.last_path);
-    account_sample(&timed->account, lane, timed->account.last_path, cpu);
+    account_sample(&timed->account, tc, timed->account.last_path, cpu);
 }
 
 static void on_wait_end(const struct os_call *call) {
     if (!is_measuring_call && !follows_waits()) return;
-    struct lane *lane = guard_enter(call->caller.sp);
-    if (!lane) return;
+    struct thread_context *tc = guard_enter(call->caller.sp);
+    if (!tc) return;
     struct timed_thread *timed = take();
     if (timed) {
-        if (follows_waits()) end_wait(timed, lane, call);
-        charge_samples_in_cairn(timed, lane);
-        if (is_measuring_call) end_measured_call(timed, lane, call);
-        charge_samples_in_cairn(timed, lane);
+        if (follows_waits()) end_wait(timed, tc, call);
+        charge_samples_in_cairn(timed, tc);
+        if (is_measuring_call) end_measured_call(timed, tc, call);
+        charge_samples_in_cairn(timed, tc);
         put_back(timed);
     }
-    guard_leave(lane);
+    guard_leave(tc);
 }
 
 static void watch_waits(void) {
@@ -328,7 +331,7 @@ static void thread_start(void) {
     if (follows_exec || earlier >= LONGEST_START_NS)
         FETCH_ADD(accounting.cpu_explained, earlier);
     else if (!cairn_paused())
-        account_charge(guard_lane(), accounting.unsampled, (int64_t)earlier, 0);
+        account_charge(guard_context(), accounting.unsampled, (int64_t)earlier, 0);
     system_time_restart(&timed->system, &timed->account);
     timed->timer = period_ns ? os_cpu_timer_create() : -1;
     if (timed->timer < 0 && period_ns) warn_of_no_timer();
@@ -339,7 +342,7 @@ static void thread_start(void) {
 static void settle(void) {
     struct timed_thread *timed = take();
     if (!timed) return;
-    account_settle(&timed->account, guard_lane(), this_thread.thread);
+    account_settle(&timed->account, guard_context(), this_thread.thread);
     if (borrower)
         borrower(timed->account.last_path ? timed->account.last_path : accounting.unsampled);
     put_back(timed);
@@ -373,9 +376,9 @@ static void process_end(void) {
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct timed_thread *timed =
             thread == this_thread.thread ? NULL : take_from(thread, NOBODY, CLOSED);
-        if (timed) account_settle_other(&timed->account, guard_lane(), thread);
+        if (timed) account_settle_other(&timed->account, guard_context(), thread);
     }
-    account_reconcile(guard_lane());
+    account_reconcile(guard_context());
 }
 
 static void stop_clock(void) { account_clock_run(false); }

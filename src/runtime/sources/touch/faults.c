@@ -17,7 +17,7 @@ enum { COLUMN_FAULTS, COLUMN_BYTES, COLUMN_SAMPLES, PAGES_BETWEEN_TICKS = 64 };
 /* Where one kind of touch is counted. */
 struct account {
     struct touch_record *record; /* NULL in a free slot */
-    struct tally *tally;
+    struct site_counters *counters;
 };
 
 /* A thread's accounts, in an open hash table. They pass to the thread that takes over its state. */
@@ -82,8 +82,8 @@ static bool is_same_kind(const struct touch_record *a, const struct touch_record
 }
 
 static struct account *slot_for(const struct toucher *toucher, const struct touch_record *kind) {
-    uint64_t hash = scatter(scatter((uint64_t)kind->origin << 32 | kind->node) + kind->cpu +
-                            ((uint64_t)kind->thread << 16));
+    uint64_t hash = hash_word(hash_word((uint64_t)kind->origin << 32 | kind->node) + kind->cpu +
+                              ((uint64_t)kind->thread << 16));
     for (size_t i = hash >> 32;; i++) {
         struct account *slot = &toucher->accounts[i & (toucher->capacity - 1)];
         if (!slot->record || is_same_kind(slot->record, kind)) return slot;
@@ -109,9 +109,9 @@ static const struct account *account_for(struct toucher *toucher, const struct o
     if (kind.node == CAIRN_NO_CONTEXT || !make_room(toucher)) return NULL;
     struct account *slot = slot_for(toucher, &kind);
     if (slot->record) return slot;
-    struct tallies *tallies = &guard_lane()->tallies;
+    struct site_table *site_table = &guard_context()->site_table;
     kind.joined = join_paths(faults.first_touch, origin, kind.node);
-    site_id site = site_for(tallies, kind.joined, faults.group, 0);
+    site_id site = site_for(site_table, kind.joined, faults.group, 0);
     uint32_t id = 0;
     struct touch_record *record = site ? table_append(&records, &id) : NULL;
     if (!record) return NULL;
@@ -120,7 +120,7 @@ static const struct account *account_for(struct toucher *toucher, const struct o
     *record = kind;
     STORE_RELEASE(record->origin, origin->id);
     toucher->count++;
-    *slot = (struct account){record, tally_of_own_site(tallies, site)};
+    *slot = (struct account){record, site_counters_own(site_table, site)};
     return slot;
 }
 
@@ -162,9 +162,9 @@ static void count_touch(const struct account *account, const struct object *obje
     record->highest_offset = larger(record->highest_offset, address - object->base);
     record->faults += weight;
     record->bytes += bytes;
-    account->tally->columns[COLUMN_FAULTS] += weight;
-    account->tally->columns[COLUMN_BYTES] += bytes;
-    account->tally->columns[COLUMN_SAMPLES]++;
+    account->counters->columns[COLUMN_FAULTS] += weight;
+    account->counters->columns[COLUMN_BYTES] += bytes;
+    account->counters->columns[COLUMN_SAMPLES]++;
     if (object->is_followed) FETCH_ADD(object->origin->record->watched_bytes, bytes);
 }
 

@@ -18,7 +18,7 @@ enum {
 
 static struct {
     uint64_t threshold;
-    struct sheet untouched;
+    struct snapshot_metrics untouched;
     bool has_lost_sight;
 } objects;
 
@@ -87,7 +87,8 @@ static void account(struct entry *entry, uint64_t settled, uint64_t untouched) {
     object->origin->record->settled_bytes += settled - entry->settled_bytes;
     object->origin->record->untouched_bytes += change;
     if (change && is_heap(object))
-        *sheet_row(&objects.untouched, object->origin->context, object->range.size) += change;
+        *snapshot_metrics_row(&objects.untouched, object->origin->context, object->range.size) +=
+            change;
     entry->settled_bytes = settled;
     entry->untouched_bytes = untouched;
 }
@@ -107,7 +108,7 @@ static void settle(struct entry *entry, struct address_range range) {
 }
 
 void objects_settle(bool is_final) {
-    for (struct entry *entry = atlas_first(); entry; entry = entry->next)
+    for (struct entry *entry = range_map_first(); entry; entry = entry->next)
         settle(entry, entry->object.range);
     if (objects.untouched.group && !objects.has_lost_sight)
         group_mark(objects.untouched.group, METRIC_INCOMPLETE,
@@ -116,7 +117,7 @@ void objects_settle(bool is_final) {
 
 static void keep_part(struct object object, uintptr_t start, uintptr_t end) {
     object.range = (struct address_range){start, end - start};
-    if (start < end) atlas_add(&object);
+    if (start < end) range_map_add(&object);
 }
 
 /* A mapping can lose a part, and the rest lives on. */
@@ -127,7 +128,7 @@ static void end_part(struct entry *entry, struct address_range range) {
     if (is_heap(&object)) return;
     account(entry, 0, 0);
     settle(entry, (struct address_range){start, end - start});
-    atlas_remove(entry);
+    range_map_remove(entry);
     keep_part(object, object.range.start, start);
     keep_part(object, end, end_of(object.range));
 }
@@ -135,11 +136,11 @@ static void end_part(struct entry *entry, struct address_range range) {
 static void end_mappings(void *argument) {
     struct address_range range = *(const struct address_range *)argument;
     uintptr_t at = range.start;
-    for (struct entry *entry; at < end_of(range) && (entry = atlas_entry_at(at));) {
+    for (struct entry *entry; at < end_of(range) && (entry = range_map_entry_at(at));) {
         at = end_of(entry->object.range);
         end_part(entry, range);
     }
-    for (struct entry *entry = at < end_of(range) ? atlas_first() : NULL, *next; entry;
+    for (struct entry *entry = at < end_of(range) ? range_map_first() : NULL, *next; entry;
          entry = next) {
         next = entry->next;
         if (entry->object.range.start < end_of(range) && end_of(entry->object.range) > at)
@@ -158,10 +159,10 @@ static void begin(void *argument) {
     struct birth *birth = argument;
     struct object *object = &birth->object;
     struct address_range range = object->range;
-    struct entry *stale = atlas_entry_at(range.start);
+    struct entry *stale = range_map_entry_at(range.start);
     /* A block's release can go unseen, and an allocator's mapping can look like the program's. */
     if (stale && is_heap(&stale->object))
-        atlas_remove(stale);
+        range_map_remove(stale);
     else if (stale)
         end_part(stale, range);
     forget_touches(page_floor(range.start), end_of(range));
@@ -175,16 +176,16 @@ static void begin(void *argument) {
         if (object->is_anonymous) record->inherited_bytes += inherit_pages(range);
         object->picture = origin_add_picture(object->origin, range);
     }
-    if (object->origin && atlas_add(object)) return;
+    if (object->origin && range_map_add(object)) return;
     objects.has_lost_sight = true;
     if (objects.untouched.group) sample_dropped(objects.untouched.group);
 }
 
 static void end_block(void *address) {
-    struct entry *entry = atlas_entry_at(*(const uintptr_t *)address);
+    struct entry *entry = range_map_entry_at(*(const uintptr_t *)address);
     if (!entry || !is_heap(&entry->object)) return;
     settle(entry, entry->object.range);
-    atlas_remove(entry);
+    range_map_remove(entry);
 }
 
 /* Without page faults to count, these are the only moments at which to check the resident size. */
@@ -209,7 +210,7 @@ static void block_added(uintptr_t address, struct block block) {
 
 static void block_removed(uintptr_t address, struct block block) {
     if (is_tick_due(block.size)) {
-        /* The block has left the heap's table, where a census looks for it. */
+        /* The block has left the heap's table, where a breakdown looks for it. */
         blocks_add(address, block, NULL);
         resident_before_fall();
         blocks_take(address);
@@ -241,8 +242,8 @@ void objects_start(const char *event, uint64_t threshold) {
     static struct heap_observer observer = {.large_added = block_added,
                                             .large_removed = block_removed};
     objects = (__typeof__(objects)){.threshold = threshold};
-    atlas_start();
-    sheet_declare(&objects.untouched, event, &untouched, 1);
+    range_map_start();
+    snapshot_metrics_declare(&objects.untouched, event, &untouched, 1);
     heap_observe(&observer);
     mappings_start();
     mappings_observe(&(struct mappings_observer){mapping_added, before_unmap});

@@ -5,7 +5,7 @@
 
 /* From process_start. Objects of `threshold` bytes and up are followed page by page. */
 void objects_start(const char *event, uint64_t threshold);
-/* Heap blocks of this size and up are in the atlas. */
+/* Heap blocks of this size and up are in the range map. */
 uint64_t objects_smallest_indexed_block(void);
 /* Under the lock: measures the live objects as if they ended now. A later look replaces this one.
  */

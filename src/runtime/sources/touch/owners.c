@@ -54,15 +54,15 @@ static bool find_mapping(uintptr_t address, struct object *out) {
     return true;
 }
 
-static bool is_on_stack(const struct lane *lane, uintptr_t address) {
-    return lane && address >= LOAD_RELAXED(lane->walker.stack.floor) &&
-           address + STACK_SLACK >= LOAD_RELAXED(lane->walker.stack.low) &&
-           address < round_up(LOAD_RELAXED(lane->walker.stack.top), os_page_size());
+static bool is_on_stack(const struct thread_context *tc, uintptr_t address) {
+    return tc && address >= LOAD_RELAXED(tc->walker.stack.floor) &&
+           address + STACK_SLACK >= LOAD_RELAXED(tc->walker.stack.low) &&
+           address < round_up(LOAD_RELAXED(tc->walker.stack.top), os_page_size());
 }
 
 static bool find_stack_of(const struct thread *thread, uintptr_t address, struct object *out) {
-    if (!is_on_stack(&thread->lane, address) &&
-        !is_on_stack(LOAD_ACQUIRE(thread->signal_lane), address))
+    if (!is_on_stack(&thread->tc, address) &&
+        !is_on_stack(LOAD_ACQUIRE(thread->signal_context), address))
         return false;
     const struct thread_record *record = thread->record;
     cairn_context context = record && record->flags & THREAD_MAIN
@@ -82,13 +82,13 @@ static bool find_any_stack(uintptr_t address, struct object *out) {
 
 /* The hooks stay inside cairn while the real allocator allocates, though not while it frees. */
 static bool is_allocator_at_work(uintptr_t instruction) {
-    return pass_is_inside(guard_lane()->pass_on_leaving) ||
+    return guard_is_inside(guard_context()->guard_on_leaving) ||
            (!heap.allocator_is_system && range_holds(heap.allocator, instruction));
 }
 
 struct object owner_of(uintptr_t address, uintptr_t instruction) {
     struct object object;
-    if (atlas_find(address, &object) || statics_find(address, &object) ||
+    if (range_map_find(address, &object) || statics_find(address, &object) ||
         find_small_block(address, &object) || find_mapping(address, &object))
         return object;
     if (find_stack_of(this_thread.thread, address, &object)) return object;

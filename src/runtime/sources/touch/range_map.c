@@ -17,9 +17,9 @@ static struct {
     struct entry *live, *spare;
 } objects;
 
-void atlas_start(void) { objects = (__typeof__(objects)){0}; }
+void range_map_start(void) { objects = (__typeof__(objects)){0}; }
 
-struct entry *atlas_first(void) {
+struct entry *range_map_first(void) {
     return objects.live;
 }
 
@@ -42,7 +42,7 @@ static bool claim_granules(struct address_range range, const struct entry *entry
     return true;
 }
 
-struct entry *atlas_add(const struct object *object) {
+struct entry *range_map_add(const struct object *object) {
     struct entry *entry = objects.spare ? objects.spare : arena_allocate(sizeof *entry);
     if (!entry) return NULL;
     objects.spare = entry->next;
@@ -54,11 +54,11 @@ struct entry *atlas_add(const struct object *object) {
     if (objects.live) objects.live->previous = entry;
     objects.live = entry;
     if (claim_granules(object->range, entry)) return entry;
-    atlas_remove(entry);
+    range_map_remove(entry);
     return NULL;
 }
 
-void atlas_remove(struct entry *entry) {
+void range_map_remove(struct entry *entry) {
     claim_granules(entry->object.range, NULL);
     STORE_RELAXED(entry->version, entry->version + 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -87,9 +87,9 @@ static struct entry *search(uintptr_t address, struct object *out) {
     return NULL;
 }
 
-struct entry *atlas_entry_at(uintptr_t address) {
+struct entry *range_map_entry_at(uintptr_t address) {
     struct object unused;
     return search(address, &unused);
 }
 
-bool atlas_find(uintptr_t address, struct object *out) { return search(address, out) != NULL; }
+bool range_map_find(uintptr_t address, struct object *out) { return search(address, out) != NULL; }

@@ -1,5 +1,5 @@
 /* range_map.h: live objects of a page or more, found by any address inside them.
- * Context: under the lock, except for atlas_find. */
+ * Context: under the lock, except for range_map_find. */
 #pragma once
 #include "runtime/sources/touch/origins.h"
 
@@ -17,19 +17,19 @@ struct object {
 
 struct entry {
     struct object object;
-    uint64_t version; /* odd while the entry is in the atlas */
+    uint64_t version; /* odd while the entry is in the range map */
     struct entry *next, *previous;
     /* What the last look at its pages added to its origin's figures. */
     uint64_t settled_bytes, untouched_bytes;
 };
 
-void atlas_start(void);
+void range_map_start(void);
 /* The object overlaps no other. NULL if there is no memory. */
-struct entry *atlas_add(const struct object *object);
-void atlas_remove(struct entry *entry);
-struct entry *atlas_entry_at(uintptr_t address);
+struct entry *range_map_add(const struct object *object);
+void range_map_remove(struct entry *entry);
+struct entry *range_map_entry_at(uintptr_t address);
 /* The others follow through `next`. */
-struct entry *atlas_first(void);
+struct entry *range_map_first(void);
 
 /* Lock-free, and safe in a signal handler while other threads add and remove. */
-bool atlas_find(uintptr_t address, struct object *out);
+bool range_map_find(uintptr_t address, struct object *out);

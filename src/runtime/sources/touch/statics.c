@@ -57,7 +57,7 @@ static struct origin *origin_of_frame(cairn_frame frame) {
 }
 
 static struct origin *origin_at(const struct module *module, uintptr_t in_file) {
-    return origin_of_frame(tree_add_frame(
+    return origin_of_frame(call_tree_add_frame(
         &(struct frame_record){.kind = FRAME_DATA, .module = module->id, .address = in_file}));
 }
 

@@ -44,7 +44,7 @@ static void process_start(bool forked) {
     uint64_t threshold = setting_number(SETTING_TOUCH_THRESHOLD, DEFAULT_THRESHOLD,
                                         SMALLEST_INDEXED, (uint64_t)1 << ARCH_ADDRESS_BITS);
     page_faults.group = faults_start(EVENT, page_faults.period);
-    sheets_start();
+    snapshot_metrics_start();
     pages_start();
     origins_start();
     owners_start(forked);

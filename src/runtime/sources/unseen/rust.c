@@ -90,13 +90,13 @@ static bool has_other_memory(os_module module) {
 static uint64_t sizes_allocated_by(uint32_t module_id) {
     uint64_t sizes = 0;
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
-        const struct tallies *tallies = &thread->lane.tallies;
-        for (uint32_t block = 0; block < LOAD_ACQUIRE(tallies->block_count); block++) {
-            for (uint32_t i = 0; tallies->blocks[block] && i < SITES_PER_BLOCK; i++) {
+        const struct site_table *site_table = &thread->tc.site_table;
+        for (uint32_t block = 0; block < LOAD_ACQUIRE(site_table->block_count); block++) {
+            for (uint32_t i = 0; site_table->blocks[block] && i < SITES_PER_BLOCK; i++) {
                 const struct site_record *site =
-                    site_at((tallies->first_block + block) * SITES_PER_BLOCK + i);
+                    site_at((site_table->first_block + block) * SITES_PER_BLOCK + i);
                 if (LOAD_ACQUIRE(site->group) == heap.group && site->node &&
-                    tree_frame_record(tree_frame(site->node))->module == module_id)
+                    call_tree_frame_record(call_tree_frame(site->node))->module == module_id)
                     sizes |= UINT64_C(1) << site->tag % 64;
             }
         }

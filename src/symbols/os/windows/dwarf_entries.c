@@ -3,7 +3,7 @@
 
 #include "symbols/os/windows/dwarf_units.h"
 
-enum { MOST_REFERENCES = 16 };
+enum { MAX_REFERENCES = 16 };
 
 struct reader {
     struct Dwarf_CU *unit;
@@ -88,7 +88,7 @@ Dwarf_Attribute *dwarf_attr(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out)
 
 Dwarf_Attribute *dwarf_attr_integrate(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out) {
     Dwarf_Die holder = *die;
-    for (int i = 0; i < MOST_REFERENCES; i++) {
+    for (int i = 0; i < MAX_REFERENCES; i++) {
         if (dwarf_attr(&holder, name, out)) return out;
         Dwarf_Attribute *link = dwarf_attr(&holder, DW_AT_abstract_origin, out);
         if (!link) link = dwarf_attr(&holder, DW_AT_specification, out);

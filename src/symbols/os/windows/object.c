@@ -100,9 +100,9 @@ void object_find_twin_units(struct object *object, struct query *query, unit_lis
     if (query->may_be_shared && query->unit) VEC_PUSH(*units, query->unit);
 }
 
-void object_search_unit(struct object *object, size_t lane, unit_search *search,
+void object_search_unit(struct object *object, size_t worker, unit_search *search,
                         struct query *queries, size_t count, struct interned *strings) {
-    (void)lane;
+    (void)worker;
     if (queries->unit == UNIT_OF_PDB) {
         pdb_describe(object->pdb, queries, count, strings);
         return;

@@ -14,7 +14,7 @@ BOOL WINAPI SymFromInlineContextW(HANDLE session, DWORD64 address, ULONG context
 BOOL WINAPI SymGetLineFromInlineContextW(HANDLE session, DWORD64 address, ULONG context,
                                          DWORD64 base, DWORD *into, IMAGEHLP_LINEW64 *line);
 
-enum { MOST_INLINED = 512 };
+enum { MAX_INLINED = 512 };
 
 /* Each is a session of its own, which dbghelp knows by its address, so bases never collide. */
 struct pdb {
@@ -79,10 +79,10 @@ static SYMBOL_INFOW *blank(union symbol_room *symbol) {
 
 static struct source_frame frame_of(const SYMBOL_INFOW *symbol, const IMAGEHLP_LINEW64 *line,
                                     struct interned *strings) {
-    struct source_frame frame = {.function = pool_take(strings, win32_narrow(symbol->Name))};
+    struct source_frame frame = {.function = strings_take(strings, win32_narrow(symbol->Name))};
     /* Code that the compiler made up has lines such as 0xfeefee and 0xf00f00. */
     if (!line->FileName || line->LineNumber >= 0xf00f00) return frame;
-    frame.file = pool_take(strings, win32_narrow_path(line->FileName));
+    frame.file = strings_take(strings, win32_narrow_path(line->FileName));
     frame.line = line->LineNumber;
     return frame;
 }
@@ -92,7 +92,7 @@ static void add_inlined(HANDLE session, DWORD64 address, struct query *query,
                         struct interned *strings) {
     DWORD depth = SymAddrIncludeInlineTrace(session, address);
     DWORD innermost, index;
-    if (!depth || depth > MOST_INLINED ||
+    if (!depth || depth > MAX_INLINED ||
         !SymQueryInlineTrace(session, address, 0, address, address, &innermost, &index))
         return;
     while (depth--) {

@@ -4,7 +4,7 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/space.h"
 
-enum { UNIT = 16, SLOT_HEADER = 4, PAGE = 4096, MOST_RECORD_PAGES = 1 << 24 };
+enum { UNIT = 16, SLOT_HEADER = 4, PAGE = 4096, MAX_RECORD_PAGES = 1 << 24 };
 /* In the top bits of the third byte before a slot. */
 enum { HOLDS_GROUP = 6, STARTS_LATER = 7 };
 
@@ -140,7 +140,7 @@ static void visit_group(const struct group *group, const struct os_heap_visitor 
 void os_visit_system_heap(const struct os_heap_visitor *visitor) {
     const struct allocator *allocator = find_allocator();
     const struct record_page *page = allocator ? allocator->first_page : NULL;
-    for (int n = 0; page && n < MOST_RECORD_PAGES && is_record_page(page, allocator->secret); n++) {
+    for (int n = 0; page && n < MAX_RECORD_PAGES && is_record_page(page, allocator->secret); n++) {
         for (size_t i = 0; i < COUNT_OF(page->groups); i++) visit_group(&page->groups[i], visitor);
         page = page->next;
     }

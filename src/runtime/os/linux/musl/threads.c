@@ -12,7 +12,7 @@ struct descriptor {
     uintptr_t stack_top, stack_size, guard_size, result;
 };
 
-enum { MOST_ABOVE_DESCRIPTOR = 4096, STATE_EXITED = 0, MAX_THREADS = 1 << 22 };
+enum { MAX_ABOVE_DESCRIPTOR = 4096, STATE_EXITED = 0, MAX_THREADS = 1 << 22 };
 
 uintptr_t os_thread_descriptor(void) { return (uintptr_t)pthread_self(); }
 
@@ -23,7 +23,7 @@ static bool read_descriptor(struct os_pages *pages, uintptr_t address, struct de
 static struct address_range stack_of(const struct descriptor *thread) {
     struct address_range mapping = thread->mapping;
     bool is_whole = range_holds(mapping, thread->self) && range_holds(mapping, thread->stack_top) &&
-                    mapping.start + mapping.size - thread->self <= MOST_ABOVE_DESCRIPTOR;
+                    mapping.start + mapping.size - thread->self <= MAX_ABOVE_DESCRIPTOR;
     return is_whole ? mapping : (struct address_range){0};
 }
 
@@ -69,7 +69,7 @@ static bool walk_ring(const struct search *search) {
 }
 
 static bool find_stack_below(const struct search *search, uintptr_t top) {
-    static uintptr_t words[MOST_ABOVE_DESCRIPTOR / sizeof(uintptr_t)];
+    static uintptr_t words[MAX_ABOVE_DESCRIPTOR / sizeof(uintptr_t)];
     uintptr_t start = top - sizeof words;
     if (!os_pages_next(search->pages, top - 1, top, false).size ||
         !os_pages_copy(search->pages, start, words, sizeof words))
@@ -89,7 +89,7 @@ static bool find_stack_below(const struct search *search, uintptr_t top) {
 /* Nothing lists the dead threads that await joining. Each one's stack follows its guard, and the
  * kernel may have merged it with the mapping above. */
 static bool look_for_dead_thread(void *argument, struct os_region region) {
-    enum { MOST_USED = 1 << 20 };
+    enum { MAX_USED = 1 << 20 };
     struct search *search = argument;
     bool follows_guard = !search->below.is_readable && search->below.end == region.start;
     search->below = region;
@@ -97,7 +97,7 @@ static bool look_for_dead_thread(void *argument, struct os_region region) {
         find_stack_below(search, region.end))
         return true;
     uintptr_t first = os_pages_next(search->pages, region.start, region.end, false).start;
-    for (uintptr_t top = first + os_page_size(); top < smaller(region.end, first + MOST_USED);
+    for (uintptr_t top = first + os_page_size(); top < smaller(region.end, first + MAX_USED);
          top += os_page_size())
         if (find_stack_below(search, top)) break;
     return true;

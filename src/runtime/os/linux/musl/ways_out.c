@@ -5,7 +5,7 @@
 
 #include "runtime/os/linux/musl/instructions.h"
 
-enum { WORD = sizeof(uintptr_t), MOST_PENDING = 192, SEEN_BITS = 10, MOST_STEPS = 20000 };
+enum { WORD = sizeof(uintptr_t), MAX_PENDING = 192, SEEN_BITS = 10, MAX_STEPS = 20000 };
 
 /* An address on the stack, from what a register held at the start. */
 struct place {
@@ -23,7 +23,7 @@ struct path {
 
 struct search {
     struct address_range code;
-    struct path pending[MOST_PENDING];
+    struct path pending[MAX_PENDING];
     size_t pending_count;
     uint32_t seen[1 << SEEN_BITS];
     bool is_incomplete;
@@ -85,7 +85,7 @@ static struct instruction read_within(struct address_range code, uintptr_t ip) {
 
 /* The same code with another depth of stack is another function's, or a false path's. */
 static bool is_new(struct search *search, const struct path *path) {
-    uint64_t hash = scatter(path->ip ^ (uint64_t)path->sp.offset << ARCH_ADDRESS_BITS);
+    uint64_t hash = hash_word(path->ip ^ (uint64_t)path->sp.offset << ARCH_ADDRESS_BITS);
     uint32_t key = (uint32_t)(hash >> 22) | 1;
     for (size_t i = 0; i < COUNT_OF(search->seen) / 4; i++) {
         uint32_t *slot = &search->seen[((hash >> (64 - SEEN_BITS)) + i) % COUNT_OF(search->seen)];
@@ -101,7 +101,7 @@ static bool is_new(struct search *search, const struct path *path) {
 static void put_off(struct search *search, struct path path, uintptr_t ip) {
     path.ip = ip;
     if (!is_new(search, &path)) return;
-    if (search->pending_count < MOST_PENDING)
+    if (search->pending_count < MAX_PENDING)
         search->pending[search->pending_count++] = path;
     else
         search->is_incomplete = true;
@@ -126,7 +126,7 @@ static bool can_return_here(const struct search *search, const struct path *path
 
 /* True if the path comes to a return. */
 static bool follow(struct search *search, struct path *path, size_t *steps) { // NOLINT: the same
-    for (; *steps < MOST_STEPS; ++*steps) {
+    for (; *steps < MAX_STEPS; ++*steps) {
         struct instruction instruction = read_within(search->code, path->ip);
         path->ip += instruction.length;
         apply(path, &instruction);

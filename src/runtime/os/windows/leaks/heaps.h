@@ -2,7 +2,7 @@
 #pragma once
 #include "runtime/os/windows/system.h"
 
-enum { MOST_HEAPS = 4096 };
+enum { MAX_HEAPS = 4096 };
 
 /* As they were when the threads stopped, or are now if there are none to stop. NULL if another
  * thread may be inside one of them. */

@@ -33,8 +33,8 @@ static const struct system_module *system_module_of(const struct search *search,
 }
 
 static bool is_for_the_system(const struct search *search, cairn_context path) {
-    for (; path != CAIRN_ROOT; path = tree_parent(path)) {
-        const struct frame_record *frame = tree_frame_record(tree_frame(path));
+    for (; path != CAIRN_ROOT; path = call_tree_parent(path)) {
+        const struct frame_record *frame = call_tree_frame_record(call_tree_frame(path));
         const struct system_module *module = system_module_of(search, frame);
         if (!module) return false;
         for (size_t i = 0; i < COUNT_OF(encoders); i++)

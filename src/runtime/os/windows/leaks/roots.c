@@ -10,7 +10,7 @@
 #include "runtime/sources/leaks/step.h"
 #include "runtime/unwind/calls.h"
 
-#define MOST_UNTOUCHED ((uint64_t)2 << 30)
+#define MAX_UNTOUCHED ((uint64_t)2 << 30)
 
 /* Each of these has allocations of its own, and no region spans two of those. */
 static void leave_out(void *context, struct address_range range) {
@@ -74,7 +74,7 @@ static bool is_mostly_untouched(const struct scan *scan) {
     for (const struct region *region = scan->regions; region < scan->regions + scan->region_count;
          region++)
         if (region->os.kind != OS_REGION_OTHER) committed += region->os.end - region->os.start;
-    return committed > 2 * os_resident_peak() + MOST_UNTOUCHED;
+    return committed > 2 * os_resident_peak() + MAX_UNTOUCHED;
 }
 
 void scan_roots(struct scan *scan) {

@@ -18,7 +18,7 @@ struct os_stopper {
 };
 
 static struct os_stopper stopper;
-static HANDLE heaps[MOST_HEAPS];
+static HANDLE heaps[MAX_HEAPS];
 static size_t heap_count;
 
 /* Closes the last. The documented way to list threads allocates. */
@@ -96,7 +96,7 @@ static bool stop_all(struct os_world *world) {
 
 enum os_stop_result os_world_stop(struct os_world *world) {
     if (program_holds_a_heap()) return OS_STOP_TIMED_OUT;
-    heap_count = GetProcessHeaps(MOST_HEAPS, heaps);
+    heap_count = GetProcessHeaps(MAX_HEAPS, heaps);
     hold_process_heap(true);
     world->stopper = &stopper;
     stopper.world = world;
@@ -118,22 +118,22 @@ void os_world_resume(struct os_world *world) {
 }
 
 /* ExitProcess kills them before it runs any DLL's destructors. */
-void os_world_linger(struct os_world *world) { (void)world; }
+void os_world_park(struct os_world *world) { (void)world; }
 
 void os_nap(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / NS_PER_MS)); }
 
 static bool may_be_inside_a_heap(const struct os_stopped_thread *thread) {
     if (!thread->descriptor) return false;
-    uintptr_t offset = (uintptr_t)&this_thread.pass - os_thread_descriptor();
-    uintptr_t pass = *(const uintptr_t *)(thread->descriptor + offset);
-    return pass_is_inside(pass) && !(pass & PASS_OWN_CALLS);
+    uintptr_t offset = (uintptr_t)&this_thread.guard_word - os_thread_descriptor();
+    uintptr_t guard_word = *(const uintptr_t *)(thread->descriptor + offset);
+    return guard_is_inside(guard_word) && !(guard_word & GUARD_OWN_CALLS);
 }
 
 const HANDLE *heaps_to_walk(size_t *count) {
-    if (!stopper.world) heap_count = GetProcessHeaps(MOST_HEAPS, heaps);
+    if (!stopper.world) heap_count = GetProcessHeaps(MAX_HEAPS, heaps);
     *count = heap_count;
     for (const struct os_stopped_thread *thread = stopper.world ? stopper.world->threads : NULL;
          thread; thread = thread->next)
         if (may_be_inside_a_heap(thread)) return NULL;
-    return heap_count <= MOST_HEAPS && !program_holds_a_heap() ? heaps : NULL;
+    return heap_count <= MAX_HEAPS && !program_holds_a_heap() ? heaps : NULL;
 }

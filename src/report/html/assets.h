@@ -2,7 +2,7 @@
 #pragma once
 
 struct asset {
-    const char *name; /* without its folder */
+    const char *name; /* its path below web/src */
     const unsigned char *text;
 };
 

@@ -1,5 +1,5 @@
 /* html.h: one self-contained page, for a profile or for the difference between two.
- * The page's code is in web/, and web/src/types.d.ts describes the data that it is given. */
+ * The page's code is in web/, and the types.d.ts files there describe the data that it is given. */
 #pragma once
 #include "features/diff/diff.h"
 #include "report/report.h"

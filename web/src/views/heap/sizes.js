@@ -1,9 +1,9 @@
 // A histogram of block sizes, and the places behind one of its bars.
-import { card, div, empty, h, span } from '#page/dom';
-import { figure, metricTitle } from '#page/labels';
-import { placesTable } from '#page/places';
-import { chosenMetric, go, state } from '#page/state';
-import { format, share } from '#page/units';
+import { card, div, empty, h, span } from '#page/widgets/dom';
+import { figure, metricTitle } from '#page/widgets/labels';
+import { placesTable } from '#page/widgets/places';
+import { chosenMetric, go, state } from '#page/model/state';
+import { format, share } from '#page/model/units';
 
 /** Tag 0 is no size, and the last has no limit. */
 const TAGS = 33;

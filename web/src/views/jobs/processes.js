@@ -1,12 +1,12 @@
 // Each process's and thread's part of a metric. Choosing one filters the page.
-import { card, div, h } from '#page/dom';
-import { figure, metricTitle, processName, threadName } from '#page/labels';
-import { chosenMetric, go } from '#page/state';
-import { figureColumns, labelColumn, table } from '#page/table';
-import { UNKNOWN } from '#page/units';
+import { card, div, h } from '#page/widgets/dom';
+import { figure, metricTitle, processName, threadName } from '#page/widgets/labels';
+import { chosenMetric, go } from '#page/model/state';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
+import { UNKNOWN } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Scope} Scope */
-/** @typedef {import('#page/table').Column} Column */
+/** @typedef {import('#page/model/scope').Scope} Scope */
+/** @typedef {import('#page/widgets/table').Column} Column */
 
 /** @param {Scope} scope @param {Metric} metric @param {number} whole */
 function processTable(scope, metric, whole) {

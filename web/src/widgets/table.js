@@ -1,8 +1,8 @@
 // Sortable tables. Rows beyond those shown are summed into a remainder.
-import { div, fill, h, span } from '#page/dom';
-import { changeFigure, figure, hasMargin, margin } from '#page/labels';
-import { go, state } from '#page/state';
-import { exact, share } from '#page/units';
+import { div, fill, h, span } from '#page/widgets/dom';
+import { changeFigure, figure, hasMargin, margin } from '#page/widgets/labels';
+import { go, state } from '#page/model/state';
+import { exact, share } from '#page/model/units';
 
 /**
  * @typedef {object} Column
@@ -14,7 +14,7 @@ import { exact, share } from '#page/units';
  * @property {boolean} [wide] it takes the spare width
  * @property {boolean} [minor] a narrow window leaves it out
  */
-/** @typedef {import('#page/sums').Sums} Sums */
+/** @typedef {import('#page/model/sums').Sums} Sums */
 
 /** @param {string} title @param {(row: number) => Child} cell @param {Column['order']} [order]
  * @returns {Column} */

@@ -1,11 +1,11 @@
 // Every function's figures, and the callers and callees of one.
-import { div, empty, fill, h, note, span } from '#page/dom';
-import { functionName, moduleName } from '#page/labels';
-import { chosenMetric, go, matchingFunctions, state } from '#page/state';
-import { figureColumns, labelColumn, table } from '#page/table';
+import { div, empty, fill, h, note, span } from '#page/widgets/dom';
+import { functionName, moduleName } from '#page/widgets/labels';
+import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
-/** @typedef {import('#page/scope').Measure} Measure */
-/** @typedef {import('#page/sums').Sums} Sums */
+/** @typedef {import('#page/model/scope').Measure} Measure */
+/** @typedef {import('#page/model/sums').Sums} Sums */
 
 /** Stands for "nobody" among callers, and for "itself" among callees. */
 const ROOT = 0;

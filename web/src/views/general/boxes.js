@@ -16,7 +16,7 @@ export class Box {
         this.leaves = [];
         /** @type {Box[] | undefined} */
         this.children = undefined;
-        /** @type {import('#page/sums').Sums | undefined} */
+        /** @type {import('#page/model/sums').Sums | undefined} */
         this.sums = undefined;
     }
 
@@ -36,7 +36,7 @@ export class Box {
 }
 
 export class Boxes {
-    /** @param {import('#page/scope').Measure} measure @param {boolean} bottomUp */
+    /** @param {import('#page/model/scope').Measure} measure @param {boolean} bottomUp */
     constructor(measure, bottomUp) {
         this.measure = measure;
         this.profile = measure.profile;

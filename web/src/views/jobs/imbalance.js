@@ -1,12 +1,12 @@
 // How a metric differs between the ranks of a job, the runs of a program, or a process's threads.
-import { Chart, Clock, LEFT } from '#page/chart';
-import { card, div, fill, h, hideTip, note, showTip, svg, whenSized } from '#page/dom';
-import { chain, figure, metricTitle, threadName } from '#page/labels';
-import { chosenMetric, go, href, state } from '#page/state';
-import { labelColumn, table } from '#page/table';
-import { counted, exact } from '#page/units';
+import { Chart, Clock, LEFT } from '#page/widgets/chart';
+import { card, div, fill, h, hideTip, note, showTip, svg, whenSized } from '#page/widgets/dom';
+import { chain, figure, metricTitle, threadName } from '#page/widgets/labels';
+import { chosenMetric, go, href, state } from '#page/model/state';
+import { labelColumn, table } from '#page/widgets/table';
+import { counted, exact } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Scope} Scope */
+/** @typedef {import('#page/model/scope').Scope} Scope */
 
 const HEIGHT = 170;
 const NARROWEST_BAR = 3;

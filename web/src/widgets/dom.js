@@ -1,5 +1,5 @@
 // Elements are built from nodes and text alone, never from markup, so that names stay text.
-import { go, state } from '#page/state';
+import { go, state } from '#page/model/state';
 
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
 

@@ -1,5 +1,5 @@
 // The panel beside the flame graph: all that is known of the selected box.
-import { div, h, note, span } from '#page/dom';
+import { div, h, note, span } from '#page/widgets/dom';
 import {
     changeFigure,
     figure,
@@ -8,14 +8,14 @@ import {
     metricTitle,
     place,
     stackList,
-} from '#page/labels';
-import { go, href } from '#page/state';
-import { Sums } from '#page/sums';
-import { figureColumns, labelColumn, table } from '#page/table';
-import { share } from '#page/units';
+} from '#page/widgets/labels';
+import { go, href } from '#page/model/state';
+import { Sums } from '#page/model/sums';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
+import { share } from '#page/model/units';
 
-/** @typedef {import('#page/boxes').Box} Box */
-/** @typedef {import('#page/boxes').Boxes} Boxes */
+/** @typedef {import('#page/views/general/boxes').Box} Box */
+/** @typedef {import('#page/views/general/boxes').Boxes} Boxes */
 
 /** The box's figure with its share, or with both sides of a comparison.
  * @param {Boxes} boxes @param {Box} box */

@@ -1,9 +1,9 @@
 // What the resident size consists of, at its peak and at the end.
-import { card, div, empty, h, note, seriesColour, span, swatch } from '#page/dom';
-import { figure } from '#page/labels';
-import { href } from '#page/state';
-import { labelColumn, table } from '#page/table';
-import { ESTIMATED, share } from '#page/units';
+import { card, div, empty, h, note, seriesColour, span, swatch } from '#page/widgets/dom';
+import { figure } from '#page/widgets/labels';
+import { href } from '#page/model/state';
+import { labelColumn, table } from '#page/widgets/table';
+import { ESTIMATED, share } from '#page/model/units';
 
 /** @param {ResidentSplit[]} splits @returns {ResidentSplit} */
 function added(splits) {
@@ -17,7 +17,7 @@ function added(splits) {
 
 /** A process counts once, whatever it execs: with its largest image's peak and its last one's end.
  * A copy of its parent that only went on to exec is no image of its own. As src/model/resident.c.
- * @param {import('#page/scope').Scope} scope @param {ResidentProcess[]} images */
+ * @param {import('#page/model/scope').Scope} scope @param {ResidentProcess[]} images */
 function throughExecs(scope, images) {
     const { processes } = scope.profile;
     const measured = new Map(images.map((image) => [image.process, image]));

@@ -1,6 +1,6 @@
 // Figures over time, as SVG.
-import { svg } from '#page/dom';
-import { ticks } from '#page/units';
+import { svg } from '#page/widgets/dom';
+import { ticks } from '#page/model/units';
 
 /** @typedef {ArrayLike<number>} Values */
 

@@ -1,10 +1,10 @@
 // The places that answer for a metric, each with its heaviest callers.
-import { chain, metricTitle, pathOf } from '#page/labels';
-import { figureColumns, labelColumn, table } from '#page/table';
+import { chain, metricTitle, pathOf } from '#page/widgets/labels';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /**
  * @param {string} id
- * @param {import('#page/scope').Scope} scope
+ * @param {import('#page/model/scope').Scope} scope
  * @param {Metric} metric
  * @param {(row: number) => boolean} [keep] chooses among the profile's rows
  */

@@ -1,6 +1,6 @@
 // The first view: totals, the verdict, the findings, the paths that matter and the quality.
-import { card, div, empty, fill, h, note, span } from '#page/dom';
-import { oddRanks } from '#page/imbalance';
+import { card, div, empty, fill, h, note, span } from '#page/widgets/dom';
+import { oddRanks } from '#page/views/jobs/imbalance';
 import {
     changeFigure,
     figure,
@@ -10,13 +10,13 @@ import {
     metricTitle,
     sourceLine,
     stackList,
-} from '#page/labels';
-import { placesTable } from '#page/places';
-import { href } from '#page/state';
-import { timelinePreview } from '#page/timeline';
-import { ESTIMATED, INCOMPLETE, counted, format, share } from '#page/units';
+} from '#page/widgets/labels';
+import { placesTable } from '#page/widgets/places';
+import { href } from '#page/model/state';
+import { timelinePreview } from '#page/views/timeline/timeline';
+import { ESTIMATED, INCOMPLETE, counted, format, share } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Scope} Scope */
+/** @typedef {import('#page/model/scope').Scope} Scope */
 
 const STACKS = 2;
 /** The heap's tiles, which come before those of other events. */
@@ -52,7 +52,7 @@ const sumsPeaks = ({ heap, processes }, { name }) =>
 const titleOf = (scope, metric) =>
     sumsPeaks(scope, metric) ? 'All heap peaks' : metricTitle(metric);
 
-/** @param {Scope} scope @param {Metric} metric @param {import('#page/sums').Sums} sums */
+/** @param {Scope} scope @param {Metric} metric @param {import('#page/model/sums').Sums} sums */
 function remark(scope, metric, sums) {
     const { peak } = scope.heap;
     if (metric.before)

@@ -1,20 +1,20 @@
 // Loads the profile, and keeps the page in step with the URL. A view is one module and one row here.
-import { empty, fill, h, hideTip } from '#page/dom';
-import { findingsView } from '#page/findings';
-import { flameView } from '#page/flame';
-import { functionsView } from '#page/functions';
-import { imbalanceView } from '#page/imbalance';
-import { doubts, masthead, showHelp, toggleTheme } from '#page/masthead';
-import { processesView } from '#page/processes';
-import { loadProfile } from '#page/profile';
-import { residentView } from '#page/resident';
-import { SCOPE_KEYS, Scope } from '#page/scope';
-import { sizesView } from '#page/sizes';
-import { sourceView } from '#page/source';
-import { chosenMetric, go, href, state, watchState } from '#page/state';
-import { timelineView } from '#page/timeline';
-import { fillToolbar } from '#page/toolbar';
-import { touchView } from '#page/touch';
+import { empty, fill, h, hideTip } from '#page/widgets/dom';
+import { findingsView } from '#page/views/summary/summary';
+import { flameView } from '#page/views/general/flame';
+import { functionsView } from '#page/views/general/functions';
+import { imbalanceView } from '#page/views/jobs/imbalance';
+import { doubts, masthead, showHelp, toggleTheme } from '#page/shell/header';
+import { processesView } from '#page/views/jobs/processes';
+import { loadProfile } from '#page/model/profile';
+import { residentView } from '#page/views/resident/resident';
+import { SCOPE_KEYS, Scope } from '#page/model/scope';
+import { sizesView } from '#page/views/heap/sizes';
+import { sourceView } from '#page/views/general/source';
+import { chosenMetric, go, href, state, watchState } from '#page/model/state';
+import { timelineView } from '#page/views/timeline/timeline';
+import { fillToolbar } from '#page/shell/toolbar';
+import { touchView } from '#page/views/touch/touch';
 
 const VIEWS = [
     findingsView,
@@ -47,7 +47,7 @@ function applyTheme() {
 }
 
 class Page {
-    /** @param {import('#page/profile').Profile} profile */
+    /** @param {import('#page/model/profile').Profile} profile */
     constructor(profile) {
         this.profile = profile;
         this.views = VIEWS.filter((view) => view.available(profile));

@@ -1,8 +1,8 @@
 // Draws the rows of a flame graph that are in view, and knows which box is where.
-import { SERIES_COLOURS } from '#page/dom';
-import { format, formatChange } from '#page/units';
+import { SERIES_COLOURS } from '#page/widgets/dom';
+import { format, formatChange } from '#page/model/units';
 
-/** @typedef {import('#page/boxes').Box} Box */
+/** @typedef {import('#page/views/general/boxes').Box} Box */
 /** @typedef {{box: Box, x: number, width: number}} Placed */
 /** @typedef {{zoomed: Box, selected: Box, matches?: Uint8Array}} Sight */
 
@@ -18,7 +18,7 @@ function hash(text) {
 }
 
 export class Painter {
-    /** @param {HTMLCanvasElement} canvas @param {import('#page/boxes').Boxes} boxes */
+    /** @param {HTMLCanvasElement} canvas @param {import('#page/views/general/boxes').Boxes} boxes */
     constructor(canvas, boxes) {
         this.canvas = canvas;
         this.boxes = boxes;

@@ -1,11 +1,11 @@
 // Figures by file and line, beside the source where that was embedded.
-import { div, empty, fill, h, note } from '#page/dom';
-import { baseName, figure, functionName } from '#page/labels';
-import { chosenMetric, go, searchTest, state } from '#page/state';
-import { figureColumns, labelColumn, table } from '#page/table';
-import { counted } from '#page/units';
+import { div, empty, fill, h, note } from '#page/widgets/dom';
+import { baseName, figure, functionName } from '#page/widgets/labels';
+import { chosenMetric, go, searchTest, state } from '#page/model/state';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
+import { counted } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Measure} Measure */
+/** @typedef {import('#page/model/scope').Measure} Measure */
 
 /** Lines shown around each one that has a figure, in a file too long to show whole. */
 const CONTEXT = 6;

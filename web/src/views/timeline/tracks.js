@@ -1,10 +1,10 @@
 // What the program said it was doing: phases, markers, frames and tasks, under the timeline.
-import { LEFT } from '#page/chart';
-import { div, hideTip, seriesColour, showTip, svg } from '#page/dom';
-import { threadName } from '#page/labels';
-import { format } from '#page/units';
+import { LEFT } from '#page/widgets/chart';
+import { div, hideTip, seriesColour, showTip, svg } from '#page/widgets/dom';
+import { threadName } from '#page/widgets/labels';
+import { format } from '#page/model/units';
 
-/** @typedef {import('#page/chart').Clock} Clock */
+/** @typedef {import('#page/widgets/chart').Clock} Clock */
 
 const ROW = 21;
 const LETTER = 6.6;
@@ -60,7 +60,7 @@ function mark(clock, event, next, y, colour) {
     );
 }
 
-/** @param {import('#page/profile').Profile} profile @param {Clock} clock @param {TimedEvent[]} events */
+/** @param {import('#page/model/profile').Profile} profile @param {Clock} clock @param {TimedEvent[]} events */
 export function lanes(profile, clock, events) {
     /** @type {Map<string, TimedEvent[]>} */
     const groups = new Map();

@@ -1,5 +1,5 @@
 // The heap over time, stacked by its largest call paths, with the resident size.
-import { Chart, Clock } from '#page/chart';
+import { Chart, Clock } from '#page/widgets/chart';
 import {
     card,
     div,
@@ -12,14 +12,14 @@ import {
     svg,
     swatch,
     whenSized,
-} from '#page/dom';
-import { chain, figure } from '#page/labels';
-import { lanes } from '#page/lanes';
-import { go, href, state } from '#page/state';
-import { labelColumn, table } from '#page/table';
-import { ESTIMATED, INCOMPLETE, counted, format } from '#page/units';
+} from '#page/widgets/dom';
+import { chain, figure } from '#page/widgets/labels';
+import { lanes } from '#page/views/timeline/tracks';
+import { go, href, state } from '#page/model/state';
+import { labelColumn, table } from '#page/widgets/table';
+import { ESTIMATED, INCOMPLETE, counted, format } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Scope} Scope */
+/** @typedef {import('#page/model/scope').Scope} Scope */
 
 const SHORTEST_DRAG = 6;
 

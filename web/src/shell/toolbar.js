@@ -1,9 +1,9 @@
 // The choice of metric, the filters and the search box.
-import { fill, h, span } from '#page/dom';
-import { metricTitle, processName, threadName } from '#page/labels';
-import { chosenMetric, go, state } from '#page/state';
+import { fill, h, span } from '#page/widgets/dom';
+import { metricTitle, processName, threadName } from '#page/widgets/labels';
+import { chosenMetric, go, state } from '#page/model/state';
 
-/** @typedef {import('#page/scope').Scope} Scope */
+/** @typedef {import('#page/model/scope').Scope} Scope */
 /** @typedef {[value: string, label: string]} Choice */
 
 /** Longer lists are cut; the table of processes reaches the rest. */

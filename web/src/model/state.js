@@ -41,7 +41,7 @@ export function watchState(callback) {
 }
 
 /** The metric that is asked for, or else the best one that the view can show.
- * @param {import('#page/scope').Scope} scope @param {View} view */
+ * @param {import('#page/model/scope').Scope} scope @param {View} view */
 export function chosenMetric(scope, view) {
     const offered = scope.metrics.filter((metric) => view.accepts?.(metric, scope.heap));
     const named = [state.metric, scope.profile.data.metric, scope.heap.lead].map((name) =>

@@ -1,23 +1,23 @@
 // The flame graph.
-import { Boxes } from '#page/boxes';
-import { details, headline } from '#page/details';
-import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/dom';
-import { boxAddress, changeFigure, figure, metricTitle } from '#page/labels';
-import { Painter, ROW } from '#page/painter';
-import { chosenMetric, go, matchingFunctions, state } from '#page/state';
-import { counted, share } from '#page/units';
+import { Boxes } from '#page/views/general/boxes';
+import { details, headline } from '#page/views/general/details';
+import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/widgets/dom';
+import { boxAddress, changeFigure, figure, metricTitle } from '#page/widgets/labels';
+import { Painter, ROW } from '#page/views/general/renderer';
+import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
+import { counted, share } from '#page/model/units';
 
-/** @typedef {import('#page/boxes').Box} Box */
+/** @typedef {import('#page/views/general/boxes').Box} Box */
 
 /** The panel waits for the graph, and for a held key to rest. */
 const DETAILS_DELAY_MS = 40;
 
 class Flame {
-    /** @param {import('#page/scope').Measure} measure */
+    /** @param {import('#page/model/scope').Measure} measure */
     constructor(measure) {
         this.measure = measure;
         this.boxes = new Boxes(measure, state.direction === 'bottom-up');
-        /** @type {import('#page/painter').Sight} */
+        /** @type {import('#page/views/general/renderer').Sight} */
         this.sight = { zoomed: this.boxes.root, selected: this.boxes.root };
         /** @type {string | undefined} */
         this.query = undefined;

@@ -1,9 +1,9 @@
 // Figures, frames, stacks and threads as elements.
-import { div, h, span } from '#page/dom';
-import { href } from '#page/state';
-import { ESTIMATED, UNKNOWN, exact, format, formatChange } from '#page/units';
+import { div, h, span } from '#page/widgets/dom';
+import { href } from '#page/model/state';
+import { ESTIMATED, UNKNOWN, exact, format, formatChange } from '#page/model/units';
 
-/** @typedef {import('#page/profile').Profile} Profile */
+/** @typedef {import('#page/model/profile').Profile} Profile */
 
 const MOST_FRAMES = 200;
 

@@ -13,13 +13,13 @@ import {
     svg,
     swatch,
     switcher,
-} from '#page/dom';
-import { chain, figure, processName, threadName } from '#page/labels';
-import { state } from '#page/state';
-import { bar, labelColumn, table } from '#page/table';
-import { counted, exact, format, share } from '#page/units';
+} from '#page/widgets/dom';
+import { chain, figure, processName, threadName } from '#page/widgets/labels';
+import { state } from '#page/model/state';
+import { bar, labelColumn, table } from '#page/widgets/table';
+import { counted, exact, format, share } from '#page/model/units';
 
-/** @typedef {import('#page/scope').Scope} Scope */
+/** @typedef {import('#page/model/scope').Scope} Scope */
 
 const CELL_WORDS = 6;
 const MOST_KEYS = 16;

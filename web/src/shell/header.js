@@ -1,9 +1,9 @@
 // The top of the page: what was run, the theme, and help.
-import { div, h, span, svg } from '#page/dom';
-import { go } from '#page/state';
-import { counted, format } from '#page/units';
+import { div, h, span, svg } from '#page/widgets/dom';
+import { go } from '#page/model/state';
+import { counted, format } from '#page/model/units';
 
-/** @typedef {import('#page/profile').Profile} Profile */
+/** @typedef {import('#page/model/profile').Profile} Profile */
 
 const KEYS = [
     ['1 – 9', 'Go to a view'],

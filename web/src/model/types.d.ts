@@ -246,13 +246,13 @@ type Child = Node | string | null | undefined | false | Child[];
 interface View {
     id: string;
     title: string;
-    available(profile: import('#page/profile').Profile): boolean;
+    available(profile: import('#page/model/profile').Profile): boolean;
     /** Which metrics can be chosen; without it the view has no such choice. */
     accepts?(metric: Metric, heap: Heap): boolean;
     searches?: boolean;
     /** The keys of the state whose changes `update` handles, with no new `render`. */
     updates?: string[];
-    render(scope: import('#page/scope').Scope): Rendered;
+    render(scope: import('#page/model/scope').Scope): Rendered;
 }
 
 interface Rendered {

@@ -1,11 +1,11 @@
 // The part of the profile that the filters keep, and its figures.
-import { Sums, accumulateUp } from '#page/sums';
-import { INCOMPLETE, UNKNOWN } from '#page/units';
+import { Sums, accumulateUp } from '#page/model/sums';
+import { INCOMPLETE, UNKNOWN } from '#page/model/units';
 
 /** The keys of the state that decide a scope. */
 export const SCOPE_KEYS = ['heap', 'host', 'rank', 'process', 'thread', 'frames'];
 
-/** @typedef {import('#page/profile').Profile} Profile */
+/** @typedef {import('#page/model/profile').Profile} Profile */
 
 /** @param {string | undefined} wanted @param {string | number} actual */
 const allows = (wanted, actual) => !wanted || wanted === String(actual);

@@ -54,7 +54,7 @@ pageTest("the command's own filters apply to the page", async (page) => {
             `${cairn.page('report', profile(), ...filter)}#view=flame&metric=alloc_count`,
         );
         await expectTotals(page, json(profile(), ...filter).totals);
-        await expectTexts(page, '.masthead .tag', [`only ${filter.join(' ').slice(2)}`]);
+        await expectTexts(page, '.page-header .tag', [`only ${filter.join(' ').slice(2)}`]);
     }
 });
 
@@ -73,7 +73,7 @@ pageTest(
         ]) {
             await eventually(
                 () =>
-                    page.$$eval(`#lanes .${kind}`, (marks) => marks.map((mark) => mark.ariaLabel)),
+                    page.$$eval(`#tracks .${kind}`, (marks) => marks.map((mark) => mark.ariaLabel)),
                 names,
             );
         }

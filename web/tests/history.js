@@ -8,7 +8,7 @@ const profile = lazy(() => cairn.run([spikes()]));
 
 /** The corners of a shape in the main chart, as [x, y]. */
 async function corners(page, selector) {
-    const points = await page.locator(`#explorer ${selector}`).first().getAttribute('points');
+    const points = await page.locator(`#timeline-chart ${selector}`).first().getAttribute('points');
     return points.split(' ').map((point) => point.split(',').map(Number));
 }
 
@@ -27,7 +27,7 @@ pageTest('the timeline has every spike, no slope, and a rate only if it was read
     }
     const cache = await corners(page, '.layer');
     assert.ok(cache.every(([x, y], i) => !i || x === cache[i - 1][0] || y === cache[i - 1][1]));
-    const area = await page.locator('#explorer').boundingBox();
+    const area = await page.locator('#timeline-chart').boundingBox();
     await page.mouse.move(area.x + area.width * 0.7, area.y + 50);
     await expectFigures(page, '#legend tr:has-text("fill_cache")', [16 * MIB]);
     await expectFigures(page, '#legend tr:has-text("brief_buffer")', [0]);
@@ -58,9 +58,9 @@ pageTest('every view of a comparison says that a run crashed', async (page) => {
     await page.goto(cairn.page('diff', whole, crashed));
     assert.match(await page.textContent('.tile[data-metric=peak_bytes] data'), /\*/);
     await eachView(page, async () =>
-        assert.match(await page.textContent('#doubts'), /new run, endings .* killed by SIGABRT/),
+        assert.match(await page.textContent('#alerts'), /new run, endings .* killed by SIGABRT/),
     );
     await page.goto(cairn.page('diff', whole, short));
     await page.waitForSelector('.tile');
-    assert.deepEqual(await texts(page, '#doubts'), []);
+    assert.deepEqual(await texts(page, '#alerts'), []);
 });

@@ -5,7 +5,7 @@ import { after, test } from 'node:test';
 import { launchBrowser } from '../tools/browser.js';
 import { Cairn } from '../tools/cairn.js';
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export const cairn = new Cairn();
 const browser = await launchBrowser();
@@ -38,7 +38,7 @@ export const address = lazy(() => cairn.page('report', profile(), '--source'));
 export function pageTest(name, body) {
     test(name, async () => {
         const page = await context.newPage();
-        page.setDefaultTimeout(PATIENCE_MS);
+        page.setDefaultTimeout(TIMEOUT_MS);
         const faults = [];
         page.on('console', (message) => faults.push(`console: ${message.text()}`));
         page.on('pageerror', (error) => faults.push(error.stack));
@@ -59,7 +59,7 @@ export function pageTest(name, body) {
 /** Waits until `read` gives the expected value, as the page draws some parts a moment later. */
 export async function eventually(read, expected) {
     for (
-        const deadline = Date.now() + PATIENCE_MS;
+        const deadline = Date.now() + TIMEOUT_MS;
         ;
         await new Promise((done) => setTimeout(done, 20))
     ) {

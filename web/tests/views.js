@@ -100,7 +100,7 @@ pageTest('the timeline starts at its peak, and follows the pointer and a drag', 
     await page.goto(`${address()}#view=timeline`);
     await expectFigures(page, heap, [peak]);
     assert.equal(sum(await figures(page, '#legend tr:has(i.swatch)')), peak);
-    const area = await page.locator('#explorer').boundingBox();
+    const area = await page.locator('#timeline-chart').boundingBox();
     await page.mouse.move(area.x + area.width - 2, area.y + 50);
     await expectFigures(page, heap, [points.at(-1).heap]);
     // A run can be too short for its resident size to be sampled.
@@ -139,7 +139,7 @@ pageTest('first touches and the resident split are those of --json', async (page
     assert.deepEqual([await filled('alloc_grid'), await filled('alloc_scratch')], [10, 0]);
     if (touch.some(({ touches }) => touches.length)) {
         await page.click('#colour-node');
-        assert.match((await texts(page, '.keys')).join(), /node \d/);
+        assert.match((await texts(page, '.colour-legend')).join(), /node \d/);
     }
 
     await page.click('#tab-resident');

@@ -13,6 +13,8 @@ export class Profile {
     constructor(data, packed) {
         this.data = data;
         this.packed = packed;
+        /** It compares two profiles, and has no processes or threads. */
+        this.isComparison = 'diff' in data;
         this.functions = data.functions;
         this.processes = data.processes ?? [];
         this.threads = data.threads ?? [];
@@ -67,7 +69,7 @@ export class Profile {
     }
 
     /**
-     * For each node, the one that answers for its figures: itself, or a caller of its wrappers.
+     * For each node, the one that its figures are attributed to: itself, or a caller of its wrappers.
      * @param {Metric} metric @param {boolean} folded
      */
     sites(metric, folded) {

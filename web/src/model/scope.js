@@ -21,7 +21,7 @@ export class Scope {
         this.byThread = Boolean(state.thread);
         const owner = state.thread && String(threads[Number(state.thread)]?.process);
         // A comparison has no processes or threads: one of each stands for all.
-        this.processes = data.diff
+        this.processes = profile.isComparison
             ? [true]
             : processes.map(
                   (process, id) =>
@@ -31,18 +31,18 @@ export class Scope {
                       allows(state.rank, process.rank) &&
                       allows(state.host, process.host),
               );
-        this.threads = data.diff
+        this.threads = profile.isComparison
             ? [true]
             : threads.map(
                   (thread, id) =>
                       thread !== null && this.processes[thread.process] && allows(state.thread, id),
               );
 
-        // A merged file has call paths only for all the processes of a program together.
-        this.wholePools = (data.pools ?? []).map(() => true);
+        // A merged file has call paths only for whole process groups, such as all runs of a program.
+        this.wholeGroups = (data.pools ?? []).map(() => true);
         threads.forEach((thread, id) => {
-            const pool = thread && processes[thread.process]?.pool;
-            if (typeof pool === 'number' && !this.threads[id]) this.wholePools[pool] = false;
+            const group = thread && processes[thread.process]?.pool;
+            if (typeof group === 'number' && !this.threads[id]) this.wholeGroups[group] = false;
         });
 
         const ofHeap = data.metrics.filter(({ heap }) => heap === this.heap.name);
@@ -72,26 +72,26 @@ export class Scope {
         return known ? marks : UNKNOWN;
     }
 
-    /** For each thread, and then each pool, whether its rows count.
-     * @param {Metric} metric @param {boolean} pooled a whole pool takes the place of its threads */
-    counted(metric, pooled) {
+    /** For each thread, and then each process group, whether its rows count.
+     * @param {Metric} metric @param {boolean} grouped a whole group takes the place of its threads */
+    counted(metric, grouped) {
         const {
             processes,
             threads,
-            data: { pools = [] },
+            data: { pools: groups = [] },
         } = this.profile;
         const marks = this.processMarks.get(metric) ?? [];
         const known = (/** @type {number} */ process) =>
             marks[process] < 0 || !(marks[process] & UNKNOWN);
-        const replaces = (/** @type {number | undefined} */ pool) =>
-            pooled && pool !== undefined && this.wholePools[pool];
+        const replaces = (/** @type {number | undefined} */ group) =>
+            grouped && group !== undefined && this.wholeGroups[group];
         return Uint8Array.from(
             [
                 ...this.threads.map((kept, id) => {
                     const process = threads[id]?.process ?? 0;
                     return kept && known(process) && !replaces(processes[process]?.pool);
                 }),
-                ...pools.map((process, pool) => replaces(pool) && known(process)),
+                ...groups.map((process, group) => replaces(group) && known(process)),
             ],
             Number,
         );
@@ -104,7 +104,7 @@ export class Scope {
      * @param {(row: number) => number} key the row of the result, or -1 to leave it out
      * @param {boolean} [byThread] the key needs each row's own thread
      */
-    gather(metric, size, key, byThread = false) {
+    aggregate(metric, size, key, byThread = false) {
         const { stored, rowThread } = this.profile;
         const counts = this.counted(metric, !byThread);
         const operands = [...metric.formula, ...(metric.before ?? [])]
@@ -127,21 +127,21 @@ export class Scope {
 
     /** @param {Metric} metric */
     total(metric) {
-        return this.gather(metric, 1, () => 0);
+        return this.aggregate(metric, 1, () => 0);
     }
 
-    /** For each row of the profile, the node that answers for it. @param {Metric} metric */
+    /** For each row of the profile, the node that it is attributed to. @param {Metric} metric */
     siteOfRow(metric) {
         const sites = this.profile.sites(metric, this.folded);
         const { rowNode } = this.profile;
         return (/** @type {number} */ row) => sites[rowNode[row]];
     }
 
-    /** By the frame that answers for each figure. @param {Metric} metric */
+    /** By the frame that each figure is attributed to. @param {Metric} metric */
     byFrame(metric) {
         const { frame, frameFunction } = this.profile;
         const site = this.siteOfRow(metric);
-        return this.gather(metric, frameFunction.length, (row) => frame[site(row)]);
+        return this.aggregate(metric, frameFunction.length, (row) => frame[site(row)]);
     }
 
     /** @param {Metric} metric */
@@ -162,7 +162,7 @@ export class Measure {
         this.profile = profile;
         this.metric = metric;
         this.marks = scope.marks(metric);
-        this.own = scope.gather(metric, profile.size, scope.siteOfRow(metric));
+        this.own = scope.aggregate(metric, profile.size, scope.siteOfRow(metric));
         this.inclusive = this.own.inclusive(profile.parent);
         this.total = this.inclusive.value(0);
 
@@ -173,7 +173,7 @@ export class Measure {
             : scope.metrics.find((other) => other.additive && other.event === metric.event);
         const widths =
             this.widthMetric && this.widthMetric !== metric
-                ? scope.gather(this.widthMetric, profile.size, scope.siteOfRow(metric))
+                ? scope.aggregate(this.widthMetric, profile.size, scope.siteOfRow(metric))
                 : this.own;
         const weights = new Float64Array(profile.size);
         /** The nodes with a width of their own, in depth-first order. */

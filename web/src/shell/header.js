@@ -1,58 +1,17 @@
-// The top of the page: what was run, the theme, and help.
-import { div, h, span, svg } from '#page/widgets/dom';
+// The top of the page: what was run, the buttons for the theme and for help, and alerts.
 import { go } from '#page/model/state';
 import { counted, format } from '#page/model/units';
+import { showHelp } from '#page/shell/help';
+import { banner, h, span, svg } from '#page/widgets/dom';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
-
-const KEYS = [
-    ['1 – 9', 'Go to a view'],
-    ['/', 'Search; Enter goes to the next match in the flame graph'],
-    ['m', 'Next metric'],
-    ['b', 'Top-down or bottom-up'],
-    ['← ↑ ↓ →', 'Move among boxes, rows and moments'],
-    ['Enter', 'Zoom to a box, or open a row'],
-    ['Backspace', 'Zoom out one step'],
-    ['Escape', 'Reset the zoom, or clear the search'],
-    ['t', 'Light or dark'],
-    ['?', 'This list'],
-];
 
 export function toggleTheme() {
     go({ theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' }, true);
 }
 
-/** @param {Profile} profile */
-export function showHelp({ data }) {
-    if (document.querySelector('dialog')) return;
-    const dialog = h(
-        'dialog',
-        { close: () => dialog.remove(), click: () => dialog.close() },
-        h('h2', {}, 'Keys'),
-        h(
-            'dl',
-            {},
-            KEYS.map(([key, purpose]) =>
-                div('', h('dt', {}, h('kbd', {}, key)), h('dd', {}, purpose)),
-            ),
-        ),
-        h(
-            'p',
-            { class: 'note' },
-            `The address keeps the view, so a link to this file can too. Written by cairn ${data.version}.`,
-        ),
-    );
-    document.body.append(dialog);
-    dialog.showModal();
-}
-
-/** The command, and facts about its run. @param {Profile} profile @returns {[string, string[]]} */
-function describe({ data: { diff }, processes, threads }) {
-    if (diff)
-        return [
-            `${diff.old.location} → ${diff.new.location}`,
-            [...new Set([diff.old.command, diff.new.command])],
-        ];
+/** The command, and facts about its run. @param {Profile} profile @returns {Heading} */
+function describe({ processes, threads }) {
     const present = processes.flatMap((process) => process ?? []);
     const [first] = present;
     let last = first;
@@ -66,9 +25,9 @@ function describe({ data: { diff }, processes, threads }) {
         0,
     );
     const hosts = new Set(present.map(({ host }) => host));
-    return [
-        first.command,
-        [
+    return {
+        title: first.command,
+        facts: [
             last.ending,
             last.duration
                 ? format((last.started - first.started) * 1e6 + last.duration, 'nanoseconds')
@@ -77,13 +36,14 @@ function describe({ data: { diff }, processes, threads }) {
                 (threadCount > count ? `, ${counted(threadCount, 'thread')}` : ''),
             hosts.size > 1 ? counted(hosts.size, 'host') : first.host,
         ].filter(Boolean),
-    ];
+    };
 }
 
-/** @param {Profile} profile */
-export function masthead(profile) {
-    const [command, facts] = describe(profile);
-    document.title = `${command.slice(0, 80)} · cairn`;
+/** @param {Profile} profile @param {Feature[]} features */
+export function header(profile, features) {
+    const { title, facts } =
+        features.map((feature) => feature.heading?.(profile)).find(Boolean) ?? describe(profile);
+    document.title = `${title.slice(0, 80)} · cairn`;
     const stones = [
         [7, 1, 7, 5],
         [3.5, 7, 12, 5],
@@ -104,9 +64,9 @@ export function masthead(profile) {
     );
     return h(
         'header',
-        { class: 'masthead' },
+        { class: 'page-header' },
         span('logo', svg('svg', { viewBox: '0 0 20 20', 'aria-hidden': 'true' }, stones), 'cairn'),
-        h('h1', { class: 'name', title: command }, command),
+        h('h1', { class: 'name', title }, title),
         span('facts dim', facts.join(' · ')),
         profile.data.only && span('tag', `only ${profile.data.only}`),
         h(
@@ -134,15 +94,10 @@ export function masthead(profile) {
     );
 }
 
-/** Why a comparison may mislead. It stands above every view. @param {Profile} profile */
-export function doubts({ data: { diff } }) {
-    return diff?.doubts.length
-        ? h(
-              'div',
-              { id: 'doubts', role: 'alert' },
-              diff.doubts.map((text) =>
-                  h('p', { class: 'banner bad' }, h('b', {}, 'Warning'), ` ${text}`),
-              ),
-          )
-        : null;
+/** The warnings that stand above every view. @param {Profile} profile @param {Feature[]} features */
+export function alerts(profile, features) {
+    const banners = features
+        .flatMap((feature) => feature.alerts?.(profile) ?? [])
+        .map((text) => banner('bad', 'Warning', text));
+    return banners.length > 0 && h('div', { id: 'alerts', role: 'alert' }, banners);
 }

@@ -1,43 +1,24 @@
-// Loads the profile, and keeps the page in step with the URL. A view is one module and one row here.
-import { empty, fill, h, hideTip } from '#page/widgets/dom';
-import { findingsView } from '#page/views/summary/summary';
-import { flameView } from '#page/views/general/flame';
-import { functionsView } from '#page/views/general/functions';
-import { imbalanceView } from '#page/views/jobs/imbalance';
-import { doubts, masthead, showHelp, toggleTheme } from '#page/shell/header';
-import { processesView } from '#page/views/jobs/processes';
+// Loads the profile, and keeps the page in step with the URL. It knows the views only through the
+// list in views/features.js.
 import { loadProfile } from '#page/model/profile';
-import { residentView } from '#page/views/resident/resident';
 import { SCOPE_KEYS, Scope } from '#page/model/scope';
-import { sizesView } from '#page/views/heap/sizes';
-import { sourceView } from '#page/views/general/source';
 import { chosenMetric, go, href, state, watchState } from '#page/model/state';
-import { timelineView } from '#page/views/timeline/timeline';
+import { alerts, header, toggleTheme } from '#page/shell/header';
+import { showHelp } from '#page/shell/help';
 import { fillToolbar } from '#page/shell/toolbar';
-import { touchView } from '#page/views/touch/touch';
+import { FEATURES } from '#page/views/features';
+import { empty, fill, h, hideTip } from '#page/widgets/dom';
 
-const VIEWS = [
-    findingsView,
-    flameView,
-    functionsView,
-    sourceView,
-    sizesView,
-    timelineView,
-    touchView,
-    residentView,
-    imbalanceView,
-    processesView,
-];
+const VIEWS = FEATURES.flatMap(({ views = [] }) => views);
+const METRIC_TITLES = new Map(
+    FEATURES.flatMap(({ metricTitles = {} }) => Object.entries(metricTitles)),
+);
 
-/** The terminal's views that go by another name here. @type {Record<string, State>} */
-const TERMINAL_VIEWS = {
-    'top-down': { view: 'flame' },
-    'bottom-up': { view: 'flame', direction: 'bottom-up' },
-    lines: { view: 'source' },
-    modules: { view: 'functions' },
-    threads: { view: 'processes' },
-    growth: { view: 'timeline' },
-};
+/** The state that shows what the terminal's view of this name does. @param {string} name */
+function stateOfView(name) {
+    const view = VIEWS.find(({ aliases }) => aliases?.[name]);
+    return { view: view?.id ?? name, ...view?.aliases?.[name] };
+}
 
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 
@@ -58,7 +39,14 @@ class Page {
         this.tabs = h('nav', { 'aria-label': 'Views' });
         this.toolbar = h('div', { class: 'toolbar' });
         this.main = h('main', {});
-        fill(document.body, masthead(profile), doubts(profile), this.tabs, this.toolbar, this.main);
+        fill(
+            document.body,
+            header(profile, FEATURES),
+            alerts(profile, FEATURES),
+            this.tabs,
+            this.toolbar,
+            this.main,
+        );
     }
 
     /** @param {string[]} changed keys of the state; none draws everything again */
@@ -91,7 +79,7 @@ class Page {
             .querySelector('[aria-current]')
             ?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
         const again = focused ? document.getElementById(focused) : null;
-        (again ?? document.getElementById('flame'))?.focus({ preventScroll: true });
+        (again ?? this.rendered?.focusTarget)?.focus({ preventScroll: true });
     }
 
     /** @param {string[]} changed */
@@ -108,7 +96,7 @@ class Page {
             this.rendered = { element: empty('Nothing matches these filters together.') };
         else if (view.accepts && !chosenMetric(scope, view))
             this.rendered = { element: empty('Nothing was measured for this view.') };
-        else this.rendered = view.render(scope);
+        else this.rendered = view.render(scope, FEATURES);
         main.dataset.view = view.id;
         fill(main, this.rendered.element).scrollTop = top;
         this.rendered.update?.();
@@ -144,8 +132,7 @@ class Page {
         else if (key === '?') showHelp(this.profile);
         else if (key === 't') toggleTheme();
         else if (key === 'm') this.nextMetric();
-        else if (key === 'b' && this.view === flameView)
-            go({ direction: state.direction ? '' : 'bottom-up', zoom: '' });
+        else if (this.view.shortcuts?.[key]) this.view.shortcuts[key]();
         else if (this.views[Number(key) - 1]) this.openView(Number(key) - 1);
         else return;
         event.preventDefault();
@@ -163,8 +150,9 @@ const profile = await loadProfile(document.getElementById('data')?.textContent ?
     );
 });
 if (profile) {
-    const { view } = profile.data;
-    if (view && !location.hash) go(TERMINAL_VIEWS[view] ?? { view }, true);
+    const { view, metrics } = profile.data;
+    for (const metric of metrics) metric.title = METRIC_TITLES.get(metric.name) ?? metric.name;
+    if (view && !location.hash) go(stateOfView(view), true);
     const page = new Page(profile);
     page.refresh([]);
     watchState((changed) => page.refresh(changed));

@@ -1,18 +1,18 @@
 // The choice of metric, the filters and the search box.
-import { fill, h, span } from '#page/widgets/dom';
-import { metricTitle, processName, threadName } from '#page/widgets/labels';
 import { chosenMetric, go, state } from '#page/model/state';
+import { fill, h, span } from '#page/widgets/dom';
+import { processName, threadName } from '#page/widgets/labels';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 /** @typedef {[value: string, label: string]} Choice */
 
 /** Longer lists are cut; the table of processes reaches the rest. */
-const MOST_CHOICES = 2000;
+const MAX_CHOICES = 2000;
 
 /** @param {string} key @param {string} title @param {Choice[]} choices @param {string} value
  * @param {State} [also] */
 function select(key, title, choices, value, also = {}) {
-    const listed = choices.filter(([choice], index) => index < MOST_CHOICES || choice === value);
+    const listed = choices.filter(([choice], index) => index < MAX_CHOICES || choice === value);
     return h(
         'label',
         { class: key !== 'metric' && value && 'active' },
@@ -113,9 +113,7 @@ export function fillToolbar(element, scope, view, nextMatch) {
         .filter((other) => view.accepts?.(other, scope.heap))
         .map((other) => [
             other.name,
-            metricTitle(other) === other.name
-                ? other.name
-                : `${metricTitle(other)} (${other.name})`,
+            other.title === other.name ? other.name : `${other.title} (${other.name})`,
         ]);
     const folds = view.searches && scope.profile.steps.some((step) => step & 3);
     fill(

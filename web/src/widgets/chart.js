@@ -1,16 +1,16 @@
 // Figures over time, as SVG.
-import { svg } from '#page/widgets/dom';
 import { ticks } from '#page/model/units';
+import { svg } from '#page/widgets/dom';
 
 /** @typedef {ArrayLike<number>} Values */
 
 export const LEFT = 68;
 const RIGHT = 16;
 const TOP = 22;
-const AXIS = 24;
+const AXIS_HEIGHT = 24;
 
-/** The time axis, which the charts and lanes of one timeline share. */
-export class Clock {
+/** The time axis, which the charts and tracks of one timeline share. */
+export class TimeAxis {
     /** @param {number} from @param {number} to @param {number} width of the whole picture */
     constructor(from, to, width) {
         this.from = from;
@@ -42,11 +42,11 @@ export class Clock {
 }
 
 export class Chart {
-    /** @param {Clock} clock @param {number} height @param {number} highest @param {Unit} unit */
-    constructor(clock, height, highest, unit, lowest = 0) {
-        this.clock = clock;
+    /** @param {TimeAxis} axis @param {number} height @param {number} highest @param {Unit} unit */
+    constructor(axis, height, highest, unit, lowest = 0) {
+        this.axis = axis;
         this.height = height;
-        this.bottom = height - AXIS;
+        this.bottom = height - AXIS_HEIGHT;
         this.lowest = lowest;
         this.highest = highest > lowest ? highest : lowest + 1;
         this.unit = unit;
@@ -64,7 +64,7 @@ export class Chart {
      * @param {Values} times @param {Values} values */
     points(times, values) {
         return Array.from(times).flatMap((time, i) => {
-            const x = this.clock.x(time).toFixed(1);
+            const x = this.axis.x(time).toFixed(1);
             const at = (/** @type {number} */ value) => `${x},${this.y(value).toFixed(1)}`;
             if (!i || values[i] !== values[i - 1])
                 return i ? [at(values[i - 1]), at(values[i])] : [at(values[i])];
@@ -95,8 +95,8 @@ export class Chart {
 
     /** The picture with its grid, and no time axis. @param {string} label @param {Child[]} children */
     frame(label, ...children) {
-        const { clock, bottom, height } = this;
-        const levels = ticks(
+        const { axis, bottom, height } = this;
+        const gridLines = ticks(
             this.lowest,
             this.highest,
             Math.max(2.5, (bottom - TOP) / 36),
@@ -104,12 +104,12 @@ export class Chart {
         );
         return svg(
             'svg',
-            { class: 'chart', width: clock.width, height, role: 'img', 'aria-label': label },
-            levels.map(([value, text]) => [
+            { class: 'chart', width: axis.width, height, role: 'img', 'aria-label': label },
+            gridLines.map(([value, text]) => [
                 svg('line', {
                     class: 'grid',
                     x1: LEFT,
-                    x2: clock.right,
+                    x2: axis.right,
                     y1: this.y(value),
                     y2: this.y(value),
                 }),
@@ -121,17 +121,17 @@ export class Chart {
 
     /** @param {string} label @param {Child} plot is clipped to the axes @param {Child} [overlay] */
     render(label, plot, overlay) {
-        const { clock, bottom, height } = this;
-        const moments = ticks(clock.from, clock.to, clock.width / 100, 'nanoseconds').map(
+        const { axis, bottom, height } = this;
+        const moments = ticks(axis.from, axis.to, axis.width / 100, 'nanoseconds').map(
             ([time, text]) => {
-                const x = clock.x(time);
+                const x = axis.x(time);
                 return svg(
                     'text',
-                    { x, y: bottom + 16, 'text-anchor': x > clock.right - 12 ? 'end' : 'middle' },
+                    { x, y: bottom + 16, 'text-anchor': x > axis.right - 12 ? 'end' : 'middle' },
                     text,
                 );
             },
         );
-        return this.frame(label, moments, clock.clip(height, plot), overlay);
+        return this.frame(label, moments, axis.clip(height, plot), overlay);
     }
 }

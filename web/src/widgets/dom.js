@@ -48,6 +48,9 @@ export const span = (names, ...children) => h('span', { class: names }, children
 export const note = (...children) => h('p', { class: 'note' }, children);
 /** @param {Child[]} children */
 export const empty = (...children) => h('p', { class: 'empty' }, children);
+/** @param {Tone} tone @param {Child} title @param {Child} text @param {string} [id] */
+export const banner = (tone, title, text, id) =>
+    h('p', { id, class: `banner ${tone}` }, h('b', {}, title), ' ', text);
 /** @param {string} colour */
 export const swatch = (colour) => h('i', { class: 'swatch', style: `background: ${colour}` });
 

@@ -1,47 +1,11 @@
 // Figures, frames, stacks and threads as elements.
-import { div, h, span } from '#page/widgets/dom';
 import { href } from '#page/model/state';
 import { ESTIMATED, UNKNOWN, exact, format, formatChange } from '#page/model/units';
+import { div, h, span } from '#page/widgets/dom';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
 
-const MOST_FRAMES = 200;
-
-/** @type {Record<string, string>} */
-const TITLES = {
-    alloc_bytes: 'Allocated',
-    alloc_count: 'Allocations',
-    freed_bytes: 'Freed',
-    freed_count: 'Blocks freed',
-    leaked_bytes: 'Not freed',
-    leaked_count: 'Blocks not freed',
-    peak_bytes: 'Heap peak',
-    peak_count: 'Blocks at the peak',
-    indirect_bytes: 'Lost indirectly',
-    indirect_count: 'Blocks lost indirectly',
-    touched_bytes: 'First touched',
-    still_mapped_bytes: 'Still mapped',
-    temp_count: 'Temporary blocks',
-    lost_bytes: 'Lost',
-    lost_count: 'Blocks lost',
-    suppressed_lost_bytes: 'Lost, suppressed',
-    suppressed_reachable_bytes: 'Reachable, suppressed',
-    reachable_bytes: 'Reachable',
-    reachable_count: 'Blocks reachable',
-    cpu_time: 'CPU time',
-    real_time: 'Real time',
-    block_time: 'Time blocked',
-    page_faults: 'Page faults',
-    untouched_bytes: 'Never touched',
-    pinned_bytes: 'Pinned',
-    mapped_bytes: 'Mapped',
-    unmapped_bytes: 'Unmapped',
-    read_bytes: 'Read',
-    written_bytes: 'Written',
-};
-
-/** @param {Metric} metric */
-export const metricTitle = ({ name }) => (Object.hasOwn(TITLES, name) ? TITLES[name] : name);
+const MAX_FRAMES = 200;
 
 /** A rounded figure; pointing at it gives the exact one. @param {number} value @param {Unit} unit */
 export function figure(value, unit, marks = 0) {
@@ -54,7 +18,7 @@ export function figure(value, unit, marks = 0) {
 export const hasMargin = ({ period }, marks) =>
     Boolean(period) && (marks & (ESTIMATED | UNKNOWN)) === ESTIMATED;
 
-/** Three standard deviations of an estimate, and a peak's bias, as in src/model/margin.c.
+/** Three standard deviations of an estimate, and a peak's bias, as in the tool's margin.c.
  * @param {number} value @param {Metric} metric @param {number} marks */
 export function margin(value, metric, marks) {
     if (!hasMargin(metric, marks)) return null;
@@ -165,7 +129,7 @@ export function stackList(profile, nodes) {
     /** @type {HTMLElement[]} */
     const items = [];
     let next = 0;
-    while (next < nodes.length && items.length < MOST_FRAMES) {
+    while (next < nodes.length && items.length < MAX_FRAMES) {
         const first = next;
         const frame = profile.frame[nodes[first]];
         while (profile.frame[nodes[next]] === frame) next++;
@@ -182,7 +146,7 @@ export function stackList(profile, nodes) {
                     profile.frameInlined[frame] > 0 && span('tag', 'inlined'),
                     place(profile, frame),
                 ),
-                code && h('code', {}, code),
+                code && h('code', { class: 'source-line' }, code),
             ),
         );
     }

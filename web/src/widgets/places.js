@@ -1,5 +1,5 @@
-// The places that answer for a metric, each with its heaviest callers.
-import { chain, metricTitle, pathOf } from '#page/widgets/labels';
+// The places that a metric is attributed to, each with its heaviest callers.
+import { chain, pathOf } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /**
@@ -11,7 +11,7 @@ import { figureColumns, labelColumn, table } from '#page/widgets/table';
 export function placesTable(id, scope, metric, keep = () => true) {
     const { profile } = scope;
     const site = scope.siteOfRow(metric);
-    const own = scope.gather(metric, profile.size, (row) => (keep(row) ? site(row) : -1));
+    const own = scope.aggregate(metric, profile.size, (row) => (keep(row) ? site(row) : -1));
     const nodes = own.rows();
     const frames = nodes.map((node) => profile.frame[node]);
     const sums = own.pick(nodes).regroup(frames, profile.frameFunction.length);
@@ -26,7 +26,7 @@ export function placesTable(id, scope, metric, keep = () => true) {
     });
     const rows = sums.ranked().filter((frame) => sums.change(frame));
     if (!rows.length) return null;
-    const title = metric.before ? 'Change' : metricTitle(metric);
+    const title = metric.before ? 'Change' : metric.title;
     return table({
         id,
         columns: [

@@ -1,8 +1,8 @@
 // Sortable tables. Rows beyond those shown are summed into a remainder.
-import { div, fill, h, span } from '#page/widgets/dom';
-import { changeFigure, figure, hasMargin, margin } from '#page/widgets/labels';
 import { go, state } from '#page/model/state';
 import { exact, share } from '#page/model/units';
+import { div, fill, h, span } from '#page/widgets/dom';
+import { changeFigure, figure, hasMargin, margin } from '#page/widgets/labels';
 
 /**
  * @typedef {object} Column

@@ -21,7 +21,7 @@ export class Box {
     }
 
     /** From the root's child down to this one. */
-    lineage() {
+    path() {
         const boxes = [];
         for (let box = /** @type {Box} */ (this); box.parent; box = box.parent) boxes.push(box);
         return boxes.reverse();
@@ -29,7 +29,7 @@ export class Box {
 
     /** As the URL has it. */
     address() {
-        return this.lineage()
+        return this.path()
             .map((box) => box.function)
             .join('.');
     }
@@ -110,7 +110,7 @@ export class Boxes {
         if (!box.parent) return flags.fill(1);
         if (!this.bottomUp) {
             // Lines of the same functions that have no width in this metric count too.
-            const wanted = box.lineage().map((step) => step.function);
+            const wanted = box.path().map((step) => step.function);
             const depths = new Int32Array(size);
             for (let node = 1; node < size;) {
                 const depth = (depths[node] = depths[parent[node]] + 1);
@@ -120,7 +120,7 @@ export class Boxes {
             }
             return flags;
         }
-        const wanted = box.lineage().map((step) => step.function);
+        const wanted = box.path().map((step) => step.function);
         for (let leaf = 1; leaf < size; leaf++) {
             let depth = 0;
             for (let node = leaf; node && functions[node] === wanted[depth]; node = parent[node])

@@ -1,18 +1,10 @@
 // The panel beside the flame graph: all that is known of the selected box.
-import { div, h, note, span } from '#page/widgets/dom';
-import {
-    changeFigure,
-    figure,
-    functionName,
-    margin,
-    metricTitle,
-    place,
-    stackList,
-} from '#page/widgets/labels';
 import { go, href } from '#page/model/state';
 import { Sums } from '#page/model/sums';
-import { figureColumns, labelColumn, table } from '#page/widgets/table';
 import { share } from '#page/model/units';
+import { div, h, note, span } from '#page/widgets/dom';
+import { changeFigure, figure, functionName, margin, place, stackList } from '#page/widgets/labels';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/views/general/boxes').Box} Box */
 /** @typedef {import('#page/views/general/boxes').Boxes} Boxes */
@@ -58,13 +50,13 @@ function everyMetric(boxes, box) {
             const site = boxes.bottomUp
                 ? scope.siteOfRow(metric)
                 : (/** @type {number} */ row) => rowNode[row];
-            const sums = scope.gather(metric, 1, (row) => covered[site(row)] - 1);
+            const sums = scope.aggregate(metric, 1, (row) => covered[site(row)] - 1);
             if (!sums.value() && !sums.before()) return null;
             const show = metric.before ? changeFigure : figure;
             return h(
                 'div',
                 { 'data-metric': metric.name, title: metric.description },
-                h('dt', {}, metricTitle(metric)),
+                h('dt', {}, metric.title),
                 h('dd', {}, show(sums.change(), metric.unit, scope.marks(metric))),
             );
         }),
@@ -86,7 +78,7 @@ function lines(boxes, box) {
             id: 'box-lines',
             columns: [
                 labelColumn('Line', (frame) => place(profile, frame)),
-                ...figureColumns(metricTitle(measure.metric), sums, { marks: measure.marks }),
+                ...figureColumns(measure.metric.title, sums, { marks: measure.marks }),
             ],
             rows: sums.ranked(),
             limit: 5,
@@ -113,7 +105,7 @@ function below(boxes, box) {
             id: 'box-children',
             columns: [
                 labelColumn(title, (row) => functionName(profile, children[row].function)),
-                ...figureColumns(metricTitle(metric), sums, { marks }),
+                ...figureColumns(metric.title, sums, { marks }),
             ],
             rows: sums.ranked(),
             limit: 8,

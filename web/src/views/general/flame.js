@@ -1,11 +1,11 @@
 // The flame graph.
-import { Boxes } from '#page/views/general/boxes';
-import { details, headline } from '#page/views/general/details';
-import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/widgets/dom';
-import { boxAddress, changeFigure, figure, metricTitle } from '#page/widgets/labels';
-import { Painter, ROW } from '#page/views/general/renderer';
 import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
 import { counted, share } from '#page/model/units';
+import { Boxes } from '#page/views/general/boxes';
+import { details, headline } from '#page/views/general/details';
+import { Renderer, ROW } from '#page/views/general/renderer';
+import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/widgets/dom';
+import { boxAddress, changeFigure, figure } from '#page/widgets/labels';
 
 /** @typedef {import('#page/views/general/boxes').Box} Box */
 
@@ -17,8 +17,8 @@ class Flame {
     constructor(measure) {
         this.measure = measure;
         this.boxes = new Boxes(measure, state.direction === 'bottom-up');
-        /** @type {import('#page/views/general/renderer').Sight} */
-        this.sight = { zoomed: this.boxes.root, selected: this.boxes.root };
+        /** @type {import('#page/views/general/renderer').Highlights} */
+        this.highlights = { zoomed: this.boxes.root, selected: this.boxes.root };
         /** @type {string | undefined} */
         this.query = undefined;
         /** The outermost nodes that the search matches. @type {number[]} */
@@ -27,12 +27,12 @@ class Flame {
         this.timer = 0;
 
         const canvas = h('canvas', {
-            click: (event) => this.zoom(this.pointedAt(event)),
+            click: (event) => this.zoom(this.boxUnder(event)),
             mousemove: (event) => this.hover(event),
             mouseleave: hideTip,
         });
-        this.painter = new Painter(canvas, this.boxes);
-        this.sheet = div('sheet', canvas);
+        this.renderer = new Renderer(canvas, this.boxes);
+        this.content = div('', canvas);
         this.scroller = h(
             'div',
             {
@@ -44,8 +44,9 @@ class Flame {
                 scroll: () => this.draw(),
                 keydown: (event) => this.press(event),
             },
-            this.sheet,
+            this.content,
         );
+        this.focusTarget = this.scroller;
         this.matches = h('span', { id: 'matches', 'aria-live': 'polite' });
         this.reset = h(
             'button',
@@ -72,8 +73,7 @@ class Flame {
                   swatch('var(--shrank)'),
                   'shrank · width: the larger of old and new',
               ]
-            : !metric.additive &&
-              `Width: ${widthMetric ? metricTitle(widthMetric) : 'number of paths'}`;
+            : !metric.additive && `Width: ${widthMetric ? widthMetric.title : 'number of paths'}`;
         return div(
             'controls',
             switcher(
@@ -93,7 +93,7 @@ class Flame {
     update() {
         if (state.q !== this.query) this.search();
         const zoomed = this.boxes.find(state.zoom ?? '');
-        this.sight.zoomed = zoomed;
+        this.highlights.zoomed = zoomed;
         this.reset.disabled = !zoomed.parent;
         this.select(zoomed, zoomed.depth + 4);
     }
@@ -102,10 +102,12 @@ class Flame {
         const { profile, inclusive, metric, marks, total } = this.measure;
         this.query = state.q;
         this.visits = 0;
-        this.sight.matches = state.q?.trim() ? matchingFunctions(profile.functions) : undefined;
-        this.found = this.sight.matches ? this.measure.outermost(this.sight.matches) : [];
+        this.highlights.matches = state.q?.trim()
+            ? matchingFunctions(profile.functions)
+            : undefined;
+        this.found = this.highlights.matches ? this.measure.outermost(this.highlights.matches) : [];
         if (!this.found.length) {
-            fill(this.matches, this.sight.matches && 'No function matches');
+            fill(this.matches, this.highlights.matches && 'No function matches');
             return;
         }
         const sums = inclusive.over(this.found);
@@ -129,12 +131,12 @@ class Flame {
 
     /** @param {Box} box @param {number} [lowest] the depth that should be in view too */
     select(box, lowest = box.depth) {
-        const { scroller, sheet } = this;
-        this.sight.selected = box;
+        const { scroller, content } = this;
+        this.highlights.selected = box;
         const least = (lowest + 1) * ROW - scroller.clientHeight;
         const top = Math.min(Math.max(scroller.scrollTop, least), box.depth * ROW);
         if (top !== scroller.scrollTop) {
-            sheet.style.height = `${top + scroller.clientHeight}px`;
+            content.style.height = `${top + scroller.clientHeight}px`;
             scroller.scrollTop = top;
         }
         this.draw();
@@ -146,35 +148,35 @@ class Flame {
     }
 
     resize() {
-        if (this.size !== `${this.sheet.clientWidth} ${this.scroller.clientHeight}`) this.draw();
+        if (this.size !== `${this.content.clientWidth} ${this.scroller.clientHeight}`) this.draw();
     }
 
     draw() {
-        const { scroller, sheet, painter } = this;
+        const { scroller, content, renderer } = this;
         const { scrollTop, clientHeight } = scroller;
-        this.size = `${sheet.clientWidth} ${clientHeight}`;
-        painter.draw(this.sight, sheet.clientWidth, clientHeight, scrollTop);
-        // The depth below the window is not known yet, so the sheet grows as it is scrolled.
+        this.size = `${content.clientWidth} ${clientHeight}`;
+        renderer.draw(this.highlights, content.clientWidth, clientHeight, scrollTop);
+        // The depth below the window is not known yet, so the content grows as it is scrolled.
         const bottom = scrollTop + clientHeight;
-        sheet.style.height = `${painter.rows.length * ROW > bottom ? bottom + clientHeight : bottom}px`;
+        content.style.height = `${renderer.rows.length * ROW > bottom ? bottom + clientHeight : bottom}px`;
     }
 
     /** @param {Box | undefined} box */
     zoom(box) {
         hideTip();
-        if (box === this.sight.zoomed) this.update();
+        if (box === this.highlights.zoomed) this.update();
         else if (box) go({ zoom: box.address() });
     }
 
     /** @param {MouseEvent} event @returns {Box | undefined} */
-    pointedAt(event) {
-        return this.painter.boxAt(event.offsetX, event.offsetY + this.scroller.scrollTop);
+    boxUnder(event) {
+        return this.renderer.boxAt(event.offsetX, event.offsetY + this.scroller.scrollTop);
     }
 
     /** @param {MouseEvent} event */
     hover(event) {
-        const box = this.pointedAt(event);
-        this.sheet.style.cursor = box ? 'pointer' : '';
+        const box = this.boxUnder(event);
+        this.content.style.cursor = box ? 'pointer' : '';
         if (!box) return hideTip();
         const { name, module } = this.measure.profile.functions[box.function];
         return showTip(event, div('name', name), headline(this.boxes, box), div('dim', module));
@@ -182,9 +184,9 @@ class Flame {
 
     /** @param {KeyboardEvent} event */
     press(event) {
-        const { selected, zoomed } = this.sight;
-        const row = this.painter.rows[selected.depth]?.map(({ box }) => box) ?? [];
-        const onward = zoomed.lineage()[selected.depth] ?? this.boxes.children(selected)[0];
+        const { selected, zoomed } = this.highlights;
+        const row = this.renderer.rows[selected.depth]?.map(({ box }) => box) ?? [];
+        const onward = zoomed.path()[selected.depth] ?? this.boxes.children(selected)[0];
         const move = (/** @type {Box | undefined} */ box) => box && this.select(box);
         /** @type {Record<string, () => void>} */
         const actions = {
@@ -210,6 +212,8 @@ export const flameView = {
     accepts: () => true,
     searches: true,
     updates: ['zoom', 'q'],
+    aliases: { 'top-down': {}, 'bottom-up': { direction: 'bottom-up' } },
+    shortcuts: { b: () => go({ direction: state.direction ? '' : 'bottom-up', zoom: '' }) },
     render(scope) {
         const measure = scope.measure(chosenMetric(scope, this));
         if (measure.leaves.length) return new Flame(measure);

@@ -1,7 +1,7 @@
 // Every function's figures, and the callers and callees of one.
+import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
 import { div, empty, fill, h, note, span } from '#page/widgets/dom';
 import { functionName, moduleName } from '#page/widgets/labels';
-import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Measure} Measure */
@@ -70,6 +70,7 @@ function panel(measure, id, whole) {
 export const functionsView = {
     id: 'functions',
     title: 'Functions',
+    aliases: { modules: {} },
     available: (profile) => profile.size > 1,
     accepts: () => true,
     searches: true,

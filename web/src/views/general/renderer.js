@@ -1,13 +1,13 @@
 // Draws the rows of a flame graph that are in view, and knows which box is where.
-import { SERIES_COLOURS } from '#page/widgets/dom';
 import { format, formatChange } from '#page/model/units';
+import { SERIES_COLOURS } from '#page/widgets/dom';
 
 /** @typedef {import('#page/views/general/boxes').Box} Box */
-/** @typedef {{box: Box, x: number, width: number}} Placed */
-/** @typedef {{zoomed: Box, selected: Box, matches?: Uint8Array}} Sight */
+/** @typedef {{box: Box, x: number, width: number}} PlacedBox */
+/** @typedef {{zoomed: Box, selected: Box, matches?: Uint8Array}} Highlights */
 
 export const ROW = 21;
-const NARROWEST = 1.5;
+const MIN_WIDTH = 1.5;
 const PADDING = 5;
 
 /** @param {string} text */
@@ -17,13 +17,13 @@ function hash(text) {
     return (value ^ (value >>> 15)) >>> 0;
 }
 
-export class Painter {
+export class Renderer {
     /** @param {HTMLCanvasElement} canvas @param {import('#page/views/general/boxes').Boxes} boxes */
     constructor(canvas, boxes) {
         this.canvas = canvas;
         this.boxes = boxes;
         this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-        /** By depth. @type {Placed[][]} */
+        /** By depth. @type {PlacedBox[][]} */
         this.rows = [];
         /** What is too narrow to draw box by box. @type {{depth: number, x: number, width: number}[]} */
         this.slivers = [];
@@ -36,17 +36,17 @@ export class Painter {
 
     /** Places the boxes down to a depth. @param {Box} zoomed @param {number} width @param {number} deepest */
     layOut(zoomed, width, deepest) {
-        this.rows = [this.boxes.root, ...zoomed.lineage()].map((box) => [{ box, x: 0, width }]);
+        this.rows = [this.boxes.root, ...zoomed.path()].map((box) => [{ box, x: 0, width }]);
         this.slivers = [];
         const scale = width / zoomed.weight;
         for (let depth = zoomed.depth; depth < deepest; depth++) {
-            /** @type {Placed[]} */
+            /** @type {PlacedBox[]} */
             const row = [];
             for (let { box, x } of this.rows[depth]) {
                 let rest = 0;
                 for (const child of this.boxes.children(box)) {
                     const childWidth = child.weight * scale;
-                    if (childWidth < NARROWEST) {
+                    if (childWidth < MIN_WIDTH) {
                         rest += childWidth;
                         continue;
                     }
@@ -93,8 +93,8 @@ export class Painter {
         return colour;
     }
 
-    /** @param {Sight} sight @param {number} width @param {number} height @param {number} top */
-    draw(sight, width, height, top) {
+    /** @param {Highlights} highlights @param {number} width @param {number} height @param {number} top */
+    draw(highlights, width, height, top) {
         const { canvas, context } = this;
         const style = getComputedStyle(canvas);
         const palette = new Map();
@@ -113,15 +113,15 @@ export class Painter {
         this.letterWidth = context.measureText('m').width;
 
         const last = Math.ceil((top + height) / ROW);
-        this.layOut(sight.zoomed, width, last);
+        this.layOut(highlights.zoomed, width, last);
         paint('--neutral', strength * 0.4);
         for (const sliver of this.slivers)
             context.fillRect(sliver.x, sliver.depth * ROW, sliver.width, ROW - 1);
         for (const placed of this.rows.slice(Math.floor(top / ROW), last).flat()) {
             const { box } = placed;
-            const matched = sight.matches?.[box.function];
-            const faded = !matched && (sight.matches || box.depth < sight.zoomed.depth);
-            const plain = sight.matches && !this.boxes.measure.metric.before;
+            const matched = highlights.matches?.[box.function];
+            const faded = !matched && (highlights.matches || box.depth < highlights.zoomed.depth);
+            const plain = highlights.matches && !this.boxes.measure.metric.before;
             const [name, shade] = matched
                 ? ['--match', 2]
                 : plain
@@ -135,12 +135,12 @@ export class Painter {
                 ROW - 1,
             );
             paint(matched ? '--on-match' : '--text', faded ? 0.7 : 1);
-            if (box === sight.selected && box.parent) this.outline(placed);
+            if (box === highlights.selected && box.parent) this.outline(placed);
             this.label(placed);
         }
     }
 
-    /** @param {Placed} placed */
+    /** @param {PlacedBox} placed */
     outline({ box, x, width }) {
         const { context } = this;
         context.strokeStyle = context.fillStyle;
@@ -148,7 +148,7 @@ export class Painter {
         context.strokeRect(x + 0.75, box.depth * ROW + 0.75, Math.max(width - 2.5, 0.5), ROW - 2.5);
     }
 
-    /** The name, and the figure too where there is room. @param {Placed} placed */
+    /** The name, and the figure too where there is room. @param {PlacedBox} placed */
     label({ box, x, width }) {
         const { context, boxes } = this;
         const room = Math.floor((width - 2 * PADDING) / this.letterWidth);

@@ -1,15 +1,15 @@
 // Figures by file and line, beside the source where that was embedded.
+import { chosenMetric, go, searchTest, state } from '#page/model/state';
+import { counted } from '#page/model/units';
 import { div, empty, fill, h, note } from '#page/widgets/dom';
 import { baseName, figure, functionName } from '#page/widgets/labels';
-import { chosenMetric, go, searchTest, state } from '#page/model/state';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
-import { counted } from '#page/model/units';
 
 /** @typedef {import('#page/model/scope').Measure} Measure */
 
 /** Lines shown around each one that has a figure, in a file too long to show whole. */
 const CONTEXT = 6;
-const LONGEST_WHOLE = 400;
+const MAX_WHOLE_FILE_LINES = 400;
 
 /** One file's figures by line. @param {Measure} measure @param {number} file */
 function byLine(measure, file) {
@@ -34,7 +34,7 @@ function byLine(measure, file) {
 /** The numbers of the lines to show. @param {number[]} marked @param {string[]} text */
 function linesToShow(marked, text) {
     const shown = new Set(marked);
-    if (text.length <= LONGEST_WHOLE) text.forEach((_, index) => shown.add(index + 1));
+    if (text.length <= MAX_WHOLE_FILE_LINES) text.forEach((_, index) => shown.add(index + 1));
     for (const line of marked) {
         const last = Math.min(line + CONTEXT, text.length);
         for (let near = Math.max(1, line - CONTEXT); near <= last; near++) shown.add(near);
@@ -115,6 +115,7 @@ function listing(measure, file) {
 export const sourceView = {
     id: 'source',
     title: 'Source',
+    aliases: { lines: {} },
     available: (profile) => profile.data.files.length > 1,
     accepts: () => true,
     searches: true,

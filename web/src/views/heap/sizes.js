@@ -1,9 +1,9 @@
 // A histogram of block sizes, and the places behind one of its bars.
-import { card, div, empty, h, span } from '#page/widgets/dom';
-import { figure, metricTitle } from '#page/widgets/labels';
-import { placesTable } from '#page/widgets/places';
 import { chosenMetric, go, state } from '#page/model/state';
 import { format, share } from '#page/model/units';
+import { card, div, empty, h, span } from '#page/widgets/dom';
+import { figure } from '#page/widgets/labels';
+import { placesTable } from '#page/widgets/places';
 
 /** Tag 0 is no size, and the last has no limit. */
 const TAGS = 33;
@@ -23,7 +23,7 @@ export const sizesView = {
     render(scope) {
         const { rowTag } = scope.profile;
         const metric = chosenMetric(scope, this);
-        const sums = scope.gather(metric, TAGS, (row) => rowTag[row] || -1);
+        const sums = scope.aggregate(metric, TAGS, (row) => rowTag[row] || -1);
         const ranked = sums.ranked();
         if (!ranked.length) return { element: empty(`No block has any ${metric.name} here.`) };
         const selected = ranked.includes(Number(state.size)) ? Number(state.size) : ranked[0];
@@ -50,7 +50,7 @@ export const sizesView = {
             element: div(
                 'document',
                 card(
-                    `${metricTitle(metric)} by block size`,
+                    `${metric.title} by block size`,
                     'Choose a size to see who asks for it',
                     div('histogram', bars),
                 ),

@@ -1,16 +1,16 @@
 // How a metric differs between the ranks of a job, the runs of a program, or a process's threads.
-import { Chart, Clock, LEFT } from '#page/widgets/chart';
-import { card, div, fill, h, hideTip, note, showTip, svg, whenSized } from '#page/widgets/dom';
-import { chain, figure, metricTitle, threadName } from '#page/widgets/labels';
 import { chosenMetric, go, href, state } from '#page/model/state';
-import { labelColumn, table } from '#page/widgets/table';
 import { counted, exact } from '#page/model/units';
+import { Chart, TimeAxis, LEFT } from '#page/widgets/chart';
+import { card, div, fill, h, hideTip, note, showTip, svg, whenSized } from '#page/widgets/dom';
+import { chain, figure, threadName } from '#page/widgets/labels';
+import { labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 
 const HEIGHT = 170;
-const NARROWEST_BAR = 3;
-const WIDEST_BAR = 56;
+const MIN_BAR_WIDTH = 3;
+const MAX_BAR_WIDTH = 56;
 const LABEL_WIDTH = 64;
 const OUTLIERS_NAMED = 6;
 
@@ -71,7 +71,8 @@ class Peers {
         return h('button', { class: 'link', click: () => this.open(peer) }, this.name(peer));
     }
 
-    /** Where there are more peers than room for bars, each bar is the oddest of its neighbours.
+    /** Where there are more peers than room for bars, each bar shows the one among its neighbours
+     * that is furthest from the median.
      * @param {number} count */
     representatives(count) {
         const {
@@ -94,13 +95,13 @@ class Peers {
             totals,
             cohort: { total, median },
         } = this;
-        const clock = new Clock(0, 1, width);
-        const chart = new Chart(clock, HEIGHT, total.max, this.metric.unit, Math.min(0, total.min));
+        const axis = new TimeAxis(0, 1, width);
+        const chart = new Chart(axis, HEIGHT, total.max, this.metric.unit, Math.min(0, total.min));
         const peers = this.representatives(
-            Math.min(totals.length, Math.ceil(clock.scale / NARROWEST_BAR)),
+            Math.min(totals.length, Math.ceil(axis.scale / MIN_BAR_WIDTH)),
         );
-        const step = clock.scale / peers.length;
-        const thickness = Math.min(WIDEST_BAR, step * 0.8);
+        const step = axis.scale / peers.length;
+        const thickness = Math.min(MAX_BAR_WIDTH, step * 0.8);
         const kept = this.areThreads ? this.scope.threads : this.scope.processes;
         const bars = peers.map((peer, index) => {
             const [top, bottom] = [chart.y(totals[peer]), chart.y(0)].sort((a, b) => a - b);
@@ -141,21 +142,21 @@ class Peers {
             `${this.metric.name} of each of the ${this.cohort.kind}`,
             bars,
             svg('line', {
-                class: 'resident',
+                class: 'dotted',
                 x1: LEFT,
-                x2: clock.right,
+                x2: axis.right,
                 y1: chart.y(median),
                 y2: chart.y(median),
             }),
         );
     }
 
-    verdict() {
+    summary() {
         const {
             totals,
             cohort: { median, total },
         } = this;
-        const odd = [...totals.keys()]
+        const outliers = [...totals.keys()]
             .filter((peer) => this.outliers[peer])
             .sort((a, b) => Math.abs(totals[b] - median) - Math.abs(totals[a] - median));
         return h(
@@ -168,8 +169,12 @@ class Peers {
             ' to ',
             this.figure(total.max),
             '. ',
-            h('b', {}, odd.length ? `${counted(odd.length, 'outlier')}: ` : 'No outliers.'),
-            odd
+            h(
+                'b',
+                {},
+                outliers.length ? `${counted(outliers.length, 'outlier')}: ` : 'No outliers.',
+            ),
+            outliers
                 .slice(0, OUTLIERS_NAMED)
                 .map((peer, index) => [
                     index > 0 && ', ',
@@ -177,7 +182,8 @@ class Peers {
                     ' with ',
                     this.figure(totals[peer]),
                 ]),
-            odd.length > OUTLIERS_NAMED && `, and ${exact(odd.length - OUTLIERS_NAMED)} more`,
+            outliers.length > OUTLIERS_NAMED &&
+                `, and ${exact(outliers.length - OUTLIERS_NAMED)} more`,
         );
     }
 
@@ -226,9 +232,9 @@ function cohortCards(scope, metric) {
             const holder = div('peers');
             const uneven = cohort.total.min !== cohort.total.max;
             return card(
-                `${metricTitle(metric)} over ${exact(peers.ids.length)} ${cohort.forked ? 'forked copies' : cohort.kind} of ${cohort.program}`,
+                `${metric.title} over ${exact(peers.ids.length)} ${cohort.forked ? 'forked copies' : cohort.kind} of ${cohort.program}`,
                 uneven && 'The dotted line is the median',
-                peers.verdict(),
+                peers.summary(),
                 uneven && whenSized(holder, (width) => fill(holder, peers.chart(width))),
                 peers.paths(`uneven-${metric.name}-${index}`),
             );
@@ -238,8 +244,11 @@ function cohortCards(scope, metric) {
     ];
 }
 
-/** For the first view: the ranks that stand out. @param {Scope} scope @param {Metric[]} metrics */
-export function oddRanks(scope, metrics) {
+/** For the first view: the ranks that stand out. @param {Scope} scope */
+export function outlierRanks(scope) {
+    const metrics = scope.metrics.filter(({ name }) =>
+        [scope.heap.lead, 'leaked_bytes'].includes(name),
+    );
     return metrics.map((metric) => {
         const imbalance = imbalanceOf(scope.heap, metric);
         const cohort = imbalance?.cohorts.find(({ kind, forked }) => kind === 'ranks' && !forked);
@@ -251,7 +260,7 @@ export function oddRanks(scope, metrics) {
         );
         return (
             peers?.outliers.includes(1) &&
-            card(`${metricTitle(metric)} differs between ranks`, link, peers.verdict())
+            card(`${metric.title} differs between ranks`, link, peers.summary())
         );
     });
 }

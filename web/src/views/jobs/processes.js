@@ -1,9 +1,9 @@
 // Each process's and thread's part of a metric. Choosing one filters the page.
-import { card, div, h } from '#page/widgets/dom';
-import { figure, metricTitle, processName, threadName } from '#page/widgets/labels';
 import { chosenMetric, go } from '#page/model/state';
-import { figureColumns, labelColumn, table } from '#page/widgets/table';
 import { UNKNOWN } from '#page/model/units';
+import { card, div, h } from '#page/widgets/dom';
+import { figure, processName, threadName } from '#page/widgets/labels';
+import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 /** @typedef {import('#page/widgets/table').Column} Column */
@@ -11,7 +11,7 @@ import { UNKNOWN } from '#page/model/units';
 /** @param {Scope} scope @param {Metric} metric @param {number} whole */
 function processTable(scope, metric, whole) {
     const { processes, threads, rowThread } = scope.profile;
-    const sums = scope.gather(
+    const sums = scope.aggregate(
         metric,
         processes.length,
         (row) => threads[rowThread[row]]?.process ?? -1,
@@ -39,7 +39,7 @@ function processTable(scope, metric, whole) {
         cell: (id) => of(id)[key] > 0 && figure(of(id)[key], unit),
         order: (id) => of(id)[key],
     });
-    const [figures, ...shares] = figureColumns(metricTitle(metric), sums, {
+    const [figures, ...shares] = figureColumns(metric.title, sums, {
         marks: scope.marks(metric),
         whole,
     });
@@ -84,7 +84,7 @@ function processTable(scope, metric, whole) {
 function threadTable(scope, metric, whole) {
     const { profile } = scope;
     const { threads, processes, rowThread } = profile;
-    const sums = scope.gather(metric, threads.length, (row) => rowThread[row], true);
+    const sums = scope.aggregate(metric, threads.length, (row) => rowThread[row], true);
     const owner = (/** @type {number} */ id) =>
         processName(/** @type {Process} */ (processes[threads[id]?.process ?? 0]));
     return table({
@@ -95,7 +95,7 @@ function threadTable(scope, metric, whole) {
         sort: 0,
         limit: 25,
         columns: [
-            ...figureColumns(metricTitle(metric), sums, { marks: scope.marks(metric), whole }),
+            ...figureColumns(metric.title, sums, { marks: scope.marks(metric), whole }),
             { title: 'Process', text: true, minor: true, cell: owner, order: owner },
             labelColumn(
                 'Thread',
@@ -111,6 +111,7 @@ function threadTable(scope, metric, whole) {
 export const processesView = {
     id: 'processes',
     title: 'Processes',
+    aliases: { threads: {} },
     available: (profile) =>
         profile.size > 1 && profile.threads.filter((thread) => thread?.members).length > 1,
     accepts: () => true,

@@ -1,9 +1,9 @@
 // What the resident size consists of, at its peak and at the end.
+import { href } from '#page/model/state';
+import { ESTIMATED, share } from '#page/model/units';
 import { card, div, empty, h, note, seriesColour, span, swatch } from '#page/widgets/dom';
 import { figure } from '#page/widgets/labels';
-import { href } from '#page/model/state';
 import { labelColumn, table } from '#page/widgets/table';
-import { ESTIMATED, share } from '#page/model/units';
 
 /** @param {ResidentSplit[]} splits @returns {ResidentSplit} */
 function added(splits) {
@@ -16,7 +16,7 @@ function added(splits) {
 }
 
 /** A process counts once, whatever it execs: with its largest image's peak and its last one's end.
- * A copy of its parent that only went on to exec is no image of its own. As src/model/resident.c.
+ * A copy of its parent that only went on to exec is no image of its own. As in the terminal.
  * @param {import('#page/model/scope').Scope} scope @param {ResidentProcess[]} images */
 function throughExecs(scope, images) {
     const { processes } = scope.profile;
@@ -59,7 +59,7 @@ function splitCard(id, title, { total, estimated, parts, pinned }, labels, wides
         estimated && '~ estimated from other moments',
         h(
             'div',
-            { class: 'ledger', style: `--part: ${total / widest}` },
+            { class: 'breakdown', style: `--part: ${total / widest}` },
             rows
                 .filter((part) => parts[part] > 0)
                 .map((part) =>

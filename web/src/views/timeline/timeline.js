@@ -1,5 +1,8 @@
 // The heap over time, stacked by its largest call paths, with the resident size.
-import { Chart, Clock } from '#page/widgets/chart';
+import { go, href, state } from '#page/model/state';
+import { ESTIMATED, INCOMPLETE, counted, format } from '#page/model/units';
+import { tracks } from '#page/views/timeline/tracks';
+import { Chart, TimeAxis } from '#page/widgets/chart';
 import {
     card,
     div,
@@ -14,14 +17,11 @@ import {
     whenSized,
 } from '#page/widgets/dom';
 import { chain, figure } from '#page/widgets/labels';
-import { lanes } from '#page/views/timeline/tracks';
-import { go, href, state } from '#page/model/state';
 import { labelColumn, table } from '#page/widgets/table';
-import { ESTIMATED, INCOMPLETE, counted, format } from '#page/model/units';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 
-const SHORTEST_DRAG = 6;
+const MIN_DRAG = 6;
 
 /** Fine enough to tell neighbouring points apart. @param {number} time */
 const moment = (time) =>
@@ -73,33 +73,33 @@ class Series {
         );
     }
 
-    /** @param {Clock} clock @param {number} height @param {Child} [overlay] */
-    chart(clock, height, overlay) {
+    /** @param {TimeAxis} axis @param {number} height @param {Child} [overlay] */
+    chart(axis, height, overlay) {
         const {
             times,
             heap,
             resident,
             timeline: { peak, hasHeap, hasResident },
         } = this;
-        const chart = new Chart(clock, height, Math.max(...heap, ...resident), 'bytes');
-        const [x, y] = [clock.x(times[peak]), chart.y(heap[peak])];
+        const chart = new Chart(axis, height, Math.max(...heap, ...resident), 'bytes');
+        const [x, y] = [axis.x(times[peak]), chart.y(heap[peak])];
         const read = Math.max(0, resident.findIndex(Boolean));
-        const side = x > clock.width / 2 ? -1 : 1;
+        const side = x > axis.width / 2 ? -1 : 1;
         const rules = this.events
             .filter(({ kind }) => kind === 'phase' || kind === 'marker')
             .slice(0, 100)
             .map(({ start }) =>
                 svg('line', {
                     class: 'rule',
-                    x1: clock.x(start),
-                    x2: clock.x(start),
+                    x1: axis.x(start),
+                    x2: axis.x(start),
                     y1: 0,
                     y2: chart.bottom,
                 }),
             );
         const peakMark = hasHeap &&
-            times[peak] >= clock.from &&
-            times[peak] <= clock.to && [
+            times[peak] >= axis.from &&
+            times[peak] <= axis.to && [
                 svg('circle', { class: 'peak', cx: x, cy: y, r: 3.5 }),
                 svg(
                     'text',
@@ -118,7 +118,7 @@ class Series {
                 chart.stack(times, this.layers, heap),
                 // A spike has no area, so only this line shows it.
                 hasHeap && chart.line(times, heap, 'outline'),
-                hasResident && chart.line(times.slice(read), resident.slice(read), 'resident'),
+                hasResident && chart.line(times.slice(read), resident.slice(read), 'dotted'),
                 rules,
             ],
             [peakMark, overlay],
@@ -160,8 +160,8 @@ const hasTimeline = ({ timelines }) =>
     Boolean(timelines?.[0].hasHeap || timelines?.[0].hasResident);
 
 /** The main chart: pointing or the arrow keys move a cursor, and dragging zooms.
- * @param {Series} series @param {Clock} clock @param {HTMLElement} legend */
-function explorer(series, clock, legend) {
+ * @param {Series} series @param {TimeAxis} axis @param {HTMLElement} legend */
+function interactiveChart(series, axis, legend) {
     const height = Math.max(220, Math.min(380, innerHeight * 0.4));
     const cursor = svg('rect', { class: 'cursor', height: height - 24, width: 1 });
     let point = 0;
@@ -169,7 +169,7 @@ function explorer(series, clock, legend) {
     let anchor;
     const show = (/** @type {number} */ next) => {
         point = Math.max(0, Math.min(next, series.times.length - 1));
-        cursor.setAttribute('x', String(clock.x(series.times[point])));
+        cursor.setAttribute('x', String(axis.x(series.times[point])));
         cursor.setAttribute('width', '1');
         fill(legend, series.legend(point));
     };
@@ -178,14 +178,14 @@ function explorer(series, clock, legend) {
     const element = h(
         'div',
         {
-            id: 'explorer',
+            id: 'timeline-chart',
             tabindex: 0,
             pointerdown: (event) => {
                 anchor = xOf(event);
                 element.setPointerCapture(event.pointerId);
             },
             pointermove: (event) => {
-                if (anchor === undefined) return show(series.nearest(clock.time(xOf(event))));
+                if (anchor === undefined) return show(series.nearest(axis.time(xOf(event))));
                 cursor.setAttribute('x', String(Math.min(anchor, xOf(event))));
                 return cursor.setAttribute('width', String(Math.abs(anchor - xOf(event))));
             },
@@ -195,8 +195,8 @@ function explorer(series, clock, legend) {
             pointerup: (event) => {
                 const ends = [anchor ?? xOf(event), xOf(event)].sort((a, b) => a - b);
                 anchor = undefined;
-                if (ends[1] - ends[0] >= SHORTEST_DRAG)
-                    go({ during: ends.map((x) => Math.round(clock.time(x))).join('-') });
+                if (ends[1] - ends[0] >= MIN_DRAG)
+                    go({ during: ends.map((x) => Math.round(axis.time(x))).join('-') });
             },
             keydown: (event) => {
                 if (event.key === 'ArrowLeft') show(point - 1);
@@ -204,20 +204,20 @@ function explorer(series, clock, legend) {
                 if (event.key === 'Escape') go({ during: '' });
             },
         },
-        series.chart(clock, height, cursor),
+        series.chart(axis, height, cursor),
     );
-    show(series.nearest(clock.time(clock.x(series.times[series.timeline.peak]))));
+    show(series.nearest(axis.time(axis.x(series.times[series.timeline.peak]))));
     return element;
 }
 
-/** @param {Clock} clock @param {string} title @param {Unit} unit @param {number[]} times @param {number[]} values */
-function smallChart(clock, title, unit, times, values) {
-    const chart = new Chart(clock, 100, Math.max(...values), unit, Math.min(0, ...values));
+/** @param {TimeAxis} axis @param {string} title @param {Unit} unit @param {number[]} times @param {number[]} values */
+function smallChart(axis, title, unit, times, values) {
+    const chart = new Chart(axis, 100, Math.max(...values), unit, Math.min(0, ...values));
     return [h('h3', {}, title), chart.render(title, chart.line(times, values, 'trace'))];
 }
 
 /** @param {Scope} scope @param {Series} series */
-function cautions(scope, series) {
+function notes(scope, series) {
     const omitted = scope.heap.timelines?.[0].eventsOmitted;
     const { shares, hasReadings } = series.timeline;
     return [
@@ -250,7 +250,7 @@ export function timelinePreview(scope) {
     const { times } = series;
     const holder = div('preview');
     whenSized(holder, (width) =>
-        fill(holder, series.chart(new Clock(times[0], times[times.length - 1], width), 150)),
+        fill(holder, series.chart(new TimeAxis(times[0], times[times.length - 1], width), 150)),
     );
     const key = [
         series.timeline.hasResident && [span('swatch dashes'), 'resident size · '],
@@ -263,6 +263,7 @@ export function timelinePreview(scope) {
 export const timelineView = {
     id: 'timeline',
     title: 'Timeline',
+    aliases: { growth: {} },
     available: (profile) => profile.size > 1 && profile.data.heaps.some(hasTimeline),
     render(scope) {
         if (!scope.heap.timelines || !hasTimeline(scope.heap))
@@ -277,15 +278,15 @@ export const timelineView = {
         const holder = div('');
         const legend = div('');
         whenSized(holder, (width) => {
-            const clock = new Clock(range[0], range[1], width);
+            const axis = new TimeAxis(range[0], range[1], width);
             fill(
                 holder,
-                explorer(series, clock, legend),
-                lanes(scope.profile, clock, series.events),
+                interactiveChart(series, axis, legend),
+                tracks(scope.profile, axis, series.events),
                 legend,
                 timeline.hasReadings &&
                     smallChart(
-                        clock,
+                        axis,
                         'Allocated per second',
                         'bytes',
                         [...times],
@@ -296,7 +297,7 @@ export const timelineView = {
                     .filter(({ values }) => values.length)
                     .map(({ name, values }) =>
                         smallChart(
-                            clock,
+                            axis,
                             name,
                             'count',
                             values.map(([time]) => time),
@@ -309,10 +310,7 @@ export const timelineView = {
             ? h('button', { click: () => go({ during: '' }) }, 'Reset zoom')
             : 'Drag to zoom';
         return {
-            element: div(
-                'document',
-                card('Memory over time', hint, holder, cautions(scope, series)),
-            ),
+            element: div('document', card('Memory over time', hint, holder, notes(scope, series))),
         };
     },
 };

@@ -1,14 +1,14 @@
 // What the program said it was doing: phases, markers, frames and tasks, under the timeline.
+import { format } from '#page/model/units';
 import { LEFT } from '#page/widgets/chart';
 import { div, hideTip, seriesColour, showTip, svg } from '#page/widgets/dom';
 import { threadName } from '#page/widgets/labels';
-import { format } from '#page/model/units';
 
-/** @typedef {import('#page/widgets/chart').Clock} Clock */
+/** @typedef {import('#page/widgets/chart').TimeAxis} TimeAxis */
 
 const ROW = 21;
 const LETTER = 6.6;
-const MOST_ROWS = 40;
+const MAX_ROWS = 40;
 
 /** Puts each event in the first row that is free, so nested ones go below.
  * @param {TimedEvent[]} events in order of their start */
@@ -29,13 +29,12 @@ function fitted(text, width) {
     return text.length <= room ? text : room < 3 ? '' : `${text.slice(0, room - 1)}…`;
 }
 
-/** @param {Clock} clock @param {TimedEvent} event @param {TimedEvent | undefined} next
+/** @param {TimeAxis} axis @param {TimedEvent} event @param {TimedEvent | undefined} next
  * @param {number} y @param {string} colour */
-function mark(clock, event, next, y, colour) {
-    const x = Math.max(LEFT, clock.x(event.start));
+function mark(axis, event, next, y, colour) {
+    const x = Math.max(LEFT, axis.x(event.start));
     const instant = event.kind === 'marker';
-    const width =
-        Math.min(clock.right, clock.x(instant ? (next?.start ?? clock.to) : event.end)) - x;
+    const width = Math.min(axis.right, axis.x(instant ? (next?.start ?? axis.to) : event.end)) - x;
     const when = `at ${format(event.start, 'nanoseconds')}${instant ? '' : `, for ${format(event.end - event.start, 'nanoseconds')}`}`;
     return svg(
         'g',
@@ -60,14 +59,14 @@ function mark(clock, event, next, y, colour) {
     );
 }
 
-/** @param {import('#page/model/profile').Profile} profile @param {Clock} clock @param {TimedEvent[]} events */
-export function lanes(profile, clock, events) {
+/** @param {import('#page/model/profile').Profile} profile @param {TimeAxis} axis @param {TimedEvent[]} events */
+export function tracks(profile, axis, events) {
     /** @type {Map<string, TimedEvent[]>} */
     const groups = new Map();
     const colours = new Map();
     for (const event of events) {
         if (!colours.has(event.name)) colours.set(event.name, seriesColour(colours.size));
-        if (event.end < clock.from || event.start > clock.to) continue;
+        if (event.end < axis.from || event.start > axis.to) continue;
         const title = ['task', 'overlapped'].includes(event.kind)
             ? threadName(profile, event.thread)
             : `${event.kind}s`;
@@ -81,14 +80,14 @@ export function lanes(profile, clock, events) {
         })),
     );
     if (!rows.length) return null;
-    const shown = rows.slice(0, MOST_ROWS);
+    const shown = rows.slice(0, MAX_ROWS);
     const hidden = rows.length - shown.length;
     return svg(
         'svg',
         {
-            id: 'lanes',
+            id: 'tracks',
             class: 'chart',
-            width: clock.width,
+            width: axis.width,
             height: (shown.length + Math.sign(hidden)) * ROW + 4,
         },
         shown.map(({ title, row }, index) => [
@@ -99,7 +98,7 @@ export function lanes(profile, clock, events) {
                 svg('title', {}, title),
             ),
             row.map((event, i) =>
-                mark(clock, event, row[i + 1], index * ROW, colours.get(event.name)),
+                mark(axis, event, row[i + 1], index * ROW, colours.get(event.name)),
             ),
         ]),
         hidden > 0 &&

@@ -1,4 +1,6 @@
 // First touch: each large allocation's pages, coloured by the thread or node that touched them.
+import { state } from '#page/model/state';
+import { counted, exact, format, share } from '#page/model/units';
 import {
     SERIES_COLOURS,
     card,
@@ -15,14 +17,12 @@ import {
     switcher,
 } from '#page/widgets/dom';
 import { chain, figure, processName, threadName } from '#page/widgets/labels';
-import { state } from '#page/model/state';
 import { bar, labelColumn, table } from '#page/widgets/table';
-import { counted, exact, format, share } from '#page/model/units';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 
 const CELL_WORDS = 6;
-const MOST_KEYS = 16;
+const MAX_LEGEND_ENTRIES = 16;
 
 /** @param {Scope} scope @param {Picture} picture */
 function cellsOf({ profile }, picture) {
@@ -36,7 +36,7 @@ function cellsOf({ profile }, picture) {
 }
 
 /** Colours and names for threads, or for NUMA nodes. */
-class Key {
+class Legend {
     /** @param {Scope} scope */
     constructor(scope) {
         this.scope = scope;
@@ -73,8 +73,8 @@ class Key {
 }
 
 /** A cell is filled as high as the share of its pages that were touched.
- * @param {Scope} scope @param {Key} key @param {Picture} picture */
-function strip(scope, key, picture) {
+ * @param {Scope} scope @param {Legend} legend @param {Picture} picture */
+function strip(scope, legend, picture) {
     const cells = cellsOf(scope, picture);
     const shapes = cells.map((cell) => {
         const { start, pages, touched, resident, thread, mixed } = cell;
@@ -87,14 +87,14 @@ function strip(scope, key, picture) {
                 height: count / pages,
                 style: `fill: ${colour}`,
             });
-        const several = mixed & (key.byNode ? 2 : 1) ? ' and others' : '';
+        const several = mixed & (legend.byNode ? 2 : 1) ? ' and others' : '';
         const mousemove = (/** @type {MouseEvent} */ event) =>
             showTip(
                 event,
                 div(
                     '',
                     `${exact(touched)} of ${counted(pages, 'page')} touched`,
-                    touched > 0 && ` by ${key.name(key.owner(cell))}${several}`,
+                    touched > 0 && ` by ${legend.name(legend.owner(cell))}${several}`,
                 ),
                 div(
                     'dim',
@@ -110,7 +110,7 @@ function strip(scope, key, picture) {
             },
             part(pages, 'transparent'),
             part(resident, 'var(--neutral)'),
-            part(touched, key.colour(key.owner(cell))),
+            part(touched, legend.colour(legend.owner(cell))),
         );
     });
     const pages = cells.reduce((sum, cell) => sum + cell.pages, 0);
@@ -172,13 +172,13 @@ function touchers(scope, origin, index, marks) {
     ];
 }
 
-/** @param {Scope} scope @param {Key} key @param {Origin} origin @param {number} index @param {number} marks */
-function originCard(scope, key, origin, index, marks) {
+/** @param {Scope} scope @param {Legend} legend @param {Origin} origin @param {number} index @param {number} marks */
+function originCard(scope, legend, origin, index, marks) {
     const { profile } = scope;
     const process = profile.processes[origin.process];
     const cells = origin.pictures.flatMap((picture) => cellsOf(scope, picture));
     const owners = [
-        ...new Set(cells.filter(({ touched }) => touched).map((cell) => key.owner(cell))),
+        ...new Set(cells.filter(({ touched }) => touched).map((cell) => legend.owner(cell))),
     ].sort((a, b) => a - b);
     return card(
         chain(profile, origin.path, 'alloc_bytes'),
@@ -193,13 +193,14 @@ function originCard(scope, key, origin, index, marks) {
             figure(origin.untouched, 'bytes'),
             ' never touched',
         ),
-        origin.pictures.map((picture) => strip(scope, key, picture)),
+        origin.pictures.map((picture) => strip(scope, legend, picture)),
         div(
-            'keys',
+            'colour-legend',
             owners
-                .slice(0, MOST_KEYS)
-                .map((owner) => span('', swatch(key.colour(owner)), key.name(owner))),
-            owners.length > MOST_KEYS && span('', `and ${owners.length - MOST_KEYS} more`),
+                .slice(0, MAX_LEGEND_ENTRIES)
+                .map((owner) => span('', swatch(legend.colour(owner)), legend.name(owner))),
+            owners.length > MAX_LEGEND_ENTRIES &&
+                span('', `and ${owners.length - MAX_LEGEND_ENTRIES} more`),
             cells.some(({ resident, touched, pages }) => resident - touched > pages / 20) &&
                 span('', swatch('var(--neutral)'), 'resident, with no touch seen'),
             cells.some(({ resident, pages }) => resident < pages) &&
@@ -229,7 +230,7 @@ export const touchView = {
             othersTouched = 0,
         } = scope.profile.data.touches ?? {};
         const kept = origins.filter(({ process }) => scope.processes[process]);
-        const key = new Key(scope);
+        const legend = new Legend(scope);
         const element = div(
             'document',
             div(
@@ -253,7 +254,7 @@ export const touchView = {
         const more = () => {
             const next = kept
                 .slice(shown, shown + 20)
-                .map((origin, i) => originCard(scope, key, origin, shown + i, marks));
+                .map((origin, i) => originCard(scope, legend, origin, shown + i, marks));
             shown += next.length;
             foot.before(...next);
             foot.replaceChildren(

@@ -1,0 +1,4 @@
+interface Heap {
+    /** What suppressions took out of the figures. */
+    suppressed?: string | null;
+}

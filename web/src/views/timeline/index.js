@@ -1,0 +1,5 @@
+// Memory over time, with the phases and tasks that the program declared.
+import { timelinePreview, timelineView } from '#page/views/timeline/timeline';
+
+/** @type {Feature} */
+export default { views: [timelineView], summary: { previews: timelinePreview } };

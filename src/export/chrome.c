@@ -2,12 +2,12 @@
  */
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "features/time/trace.h"
 #include "features/timeline/timeline.h"
 #include "model/attribution/folding.h"
-#include "report/json.h"
 
 enum {
     SHARES = 8,

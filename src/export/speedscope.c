@@ -3,8 +3,8 @@
  */
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "export/figures.h"
-#include "report/json.h"
 
 static void put_string(FILE *out, const char *text) {
     json_t *string = json_text(text);

@@ -9,14 +9,6 @@
 #include "model/margin.h"
 #include "model/notices.h"
 
-json_t *json_text(const char *text) {
-    if (!text) return json_null();
-    char *valid = text_valid(text);
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
-}
-
 static void set_named(json_t *object, const char *name, json_t *value) {
     char *key = text_valid(name);
     json_object_set_new(object, key, value);

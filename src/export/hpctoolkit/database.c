@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "report/json.h"
 
 enum { META, BY_THREAD_FILE, BY_CONTEXT_FILE, PRESENTATION, FILE_COUNT };
 static const char *const file_names[FILE_COUNT] = {"meta.db", "profile.db", "cct.db",

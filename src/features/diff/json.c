@@ -1,6 +1,6 @@
 /* json.c: the comparison for scripts. Paths are written one at a time, as there may be many.
  */
-#include "report/json.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "features/diff/text.h"
 

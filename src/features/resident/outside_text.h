@@ -1,7 +1,6 @@
 /* outside_text.h: memory beyond the heap that cairn sees. */
 #pragma once
-#include <jansson.h>
-
+#include "base/json.h"
 #include "report/summary/summary.h"
 
 /* After heap_totals, whose `all_clear` it withdraws. */

@@ -1,7 +1,6 @@
 /* text.h: what the views of first touches and of resident memory share, and give to others. */
 #pragma once
-#include <jansson.h>
-
+#include "base/json.h"
 #include "features/touch/shares.h"
 #include "report/summary/summary.h"
 

@@ -12,10 +12,10 @@ enum {
     TABLE_MERGED_FRAMES,
     TABLE_MERGED_CALLS,
     TABLE_MERGED_PATHS, /* struct node_record */
-    TABLE_POOLS,
-    TABLE_POOLED_SITES,
-    TABLE_POOLED_SPREADS,
-    TABLE_POOLED_LOSSES,
+    TABLE_PROCESS_GROUPS,
+    TABLE_MERGED_SITES,
+    TABLE_MERGED_SPREADS,
+    TABLE_MERGED_LOSSES,
     TABLE_PROCESS_SUMMARIES, /* bytes: each member's, back to back */
     TABLE_TOTALS,            /* in a process summary: struct figures_record, by thread */
     TABLE_STATISTICS,        /* in a process summary */
@@ -27,7 +27,7 @@ struct member_record {
     uint64_t identity; /* a hash of its host, pid, rank and start */
     uint64_t summary_offset;
     uint32_t summary_size;
-    uint32_t pool;
+    uint32_t process_group;
     uint32_t file;   /* string: the name that it had */
     uint32_t damage; /* string: why only a part could be read */
     uint32_t was_running;
@@ -85,14 +85,14 @@ struct merged_call_record {
 
 /* The members that run one program with the same metrics. Their call paths are added together.
  * Groups, columns and metrics are numbered as in any one of them. */
-struct pool_record {
-    uint32_t key; /* string: the same for pools that may be joined */
+struct process_group_record {
+    uint32_t key; /* string: the same for process groups that may be joined */
     uint32_t metric_count;
 };
 
 /* A group's stored metrics, in the order of their declaration. */
 struct figures_record {
-    uint32_t pool;
+    uint32_t process_group;
     uint32_t group;
     uint32_t place;  /* a path, or in TABLE_TOTALS a thread */
     uint16_t tag;    /* a size class, or 0 */
@@ -103,7 +103,7 @@ struct figures_record {
 /* One metric's own figure on one path, over the members in which it is not 0. Integers, so that
  * the order of additions does not matter. */
 struct spread_record {
-    uint32_t pool;
+    uint32_t process_group;
     uint32_t metric;
     uint32_t path;
     uint32_t count;
@@ -114,9 +114,9 @@ struct spread_record {
     uint32_t reserved;
 };
 
-/* As `loss_record`, for all of a pool's threads. */
-struct pooled_loss_record {
-    uint32_t pool;
+/* As `loss_record`, for all of a process group's threads. */
+struct group_loss_record {
+    uint32_t process_group;
     uint32_t path, owner;
     uint32_t is_indirect;
     uint64_t count, bytes;

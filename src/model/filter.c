@@ -130,7 +130,7 @@ bool selection_filter(struct selection *selection, const struct filter *filters,
     }
     if (ok && !memchr(selection->processes, true, profile->processes.count))
         return error_set(err, "nothing matches %s together; leave one out", selection->description);
-    if (ok && selection->paths && pools_are_split(selection))
+    if (ok && selection->paths && process_groups_are_split(selection))
         return error_set(err,
                          "a merged file has call paths for whole programs only, so it cannot "
                          "show %s; read the run's directory",

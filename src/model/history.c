@@ -16,7 +16,7 @@ static const uint64_t *column_of(const struct selection *selection, const struct
 /* Returns the image's own id for the group, or 0. */
 static uint32_t find_group(struct history *history, const struct selection *selection) {
     for (uint32_t id = 1; id < history->process->group_count; id++) {
-        const struct group *group = process_group(selection->profile, history->process, id);
+        const struct group *group = process_metric_group(selection->profile, history->process, id);
         history->site_peak = column_of(selection, group, "peak_bytes");
         if (!history->site_peak) continue;
         history->site_allocated = column_of(selection, group, "alloc_bytes");

@@ -26,7 +26,7 @@ struct margin margin_for(const struct selection *selection, const struct metric 
     const struct metric *allocated = selection_metric(selection, "alloc_bytes");
     const struct metric *freed = selection_metric(selection, "freed_bytes");
     VEC_EACH(group, selection->profile->groups) {
-        if (group->pooled || !selection->processes[group->process]) continue;
+        if (group->is_shared || !selection->processes[group->process]) continue;
         double peak = group_total(group, metric);
         if (!peak || !group_total(group, freed)) continue;
         struct margin own = {margin.period, 1, fmax(0, group_total(group, allocated) - peak), 0};

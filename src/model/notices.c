@@ -90,7 +90,7 @@ static void add_metrics(struct notices *notices, const struct selection *selecti
 
 static void add_merge(struct notices *notices, const struct selection *selection) {
     if (!profile_is_merged(selection->profile)) return;
-    if (pools_are_split(selection))
+    if (process_groups_are_split(selection))
         add(notices, NOTE_WARNING,
             xstrdup("a merged file has call paths for whole programs only, so these figures are "
                     "under " FRAME_NAME_MERGED "; for their paths, read the run's directory"));

@@ -10,20 +10,22 @@ bool metric_is_peak(const struct metric *metric) {
            strstr(metric->name, "_peak_") || text_ends(metric->name, "_peak");
 }
 
-/* A member's own totals have no call paths, so its pool's stand in if it is the only member. */
-static void add_pools(struct process_peaks *peaks, const struct selection *selection,
-                      const struct metric *metric) {
+/* A member's own totals have no call paths, so its process group's stand in if it is the only
+ * member. */
+static void add_process_groups(struct process_peaks *peaks, const struct selection *selection,
+                               const struct metric *metric) {
     const struct profile *profile = selection->profile;
     struct selection part = *selection;
     part.processes = xcalloc(profile->processes.count, sizeof *part.processes);
-    VEC_EACH(pool, profile->pools) {
-        if (!pool->members || !selection->processes[pool->first_member]) continue;
+    VEC_EACH(process_group, profile->process_groups) {
+        if (!process_group->members || !selection->processes[process_group->first_member]) continue;
         for (size_t i = 0; i < profile->processes.count; i++)
-            part.processes[i] = profile->processes.items[i].pool == pool - profile->pools.items;
+            part.processes[i] = profile->processes.items[i].process_group ==
+                                process_group - profile->process_groups.items;
         int64_t total = sums_total(&part, metric);
-        if (total && pool->members > 1) peaks->is_complete = false;
-        if (total && pool->members == 1)
-            VEC_PUSH(peaks->processes, (struct ranked){pool->first_member, total});
+        if (total && process_group->members > 1) peaks->is_complete = false;
+        if (total && process_group->members == 1)
+            VEC_PUSH(peaks->processes, (struct ranked){process_group->first_member, total});
     }
     ranking_sort(&peaks->processes);
     free(part.processes);
@@ -34,7 +36,8 @@ struct process_peaks peaks_by_process(const struct selection *selection,
     struct sums *sums = sums_gather(selection, &metric, 1, BY_PROCESS);
     struct process_peaks peaks = {sums_rank(sums), true};
     sums_free(sums);
-    if (selection->paths && selection->profile->pools.count) add_pools(&peaks, selection, metric);
+    if (selection->paths && selection->profile->process_groups.count)
+        add_process_groups(&peaks, selection, metric);
     return peaks;
 }
 

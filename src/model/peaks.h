@@ -8,8 +8,8 @@ bool metric_is_peak(const struct metric *metric);
 
 struct process_peaks {
     struct ranking processes; /* the selected ones whose figure is not 0, largest first */
-    /* False if a filter on call paths meets several processes of one pool, whose paths were added
-     * together. Those are left out. */
+    /* False if a filter on call paths meets several processes of one process group, whose paths
+     * were added together. Those are left out. */
     bool is_complete;
 };
 

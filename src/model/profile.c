@@ -52,9 +52,9 @@ void profile_free(struct profile *profile) {
     profile_clear_processes(profile);
     VEC_EACH(problem, profile->problems) free(*problem);
     VEC_EACH(warning, profile->warnings) free(*warning);
-    VEC_EACH(pool, profile->pools) VEC_FREE(pool->spreads);
+    VEC_EACH(process_group, profile->process_groups) VEC_FREE(process_group->spreads);
     VEC_FREE(profile->warnings);
-    VEC_FREE(profile->pools);
+    VEC_FREE(profile->process_groups);
     VEC_FREE(profile->processes);
     VEC_FREE(profile->threads);
     VEC_FREE(profile->metrics);
@@ -105,8 +105,8 @@ uint32_t process_thread(const struct process *process, uint32_t thread) {
     return process->first_thread + (thread < process->thread_count ? thread : 0);
 }
 
-const struct group *process_group(const struct profile *profile, const struct process *process,
-                                  uint32_t group) {
+const struct group *process_metric_group(const struct profile *profile,
+                                         const struct process *process, uint32_t group) {
     if (!group || group >= process->group_count) return NULL;
     return &profile->groups.items[process->first_group + group];
 }

@@ -1,4 +1,4 @@
-/* profile.h: a run's process images, merged by names into one tree of call paths.
+/* profile.h: a run's process images, joined by names into one tree of call paths.
  * Every id in here has been checked. Text has not: it may hold any bytes (see base/text.h).
  * Figures are read through a selection (selection.h) as sums (sums.h). */
 #pragma once
@@ -80,7 +80,7 @@ struct site {
 /* One process's figures for metrics that share sites. A path may have many sites. */
 struct group {
     uint32_t process;
-    bool pooled; /* it is all of that process's pool's: see pools.h */
+    bool is_shared; /* it is all of that process's process group's: see model/load/merged_file.h */
     struct group_record record;
     VEC(struct site) sites;
     size_t column_count;
@@ -126,14 +126,14 @@ struct process {
     const char *program; /* the executable's file name */
     const char *damage;  /* why only a part could be read, or NULL */
     bool running;
-    uint32_t successor; /* the image that it became by exec, or 0 */
-    uint32_t pool;      /* 0 unless its paths were added to others' */
-    uint64_t identity;  /* the same in every copy of its profile */
+    uint32_t successor;     /* the image that it became by exec, or 0 */
+    uint32_t process_group; /* 0 unless its paths were added to others' */
+    uint64_t identity;      /* the same in every copy of its profile */
     uint64_t stats[STAT_COUNT];
     VEC(struct declaration) declarations;
 
     /* For a feature's own tables: read them from `image`, and translate the ids in them with
-     * process_path, process_thread and process_group. */
+     * process_path, process_thread and process_metric_group. */
     struct image *image;
     uint32_t *paths;
     size_t node_count;
@@ -141,7 +141,7 @@ struct process {
 };
 
 /* The processes of a merged file whose call paths were added together. */
-struct pool {
+struct process_group {
     uint32_t members, first_member, first_group;
     VEC(struct spread_record) spreads; /* with the profile's ids for paths and metrics */
 };
@@ -156,14 +156,15 @@ struct profile {
     VEC(struct function) functions;
     VEC(struct frame) frames;
     VEC(struct linkage) linkages;
-    struct tree paths;      /* labelled with frames */
-    VEC(char *) problems;   /* a line for each file that was left out */
-    size_t lost_images;     /* how many of those were processes' */
-    VEC(char *) warnings;   /* about the ranks of a job */
-    VEC(struct pool) pools; /* none unless it is a merged file; pool 0 is unused */
-    struct merged *merged;  /* that file, until profile_merge */
-    bool is_added_early;    /* the pools are not a file's: see gathering.h */
-    bool is_own_run;        /* this very command is recording it, or has just done so */
+    struct tree paths;    /* labelled with frames */
+    VEC(char *) problems; /* a line for each file that was left out */
+    size_t lost_images;   /* how many of those were processes' */
+    VEC(char *) warnings; /* about the ranks of a job */
+    VEC(struct process_group)
+    process_groups;        /* none unless it is a merged file; process group 0 is unused */
+    struct merged *merged; /* that file, until profile_finish */
+    bool is_added_early;   /* the process groups are not a file's: see model/load/incremental.h */
+    bool is_own_run;       /* this very command is recording it, or has just done so */
     struct interned strings;
 };
 
@@ -171,7 +172,7 @@ struct load_options {
     const char *run;     /* only the files RUN.*; NULL for all */
     struct names *names; /* used in place of the stored names */
     bool outline;        /* processes, counters and notes alone: no names, paths or figures */
-    struct incremental_merge
+    struct incremental_load
         *incremental; /* of `names`; it serves one load, and only the default report */
 };
 
@@ -185,7 +186,7 @@ void profile_free(struct profile *profile);
 struct profile *profile_new(const char *location);
 void profile_add_image(struct profile *profile, struct image *image, const char *file);
 /* Call once, after the last image. `names` is NULL for an outline, and is not needed later. */
-void profile_merge(struct profile *profile, struct names *names);
+void profile_finish(struct profile *profile, struct names *names);
 
 /* Forgets the processes and their metrics, and keeps the call paths. */
 void profile_clear_processes(struct profile *profile);
@@ -203,8 +204,8 @@ char *profile_newest(struct error *err);
 /* From an image's own ids to the profile's. A bad node gives 0, and a bad group NULL. */
 uint32_t process_path(const struct process *process, uint32_t node);
 uint32_t process_thread(const struct process *process, uint32_t thread);
-const struct group *process_group(const struct profile *profile, const struct process *process,
-                                  uint32_t group);
+const struct group *process_metric_group(const struct profile *profile,
+                                         const struct process *process, uint32_t group);
 /* exit, signal, exec, running or unknown. */
 const char *process_end_name(const struct process *process);
 /* The METRIC_MARKS of a metric in one process. */
@@ -213,7 +214,7 @@ bool process_declares(const struct process *process, const struct metric *metric
 
 /* Whether it is from a merged file, which has no tables that name a process's own paths. */
 static inline bool profile_is_merged(const struct profile *profile) {
-    return profile->pools.count && !profile->is_added_early;
+    return profile->process_groups.count && !profile->is_added_early;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the loop declares */

@@ -95,7 +95,7 @@ void spread_rows_read(struct spread_rows *rows, const struct spread_source *sour
         VEC_PUSH(rows->row_of_path, 0);
     struct idmap by_pair = {0};
     for (uint32_t id = 1; id < source->process->group_count; id++) {
-        VEC_EACH(site, process_group(source->profile, source->process, id)->sites) {
+        VEC_EACH(site, process_metric_group(source->profile, source->process, id)->sites) {
             uint32_t row = row_for(rows, &by_pair, site);
             VEC_PUSH(rows->row_of_site, row);
         }
@@ -119,7 +119,8 @@ static void gather_stored(const struct spread_rows *rows, const struct metric *s
                           uint64_t *totals) {
     const uint32_t *row_of = rows->row_of_site.items;
     for (uint32_t id = 1; id < rows->source.process->group_count; id++) {
-        const struct group *group = process_group(rows->source.profile, rows->source.process, id);
+        const struct group *group =
+            process_metric_group(rows->source.profile, rows->source.process, id);
         size_t count = group->sites.count;
         for (size_t c = 0; c < group->column_count; c++) {
             const uint64_t *words = group->columns[c].words;

@@ -77,10 +77,12 @@ static void add_column(struct sums *sums, const struct selection *selection,
     }
 }
 
-/* For each pool of a merged file: whether to read its call paths, or else its members' totals. */
-static bool *choose_pools(struct sums *sums, const struct selection *selection, enum sums_key key) {
-    size_t count = selection->profile->pools.count;
-    if (key != BY_PROCESS && key != BY_THREAD) return pools_whole(selection);
+/* For each process group of a merged file: whether to read its call paths, or else its members'
+ * totals. */
+static bool *choose_process_groups(struct sums *sums, const struct selection *selection,
+                                   enum sums_key key) {
+    size_t count = selection->profile->process_groups.count;
+    if (key != BY_PROCESS && key != BY_THREAD) return process_groups_whole(selection);
     VEC_EACH(column, sums->columns)
         if (count && selection->paths) column->marks = METRIC_UNKNOWN;
     return xcalloc(count + 1, sizeof(bool));
@@ -97,14 +99,15 @@ struct sums *sums_gather(const struct selection *selection, const struct metric 
     struct sums *sums = xcalloc(1, sizeof *sums);
     for (size_t i = 0; i < count; i++) add_column(sums, selection, metrics[i]);
     allocate_rows(sums, rows[key]);
-    bool *pooled = choose_pools(sums, selection, key);
+    bool *reads_paths = choose_process_groups(sums, selection, key);
     VEC_EACH(group, profile->groups) {
         if (!selection->processes[group->process] || !group->sites.count) continue;
-        if (group->pooled != pooled[profile->processes.items[group->process].pool]) continue;
+        if (group->is_shared != reads_paths[profile->processes.items[group->process].process_group])
+            continue;
         if (key == BY_SIZE_CLASS && group->record.tag_kind != TAG_SIZE_CLASS) continue;
         for (size_t i = 0; i < sums->slots.count; i++) gather_slot(sums, i, selection, group, key);
     }
-    free(pooled);
+    free(reads_paths);
     return sums;
 }
 

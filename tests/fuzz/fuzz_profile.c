@@ -65,11 +65,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct profile *profile = profile_new("input");
     bool is_readable = true;
     if (image_is_merged(image))
-        is_readable = pools_open(profile, image, &err);
+        is_readable = merged_file_open(profile, image, &err);
     else
         profile_add_image(profile, image, "input");
     if (is_readable && profile->processes.count) {
-        profile_merge(profile, names);
+        profile_finish(profile, names);
         show_all(profile);
     }
     names_free(names);

@@ -102,7 +102,7 @@ static void name_processes(char **title, const struct culprits *culprits, uint32
     const struct profile *profile = culprits->report->profile;
     struct ranking processes = {0};
     if (culprits->item->by_leak) processes = check_leak_processes(culprits->check, path);
-    if (!processes.count || check_shared_pool(profile, processes.items->row)) {
+    if (!processes.count || check_shared_group(profile, processes.items->row)) {
         name_program(title, profile, path);
     } else {
         char *label = check_process_label(&profile->processes.items[processes.items->row]);
@@ -154,13 +154,14 @@ char *check_process_paths(struct report *report, const struct check *check,
         check_add_line(&text, "  ",
                        reconcat(command, "compared with the baseline's ", command, NULL));
     }
-    const struct pool *pool = check_shared_pool(report->profile, verdict->process);
-    if (pool)
+    const struct process_group *process_group =
+        check_shared_group(report->profile, verdict->process);
+    if (process_group)
         check_add_line(&text, "  ",
                        text_format("a merged file has no process's own paths; these are %s the %u "
                                    "processes of %s",
                                    item->by_leak ? "the leaks of" : "the most on each path among",
-                                   pool->members, process->program));
+                                   process_group->members, process->program));
     struct process_paths paths = check_paths_of(check, item, verdict);
     append_paths(&text,
                  &(struct culprits){report, check, item, &paths.guilty, &paths.leaks, false});

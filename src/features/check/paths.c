@@ -47,9 +47,11 @@ struct ranking check_paths_rank(const struct profile *profile, const int64_t *by
     return ranking;
 }
 
-const struct pool *check_shared_pool(const struct profile *profile, size_t process) {
-    uint32_t pool = profile->processes.items[process].pool;
-    return pool && profile->pools.items[pool].members > 1 ? &profile->pools.items[pool] : NULL;
+const struct process_group *check_shared_group(const struct profile *profile, size_t process) {
+    uint32_t process_group = profile->processes.items[process].process_group;
+    return process_group && profile->process_groups.items[process_group].members > 1
+               ? &profile->process_groups.items[process_group]
+               : NULL;
 }
 
 struct selection check_one_process(const struct selection *selection, uint32_t process) {
@@ -62,9 +64,9 @@ struct selection check_one_process(const struct selection *selection, uint32_t p
 static int64_t *by_path_in(const struct selection *selection, const struct metric *metric,
                            uint32_t process) {
     int64_t *values = xcalloc(selection->profile->paths.nodes.count, sizeof *values);
-    const struct pool *pool = check_shared_pool(selection->profile, process);
-    if (pool) {
-        VEC_EACH(spread, pool->spreads)
+    const struct process_group *process_group = check_shared_group(selection->profile, process);
+    if (process_group) {
+        VEC_EACH(spread, process_group->spreads)
             if (spread->metric == metric->id &&
                 (!selection->paths || selection->paths[spread->path]))
                 values[spread->path] = spread->max;
@@ -81,8 +83,8 @@ static int64_t *by_path_in(const struct selection *selection, const struct metri
 static struct process_paths leaks_of(const struct check *check, const struct metric *metric,
                                      uint32_t process) {
     const struct profile *profile = check->excused.selection->profile;
-    const struct pool *pool = check_shared_pool(profile, process);
-    uint32_t holder = pool ? pool->first_member : process;
+    const struct process_group *process_group = check_shared_group(profile, process);
+    uint32_t holder = process_group ? process_group->first_member : process;
     struct losses own = {0};
     VEC_EACH(loss, check->excused.remaining)
         if (profile->threads.items[loss->thread].process == holder) VEC_PUSH(own, *loss);

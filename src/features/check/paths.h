@@ -11,13 +11,13 @@ void check_paths_subtract(const struct diff *diff, int64_t *by_path, const int64
 /* The paths whose figure is above 0, largest first. Free it with VEC_FREE. */
 struct ranking check_paths_rank(const struct profile *profile, const int64_t *by_path);
 
-/* The pool in which the process's paths were added to others', or NULL. */
-const struct pool *check_shared_pool(const struct profile *profile, size_t process);
+/* The process group in which the process's paths were added to others', or NULL. */
+const struct process_group *check_shared_group(const struct profile *profile, size_t process);
 /* The selection, kept to one process. Free its `processes` alone. */
 struct selection check_one_process(const struct selection *selection, uint32_t process);
 
-/* For a process of a shared pool, these are the pool's leaks, or else the most that any member has
- * on each path. */
+/* For a process of a shared process group, these are the process group's leaks, or else the most
+ * that any member has on each path. */
 struct process_paths {
     struct ranking guilty; /* as an item's */
     struct leaks leaks;
@@ -27,6 +27,6 @@ struct process_paths check_paths_of(const struct check *check, const struct chec
                                     const struct process_verdict *verdict);
 void process_paths_free(struct process_paths *paths);
 
-/* The processes that have a part in the leak of this owner, largest first; for a shared pool, its
- * first member. Free it with VEC_FREE. */
+/* The processes that have a part in the leak of this owner, largest first; for a shared process
+ * group, its first member. Free it with VEC_FREE. */
 struct ranking check_leak_processes(const struct check *check, uint32_t owner);

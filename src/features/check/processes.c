@@ -123,8 +123,8 @@ static int64_t *by_process(const struct selection *selection, const struct metri
     return values;
 }
 
-/* A pool's losses are on record for its members together, so their own figures stand only if the
- * rules excuse all or none of those. False if they do not. */
+/* A process group's losses are on record for its members together, so their own figures stand only
+ * if the rules excuse all or none of those. False if they do not. */
 static bool take_off_excused(const struct check *check, const struct check_item *item,
                              int64_t *values) {
     const struct profile *profile = check->excused.selection->profile;
@@ -134,9 +134,9 @@ static bool take_off_excused(const struct check *check, const struct check_item 
             item->metric->unit == UNIT_BYTES ? loss->bytes : loss->count;
     int64_t total = 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct pool *pool = check_shared_pool(profile, i);
-        if (!pool) values[i] = remaining[i];
-        if (pool && !remaining[pool->first_member]) values[i] = 0;
+        const struct process_group *process_group = check_shared_group(profile, i);
+        if (!process_group) values[i] = remaining[i];
+        if (process_group && !remaining[process_group->first_member]) values[i] = 0;
         total += values[i];
     }
     free(remaining);

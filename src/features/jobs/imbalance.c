@@ -15,7 +15,7 @@
 struct comparison {
     const struct selection *selection;
     const struct metric *metric;
-    bool *whole_pools;
+    bool *whole_process_groups;
     struct sums *by_thread;
     struct spread_rows rows;
 };
@@ -74,14 +74,15 @@ static void compare_totals(struct cohort *cohort) {
     free(values);
 }
 
-/* A pool's spreads are taken once, with its first member. */
-static bool add_pooled(struct comparison *comparison, const struct peer *peer,
-                       struct spreads *spreads) {
-    uint32_t id = process_of(comparison, peer)->pool;
-    const struct pool *pool = &comparison->selection->profile->pools.items[id];
-    if (!comparison->whole_pools[id] || comparison->metric->hidden) return false;
-    if (pool->first_member != peer->process) return true;
-    VEC_EACH(spread, pool->spreads)
+/* A process group's spreads are taken once, with its first member. */
+static bool add_group_spreads(struct comparison *comparison, const struct peer *peer,
+                              struct spreads *spreads) {
+    uint32_t id = process_of(comparison, peer)->process_group;
+    const struct process_group *process_group =
+        &comparison->selection->profile->process_groups.items[id];
+    if (!comparison->whole_process_groups[id] || comparison->metric->hidden) return false;
+    if (process_group->first_member != peer->process) return true;
+    VEC_EACH(spread, process_group->spreads)
         if (spread->metric == comparison->metric->id) spreads_join(spreads, spread);
     return true;
 }
@@ -98,9 +99,9 @@ static bool gather_processes(struct comparison *comparison, const struct cohort 
     VEC_EACH(peer, cohort->peers) {
         struct spread_source source = {selection->profile, process_of(comparison, peer),
                                        selection->threads, false};
-        if (!source.process->pool)
+        if (!source.process->process_group)
             add_source(comparison, &source, spreads);
-        else if (!add_pooled(comparison, peer, spreads))
+        else if (!add_group_spreads(comparison, peer, spreads))
             return false;
     }
     return true;
@@ -110,7 +111,7 @@ static bool gather_threads(struct comparison *comparison, const struct cohort *c
                            struct spreads *spreads) {
     const struct profile *profile = comparison->selection->profile;
     const struct process *process = process_of(comparison, cohort->peers.items);
-    if (process->pool) return false;
+    if (process->process_group) return false;
     bool *threads = xcalloc(profile->threads.count, sizeof *threads);
     VEC_EACH(peer, cohort->peers) threads[peer->thread] = true;
     struct spread_source source = {profile, process, threads, true};
@@ -209,7 +210,8 @@ static int by_importance(const void *left, const void *right) {
 
 struct imbalance *imbalance_new(const struct selection *selection, const struct metric *metric) {
     struct imbalance *imbalance = xcalloc(1, sizeof *imbalance);
-    struct comparison comparison = {selection, metric, .whole_pools = pools_whole(selection)};
+    struct comparison comparison = {selection, metric,
+                                    .whole_process_groups = process_groups_whole(selection)};
     group_processes(imbalance, &comparison);
     size_t kept = 0;
     VEC_EACH(cohort, imbalance->cohorts) {
@@ -228,7 +230,7 @@ struct imbalance *imbalance_new(const struct selection *selection, const struct 
     VEC_SORT(imbalance->cohorts, by_importance);
     spread_rows_free(&comparison.rows);
     sums_free(comparison.by_thread);
-    free(comparison.whole_pools);
+    free(comparison.whole_process_groups);
     return imbalance;
 }
 

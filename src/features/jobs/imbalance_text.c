@@ -154,7 +154,7 @@ static size_t print_metric(struct drawing drawing, const struct imbalance *imbal
 }
 
 static bool print_imbalance(struct report *report, struct error *err) {
-    if (report->profile->pools.count && report->selection->paths)
+    if (report->profile->process_groups.count && report->selection->paths)
         return error_set(err, "a merged file cannot compare processes on a part of their paths; "
                               "leave out --function and --module, or read the run's directory");
     notices_complain(report->selection);

@@ -26,10 +26,11 @@ static void read_process(struct losses *losses, const struct selection *selectio
 struct losses losses_read(const struct selection *selection) {
     const struct metric *lost = selection_metric(selection, "lost_bytes");
     struct losses losses = {0};
-    bool *whole = pools_whole(selection);
+    bool *whole = process_groups_whole(selection);
     for (size_t i = 0; lost && i < selection->profile->processes.count; i++) {
         const struct process *process = &selection->profile->processes.items[i];
-        if (process->pool && !whole[process->pool]) continue; /* the losses are all the pool's */
+        if (process->process_group && !whole[process->process_group])
+            continue; /* the losses are all the process group's */
         if (selection->processes[i] && !(process_marks(process, lost) & METRIC_UNKNOWN))
             read_process(&losses, selection, process);
     }

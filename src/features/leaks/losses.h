@@ -7,7 +7,7 @@ struct loss {
     uint32_t path, owner;
     bool is_indirect;
     int64_t bytes, count;
-    uint32_t thread; /* it tells the process too; in a merged file, only the pool */
+    uint32_t thread; /* it tells the process too; in a merged file, only the process group */
 };
 
 struct losses {

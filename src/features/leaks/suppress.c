@@ -36,15 +36,16 @@ struct debts {
 struct work {
     struct profile *profile;
     uint32_t ids[PAIRS][UNITS]; /* of the metrics; IDMAP_NONE if there is none */
-    /* A process has sites by path and thread. A pool has them by path, and its members by thread.
+    /* A process has sites by path and thread. A process group has them by path, and its members by
+     * thread.
      */
-    struct debts by_site, by_pool, by_member;
-    bool *pool_keeps_losses;
+    struct debts by_site, by_process_group, by_member;
+    bool *group_keeps_losses;
     const uint32_t *reachable_rules; /* by path, or NULL */
 };
 
-static uint32_t pool_of(const struct profile *profile, uint32_t thread) {
-    return profile->processes.items[profile->threads.items[thread].process].pool;
+static uint32_t process_group_of(const struct profile *profile, uint32_t thread) {
+    return profile->processes.items[profile->threads.items[thread].process].process_group;
 }
 
 static void add_debt(struct debts *debts, uint64_t place, const struct loss *loss) {
@@ -67,14 +68,15 @@ static void debts_free(struct debts *debts) {
 }
 
 static void note_excused(struct work *work, const struct loss *loss) {
-    uint32_t pool = pool_of(work->profile, loss->thread);
-    if (!pool) {
+    uint32_t process_group = process_group_of(work->profile, loss->thread);
+    if (!process_group) {
         add_debt(&work->by_site, idmap_pair(loss->path, loss->thread), loss);
         return;
     }
-    add_debt(&work->by_pool, idmap_pair(loss->path, pool), loss);
+    add_debt(&work->by_process_group, idmap_pair(loss->path, process_group), loss);
     /* A merged file does not say which of several members lost what. */
-    if (!profile_is_merged(work->profile) || work->profile->pools.items[pool].members == 1)
+    if (!profile_is_merged(work->profile) ||
+        work->profile->process_groups.items[process_group].members == 1)
         add_debt(&work->by_member, work->profile->threads.items[loss->thread].process, loss);
 }
 
@@ -106,7 +108,7 @@ static void drop_losses(struct work *work, const struct process *process,
         if (loss.count <= 0 || loss.bytes < 0 || !loss.path) continue;
         if (remaining->count &&
             bsearch(&loss, remaining->items, remaining->count, sizeof loss, by_identity)) {
-            work->pool_keeps_losses[process->pool] = true;
+            work->group_keeps_losses[process->process_group] = true;
             continue;
         }
         note_excused(work, &loss);
@@ -129,7 +131,7 @@ static uint64_t *words_of(const struct work *work, const struct group *group, en
 /* An empty group for the suppressed figures of some of `model`'s sites. */
 static struct group group_beside(const struct work *work, const struct group *model) {
     struct group group = {.process = model->process,
-                          .pooled = model->pooled,
+                          .is_shared = model->is_shared,
                           .record = {.tag_kind = model->record.tag_kind}};
     for (enum pair pair = GONE_LOST; pair <= GONE_REACHABLE; pair++)
         for (size_t unit = 0; unit < UNITS; unit++)
@@ -155,11 +157,13 @@ static void add_site(const struct work *work, struct group *group, struct site s
 
 static struct debt *debt_at(const struct work *work, const struct group *group, struct site site,
                             struct debt *everything) {
-    uint32_t pool = work->profile->processes.items[group->process].pool;
-    if (!pool) return find_debt(&work->by_site, idmap_pair(site.path, site.thread));
-    if (group->pooled) return find_debt(&work->by_pool, idmap_pair(site.path, pool));
+    uint32_t process_group = work->profile->processes.items[group->process].process_group;
+    if (!process_group) return find_debt(&work->by_site, idmap_pair(site.path, site.thread));
+    if (group->is_shared)
+        return find_debt(&work->by_process_group, idmap_pair(site.path, process_group));
     memset(everything, 0xff, sizeof *everything);
-    return work->pool_keeps_losses[pool] ? find_debt(&work->by_member, group->process) : everything;
+    return work->group_keeps_losses[process_group] ? find_debt(&work->by_member, group->process)
+                                                   : everything;
 }
 
 static uint64_t pay(uint64_t *debt, uint64_t *word) {
@@ -275,7 +279,7 @@ static void apply(struct work *work, struct excused *excused) {
     struct losses *remaining = &excused->remaining;
     if (remaining->count)
         qsort(remaining->items, remaining->count, sizeof *remaining->items, by_identity);
-    work->pool_keeps_losses = xcalloc(profile->pools.count + 1, sizeof(bool));
+    work->group_keeps_losses = xcalloc(profile->process_groups.count + 1, sizeof(bool));
     VEC_EACH(process, profile->processes)
         if (has_verdict(work, process)) drop_losses(work, process, remaining);
 
@@ -283,9 +287,9 @@ static void apply(struct work *work, struct excused *excused) {
     for (size_t unit = 0; work->reachable_rules && unit < UNITS; unit++)
         add_metric(work, GONE_REACHABLE, unit);
     move_figures(work);
-    free(work->pool_keeps_losses);
+    free(work->group_keeps_losses);
     debts_free(&work->by_site);
-    debts_free(&work->by_pool);
+    debts_free(&work->by_process_group);
     debts_free(&work->by_member);
 }
 

@@ -151,7 +151,7 @@ static void add_amounts(struct timeline *timeline, const struct strands *strands
                         const struct selection *selection, size_t shares) {
     struct curves curves = {0};
     add_totals(&curves, timeline, strands);
-    if (shares && !selection->profile->pools.count)
+    if (shares && !selection->profile->process_groups.count)
         curves.shares = timeline_choose_shares(timeline, strands, selection, shares);
     add_points(timeline, strands, &curves);
     for (size_t s = 0; s < timeline->shares.count; s++) {

@@ -334,7 +334,7 @@ static void print_introduction(struct page *page) {
 }
 
 static bool print_touch(struct report *report, struct error *err) {
-    if (report->profile->pools.count)
+    if (report->profile->process_groups.count)
         return error_set(err, "a merged file keeps no maps of pages; read the run's directory, or "
                               "use --metric page_faults");
     struct touches touches = touches_collect(report->selection);

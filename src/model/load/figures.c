@@ -27,23 +27,23 @@ static bool is_readable(const struct metric_record *record) {
            record->plus_column < SITE_COLUMNS && record->minus_column < SITE_COLUMNS;
 }
 
-static const struct metric *add_metric(struct merger *merger, const struct process *process,
+static const struct metric *add_metric(struct loader *loader, const struct process *process,
                                        const struct metric_record *record,
                                        const struct group_record *group) {
-    struct profile *profile = merger->profile;
-    const char *name = merge_string(merger, process, record->name);
-    const char *heap = merge_string(merger, process, group->heap);
+    struct profile *profile = loader->profile;
+    const char *name = loader_string(loader, process, record->name);
+    const char *heap = loader_string(loader, process, group->heap);
     uint64_t key = metric_key(heap, name, &profile->strings);
-    uint32_t id = idmap_find(&merger->metrics, key);
+    uint32_t id = idmap_find(&loader->metrics, key);
     if (id != IDMAP_NONE) return &profile->metrics.items[id];
     if (!*name || profile->metrics.count == MAX_METRICS) return NULL;
     struct metric metric = {
-        .id = idmap_add(&merger->metrics, key, profile->metrics.count),
+        .id = idmap_add(&loader->metrics, key, profile->metrics.count),
         .name = name,
-        .description = merge_string(merger, process, record->description),
-        .event = merge_string(merger, process, group->event),
+        .description = loader_string(loader, process, record->description),
+        .event = loader_string(loader, process, group->event),
         .heap = heap,
-        .formula_text = merge_string(merger, process, record->formula),
+        .formula_text = loader_string(loader, process, record->formula),
         .kind = record->kind,
         .unit = record->unit <= UNIT_NANOSECONDS ? record->unit : UNIT_COUNT,
         .combine = record->kind == METRIC_STORED ? record->combine : COMBINE_SUM,
@@ -56,14 +56,14 @@ static const struct metric *add_metric(struct merger *merger, const struct proce
     return &profile->metrics.items[metric.id];
 }
 
-static bool declare(struct merger *merger, struct process *process,
+static bool declare(struct loader *loader, struct process *process,
                     const struct metric_record *record, struct reader *readers) {
     if (!is_readable(record) || process->declarations.count == MAX_METRICS) return false;
     bool stored = record->kind != METRIC_FORMULA;
     if (record->group >= process->group_count) return false;
-    struct group *group = &merger->profile->groups.items[process->first_group + record->group];
+    struct group *group = &loader->profile->groups.items[process->first_group + record->group];
     if (stored && (!group->record.event || group->column_count == SITE_COLUMNS)) return false;
-    const struct metric *metric = add_metric(merger, process, record, &group->record);
+    const struct metric *metric = add_metric(loader, process, record, &group->record);
     if (!metric || metric->kind != record->kind ||
         (metric->kind == METRIC_STORED && metric->combine != record->combine))
         return false;
@@ -92,11 +92,11 @@ struct sites {
     uint32_t *places; /* each site's index in its group, or NO_SITE */
 };
 
-static uint32_t path_of_site(struct merger *merger, struct process *process, uint32_t node) {
+static uint32_t path_of_site(struct loader *loader, struct process *process, uint32_t node) {
     uint32_t path = node < process->node_count || !node ? process->paths[node] : IDMAP_NONE;
-    if (path != IDMAP_NONE) return path ? path : merge_synthetic_path(merger, FRAME_NAME_EMPTY);
+    if (path != IDMAP_NONE) return path ? path : loader_synthetic_path(loader, FRAME_NAME_EMPTY);
     process_damaged(process, "some of its call paths are broken");
-    return merge_synthetic_path(merger, FRAME_NAME_DAMAGED);
+    return loader_synthetic_path(loader, FRAME_NAME_DAMAGED);
 }
 
 static bool counts_allocations(const struct profile *profile, const struct group *group) {
@@ -106,28 +106,28 @@ static bool counts_allocations(const struct profile *profile, const struct group
     return false;
 }
 
-static struct sites add_sites(struct merger *merger, struct process *process,
+static struct sites add_sites(struct loader *loader, struct process *process,
                               const struct stack_shape *shapes) {
     struct sites sites;
     sites.blocks =
         image_table(process->image, TABLE_SITES, sizeof *sites.blocks, &sites.block_count);
     sites.places = xcalloc(sites.block_count * SITES_PER_BLOCK, sizeof *sites.places);
-    struct group *groups = merger->profile->groups.items;
+    struct group *groups = loader->profile->groups.items;
     bool *allocates = xcalloc(process->group_count, sizeof *allocates);
     for (size_t i = 0; i < process->group_count; i++)
-        allocates[i] = counts_allocations(merger->profile, &groups[process->first_group + i]);
+        allocates[i] = counts_allocations(loader->profile, &groups[process->first_group + i]);
     for (size_t i = 0; i < sites.block_count * SITES_PER_BLOCK; i++) {
         struct site_record record = sites.blocks[i / SITES_PER_BLOCK].sites[i % SITES_PER_BLOCK];
         sites.places[i] = NO_SITE;
         if (record.group >= process->group_count && record.group)
             process_damaged(process, "some of its figures belong to no metric");
         if (!record.group || record.group >= process->group_count) continue;
-        struct site site = {path_of_site(merger, process, record.node),
+        struct site site = {path_of_site(loader, process, record.node),
                             process_thread(process, record.thread), record.tag};
         sites.places[i] = VEC_PUSH(groups[process->first_group + record.group].sites, site);
         if (allocates[record.group] && record.node < process->node_count &&
             shapes[record.node].address)
-            merge_allocation(merger, site.path, shapes[record.node].address - 1);
+            loader_note_allocation(loader, site.path, shapes[record.node].address - 1);
     }
     free(allocates);
     for (size_t i = 0; i < process->group_count; i++) {
@@ -224,9 +224,9 @@ static uint64_t give_up_on_end(struct process *process) {
     return count ? looks[count - 1].time_ns : 0;
 }
 
-static void add_counter_blocks(struct merger *merger, struct process *process,
+static void add_counter_blocks(struct loader *loader, struct process *process,
                                const struct reader *readers, const struct stack_shape *shapes) {
-    struct sites sites = add_sites(merger, process, shapes);
+    struct sites sites = add_sites(loader, process, shapes);
     uint64_t end_ns = end_of(process);
     if (!end_ns) end_ns = give_up_on_end(process);
     size_t count;
@@ -246,7 +246,7 @@ static void add_counter_blocks(struct merger *merger, struct process *process,
             if (places[first] == NO_SITE) continue;
             struct counter_run run = {&blocks[b].counters[first], end - first, places[first],
                                       end_ns};
-            add_run(&merger->profile->groups.items[process->first_group + id], &readers[id], &run,
+            add_run(&loader->profile->groups.items[process->first_group + id], &readers[id], &run,
                     samples + first);
         }
         count_stacks(process, keys, samples, shapes);
@@ -254,31 +254,31 @@ static void add_counter_blocks(struct merger *merger, struct process *process,
     free(sites.places);
 }
 
-void merge_figures(struct merger *merger, struct process *process,
-                   const struct stack_shape *shapes) {
-    add_groups(merger->profile, process);
+void loader_add_figures(struct loader *loader, struct process *process,
+                        const struct stack_shape *shapes) {
+    add_groups(loader->profile, process);
     struct reader *readers = xcalloc(process->group_count, sizeof *readers);
     size_t count;
     const struct metric_record *records =
         image_table(process->image, TABLE_METRICS, sizeof *records, &count);
     for (size_t i = 0; i < count; i++)
-        if (records[i].name && !declare(merger, process, &records[i], readers))
+        if (records[i].name && !declare(loader, process, &records[i], readers))
             process_damaged(process, "a metric is malformed, or differs from another process's");
-    if (shapes) add_counter_blocks(merger, process, readers, shapes);
+    if (shapes) add_counter_blocks(loader, process, readers, shapes);
     free(readers);
 }
 
 struct scope {
-    struct merger *merger;
+    struct loader *loader;
     const char *heap;
 };
 
 static const struct formula *find_formula(void *context, const char *start, size_t length) {
     const struct scope *scope = context;
-    struct profile *profile = scope->merger->profile;
+    struct profile *profile = scope->loader->profile;
     char *name = xstrndup(start, length);
     uint32_t id =
-        idmap_find(&scope->merger->metrics, metric_key(scope->heap, name, &profile->strings));
+        idmap_find(&scope->loader->metrics, metric_key(scope->heap, name, &profile->strings));
     free(name);
     return id == IDMAP_NONE ? NULL : &profile->metrics.items[id].formula;
 }
@@ -293,17 +293,17 @@ static void inherit_traits(const struct profile *profile, struct metric *metric)
     }
 }
 
-void merge_formulas(struct merger *merger) {
+void loader_compile_formulas(struct loader *loader) {
     /* A formula compiles once those that it names have, so one in a cycle never does. */
     bool progress = true;
     for (size_t round = 0; progress && round < MAX_FORMULA_NESTING; round++) {
         progress = false;
-        VEC_EACH(metric, merger->profile->metrics) {
-            struct scope scope = {merger, metric->heap};
+        VEC_EACH(metric, loader->profile->metrics) {
+            struct scope scope = {loader, metric->heap};
             if (!metric->formula.count)
                 progress |=
                     formula_parse(&metric->formula, metric->formula_text, find_formula, &scope);
         }
     }
-    VEC_EACH(metric, merger->profile->metrics) inherit_traits(merger->profile, metric);
+    VEC_EACH(metric, loader->profile->metrics) inherit_traits(loader->profile, metric);
 }

@@ -16,17 +16,17 @@ enum { MAX_NODE_FIELDS = 2 };
 
 struct member {
     struct image *image; /* without the tables that were added up */
-    uint32_t pool;
+    uint32_t process_group;
     VEC(uint32_t) paths; /* for the nodes that its tables now name */
     uint64_t stats[STAT_COUNT];
 };
 
-struct incremental_merge {
-    struct merger merger; /* its profile has the call paths, and at most one process */
+struct incremental_load {
+    struct loader loader; /* its profile has the call paths, and at most one process */
     bool gave_profile;
-    struct pooled_sites sites;
-    struct merged pools; /* only their records */
-    struct interned pool_keys;
+    struct group_sites sites;
+    struct merged process_groups; /* only their records */
+    struct interned group_keys;
     VEC(struct member) members;
     struct interned files; /* with the same indices */
     struct idmap identities;
@@ -54,27 +54,27 @@ static const struct node_table {
     {TABLE_LOSSES, sizeof(struct loss_record), {AT(loss_record, node), AT(loss_record, owner)}},
 };
 
-struct incremental_merge *incremental_new(struct names *names) {
-    struct incremental_merge *incremental = xcalloc(1, sizeof *incremental);
-    incremental->merger =
-        (struct merger){.profile = profile_new(""), .names = names, .names_later = true};
-    intern(&incremental->pool_keys, "");
-    VEC_PUSH(incremental->pools.pools, (struct pool_record){0});
+struct incremental_load *incremental_new(struct names *names) {
+    struct incremental_load *incremental = xcalloc(1, sizeof *incremental);
+    incremental->loader =
+        (struct loader){.profile = profile_new(""), .names = names, .names_later = true};
+    intern(&incremental->group_keys, "");
+    VEC_PUSH(incremental->process_groups.process_groups, (struct process_group_record){0});
     return incremental;
 }
 
-void incremental_free(struct incremental_merge *incremental) {
+void incremental_free(struct incremental_load *incremental) {
     if (!incremental) return;
     VEC_EACH(member, incremental->members) {
         image_close(member->image);
         VEC_FREE(member->paths);
     }
     VEC_FREE(incremental->members);
-    if (!incremental->gave_profile) profile_free(incremental->merger.profile);
-    merger_free(&incremental->merger);
+    if (!incremental->gave_profile) profile_free(incremental->loader.profile);
+    loader_free(&incremental->loader);
     figures_free(&incremental->sites);
-    merged_free(&incremental->pools);
-    interned_free(&incremental->pool_keys);
+    merged_free(&incremental->process_groups);
+    interned_free(&incremental->group_keys);
     interned_free(&incremental->files);
     idmap_free(&incremental->identities);
     free(incremental);
@@ -94,7 +94,7 @@ static bool has_known_tables(const struct image *image) {
 }
 
 /* An end that is not on record may yet be told by a later image, and change the figures. */
-static bool can_be_pooled(const struct process *process) {
+static bool can_join_group(const struct process *process) {
     const struct process_record *record = &process->record;
     return record->end != END_UNKNOWN && record->end_ns && record->rank < 0 && !process->running &&
            !image_damage(process->image) && has_known_tables(process->image);
@@ -117,17 +117,20 @@ static void renumber_nodes(struct member *member, const struct process *process,
     image_take_table(member->image, table->type, table->record_size, count, records);
 }
 
-static uint32_t find_pool(struct incremental_merge *incremental, const struct process *process) {
-    char *key = figures_pool_key(incremental->merger.profile, process);
-    uint32_t pool = intern(&incremental->pool_keys, key);
+static uint32_t find_process_group(struct incremental_load *incremental,
+                                   const struct process *process) {
+    char *key = process_group_key(incremental->loader.profile, process);
+    uint32_t process_group = intern(&incremental->group_keys, key);
     free(key);
-    if (pool == incremental->pools.pools.count)
-        VEC_PUSH(incremental->pools.pools, (struct pool_record){0, process->declarations.count});
-    return pool;
+    if (process_group == incremental->process_groups.process_groups.count)
+        VEC_PUSH(incremental->process_groups.process_groups,
+                 (struct process_group_record){0, process->declarations.count});
+    return process_group;
 }
 
-static void add_member(struct incremental_merge *incremental, struct process *process) {
-    struct member member = {.image = process->image, .pool = find_pool(incremental, process)};
+static void add_member(struct incremental_load *incremental, struct process *process) {
+    struct member member = {.image = process->image,
+                            .process_group = find_process_group(incremental, process)};
     memcpy(member.stats, process->stats, sizeof member.stats);
     VEC_PUSH(member.paths, 0);
     for (size_t i = 0; i < COUNT_OF(summed_tables); i++)
@@ -135,46 +138,46 @@ static void add_member(struct incremental_merge *incremental, struct process *pr
     for (size_t i = 0; i < COUNT_OF(node_tables); i++)
         renumber_nodes(&member, process, &node_tables[i]);
     struct stored_table totals =
-        figures_add_process(&incremental->sites, member.pool, incremental->merger.profile);
+        figures_add_process(&incremental->sites, member.process_group, incremental->loader.profile);
     image_take_table(member.image, totals.type, totals.record_size, totals.count, totals.records);
     process->image = NULL;
     idmap_add(&incremental->identities, process->identity, VEC_PUSH(incremental->members, member));
     intern(&incremental->files, process->file);
 }
 
-void incremental_add(struct incremental_merge *incremental, struct image *image, const char *file) {
-    struct merger *merger = &incremental->merger;
-    profile_add_image(merger->profile, image, text_basename(file));
-    struct process *process = merger->profile->processes.items;
-    if (can_be_pooled(process) && intern_find(&incremental->files, process->file) == IDMAP_NONE &&
+void incremental_add(struct incremental_load *incremental, struct image *image, const char *file) {
+    struct loader *loader = &incremental->loader;
+    profile_add_image(loader->profile, image, text_basename(file));
+    struct process *process = loader->profile->processes.items;
+    if (can_join_group(process) && intern_find(&incremental->files, process->file) == IDMAP_NONE &&
         idmap_find(&incremental->identities, process->identity) == IDMAP_NONE) {
-        merge_process(merger, process);
-        merge_formulas(merger);
+        loader_add_process(loader, process);
+        loader_compile_formulas(loader);
         if (!process->damage) add_member(incremental, process);
     }
-    merge_forget_processes(merger);
+    loader_forget_processes(loader);
 }
 
-struct profile *incremental_begin_profile(struct incremental_merge *incremental,
+struct profile *incremental_begin_profile(struct incremental_load *incremental,
                                           const char *location, char *const *paths, size_t count) {
     size_t present = 0;
     for (size_t i = 0; i < count; i++)
         present += intern_find(&incremental->files, text_basename(paths[i])) != IDMAP_NONE;
     if (!present || present != incremental->members.count) return NULL;
-    struct profile *profile = incremental->merger.profile;
+    struct profile *profile = incremental->loader.profile;
     profile->location = reconcat(profile->location, location, NULL);
     profile->is_added_early = incremental->gave_profile = true;
     return profile;
 }
 
-bool incremental_add_process(struct incremental_merge *incremental, struct profile *profile,
+bool incremental_add_process(struct incremental_load *incremental, struct profile *profile,
                              const char *path) {
     uint32_t index = intern_find(&incremental->files, text_basename(path));
     if (index == IDMAP_NONE) return false;
     struct member *member = &incremental->members.items[index];
     profile_add_image(profile, member->image, path);
     struct process *process = &profile->processes.items[profile->processes.count - 1];
-    process->pool = member->pool;
+    process->process_group = member->process_group;
     process->paths = member->paths.items;
     process->node_count = member->paths.count;
     memcpy(process->stats, member->stats, sizeof process->stats);
@@ -182,15 +185,15 @@ bool incremental_add_process(struct incremental_merge *incremental, struct profi
     return true;
 }
 
-void incremental_merge(struct incremental_merge *incremental, struct profile *profile) {
-    uint32_t *named = merge_name_paths(&incremental->merger);
+void incremental_load(struct incremental_load *incremental, struct profile *profile) {
+    uint32_t *named = loader_name_paths(&incremental->loader);
     VEC_EACH(process, profile->processes)
         for (size_t i = 0; i < process->node_count; i++)
             process->paths[i] = named[process->paths[i]];
-    merge_all_processes(&incremental->merger);
-    struct merged pooled = incremental->pools;
-    pooled.sites.items = incremental->sites.list.items;
-    pooled.sites.count = incremental->sites.list.count;
-    pools_fill(&incremental->merger, &pooled, named);
+    loader_add_all_processes(&incremental->loader);
+    struct merged is_shared = incremental->process_groups;
+    is_shared.sites.items = incremental->sites.list.items;
+    is_shared.sites.count = incremental->sites.list.count;
+    process_groups_fill(&incremental->loader, &is_shared, named);
     free(named);
 }

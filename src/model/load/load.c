@@ -92,14 +92,15 @@ static void add_merged(struct profile *profile, struct image *image, const char 
                              "cairn merge",
                              path));
         image_close(image);
-    } else if (!pools_open(profile, image, &problem)) {
+    } else if (!merged_file_open(profile, image, &problem)) {
         profile_clear_processes(profile);
         leave_out(profile, problem.text);
     }
 }
 
 static uint32_t worth_of(const struct process *process) {
-    return process->pool ? UINT32_MAX : profile_worth(process->image); /* it is added up already */
+    return process->process_group ? UINT32_MAX
+                                  : profile_worth(process->image); /* it is added up already */
 }
 
 /* If the last process is a copy of another, keeps the better. */
@@ -191,8 +192,8 @@ static struct names *read_names(struct profile *profile, const struct directory 
     return names;
 }
 
-static void name_and_merge(struct profile *profile, const struct directory *files,
-                           const struct load_options *options) {
+static void name_and_finish(struct profile *profile, const struct directory *files,
+                            const struct load_options *options) {
     struct names *given = options->names;
     size_t nodes = 0;
     VEC_EACH(process, profile->processes) {
@@ -206,9 +207,9 @@ static void name_and_merge(struct profile *profile, const struct directory *file
     VEC_EACH(process, profile->processes) names_want(names, process->image);
     names_resolve(names);
     if (profile->is_added_early)
-        incremental_merge(options->incremental, profile);
+        incremental_load(options->incremental, profile);
     else
-        profile_merge(profile, names);
+        profile_finish(profile, names);
     if (!given) names_free(names);
 }
 
@@ -232,10 +233,11 @@ static struct profile *load(const char *location, const struct load_options *opt
         profile_free(profile);
         profile = NULL;
     } else if (options->outline) {
-        profile_merge(profile, NULL);
+        profile_finish(profile, NULL);
     } else {
-        name_and_merge(profile, &files, options);
-        bool is_one_image = !profile->pools.count && strcmp(files.profiles.items[0], location) == 0;
+        name_and_finish(profile, &files, options);
+        bool is_one_image =
+            !profile->process_groups.count && strcmp(files.profiles.items[0], location) == 0;
         if (!options->run && !is_one_image) check_ranks(profile);
     }
     progress_end();

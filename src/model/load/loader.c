@@ -112,51 +112,51 @@ static void add_counters(struct process *process) {
         stats[STAT_SAMPLES_RECORDED] + stats[STAT_SAMPLES_BLOCKED] + stats[STAT_SAMPLES_DROPPED];
 }
 
-void merge_process(struct merger *merger, struct process *process) {
+void loader_add_process(struct loader *loader, struct process *process) {
     struct stack_shape *shapes =
-        merger->names && !process->paths ? merge_paths(merger, process) : NULL;
-    add_threads(merger->profile, process);
-    merge_figures(merger, process, shapes);
+        loader->names && !process->paths ? loader_add_paths(loader, process) : NULL;
+    add_threads(loader->profile, process);
+    loader_add_figures(loader, process, shapes);
     add_counters(process);
     if (image_damage(process->image)) process->damage = image_damage(process->image);
     free(shapes);
 }
 
-void merger_free(struct merger *merger) {
-    struct idmap *maps[] = {&merger->metrics,  &merger->modules,    &merger->functions,
-                            &merger->places,   &merger->frames,     &merger->calls,
-                            &merger->name_ids, &merger->binary_ids, &merger->linkages,
-                            &merger->overloads};
+void loader_free(struct loader *loader) {
+    struct idmap *maps[] = {&loader->metrics,  &loader->modules,    &loader->functions,
+                            &loader->places,   &loader->frames,     &loader->calls,
+                            &loader->name_ids, &loader->binary_ids, &loader->linkages,
+                            &loader->overloads};
     for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
-    VEC_EACH(binary, merger->binaries) idmap_free(&binary->addresses);
-    VEC_FREE(merger->call_list);
-    VEC_FREE(merger->binaries);
-    VEC_FREE(merger->addresses);
-    VEC_FREE(merger->address_frames);
+    VEC_EACH(binary, loader->binaries) idmap_free(&binary->addresses);
+    VEC_FREE(loader->call_list);
+    VEC_FREE(loader->binaries);
+    VEC_FREE(loader->addresses);
+    VEC_FREE(loader->address_frames);
 }
 
-void merge_forget_processes(struct merger *merger) {
-    profile_clear_processes(merger->profile);
-    idmap_free(&merger->metrics);
+void loader_forget_processes(struct loader *loader) {
+    profile_clear_processes(loader->profile);
+    idmap_free(&loader->metrics);
 }
 
-void merge_all_processes(struct merger *merger) {
-    struct process *processes = merger->profile->processes.items;
-    size_t count = merger->profile->processes.count;
+void loader_add_all_processes(struct loader *loader) {
+    struct process *processes = loader->profile->processes.items;
+    size_t count = loader->profile->processes.count;
     qsort(processes, count, sizeof *processes, by_start);
     link_execs(processes, count);
     for (size_t i = 0; i < count; i++) {
         progress_show("merging call paths", i, count);
-        merge_process(merger, &processes[i]);
+        loader_add_process(loader, &processes[i]);
     }
-    merge_formulas(merger);
+    loader_compile_formulas(loader);
 }
 
-void profile_merge(struct profile *profile, struct names *names) {
+void profile_finish(struct profile *profile, struct names *names) {
     if (!profile->processes.count) return;
-    struct merger merger = {.profile = profile, .names = names};
-    merge_all_processes(&merger);
-    if (profile->merged) pools_restore(&merger);
-    merger_free(&merger);
+    struct loader loader = {.profile = profile, .names = names};
+    loader_add_all_processes(&loader);
+    if (profile->merged) merged_file_restore(&loader);
+    loader_free(&loader);
     progress_end();
 }

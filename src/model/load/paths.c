@@ -14,11 +14,11 @@ struct expansion {
     uint32_t first; /* the label itself, if there is just one */
     uint8_t count;
     bool made : 1, is_code : 1, has_no_rule : 1, partial : 1, scanned : 1;
-    bool needs_caller : 1; /* for merge_extend_path */
+    bool needs_caller : 1; /* for loader_extend_path */
 };
 
 struct translation {
-    struct merger *merger;
+    struct loader *loader;
     struct image *image;
     uint32_t *binaries; /* for each of the image's modules */
     size_t module_count;
@@ -28,7 +28,7 @@ struct translation {
 };
 
 static void add_modules(struct translation *translation) {
-    struct merger *merger = translation->merger;
+    struct loader *loader = translation->loader;
     struct image *image = translation->image;
     const struct module_record *records =
         image_table(image, TABLE_MODULES, sizeof *records, &translation->module_count);
@@ -36,11 +36,11 @@ static void add_modules(struct translation *translation) {
     for (uint32_t i = 1; i < translation->module_count; i++) {
         translation->binaries[i] = NO_BINARY;
         if (!records[i].path) continue;
-        uint32_t binary = names_binary(merger->names, image, i);
+        uint32_t binary = names_binary(loader->names, image, i);
         uint32_t module =
-            merge_module(merger, image_string(image, records[i].path), records[i].flags,
-                         merger->names_later ? NAMES_FULL : names_quality(merger->names, binary));
-        uint32_t known = merge_binary(merger, module, binary);
+            loader_module(loader, image_string(image, records[i].path), records[i].flags,
+                          loader->names_later ? NAMES_FULL : names_quality(loader->names, binary));
+        uint32_t known = loader_binary(loader, module, binary);
         translation->binaries[i] = records[i].flags & MODULE_RUNTIME ? RUNTIME_BINARY : known;
     }
 }
@@ -55,56 +55,56 @@ static uint32_t binary_of(const struct translation *translation,
 /* Frames are first used in about their order. Two steps fetch what later ones will look up. */
 __attribute__((always_inline)) static inline void
 prefetch_addresses(const struct translation *translation, const struct frame_record *later) {
-    const struct merger *merger = translation->merger;
+    const struct loader *loader = translation->loader;
     const struct frame_record *sooner = later - LOOK_AHEAD / 2;
     uint32_t binary = binary_of(translation, later);
     if (binary < RUNTIME_BINARY)
-        idmap_prefetch(&merger->binaries.items[binary].addresses, later->address);
+        idmap_prefetch(&loader->binaries.items[binary].addresses, later->address);
     binary = binary_of(translation, sooner);
     if (binary >= RUNTIME_BINARY) return;
-    uint32_t id = idmap_find(&merger->binaries.items[binary].addresses, sooner->address);
-    if (id != IDMAP_NONE) __builtin_prefetch(&merger->addresses.items[id]);
+    uint32_t id = idmap_find(&loader->binaries.items[binary].addresses, sooner->address);
+    if (id != IDMAP_NONE) __builtin_prefetch(&loader->addresses.items[id]);
 }
 
 static void expand_address(struct translation *translation, const struct frame_record *record,
                            struct expansion *expansion) {
-    struct merger *merger = translation->merger;
+    struct loader *loader = translation->loader;
     uint32_t binary = binary_of(translation, record);
     if (binary == RUNTIME_BINARY) {
         expansion->count = 0;
     } else if (binary == NO_BINARY) {
         const char *name = record->module ? NULL : jit_name(translation->image, record->address);
         struct source_frame source = {
-            .function = name ? intern_text(&merger->profile->strings, name) : NULL};
-        expansion->first = merge_source_frame(merger, 0, record, &source, false);
-    } else if (merger->names_later) {
-        uint32_t id = merge_address(merger, binary, record);
+            .function = name ? intern_text(&loader->profile->strings, name) : NULL};
+        expansion->first = loader_source_frame(loader, 0, record, &source, false);
+    } else if (loader->names_later) {
+        uint32_t id = loader_address(loader, binary, record);
         translation->addresses[record - translation->frames] = id + 1;
         expansion->first = UNNAMED_LABEL | id;
     } else {
-        uint32_t id = merge_address(merger, binary, record);
-        const struct known_address *address = merge_name_address(merger, id);
+        uint32_t id = loader_address(loader, binary, record);
+        const struct known_address *address = loader_name_address(loader, id);
         translation->addresses[record - translation->frames] = id + 1;
         expansion->needs_caller =
             address->twin_count || address->is_system_call || address->is_operator_new;
         expansion->count = address->frame_count;
         expansion->first = address->frame_count > 1
                                ? address->first_frame
-                               : merger->address_frames.items[address->first_frame];
+                               : loader->address_frames.items[address->first_frame];
     }
 }
 
 static void expand_name(struct translation *translation, const struct frame_record *record,
                         struct expansion *expansion) {
-    struct merger *merger = translation->merger;
-    struct interned *strings = &merger->profile->strings;
+    struct loader *loader = translation->loader;
+    struct interned *strings = &loader->profile->strings;
     const char *name = image_string(translation->image, record->name);
     struct function function = {.name_id = intern(strings, *name ? name : "<unnamed>"),
                                 .kind = record->kind == FRAME_LOGICAL ? FRAME_LOGICAL
                                                                       : FRAME_SYNTHETIC};
     uint32_t file = intern(strings, image_string(translation->image, record->file));
     expansion->first =
-        merge_frame(merger, merge_function(merger, function), file, record->line, false, 0);
+        loader_frame(loader, loader_function(loader, function), file, record->line, false, 0);
     expansion->partial = strcmp(name, FRAME_NAME_PARTIAL) == 0;
     expansion->scanned = strcmp(name, FRAME_NAME_SCANNED) == 0;
 }
@@ -137,13 +137,13 @@ static uint32_t extend_by_caller(struct translation *translation, const struct n
     uint32_t caller = idmap_find(&translation->twins, parent);
     if (parent && caller == IDMAP_NONE) caller = translation->addresses[nodes[parent].frame] - 1;
     uint32_t address = translation->addresses[nodes[node].frame] - 1;
-    path = merge_extend_path(translation->merger, path, caller, &address);
+    path = loader_extend_path(translation->loader, path, caller, &address);
     idmap_add(&translation->twins, node, address);
     return path;
 }
 
-struct stack_shape *merge_paths(struct merger *merger, struct process *process) {
-    struct translation translation = {.merger = merger, .image = process->image};
+struct stack_shape *loader_add_paths(struct loader *loader, struct process *process) {
+    struct translation translation = {.loader = loader, .image = process->image};
     add_modules(&translation);
     size_t frame_count;
     size_t count;
@@ -157,7 +157,7 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
     struct stack_shape *shapes = xcalloc(count + 1, sizeof *shapes);
     uint32_t *paths = process->paths = xcalloc(count + 1, sizeof *paths);
     process->node_count = count;
-    struct tree *tree = &merger->profile->paths;
+    struct tree *tree = &loader->profile->paths;
     VEC_RESERVE(tree->nodes, count);
 
     uint32_t place = 0;
@@ -185,7 +185,7 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
         if (expansion.count == 1) path = tree_child_in_order(tree, path, expansion.first, &place);
         for (size_t i = 0; expansion.count > 1 && i < expansion.count; i++)
             path = tree_child_in_order(tree, path,
-                                       merger->address_frames.items[expansion.first + i], &place);
+                                       loader->address_frames.items[expansion.first + i], &place);
         paths[id] = path;
         shapes[id] =
             shape_within(shapes[node.parent], expansion, translation.addresses[node.frame]);
@@ -197,12 +197,12 @@ struct stack_shape *merge_paths(struct merger *merger, struct process *process) 
     return shapes;
 }
 
-uint32_t *merge_name_paths(struct merger *merger) {
-    struct profile *profile = merger->profile;
-    merger->names_later = false;
-    VEC_EACH(binary, merger->binaries)
-        merge_module(merger, profile->modules.items[binary->module].path, 0,
-                     names_quality(merger->names, binary->binary));
+uint32_t *loader_name_paths(struct loader *loader) {
+    struct profile *profile = loader->profile;
+    loader->names_later = false;
+    VEC_EACH(binary, loader->binaries)
+        loader_module(loader, profile->modules.items[binary->module].path, 0,
+                      names_quality(loader->names, binary->binary));
     struct tree unnamed = profile->paths;
     idmap_free(&unnamed.later_children);
     tree_init(&profile->paths);
@@ -213,10 +213,10 @@ uint32_t *merge_name_paths(struct merger *merger) {
         const struct tree_node *node = &unnamed.nodes.items[id];
         if (node->label & UNNAMED_LABEL) {
             addresses[id] = node->label & ~UNNAMED_LABEL;
-            bool is_allocation = merge_name_address(merger, addresses[id])->is_allocation;
-            paths[id] = merge_extend_path(merger, paths[node->parent], addresses[node->parent],
-                                          &addresses[id]);
-            if (is_allocation) merge_allocation(merger, paths[id], addresses[id]);
+            bool is_allocation = loader_name_address(loader, addresses[id])->is_allocation;
+            paths[id] = loader_extend_path(loader, paths[node->parent], addresses[node->parent],
+                                           &addresses[id]);
+            if (is_allocation) loader_note_allocation(loader, paths[id], addresses[id]);
         } else {
             addresses[id] = IDMAP_NONE;
             paths[id] = tree_child(&profile->paths, paths[node->parent], node->label);

@@ -13,14 +13,14 @@ struct accumulator_process_group {
 };
 
 struct accumulator {
-    struct merger merger; /* its profile has the call paths, and at most one process */
-    VEC(struct accumulator_process_group) pools;
+    struct loader loader; /* its profile has the call paths, and at most one process */
+    VEC(struct accumulator_process_group) process_groups;
     VEC(struct member_record) members;
     VEC(struct merged_problem_record) problems;
-    struct pooled_sites sites;
-    VEC(struct pooled_loss_record) losses;
+    struct group_sites sites;
+    VEC(struct group_loss_record) losses;
     struct bytes summaries;
-    struct idmap pool_ids, owners, loss_ids;
+    struct idmap group_ids, owners, loss_ids;
     struct spread_rows rows;
 };
 

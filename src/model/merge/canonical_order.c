@@ -8,7 +8,7 @@ struct ordering {
     struct merged *merged;
     /* From the accumulator's ids to the file's. */
     struct idmap strings; /* by address */
-    uint32_t *modules, *functions, *frames, *paths, *pools;
+    uint32_t *modules, *functions, *frames, *paths, *process_groups;
 };
 
 /* Records are ordered by their leading 32-bit fields. */
@@ -68,7 +68,7 @@ static void order_strings(struct ordering *ordering) {
     VEC_EACH(function, profile->functions) VEC_PUSH(used, function->name);
     VEC_EACH(frame, profile->frames) VEC_PUSH(used, frame->file ? frame->file : texts[0]);
     VEC_EACH(linkage, profile->linkages) VEC_PUSH(used, linkage->text ? linkage->text : texts[0]);
-    VEC_EACH(pool, accumulator->pools) VEC_PUSH(used, texts[pool->key]);
+    VEC_EACH(process_group, accumulator->process_groups) VEC_PUSH(used, texts[process_group->key]);
     VEC_EACH(problem, accumulator->problems) VEC_PUSH(used, texts[problem->text]);
     VEC_EACH(member, accumulator->members) {
         VEC_PUSH(used, texts[member->file]);
@@ -109,7 +109,7 @@ static void order_frames(struct ordering *ordering) {
                                      string_at(ordering, frame->file), frame->line, frame->inlined,
                                      frame->version, frame->overload, frame->allocators});
     ordering->frames = RENUMBER(merged->frames);
-    VEC_EACH(call, ordering->accumulator->merger.call_list)
+    VEC_EACH(call, ordering->accumulator->loader.call_list)
         VEC_PUSH(merged->calls,
                  (struct merged_call_record){ordering->frames[*call >> 32], (uint32_t)*call});
     SORT(merged->calls, 2);
@@ -149,19 +149,20 @@ static void order_paths(struct ordering *ordering) {
 static void order_figures(struct ordering *ordering) {
     struct accumulator *accumulator = ordering->accumulator;
     struct merged *merged = ordering->merged;
-    VEC_EACH(pool, accumulator->pools)
-        VEC_PUSH(merged->pools,
-                 (struct pool_record){string_of(ordering, pool->key), pool->metric_count});
-    ordering->pools = RENUMBER(merged->pools);
+    VEC_EACH(process_group, accumulator->process_groups)
+        VEC_PUSH(merged->process_groups,
+                 (struct process_group_record){string_of(ordering, process_group->key),
+                                               process_group->metric_count});
+    ordering->process_groups = RENUMBER(merged->process_groups);
     MOVE(merged->sites, accumulator->sites.list);
     VEC_EACH(site, merged->sites) {
-        site->pool = ordering->pools[site->pool];
+        site->process_group = ordering->process_groups[site->process_group];
         site->place = ordering->paths[site->place];
     }
     SORT(merged->sites, 4);
     MOVE(merged->losses, accumulator->losses);
     VEC_EACH(loss, merged->losses) {
-        loss->pool = ordering->pools[loss->pool];
+        loss->process_group = ordering->process_groups[loss->process_group];
         loss->path = ordering->paths[loss->path];
         loss->owner = ordering->paths[loss->owner];
     }
@@ -170,14 +171,16 @@ static void order_figures(struct ordering *ordering) {
 
 static void order_spreads(struct ordering *ordering) {
     const struct accumulator *accumulator = ordering->accumulator;
-    uint32_t *order = xcalloc(accumulator->pools.count, sizeof *order);
-    for (uint32_t id = 0; id < accumulator->pools.count; id++) order[ordering->pools[id]] = id;
-    for (uint32_t id = 1; id < accumulator->pools.count; id++) {
-        const struct accumulator_process_group *pool = &accumulator->pools.items[order[id]];
-        for (uint32_t metric = 0; metric < pool->metric_count; metric++) {
-            struct spreads *spreads = &pool->spreads[metric];
+    uint32_t *order = xcalloc(accumulator->process_groups.count, sizeof *order);
+    for (uint32_t id = 0; id < accumulator->process_groups.count; id++)
+        order[ordering->process_groups[id]] = id;
+    for (uint32_t id = 1; id < accumulator->process_groups.count; id++) {
+        const struct accumulator_process_group *process_group =
+            &accumulator->process_groups.items[order[id]];
+        for (uint32_t metric = 0; metric < process_group->metric_count; metric++) {
+            struct spreads *spreads = &process_group->spreads[metric];
             VEC_EACH(spread, spreads->list) {
-                spread->pool = id;
+                spread->process_group = id;
                 spread->metric = metric;
                 spread->path = ordering->paths[spread->path];
             }
@@ -198,7 +201,7 @@ static void order_members(struct ordering *ordering) {
         member->summary_offset =
             bytes_add(&merged->summaries, accumulator->summaries.items + member->summary_offset,
                       member->summary_size);
-        member->pool = ordering->pools[member->pool];
+        member->process_group = ordering->process_groups[member->process_group];
         member->file = string_of(ordering, member->file);
         member->damage = string_of(ordering, member->damage);
     }
@@ -211,7 +214,7 @@ static void order_members(struct ordering *ordering) {
 
 struct merged accumulator_finish(struct accumulator *accumulator) {
     struct merged merged = {0};
-    struct ordering ordering = {accumulator, accumulator->merger.profile, .merged = &merged};
+    struct ordering ordering = {accumulator, accumulator->loader.profile, .merged = &merged};
     order_strings(&ordering);
     order_frames(&ordering);
     order_paths(&ordering);
@@ -219,7 +222,7 @@ struct merged accumulator_finish(struct accumulator *accumulator) {
     order_spreads(&ordering);
     order_members(&ordering);
     uint32_t *maps[] = {ordering.modules, ordering.functions, ordering.frames, ordering.paths,
-                        ordering.pools};
+                        ordering.process_groups};
     for (size_t i = 0; i < COUNT_OF(maps); i++) free(maps[i]);
     idmap_free(&ordering.strings);
     accumulator_free(accumulator);

@@ -7,7 +7,7 @@ enum { LOOK_AHEAD = 16 };
 
 typedef VEC(struct figures_record) figures_list;
 
-char *figures_pool_key(const struct profile *profile, const struct process *process) {
+char *process_group_key(const struct profile *profile, const struct process *process) {
     char *key = text_format("%s/%d%d", process->program, process->record.rank >= 0,
                             process->record.flags & PROCESS_FORKED);
     VEC_EACH(declaration, process->declarations) {
@@ -45,20 +45,22 @@ static inline void join_word(struct figures_record *total, size_t column, uint64
         total->words[column] = word;
 }
 
-static uint32_t find_lane(struct pooled_sites *sites, const struct figures_record *key) {
-    return idmap_add(&sites->lanes, idmap_pair(key->pool, key->group), sites->lanes.count);
+static uint32_t find_metric_group(struct group_sites *sites, const struct figures_record *key) {
+    return idmap_add(&sites->metric_groups, idmap_pair(key->process_group, key->group),
+                     sites->metric_groups.count);
 }
 
-static uint64_t site_key(uint32_t lane, uint32_t path, uint16_t tag) {
-    return idmap_pair(lane * SIZE_CLASSES + tag, path);
+static uint64_t site_key(uint32_t metric_group, uint32_t path, uint16_t tag) {
+    return idmap_pair(metric_group * SIZE_CLASSES + tag, path);
 }
 
-static inline uint32_t find_site(struct pooled_sites *sites, uint32_t lane,
+static inline uint32_t find_site(struct group_sites *sites, uint32_t metric_group,
                                  const struct figures_record *blank, uint32_t path, uint16_t tag) {
-    uint32_t id = idmap_add(&sites->ids, site_key(lane, path, tag), sites->list.count);
+    uint32_t id = idmap_add(&sites->ids, site_key(metric_group, path, tag), sites->list.count);
     if (id == sites->list.count)
         VEC_PUSH(sites->list,
-                 (struct figures_record){blank->pool, blank->group, path, tag, blank->maxima, {0}});
+                 (struct figures_record){
+                     blank->process_group, blank->group, path, tag, blank->maxima, {0}});
     return id;
 }
 
@@ -81,13 +83,13 @@ static uint32_t *find_totals(figures_list *totals, const struct group *group,
     return ids;
 }
 
-static inline void add_site(struct figures_record *restrict pooled,
+static inline void add_site(struct figures_record *restrict shared,
                             struct figures_record *restrict total, const struct group *group,
                             size_t site) {
     size_t count = group->column_count;
     if (total->maxima) {
         for (size_t c = 0; c < count; c++) {
-            join_word(pooled, c, group->columns[c].words[site]);
+            join_word(shared, c, group->columns[c].words[site]);
             join_word(total, c, group->columns[c].words[site]);
         }
         return;
@@ -96,25 +98,26 @@ static inline void add_site(struct figures_record *restrict pooled,
     for (size_t c = 0; c < SITE_COLUMNS; c++) {
         if (c == count) return;
         uint64_t word = group->columns[c].words[site];
-        pooled->words[c] += word;
+        shared->words[c] += word;
         total->words[c] += word;
     }
 }
 
 /* The sites are all found first, so that each can be fetched well before it is added to. */
-static void add_group(struct pooled_sites *sites, uint32_t pool, const struct profile *profile,
-                      const struct group *group, figures_list *totals) {
+static void add_group(struct group_sites *sites, uint32_t process_group,
+                      const struct profile *profile, const struct group *group,
+                      figures_list *totals) {
     struct figures_record blank = blank_for(profile, group);
     uint32_t *rows = find_totals(totals, group, blank, profile->threads.count);
-    blank.pool = pool;
-    uint32_t lane = find_lane(sites, &blank);
+    blank.process_group = process_group;
+    uint32_t metric_group = find_metric_group(sites, &blank);
     uint32_t *ids = xcalloc(group->sites.count + LOOK_AHEAD, sizeof *ids);
     for (size_t i = 0; i < group->sites.count; i++) {
         const struct site *site = &group->sites.items[i];
         if (i + LOOK_AHEAD < group->sites.count)
-            idmap_prefetch(&sites->ids,
-                           site_key(lane, site[LOOK_AHEAD].path, tag_of(group, site + LOOK_AHEAD)));
-        ids[i] = find_site(sites, lane, &blank, site->path, tag_of(group, site));
+            idmap_prefetch(&sites->ids, site_key(metric_group, site[LOOK_AHEAD].path,
+                                                 tag_of(group, site + LOOK_AHEAD)));
+        ids[i] = find_site(sites, metric_group, &blank, site->path, tag_of(group, site));
     }
     for (size_t i = 0; totals->items && i < group->sites.count; i++) {
         const struct figures_record *later = &sites->list.items[ids[i + LOOK_AHEAD]];
@@ -126,23 +129,24 @@ static void add_group(struct pooled_sites *sites, uint32_t pool, const struct pr
     free(rows);
 }
 
-struct stored_table figures_add_process(struct pooled_sites *sites, uint32_t pool,
+struct stored_table figures_add_process(struct group_sites *sites, uint32_t process_group,
                                         const struct profile *profile) {
     figures_list totals = {0};
     VEC_EACH(group, profile->groups)
         if (group->column_count && group->sites.count)
-            add_group(sites, pool, profile, group, &totals);
+            add_group(sites, process_group, profile, group, &totals);
     return (struct stored_table){TABLE_TOTALS, sizeof *totals.items, totals.count, totals.items};
 }
 
-void figures_add_record(struct pooled_sites *sites, const struct figures_record *record) {
-    uint32_t id = find_site(sites, find_lane(sites, record), record, record->place, record->tag);
+void figures_add_record(struct group_sites *sites, const struct figures_record *record) {
+    uint32_t id =
+        find_site(sites, find_metric_group(sites, record), record, record->place, record->tag);
     for (size_t c = 0; c < SITE_COLUMNS; c++)
         join_word(&sites->list.items[id], c, record->words[c]);
 }
 
-void figures_free(struct pooled_sites *sites) {
+void figures_free(struct group_sites *sites) {
     VEC_FREE(sites->list);
-    idmap_free(&sites->lanes);
+    idmap_free(&sites->metric_groups);
     idmap_free(&sites->ids);
 }

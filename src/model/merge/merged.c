@@ -2,7 +2,7 @@
 
 #include "store/tables.h"
 
-/* A pool's key names each of its metrics, which bounds their number. */
+/* A process group's key names each of its metrics, which bounds their number. */
 enum { KEY_BYTES_PER_METRIC = 2 };
 
 bool image_is_merged(struct image *image) {
@@ -19,8 +19,8 @@ static bool is_string(const struct merged *merged, uint32_t id) {
     return id < merged->strings.count && (!id || !merged->strings.items[id - 1]);
 }
 
-static bool is_pool(const struct merged *merged, uint32_t id) {
-    return id && id < merged->pools.count;
+static bool is_process_group(const struct merged *merged, uint32_t id) {
+    return id && id < merged->process_groups.count;
 }
 
 static bool names_are_sound(const struct merged *merged) {
@@ -48,24 +48,27 @@ static bool figures_are_sound(const struct merged *merged) {
     bool sound = true;
     size_t paths = merged->paths.count;
     uint64_t metrics = 0;
-    VEC_EACH(pool, merged->pools) {
-        sound &= is_string(merged, pool->key);
-        metrics += pool->metric_count;
+    VEC_EACH(process_group, merged->process_groups) {
+        sound &= is_string(merged, process_group->key);
+        metrics += process_group->metric_count;
     }
     uint64_t offset = 0;
     VEC_EACH(member, merged->members) {
-        sound &= is_pool(merged, member->pool) && is_string(merged, member->file) &&
-                 is_string(merged, member->damage) && member->summary_offset == offset;
+        sound &= is_process_group(merged, member->process_group) &&
+                 is_string(merged, member->file) && is_string(merged, member->damage) &&
+                 member->summary_offset == offset;
         offset += member->summary_size;
     }
     VEC_EACH(site, merged->sites)
-        sound &= is_pool(merged, site->pool) && site->place && site->place < paths &&
-                 site->tag < SIZE_CLASSES;
+        sound &= is_process_group(merged, site->process_group) && site->place &&
+                 site->place < paths && site->tag < SIZE_CLASSES;
     VEC_EACH(spread, merged->spreads)
-        sound &= is_pool(merged, spread->pool) && spread->path && spread->path < paths &&
-                 spread->metric < merged->pools.items[spread->pool].metric_count;
+        sound &= is_process_group(merged, spread->process_group) && spread->path &&
+                 spread->path < paths &&
+                 spread->metric < merged->process_groups.items[spread->process_group].metric_count;
     VEC_EACH(loss, merged->losses)
-        sound &= is_pool(merged, loss->pool) && loss->path < paths && loss->owner < paths;
+        sound &= is_process_group(merged, loss->process_group) && loss->path < paths &&
+                 loss->owner < paths;
     return sound && offset == merged->summaries.count &&
            metrics * KEY_BYTES_PER_METRIC <= merged->strings.count;
 }
@@ -114,15 +117,15 @@ void merged_free(struct merged *merged) {
 }
 
 /* Returns the profile's id for each frame. */
-static uint32_t *graft_frames(const struct merged *merged, struct merger *merger) {
-    struct interned *strings = &merger->profile->strings;
+static uint32_t *graft_frames(const struct merged *merged, struct loader *loader) {
+    struct interned *strings = &loader->profile->strings;
     uint32_t *modules = xcalloc(merged->modules.count, sizeof *modules);
     uint32_t *functions = xcalloc(merged->functions.count, sizeof *functions);
     uint32_t *frames = xcalloc(merged->frames.count, sizeof *frames);
     for (size_t id = 1; id < merged->modules.count; id++) {
         const struct merged_module_record *module = &merged->modules.items[id];
-        modules[id] = merge_module(merger, merged_string(merged, module->path), module->flags,
-                                   module->quality);
+        modules[id] = loader_module(loader, merged_string(merged, module->path), module->flags,
+                                    module->quality);
     }
     for (size_t id = 1; id < merged->functions.count; id++) {
         const struct merged_function_record *record = &merged->functions.items[id];
@@ -130,31 +133,31 @@ static uint32_t *graft_frames(const struct merged *merged, struct merger *merger
                                     .module = modules[record->module],
                                     .kind = record->kind,
                                     .unnamed = record->unnamed};
-        functions[id] = merge_function(merger, function);
+        functions[id] = loader_function(loader, function);
     }
     for (size_t id = 1; id < merged->frames.count; id++) {
         const struct merged_frame_record *frame = &merged->frames.items[id];
-        frames[id] = merge_frame(merger, functions[frame->function],
-                                 intern(strings, merged_string(merged, frame->file)), frame->line,
-                                 frame->inlined, frame->overload);
-        merge_version(merger, frames[id], frame->version);
-        merger->profile->frames.items[frames[id]].allocators |= frame->allocators;
+        frames[id] = loader_frame(loader, functions[frame->function],
+                                  intern(strings, merged_string(merged, frame->file)), frame->line,
+                                  frame->inlined, frame->overload);
+        loader_note_version(loader, frames[id], frame->version);
+        loader->profile->frames.items[frames[id]].allocators |= frame->allocators;
     }
     VEC_EACH(linkage, merged->linkages)
-        merge_linkage(merger, frames[linkage->frame],
-                      intern(strings, merged_string(merged, linkage->text)));
+        loader_note_linkage(loader, frames[linkage->frame],
+                            intern(strings, merged_string(merged, linkage->text)));
     free(modules);
     free(functions);
     return frames;
 }
 
-uint32_t *merged_graft(const struct merged *merged, struct merger *merger) {
-    uint32_t *frames = graft_frames(merged, merger);
-    VEC_EACH(call, merged->calls) merge_call(merger, frames[call->frame], call->address);
+uint32_t *merged_graft(const struct merged *merged, struct loader *loader) {
+    uint32_t *frames = graft_frames(merged, loader);
+    VEC_EACH(call, merged->calls) loader_note_call(loader, frames[call->frame], call->address);
     uint32_t *paths = xcalloc(merged->paths.count, sizeof *paths);
     for (size_t id = 1; id < merged->paths.count; id++) {
         struct node_record path = merged->paths.items[id];
-        paths[id] = tree_child(&merger->profile->paths, paths[path.parent], frames[path.frame]);
+        paths[id] = tree_child(&loader->profile->paths, paths[path.parent], frames[path.frame]);
     }
     free(frames);
     return paths;
@@ -185,7 +188,7 @@ bool merged_add_member(const struct merged *merged, const struct member_record *
     profile_add_image(profile, image, file);
     struct process *process = &profile->processes.items[profile->processes.count - 1];
     process->identity = member->identity;
-    process->pool = member->pool;
+    process->process_group = member->process_group;
     process->running = member->was_running;
     if (member->damage)
         process->damage = intern_text(&profile->strings, merged_string(merged, member->damage));

@@ -6,21 +6,21 @@
 #include "store/tables.h"
 
 /* X(field, record, table), in the order of the file. */
-#define MERGED_TABLES(X)                                                \
-    X(members, struct member_record, TABLE_MEMBERS)                     \
-    X(problems, struct merged_problem_record, TABLE_MERGED_PROBLEMS)    \
-    X(modules, struct merged_module_record, TABLE_MERGED_MODULES)       \
-    X(functions, struct merged_function_record, TABLE_MERGED_FUNCTIONS) \
-    X(frames, struct merged_frame_record, TABLE_MERGED_FRAMES)          \
-    X(calls, struct merged_call_record, TABLE_MERGED_CALLS)             \
-    X(paths, struct node_record, TABLE_MERGED_PATHS)                    \
-    X(pools, struct pool_record, TABLE_POOLS)                           \
-    X(sites, struct figures_record, TABLE_POOLED_SITES)                 \
-    X(spreads, struct spread_record, TABLE_POOLED_SPREADS)              \
-    X(losses, struct pooled_loss_record, TABLE_POOLED_LOSSES)           \
+#define MERGED_TABLES(X)                                                 \
+    X(members, struct member_record, TABLE_MEMBERS)                      \
+    X(problems, struct merged_problem_record, TABLE_MERGED_PROBLEMS)     \
+    X(modules, struct merged_module_record, TABLE_MERGED_MODULES)        \
+    X(functions, struct merged_function_record, TABLE_MERGED_FUNCTIONS)  \
+    X(frames, struct merged_frame_record, TABLE_MERGED_FRAMES)           \
+    X(calls, struct merged_call_record, TABLE_MERGED_CALLS)              \
+    X(paths, struct node_record, TABLE_MERGED_PATHS)                     \
+    X(process_groups, struct process_group_record, TABLE_PROCESS_GROUPS) \
+    X(sites, struct figures_record, TABLE_MERGED_SITES)                  \
+    X(spreads, struct spread_record, TABLE_MERGED_SPREADS)               \
+    X(losses, struct group_loss_record, TABLE_MERGED_LOSSES)             \
     X(linkages, struct merged_linkage_record, TABLE_MERGED_LINKAGES)
 
-/* Pool 0 stands for none. */
+/* Process group 0 stands for none. */
 struct merged {
     struct image *image; /* owns the tables, if they were read */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `field` is a name that it declares */
@@ -45,8 +45,8 @@ static inline const char *merged_string(const struct merged *merged, uint32_t id
     return merged->strings.items + id;
 }
 
-/* Adds the call paths to the merger's profile. Returns each one's id there; the caller frees it. */
-uint32_t *merged_graft(const struct merged *merged, struct merger *merger);
+/* Adds the call paths to the loader's profile. Returns each one's id there; the caller frees it. */
+uint32_t *merged_graft(const struct merged *merged, struct loader *loader);
 /* As profile_add_image. False if the member's abstract is damaged. */
 bool merged_add_member(const struct merged *merged, const struct member_record *member,
                        struct profile *profile);

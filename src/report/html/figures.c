@@ -40,8 +40,8 @@ static size_t nodes_that_fit(const struct page *page, const struct selection *se
     size_t rows = 0;
     VEC_EACH(group, selection->profile->groups)
         VEC_EACH(site, group->sites)
-            rows +=
-                is_selected(selection, site) && (group->pooled || !selection->profile->pools.count);
+            rows += is_selected(selection, site) &&
+                    (group->is_shared || !selection->profile->process_groups.count);
     size_t most = page_max_nodes(page);
     if (page->options->max_nodes || rows <= MAX_ROWS) return most;
     size_t fitting = selection->profile->paths.nodes.count * MAX_ROWS / rows;
@@ -62,7 +62,8 @@ static void add_tree(struct page *page, struct report *report) {
     }
     /* A merged process's own totals are on a stand-in path, which only a filter brings out. */
     VEC_EACH(group, profile->groups)
-        if (!group->pooled && profile->processes.items[group->process].pool && group->sites.count)
+        if (!group->is_shared && profile->processes.items[group->process].process_group &&
+            group->sites.count)
             source.shares[group->sites.items[0].path] = 1;
     const uint32_t *sized = block_folding(report)->sites;
     const uint32_t *other = report_folding(report, &(struct metric){.sized = false})->sites;
@@ -78,15 +79,15 @@ static void collect_column(struct cells *cells, const struct page *page,
                            const struct selection *selection, const struct group *group,
                            const struct column *column) {
     const struct profile *profile = selection->profile;
-    uint32_t pool_thread =
-        (uint32_t)profile->threads.count + profile->processes.items[group->process].pool;
+    uint32_t group_thread =
+        (uint32_t)profile->threads.count + profile->processes.items[group->process].process_group;
     for (size_t i = 0; i < group->sites.count; i++) {
         const struct site *site = &group->sites.items[i];
         if (!column->words[i] || !is_selected(selection, site)) continue;
         uint32_t tag = 0;
         if (group->record.tag_kind == TAG_SIZE_CLASS)
             tag = site->tag < SIZE_CLASSES ? site->tag + 1 : SIZE_CLASSES;
-        uint32_t thread = group->pooled ? pool_thread : site->thread;
+        uint32_t thread = group->is_shared ? group_thread : site->thread;
         uint64_t key = idmap_pair(page->nodes[site->path], thread << TAG_BITS | tag);
         VEC_PUSH(*cells, (struct cell){key, column->metric, column->words[i]});
     }
@@ -103,9 +104,10 @@ static int by_row(const void *left, const void *right) {
 static struct cells collect_cells(const struct page *page, const struct selection *selection,
                                   const bool *needed) {
     struct cells cells = {0};
-    bool *whole = pools_whole(selection);
+    bool *whole = process_groups_whole(selection);
     VEC_EACH(group, selection->profile->groups) {
-        if (group->pooled && !whole[selection->profile->processes.items[group->process].pool])
+        if (group->is_shared &&
+            !whole[selection->profile->processes.items[group->process].process_group])
             continue;
         for (size_t c = 0; c < group->column_count; c++)
             if (needed[group->columns[c].metric])

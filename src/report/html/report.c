@@ -40,16 +40,17 @@ static void add_tasks(struct page *page, const struct selection *selection) {
     }
 }
 
-static void add_pools(struct page *page, const struct selection *selection) {
+static void add_process_groups(struct page *page, const struct selection *selection) {
     const struct profile *profile = selection->profile;
-    json_t *pools = page_list(page->root, "pools");
-    VEC_EACH(pool, profile->pools) json_array_append_new(pools, json_integer(pool->first_member));
+    json_t *process_groups = page_list(page->root, "pools");
+    VEC_EACH(process_group, profile->process_groups)
+        json_array_append_new(process_groups, json_integer(process_group->first_member));
     json_t *processes = json_object_get(page->root, "processes");
-    bool *whole = pools_whole(selection);
+    bool *whole = process_groups_whole(selection);
     for (size_t i = 0; i < profile->processes.count; i++) {
-        uint32_t pool = profile->processes.items[i].pool;
-        if (pool && whole[pool])
-            json_object_set_new(json_array_get(processes, i), "pool", json_integer(pool));
+        uint32_t process_group = profile->processes.items[i].process_group;
+        if (process_group && whole[process_group])
+            json_object_set_new(json_array_get(processes, i), "pool", json_integer(process_group));
     }
     free(whole);
 }
@@ -86,7 +87,7 @@ bool html_report(struct report *report, const struct html_options *options, stru
     json_object_set_new(page.root, "only", json_text(report->selection->description));
     json_object_set_new(page.root, "notices", page_notices(report->selection));
     add_tasks(&page, report->selection);
-    add_pools(&page, report->selection);
+    add_process_groups(&page, report->selection);
     page_add_figures(&page, report);
     add_heaps(&page, report);
     page_add_touches(&page, report);

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-struct incremental_merge;
+struct incremental_load;
 struct names;
 struct suppressions;
 
@@ -11,8 +11,8 @@ struct closing {
     const char *run;       /* only the files RUN.*.cairn are read; NULL for all */
     struct names *names;   /* if the caller has them already, they are not read again */
     bool quiet;            /* only warnings: no names are needed and no tree is built */
-    struct incremental_merge *incremental; /* the processes that the caller has added up, or NULL */
-    const struct suppressions *rules;      /* those of the run's check, or NULL */
+    struct incremental_load *incremental; /* the processes that the caller has added up, or NULL */
+    const struct suppressions *rules;     /* those of the run's check, or NULL */
 };
 
 /* Never fails: a profile that is missing, empty or unreadable is itself a warning. */

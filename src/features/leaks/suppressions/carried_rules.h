@@ -8,7 +8,7 @@
 struct rule_source {
     char *name;
     struct suppressions rules; /* none if it is malformed */
-    bool *processes;           /* those that it holds for; in a merged file, whole pools */
+    bool *processes;           /* those that it holds for; in a merged file, whole process groups */
 };
 
 struct carried_rules {
@@ -20,5 +20,5 @@ struct carried_rules {
 struct carried_rules carried_rules_read(const struct selection *selection);
 void carried_rules_free(struct carried_rules *carried);
 
-/* Adds to a pool's key what tells the process's rules from others'. */
+/* Adds to a process group's key what tells the process's rules from others'. */
 void carried_rules_add_key(char **key, const struct process *process);

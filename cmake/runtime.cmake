@@ -7,22 +7,25 @@ endif()
 include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ features.h CAIRN_HAS_GLIBC)
 if(CAIRN_HAS_GLIBC)
-    set(runtime_libc src/runtime/os/linux/glibc)
+    set(libc glibc)
 else()
-    set(runtime_libc src/runtime/os/linux/musl)
-    if(NOT EXISTS ${PROJECT_SOURCE_DIR}/${runtime_libc}/${CMAKE_SYSTEM_PROCESSOR}.c)
+    set(libc musl)
+    if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
         message(FATAL_ERROR "On ${CMAKE_SYSTEM_PROCESSOR} cairn needs glibc; see docs/platforms.md")
     endif()
 endif()
+set(runtime_libc src/runtime/os/linux/${libc})
 
-file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
-     src/runtime/os/linux/*.c src/runtime/profile/*.c src/runtime/unwind/*.c src/runtime/core/*.c
-     src/runtime/sources/*.c src/runtime/hooks/linux/*.c src/runtime/attach/*.c
-     ${runtime_arch}/*.c ${runtime_arch}/*.S)
-list(FILTER runtime_sources EXCLUDE REGEX "/os/linux/(glibc|musl)/[^/]*$")
-file(GLOB libc_sources CONFIGURE_DEPENDS ${runtime_libc}/*.c)
+# A folder that is named after a system or a C library is built only for that one.
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     src/runtime/*.c src/runtime/*.S)
+set(libc_sources ${runtime_sources})
+list(FILTER libc_sources INCLUDE REGEX "/${libc}/")
+list(FILTER runtime_sources EXCLUDE REGEX "/(arch|windows|glibc|musl)/")
+file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.c ${runtime_arch}/*.S)
 
-add_library(cairn_runtime SHARED ${runtime_sources} ${libc_sources})
+# Destructors run in the reverse order of linking, and musl's hook on exit must be the first.
+add_library(cairn_runtime SHARED ${runtime_sources} ${arch_sources} ${libc_sources})
 set_target_properties(cairn_runtime PROPERTIES OUTPUT_NAME cairn C_VISIBILITY_PRESET hidden)
 target_include_directories(cairn_runtime PRIVATE ${runtime_arch} ${runtime_libc})
 # The hooks define libc's own functions, so the compiler must not assume what those do. Exceptions
@@ -53,10 +56,11 @@ if(CAIRN_CAN_PAD_JUMPS)
 endif()
 
 if(NOT CAIRN_HAS_GLIBC)
-    target_compile_options(cairn_runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-include prelude.h>)
+    target_compile_options(cairn_runtime PRIVATE
+        $<$<COMPILE_LANGUAGE:C>:-include runtime/hooks/linux/musl/prelude.h>)
     # Debian's musl-gcc leaves out the index that exceptions and the leak scan unwind by.
     target_link_options(cairn_runtime PRIVATE LINKER:--eh-frame-hdr LINKER:--build-id
-        LINKER:--version-script=${PROJECT_SOURCE_DIR}/${runtime_libc}/exports.map)
+        LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/runtime/hooks/linux/musl/exports.map)
     # musl-gcc hides the system's headers, and with them the kernel's.
     find_path(KERNEL_HEADERS linux/futex.h REQUIRED)
     find_path(KERNEL_ARCH_HEADERS asm/types.h PATH_SUFFIXES ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu REQUIRED)

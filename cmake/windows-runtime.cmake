@@ -3,18 +3,17 @@
 set(runtime src/runtime)
 set(runtime_arch ${runtime}/arch/${CMAKE_SYSTEM_PROCESSOR})
 
-file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
-     ${runtime}/core/*.c ${runtime}/unwind/*.c ${runtime}/os/windows/*.c ${runtime}/os/windows/*.S
-     ${runtime}/profile/*.c ${runtime}/hooks/windows/*.c
-     ${runtime}/sources/heap/*.c ${runtime}/sources/leaks/*.c)
-# These are about ELF, glibc or calls from the program. os/windows has what takes their place.
-list(FILTER runtime_sources EXCLUDE REGEX
-     "/runtime/(core/snapshot|unwind/cfi_(find|run)|sources/heap/(hooks|allocators|bypass|mimalloc_heaps))\\.c$")
-list(FILTER runtime_sources EXCLUDE REGEX "/sources/leaks/(roots|break|caller|main_heap|stacks|given_stacks|library_heap|shared_pages)\\.c$")
+# The layers that every system has, and the sources that run here.
+set(patterns ${runtime}/sources/none.c ${runtime}/sources/itt/emitter.c ${runtime}/os/windows/*.S)
+foreach(folder os base profile unwind core hooks sources/os sources/heap sources/leaks)
+    list(APPEND patterns ${runtime}/${folder}/*.c)
+endforeach()
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
+# Windows has no snapshots from inside a process, and no .eh_frame.
+list(FILTER runtime_sources EXCLUDE REGEX "/(linux|musl)/|/core/snapshot\\.c$|/cfi_(find|run)\\.c$")
+file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.c)
 
-add_library(cairn_runtime SHARED ${runtime_sources}
-            ${runtime}/sources/none.c ${runtime}/sources/itt/emitter.c
-            ${runtime_arch}/calls.c ${runtime_arch}/call_targets.c ${runtime_arch}/epilogues.c)
+add_library(cairn_runtime SHARED ${runtime_sources} ${arch_sources})
 set_target_properties(cairn_runtime PROPERTIES OUTPUT_NAME cairn PREFIX ""
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CAIRN_RUNTIME_DIR})
 target_include_directories(cairn_runtime PRIVATE

@@ -2,7 +2,7 @@
  * musl, and compares it with the table's.
  *     rules-oracle LIBRARY */
 #include "runtime/os/linux/musl/instructions.h"
-#include "runtime/os/linux/musl/ways_out.h"
+#include "runtime/unwind/os/musl/ways_out.h"
 #include "site.h"
 #include <dlfcn.h>
 #include <link.h>

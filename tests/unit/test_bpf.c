@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/os/linux/bpf.c" // NOLINT(bugprone-suspicious-include)
+#include "runtime/os/linux/seccomp/bpf.c" // NOLINT(bugprone-suspicious-include)
 
 enum { PROLOGUE = 5, RANDOM_STEPS = 30, LENGTH = PROLOGUE + RANDOM_STEPS + 4, FILTERS = 300 };
 

@@ -1,6 +1,6 @@
 /* common.h: what is the same in every arch.h, which includes this after its constants. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* All that most frames need to find their caller. */
 struct frame_state {

@@ -2,7 +2,7 @@
  * them, and takes them away again. The hooks stay callable for good, since the program may have
  * copied their addresses. Context: one thread at a time, holding no lock of cairn or the loader. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* False if some memory could not be made writable. */
 bool bindings_install(void);

@@ -7,17 +7,17 @@
 #include "format/remote_call.h"
 #include "runtime/attach/bindings.h"
 #include "runtime/attach/forget.h"
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/process.h"
-#include "runtime/core/settings.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/leaks.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 /* A forked child inherits both, and tells from the second that the profile is not its own. */
 static uint32_t owner, attached_pid;

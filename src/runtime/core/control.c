@@ -1,16 +1,16 @@
 #include "runtime/core/control.h"
 
 #include "format/fraction.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
+#include "runtime/base/state.h"
 #include "runtime/core/registry.h"
-#include "runtime/core/settings.h"
-#include "runtime/core/state.h"
 #include "runtime/os/os.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 struct control control;
 

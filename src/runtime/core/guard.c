@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/control.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/process.h"
-#include "runtime/profile/counters.h"
 
 static uintptr_t generation = GUARD_IDLE + 2;
 

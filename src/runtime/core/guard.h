@@ -1,7 +1,7 @@
 /* guard.h: how a thread gets into the runtime and out again, at most once on each of its thread
  * contexts. `sp` is the stack pointer of the program's frame that called the hook. Context: any. */
 #pragma once
-#include "runtime/core/state.h"
+#include "runtime/base/state.h"
 #include "runtime/core/threads.h"
 
 ALWAYS_INLINE bool guard_allows_fast_path(void) {

@@ -2,7 +2,7 @@
 
 #include "runtime/os/os.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 static struct job_place place;
 static struct table records = TABLE(TABLE_JOB, struct job_record, 2);

@@ -1,12 +1,12 @@
 #include "runtime/core/plugins.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/settings.h"
 #include "runtime/os/plugins.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
 #include "runtime/unwind/modules.h"
+#include "runtime/util/text.h"
 
 static const struct cairn_source *plugins[MAX_PLUGINS + 1];
 static bool is_programs_own[MAX_PLUGINS];

@@ -1,7 +1,7 @@
 /* process.h: the beginning and end of a process image's profile. */
 #pragma once
 #include "format/profile.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* From whichever hook comes first, and again in a forked child. The calling thread is inside cairn.
  * False if this process cannot record. */

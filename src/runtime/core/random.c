@@ -1,6 +1,6 @@
 #include "runtime/core/random.h"
 
-#include "runtime/core/settings.h"
+#include "runtime/base/settings.h"
 #include "runtime/os/modules.h"
 #include "runtime/os/os.h"
 #include "runtime/profile/storage.h"

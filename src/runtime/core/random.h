@@ -4,7 +4,7 @@
  * thread that creates it, so streams are independent, and under one seed each is the same in every
  * run, however the threads and processes are scheduled. Context: any. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* How a seeded process gives a stream to a program that it starts. */
 #define SETTING_STREAM "CAIRN_STREAM"

@@ -1,16 +1,16 @@
 #include "runtime/core/registry.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
+#include "runtime/base/state.h"
 #include "runtime/core/control.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/plugins.h"
-#include "runtime/core/settings.h"
-#include "runtime/core/state.h"
 #include "runtime/core/threads.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { MAX_EVENTS = 64 };
 

@@ -2,7 +2,7 @@
  * The calling thread is inside cairn. */
 #pragma once
 #include "cairn/source.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { MAX_SOURCES = 48 }; /* built in, their helpers, and MAX_PLUGINS */
 

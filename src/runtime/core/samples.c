@@ -1,14 +1,14 @@
 #include "runtime/core/samples.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/control.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
+#include "runtime/core/trace.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
-#include "runtime/profile/trace.h"
 #include "runtime/unwind/validate.h"
 
 /* Past the calls that the walk shares with the origin comes one more frame of the same function,

@@ -1,13 +1,13 @@
 #include "runtime/core/snapshot.h"
 
 #include "format/staging.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
 #include "runtime/core/process.h"
-#include "runtime/core/settings.h"
 #include "runtime/os/copy.h"
 #include "runtime/os/staging.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { LONGEST_LABEL = 64, MAX_SNAPSHOTS = 1 << 20 };
 

@@ -1,6 +1,6 @@
 /* snapshot.h: a copy of the running profile, taken by the process itself. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* Writes LABEL.PID.NUMBER.snapshot beside the profile. Returns the number, or 0 after a failure.
  * The calling thread is inside cairn. */

@@ -1,10 +1,10 @@
 #include "runtime/core/thread_names.h"
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/threads.h"
 #include "runtime/profile/log.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 struct naming {
     uintptr_t handle;

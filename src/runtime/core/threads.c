@@ -1,12 +1,12 @@
 #include "runtime/core/threads.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
+#include "runtime/base/state.h"
 #include "runtime/core/random.h"
 #include "runtime/core/registry.h"
-#include "runtime/core/settings.h"
-#include "runtime/core/state.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
 

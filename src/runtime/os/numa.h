@@ -1,7 +1,7 @@
 /* numa.h: which NUMA node holds a page. Only the kernel's own answer counts: a memory policy or a
  * full node puts a page away from the thread that touched it. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { OS_NUMA_UNKNOWN = -1, OS_NUMA_REFUSED = -2 };
 

@@ -3,7 +3,7 @@
  * Context: any, on the thread that opened it. */
 #pragma once
 #include "cairn/perf.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* All zeros is closed. */
 struct os_ring {

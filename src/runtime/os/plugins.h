@@ -1,7 +1,7 @@
 /* plugins.h: loading a plugin's file. Context: inside cairn, once libc is ready, with no lock held.
  * It takes the loader's lock and allocates. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 struct os_plugin {
     const void *symbol;  /* NULL if there is a failure */

@@ -1,7 +1,7 @@
 #include "runtime/profile/call_tree.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/storage.h"
 
 enum { DEFAULT_LIMIT = 1 << 25 };

@@ -3,7 +3,7 @@
 #pragma once
 #include "cairn/source.h"
 #include "format/profile.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { CALL_TREE_CHUNK_BITS = 12, CALL_TREE_ID_BITS = 27 };
 

@@ -3,10 +3,10 @@
 #include <stdarg.h>
 
 #include "cairn/source.h"
-#include "runtime/core/settings.h"
-#include "runtime/profile/counters.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { MAX_MESSAGES = 100000, LONGEST_MESSAGE = 256 };
 

@@ -1,7 +1,7 @@
 /* log.h: debug messages, for `cairn report --view log`. Context: inside cairn. */
 #pragma once
 #include "format/log.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 #define AS_ENUM(id, name, summary) DEBUG_##id,
 enum debug_class { DEBUG_CLASSES(AS_ENUM) };

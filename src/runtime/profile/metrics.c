@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/profile/sites.h"
 #include "runtime/profile/storage.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "cairn/source.h"
 #include "format/profile.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { MAX_GROUPS = 256, MAX_GROUP_METRICS = 16 };
 

@@ -2,7 +2,7 @@
  * Context: any. Nobody waits: what comes during another's write is left for that one to add. */
 #pragma once
 #include "format/profile.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 struct series {
     struct series_record *record; /* NULL if there was no room */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/profile/storage.h"
 

@@ -1,12 +1,12 @@
 #include "runtime/profile/storage.h"
 
 #include "format/staging.h"
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
 #include "runtime/os/staging.h"
-#include "runtime/profile/counters.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { DOUBLING_ENDS = 64 << 10, MAX_NOTES = 1000, MAX_SEQUENCE = 1 << 20, RETRY_NS = 1000000 };
 

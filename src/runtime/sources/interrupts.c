@@ -1,10 +1,10 @@
 #include "runtime/sources/interrupts.h"
 
 #include "format/timers.h"
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/state.h"
 #include "runtime/core/registry.h"
-#include "runtime/core/state.h"
 
 static const struct interrupt_listener *listeners[2]; /* the timers, and perf events */
 static struct address_range own_code;

@@ -1,9 +1,9 @@
 #include "runtime/unwind/frames.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/os/bare_code.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
+#include "runtime/unwind/bare_code.h"
 #include "runtime/unwind/calls.h"
 #include "runtime/unwind/cfi_bytes.h"
 

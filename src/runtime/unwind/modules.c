@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
 #include "runtime/profile/storage.h"
 #include "runtime/unwind/saved_names.h"
 

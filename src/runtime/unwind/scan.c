@@ -3,7 +3,7 @@
  * where its own code has unwind information, if that leads on through further calls. */
 #include "runtime/unwind/scan.h"
 
-#include "runtime/core/settings.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/storage.h"
 #include "runtime/unwind/calls.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/unwind/stack.h"
 
-#include "runtime/profile/counters.h"
+#include "runtime/base/counters.h"
 
 enum { LONGEST_REACH = 16 << 20 };
 

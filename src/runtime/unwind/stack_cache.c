@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum { LINES = 2048, MAX_CHECKS = 1000 };
 

@@ -1,12 +1,12 @@
 #include "runtime/unwind/validate.h"
 
-#include "runtime/core/settings.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
 #include "runtime/unwind/calls.h"
+#include "runtime/util/text.h"
 
 /* Keys under a path, far above those of sites, whose nodes record that it has been seen. */
 #define SEEN_AS_CALLEE UINT32_MAX

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/unwind/steps.h"
 
 enum {

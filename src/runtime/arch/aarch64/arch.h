@@ -1,6 +1,6 @@
 /* arch.h: what the runtime must know of aarch64. Each architecture has a header of this name. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum {
     /* DWARF's register numbers. Only a signal frame has a rule for the last, which is pc. */

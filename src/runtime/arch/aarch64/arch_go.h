@@ -1,6 +1,6 @@
 /* arch_go.h: Go's runtime.exit is not recognised on aarch64, so it counts as any raw exit does. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { ARCH_GO_EXIT_BYTES = 16, ARCH_GO_FUNCTION_ALIGNMENT = 16 };
 

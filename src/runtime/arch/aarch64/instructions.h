@@ -1,6 +1,6 @@
 /* instructions.h: the fields of A64 instructions, as the Arm architecture manual encodes them. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 typedef uint32_t __attribute__((may_alias)) instruction;
 

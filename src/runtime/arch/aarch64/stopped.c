@@ -10,7 +10,7 @@
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/space.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 static bool is_system_call(uintptr_t address) {
     return os_can_read(address) && *(const instruction *)address == SYSTEM_CALL;

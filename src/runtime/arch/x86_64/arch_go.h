@@ -2,7 +2,7 @@
 #pragma once
 #include <string.h>
 
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { ARCH_GO_EXIT_BYTES = 19, ARCH_GO_FUNCTION_ALIGNMENT = 16 };
 

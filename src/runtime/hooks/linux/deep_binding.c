@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/hooks/linux/system_calls.h"
 #include "runtime/os/modules.h"
 #include "runtime/os/os.h"

@@ -7,13 +7,13 @@
 #include "runtime/core/registry.h"
 #include "runtime/hooks/linux/blocking_calls.h"
 #include "runtime/hooks/linux/patchers.h"
-#include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/profile/metrics.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap_pages.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum {
     MAX_HOOKS = 768,

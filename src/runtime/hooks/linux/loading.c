@@ -6,7 +6,7 @@
 #include "runtime/core/guard.h"
 #include "runtime/core/registry.h"
 #include "runtime/hooks/linux/deep_binding.h"
-#include "runtime/hooks/linux/initializers.h"
+#include "runtime/hooks/linux/heap/initializers.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/unseen.h"

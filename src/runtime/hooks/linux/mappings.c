@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "runtime/hooks/linux/patchers.h"
-#include "runtime/os/calls.h"
+#include "runtime/sources/watch.h"
 
 enum { REMAP_KEEPS_OLD = 4 }; /* MREMAP_DONTUNMAP, which older headers lack */
 

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 
 #include "cairn/source.h"
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/os/file.h"
 #include "runtime/os/linux/linux.h"

@@ -3,7 +3,7 @@
 #include <link.h>
 #include <unistd.h>
 
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 /* In assembly: it jumps to what before_dlsym returns, since RTLD_NEXT depends on the caller. */
 INTERNAL void *hook_dlsym(void *handle, const char *name);

@@ -2,8 +2,8 @@
  * are changed: a library that looks munmap up in order to patch it must find the C library's. */
 #include <sys/mman.h>
 
-#include "runtime/os/calls.h"
 #include "runtime/os/linux/libc.h"
+#include "runtime/sources/watch.h"
 
 enum { ADVICE_FREE = 8 }; /* MADV_FREE, which older headers lack */
 

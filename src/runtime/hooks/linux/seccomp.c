@@ -7,12 +7,12 @@
 #include <time.h>
 
 #include "cairn/source.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/process.h"
 #include "runtime/os/copy.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
-#include "runtime/os/linux/seccomp.h"
-#include "runtime/profile/counters.h"
+#include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/unwind/modules.h"

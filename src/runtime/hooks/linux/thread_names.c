@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "runtime/os/linux/linux.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 uintptr_t os_thread_handle(void) { return (uintptr_t)pthread_self(); }
 

@@ -4,13 +4,13 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "runtime/base/lock.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/thread_creation.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/space.h"
-#include "runtime/sources/leaks/given_stacks.h"
+#include "runtime/sources/leaks/os/linux/given_stacks.h"
 
 static pthread_key_t end_key;
 static bool have_end_key;

@@ -1,9 +1,9 @@
 /* How the programs that this one starts come to be profiled. Their environment is left as given:
  * the settings travel with the injection. kernel32.dll's functions of these names end in these. */
 #include "format/os/windows/inject.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/settings.h"
 #include "runtime/os/windows/system.h"
-#include "runtime/profile/counters.h"
 
 /* The wide and narrow forms differ only in what their pointers point to. */
 #define PARAMETERS                                                                              \

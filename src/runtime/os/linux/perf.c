@@ -8,7 +8,7 @@
 
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/signals.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { RING_PAGES = 4, MAX_ALLOWANCE = 1 << 20, LEAST_ALLOWANCE = 32 };
 

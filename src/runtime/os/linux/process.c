@@ -7,7 +7,7 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 /* Straight from the vDSO: libc's function may be replaced by one that fakes the time. */
 static int (*read_clock)(clockid_t clock, struct timespec *out);

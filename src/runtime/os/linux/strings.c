@@ -1,7 +1,7 @@
 /* The runtime's own string functions. Those of libc can be replaced, by the program or by a
  * sanitizer whose replacements crash or allocate when the runtime starts before it has. Being
  * hidden, these take the runtime's calls and nobody else's. */
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 #define OWN(declaration)  \
     INTERNAL declaration; \

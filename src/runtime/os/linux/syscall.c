@@ -1,7 +1,7 @@
 #include "runtime/os/linux/syscall.h"
 
-#include "runtime/os/linux/confinement.h"
-#include "runtime/os/linux/seccomp.h"
+#include "runtime/os/linux/seccomp/confinement.h"
+#include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/os/os.h"
 
 enum { COUNTER_BITS = 4, LONGEST_WAIT_NS = 1000000000 };

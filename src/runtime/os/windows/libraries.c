@@ -3,7 +3,7 @@
 #include "runtime/os/mutex.h"
 #include "runtime/os/plugins.h"
 #include "runtime/os/windows/system.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 _Static_assert(sizeof(os_mutex) == sizeof(CRITICAL_SECTION), "it stands for one");
 

@@ -4,10 +4,10 @@
  * back: it goes to the next thread whose environment block has the same address. */
 #include <string.h>
 
-#include "runtime/core/arena.h"
-#include "runtime/core/state.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/state.h"
 #include "runtime/os/windows/system.h"
-#include "runtime/profile/counters.h"
 
 enum { BLOCK_SIZE = 240, BUCKET_BITS = 10 };
 

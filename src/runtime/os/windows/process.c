@@ -1,8 +1,8 @@
 #include <errno.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/os/windows/system.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 #include <psapi.h>
 

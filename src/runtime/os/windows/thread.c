@@ -1,5 +1,5 @@
 #include "runtime/os/windows/system.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { THREAD_NAME_CLASS = 38, LONGEST_NAME = 128, SPINS = 200, YIELDS = 1000 };
 

@@ -1,7 +1,7 @@
 #include "runtime/sources/annotations/inside.h"
 
-#include "runtime/core/lock.h"
-#include "runtime/profile/counters.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
 #include "runtime/profile/storage.h"
 
 struct making {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
-#include "runtime/profile/counters.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/profile/storage.h"
 
 static struct name unnamed = {.text = "<unnamed>"};

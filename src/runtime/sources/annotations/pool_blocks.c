@@ -1,6 +1,6 @@
 #include "runtime/sources/annotations/pool_blocks.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum { FIRST_BITS = 6, MAX_BITS = 31, NEAR_BITS = 10, GRANULE_BITS = 4 };
 

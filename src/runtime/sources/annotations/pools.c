@@ -1,9 +1,9 @@
 #include "runtime/sources/annotations/pools.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/control.h"
 #include "runtime/core/samples.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/heap_metrics.h"

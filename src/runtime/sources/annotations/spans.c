@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/control.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 
 enum { MAX_OPEN = 1024 };

@@ -1,9 +1,9 @@
 #include "runtime/sources/annotations/user_counters.h"
 
 #include "format/timeline.h"
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/control.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 
 enum { MAX_GAUGES = 256 };

@@ -1,6 +1,6 @@
 #include "runtime/sources/heap/blocks.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/os/space.h"
 
 /* Only allocators that align to 8 bytes need the first of these planes. The second is for processes

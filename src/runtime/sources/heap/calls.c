@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "runtime/base/counters.h"
 #include "runtime/core/control.h"
 #include "runtime/core/process.h"
-#include "runtime/profile/counters.h"
 #include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"

@@ -11,7 +11,7 @@
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/resident/resident.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 _Static_assert(sizeof(struct heap_context) <= sizeof((struct thread_context *)0)->inline_source &&
                    sizeof(struct heap_context_rest) <=

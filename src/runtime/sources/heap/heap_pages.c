@@ -1,6 +1,6 @@
 #include "runtime/sources/heap/heap_pages.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/blocks.h"
 

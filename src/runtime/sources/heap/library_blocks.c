@@ -1,6 +1,6 @@
 #include "runtime/sources/heap/library_blocks.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum {
     WORD_BITS = 3,

@@ -1,7 +1,7 @@
 /* library_blocks.h: what a scan must know of an allocator library's blocks. It is learnt as they
  * are allocated, since a scan may not call the library. Context: any, lock-free. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* Until then, or if there is no memory, nothing is learnt. A forked child keeps it all. */
 void library_blocks_start(void);

@@ -1,9 +1,9 @@
 #include "runtime/sources/heap/older.h"
 
 #include "format/timeline.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/state.h"
-#include "runtime/profile/counters.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/state.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/sources/heap/record.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/samples.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum { ROOT_BITS = 12, VACANT = 0, BEING_FILLED = 1 };
 

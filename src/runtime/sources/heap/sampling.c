@@ -1,9 +1,9 @@
 #include "runtime/sources/heap/sampling.h"
 
+#include "runtime/base/settings.h"
 #include "runtime/core/random.h"
-#include "runtime/core/settings.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 __extension__ typedef unsigned __int128 wide;
 

@@ -1,9 +1,9 @@
 #include "runtime/sources/heap/unseen.h"
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { MAX_FOUND = 8, NAME_SIZE = 100 };
 

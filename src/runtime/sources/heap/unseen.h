@@ -2,7 +2,7 @@
  * figures as incomplete, in this process and in those that it forks.
  * Context: inside cairn, while the heap is being recorded. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum unseen_allocator {
     UNSEEN_JEMALLOC,

@@ -5,7 +5,7 @@
 #include "runtime/core/control.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/samples.h"
-#include "runtime/os/calls.h"
+#include "runtime/sources/watch.h"
 
 enum { COLUMN_READ, COLUMN_WRITTEN, COLUMN_CALLS };
 

@@ -6,7 +6,7 @@
 #include "runtime/core/registry.h"
 #include "runtime/os/libraries.h"
 #include "runtime/sources/itt/itt.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 static bool is_collecting, is_detached;
 

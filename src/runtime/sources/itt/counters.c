@@ -1,5 +1,5 @@
 /* counters.c: ITT's counters become gauges. */
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/sources/annotations/user_counters.h"
 #include "runtime/sources/itt/collector.h"
 

@@ -2,15 +2,15 @@
  * The heap's observers run as cairn's own calls, so what the collector allocates in them is neither
  * counted nor reported. */
 #include "format/itt.h"
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/settings.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/settings.h"
 #include "runtime/os/libraries.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/itt/itt.h"
 #include "runtime/sources/itt/protocol.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 #define EMITTER_EVENT "ITT_EMITTER"
 #define LOADER_EVENT "ITT_LOADER"

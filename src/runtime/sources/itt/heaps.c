@@ -4,7 +4,7 @@
  * may nest, as when a pool's realloc uses its own alloc and free: a block then counts once. */
 #include <string.h>
 
-#include "runtime/profile/counters.h"
+#include "runtime/base/counters.h"
 #include "runtime/sources/itt/collector.h"
 
 /* Routines that share blocks share a heap, and nothing else tells them apart: a handle is its name.

@@ -1,7 +1,7 @@
 /* itt.h: Intel's ITT in both directions. docs/itt.md explains it. */
 #pragma once
 #include "cairn/source.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* The ITT event: cairn is the collector for the program's own instrumentation. */
 extern INTERNAL const struct cairn_source itt_source;

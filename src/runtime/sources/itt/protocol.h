@@ -1,8 +1,8 @@
 /* protocol.h: the records through which ITT's static library and a collector meet, so that the
  * runtime builds without Intel's headers. Only the fields that cairn uses are named. */
 #pragma once
-#include "runtime/compiler.h"
 #include "runtime/os/mutex.h"
+#include "runtime/util/compiler.h"
 
 /* A row of the static part's table. The collector puts its function, or the fallback, in `slot`. */
 struct itt_entry {

@@ -1,8 +1,8 @@
 /* tasks.c: ITT's tasks, frames, regions, events and markers. Times on a clock of the program's own
  * are not converted: such a call counts when it is made. */
+#include "runtime/base/counters.h"
 #include "runtime/core/samples.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/itt/collector.h"
 #include "runtime/unwind/frames.h"

@@ -3,12 +3,12 @@
 #include <errno.h>
 
 #include "format/carried_rules.h"
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
 #include "runtime/os/program.h"
 #include "runtime/os/text_file.h"
 #include "runtime/profile/storage.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 static struct table records = TABLE(TABLE_CARRIED_RULES, struct carried_rules_record, 4);
 

@@ -1,8 +1,8 @@
 #include "runtime/sources/leaks/exemptions.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/state.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/state.h"
 #include "runtime/sources/leaks/scan.h"
 
 /* A program with coroutines registers a region for each stack. */

@@ -2,13 +2,13 @@
 
 #include <errno.h>
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/settings.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/process.h"
-#include "runtime/core/settings.h"
 #include "runtime/os/program.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/heap_metrics.h"

@@ -4,7 +4,7 @@
  * It takes that lock, stops the other threads meanwhile, and leaves errno alone. */
 #pragma once
 #include "format/leaks.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* Declares the metrics, as unknown. After the heap's own, and again in a forked child. */
 void leaks_start(void);

@@ -6,9 +6,9 @@
  * pass came to first. So that pass begins with the blocks that look like no other's member, and
  * takes the rest in the order in which their call paths were first seen, as an owner is made before
  * its parts. */
-#include "runtime/sort.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
+#include "runtime/util/sort.h"
 
 enum { FIRST_CAPACITY = 64 };
 

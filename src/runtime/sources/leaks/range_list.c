@@ -1,7 +1,7 @@
 #include "runtime/sources/leaks/range_list.h"
 
-#include "runtime/sort.h"
 #include "runtime/sources/leaks/scratch.h"
+#include "runtime/util/sort.h"
 
 static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
 

@@ -1,13 +1,13 @@
 #include "runtime/sources/mmap/mappings.h"
 
+#include "runtime/base/counters.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/control.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/samples.h"
-#include "runtime/os/calls.h"
-#include "runtime/profile/counters.h"
 #include "runtime/sources/mmap/ranges.h"
+#include "runtime/sources/watch.h"
 
 static struct {
     struct ranges ranges;

@@ -1,6 +1,6 @@
 #include "runtime/sources/mmap/ranges.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 enum { DEEPEST = 256 }; /* only a search that races with a change gets this far */
 

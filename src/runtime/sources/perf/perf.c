@@ -1,12 +1,12 @@
 #include "runtime/sources/perf/perf.h"
 
 #include "format/events.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/settings.h"
 #include "runtime/profile/metrics.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/perf/rings.h"
 #include "runtime/sources/touch/touch.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { COLUMN_VALUE, COLUMN_SAMPLES, LONGEST_NAME = 200 };
 

@@ -2,14 +2,14 @@
 
 #include <errno.h>
 
+#include "runtime/base/counters.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/perf.h"
-#include "runtime/profile/counters.h"
 #include "runtime/profile/metrics.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/timers/timers.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { MAX_CHANNELS = 2 * MAX_PERF_EVENTS };
 

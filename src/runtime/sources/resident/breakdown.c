@@ -3,13 +3,13 @@
  */
 #include "runtime/sources/resident/breakdown.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/profile/storage.h"
-#include "runtime/sort.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/mmap/mappings.h"
 #include "runtime/sources/resident/residency.h"
+#include "runtime/util/sort.h"
 
 struct claim {
     struct address_range pages;

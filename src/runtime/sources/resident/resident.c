@@ -1,12 +1,12 @@
 #include "runtime/sources/resident/resident.h"
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
-#include "runtime/os/calls.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/resident/breakdown.h"
+#include "runtime/sources/watch.h"
 
 #define MILLISECOND UINT64_C(1000000)
 

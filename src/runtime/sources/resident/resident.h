@@ -1,7 +1,7 @@
 /* resident.h: records where the resident memory is, at its peak and at the end.
  * Context: inside cairn; safe in a signal handler. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* For a run that does not watch: one quick look at exit, unless the process is too small and brief
  * for that to go unnoticed. */

@@ -1,6 +1,6 @@
 #include "runtime/sources/resident/snapshot_metrics.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/core/samples.h"
 #include "runtime/sources/heap/heap_metrics.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/sources/resident/sweep.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/sampled_blocks.h"
 #include "runtime/sources/resident/live.h"

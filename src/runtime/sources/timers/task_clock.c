@@ -4,7 +4,7 @@
 
 #include "format/events.h"
 #include "runtime/os/signals.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 enum { TASK_CLOCK = 1, SHORTEST_PERIOD_NS = 250000, MIN_ALLOWANCE = 64 };
 enum { MAX_WAITS_A_SECOND = 5000, MIN_WINDOW_NS = 20000000, MIN_REST_NS = 100000000 };

@@ -6,13 +6,13 @@
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
 #include "runtime/core/samples.h"
-#include "runtime/os/calls.h"
+#include "runtime/core/trace.h"
 #include "runtime/profile/storage.h"
-#include "runtime/profile/trace.h"
 #include "runtime/sources/interrupts.h"
 #include "runtime/sources/timers/system_time.h"
 #include "runtime/sources/timers/task_clock.h"
-#include "runtime/text.h"
+#include "runtime/sources/watch.h"
+#include "runtime/util/text.h"
 
 /* More than this before cairn began was some other program's, which has since made an exec. */
 enum { LONGEST_START_NS = 1000000000 };

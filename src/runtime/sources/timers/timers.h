@@ -4,7 +4,7 @@
  * processor is measured around the calls that may block. */
 #pragma once
 #include "cairn/source.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 extern INTERNAL const struct cairn_source timers_source;
 

@@ -1,6 +1,6 @@
 #include "runtime/sources/touch/faults.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/samples.h"
 #include "runtime/os/footprint.h"

@@ -1,6 +1,6 @@
 #include "runtime/sources/touch/objects.h"
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/samples.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"

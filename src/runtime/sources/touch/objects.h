@@ -1,7 +1,7 @@
 /* objects.h: the lives of heap blocks and mappings, and which of their pages were ever resident.
  * Context: inside cairn. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 /* From process_start. Objects of `threshold` bytes and up are followed page by page. */
 void objects_start(const char *event, uint64_t threshold);

@@ -1,6 +1,6 @@
 #include "runtime/sources/touch/origins.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/resident/residency.h"
 #include "runtime/sources/touch/sparse.h"

@@ -2,7 +2,7 @@
  * a write after a read, a copy after a fork, a NUMA hint. Pages are numbers here, not addresses.
  * Context: any, lock-free. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 void pages_start(void);
 /* Marks `count` pages, and returns how many of them were not marked yet. */

@@ -4,7 +4,7 @@
  * address's granule or the next. */
 #include "runtime/sources/touch/range_map.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/sources/touch/sparse.h"
 
 enum { FIRST_SHIFT = 12, LEVEL_BITS = 4, LEVELS = 10, LEVEL_KEY_SHIFT = 40 };

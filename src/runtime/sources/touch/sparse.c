@@ -1,6 +1,6 @@
 #include "runtime/sources/touch/sparse.h"
 
-#include "runtime/core/arena.h"
+#include "runtime/base/arena.h"
 
 static void **have(void **link) {
     void *present = LOAD_ACQUIRE(*link);

@@ -1,7 +1,7 @@
 /* sparse.h: an array of words with 2^44 places, all 0 at first. All zeros is empty.
  * Context: any, lock-free. Its memory does not survive a fork. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { SPARSE_STEP_BITS = 11, SPARSE_LEAF = 1 << SPARSE_STEP_BITS, SPARSE_KEY_BITS = 44 };
 

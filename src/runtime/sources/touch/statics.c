@@ -2,13 +2,13 @@
  * span pages, so that each gets one frame, not one for every page. */
 #include "runtime/sources/touch/statics.h"
 
-#include "runtime/core/arena.h"
-#include "runtime/core/lock.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/lock.h"
 #include "runtime/os/variables.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/sources/touch/sparse.h"
-#include "runtime/text.h"
 #include "runtime/unwind/modules.h"
+#include "runtime/util/text.h"
 
 /* With no symbol table, data up to this size still gets frames by address, for a debug file. */
 enum { SMALL_DATA = 256 << 10 };

@@ -1,7 +1,7 @@
 #include "runtime/sources/touch/touch.h"
 
 #include "format/events.h"
-#include "runtime/core/settings.h"
+#include "runtime/base/settings.h"
 #include "runtime/os/perf.h"
 #include "runtime/profile/metrics.h"
 #include "runtime/sources/resident/resident.h"
@@ -11,7 +11,7 @@
 #include "runtime/sources/touch/owners.h"
 #include "runtime/sources/touch/pages.h"
 #include "runtime/sources/touch/statics.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 #define EVENT "MEMCENTRIC"
 

@@ -2,7 +2,7 @@
  * touched, and where resident memory went. */
 #pragma once
 #include "cairn/perf.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 extern INTERNAL const struct cairn_source touch_source;
 

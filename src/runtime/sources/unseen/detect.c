@@ -1,9 +1,9 @@
 #include "runtime/sources/unseen/detect.h"
 
-#include "runtime/core/lock.h"
+#include "runtime/base/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 static uint32_t unloads_under_way;
 /* A child's records lack what its modules allocated in the parent. */

@@ -1,11 +1,11 @@
 /* glibc's aids for debugging malloc, which put bytes of their own in and behind a block. */
 #include <malloc.h>
 
-#include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/clearing.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 /* By the library's own import, since the executable may hold the variable in its place. */
 void *const volatile *os_system_malloc_hook(void) {

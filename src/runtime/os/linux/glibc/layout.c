@@ -3,11 +3,11 @@
 
 #include "arch_stopped.h"
 #include "format/glibc.h"
-#include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/os/space.h"
-#include "runtime/text.h"
+#include "runtime/util/text.h"
 
 /* From glibc 2.32: true until the first thread is created. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -1,7 +1,7 @@
 /* The heap of musl's malloc, from 1.2.1: groups of equal slots. A group is a mapping, a slot of a
  * larger group, or a gap in a module's pages. Its record is in a page of records, elsewhere. */
-#include "runtime/os/linux/dynamic.h"
 #include "runtime/os/linux/libc.h"
+#include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/os/space.h"
 
 enum { UNIT = 16, SLOT_HEADER = 4, PAGE = 4096, MAX_RECORD_PAGES = 1 << 24 };

@@ -1,7 +1,7 @@
 /* instructions.h: what an instruction does to the flow of control, the stack pointer and the frame
  * pointer. A file named after each processor supplies this. Pure. */
 #pragma once
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 enum { LONGEST_INSTRUCTION = 16 };
 

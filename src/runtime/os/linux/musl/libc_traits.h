@@ -3,7 +3,7 @@
 #include <link.h>
 
 #include "format/runtimes.h"
-#include "runtime/compiler.h"
+#include "runtime/util/compiler.h"
 
 #define LIBC_KIND LIBC_MUSL
 /* A function that no other library defines. */

@@ -1,0 +1,119 @@
+#include "runtime/os/footprint.h"
+
+#include <sys/resource.h>
+
+#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/syscall.h"
+#include "runtime/util/text.h"
+
+#define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/"
+
+/* Gives "" if there is no such file. */
+static const char *read_short_file(const char *path, char *buffer, size_t size) {
+    long fd = open_to_read(path);
+    long length = fd < 0 ? 0 : SYSCALL(read, fd, buffer, size - 1);
+    if (fd >= 0) SYSCALL(close, fd);
+    buffer[length > 0 ? length : 0] = '\0';
+    return buffer;
+}
+
+uint64_t os_resident_size(void) {
+    char buffer[64];
+    const char *at = read_short_file("/proc/thread-self/statm", buffer, sizeof buffer);
+    at += strcspn(at, " ");
+    at += strspn(at, " ");
+    return text_read_number(&at, 10) * os_page_size();
+}
+
+uint64_t os_resident_ceiling(void) {
+    struct rusage usage = {0};
+    SYSCALL(getrusage, RUSAGE_THREAD, &usage); /* this figure is the process's all the same */
+    return (uint64_t)usage.ru_maxrss * 1024;
+}
+
+uint64_t os_bytes_faulted(void) {
+    struct rusage usage = {0};
+    SYSCALL(getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_minflt * os_page_size();
+}
+
+bool os_pages_resident(uintptr_t start, size_t count, uint8_t *out) {
+    return SYSCALL(mincore, start, count * os_page_size(), out) == 0;
+}
+
+static bool is_size_enabled(uint64_t bytes) {
+    char path[96];
+    char buffer[64];
+    struct text name = text_in(path, sizeof path);
+    text_add(&name, HUGE_PAGES "hugepages-");
+    text_add_number(&name, bytes / 1024);
+    text_add(&name, "kB/enabled");
+    return *read_short_file(path, buffer, sizeof buffer) && !strstr(buffer, "[never]");
+}
+
+uint32_t os_huge_page_orders(void) {
+    /* A last-level page table's worth, which hugetlbfs gives whatever the settings. */
+    unsigned largest = (unsigned)__builtin_ctzl(os_page_size() / sizeof(uint64_t));
+    uint32_t orders = 1U << largest;
+    for (unsigned order = 2; order < largest; order++)
+        if (is_size_enabled(os_page_size() << order)) orders |= 1U << order;
+    return orders;
+}
+
+struct area_reader {
+    void (*visit)(void *context, const struct os_area *area);
+    void *context;
+    struct os_area area;
+};
+
+static enum os_area_kind kind_of(const struct mapping *mapping) {
+    static const char *const shared[] = {"/dev/zero", "/memfd:", "/SYSV", "/anon_hugepage",
+                                         "[anon_shmem:"};
+    const char *path = mapping->path;
+    if (!path[0] || text_after(path, "[anon:")) return OS_AREA_ANONYMOUS;
+    if (strcmp(path, "[heap]") == 0) return OS_AREA_BREAK;
+    if (strcmp(path, "[stack]") == 0) return OS_AREA_MAIN_STACK;
+    if (strcmp(path, "anon_inode:[perf_event]") == 0) return OS_AREA_PROFILE;
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (text_after(path, shared[i])) return OS_AREA_SHARED;
+    return mapping->shared && text_ends_with(path, PROFILE_SUFFIX) ? OS_AREA_PROFILE : OS_AREA_FILE;
+}
+
+static void begin_area(struct area_reader *reader, const struct mapping *mapping) {
+    reader->area = (struct os_area){.range = {mapping->start, mapping->end - mapping->start},
+                                    .kind = kind_of(mapping)};
+}
+
+static void end_area(struct area_reader *reader) {
+    struct os_area *area = &reader->area;
+    if (area->range.size) reader->visit(reader->context, area);
+    area->range.size = 0;
+}
+
+static uint64_t kibibytes(const char *at) {
+    at += strspn(at, " ");
+    return text_read_number(&at, 10) * 1024;
+}
+
+static bool read_area_line(void *argument, char *line) {
+    struct area_reader *reader = argument;
+    struct mapping mapping;
+    const char *value;
+    if (line[0] < 'A' || line[0] > 'Z') {
+        if (proc_parse_mapping(line, &mapping)) begin_area(reader, &mapping);
+    } else if (line[0] == 'R' && (value = text_after(line, "Rss:"))) {
+        reader->area.resident = kibibytes(value);
+    } else if (line[0] == 'A' && (value = text_after(line, "Anonymous:"))) {
+        reader->area.written = kibibytes(value);
+    } else if (line[0] == 'V' && text_after(line, "VmFlags:")) {
+        end_area(reader);
+    }
+    return true;
+}
+
+bool os_each_area(void (*visit)(void *context, const struct os_area *area), void *context) {
+    char buffer[2 * OS_PATH_MAX];
+    struct area_reader reader = {.visit = visit, .context = context};
+    return proc_each_line("/proc/thread-self/smaps", buffer, sizeof buffer, read_area_line,
+                          &reader);
+}

@@ -7,6 +7,7 @@ PAGES ?= 4k
 FUZZ_SECONDS ?= 1200
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CAIRN = $(BUILD)/bin/cairn
+SKIP_LOG = $(abspath $(BUILD))/skipped.txt
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test test-real test-numa test-aarch64 windows test-windows hazards fuzz bench bench-page bench-scaling lint install deb clean help
@@ -21,14 +22,16 @@ demo: all ## profile a leaky example and a real program
 	@scripts/install-packages demo
 	@scripts/demo $(BUILD)
 
-test: ## run the unit, end-to-end and hazard tests
+test: ## run the unit, end-to-end and hazard tests; CMAKE_ARGS go to cmake, ARGS to ctest
 	@scripts/install-packages build test workloads deb
 	@scripts/install-oracles
-	@scripts/install-page-tools || echo "The page's tests are left out."
-	@scripts/configure $(BUILD) -DCAIRN_TESTS=ON
+	@scripts/install-page-tools || echo "The page's tests will be skipped."
+	@scripts/configure $(BUILD) -DCAIRN_TESTS=ON $(CMAKE_ARGS)
 	@cmake --build $(BUILD) -j $(JOBS)
-	cd $(BUILD) && ctest -j $(JOBS) --output-on-failure
-	@INSTALL_PACKAGES=no scripts/install-oracles
+	@: >$(SKIP_LOG)
+	@cd $(BUILD) && TEST_SKIP_LOG=$(SKIP_LOG) \
+	    ctest -j $(JOBS) --output-on-failure --no-tests=error $(ARGS); status=$$?; \
+	    sort $(SKIP_LOG) | sed 's/^/skipped: /'; exit $$status
 
 test-real: all ## run the slow tests: servers, language runtimes, and the oracles on full workloads
 	@scripts/install-packages test workloads real-programs

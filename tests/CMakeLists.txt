@@ -13,7 +13,9 @@ foreach(source ${unit_tests})
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE cairn_tool PkgConfig::CMOCKA)
     add_test(NAME unit/${name} COMMAND ${name})
-    set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120)
+    # These need nothing from the machine, so none may skip.
+    set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120
+                         FAIL_REGULAR_EXPRESSION "\\[ +SKIPPED +\\]")
 endforeach()
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
@@ -42,13 +44,16 @@ foreach(topic numbers newer-glibc gate)
 endforeach()
 
 find_program(CAIRN_NODE node)
-add_test(NAME page COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)
-set_tests_properties(page PROPERTIES LABELS page TIMEOUT 900 COST 90
-                     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}")
-if(NOT CAIRN_NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)
-    message(STATUS "The page's tests are disabled until scripts/install-page-tools has run")
-    set_tests_properties(page PROPERTIES DISABLED ON)
+if(CAIRN_NODE AND EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)
+    add_test(NAME page COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)
+else()
+    add_test(NAME page COMMAND ${CAIRN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/skips.py page
+                               --reason "needs the tools that scripts/install-page-tools installs")
 endif()
+# Node's own ways to skip would go past skips.py.
+set_tests_properties(page PROPERTIES LABELS page TIMEOUT 900 COST 90 SKIP_RETURN_CODE 77
+                     FAIL_REGULAR_EXPRESSION " (skipped|todo) [1-9]"
+                     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}")
 
 if(CAIRN_FUZZ)
     file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)

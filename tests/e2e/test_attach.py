@@ -12,13 +12,12 @@ from pathlib import Path
 
 import pytest
 from support import background, execute, inclusive, wait_until
+from support.needs import need
 from support.server import SERVER_FLAGS, serving
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
-pytestmark = pytest.mark.skipif(os.geteuid() != 0 and YAMA.exists() and int(YAMA.read_text()) > 0,
-                                reason="Yama forbids attaching")
+pytestmark = pytest.mark.needs("the right to attach")
 
 
 @pytest.fixture
@@ -230,7 +229,7 @@ def test_a_program_whose_files_were_upgraded(cairn, server_path):
     assert inclusive(cairn.folded("out", "leaked_bytes"), "open_sessions") == 10000
 
 
-@as_root
+@pytest.mark.needs("root")
 @pytest.mark.parametrize("place", ["user", "container"])
 def test_a_process_that_cannot_read_our_files(cairn, server_path, public_folder, place):
     private = shutil.copytree(cairn.runtime.parent, cairn.folder / "lib" / "cairn").parents[1]
@@ -239,8 +238,7 @@ def test_a_process_that_cannot_read_our_files(cairn, server_path, public_folder,
     cairn.binary = shutil.copy(cairn.binary, private / "bin")
     command, options = [shutil.copy(server_path, public_folder)], NOBODY
     if place == "container":
-        if execute(["unshare", "-m", "true"], status=None).returncode:
-            pytest.skip("no mount namespaces here")
+        need("the right to mount")
         command, options = ["unshare", "-m", "sh", "-c", 'mount -t tmpfs none "$1" && exec "$0"',
                             *command, private], {}
     with serving(command, **options) as server:
@@ -253,7 +251,7 @@ def test_a_process_that_cannot_read_our_files(cairn, server_path, public_folder,
         assert os.listdir(f"/proc/{server.pid}/fd") == descriptors
 
 
-@as_root
+@pytest.mark.needs("root")
 def test_another_users_process_is_refused(cairn, server_path, public_folder):
     tool = shutil.copy(cairn.binary, public_folder)
     with serving([server_path]) as server:
@@ -261,11 +259,10 @@ def test_another_users_process_is_refused(cairn, server_path, public_folder):
     assert "belongs to another user, root" in refusal.stderr
 
 
-@as_root
+@pytest.mark.needs("root")
 def test_yama_is_named(cairn, server_path, public_folder):
     """The setting is a stand-in, and another group makes the kernel refuse as Yama would."""
-    if execute(["unshare", "-m", "true"], status=None).returncode:
-        pytest.skip("no mount namespaces here")
+    need("the right to mount")
     tool, path = (shutil.copy(each, public_folder) for each in (cairn.binary, server_path))
     script = (f"mount -t tmpfs none {YAMA.parents[1]} && mkdir {YAMA.parent} && echo 1 >{YAMA} && "
               'exec setpriv --reuid 65534 --regid 65533 --clear-groups "$0" attach "$1"')

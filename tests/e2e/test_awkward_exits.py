@@ -1,12 +1,7 @@
 """Verdicts for processes that may not be traced, or that exit behind the C library's back."""
-import os
-import platform
-import shutil
-
 import pytest
 from support import PROGRAMS, execute
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+from support.needs import need
 
 
 def totals(run):
@@ -15,12 +10,13 @@ def totals(run):
     return report["totals"]
 
 
-@pytest.mark.parametrize("restriction", ["user", pytest.param("root", marks=needs_root)])
+@pytest.mark.parametrize("restriction", [
+    "user", pytest.param("root", marks=pytest.mark.needs("root"))])
 @pytest.mark.parametrize("activity", ["waiting", "answering", "resizing", "breeding", "changing",
                                       "orphaned", "mapping"])
 def test_a_daemon_without_privileges_gets_a_verdict(cairn, program, restriction, activity):
-    if activity == "answering" and platform.machine() != "x86_64":
-        pytest.skip("a wait that was cut short is made again only on x86-64")
+    if activity == "answering":
+        need("x86-64")  # elsewhere, a wait that was cut short is not made again
     run = cairn.run(program("leaks/daemon.c"), restriction, activity)
     assert run.stderr == ""
     assert totals(run)["lost_bytes"] == 777
@@ -54,8 +50,7 @@ def test_an_exit_that_cannot_be_seen_is_named_as_the_cause(cairn, program):
         assert "raw system call" in said and "return from main" not in said
 
 
-@pytest.mark.skipif(not shutil.which("go") or platform.machine() != "x86_64",
-                    reason="needs Go on x86-64")
+@pytest.mark.needs("go", "x86-64")
 def test_a_go_programs_c_heap_gets_a_verdict(cairn):
     binary = cairn.folder / "c-heap"
     env = {"GOCACHE": cairn.folder / "cache", "GOPATH": cairn.folder / "go", "CGO_ENABLED": 1}

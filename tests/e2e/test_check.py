@@ -92,6 +92,7 @@ def suppresses(cairn, profile, text, *flags):
     return result.returncode == 0
 
 
+@pytest.mark.needs("LeakSanitizer")
 def test_sanitizer_rules_mean_what_they_mean_there(cairn, program):
     profile = cairn.run(program("leaks/roots-containers.cpp"), "method").profile
     sanitized = program("leaks/roots-containers.cpp", "-fsanitize=leak", "-fno-omit-frame-pointer")
@@ -118,7 +119,7 @@ def test_valgrind_rules(cairn, program, frames, expected):
     assert suppresses(cairn, profile, RULE % "\n".join(frames.split())) == expected
 
 
-@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+@pytest.mark.needs("valgrind")
 def test_rules_that_valgrind_wrote(cairn, program):
     command = [program("leaks/roots-containers.cpp", "-gdwarf-4"),
                "shared_ring"]  # for older valgrinds

@@ -1,7 +1,7 @@
 """New blocks are cleared of the pointers that their memory held, and of nothing else."""
 import pytest
 from support import execute
-from support.libraries import allocator_env
+from support.needs import allocator_env
 
 
 @pytest.fixture(params=["c", "jemalloc", "tcmalloc_minimal", "mimalloc"])

@@ -39,14 +39,13 @@ def test_hooks_that_are_left_alone_raise_no_warning(cairn, displacer, events):
     assert incomplete(run) == [] and "replaced" not in run.report()
 
 
+@pytest.mark.needs("libucs")
 @pytest.mark.parametrize("mode, preload", [
     ("bistro", None), ("bistro", "libucs.so.0"), ("reloc", None)])
 def test_ucx_and_cairn_both_see_every_mapping(cairn, program, mode, preload):
     command = [program("hooks/ucx-events.c", "-ldl"), "libucs.so.0"]
     env = {"UCX_MEM_MMAP_HOOK_MODE": mode, "LD_PRELOAD": preload}
-    native = execute(command, env=env, status=None)
-    if native.returncode == 77:
-        pytest.skip("needs UCX")
+    native = execute(command, env=env)
     run = cairn.run(*command, flags=["--quiet", "-e", "MMAP"], env=env)
     assert run.stdout == native.stdout
     for metric in ("mapped_bytes", "unmapped_bytes"):

@@ -7,11 +7,6 @@ from support import ROOT, execute, inclusive
 REFUSED = 125
 
 
-def needs_event(cairn, event):
-    if cairn("run", "--quiet", "-e", event, "-o", "probe", "true", status=None).returncode:
-        pytest.skip(f"{event} cannot be recorded here")
-
-
 @pytest.mark.parametrize("events, hint", [
     ("CPUTIME@abc", "as in -e CPUTIME@5ms"), ("CPUTIME@", "not a period"),
     ("CPUTIME@0", "not a period"), ("REALTIME@-5", "not a period"), ("CPUTIME@f0", "not a period"),
@@ -93,8 +88,8 @@ def test_mappings_follow_a_table_of_pages(cairn, program, seed, events):
     ("page-faults", "page-faults", 3), ("MINOR-FAULTS:u@10", "minor-faults:u", 20),
     ("PERF_COUNT_SW_PAGE_FAULTS", "perf_count_sw_page_faults", 3),
 ])
+@pytest.mark.needs("perf events")
 def test_a_perf_event_is_counted_on_every_thread_and_child(cairn, program, event, metric, slack):
-    needs_event(cairn, "page-faults")
     # So short a signal queue makes cairn open the event anew many times.
     command = cairn.command(program("perf/perf-events.c"), output="out",
                             flags=["--quiet", "-e", event])
@@ -105,22 +100,22 @@ def test_a_perf_event_is_counted_on_every_thread_and_child(cairn, program, event
     assert inclusive(stacks, "from_disk") < 50
 
 
+@pytest.mark.needs("perf events")
 def test_a_perf_clock_has_a_frequency(cairn, program):
-    needs_event(cairn, "task-clock")
     run = cairn.run(program("perf/perf-events.c"), flags=["--quiet", "-e", "task-clock@f1000"])
     # The program burns 300 ms of its own clock. This one also runs while a host holds the core.
     most = max(360e6, run.json()["processes"][0]["duration_ns"] - 50e6)
     assert 240e6 <= run.inclusive("computes", "task-clock") <= most
 
 
+@pytest.mark.needs("perf events in the kernel")
 def test_context_switches_interrupt_no_sleep(cairn, program):
-    needs_event(cairn, "cs")
     run = cairn.run(program("perf/perf-events.c"), flags=["--quiet", "-e", "cs"])
     assert 50 <= run.inclusive("naps", "cs") <= 100
 
 
+@pytest.mark.needs("perf events")
 def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
-    needs_event(cairn, "faults")
     plugin = program("plugins/perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
     run = cairn.run(program("perf/perf-events.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES,minor-faults"])
@@ -128,8 +123,8 @@ def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
     assert run.inclusive("in_child", "witnessed") == pytest.approx(2 * 1000, abs=6)
 
 
+@pytest.mark.needs("perf events")
 def test_lost_perf_samples_mark_only_the_metrics_that_needed_them(cairn, program):
-    needs_event(cairn, "faults")
     run = cairn.run(program("perf/overflows-ring.c"),
                     flags=["--quiet", "-e", "MEMLEAK,MMAP,faults"])
     assert run.json()["stats"]["dropped_perf"] > 0
@@ -148,8 +143,8 @@ def test_a_full_profile_marks_only_the_events_that_found_no_room(cairn, program)
     assert "incomplete" in marks["alloc_bytes"] and "mapped_bytes" not in marks
 
 
+@pytest.mark.needs("perf events")
 def test_a_plugin_that_watches_other_events_shares_their_losses(cairn, program):
-    needs_event(cairn, "faults")
     plugin = program("plugins/perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
     run = cairn.run(program("perf/overflows-ring.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES@1000000,faults"])
@@ -180,25 +175,26 @@ def test_a_filter_that_kills_for_perf_kills_nothing(cairn, program):
             cwd=cairn.folder)
 
 
+@pytest.mark.needs("perf events")
 def test_a_child_that_is_forbidden_perf_is_reported(cairn, program):
-    needs_event(cairn, "faults")
     run = cairn.run(program("perf/perf-events.c"), "true", flags=["--quiet", "-e", "faults"])
     assert "perf_event_paranoid" in run.stderr
     assert run.json()["marks"]["faults"] == ["incomplete"]
 
 
+@pytest.mark.needs("perf events")
 def test_generic_perf_events_need_no_launcher(cairn, program):
-    needs_event(cairn, "faults")
     execute([program("perf/perf-events.c")], cwd=cairn.folder,
             env={"LD_PRELOAD": cairn.runtime, "CAIRN_EVENTS": "faults", "CAIRN_OUTPUT": "out"})
     assert inclusive(cairn.folded("out", "faults"), "on_main") == pytest.approx(8000, abs=3)
 
 
-@pytest.mark.parametrize("events", ["CPUTIME@1000", "REALTIME,IO,MMAP,page-faults"])
+@pytest.mark.parametrize("events", [
+    "CPUTIME@1000",
+    pytest.param("REALTIME,IO,MMAP,page-faults", marks=pytest.mark.needs("perf events"))])
 @pytest.mark.parametrize("way", ["handles", "resets", "blocks", "naps", "cancels", "execs-k",
                                  "little-stack"])
 def test_the_program_keeps_its_signals_and_cairn_its_samples(cairn, program, way, events):
-    needs_event(cairn, events)
     binary = program("time/signal-user.c", "-Wl,-z,now")
     stacks_of = cairn.run(binary, way, flags=["--quiet", "-e", events]).inclusive
     assert stacks_of("afterwards", "cpu_time" if "CPU" in events else "real_time") > 80e6

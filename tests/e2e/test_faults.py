@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support import execute, inclusive
+from support.needs import need
 
 BLOCKS = 2**15
 
@@ -18,11 +19,10 @@ def check_loss_is_stated(cairn, profile, remedy):
 
 def on_small_disk(cairn, size, script, *arguments, **options):
     """Run a shell script, with a tmpfs of its own on ./disk; $0 is cairn."""
+    need("a tmpfs of its own")
     namespace = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
     (cairn.folder / "disk").mkdir()
     mount = f"mount -t tmpfs -o size={size} tmpfs disk"
-    if execute([*namespace, "sh", "-c", mount], status=None, cwd=cairn.folder).returncode:
-        pytest.skip("this user may not mount a tmpfs in a namespace of its own")
     return execute([*namespace, "sh", "-ec", f"{mount}; {script}", cairn.binary, *arguments],
                    cwd=cairn.folder, **options)
 

@@ -1,8 +1,6 @@
 """Profiles on overlayfs, btrfs and FUSE: who still records, and what reaches the directory."""
 import json
 import os
-import re
-import shutil
 import signal
 import struct
 import subprocess
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import background, execute, inclusive, wait_until
-from support.mounts import RECIPES, mounted, require
+from support.mounts import RECIPES, mounted
 from support.server import SERVER_FLAGS, serving
 
 STAGED = ["btrfs", "overlayfs on btrfs", "fuse", "fuse without links"]
@@ -152,9 +150,9 @@ def test_a_full_copy_on_write_disk_costs_nothing(disk, shop, launched):
 
 
 @on("btrfs", "overlayfs on btrfs")
+@pytest.mark.needs("Linux 6.17")
 @pytest.mark.parametrize("launched", [True, False], ids=["run", "preloaded"])
 def test_a_container_that_is_killed_on_a_full_disk_loses_nothing(disk, shop, launched):
-    require(tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (6, 17), "Linux 6.17")
     command = disk.command(shop, output="run") if launched else disk.preloading(shop)
     script = 'mount -t tmpfs none /dev/shm; exec "$@"'
     with start(disk, [*NEW_PIDS, "sh", "-ec", script, "sh", *command]) as server:
@@ -269,8 +267,8 @@ def test_a_reader_in_another_container_learns_from_the_launcher(disk, shop):
 
 
 @on("tmpfs")
+@pytest.mark.needs("strace")
 def test_a_file_system_without_locks(disk, shop):
-    require(shutil.which("strace"), "strace")
     no_locks = ["env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-f", "-o", "/dev/null",
                 "-e", "trace=flock", "-e", "inject=flock:error=ENOLCK"]
     command = disk.command("sh", "-c", f"{shop}; true", output="run")

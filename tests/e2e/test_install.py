@@ -61,7 +61,7 @@ def test_a_cmake_project_finds_a_moved_tree(cairn, tmp_path):
     assert cairn.json("build/profile")["totals"]["leaked_bytes"] >= EXAMPLE_LEAK
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="not a Debian system")
+@pytest.mark.needs("dpkg-deb")
 def test_the_debian_package_profiles(program, tmp_path):
     execute(["cpack", "--config", BUILD_DIR / "CPackConfig.cmake", "-B", tmp_path], cwd=tmp_path,
             timeout=600)

@@ -9,6 +9,7 @@ import pytest
 from support import PROGRAMS, background, execute, inclusive, wait_until
 from support.jobs import (LAUNCHERS, LEAK_BYTES, assert_names_the_leak, mesh_bytes, mpirun,
                           run_ranks)
+from support.needs import need
 
 
 def ranks_of(report):
@@ -17,8 +18,7 @@ def ranks_of(report):
 
 @pytest.mark.parametrize("flavour", LAUNCHERS)
 def test_a_leak_on_one_mpi_rank_is_exact_and_named(cairn, flavour):
-    if not shutil.which(f"mpicc.{flavour}"):
-        pytest.skip(f"{flavour} is not installed")
+    need(f"mpicc.{flavour}")
     solver = cairn.folder / "solver"
     execute([f"mpicc.{flavour}", "-O2", "-g", "-DWITH_MPI", PROGRAMS / "jobs/ranks.c", "-o",
              solver])

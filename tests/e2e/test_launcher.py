@@ -55,16 +55,15 @@ def test_static_program_or_interpreter_is_refused(cairn, program, flag):
     assert_refused(cairn, [interpreted], 125, "statically linked")
 
 
+@pytest.mark.needs("a 32-bit compiler")
 def test_32_bit_program_is_refused(cairn):
-    if execute(["cc", "-m32", "-nostdlib", "-xc", "-", "-o", "old"], input="void _start() {}",
-               cwd=cairn.folder, status=None).returncode:
-        pytest.skip("no 32-bit compiler")
+    execute(["cc", "-m32", "-nostdlib", "-xc", "-", "-o", "old"], input="void _start() {}",
+            cwd=cairn.folder)
     assert_refused(cairn, ["./old"], 125, "32-bit")
 
 
+@pytest.mark.needs("root", "setuid programs")
 def test_setuid_program_is_refused(cairn):
-    if os.geteuid() or os.statvfs(cairn.folder).f_flag & os.ST_NOSUID:
-        pytest.skip("cannot make a setuid program")
     copy = Path(shutil.copy("/bin/true", cairn.folder))
     os.chown(copy, 65534, -1)
     copy.chmod(0o4755)

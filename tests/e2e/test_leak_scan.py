@@ -2,11 +2,10 @@
 import collections
 import os
 import re
-import shutil
 
 import pytest
 from support import ROOT, execute
-from support.libraries import allocator_env
+from support.needs import allocator_env, need
 
 # The bytes that each case of roots.c loses: directly, and indirectly.
 LOST = {
@@ -42,9 +41,8 @@ def library(program):
 
 
 def lost_to_sanitizer(command, env=None):
+    need("LeakSanitizer")
     result = execute(command, status=None, env=env)
-    if "LeakSanitizer has encountered a fatal error" in result.stderr:
-        pytest.skip("LeakSanitizer cannot run here")
     assert result.returncode in (0, 23), result.stderr
     return sum(map(int, re.findall(r"SUMMARY: LeakSanitizer: (\d+) byte", result.stderr)))
 
@@ -116,9 +114,8 @@ def test_blocks_beside_others_and_from_any_operator(cairn, program, allocator, s
     assert verdict(run)["lost_bytes"] == lost
 
 
+@pytest.mark.needs("mimalloc.h")
 def test_heaps_that_a_program_makes_with_mimalloc(cairn, program):
-    if not os.path.exists("/usr/include/mimalloc.h"):
-        pytest.skip("mimalloc is not installed")
     binary = program("leaks/mimalloc-heaps.c", "-lmimalloc")
     run = cairn.run(binary)
     assert [run.inclusive(function, metric) for function in ("fill", "grow")
@@ -153,8 +150,7 @@ def test_an_allocators_thread_local_storage_is_no_root(cairn, program, library):
     ["git", "config", "--get", "--default", "x", "a.b"],
     ["sort", "/etc/passwd"]], ids=lambda command: command[0])
 def test_real_programs_agree_with_memcheck(cairn, command):
-    if not shutil.which("valgrind") or not shutil.which(command[0]):
-        pytest.skip("needs valgrind and the program")
+    need("valgrind", command[0])
     fixed = {"PERL_HASH_SEED": "1", "LC_ALL": "C"}
     memcheck = ["valgrind", "--undef-value-errors=no", *command]
     log = execute(memcheck, env=fixed, cwd=cairn.folder).stderr
@@ -183,7 +179,7 @@ def test_exit_from_a_handler_that_may_have_interrupted_malloc(cairn, program):
                          "handler").json()["totals"]["lost_bytes"] == 777
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root to change user")
+@pytest.mark.needs("root")
 def test_a_process_that_changed_its_user(cairn, program):
     assert verdict(cairn.run(program("leaks/busy-at-exit.c"), "new-user"))["lost_bytes"] == 777
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import execute
-from support.libraries import allocator_env
+from support.needs import allocator_env, need
 
 # The bytes that each case of lsan-calls.c loses.
 LOST = {
@@ -26,8 +26,6 @@ def lost(run):
 
 
 def summaries(result):
-    if "LeakSanitizer has encountered a fatal error" in result.stderr:
-        pytest.skip("LeakSanitizer cannot run here")
     return [int(size) for size in re.findall(r"SUMMARY: \w+: (\d+) byte", result.stderr)]
 
 
@@ -36,6 +34,7 @@ def test_the_verdict_is_leak_sanitizers(cairn, program, case):
     run = cairn.run(program("leaks/lsan-calls.c"), case)
     assert (lost(run), run.stdout, run.stderr) == (LOST[case], "", "")
     if case not in FATAL and "GUEST_WORK" not in os.environ:  # too slow if emulated
+        need("LeakSanitizer")
         theirs = summaries(execute([program("leaks/lsan-calls.c", "-fsanitize=leak"), case],
                                    status=None))
         assert (theirs or [0])[-1] == LOST[case]
@@ -82,6 +81,7 @@ def test_the_calls_are_harmless_where_there_is_no_scan(cairn, program, flags):
         assert run.stderr == "" and "lost_bytes" not in run.json()["totals"]
 
 
+@pytest.mark.needs("LeakSanitizer")
 @pytest.mark.skipif("GUEST_WORK" in os.environ, reason="too slow if emulated")
 @pytest.mark.parametrize("sanitizer", ["leak", "address"])
 def test_a_sanitizer_still_gets_every_call(cairn, program, sanitizer):

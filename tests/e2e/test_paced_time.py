@@ -1,11 +1,11 @@
 """Processor time that keeps in step with the kernel's tick, or is spent in the kernel."""
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 from support import BUILD_DIR, Cairn, execute, inclusive
+from support.needs import need
 
 NO_TASK_CLOCK = "sampled at the kernel's ticks"
 
@@ -17,10 +17,11 @@ def measured(result):
 
 @pytest.fixture
 def paced(cairn, program):
+    need("perf events", "a kernel that is not real-time")
+
     def run(mode, events="CPUTIME@500"):
         result = cairn.run(program("time/paced.c"), mode, flags=["--quiet", "-e", events])
-        if NO_TASK_CLOCK in result.report():
-            pytest.skip("perf's task clock is forbidden here")
+        assert NO_TASK_CLOCK not in " ".join(result.report().split())
         return measured(result), result
     return run
 
@@ -50,7 +51,7 @@ def test_without_perf_the_bias_is_stated_and_later_code_is_spared(cairn, program
     assert sum(stacks.values()) >= sum(parts.values())
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="changes its user")
+@pytest.mark.needs("root")
 def test_many_threads_leave_the_program_its_locked_memory(program):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -1,6 +1,4 @@
 """The peak, each path's share of it, and temp_count, however threads and handlers interleave."""
-import platform
-
 import pytest
 from support import inclusive
 from support.commands import ROOT
@@ -9,7 +7,7 @@ from support.raw import read_images
 LARGE = 64 << 20
 SLACK = 1 << 20
 NO_SCAN = ("--quiet", "--no-scan")
-steps = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a trap flag")
+steps = pytest.mark.needs("x86-64")  # for its trap flag
 
 
 @steps

@@ -1,6 +1,5 @@
 """Stacks through code that has no unwind information, and names for code that has no file."""
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -96,7 +95,7 @@ def test_without_the_launcher_only_a_map_of_the_same_time_is_read(cairn, program
         perf_map.unlink()
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.needs("node")
 def test_node_functions_have_names(cairn):
     script = ("function makeBuffers() { return Buffer.allocUnsafeSlow(9000); }"
               "for (let i = 0; i < 2000; i++) makeBuffers();")

@@ -88,11 +88,9 @@ def test_children_that_go_unprofiled(cairn, provoker, program):
     assert checked_stats(cairn.run("env", static))["children_unloadable"] == 1
 
 
+@pytest.mark.needs("perf events")
 def test_an_overflowing_perf_ring(cairn, provoker):
-    run = cairn.run(provoker, "fault-blocked", flags=["--quiet", "-e", "page-faults@1"],
-                    status=None)
-    if run.returncode == 125:
-        pytest.skip(run.stderr)
+    run = cairn.run(provoker, "fault-blocked", flags=["--quiet", "-e", "page-faults@1"])
     stats = checked_stats(run)
     assert stats["dropped_perf"] > 0
     assert stats["samples_total"] >= 2**23 // os.sysconf("SC_PAGESIZE")

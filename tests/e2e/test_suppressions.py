@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAMS, execute
+from support.needs import need
 
-needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 VALGRIND = ["valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite"]
 CPP = ["check/suppressed.cpp", "-std=c++17",
        "-gdwarf-4"]  # Valgrind 3.19 cannot read clang's DWARF 5
@@ -57,15 +57,14 @@ def leaky(request, program, tmp_path_factory):
     if request.param.startswith("-"):
         return program(*CPP, request.param)
     compiler, *flags = request.param.split()
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
+    need(compiler)
     binary = tmp_path_factory.mktemp("leaky") / "suppressed"
     source = "check/suppressed.rs" if compiler == "rustc" else "check/suppressed.f90"
     execute([compiler, *flags, "-g", PROGRAMS / source, "-o", binary], cwd=binary.parent)
     return binary
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_valgrinds_rules_work_here(cairn, leaky):
     profile = cairn.run(leaky).profile
     leaks = valgrind_leaks(leaky)
@@ -75,7 +74,7 @@ def test_valgrinds_rules_work_here(cairn, leaky):
         assert lost_with(cairn, stored, "".join(text for _, text in leaks)) == 0
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_generated_rules_work_in_both(cairn, leaky):
     profile = cairn.run(leaky).profile
     cairn("check", profile, "--gen-suppressions", "known", status=1)
@@ -83,7 +82,7 @@ def test_generated_rules_work_in_both(cairn, leaky):
     assert execute([*VALGRIND, f"--suppressions={cairn.folder / 'known'}", leaky]).stderr == ""
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 @pytest.mark.parametrize("flag", ["-O2", "-g0"])
 def test_each_of_valgrinds_rules_covers_its_own_leak_alone(cairn, program, flag):
     binary = program(*CPP, flag)
@@ -100,7 +99,7 @@ def test_each_of_valgrinds_rules_covers_its_own_leak_alone(cairn, program, flag)
         assert total - lost_with(cairn, profile, text) == covered, text
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_other_calls_in_a_frame_do_not_hide_its_allocator(cairn, program):
     binary = program("check/mixed-calls.cpp", "-O2", "-g0")
     profile = cairn.run(binary).profile
@@ -114,7 +113,7 @@ def test_other_calls_in_a_frame_do_not_hide_its_allocator(cairn, program):
         assert lost_in_valgrind(binary, cairn.folder / "rules") == left
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_a_rule_may_go_on_past_the_stack(cairn, program):
     binary = program("check/mixed-calls.cpp", "-O2", "-s")
     profile = cairn.run(binary).profile
@@ -123,7 +122,7 @@ def test_a_rule_may_go_on_past_the_stack(cairn, program):
     assert lost_with(cairn, profile, rule("... | fun:_start | obj:* | obj:*/absent")) == 123
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_rules_from_a_build_that_showed_no_inlined_calls(cairn, program):
     binary = program(*INLINED, "-O2")
     profile = cairn.run(binary).profile
@@ -131,7 +130,7 @@ def test_rules_from_a_build_that_showed_no_inlined_calls(cairn, program):
     assert lost_with(cairn, profile, valgrind_rules(binary, NO_INLINED)) == 0
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 def test_a_rule_that_shows_inlined_calls_spares_others(cairn, program):
     rules = [text for size, text in valgrind_leaks(program(*INLINED, "-O2")) if size == 30]
     binary = program(*INLINED, "-O2", "-DNEW=2")
@@ -139,7 +138,7 @@ def test_a_rule_that_shows_inlined_calls_spares_others(cairn, program):
     assert lost_in_valgrind(binary, cairn.folder / "rules") == 1040
 
 
-@needs_valgrind
+@pytest.mark.needs("valgrind")
 @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-flto"]])
 def test_generated_rules_spare_new_leaks(cairn, program, flags):
     """With GCC, Valgrind sees no call inlined in a lambda at -O0, and names none under -flto."""
@@ -171,6 +170,7 @@ def test_valgrind_rules_that_people_write(cairn, program):
         assert total - lost_with(cairn, profile, rule(frames)) == covered, frames
 
 
+@pytest.mark.needs("LeakSanitizer")
 def test_sanitizer_rules_cover_what_they_cover_there(cairn, program):
     profile = cairn.run(program(*CPP, "-O0")).profile
     sanitized = program(*CPP, "-O0", "-fsanitize=leak")
@@ -210,6 +210,7 @@ def test_built_in_rules(cairn, program, flags):
     assert lost(cairn, cairn.run(binary, env={"CAIRN_LSAN": "0"}).profile) == 5030
 
 
+@pytest.mark.needs("LeakSanitizer")
 @pytest.mark.parametrize("options", [
     "suppressions=rules", "verbosity=0,suppressions='a b:c' print_suppressions=0",
     "suppressions=beside", 'suppressions=absent:suppressions="rules"\n',

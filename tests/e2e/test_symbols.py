@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAMS, execute, raw
-from support.libraries import library_or_skip
+from support.needs import need
 
 FULL, NO_LINES, STRIPPED, FILE_GONE, FILE_DIFFERS = range(5)
 NAMED_BINARIES, NAMED_ADDRESSES, NAMED_FRAMES = range(100, 103)
@@ -17,12 +17,13 @@ SOURCE = PROGRAMS / "symbols/source-frames.cpp"
 GRAB = ["shop::label", "shop::Shelf<long>::stock", "(anonymous namespace)::Hidden::grab"]
 
 
-def need(tool):
-    return shutil.which(tool) or pytest.skip(f"{tool} is not installed")
+def installed(tool):
+    need(tool)
+    return tool
 
 
 def build(folder, *flags, compiler="g++", source=SOURCE):
-    execute([need(compiler), "-g", source, "-o", "subject", *flags], cwd=folder)
+    execute([installed(compiler), "-g", source, "-o", "subject", *flags], cwd=folder)
     return folder / "subject"
 
 
@@ -97,7 +98,7 @@ def chains(found):
 
 def oracle(binary, addresses):
     """{address: [(file's name, line), outermost first]}"""
-    output = execute([need("llvm-symbolizer"), "--inlines", "--obj", binary],
+    output = execute([installed("llvm-symbolizer"), "--inlines", "--obj", binary],
                      input="".join(f"{at:#x}\n" for at in addresses)).stdout
     places = ([row.rsplit(":", 2) for row in block.splitlines()[1::2]]
               for block in output.strip().split("\n\n"))
@@ -159,7 +160,7 @@ def test_split_dwarf_elsewhere_reads_like_whole(cairn, compiler, place, version)
 
     def make(*flags):
         for source, output in (built / "first.cpp", "built/a.o"), (SOURCE, "built/b.o"):
-            execute([need(compiler), "-O2", version, *flags, "-c", source, "-o", output],
+            execute([installed(compiler), "-O2", version, *flags, "-c", source, "-o", output],
                     cwd=cairn.folder)
         execute([compiler, "built/a.o", "built/b.o", "-o", "subject"], cwd=cairn.folder)
         return cairn.folder / "subject"
@@ -169,7 +170,7 @@ def test_split_dwarf_elsewhere_reads_like_whole(cairn, compiler, place, version)
     parts = sorted(built.glob("*.dwo"))
     assert len(parts) == (0 if place == "object" else 2)
     if place == "package":
-        execute([need("llvm-dwp"), *parts, "-o", f"{binary}.dwp"])
+        execute([installed("llvm-dwp"), *parts, "-o", f"{binary}.dwp"])
     for part in parts:
         part.rename(cairn.folder / (part.name if place == "moved" else "gone"))
     assert GRAB in chains(whole[1])
@@ -181,7 +182,7 @@ def test_dwz_reads_like_whole(cairn, form):
     binary = build(cairn.folder, "-O2")
     whole = name_all(cairn, binary)
     shutil.copy(binary, cairn.folder / "twin")
-    execute([need("dwz"), *form, "-m", "shared.debug", "subject", "twin"], cwd=cairn.folder)
+    execute([installed("dwz"), *form, "-m", "shared.debug", "subject", "twin"], cwd=cairn.folder)
     assert name_all(cairn, binary) == whole
     execute(["objcopy", "--compress-debug-sections", binary])
     assert name_all(cairn, binary) == whole
@@ -295,8 +296,8 @@ def test_damaged_names_file_falls_back_on_the_binaries(cairn, program):
     assert run.inclusive("leak_before", "leaked_bytes") == 1000
 
 
+@pytest.mark.needs("libdebuginfod")
 def test_debuginfod_is_asked_only_by_readers_and_only_when_set(cairn, program):
-    library_or_skip("debuginfod")
     whole = program("heap/leak-and-wait.c")
     served = cairn.folder / "server" / "buildid" / build_id(whole) / "debuginfo"
     served.parent.mkdir(parents=True)
@@ -316,10 +317,10 @@ def test_time_in_a_system_call_belongs_to_its_function(cairn, program, libc):
     """From glibc 2.41, read makes the call through helpers that it does not export."""
     settings = {}
     if libc == "stripped":
-        installed = execute(["cc", "-print-file-name=libc.so.6"]).stdout.strip()
-        known = bytes.fromhex(build_id(installed))
+        path = execute(["cc", "-print-file-name=libc.so.6"]).stdout.strip()
+        known = bytes.fromhex(build_id(path))
         (cairn.folder / "libc.so.6").write_bytes(
-            Path(installed).read_bytes().replace(known, known[::-1]))
+            Path(path).read_bytes().replace(known, known[::-1]))
         settings = {"LD_LIBRARY_PATH": cairn.folder}
     run = cairn.run("env", *(f"{key}={value}" for key, value in settings.items()),
                     program("symbols/reads-zeros.c"), flags=["--quiet", "-e", "CPUTIME"])

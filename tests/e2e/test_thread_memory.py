@@ -2,9 +2,7 @@
 like. These tests matter most with a new glibc, but fail without those records on any."""
 import contextlib
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 from support import background, execute, wait_until
@@ -14,7 +12,6 @@ MEMCENTRIC = ("--quiet", "-e", "MEMCENTRIC")
 FREED = 150_000 * 1008
 SMALL_HEAPS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=2"}  # 8 MiB each, up to glibc 2.42
 SPLIT_HEAPS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # madvise cuts their mappings
-YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
 @pytest.fixture
@@ -126,8 +123,7 @@ def test_stacks_may_come_and_go_during_a_look(cairn, scenes):
     assert "C library's records" not in " ".join(run.report("--view", "resident").split())
 
 
-@pytest.mark.skipif(os.geteuid() != 0 and YAMA.exists() and int(YAMA.read_text()) > 0,
-                    reason="Yama forbids attaching")
+@pytest.mark.needs("the right to attach")
 def test_attach_borrows_only_a_stack_with_room(cairn, program):
     """A refusal takes five seconds, so all run at once."""
     tight, enough = 3000, 49 << 10

@@ -1,6 +1,5 @@
 """CPUTIME, REALTIME and BLOCKTIME, against the kernel's clocks as the program reads them."""
 import re
-import shutil
 import signal
 import time
 
@@ -100,13 +99,10 @@ def test_samples_unwind_from_the_allocator_the_loader_and_the_vdso(timed):
     assert "is cairn's" in run.report()
 
 
+@pytest.mark.needs("perf", "perf events", "sqlite3")
 def test_the_top_functions_agree_with_perf(cairn, tmp_path):
-    if not shutil.which("perf") or not shutil.which("sqlite3"):
-        pytest.skip("needs perf and sqlite3")
     command = workloads.prepare("sqlite", tmp_path, full=True)
     perf = ["perf", "record", "-q", "-No", "perf.data", "-e", "cpu-clock:u", "-F", "2000", "--"]
-    if execute([*perf, "true"], cwd=tmp_path, status=None).returncode:
-        pytest.skip("perf may not sample here")
     profiled = cairn.command(*command, output="out", flags=["--quiet", "-e", "CPUTIME@1000"])
     execute([*perf, *profiled], cwd=tmp_path)
     listing = execute(["perf", "report", "-i", "perf.data", "--stdio", "--sort", "symbol"],

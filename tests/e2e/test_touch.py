@@ -3,10 +3,10 @@ import collections
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
 from support import ROOT, execute, inclusive
+from support.needs import need
 
 PAGE = os.sysconf("SC_PAGESIZE")
 MEMCENTRIC = ("--quiet", "-e", "MEMCENTRIC")
@@ -40,10 +40,9 @@ def origin(run, function):
 @pytest.fixture
 def play(cairn, program):
     def run_scene(scene, flags=MEMCENTRIC, build=(), needs_perf=True, **options):
-        run = cairn.run(program("touch/touches.c", *build), scene, flags=flags, **options)
-        if needs_perf and "perf_event_paranoid" in run.stderr:
-            pytest.skip("perf events are forbidden here")
-        return run
+        if needs_perf:
+            need("perf events")
+        return cairn.run(program("touch/touches.c", *build), scene, flags=flags, **options)
     return run_scene
 
 
@@ -175,6 +174,7 @@ def test_the_view_names_the_event_that_it_needs(play, cairn):
     assert "-e MEMCENTRIC" in cairn("report", run.profile, "--view", "touch", status=2).stderr
 
 
+@pytest.mark.needs("perf events")
 def test_the_example_s_serial_initialisation_is_a_finding(cairn):
     source = ROOT / "examples" / "first_touch.c"
     execute(["gcc", "-O2", "-g", "-fopenmp", source, "-o", "example"], cwd=cairn.folder)
@@ -182,8 +182,6 @@ def test_the_example_s_serial_initialisation_is_a_finding(cairn):
                 if "void init_serial" in text) + 1
     serial, parallel = (cairn.run("./example", mode, 16, flags=MEMCENTRIC,
                                   env={"OMP_NUM_THREADS": 4}) for mode in ("serial", "parallel"))
-    if "perf_event_paranoid" in serial.stderr:
-        pytest.skip("perf events are forbidden here")
     found = {finding["kind"]: finding for finding in serial.json()["findings"]}
     assert (found["ONE THREAD"]["function"], found["ONE THREAD"]["line"]) == ("init_serial", line)
     assert found["UNTOUCHED"]["function"] == "alloc_scratch"
@@ -200,19 +198,14 @@ def test_a_page_that_left_memory_was_still_touched(play):
 @pytest.fixture
 def on_two_nodes(cairn, program, tmp_path):
     """Runs where the machine seems to have two nodes, and some system calls are refused."""
+    need("the right to mount", "one NUMA node", "perf events")
     online = "/sys/devices/system/node/online"
     (tmp_path / "online").write_text("0-1\n")
     inside = ["unshare", "--mount", "sh", "-ec", f'mount --bind online {online}; exec "$@"', "sh"]
-    if execute([*inside, "true"], cwd=tmp_path, status=None).returncode:
-        pytest.skip("needs a kernel with NUMA, and the right to mount")
-    if Path(online).read_text() != "0\n":
-        pytest.skip("needs a machine with one node")
 
     def run(refused):
         command = cairn.command(program("touch/touches.c"), "known", output="out", flags=MEMCENTRIC)
-        result = execute([*inside, program("core/refusing.c"), refused, *command], cwd=tmp_path)
-        if "perf_event_paranoid" in result.stderr:
-            pytest.skip("perf events are forbidden here")
+        execute([*inside, program("core/refusing.c"), refused, *command], cwd=tmp_path)
         nodes = {touch["node"] for entry in cairn.json("out")["touch"]
                  for touch in entry["touches"]}
         return nodes, " ".join(cairn("report", "out", "--view", "touch").stdout.split())

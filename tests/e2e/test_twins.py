@@ -1,9 +1,9 @@
 """Functions whose identical code was folded into one copy. The oracle is the program's source."""
 import re
-import shutil
 
 import pytest
 from support import PROGRAMS, execute
+from support.needs import need
 
 SOURCE = PROGRAMS / "symbols/twins.cpp"
 LINES = {name: number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
@@ -17,9 +17,7 @@ CALLED = {("main", "near_twin", "near_inner"): 2, ("main", "far_twin", "far_inne
 
 
 def build(folder, compiler, linker, *flags):
-    for tool in compiler, f"ld.{linker}":
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not installed")
+    need(compiler, f"ld.{linker}")
     for unit, more in ("a.o", []), ("b.o", ["-DOTHER_UNIT"]):
         execute([compiler, "-O2", "-g", "-ffunction-sections", *flags, *more, "-c", SOURCE,
                  "-o", unit], cwd=folder)

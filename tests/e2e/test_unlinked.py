@@ -1,13 +1,12 @@
 """Names for plugins that were loaded from a memfd, or deleted once loaded."""
-import os
 import re
 
 import pytest
 from support import execute, raw
+from support.needs import need
 
 SOURCE = "symbols/unlinked-plugins.c"
 FILE_PIECES = 110
-KERNEL = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
 
 
 def plugin(program, function, *flags):
@@ -22,8 +21,8 @@ def in_plugins(run):
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 @pytest.mark.parametrize("way", ["open", "closed", "deleted"])
 def test_static_and_inlined_functions_of_a_short_process(cairn, program, way, build_id):
-    if way != "open" and KERNEL < (5, 13):
-        pytest.skip("this kernel cannot map a closed file again")
+    if way != "open":
+        need("Linux 5.13")  # to map a closed file again
     plugins = [plugin(program, name, f"-Wl,--build-id={build_id}") for name in ("fill", "sort")]
     run = cairn.run(program(SOURCE, "-ldl"), way, *plugins)
     assert in_plugins(run) == {("fill", "reserve"): 4000, ("sort", "reserve"): 4000}

@@ -3,11 +3,11 @@ import ctypes
 import os
 import re
 import shlex
-import shutil
 import signal
 
 import pytest
 from support import PROGRAMS, execute
+from support.needs import need
 
 SHARED = ("-shared", "-fPIC")
 STATIC_JEMALLOC = "libjemalloc_pic.a"
@@ -119,8 +119,7 @@ def test_only_a_new_namespace_is_unseen(cairn, program, host):
 
 
 def build_rust(cairn, flags):
-    if not shutil.which("rustc"):
-        pytest.skip("rustc is not installed")
+    need("rustc")
     execute(["rustc", "--edition=2021", *flags.split(), PROGRAMS / "heap/global-allocator.rs",
              "-o", cairn.folder / "subject"])
     return cairn.folder / "subject"
@@ -165,7 +164,8 @@ def test_glib_objects_are_lost_as_under_memcheck(cairn, program, host, glib_user
     assert run.inclusive("keep_list", "lost_bytes") == 0
     for function, item_size in [("list", 77), ("table", 88), ("array", 99), ("object", 111)]:
         assert run.inclusive(f"drop_{function}", "lost_bytes") > 100 * item_size
-    if how == "linked" and shutil.which("valgrind"):
+    if how == "linked":
+        need("valgrind")
         summary = execute(["valgrind", *command], env={"G_SLICE": None}).stderr
         blocks = re.findall(r"(?:definitely|indirectly) lost: \S+ bytes in (\S+)", summary)
         assert run.json()["totals"]["lost_count"] == sum(int(n.replace(",", "")) for n in blocks)

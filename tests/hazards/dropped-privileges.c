@@ -1,6 +1,6 @@
 // Becomes nobody, as servers do, then needs a larger profile and forks a worker that may not create
 // one. The first must still be recorded, and the second counted, with the remedy.
-// root: only root can change its user
+// needs: root, as only root can change its user
 // expect: leak_on_every_path alloc_count 8192
 // json: stats children_unrecorded 1
 // warns: chmod

@@ -1,5 +1,5 @@
 // A daemon locks all its memory and enters an empty root, where it starts threads.
-// root: it calls chroot
+// needs: root, as it calls chroot
 // expect: in_jail leaked_bytes 4000
 #include "site.h"
 #include <limits.h>

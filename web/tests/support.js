@@ -1,16 +1,27 @@
 // What the page's tests share. One browser serves them all, and each test fails if its page logs
 // an error, opens a dialog or asks for anything but itself.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { after, test } from 'node:test';
 import { launchBrowser } from '../tools/browser.js';
-import { Cairn } from '../tools/cairn.js';
+import { Cairn, ROOT } from '../tools/cairn.js';
 
 const TIMEOUT_MS = 30_000;
+const SKIPPED = 77;
 
 export const cairn = new Cairn();
 const browser = await launchBrowser();
 const context = await browser.newContext({ offline: true });
 after(() => browser.close());
+
+/** Whether tests/machine.py finds what a part of a test needs. If not, that part is reported as
+ * skipped, which fails in CI unless tests/skips.txt lists it. */
+export function machineHas(need, part) {
+    const words = ['-B', `${ROOT}/tests/skips.py`, `page::${part}`, '--needs', need];
+    const { status, stdout, stderr } = spawnSync('python3', words, { encoding: 'utf8' });
+    assert.ok(status === 0 || status === SKIPPED, stdout + stderr);
+    return status === 0;
+}
 
 /** Computes a value when it is first needed. */
 export function lazy(make) {

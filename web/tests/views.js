@@ -12,6 +12,7 @@ import {
     figures,
     folded,
     json,
+    machineHas,
     pageTest,
     profile,
     sum,
@@ -137,7 +138,7 @@ pageTest('first touches and the resident split are those of --json', async (page
             ),
         );
     assert.deepEqual([await filled('alloc_grid'), await filled('alloc_scratch')], [10, 0]);
-    if (touch.some(({ touches }) => touches.length)) {
+    if (machineHas('perf events', 'first touches by node')) {
         await page.click('#colour-node');
         assert.match((await texts(page, '.colour-legend')).join(), /node \d/);
     }

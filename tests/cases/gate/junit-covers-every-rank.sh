@@ -1,6 +1,7 @@
 #!/bin/sh
 # Under mpirun, rank 1 loses memory, and rank 0, which is clean, ends last. The job's JUnit file must hold
 # a failure. When no rank loses anything, it must hold none.
+# needs: mpirun.mpich
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

@@ -1,6 +1,6 @@
 // A daemon starts as root, becomes nobody, and exits while a worker still waits. It gets a verdict:
 // 10 blocks are lost, and the one that the worker's stack holds is reachable.
-// root: it changes its user
+// needs: root, as it changes its user
 // expect: drop_requests lost_bytes 10000
 // expect: open_buffer reachable_bytes 500
 #include <pthread.h>

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Only threads with little stack left remain, and from glibc 2.42 no guard mapping shows where each stack ends. Whether
 # cairn attaches or refuses, the program must run on to its normal end. With roomy stacks, it must attach.
+# needs: the right to attach
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

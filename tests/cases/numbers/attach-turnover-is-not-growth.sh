@@ -1,6 +1,7 @@
 #!/bin/sh
 # cairn attaches to a full cache whose entries are replaced one by one, so that the heap's size never changes. That must
 # give no GROWING finding. The same program does get one when it forgets to free the old entries.
+# needs: the right to attach
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

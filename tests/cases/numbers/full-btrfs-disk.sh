@@ -1,7 +1,7 @@
 #!/bin/sh
 # The profile is on btrfs, which needs new space whenever a page that was written back changes again, and the disk fills
 # up. The program must run on, and its allocations are counted or the count is marked.
-# root: it mounts a disk image
+# needs: btrfs
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'
@@ -47,7 +47,7 @@ echo $? > ../status
 cp -r profile ..
 END
 unshare --mount sh record "$cairn" > log 2>&1 || true
-[ -e status ] || fail "this case needs to mount a btrfs image: $(tail -1 log)"
+[ -e status ] || fail "the btrfs image was not mounted: $(tail -1 log)"
 [ "$(cat status)" = 0 ] || fail "status $(cat status) on a full disk, not 0"
 count=$(query "report['totals'].get('alloc_count')" profile --function handle_request)
 marked=$(query "'incomplete' in report['marks'].get('alloc_count', [])" profile)

@@ -1,6 +1,7 @@
 #!/bin/sh
 # MPICH loads UCX, which puts its own hooks on mmap. A mapping of 30 MiB that the program makes after MPI_Init must
 # still be counted by MMAP, on its own call path.
+# needs: mpirun.mpich
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

@@ -1,9 +1,9 @@
 #!/bin/sh
 # The profile is on overlayfs, as a container's own files are, and the program is a shell's child that runs for two
 # seconds. All 200 of its allocations must be counted, as in a plain directory.
+# needs: overlayfs
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
-on_overlay true 2> mount.log || fail "this case needs to mount overlayfs: $(head -1 mount.log)"
 cat > case.c <<'END'
 #include <stdlib.h>
 #include <unistd.h>

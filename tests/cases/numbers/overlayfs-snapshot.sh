@@ -1,9 +1,9 @@
 #!/bin/sh
 # The profile of a running server is on overlayfs, as a container's own files are. A snapshot must succeed and hold
 # the server's 50,000 bytes, as in a plain directory.
+# needs: overlayfs
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
-on_overlay true 2> mount.log || fail "this case needs to mount overlayfs: $(head -1 mount.log)"
 cat > case.c <<'END'
 #include <fcntl.h>
 #include <stdlib.h>

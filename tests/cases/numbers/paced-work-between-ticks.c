@@ -1,6 +1,7 @@
 // A paced loop works for 1 ms in every 20 ms, a multiple of the kernel's tick, and so can miss
 // every tick. Its 100 ms belong to it, and not to the batch job that follows.
 // event: CPUTIME
+// needs: perf events
 // alone: it measures time
 // expect: mix_audio cpu_time 50000000..160000000
 // expect: write_archive cpu_time 60000000..150000000

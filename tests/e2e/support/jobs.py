@@ -1,11 +1,9 @@
 """Jobs under a real job launcher, or with the ranks' variables set by hand."""
 import contextlib
 import re
-import shutil
-
-import pytest
 
 from .commands import PROGRAMS, background, execute
+from .needs import need
 
 LEAK_BYTES = 50 * 100000
 LEAK_LINE = next(number for number, line
@@ -22,8 +20,7 @@ LAUNCHERS = {"mpich": ["mpirun.mpich", "-hosts", "127.0.0.1", "-iface", "lo"],
 
 
 def mpirun(cairn, flavour, ranks, *command, **options):
-    if not shutil.which(LAUNCHERS[flavour][0]):
-        pytest.skip(f"{flavour} is not installed")
+    need(LAUNCHERS[flavour][0])
     # The MPI libraries leak, from plugins that are gone by the time a sanitized build looks.
     return execute([*LAUNCHERS[flavour], "-n", ranks, *command], cwd=cairn.folder,
                    env={**MPI_ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"}, **options)

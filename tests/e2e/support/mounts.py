@@ -1,13 +1,10 @@
 """File systems that are mounted for one test, in a namespace that ends with it."""
 import contextlib
-import os
-import shutil
 from pathlib import Path
-
-import pytest
 
 from .cairn import Cairn
 from .commands import background, execute
+from .needs import need
 
 BTRFS = "truncate -s 120M image; mkfs.btrfs --quiet image >&2; mount -o loop image {0}"
 OVERLAY = ("mkdir layers/lower layers/upper layers/work; mount -t overlay none "
@@ -43,21 +40,14 @@ class Mounted(Cairn):
         return list((self.root / "dev/shm").iterdir())
 
 
-def require(condition, what):
-    if not condition:
-        pytest.skip(f"this needs {what}")
-
-
 @contextlib.contextmanager
 def mounted(cairn, program, kind):
-    require(os.geteuid() == 0 and execute(["unshare", "--mount", "true"], None).returncode == 0,
-            "the right to mount")
+    need("the right to mount")
     server = "sh"
     if "btrfs" in kind:
-        require(shutil.which("mkfs.btrfs") and Path("/dev/loop-control").exists(),
-                "btrfs-progs and loop devices")
+        need("btrfs")
     if "fuse" in kind:
-        require(Path("/usr/include/fuse3").exists() and Path("/dev/fuse").exists(), "libfuse 3")
+        need("fuse3/fuse.h", "FUSE")
         server = program("profile/direct-io-mount.c", "-lfuse3")
     script = "mkdir layers disk; mount -t tmpfs none /dev/shm; " + RECIPES[kind]
     with background(["unshare", "--mount", "sh", "-ec", script, server],

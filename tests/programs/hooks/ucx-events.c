@@ -31,7 +31,7 @@ SITE void *maps(void *unused) {
 
 int main(int count, char **words) {
     void *library = count == 2 ? dlopen(words[1], RTLD_NOW | RTLD_GLOBAL) : NULL;
-    if (!library) return 77;
+    CHECK(library);
     int (*listen)(int, int, void *, void *) = dlsym(library, "ucm_set_event_handler");
     CHECK((signed char)listen(VM_UNMAPPED, 0, on_unmapped, NULL) == 0);
     pthread_t threads[THREADS];

@@ -1,0 +1,37 @@
+"""Skips, for every folder of pytest's tests: the `needs` marker, and the list that CI enforces."""
+from collections.abc import Generator
+from typing import Any
+
+import machine
+import pytest
+import skips
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    needs = [name for marker in item.iter_markers("needs") for name in marker.args]
+    if reason := machine.reason_to_skip(*needs):
+        pytest.skip(reason)
+
+
+def fail_unless_allowed(report: Any) -> None:
+    """An expected failure counts as a skip."""
+    if not report.skipped:
+        return
+    is_expected_failure = hasattr(report, "wasxfail")
+    reason = report.wasxfail if is_expected_failure else report.longrepr[2]
+    if failure := skips.report(report.nodeid.removeprefix("tests/"),
+                               reason.removeprefix("Skipped: ")):
+        report.outcome, report.longrepr = "failed", failure
+        if is_expected_failure:
+            del report.wasxfail  # or pytest would not count the failure
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore
+def pytest_runtest_makereport() -> Generator[None, Any, None]:
+    fail_unless_allowed((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore
+def pytest_make_collect_report() -> Generator[None, Any, None]:
+    """A whole file can skip itself as it is imported."""
+    fail_unless_allowed((yield).get_result())

@@ -19,7 +19,7 @@ list(FILTER tool_sources EXCLUDE REGEX "/src/cli/(attach|events|live|snapshot|to
 foreach(file symbols/batch symbols/demangle symbols/dwarf/die symbols/dwarf/lines symbols/linkage
         symbols/names symbols/names_file symbols/dwarf/outline symbols/source_version symbols/symbol
         symbols/twins symbols/dwarf/unit symbols/dwarf/unit_twins launch/events/events
-        launch/run/output launch/events/periods)
+        launch/closing launch/run/output launch/events/periods)
     list(APPEND tool_sources src/${file}.c)
 endforeach()
 

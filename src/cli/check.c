@@ -7,7 +7,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "features/check/text.h"
-#include "model/notices.h"
+#include "report/notices.h"
 
 #define GENERATE "gen-suppressions"
 

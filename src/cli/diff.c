@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "cli/input.h"
-#include "model/notices.h"
 #include "report/html/html.h"
+#include "report/notices.h"
 
 static const struct option_spec options[] = {
     {"metric", 'm', "METRIC", "compare only this figure, at more length", false, NULL},

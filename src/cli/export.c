@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "features/leaks/suppressed_text.h"
-#include "model/notices.h"
+#include "report/notices.h"
 
 static const char *format_choice(size_t index, const char **summary) {
     if (!export_formats[index]) return NULL;

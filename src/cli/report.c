@@ -1,9 +1,9 @@
 #include "cli/input.h"
 #include "cli/time_range.h"
-#include "model/notices.h"
 #include "report/findings.h"
 #include "report/html/html.h"
 #include "report/json.h"
+#include "report/notices.h"
 
 static const char *view_choice(size_t index, const char **summary) {
     if (!views[index]) return NULL;

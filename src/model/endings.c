@@ -3,7 +3,7 @@
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "format/children.h"
-#include "model/fates.h"
+#include "model/terminations.h"
 
 /* For each run; a build may have thousands. */
 enum { MAX_CAUSES = 4 };

@@ -1,7 +1,7 @@
 #include "model/peaks.h"
 
 #include "base/text.h"
-#include "model/history.h"
+#include "features/timeline/history.h"
 #include "model/margin.h"
 
 /* Some sources store what they saw at a peak as a plain metric, which only its name tells. */

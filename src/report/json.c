@@ -7,7 +7,7 @@
 #include "features/timeline/over_time.h"
 #include "features/touch/text.h"
 #include "model/margin.h"
-#include "model/notices.h"
+#include "report/notices.h"
 
 static void set_named(json_t *object, const char *name, json_t *value) {
     char *key = text_valid(name);

@@ -1,7 +1,7 @@
 /* check.h: a profile's figures against budgets and a baseline. */
 #pragma once
 #include "features/leaks/leaks.h"
-#include "features/leaks/suppressed_figures.h"
+#include "features/leaks/suppressed.h"
 #include "features/resident/outside.h"
 #include "model/endings.h"
 #include "model/sums.h"

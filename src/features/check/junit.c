@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "features/check/text.h"
 #include "features/check/wording.h"
-#include "model/notices.h"
+#include "report/notices.h"
 
 /* CI servers refuse files of many megabytes. */
 enum { MAX_CASES_WITH_PATHS = 500 };

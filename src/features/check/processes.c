@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "features/check/counterparts.h"
+#include "features/check/pairing.h"
 #include "features/check/paths.h"
 #include "model/margin.h"
 #include "model/peaks.h"

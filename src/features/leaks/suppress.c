@@ -1,6 +1,6 @@
 #include "features/leaks/suppress.h"
 
-#include "features/leaks/suppressed_figures.h"
+#include "features/leaks/suppressed.h"
 #include "format/leaks.h"
 
 /* Each is the first of a pair of metrics: bytes, and then blocks. */

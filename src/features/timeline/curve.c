@@ -1,6 +1,6 @@
 /* curve.c: amounts that change in steps, summed over processes. */
 #include "base/bytes.h"
-#include "features/timeline/parts.h"
+#include "features/timeline/builder.h"
 
 void curve_set(struct curve *curve, const struct strand *strand, int64_t time_ns, int64_t bytes) {
     VEC_PUSH(*curve, (struct change){strand->offset_ns + time_ns, bytes, strand->index, false});

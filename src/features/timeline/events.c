@@ -1,7 +1,7 @@
 /* events.c: the phases, markers, spans and counters that programs reported. */
 #include <math.h>
 
-#include "features/timeline/parts.h"
+#include "features/timeline/builder.h"
 
 const char *timeline_kind_name(enum timed_kind kind) {
     static const char *const names[TIMED_KINDS] = {[TIMED_PHASE] = "phase",

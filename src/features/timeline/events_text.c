@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "features/timeline/history.h"
 #include "features/timeline/over_time.h"
-#include "model/history.h"
 
 enum { ROWS = 20, BRIEF_ROWS = 3 };
 

@@ -1,7 +1,7 @@
 #include "features/timeline/growth.h"
 
+#include "features/timeline/history.h"
 #include "features/timeline/turnover.h"
-#include "model/history.h"
 
 /* A process's moments that lie in the range. */
 struct window {

@@ -1,6 +1,6 @@
 /* largest_paths.c: what the largest call paths held. That is known only at the launcher's
  * readings, at the heap's peak and at the end. */
-#include "features/timeline/parts.h"
+#include "features/timeline/builder.h"
 #include "model/sums.h"
 
 /* The most that each path is known to have held in any one process. */

@@ -1,5 +1,5 @@
 /* rates.c: the allocation rate, which is the average between two readings of a total. */
-#include "features/timeline/parts.h"
+#include "features/timeline/builder.h"
 
 struct total {
     int64_t time_ns, value;

@@ -1,6 +1,6 @@
 /* timeline.c: the heap and the resident size of all processes, and the points that show them. */
 #include "base/bytes.h"
-#include "features/timeline/parts.h"
+#include "features/timeline/builder.h"
 
 enum { EVEN_STEPS = 240, MAX_MEASURED_POINTS = 300 };
 

@@ -2,7 +2,7 @@
  * blocks only take the place of older ones rises in its readings, but the heap does not. */
 #pragma once
 #include "features/timeline/growth.h"
-#include "model/history.h"
+#include "features/timeline/history.h"
 
 /* Lowers the rates of one process's growing rows by the rate at which it freed older blocks,
  * between two of its moments. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/notices.h"
+#include "report/notices.h"
 
 const struct process *watch_process(const struct watch *watch) {
     VEC_EACH(process, watch->profile->processes)

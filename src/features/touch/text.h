@@ -1,7 +1,7 @@
 /* text.h: what the views of first touches and of resident memory share, and give to others. */
 #pragma once
 #include "base/json.h"
-#include "features/touch/shares.h"
+#include "features/touch/sums.h"
 #include "report/summary/summary.h"
 
 summary_section touch_totals, touch_section, resident_section;

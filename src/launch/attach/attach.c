@@ -10,10 +10,10 @@
 #include "format/settings.h"
 #include "launch/attach/remote_call.h"
 #include "launch/clock.h"
+#include "launch/closing.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/sampler.h"
 #include "launch/run/staging.h"
-#include "report/summary/closing.h"
 #include "store/directory.h"
 
 #define SAMPLING_INTERVAL (40 * MILLISECOND)

@@ -9,6 +9,7 @@
 #include "format/settings.h"
 #include "format/staging.h"
 #include "launch/clock.h"
+#include "launch/closing.h"
 #include "launch/events/events.h"
 #include "launch/events/itt.h"
 #include "launch/interruptible_wait.h"
@@ -23,7 +24,6 @@
 #include "launch/run/ranks.h"
 #include "launch/run/safe_calls.h"
 #include "launch/run/staging.h"
-#include "report/summary/closing.h"
 
 /* Reading libc's debug file adds about a hundredth to a run that has lasted this long. */
 #define LONG_RUN (5 * SECOND)

@@ -1,7 +1,7 @@
 /* quality.c: how far the profile can be trusted, and how to get a better one. */
 #include "base/text.h"
 #include "base/units.h"
-#include "model/notices.h"
+#include "report/notices.h"
 #include "report/summary/summary.h"
 
 enum { LABEL_WIDTH = 9, MAX_NOTICES = 6, MAX_HINTS = 2 };

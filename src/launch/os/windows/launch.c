@@ -5,9 +5,9 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "format/settings.h"
+#include "launch/closing.h"
 #include "launch/os/windows/child.h"
 #include "launch/run/output.h"
-#include "report/summary/closing.h"
 #include "store/directory.h"
 #include "symbols/names.h"
 

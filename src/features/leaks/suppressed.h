@@ -1,4 +1,4 @@
-/* suppressed_figures.h: a selection's figures, less what suppressions excuse. Only the metrics of
+/* suppressed.h: a selection's figures, less what suppressions excuse. Only the metrics of
  * memory that is not freed are affected, and excusing a block excuses the lost blocks that hang
  * from it. */
 #pragma once

@@ -1,7 +1,7 @@
-/* parts.h: the steps that build a timeline. For src/model alone. */
+/* builder.h: the steps that build a timeline. For src/model alone. */
 #pragma once
+#include "features/timeline/history.h"
 #include "features/timeline/timeline.h"
-#include "model/history.h"
 
 /* A process's place on the timeline. */
 struct strand {

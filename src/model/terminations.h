@@ -1,5 +1,5 @@
-/* fates.h: what became of the processes that did not plainly exit with 0, by their own records and
- * by those of the processes that signalled or reaped them. */
+/* terminations.h: what became of the processes that did not plainly exit with 0, by their own
+ * records and by those of the processes that signalled or reaped them. */
 #pragma once
 #include "model/profile.h"
 

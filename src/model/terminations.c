@@ -1,4 +1,4 @@
-#include "model/fates.h"
+#include "model/terminations.h"
 
 #include "base/bytes.h"
 #include "format/children.h"

@@ -1,4 +1,4 @@
-#include "features/check/counterparts.h"
+#include "features/check/pairing.h"
 
 #include "base/text.h"
 

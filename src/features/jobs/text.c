@@ -1,4 +1,4 @@
-/* imbalance_text.c: the ranks, processes or threads that stand out, and the paths that make them
+/* text.c: the ranks, processes or threads that stand out, and the paths that make them
  * so. */
 #include "features/jobs/imbalance_text.h"
 
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/jobs/imbalance.h"
-#include "model/notices.h"
+#include "report/notices.h"
 
 enum { DEFAULT_ROWS = 8, COHORTS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
 

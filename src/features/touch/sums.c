@@ -1,4 +1,4 @@
-#include "features/touch/shares.h"
+#include "features/touch/sums.h"
 
 /* Smaller objects fit a cache, so their placement matters little. */
 enum { NOTABLE_OBJECT = 2 << 20, NEARLY_ALL_PERCENT = 90 };

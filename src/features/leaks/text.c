@@ -1,4 +1,4 @@
-/* suppressed_text.c: what the default report says of memory that was not freed. */
+/* text.c: what the default report says of memory that was not freed. */
 #include "features/leaks/suppressed_text.h"
 
 #include "base/text.h"

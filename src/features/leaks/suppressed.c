@@ -1,4 +1,4 @@
-#include "features/leaks/suppressed_figures.h"
+#include "features/leaks/suppressed.h"
 
 #include "base/text.h"
 #include "model/sums.h"

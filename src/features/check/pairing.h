@@ -1,4 +1,4 @@
-/* counterparts.h: which process of a baseline each process of a run is compared with.
+/* pairing.h: which process of a baseline each process of a run is compared with.
  * A process is matched by its program, rank and arguments, or else by as many of those as match.
  * Equally many matches on both sides are paired in order of size. In any other case, and for forked
  * copies, which often share out their work by chance, the largest stands for all. */

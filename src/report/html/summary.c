@@ -1,10 +1,10 @@
-/* findings.c: what the default report says in words, from the same code as the terminal's. */
+/* summary.c: what the default report says in words, from the same code as the terminal's. */
 #include "report/findings.h"
 
 #include "base/text.h"
 #include "features/resident/outside_text.h"
-#include "model/notices.h"
 #include "report/html/page.h"
+#include "report/notices.h"
 
 enum { NEVER_WRAP = 1 << 20, HELD_STACKS = 3 };
 

@@ -1,4 +1,4 @@
-/* summary.c: what the default report says of CPUTIME, REALTIME and BLOCKTIME. */
+/* feature.c: what the default report says of CPUTIME, REALTIME and BLOCKTIME. */
 #include "base/text.h"
 #include "base/units.h"
 #include "format/timers.h"

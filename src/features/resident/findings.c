@@ -1,4 +1,4 @@
-/* outside_text.c: what the default report says of memory beyond the heap that cairn sees. */
+/* findings.c: what the default report says of memory beyond the heap that cairn sees. */
 #include "features/resident/outside_text.h"
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "model/notices.h"
+#include "report/notices.h"
 
 #include "base/text.h"
 #include "base/units.h"

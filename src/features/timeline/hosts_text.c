@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "features/timeline/timeline.h"
-#include "model/notices.h"
+#include "report/notices.h"
 #include "report/text/spark.h"
 
 enum { COLUMNS = 24, DEFAULT_ROWS = 20 };

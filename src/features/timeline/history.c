@@ -1,4 +1,4 @@
-#include "model/history.h"
+#include "features/timeline/history.h"
 
 #include <time.h>
 

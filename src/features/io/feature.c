@@ -1,4 +1,4 @@
-/* summary.c: what the default report says of IO and MMAP. */
+/* feature.c: what the default report says of IO and MMAP. */
 #include "report/summary/costs.h"
 
 enum { NOTABLE_BYTES = 1 << 20, NOTABLE_MAPPINGS = 10000, ROWS = 3 };

@@ -1,8 +1,8 @@
-#include "report/summary/closing.h"
+#include "launch/closing.h"
 
 #include "base/text.h"
 #include "features/leaks/suppress.h"
-#include "model/notices.h"
+#include "report/notices.h"
 #include "report/report.h"
 
 static void print_summary(const struct selection *selection) {

@@ -1,4 +1,4 @@
-/* culprits.c: the processes and call paths that are shown beneath a failure. */
+/* failure_text.c: the processes and call paths that are shown beneath a failure. */
 #include "base/text.h"
 #include "base/units.h"
 #include "features/check/paths.h"

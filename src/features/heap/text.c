@@ -1,8 +1,8 @@
-/* summary.c: what the default report says of a heap: its totals, findings and peak. */
-#include "report/summary/summary.h"
+/* text.c: what the default report says of a heap: its totals, findings and peak. */
 #include "base/text.h"
 #include "base/units.h"
 #include "report/findings.h"
+#include "report/summary/summary.h"
 
 enum { NOTABLE_PEAK = 1 << 20, NOTABLE_CHURN = 1000, PEAK_ROWS = 4 };
 

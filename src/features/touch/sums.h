@@ -1,4 +1,4 @@
-/* shares.h: an origin's first touches, summed by one of their properties. */
+/* sums.h: an origin's first touches, summed by one of their properties. */
 #pragma once
 #include "features/touch/touch.h"
 

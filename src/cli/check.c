@@ -124,7 +124,7 @@ void check_request_close(struct check_request *request) {
 static void render(const struct check_request *request, const struct check *check, FILE *out,
                    void (*view)(struct report *, const struct check *)) {
     struct report report;
-    report_init(&report, check->excused.selection, out);
+    report_init(&report, check->suppressed.selection, out);
     report.limit = request->limit;
     view(&report, check);
     report_free(&report);
@@ -142,7 +142,7 @@ static bool save(const struct check_request *request, const struct check *check,
 /* One write, as standard error has no buffer and other ranks may share it. */
 static void print_after_run(const struct check_request *request, const struct check *check) {
     struct report report;
-    report_init(&report, check->excused.selection, stderr);
+    report_init(&report, check->suppressed.selection, stderr);
     report.limit = request->limit;
     char *text = NULL;
     size_t size = 0;
@@ -161,12 +161,12 @@ static void print(const struct check_request *request, const struct check *check
         const char *junit = check_junit_file(request);
         const char *rules = check_rules_file(request);
         bool stdout_is_taken = (junit && !strcmp(junit, "-")) || (rules && !strcmp(rules, "-"));
-        notices_complain(check->excused.selection);
+        notices_complain(check->suppressed.selection);
         render(request, check, stdout_is_taken ? stderr : stdout, check_print);
         return;
     }
     bool is_quiet = check->outcome == CHECK_PASSED && arguments_has(request->arguments, "quiet") &&
-                    !check->excused.carried.problems.texts.count;
+                    !check->suppressed.carried.problems.texts.count;
     if (printing == PRINT_AFTER_RUN ? !is_quiet
                                     : printing == PRINT_FAILURE && check->outcome == CHECK_FAILED)
         print_after_run(request, check);
@@ -196,7 +196,7 @@ static bool write_files(const struct check_request *request, const struct check 
     const char *junit = task->skips_junit ? NULL : if_due(check_junit_file(request), task->writing);
     const char *rules = task->skips_rules ? NULL : if_due(check_rules_file(request), task->writing);
     return save(request, check, junit, check_write_junit, err) &&
-           (!rules || selection_choose_metric(check->excused.selection, "lost_bytes", err)) &&
+           (!rules || selection_choose_metric(check->suppressed.selection, "lost_bytes", err)) &&
            save(request, check, rules, check_write_suppressions, err);
 }
 

@@ -85,7 +85,7 @@ static void write_header(const struct export_request *request, const struct sums
 /* A call that recurs is charged only where it is outermost, or it would cost more than the whole.
  */
 static void gather_calls(struct writer *writer, const struct sums *inclusive) {
-    const struct tree *paths = &writer->profile->paths;
+    const struct labelled_tree *paths = &writer->profile->paths;
     struct idmap known = {0};
     for (struct tree_walk walk = {0}; tree_step(paths, &walk);) {
         const struct tree_node *node = &paths->nodes.items[walk.node];

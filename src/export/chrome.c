@@ -88,10 +88,10 @@ static void put_counter(struct trace *trace, const struct timeline *timeline, in
                       json_pack("{s{sI}}", "args", unit, (json_int_t)values[i]));
 }
 
-static char *share_name(struct trace *trace, const struct timeline_share *share, size_t rank) {
+static char *path_name(struct trace *trace, const struct timeline_path *path, size_t rank) {
     const struct profile *profile = trace->selection->profile;
     if (!trace->folding) trace->folding = folding_new(profile, true, NULL, 0);
-    uint32_t site = trace->folding->sites[share->path];
+    uint32_t site = trace->folding->sites[path->path];
     char *name = text_format("path %zu: %s", rank, path_function(profile, site)->name);
     if (path_parent(profile, site))
         text_append(&name, " < %s", path_function(profile, path_parent(profile, site))->name);
@@ -117,9 +117,9 @@ static void put_levels(struct trace *trace, const struct timeline *timeline, int
         put_counter(trace, timeline, pid, "allocation rate", "bytes per second", values);
     }
     free(values);
-    for (size_t i = 0; i < timeline->shares.count; i++) {
-        char *name = share_name(trace, &timeline->shares.items[i], i + 1);
-        put_counter(trace, timeline, pid, name, "bytes", timeline->shares.items[i].bytes);
+    for (size_t i = 0; i < timeline->paths.count; i++) {
+        char *name = path_name(trace, &timeline->paths.items[i], i + 1);
+        put_counter(trace, timeline, pid, name, "bytes", timeline->paths.items[i].bytes);
         free(name);
     }
 }
@@ -205,7 +205,7 @@ static void put_processes(struct trace *trace) {
     }
     free(only);
     if (selected < 2) return;
-    struct timeline *sum = timeline_new(selection, &(struct timeline_options){.shares = SHARES});
+    struct timeline *sum = timeline_new(selection, &(struct timeline_options){.paths = SHARES});
     put_name(trace, "process_name", PID_OF_THE_SUM, PID_OF_THE_SUM, "all processes");
     put_levels(trace, sum, PID_OF_THE_SUM);
     timeline_free(sum);

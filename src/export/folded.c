@@ -12,7 +12,7 @@ static char *frame_text(const char *name) {
 }
 
 /* `tree` is labelled with the ids of names. */
-static void write_lines(const struct profile *profile, const struct tree *tree,
+static void write_lines(const struct profile *profile, const struct labelled_tree *tree,
                         const struct sums *sums, FILE *out) {
     char **texts = xcalloc(profile->strings.texts.count, sizeof *texts);
     VEC(char) line = {xmalloc(BUFSIZ), 0, BUFSIZ};
@@ -43,7 +43,7 @@ static bool write_folded(const struct export_request *request, struct error *err
     uint32_t *names = xcalloc(profile->frames.count, sizeof *names);
     for (size_t i = 0; i < profile->frames.count; i++)
         names[i] = profile->functions.items[profile->frames.items[i].function].name_id;
-    struct tree tree;
+    struct labelled_tree tree;
     uint32_t *nodes = tree_project(&profile->paths, names, &tree);
     struct sums *by_path = sums_gather(request->selection, &request->metric, 1, BY_PATH);
     struct sums *by_node = sums_regroup(by_path, nodes, tree.nodes.count);

@@ -150,7 +150,7 @@ static void write_locations(struct writer *writer) {
 }
 
 static void write_samples(struct writer *writer) {
-    const struct tree *paths = &writer->profile->paths;
+    const struct labelled_tree *paths = &writer->profile->paths;
     VEC(uint64_t) stack = {0};
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     sample.n_values = sums_columns(writer->sums);

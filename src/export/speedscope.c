@@ -28,7 +28,7 @@ static void write_frames(const struct profile *profile, FILE *out) {
 }
 
 struct weights {
-    const struct tree *tree;
+    const struct labelled_tree *tree;
     const struct sums *own, *inclusive;
 };
 
@@ -56,7 +56,7 @@ static bool write_speedscope(const struct export_request *request, struct error 
     struct sums *by_path = export_figures(request, err);
     if (!by_path) return false;
     const struct profile *profile = request->selection->profile;
-    struct tree tree;
+    struct labelled_tree tree;
     uint32_t *nodes = profile_by_function(profile, &tree);
     struct sums *own = sums_regroup(by_path, nodes, tree.nodes.count);
     struct sums *inclusive = sums_inclusive(own, &tree);

@@ -19,7 +19,7 @@ struct box {
 
 struct flame {
     const struct profile *profile;
-    struct tree tree;
+    struct labelled_tree tree;
     struct sums *inclusive;
     double scale;
     VEC(struct box) boxes; /* by row */
@@ -59,7 +59,7 @@ static void add_children(struct flame *flame, uint32_t parent, uint32_t row, int
     VEC_FREE(children);
 }
 
-static struct marked figure_of(const struct flame *flame, int64_t value) {
+static struct marked_figure figure_of(const struct flame *flame, int64_t value) {
     struct screen unused = {0};
     return screen_figure(&unused, sums_metric(flame->inclusive, 0), value,
                          sums_marks(flame->inclusive, 0));

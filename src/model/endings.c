@@ -17,13 +17,13 @@ struct run {
     const struct selection *selection;
     const char *name; /* "old" or "new"; NULL outside a comparison */
     bool is_old, is_snapshot;
-    struct fates fates;
+    struct terminations terminations;
     const struct process *main_process;
 };
 
 /* Processes of one program that ended in one way. */
 struct cause {
-    const struct fate *first;
+    const struct termination *first;
     size_t others;
 };
 
@@ -74,26 +74,27 @@ static struct run run_of(const struct selection *selection, const char *name, bo
                       name,
                       is_old,
                       false,
-                      fates_of(selection->profile),
+                      terminations_of(selection->profile),
                       main_process_of(selection->profile)};
     VEC_EACH(process, selection->profile->processes)
         run.is_snapshot |= is_selected(&run, process) && is_snapshot(process);
     return run;
 }
 
-/* The process by which a fate is named and filtered. */
-static const struct process *owner_of(const struct fate *fate) {
-    return fate->process ? fate->process : fate->parent;
+/* The process by which a termination is named and filtered. */
+static const struct process *owner_of(const struct termination *termination) {
+    return termination->process ? termination->process : termination->parent;
 }
 
 /* Takes `how`. */
-static void count_cause(struct causes *causes, const struct fate *fate, char *how) {
-    char *key = concat(fate->process ? "+" : "-", owner_of(fate)->program, "/", how, NULL);
+static void count_cause(struct causes *causes, const struct termination *termination, char *how) {
+    char *key =
+        concat(termination->process ? "+" : "-", owner_of(termination)->program, "/", how, NULL);
     uint32_t id = intern(&causes->texts, key);
     if (id < causes->list.count)
         causes->list.items[id].others++;
     else
-        VEC_PUSH(causes->list, (struct cause){fate, 0});
+        VEC_PUSH(causes->list, (struct cause){termination, 0});
     free(key);
     free(how);
 }
@@ -107,12 +108,13 @@ static void add_causes(struct ending_doubts *doubts, const struct run *run, stru
                        const char *consequence) {
     for (size_t i = 0; i < causes->list.count && i < MAX_CAUSES; i++) {
         const struct cause *cause = &causes->list.items[i];
-        const struct fate *fate = cause->first;
-        const struct process *process = owner_of(fate);
+        const struct termination *termination = cause->first;
+        const struct process *process = owner_of(termination);
         char *text = start_cause(run);
-        text_append(&text, "%s%s (", fate->process ? "" : "a child of ", process->program);
+        text_append(&text, "%s%s (", termination->process ? "" : "a child of ", process->program);
         if (process->record.rank >= 0) text_append(&text, "rank %d, ", process->record.rank);
-        text_append(&text, fate->pid ? "pid %u" : "started by system or popen", fate->pid);
+        text_append(&text, termination->pid ? "pid %u" : "started by system or popen",
+                    termination->pid);
         if (cause->others) text_append(&text, ", and %zu more", cause->others);
         text_append(&text, ") %s", causes->texts.texts.items[i] + strlen(process->program) + 2);
         if (i + 1 == MAX_CAUSES && causes->list.count > MAX_CAUSES)
@@ -133,10 +135,10 @@ static const struct process *parent_of(const struct run *run, const struct proce
 
 /* Older profiles, and those of Windows, cannot tell a child that was stopped from one that crashed,
  * unless a shell passed the signal on in its status. */
-static bool is_unexplained_child(const struct run *run, const struct fate *fate) {
-    const struct process *process = fate->process;
-    if (fate->end != END_UNKNOWN || process->running || process->record.flags & PROCESS_SEES_ENDS ||
-        process == run->main_process)
+static bool is_unexplained_child(const struct run *run, const struct termination *termination) {
+    const struct process *process = termination->process;
+    if (termination->end != END_UNKNOWN || process->running ||
+        process->record.flags & PROCESS_SEES_ENDS || process == run->main_process)
         return false;
     const struct process *parent = parent_of(run, process);
     if (!parent) return process->record.rank < 0;
@@ -144,31 +146,31 @@ static bool is_unexplained_child(const struct run *run, const struct fate *fate)
 }
 
 /* Each rank that has its own launcher has a main process too. */
-static bool was_stopped(const struct run *run, const struct fate *fate) {
-    const struct process *process = fate->process;
-    if (!fate->was_stopped || process == run->main_process) return false;
-    return fate->parent || process->record.rank < 0 || parent_of(run, process);
+static bool was_stopped(const struct run *run, const struct termination *termination) {
+    const struct process *process = termination->process;
+    if (!termination->was_stopped || process == run->main_process) return false;
+    return termination->parent || process->record.rank < 0 || parent_of(run, process);
 }
 
-/* `known` has the identities of fates to pass over. */
+/* `known` has the identities of terminations to pass over. */
 static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
                            const struct idmap *known) {
     struct causes ended = {0};
     struct causes running = {0};
-    VEC_EACH(fate, run->fates) {
-        const struct process *process = owner_of(fate);
+    VEC_EACH(termination, run->terminations) {
+        const struct process *process = owner_of(termination);
         /* A main process that a signal ended takes with it the work that it would have started. */
-        bool is_killed_main = !fate->parent && fate->end == END_SIGNAL;
+        bool is_killed_main = !termination->parent && termination->end == END_SIGNAL;
         if (!is_selected(run, process) && !is_killed_main) continue;
-        if (known && idmap_find(known, fate->identity) != IDMAP_NONE) continue;
-        if (was_stopped(run, fate) || is_unexplained_child(run, fate)) continue;
-        if (fate->end == END_SIGNAL) {
-            count_cause(&ended, fate, with_signal("was killed by ", fate->code));
-        } else if (fate->process && !fate->parent) {
+        if (known && idmap_find(known, termination->identity) != IDMAP_NONE) continue;
+        if (was_stopped(run, termination) || is_unexplained_child(run, termination)) continue;
+        if (termination->end == END_SIGNAL) {
+            count_cause(&ended, termination, with_signal("was killed by ", termination->code));
+        } else if (termination->process && !termination->parent) {
             char *how = ending_by_force(process);
-            if (how) count_cause(&ended, fate, how);
+            if (how) count_cause(&ended, termination, how);
             if (process->running && !is_snapshot(process))
-                count_cause(&running, fate, xstrdup("is still running"));
+                count_cause(&running, termination, xstrdup("is still running"));
         }
     }
     add_causes(doubts, run, &ended, CUT_SHORT);
@@ -179,12 +181,12 @@ struct ending_doubts endings_of_run(const struct selection *selection) {
     struct ending_doubts doubts = {0};
     struct run run = run_of(selection, NULL, false);
     add_unfinished(&doubts, &run, NULL);
-    VEC_FREE(run.fates);
+    VEC_FREE(run.terminations);
     return doubts;
 }
 
-static uint32_t signal_of(const struct fate *fate) {
-    return fate->end == END_SIGNAL ? fate->code : 0;
+static uint32_t signal_of(const struct termination *termination) {
+    return termination->end == END_SIGNAL ? termination->code : 0;
 }
 
 static char *stopped_text(uint32_t signal) {
@@ -192,23 +194,24 @@ static char *stopped_text(uint32_t signal) {
                   : xstrdup("was stopped by the run itself");
 }
 
-static enum ending_kind kind_of(const struct run *run, const struct fate *fate) {
-    const struct process *process = fate->process;
-    if (was_stopped(run, fate)) return fate->end == END_EXIT ? ENDING_USUAL : ENDING_STOPPED;
-    if (is_unexplained_child(run, fate) || is_snapshot(process)) return ENDING_USUAL;
-    bool has_crashed = fate->end == END_EXIT && (int)fate->code < 0;
-    return fate->end != END_EXIT || has_crashed ? ENDING_CUT_SHORT : ENDING_USUAL;
+static enum ending_kind kind_of(const struct run *run, const struct termination *termination) {
+    const struct process *process = termination->process;
+    if (was_stopped(run, termination))
+        return termination->end == END_EXIT ? ENDING_USUAL : ENDING_STOPPED;
+    if (is_unexplained_child(run, termination) || is_snapshot(process)) return ENDING_USUAL;
+    bool has_crashed = termination->end == END_EXIT && (int)termination->code < 0;
+    return termination->end != END_EXIT || has_crashed ? ENDING_CUT_SHORT : ENDING_USUAL;
 }
 
 struct ending *endings_by_process(const struct selection *selection) {
     const struct profile *profile = selection->profile;
     struct ending *endings = xcalloc(profile->processes.count, sizeof *endings);
     struct run run = run_of(selection, NULL, false);
-    VEC_EACH(fate, run.fates)
-        if (fate->process)
-            endings[fate->process - profile->processes.items] =
-                (struct ending){kind_of(&run, fate), signal_of(fate), fate->end == END_EXIT};
-    VEC_FREE(run.fates);
+    VEC_EACH(termination, run.terminations)
+        if (termination->process)
+            endings[termination->process - profile->processes.items] = (struct ending){
+                kind_of(&run, termination), signal_of(termination), termination->end == END_EXIT};
+    VEC_FREE(run.terminations);
     return endings;
 }
 
@@ -219,21 +222,21 @@ char *ending_text(const struct process *process, struct ending ending) {
     return how ? how : xstrdup("is still running");
 }
 
-struct ending_doubts endings_excused(const struct selection *selection, const char *consequence) {
+struct ending_doubts endings_stopped(const struct selection *selection, const char *consequence) {
     struct run run = run_of(selection, NULL, false);
     struct causes causes = {0};
-    VEC_EACH(fate, run.fates) {
-        if (!is_selected(&run, owner_of(fate)) || fate->end == END_EXIT) continue;
-        if (was_stopped(&run, fate))
-            count_cause(&causes, fate, stopped_text(signal_of(fate)));
-        else if (is_unexplained_child(&run, fate))
-            count_cause(&causes, fate,
+    VEC_EACH(termination, run.terminations) {
+        if (!is_selected(&run, owner_of(termination)) || termination->end == END_EXIT) continue;
+        if (was_stopped(&run, termination))
+            count_cause(&causes, termination, stopped_text(signal_of(termination)));
+        else if (is_unexplained_child(&run, termination))
+            count_cause(&causes, termination,
                         xstrdup("never reached its exit, and the profile does not say why"));
     }
-    struct ending_doubts excused = {0};
-    add_causes(&excused, &run, &causes, consequence);
-    VEC_FREE(run.fates);
-    return excused;
+    struct ending_doubts stopped = {0};
+    add_causes(&stopped, &run, &causes, consequence);
+    VEC_FREE(run.terminations);
+    return stopped;
 }
 
 static bool has_exited(const struct process *process) {
@@ -263,14 +266,14 @@ static void add_new_failures(struct ending_doubts *doubts, const struct run *run
     }
     size_t count = seen.texts.count;
     struct causes failed = {0};
-    VEC_EACH(fate, run->fates) {
-        const struct process *process = fate->process;
+    VEC_EACH(termination, run->terminations) {
+        const struct process *process = termination->process;
         if (!process || !is_selected(run, process) || process == run->main_process ||
-            !has_exited(process) || fate->was_stopped)
+            !has_exited(process) || termination->was_stopped)
             continue;
         char *key = status_key(process);
         if (holds(&seen, process->program, count) && !holds(&seen, key, count))
-            count_cause(&failed, fate,
+            count_cause(&failed, termination,
                         text_format("exited with status %u, which it never did in the %s run",
                                     process->record.end_code, other->name));
         free(key);
@@ -280,9 +283,10 @@ static void add_new_failures(struct ending_doubts *doubts, const struct run *run
 }
 
 static void count_statuses(const struct run *run, size_t counts[STATUS_COUNT]) {
-    VEC_EACH(fate, run->fates)
-        if (fate->parent && fate->end == END_EXIT && fate->code && is_selected(run, fate->parent))
-            counts[fate->code % STATUS_COUNT]++;
+    VEC_EACH(termination, run->terminations)
+        if (termination->parent && termination->end == END_EXIT && termination->code &&
+            is_selected(run, termination->parent))
+            counts[termination->code % STATUS_COUNT]++;
 }
 
 /* The same for children that failed before they had a profile. A script that probes for commands
@@ -295,20 +299,20 @@ static void add_failed_starts(struct ending_doubts *doubts, const struct run *ru
     count_statuses(run, here);
     count_statuses(other, there);
     struct causes failed = {0};
-    VEC_EACH(fate, run->fates) {
-        if (fate->end != END_EXIT || !fate->code || !fate->parent ||
-            !is_selected(run, fate->parent) || (fate->process && has_exited(fate->process)) ||
-            fate->was_stopped)
+    VEC_EACH(termination, run->terminations) {
+        if (termination->end != END_EXIT || !termination->code || !termination->parent ||
+            !is_selected(run, termination->parent) ||
+            (termination->process && has_exited(termination->process)) || termination->was_stopped)
             continue;
-        if (fate->code == NOT_STARTED && here[NOT_STARTED] > there[NOT_STARTED])
-            count_cause(&failed, fate,
+        if (termination->code == NOT_STARTED && here[NOT_STARTED] > there[NOT_STARTED])
+            count_cause(&failed, termination,
                         text_format("exited with status 127, as for a missing library or command "
                                     "(%zu did, and %zu in the %s run)",
                                     here[NOT_STARTED], there[NOT_STARTED], other->name));
-        else if (!there[fate->code % STATUS_COUNT])
-            count_cause(&failed, fate,
+        else if (!there[termination->code % STATUS_COUNT])
+            count_cause(&failed, termination,
                         text_format("exited with status %u, which no child did in the %s run",
-                                    fate->code, other->name));
+                                    termination->code, other->name));
     }
     add_causes(doubts, run, &failed, UNLIKE);
 }
@@ -344,8 +348,8 @@ static void add_between_snapshots(struct ending_doubts *doubts, const struct run
     struct idmap ended = {0};
     VEC_EACH(process, other->selection->profile->processes)
         if (!process->running) idmap_add(&ended, process->identity, 0);
-    VEC_EACH(fate, other->fates)
-        if (!fate->process) idmap_add(&ended, fate->identity, 0);
+    VEC_EACH(termination, other->terminations)
+        if (!termination->process) idmap_add(&ended, termination->identity, 0);
     add_unfinished(doubts, run, &ended);
     idmap_free(&ended);
 }
@@ -372,7 +376,7 @@ struct ending_doubts endings_compare(const struct selection *older, const struct
                                              runs[i].name),
                                  "compare two snapshots, or two runs that have ended"});
     }
-    for (size_t i = 0; i < COUNT_OF(runs); i++) VEC_FREE(runs[i].fates);
+    for (size_t i = 0; i < COUNT_OF(runs); i++) VEC_FREE(runs[i].terminations);
     return doubts;
 }
 

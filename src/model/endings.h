@@ -20,7 +20,7 @@ struct ending_doubts {
  * child that the run itself stopped. */
 struct ending_doubts endings_of_run(const struct selection *selection);
 /* The children that never reached their exit, and yet raise no doubt. `consequence` must last. */
-struct ending_doubts endings_excused(const struct selection *selection, const char *consequence);
+struct ending_doubts endings_stopped(const struct selection *selection, const char *consequence);
 
 enum ending_kind {
     ENDING_USUAL,

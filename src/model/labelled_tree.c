@@ -1,16 +1,16 @@
 #include "model/labelled_tree.h"
 
-void tree_init(struct tree *tree) {
-    *tree = (struct tree){0};
+void tree_init(struct labelled_tree *tree) {
+    *tree = (struct labelled_tree){0};
     VEC_PUSH(tree->nodes, (struct tree_node){0});
 }
 
-void tree_free(struct tree *tree) {
+void tree_free(struct labelled_tree *tree) {
     VEC_FREE(tree->nodes);
     idmap_free(&tree->later_children);
 }
 
-uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t label) {
+uint32_t tree_child(struct labelled_tree *tree, uint32_t parent, uint32_t label) {
     struct tree_node *nodes = tree->nodes.items;
     struct tree_node child = {.parent = parent, .label = label};
     uint32_t id = tree->nodes.count;
@@ -27,7 +27,8 @@ uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t label) {
     return VEC_PUSH(tree->nodes, child);
 }
 
-uint32_t *tree_project(const struct tree *from, const uint32_t *labels, struct tree *to) {
+uint32_t *tree_project(const struct labelled_tree *from, const uint32_t *labels,
+                       struct labelled_tree *to) {
     tree_init(to);
     uint32_t *image = xcalloc(from->nodes.count, sizeof *image);
     for (size_t id = 1; id < from->nodes.count; id++) {
@@ -38,7 +39,7 @@ uint32_t *tree_project(const struct tree *from, const uint32_t *labels, struct t
     return image;
 }
 
-bool tree_step(const struct tree *tree, struct tree_walk *walk) {
+bool tree_step(const struct labelled_tree *tree, struct tree_walk *walk) {
     const struct tree_node *node = &tree->nodes.items[walk->node];
     uint32_t next = walk->leaving ? node->next_sibling : node->first_child;
     if (next)

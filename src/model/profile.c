@@ -152,7 +152,7 @@ uint32_t process_marks(const struct process *process, const struct metric *metri
     return flags & METRIC_MARKS;
 }
 
-uint32_t *profile_by_function(const struct profile *profile, struct tree *tree) {
+uint32_t *profile_by_function(const struct profile *profile, struct labelled_tree *tree) {
     uint32_t *labels = xcalloc(profile->frames.count, sizeof *labels);
     for (size_t i = 0; i < profile->frames.count; i++)
         labels[i] = profile->frames.items[i].function;

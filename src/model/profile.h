@@ -156,10 +156,10 @@ struct profile {
     VEC(struct function) functions;
     VEC(struct frame) frames;
     VEC(struct linkage) linkages;
-    struct tree paths;    /* labelled with frames */
-    VEC(char *) problems; /* a line for each file that was left out */
-    size_t lost_images;   /* how many of those were processes' */
-    VEC(char *) warnings; /* about the ranks of a job */
+    struct labelled_tree paths; /* labelled with frames */
+    VEC(char *) problems;       /* a line for each file that was left out */
+    size_t lost_images;         /* how many of those were processes' */
+    VEC(char *) warnings;       /* about the ranks of a job */
     VEC(struct process_group)
     process_groups;        /* none unless it is a merged file; process group 0 is unused */
     struct merged *merged; /* that file, until profile_finish */
@@ -236,4 +236,4 @@ static inline uint32_t path_parent(const struct profile *profile, uint32_t path)
 }
 
 /* The paths with lines left out: `tree` is labelled with functions. Returns as tree_project. */
-uint32_t *profile_by_function(const struct profile *profile, struct tree *tree);
+uint32_t *profile_by_function(const struct profile *profile, struct labelled_tree *tree);

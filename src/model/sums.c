@@ -137,7 +137,7 @@ struct sums *sums_overall(const struct sums *from) {
     return sums_regroup(from, NULL, 1);
 }
 
-struct sums *sums_inclusive(const struct sums *own, const struct tree *tree) {
+struct sums *sums_inclusive(const struct sums *own, const struct labelled_tree *tree) {
     struct sums *sums = sums_like(own, own->rows);
     memcpy(sums->words, own->words, own->rows * own->slots.count * sizeof *own->words);
     for (size_t node = own->rows; node-- > 1;)

@@ -24,7 +24,7 @@ struct sums *sums_like(const struct sums *model, size_t rows);
 /* A table in which row `targets[i]` takes in row i of `from`. */
 struct sums *sums_regroup(const struct sums *from, const uint32_t *targets, size_t rows);
 /* From each node's own figures to those of its whole subtree. */
-struct sums *sums_inclusive(const struct sums *own, const struct tree *tree);
+struct sums *sums_inclusive(const struct sums *own, const struct labelled_tree *tree);
 /* One row that takes in all of `from`. */
 struct sums *sums_overall(const struct sums *from);
 void sums_free(struct sums *sums);

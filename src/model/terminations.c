@@ -151,27 +151,28 @@ struct life {
 
 /* Where no parent saw which signal it was, only one that is usually sent to stop a program counts.
  */
-static bool explains(const struct event *signal, const struct fate *fate, struct life life) {
+static bool explains(const struct event *signal, const struct termination *termination,
+                     struct life life) {
     const struct child_record *sent = &signal->record;
     if (sent->last_ns < life.from_ns || sent->first_ns > life.until_ns) return false;
-    if (fate->end == END_SIGNAL) return sent->code == fate->code;
-    if (sent->event == CHILD_TIED && fate->end == END_EXIT) return false;
+    if (termination->end == END_SIGNAL) return sent->code == termination->code;
+    if (sent->event == CHILD_TIED && termination->end == END_EXIT) return false;
     return sent->code == HANG_UP || sent->code == INTERRUPT || sent->code == QUIT ||
            sent->code == KILL || sent->code == TERMINATE;
 }
 
 /* A member of a group may fork between the listing of the members and the signal. */
-static bool was_forked_into_signal(const struct evidence *evidence, const struct fate *fate,
-                                   struct life life) {
+static bool was_forked_into_signal(const struct evidence *evidence,
+                                   const struct termination *termination, struct life life) {
     enum { MAX_GENERATIONS = 4 };
-    const struct process *child = fate->process;
-    uint32_t pid = child ? child->record.parent_pid : fate->parent->record.pid;
+    const struct process *child = termination->process;
+    uint32_t pid = child ? child->record.parent_pid : termination->parent->record.pid;
     uint64_t born_ns = child ? life.from_ns : UINT64_MAX;
     for (int i = 0; i < MAX_GENERATIONS; i++) {
         for (const struct event *signal = NULL;
              (signal = next_event(&evidence->signals, signal, life.host, (int32_t)pid));)
             if (signal->record.event == CHILD_IN_SIGNALLED_GROUP &&
-                signal->record.first_ns <= born_ns && explains(signal, fate, life))
+                signal->record.first_ns <= born_ns && explains(signal, termination, life))
                 return true;
         const struct process *parent = image_at(evidence, life.host, pid, born_ns);
         if (!parent) break;
@@ -183,69 +184,73 @@ static bool was_forked_into_signal(const struct evidence *evidence, const struct
 
 /* For a group whose members could not be listed. Hardly any is older than its leader. */
 static bool may_be_in_group(const struct evidence *evidence, const struct event *signal,
-                            const struct fate *fate, struct life life) {
+                            const struct termination *termination, struct life life) {
     if (!may_be_same_host(signal->process->host, life.host)) return false;
-    if (!fate->process) return true;
+    if (!termination->process) return true;
     const struct process *leader =
         image_at(evidence, life.host, -(uint32_t)signal->record.pid, signal->record.last_ns);
     return !leader || birth_of(evidence, leader) <= life.from_ns;
 }
 
-static bool was_stopped(const struct evidence *evidence, const struct fate *fate,
+static bool was_stopped(const struct evidence *evidence, const struct termination *termination,
                         struct life life) {
-    if (fate->end == END_UNKNOWN && fate->process->running) return false;
-    if (fate->end != END_UNKNOWN &&
-        fate->code == (fate->end == END_EXIT ? BY_SIGNAL : 0) + BROKEN_PIPE)
+    if (termination->end == END_UNKNOWN && termination->process->running) return false;
+    if (termination->end != END_UNKNOWN &&
+        termination->code == (termination->end == END_EXIT ? BY_SIGNAL : 0) + BROKEN_PIPE)
         return true;
     /* A script that ends by signalling its group does not excuse what had failed before. */
-    bool has_failed = fate->end == END_EXIT && fate->code <= BY_SIGNAL;
+    bool has_failed = termination->end == END_EXIT && termination->code <= BY_SIGNAL;
     struct life longest = life;
     longest.from_ns =
         life.from_ns > LATEST_FIRST_EVENT_NS ? life.from_ns - LATEST_FIRST_EVENT_NS : 0;
     for (const struct event *signal = NULL;
-         (signal = next_event(&evidence->signals, signal, life.host, (int32_t)fate->pid));)
+         (signal = next_event(&evidence->signals, signal, life.host, (int32_t)termination->pid));)
         if (!(has_failed && signal->record.event == CHILD_IN_SIGNALLED_GROUP) &&
-            explains(signal, fate, longest))
+            explains(signal, termination, longest))
             return true;
     if (has_failed) return false;
-    if (was_forked_into_signal(evidence, fate, life)) return true;
+    if (was_forked_into_signal(evidence, termination, life)) return true;
     VEC_EACH(signal, evidence->signals.list) {
         if (signal->record.pid >= 0) break;
-        if (explains(signal, fate, life) && may_be_in_group(evidence, signal, fate, life))
+        if (explains(signal, termination, life) &&
+            may_be_in_group(evidence, signal, termination, life))
             return true;
     }
     return false;
 }
 
-static struct fate fate_of_reaped(const struct evidence *evidence, const struct event *reaping,
-                                  const struct process *child) {
+static struct termination termination_of_reaped(const struct evidence *evidence,
+                                                const struct event *reaping,
+                                                const struct process *child) {
     const struct process *parent = reaping->process;
     const struct child_record *record = &reaping->record;
-    struct fate fate = {.process = child,
-                        .parent = parent,
-                        .pid = child ? child->record.pid : (uint32_t)record->pid,
-                        .end = record->event == CHILD_EXITED ? END_EXIT : END_SIGNAL,
-                        .code = record->code,
-                        .identity = child ? child->identity : parent->identity + record->first_ns};
+    struct termination termination = {.process = child,
+                                      .parent = parent,
+                                      .pid = child ? child->record.pid : (uint32_t)record->pid,
+                                      .end = record->event == CHILD_EXITED ? END_EXIT : END_SIGNAL,
+                                      .code = record->code,
+                                      .identity = child ? child->identity
+                                                        : parent->identity + record->first_ns};
     struct life life = {parent->host, birth_of(evidence, child ? child : parent), record->first_ns};
-    fate.was_stopped = was_stopped(evidence, &fate, life);
-    return fate;
+    termination.was_stopped = was_stopped(evidence, &termination, life);
+    return termination;
 }
 
-static struct fate fate_of_unreaped(const struct evidence *evidence,
-                                    const struct process *process) {
+static struct termination termination_of_unreaped(const struct evidence *evidence,
+                                                  const struct process *process) {
     const struct process_record *record = &process->record;
-    struct fate fate = {.process = process,
-                        .pid = record->pid,
-                        .end = record->end,
-                        .code = record->end_code,
-                        .identity = process->identity};
+    struct termination termination = {.process = process,
+                                      .pid = record->pid,
+                                      .end = record->end,
+                                      .code = record->end_code,
+                                      .identity = process->identity};
     struct life life = {process->host, birth_of(evidence, process), UINT64_MAX};
-    fate.was_stopped = record->end == END_UNKNOWN && was_stopped(evidence, &fate, life);
-    return fate;
+    termination.was_stopped =
+        record->end == END_UNKNOWN && was_stopped(evidence, &termination, life);
+    return termination;
 }
 
-struct fates fates_of(const struct profile *profile) {
+struct terminations terminations_of(const struct profile *profile) {
     struct evidence evidence = {
         .profile = profile,
         .reaping_of = xcalloc(profile->processes.count, sizeof(const struct event *))};
@@ -253,7 +258,7 @@ struct fates fates_of(const struct profile *profile) {
                             &evidence.found_killed};
     VEC_EACH(process, profile->processes) collect(&evidence, process);
     for (size_t i = 0; i < COUNT_OF(all); i++) index_events(all[i]);
-    struct fates fates = {0};
+    struct terminations terminations = {0};
     /* Children that are known by their pids are matched first. */
     for (int has_pid = 1; has_pid >= 0; has_pid--) {
         VEC_EACH(reaping, evidence.reapings.list) {
@@ -262,25 +267,25 @@ struct fates fates_of(const struct profile *profile) {
             if (child) *reaping_slot(&evidence, child) = reaping;
             /* A child that has a profile but no end in it made its exit by a raw system call. */
             if (reaping->record.code || (child && child->record.end == END_UNKNOWN))
-                VEC_PUSH(fates, fate_of_reaped(&evidence, reaping, child));
+                VEC_PUSH(terminations, termination_of_reaped(&evidence, reaping, child));
         }
     }
     VEC_EACH(finding, evidence.found_killed.list) {
         const struct process *child = find_reaped(&evidence, finding);
         if (!child || child->record.end != END_UNKNOWN) continue;
         *reaping_slot(&evidence, child) = finding;
-        VEC_PUSH(fates, fate_of_reaped(&evidence, finding, child));
+        VEC_PUSH(terminations, termination_of_reaped(&evidence, finding, child));
     }
     VEC_EACH(process, profile->processes) {
         const struct process_record *record = &process->record;
         bool is_fine = record->end == END_EXIT ? !record->end_code : record->end == END_EXEC;
         if (!*reaping_slot(&evidence, process) && (!is_fine || process->running))
-            VEC_PUSH(fates, fate_of_unreaped(&evidence, process));
+            VEC_PUSH(terminations, termination_of_unreaped(&evidence, process));
     }
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         VEC_FREE(all[i]->list);
         idmap_free(&all[i]->first_by_pid);
     }
     free((void *)evidence.reaping_of);
-    return fates;
+    return terminations;
 }

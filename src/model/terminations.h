@@ -6,7 +6,7 @@
 /* A shell's status for a command that a signal ended is this plus the signal. */
 enum { BY_SIGNAL = 128 };
 
-struct fate {
+struct termination {
     const struct process *process; /* NULL if the program that ended left no profile */
     const struct process *parent;  /* NULL if no process of the run reaped it, or found it dead */
     uint32_t pid;                  /* 0 if unknown */
@@ -16,10 +16,10 @@ struct fate {
     uint64_t identity; /* the same in every copy of the profile */
 };
 
-struct fates {
-    struct fate *items;
+struct terminations {
+    struct termination *items;
     size_t count, capacity;
 };
 
 /* Free the result with VEC_FREE. */
-struct fates fates_of(const struct profile *profile);
+struct terminations terminations_of(const struct profile *profile);

@@ -15,7 +15,8 @@ struct database {
     const struct export_request *request;
     const struct profile *profile;
     struct sums *by_path;
-    struct tree contexts; /* entry, function, line, function, line... A node's id is its ctxId. */
+    struct labelled_tree
+        contexts; /* entry, function, line, function, line... A node's id is its ctxId. */
     uint32_t *context_of_path;
 };
 

@@ -197,7 +197,7 @@ static size_t add_context(struct writer *writer, uint32_t id) {
 
 static void write_contexts(struct writer *writer) {
     struct db_file *file = writer->file;
-    const struct tree *tree = &writer->database->contexts;
+    const struct labelled_tree *tree = &writer->database->contexts;
     size_t *records = xcalloc(tree->nodes.count, sizeof *records);
     size_t start = db_reserve(file, 16, 8);
     for (uint32_t id = 0; id < tree->nodes.count; id++) {

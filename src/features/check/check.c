@@ -26,13 +26,13 @@ static void give_up(struct check_item *item, char *why) {
 /* The selection without the children that the run stopped before they had the figure, unless that
  * leaves nothing to check. Free its `processes`. */
 static struct selection without_skipped(const struct check *check, const struct metric *metric) {
-    struct selection rest = *check->excused.selection;
+    struct selection rest = *check->suppressed.selection;
     size_t count = rest.profile->processes.count;
     rest.processes = xmemdup(rest.processes, count, count);
     for (uint32_t i = 0; metric && i < count; i++)
         rest.processes[i] &= !check_skips(check, i, metric);
     if (!memchr(rest.processes, true, count))
-        memcpy(rest.processes, check->excused.selection->processes, count);
+        memcpy(rest.processes, check->suppressed.selection->processes, count);
     return rest;
 }
 
@@ -52,10 +52,10 @@ static int64_t *measure(struct check *check, struct check_item *item) {
         give_up_for_marks(check, item);
         return NULL;
     }
-    struct net_figures figures = excused_figures(&check->excused, item->metric);
+    struct net_figures figures = suppressed_figures(&check->suppressed, item->metric);
     item->value = figures.total;
-    item->excused = figures.excused;
-    item->by_leak = check_paths_by_owner(&check->excused, item->metric, figures);
+    item->suppressed = figures.suppressed;
+    item->by_leak = check_paths_by_owner(&check->suppressed, item->metric, figures);
     return figures.by_path;
 }
 
@@ -81,7 +81,7 @@ static void judge(struct check *check, struct check_item *item, bool is_exceeded
 static void judge_total(struct check *check, struct check_item *item, const int64_t *by_path) {
     judge(check, item, item->value > item->limit);
     if (item->outcome == CHECK_FAILED)
-        item->guilty = check_paths_rank(check->excused.selection->profile, by_path);
+        item->failing_paths = check_paths_rank(check->suppressed.selection->profile, by_path);
     check_processes_total(check, item);
 }
 
@@ -101,8 +101,9 @@ static void add_item(struct check *check, struct check_item item) {
 }
 
 static void check_limit(struct check *check, const char *name, int64_t limit) {
-    struct check_item item = {
-        .name = name, .metric = selection_metric(check->excused.selection, name), .limit = limit};
+    struct check_item item = {.name = name,
+                              .metric = selection_metric(check->suppressed.selection, name),
+                              .limit = limit};
     int64_t *by_path = measure(check, &item);
     if (by_path && metric_is_peak(item.metric))
         judge_peak(check, &item, NULL);
@@ -114,14 +115,14 @@ static void check_limit(struct check *check, const char *name, int64_t limit) {
 
 static void check_nothing_lost(struct check *check) {
     check_limit(check, "lost_bytes", 0);
-    if (check->outcome != CHECK_FAILED && check->excused.remaining.count)
+    if (check->outcome != CHECK_FAILED && check->suppressed.remaining.count)
         check_limit(check, "lost_count", 0); /* blocks of no size */
 }
 
 static const struct metric *find_metric(const struct check *check, const char *name,
                                         struct error *err) {
-    const struct metric *metric = selection_metric(check->excused.selection, name);
-    return metric ? metric : selection_choose_metric(check->excused.selection, name, err);
+    const struct metric *metric = selection_metric(check->suppressed.selection, name);
+    return metric ? metric : selection_choose_metric(check->suppressed.selection, name, err);
 }
 
 static bool check_budget(struct check *check, const struct limit *budget, struct error *err) {
@@ -162,9 +163,9 @@ static bool is_measured(const struct selection *selection, const struct metric *
 }
 
 static void compare_totals(struct check *check, struct check_item *item, int64_t *by_path,
-                           struct excused *baseline, const struct tolerance *tolerance) {
+                           struct suppressed *baseline, const struct tolerance *tolerance) {
     const struct metric *earlier = selection_metric(baseline->selection, item->name);
-    struct net_figures figures = excused_figures(baseline, earlier);
+    struct net_figures figures = suppressed_figures(baseline, earlier);
     if (item->by_leak) check_paths_by_owner(baseline, earlier, figures);
     check_paths_subtract(check->diff, by_path, figures.by_path);
     free(figures.by_path);
@@ -173,10 +174,10 @@ static void compare_totals(struct check *check, struct check_item *item, int64_t
     judge_total(check, item, by_path);
 }
 
-static bool compare(struct check *check, struct excused *baseline, const char *name,
+static bool compare(struct check *check, struct suppressed *baseline, const char *name,
                     struct error *err) {
     struct check_item item = {.name = name,
-                              .metric = selection_metric(check->excused.selection, name)};
+                              .metric = selection_metric(check->suppressed.selection, name)};
     int64_t *by_path = measure(check, &item);
     bool ok = true;
     if (by_path && !is_measured(baseline->selection, selection_metric(baseline->selection, name))) {
@@ -195,7 +196,7 @@ static bool compare(struct check *check, struct excused *baseline, const char *n
     return ok;
 }
 
-static bool compare_all(struct check *check, struct excused *baseline, struct error *err) {
+static bool compare_all(struct check *check, struct suppressed *baseline, struct error *err) {
     static const char *const usual[] = {"lost_bytes", "leaked_bytes", "peak_bytes", "alloc_bytes",
                                         "alloc_count"};
     const struct check_rules *rules = check->rules;
@@ -215,7 +216,7 @@ static bool compare_all(struct check *check, struct excused *baseline, struct er
 }
 
 static bool is_incomplete_job(const struct check *check) {
-    const struct selection *selection = check->excused.selection;
+    const struct selection *selection = check->suppressed.selection;
     for (size_t i = 0; i < selection->profile->processes.count; i++) {
         const struct process *process = &selection->profile->processes.items[i];
         bool is_cut_short = selection->processes[i] && check->endings[i].kind == ENDING_CUT_SHORT;
@@ -231,11 +232,11 @@ static bool check_limits(struct check *check, struct error *err) {
     VEC_EACH(budget, rules->budgets)
         if (!check_budget(check, budget, err)) return false;
     if (!rules->baseline) return true;
-    check->diff = diff_new(rules->baseline, check->excused.selection);
-    struct excused baseline;
-    excused_init(&baseline, rules->baseline, &rules->suppressions);
+    check->diff = diff_new(rules->baseline, check->suppressed.selection);
+    struct suppressed baseline;
+    suppressed_init(&baseline, rules->baseline, &rules->suppressions);
     bool ok = compare_all(check, &baseline, err);
-    excused_free(&baseline);
+    suppressed_free(&baseline);
     return ok;
 }
 
@@ -277,18 +278,18 @@ bool check_run(struct check *check, const struct selection *selection,
     /* Between two snapshots, a process that had ended before both raises no doubt. */
     for (size_t i = 0; !check->doubts.count && i < selection->profile->processes.count; i++)
         if (check->endings[i].kind == ENDING_CUT_SHORT) check->endings[i].kind = ENDING_USUAL;
-    excused_init(&check->excused, selection, &rules->suppressions);
-    check->leaks = leaks_group(&check->excused.remaining, NULL);
+    suppressed_init(&check->suppressed, selection, &rules->suppressions);
+    check->leaks = leaks_group(&check->suppressed.remaining, NULL);
     check->job_is_incomplete = is_incomplete_job(check);
     bool ok = check_limits(check, err);
-    check->stopped = endings_excused(selection, consequence_of_stopping(check));
+    check->stopped = endings_stopped(selection, consequence_of_stopping(check));
     find_uncovered(check, selection);
     return ok;
 }
 
 void check_free(struct check *check) {
     VEC_EACH(item, check->items) {
-        VEC_FREE(item->guilty);
+        VEC_FREE(item->failing_paths);
         free(item->why_unknown);
         check_processes_free(item);
     }
@@ -298,5 +299,5 @@ void check_free(struct check *check) {
     free(check->endings);
     if (check->diff) diff_free(check->diff);
     leaks_free(&check->leaks);
-    excused_free(&check->excused);
+    suppressed_free(&check->suppressed);
 }

@@ -18,7 +18,7 @@ struct check_rules {
     const struct selection *baseline; /* or NULL */
     VEC(const char *) compared;       /* with the baseline; none means the usual ones */
     struct suppressions suppressions;
-    bool lists_unused; /* every rule that excused nothing is named, however many there are */
+    bool lists_unused; /* every rule that suppressed nothing is named, however many there are */
 };
 
 /* In order of precedence. */
@@ -31,7 +31,7 @@ struct process_verdict {
     bool is_skipped; /* the run stopped it before it had the figure; that passes */
     uint32_t marks;
     int64_t value, limit, baseline;
-    const struct process *counterpart; /* in the baseline; only for a peak */
+    const struct process *baseline_process; /* in the baseline; only for a peak */
     char *why_unknown;
 };
 
@@ -40,12 +40,12 @@ struct check_item {
     const struct metric *metric; /* NULL if the profile has none of that name */
     enum check_outcome outcome;
     uint32_t marks;
-    int64_t value, excused, limit; /* of a peak, those of the first of `verdicts` */
+    int64_t value, suppressed, limit; /* of a peak, those of the first of `verdicts` */
     bool has_baseline;
     int64_t baseline;
     /* After the failure of a total: paths, by their figure or by its growth. If `by_leak`, they are
      * the owners of the check's leaks. */
-    struct ranking guilty;
+    struct ranking failing_paths;
     bool by_leak;
     char *why_unknown;                /* with the remedy */
     const struct ending_doubt *doubt; /* in place of that, if this is what leaves it open */
@@ -60,8 +60,8 @@ struct check_item {
 
 struct check {
     const struct check_rules *rules;
-    struct excused excused;
-    struct leaks leaks;           /* those that are not excused */
+    struct suppressed suppressed;
+    struct leaks leaks;           /* those that are not suppressed */
     struct diff *diff;            /* with the baseline, or NULL */
     struct ending *endings;       /* by process */
     struct ending_doubts doubts;  /* with any, nothing passes */
@@ -71,7 +71,7 @@ struct check {
     struct {
         const struct process *first;
         size_t count;
-    } turned_off; /* processes whose __lsan_is_turned_off excused every block */
+    } turned_off; /* processes whose __lsan_is_turned_off suppressed every block */
     struct outside outside;
     VEC(struct check_item) items;
     enum check_outcome outcome;

@@ -8,11 +8,11 @@
 enum { DEFAULT_ROWS = 10, MAX_FRAMES = 64, MAX_PARTS = 5, MAX_PROGRAMS = 3, FIGURE_WIDTH = 10 };
 
 /* The paths of one failure, or of one process's part in it. */
-struct culprits {
+struct failure {
     struct report *report;
     const struct check *check;
     const struct check_item *item;
-    const struct ranking *guilty;
+    const struct ranking *failing_paths;
     const struct leaks *leaks;
     bool names_processes;
 };
@@ -44,9 +44,9 @@ static char *blocks_text(int64_t bytes, int64_t count) {
 }
 
 /* What hangs from the owner, by the frame that answers for each allocation. */
-static void append_parts(char **text, const struct culprits *culprits, const struct leak *leak) {
-    const struct profile *profile = culprits->report->profile;
-    const struct folding *folding = report_folding(culprits->report, culprits->item->metric);
+static void append_parts(char **text, const struct failure *failure, const struct leak *leak) {
+    const struct profile *profile = failure->report->profile;
+    const struct folding *folding = report_folding(failure->report, failure->item->metric);
     struct losses losses = {0};
     VEC_EACH(part, leak->parts)
         VEC_PUSH(losses, (struct loss){.path = path_frame(profile, folding->sites[part->place]) -
@@ -56,7 +56,7 @@ static void append_parts(char **text, const struct culprits *culprits, const str
                                        .bytes = part->bytes,
                                        .count = part->count});
     struct leaks by_frame = leaks_group(&losses, NULL);
-    size_t limit = culprits->report->limit > MAX_PARTS ? culprits->report->limit : MAX_PARTS;
+    size_t limit = failure->report->limit > MAX_PARTS ? failure->report->limit : MAX_PARTS;
     for (size_t i = 0; by_frame.count && i < by_frame.items->parts.count; i++) {
         if (i == limit) {
             text_append(text, "    holds blocks from other places (%zu); see --limit\n",
@@ -98,10 +98,10 @@ static void name_program(char **title, const struct profile *profile, uint32_t p
     }
 }
 
-static void name_processes(char **title, const struct culprits *culprits, uint32_t path) {
-    const struct profile *profile = culprits->report->profile;
+static void name_processes(char **title, const struct failure *failure, uint32_t path) {
+    const struct profile *profile = failure->report->profile;
     struct ranking processes = {0};
-    if (culprits->item->by_leak) processes = check_leak_processes(culprits->check, path);
+    if (failure->item->by_leak) processes = check_leak_processes(failure->check, path);
     if (!processes.count || check_shared_group(profile, processes.items->row)) {
         name_program(title, profile, path);
     } else {
@@ -113,44 +113,44 @@ static void name_processes(char **title, const struct culprits *culprits, uint32
     VEC_FREE(processes);
 }
 
-static const struct leak *find_leak(const struct culprits *culprits, uint32_t owner) {
-    if (!culprits->item->by_leak) return NULL;
-    VEC_EACH(leak, *culprits->leaks)
+static const struct leak *find_leak(const struct failure *failure, uint32_t owner) {
+    if (!failure->item->by_leak) return NULL;
+    VEC_EACH(leak, *failure->leaks)
         if (leak->owner == owner) return leak;
     return NULL;
 }
 
-static void append_paths(char **text, const struct culprits *culprits) {
-    struct report *report = culprits->report;
-    const struct check_item *item = culprits->item;
+static void append_paths(char **text, const struct failure *failure) {
+    struct report *report = failure->report;
+    const struct check_item *item = failure->item;
     size_t limit = row_limit(report);
     int64_t rest = 0;
-    for (size_t i = 0; i < culprits->guilty->count; i++) {
-        struct ranked path = culprits->guilty->items[i];
+    for (size_t i = 0; i < failure->failing_paths->count; i++) {
+        struct ranked path = failure->failing_paths->items[i];
         if (i >= limit) {
             rest += path.value;
             continue;
         }
-        const struct leak *leak = find_leak(culprits, path.row);
+        const struct leak *leak = find_leak(failure, path.row);
         char *title = text_format("%s%s", item->has_baseline ? "+" : "",
                                   check_figure(report, item, path.value).text);
         if (leak) describe_leak(&title, item, leak);
-        if (culprits->names_processes) name_processes(&title, culprits, path.row);
+        if (failure->names_processes) name_processes(&title, failure, path.row);
         check_add_line(text, "  ", title);
         append_stack(text, report->profile, path.row);
-        if (leak) append_parts(text, culprits, leak);
+        if (leak) append_parts(text, failure, leak);
     }
-    if (culprits->guilty->count > limit)
+    if (failure->failing_paths->count > limit)
         text_append(text, "  %s in other paths (%zu); see --limit\n",
-                    check_figure(report, item, rest).text, culprits->guilty->count - limit);
+                    check_figure(report, item, rest).text, failure->failing_paths->count - limit);
 }
 
 char *check_process_paths(struct report *report, const struct check *check,
                           const struct check_item *item, const struct process_verdict *verdict) {
     char *text = NULL;
     const struct process *process = &report->profile->processes.items[verdict->process];
-    if (verdict->counterpart && check->rules->baseline->profile->processes.count > 1) {
-        char *command = check_command(verdict->counterpart);
+    if (verdict->baseline_process && check->rules->baseline->profile->processes.count > 1) {
+        char *command = check_command(verdict->baseline_process);
         check_add_line(&text, "  ",
                        reconcat(command, "compared with the baseline's ", command, NULL));
     }
@@ -164,7 +164,7 @@ char *check_process_paths(struct report *report, const struct check *check,
                                    process_group->members, process->program));
     struct process_paths paths = check_paths_of(check, item, verdict);
     append_paths(&text,
-                 &(struct culprits){report, check, item, &paths.guilty, &paths.leaks, false});
+                 &(struct failure){report, check, item, &paths.failing_paths, &paths.leaks, false});
     process_paths_free(&paths);
     return text;
 }
@@ -178,7 +178,7 @@ static void append_processes(char **text, struct report *report, const struct ch
     for (size_t i = 0; i < item->failed_processes && i < limit; i++) {
         const struct process_verdict *verdict = &item->verdicts.items[i];
         char *label = check_process_label(&report->profile->processes.items[verdict->process]);
-        if (verdict->counterpart)
+        if (verdict->baseline_process)
             text_append(&label, ", baseline %s",
                         check_figure(report, item, verdict->baseline).text);
         check_add_line(text, "    ",
@@ -211,7 +211,7 @@ static void append_peaks(char **text, struct report *report, const struct check 
     interned_free(&programs);
 }
 
-char *check_guilty_paths(struct report *report, const struct check *check,
+char *check_failure_text(struct report *report, const struct check *check,
                          const struct check_item *item) {
     char *text = NULL;
     if (item->outcome != CHECK_FAILED) return NULL;
@@ -220,7 +220,7 @@ char *check_guilty_paths(struct report *report, const struct check *check,
     if (metric_is_peak(item->metric))
         append_peaks(&text, report, check, item);
     else
-        append_paths(&text, &(struct culprits){report, check, item, &item->guilty, &check->leaks,
-                                               names_processes});
+        append_paths(&text, &(struct failure){report, check, item, &item->failing_paths,
+                                              &check->leaks, names_processes});
     return text;
 }

@@ -114,7 +114,7 @@ static void put_limit(struct suite *suite, struct report *report, const struct c
     char *name = limit_name(item);
     char *headline = check_headline(report, check, item);
     char *text = item->outcome == CHECK_PASSED ? NULL : check_warnings(check);
-    add_lines(&text, check_guilty_paths(report, check, item));
+    add_lines(&text, check_failure_text(report, check, item));
     put_case(suite, &(struct test_case){first_program(report->selection), name,
                                         elements[item->outcome], item->name, headline, text});
     free(text);

@@ -73,8 +73,8 @@ static void match(struct side *older, struct side *newer, enum likeness likeness
     interned_free(&classes.keys);
 }
 
-uint32_t *counterparts_find(const struct profile *old_profile, const struct ranking *older,
-                            const struct profile *new_profile, const struct ranking *newer) {
+uint32_t *pairing_find(const struct profile *old_profile, const struct ranking *older,
+                       const struct profile *new_profile, const struct ranking *newer) {
     struct side sides[] = {{.profile = old_profile, .peaks = older},
                            {.profile = new_profile, .peaks = newer}};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {

@@ -7,5 +7,5 @@
 
 /* Each side's rows are processes, largest first; `older` has at least one. Gives for each of
  * `newer` an index in `older`. Free the result. */
-uint32_t *counterparts_find(const struct profile *old_profile, const struct ranking *older,
-                            const struct profile *new_profile, const struct ranking *newer);
+uint32_t *pairing_find(const struct profile *old_profile, const struct ranking *older,
+                       const struct profile *new_profile, const struct ranking *newer);

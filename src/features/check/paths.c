@@ -8,16 +8,17 @@ static int64_t amount_of(const struct loss *loss, const struct metric *metric) {
     return metric->unit == UNIT_BYTES ? loss->bytes : loss->count;
 }
 
-bool check_paths_by_owner(const struct excused *excused, const struct metric *metric,
+bool check_paths_by_owner(const struct suppressed *suppressed, const struct metric *metric,
                           struct net_figures figures) {
     if (strcmp(metric->name, "lost_bytes") != 0 && strcmp(metric->name, "lost_count") != 0)
         return false;
     uint64_t total = 0;
-    VEC_EACH(loss, excused->remaining) total += (uint64_t)amount_of(loss, metric);
+    VEC_EACH(loss, suppressed->remaining) total += (uint64_t)amount_of(loss, metric);
     if (total != (uint64_t)figures.total) return false;
     memset(figures.by_path, 0,
-           excused->selection->profile->paths.nodes.count * sizeof *figures.by_path);
-    VEC_EACH(loss, excused->remaining) figures.by_path[owner_of(loss)] += amount_of(loss, metric);
+           suppressed->selection->profile->paths.nodes.count * sizeof *figures.by_path);
+    VEC_EACH(loss, suppressed->remaining)
+        figures.by_path[owner_of(loss)] += amount_of(loss, metric);
     return true;
 }
 
@@ -82,49 +83,50 @@ static int64_t *by_path_in(const struct selection *selection, const struct metri
 
 static struct process_paths leaks_of(const struct check *check, const struct metric *metric,
                                      uint32_t process) {
-    const struct profile *profile = check->excused.selection->profile;
+    const struct profile *profile = check->suppressed.selection->profile;
     const struct process_group *process_group = check_shared_group(profile, process);
     uint32_t holder = process_group ? process_group->first_member : process;
     struct losses own = {0};
-    VEC_EACH(loss, check->excused.remaining)
+    VEC_EACH(loss, check->suppressed.remaining)
         if (profile->threads.items[loss->thread].process == holder) VEC_PUSH(own, *loss);
     struct process_paths paths = {.leaks = leaks_group(&own, NULL)};
     VEC_FREE(own);
     VEC_EACH(leak, paths.leaks) {
         int64_t amount = metric->unit == UNIT_BYTES ? leak->bytes : leak->count;
-        if (amount) VEC_PUSH(paths.guilty, (struct ranked){leak->owner, amount});
+        if (amount) VEC_PUSH(paths.failing_paths, (struct ranked){leak->owner, amount});
     }
-    ranking_sort(&paths.guilty);
+    ranking_sort(&paths.failing_paths);
     return paths;
 }
 
 struct process_paths check_paths_of(const struct check *check, const struct check_item *item,
                                     const struct process_verdict *verdict) {
     if (item->by_leak) return leaks_of(check, item->metric, verdict->process);
-    const struct selection *selection = check->excused.selection;
+    const struct selection *selection = check->suppressed.selection;
     int64_t *by_path = by_path_in(selection, item->metric, verdict->process);
-    if (verdict->counterpart) {
+    if (verdict->baseline_process) {
         const struct selection *baseline = check->rules->baseline;
-        int64_t *earlier = by_path_in(baseline, selection_metric(baseline, item->name),
-                                      verdict->counterpart - baseline->profile->processes.items);
+        int64_t *earlier =
+            by_path_in(baseline, selection_metric(baseline, item->name),
+                       verdict->baseline_process - baseline->profile->processes.items);
         check_paths_subtract(check->diff, by_path, earlier);
         free(earlier);
     }
-    struct process_paths paths = {.guilty = check_paths_rank(selection->profile, by_path)};
+    struct process_paths paths = {.failing_paths = check_paths_rank(selection->profile, by_path)};
     free(by_path);
     return paths;
 }
 
 void process_paths_free(struct process_paths *paths) {
-    VEC_FREE(paths->guilty);
+    VEC_FREE(paths->failing_paths);
     leaks_free(&paths->leaks);
 }
 
 struct ranking check_leak_processes(const struct check *check, uint32_t owner) {
-    const struct profile *profile = check->excused.selection->profile;
+    const struct profile *profile = check->suppressed.selection->profile;
     struct ranking processes = {0};
     struct idmap seen = {0};
-    VEC_EACH(loss, check->excused.remaining) {
+    VEC_EACH(loss, check->suppressed.remaining) {
         if (owner_of(loss) != owner) continue;
         uint32_t process = profile->threads.items[loss->thread].process;
         uint32_t index = idmap_add(&seen, process, processes.count);

@@ -4,7 +4,7 @@
 
 /* For lost_bytes and lost_count, moves each path's figure to the owner of its leak. False for any
  * other metric, and where the profile has no owners, as for a part of a merged program. */
-bool check_paths_by_owner(const struct excused *excused, const struct metric *metric,
+bool check_paths_by_owner(const struct suppressed *suppressed, const struct metric *metric,
                           struct net_figures figures);
 /* Turns figures into growth, which each group of like paths leaves with the largest of them. */
 void check_paths_subtract(const struct diff *diff, int64_t *by_path, const int64_t *earlier);
@@ -19,7 +19,7 @@ struct selection check_one_process(const struct selection *selection, uint32_t p
 /* For a process of a shared process group, these are the process group's leaks, or else the most
  * that any member has on each path. */
 struct process_paths {
-    struct ranking guilty; /* as an item's */
+    struct ranking failing_paths; /* as an item's */
     struct leaks leaks;
 };
 

@@ -32,14 +32,14 @@ static bool lacks_a_part(const struct process *process) {
 }
 
 bool check_skips(const struct check *check, uint32_t process, const struct metric *metric) {
-    const struct process *child = &check->excused.selection->profile->processes.items[process];
+    const struct process *child = &check->suppressed.selection->profile->processes.items[process];
     return check->endings[process].kind == ENDING_STOPPED && check_needs_scan(metric->name) &&
            process_marks(child, metric) & METRIC_UNKNOWN && !lacks_a_part(child);
 }
 
 /* NULL if the process's figure is whole. */
 static char *explain_unknown(const struct check *check, size_t index, uint32_t marks) {
-    const struct selection *selection = check->excused.selection;
+    const struct selection *selection = check->suppressed.selection;
     const struct process *process = &selection->profile->processes.items[index];
     struct ending ending = check->endings[index];
     if (marks & METRIC_UNKNOWN && losses_are_unknown(selection, process))
@@ -82,7 +82,7 @@ char *check_processes_why_unknown(const struct check *check, const struct select
 static void add_verdict(const struct check *check, struct check_item *item,
                         struct process_verdict verdict) {
     const struct process *process =
-        &check->excused.selection->profile->processes.items[verdict.process];
+        &check->suppressed.selection->profile->processes.items[verdict.process];
     verdict.marks = process_marks(process, item->metric);
     if (lacks_a_part(process)) verdict.marks |= METRIC_INCOMPLETE;
     verdict.is_skipped = check_skips(check, verdict.process, item->metric);
@@ -124,12 +124,12 @@ static int64_t *by_process(const struct selection *selection, const struct metri
 }
 
 /* A process group's losses are on record for its members together, so their own figures stand only
- * if the rules excuse all or none of those. False if they do not. */
-static bool take_off_excused(const struct check *check, const struct check_item *item,
-                             int64_t *values) {
-    const struct profile *profile = check->excused.selection->profile;
+ * if the rules suppress all or none of those. False if they do not. */
+static bool take_off_suppressed(const struct check *check, const struct check_item *item,
+                                int64_t *values) {
+    const struct profile *profile = check->suppressed.selection->profile;
     int64_t *remaining = xcalloc(profile->processes.count, sizeof *remaining);
-    VEC_EACH(loss, check->excused.remaining)
+    VEC_EACH(loss, check->suppressed.remaining)
         remaining[profile->threads.items[loss->thread].process] +=
             item->metric->unit == UNIT_BYTES ? loss->bytes : loss->count;
     int64_t total = 0;
@@ -144,14 +144,14 @@ static bool take_off_excused(const struct check *check, const struct check_item 
 }
 
 void check_processes_total(const struct check *check, struct check_item *item) {
-    const struct selection *selection = check->excused.selection;
+    const struct selection *selection = check->suppressed.selection;
     bool is_per_process =
         !item->limit && item->metric->additive && !(item->doubt && item->doubt->is_of_old_run);
     bool has_parts = item->outcome == CHECK_FAILED && !item->has_baseline && item->metric->additive;
     if (!is_per_process && !has_parts) return;
     bool is_known = true;
     int64_t *values = by_process(selection, item->metric, &is_known);
-    if (item->excused) is_known &= item->by_leak && take_off_excused(check, item, values);
+    if (item->suppressed) is_known &= item->by_leak && take_off_suppressed(check, item, values);
     /* A source may count down as well as up, and then a total of 0 says nothing of its parts. */
     for (size_t i = 0; i < selection->profile->processes.count; i++) is_known &= values[i] >= 0;
     for (uint32_t i = 0; is_known && i < selection->profile->processes.count; i++)
@@ -201,35 +201,34 @@ static int64_t limit_for(const struct tolerance *tolerance, const struct metric 
 static void compare_peaks(const struct check *check, struct check_item *item,
                           const struct ranking *peaks, const struct tolerance *tolerance,
                           bool *is_known) {
-    const struct selection *selection = check->excused.selection;
+    const struct selection *selection = check->suppressed.selection;
     const struct selection *baseline = check->rules->baseline;
     const struct metric *earlier = selection_metric(baseline, item->name);
     struct ranking older = rank_peaks(baseline, earlier, is_known);
-    uint32_t *counterparts =
-        counterparts_find(baseline->profile, &older, selection->profile, peaks);
+    uint32_t *pairs = pairing_find(baseline->profile, &older, selection->profile, peaks);
     for (size_t i = 0; *is_known && i < peaks->count; i++) {
         struct ranked new = peaks->items[i];
-        struct ranked old = older.items[counterparts[i]];
+        struct ranked old = older.items[pairs[i]];
         double margin =
             hypot(margin_in(baseline, earlier, old),
                   margin_in(selection, item->metric, (struct ranked){new.row, old.value}));
-        add_verdict(
-            check, item,
-            (struct process_verdict){.process = new.row,
-                                     .value = new.value,
-                                     .limit = limit_for(tolerance, item->metric, old.value,
-                                                        older.items[0].value, margin),
-                                     .baseline = old.value,
-                                     .counterpart = &baseline->profile->processes.items[old.row]});
+        add_verdict(check, item,
+                    (struct process_verdict){.process = new.row,
+                                             .value = new.value,
+                                             .limit = limit_for(tolerance, item->metric, old.value,
+                                                                older.items[0].value, margin),
+                                             .baseline = old.value,
+                                             .baseline_process =
+                                                 &baseline->profile->processes.items[old.row]});
     }
-    free(counterparts);
+    free(pairs);
     VEC_FREE(older);
 }
 
 bool check_processes_peak(const struct check *check, struct check_item *item,
                           const struct tolerance *tolerance) {
     bool is_known = true;
-    struct ranking peaks = rank_peaks(check->excused.selection, item->metric, &is_known);
+    struct ranking peaks = rank_peaks(check->suppressed.selection, item->metric, &is_known);
     if (tolerance) compare_peaks(check, item, &peaks, tolerance, &is_known);
     VEC_EACH(peak, peaks)
         if (!tolerance && (is_known || peak->value > item->limit))

@@ -10,7 +10,8 @@
 
 enum { LABEL_WIDTH = 8, COMMAND_WIDTH = 200, FEW_RULES = 3 };
 
-struct marked check_figure(struct report *report, const struct check_item *item, int64_t value) {
+struct marked_figure check_figure(struct report *report, const struct check_item *item,
+                                  int64_t value) {
     return screen_figure(&report->screen, item->metric, value, 0);
 }
 
@@ -31,7 +32,7 @@ char *check_process_label(const struct process *process) {
 }
 
 static char *against_limit(struct report *report, const struct check_item *item,
-                           const struct process_verdict *figures, struct marked value) {
+                           const struct process_verdict *figures, struct marked_figure value) {
     bool failed = figures->outcome == CHECK_FAILED;
     char *text =
         text_format("%s is %s, %s the limit of %s", item->name, value.text,
@@ -45,14 +46,14 @@ static char *against_limit(struct report *report, const struct check_item *item,
 }
 
 /* With the margin of that process alone, if it is sampled. */
-static struct marked own_figure(struct report *report, const struct check_item *item,
-                                const struct process_verdict *verdict) {
+static struct marked_figure own_figure(struct report *report, const struct check_item *item,
+                                       const struct process_verdict *verdict) {
     if (!(verdict->marks & METRIC_ESTIMATED))
         return screen_figure(&report->screen, item->metric, verdict->value, verdict->marks);
     const struct selection *whole = report->selection;
     struct selection one = check_one_process(whole, verdict->process);
     report->selection = &one;
-    struct marked figure = summary_with_margin(report, item->metric, verdict->value);
+    struct marked_figure figure = summary_with_margin(report, item->metric, verdict->value);
     report->selection = whole;
     free(one.processes);
     return figure;
@@ -87,7 +88,7 @@ static char *peak_headline(struct report *report, const struct check *check,
     return text;
 }
 
-static struct marked total_figure(struct report *report, const struct check_item *item) {
+static struct marked_figure total_figure(struct report *report, const struct check_item *item) {
     return item->marks & METRIC_ESTIMATED
                ? summary_with_margin(report, item->metric, item->value)
                : screen_figure(&report->screen, item->metric, item->value, item->marks);
@@ -117,9 +118,9 @@ char *check_headline(struct report *report, const struct check *check,
         text_append(&text, ", in %s", label);
         free(label);
     }
-    if (item->excused)
+    if (item->suppressed)
         text_append(&text, "; %s more is suppressed",
-                    check_figure(report, item, item->excused).text);
+                    check_figure(report, item, item->suppressed).text);
     return text;
 }
 
@@ -155,7 +156,7 @@ static void add_uncovered(char **text, const struct check *check) {
 
 char *check_warnings(const struct check *check) {
     char *text = NULL;
-    VEC_EACH(problem, check->excused.carried.problems.texts)
+    VEC_EACH(problem, check->suppressed.carried.problems.texts)
         check_add_line(&text, "WARNING ", xstrdup(*problem));
     VEC_EACH(doubt, check->doubts) check_add_line(&text, "WARNING ", ending_doubt_text(doubt));
     VEC_EACH(child, check->stopped) check_add_line(&text, "note    ", ending_doubt_text(child));
@@ -164,12 +165,12 @@ char *check_warnings(const struct check *check) {
 }
 
 char *check_suppression_use(const struct check *check, bool lists_unused) {
-    const struct suppressions *rules = check->excused.rules;
+    const struct suppressions *rules = check->suppressed.rules;
     char *text = NULL;
     size_t unused = 0;
     for (size_t i = 0; i < rules->count; i++) {
         const struct suppression *rule = &rules->items[i];
-        struct amount amount = check->excused.by_rule[i];
+        struct amount amount = check->suppressed.by_rule[i];
         unused += !amount.count;
         if (amount.count)
             check_add_line(&text, "  used    ",
@@ -184,7 +185,7 @@ char *check_suppression_use(const struct check *check, bool lists_unused) {
     }
     for (size_t i = 0; i < rules->count; i++) {
         const struct suppression *rule = &rules->items[i];
-        if (!check->excused.by_rule[i].count)
+        if (!check->suppressed.by_rule[i].count)
             check_add_line(&text, "  unused  ",
                            text_format("%s (%s:%zu)", rule->name, rule->file, rule->line));
     }
@@ -201,7 +202,7 @@ static void mention_unchecked_losses(struct report *report, const struct check *
     VEC_EACH(item, check->items)
         if (text_starts(item->name, "lost_")) return;
     int64_t bytes = 0;
-    VEC_EACH(loss, check->excused.remaining) bytes += loss->bytes;
+    VEC_EACH(loss, check->suppressed.remaining) bytes += loss->bytes;
     if (bytes)
         screen_put(&report->screen, STYLE_YELLOW,
                    "%-*s%s is lost, with no limit set; add --max lost_bytes=0 to fail on that\n",
@@ -222,10 +223,10 @@ void check_print(struct report *report, const struct check *check) {
         screen_put(screen, outcomes[item->outcome].style, "%-*s%s\n", LABEL_WIDTH,
                    outcomes[item->outcome].label, headline);
         free(headline);
-        print_lines(report, check_guilty_paths(report, check, item));
+        print_lines(report, check_failure_text(report, check, item));
     }
     mention_unchecked_losses(report, check);
-    if (check->excused.rules->count) screen_put(screen, STYLE_BOLD, "SUPPRESSIONS\n");
+    if (check->suppressed.rules->count) screen_put(screen, STYLE_BOLD, "SUPPRESSIONS\n");
     print_lines(report, check_suppression_use(check, check->rules->lists_unused));
     screen_legend(screen);
     const char *only = report->selection->description;
@@ -239,7 +240,7 @@ void check_write_suppressions(struct report *report, const struct check *check) 
     const struct folding *folding =
         report_folding(report, selection_metric(report->selection, "lost_bytes"));
     bool *is_owner = xcalloc(profile->paths.nodes.count, sizeof *is_owner);
-    VEC_EACH(loss, check->excused.remaining) is_owner[loss->owner] = true;
+    VEC_EACH(loss, check->suppressed.remaining) is_owner[loss->owner] = true;
     struct interned written = {0};
     fputs(
         "# Known leaks, for cairn check --suppressions. Each rule also covers what hangs from its "

@@ -1,4 +1,5 @@
-/* text.h: the result of a check, for people, for CI servers, and as rules that would excuse it. */
+/* text.h: the result of a check, for people, for CI servers, and as rules that would suppress it.
+ */
 #pragma once
 #include "features/check/check.h"
 #include "report/report.h"

@@ -4,7 +4,8 @@
 #include "features/check/check.h"
 #include "report/report.h"
 
-struct marked check_figure(struct report *report, const struct check_item *item, int64_t value);
+struct marked_figure check_figure(struct report *report, const struct check_item *item,
+                                  int64_t value);
 /* Appends `line`, made safe, and frees it. */
 void check_add_line(char **text, const char *indent, char *line);
 
@@ -24,7 +25,7 @@ char *check_process_headline(struct report *report, const struct check *check,
 /* These give lines, or NULL if there is nothing to say. */
 
 /* The processes and paths that answer for a failure. */
-char *check_guilty_paths(struct report *report, const struct check *check,
+char *check_failure_text(struct report *report, const struct check *check,
                          const struct check_item *item);
 char *check_process_paths(struct report *report, const struct check *check,
                           const struct check_item *item, const struct process_verdict *verdict);

@@ -19,7 +19,7 @@ struct diff {
     const struct selection *sides[DIFF_SIDES];
     VEC(struct diff_metric) shared;    /* measured on both sides, in the new side's order */
     VEC(struct diff_metric) one_sided; /* these cannot be compared */
-    struct tree paths;                 /* labelled with ids in `names` */
+    struct labelled_tree paths;        /* labelled with ids in `names` */
     struct interned names;             /* of functions; 0 is the root's "" */
     uint32_t *nodes[DIFF_SIDES];       /* for each of a side's paths, its node in `paths` */
     uint32_t *origins[DIFF_SIDES];     /* for each node, one of the side's paths, or 0 */

@@ -14,7 +14,7 @@ enum { BINARIES_NAMED = 3 };
 struct places {
     struct diff_view *view;
     const struct folding *foldings[DIFF_SIDES];
-    struct tree chains; /* innermost function first */
+    struct labelled_tree chains; /* innermost function first */
     struct sums *sides[DIFF_SIDES];
     VEC(struct ranked) examples; /* for each chain, the path that changed most */
 };
@@ -117,7 +117,8 @@ static void add_figures(struct table *table, struct diff_view *view, struct sums
     int64_t change = diff_change(sides, row);
     int64_t old = sums_value(sides[DIFF_OLD], row, 0);
     uint32_t marks = diff_marks(view->diff, sides);
-    struct marked figure = change_figure(screen, sums_metric(sides[DIFF_NEW], 0), change, marks);
+    struct marked_figure figure =
+        change_figure(screen, sums_metric(sides[DIFF_NEW], 0), change, marks);
     table_cell(table, change ? figure.text : "none");
     /* A part of a run beside a whole one is no saving of so many per cent. */
     char *text = view->diff->doubts.count ? xstrdup("") : proportion(old, change);

@@ -9,7 +9,7 @@
 #include "model/sums.h"
 
 /* An outlier is this many median deviations from the median, and this share of it. */
-#define OUTLIER_SCATTERS 5.0
+#define OUTLIER_DEVIATIONS 5.0
 #define OUTLIER_SHARE 0.1
 
 struct comparison {
@@ -25,9 +25,9 @@ static const struct process *process_of(const struct comparison *comparison,
     return &comparison->selection->profile->processes.items[peer->process];
 }
 
-static uint64_t holder_key(const struct comparison *comparison, const struct cohort *cohort,
+static uint64_t holder_key(const struct comparison *comparison, const struct peer_set *peer_set,
                            const struct peer *peer) {
-    return cohort->kind == PEERS_THREADS ? peer->thread : process_of(comparison, peer)->identity;
+    return peer_set->kind == PEERS_THREADS ? peer->thread : process_of(comparison, peer)->identity;
 }
 
 static struct variation variation_of(const struct spread_record *spread, size_t peers,
@@ -55,22 +55,22 @@ static int64_t distance(int64_t a, int64_t b) {
     return apart > INT64_MAX ? INT64_MAX : (int64_t)apart;
 }
 
-static void compare_totals(struct cohort *cohort) {
-    size_t count = cohort->peers.count;
+static void compare_totals(struct peer_set *peer_set) {
+    size_t count = peer_set->peers.count;
     struct spread_record spread = {0};
     int64_t *values = xcalloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
-        values[i] = cohort->peers.items[i].total;
+        values[i] = peer_set->peers.items[i].total;
         struct spread_record one = spread_of(0, values[i], i, 0);
         spread_join(&spread, &one);
     }
-    cohort->total = variation_of(&spread, count, (uint32_t)spread.holder);
-    cohort->median = median_of(values, count);
-    for (size_t i = 0; i < count; i++) values[i] = distance(values[i], cohort->median);
-    double limit = fmax(OUTLIER_SCATTERS * (double)median_of(values, count),
-                        OUTLIER_SHARE * fabs((double)cohort->median));
-    VEC_EACH(peer, cohort->peers)
-        peer->outlier = (double)distance(peer->total, cohort->median) > limit;
+    peer_set->total = variation_of(&spread, count, (uint32_t)spread.holder);
+    peer_set->median = median_of(values, count);
+    for (size_t i = 0; i < count; i++) values[i] = distance(values[i], peer_set->median);
+    double limit = fmax(OUTLIER_DEVIATIONS * (double)median_of(values, count),
+                        OUTLIER_SHARE * fabs((double)peer_set->median));
+    VEC_EACH(peer, peer_set->peers)
+        peer->outlier = (double)distance(peer->total, peer_set->median) > limit;
     free(values);
 }
 
@@ -93,10 +93,10 @@ static void add_source(struct comparison *comparison, const struct spread_source
     spreads_add(spreads, comparison->metric, &comparison->rows);
 }
 
-static bool gather_processes(struct comparison *comparison, const struct cohort *cohort,
+static bool gather_processes(struct comparison *comparison, const struct peer_set *peer_set,
                              struct spreads *spreads) {
     const struct selection *selection = comparison->selection;
-    VEC_EACH(peer, cohort->peers) {
+    VEC_EACH(peer, peer_set->peers) {
         struct spread_source source = {selection->profile, process_of(comparison, peer),
                                        selection->threads, false};
         if (!source.process->process_group)
@@ -107,13 +107,13 @@ static bool gather_processes(struct comparison *comparison, const struct cohort 
     return true;
 }
 
-static bool gather_threads(struct comparison *comparison, const struct cohort *cohort,
+static bool gather_threads(struct comparison *comparison, const struct peer_set *peer_set,
                            struct spreads *spreads) {
     const struct profile *profile = comparison->selection->profile;
-    const struct process *process = process_of(comparison, cohort->peers.items);
+    const struct process *process = process_of(comparison, peer_set->peers.items);
     if (process->process_group) return false;
     bool *threads = xcalloc(profile->threads.count, sizeof *threads);
-    VEC_EACH(peer, cohort->peers) threads[peer->thread] = true;
+    VEC_EACH(peer, peer_set->peers) threads[peer->thread] = true;
     struct spread_source source = {profile, process, threads, true};
     add_source(comparison, &source, spreads);
     free(threads);
@@ -128,23 +128,23 @@ static int by_excess(const void *left, const void *right) {
     return order ? order : ORDER(a->path, b->path);
 }
 
-static void compare_paths(struct comparison *comparison, struct cohort *cohort) {
+static void compare_paths(struct comparison *comparison, struct peer_set *peer_set) {
     struct spreads spreads = {0};
-    cohort->has_paths = (cohort->kind == PEERS_THREADS ? gather_threads : gather_processes)(
-        comparison, cohort, &spreads);
-    size_t count = cohort->peers.count;
+    peer_set->has_paths = (peer_set->kind == PEERS_THREADS ? gather_threads : gather_processes)(
+        comparison, peer_set, &spreads);
+    size_t count = peer_set->peers.count;
     struct idmap holders = {0};
     for (uint32_t i = 0; i < count; i++)
-        idmap_add(&holders, holder_key(comparison, cohort, &cohort->peers.items[i]), i);
+        idmap_add(&holders, holder_key(comparison, peer_set, &peer_set->peers.items[i]), i);
     const bool *kept = comparison->selection->paths;
     VEC_EACH(spread, spreads.list) {
         uint32_t holder = idmap_find(&holders, spread->holder);
         bool differs = spread->count < count ? spread->max > 0 : spread->max != spread->min;
-        if (cohort->has_paths && differs && holder != IDMAP_NONE && (!kept || kept[spread->path]))
-            VEC_PUSH(cohort->paths,
+        if (peer_set->has_paths && differs && holder != IDMAP_NONE && (!kept || kept[spread->path]))
+            VEC_PUSH(peer_set->paths,
                      (struct uneven_path){spread->path, variation_of(spread, count, holder)});
     }
-    VEC_SORT(cohort->paths, by_excess);
+    VEC_SORT(peer_set->paths, by_excess);
     idmap_free(&holders);
     spreads_free(&spreads);
 }
@@ -158,37 +158,39 @@ static void group_processes(struct imbalance *imbalance, const struct comparison
         const struct process *process = &selection->profile->processes.items[i];
         if (!selection->processes[i] || process_marks(process, comparison->metric) & METRIC_UNKNOWN)
             continue;
-        struct cohort cohort = {.kind = process->record.rank < 0 ? PEERS_PROCESSES : PEERS_RANKS,
-                                .program = process->program,
-                                .forked = process->record.flags & PROCESS_FORKED};
-        uint64_t key = (uint64_t)(uintptr_t)cohort.program << 2 | cohort.kind << 1 | cohort.forked;
-        uint32_t id = idmap_add(&known, key, imbalance->cohorts.count);
-        if (id == imbalance->cohorts.count) VEC_PUSH(imbalance->cohorts, cohort);
+        struct peer_set peer_set = {.kind =
+                                        process->record.rank < 0 ? PEERS_PROCESSES : PEERS_RANKS,
+                                    .program = process->program,
+                                    .forked = process->record.flags & PROCESS_FORKED};
+        uint64_t key =
+            (uint64_t)(uintptr_t)peer_set.program << 2 | peer_set.kind << 1 | peer_set.forked;
+        uint32_t id = idmap_add(&known, key, imbalance->peer_sets.count);
+        if (id == imbalance->peer_sets.count) VEC_PUSH(imbalance->peer_sets, peer_set);
         struct peer peer = {i, process->first_thread, sums_value(totals, i, 0), false};
-        VEC_PUSH(imbalance->cohorts.items[id].peers, peer);
+        VEC_PUSH(imbalance->peer_sets.items[id].peers, peer);
     }
     idmap_free(&known);
     sums_free(totals);
 }
 
 /* The main thread has other work than its workers, so it is a peer only if there is just one. */
-static void turn_to_threads(struct comparison *comparison, struct cohort *cohort) {
+static void turn_to_threads(struct comparison *comparison, struct peer_set *peer_set) {
     const struct selection *selection = comparison->selection;
-    uint32_t index = cohort->peers.items[0].process;
+    uint32_t index = peer_set->peers.items[0].process;
     const struct process *process = &selection->profile->processes.items[index];
     if (!comparison->by_thread)
         comparison->by_thread = sums_gather(selection, &comparison->metric, 1, BY_THREAD);
-    cohort->kind = PEERS_THREADS;
+    peer_set->kind = PEERS_THREADS;
     for (uint32_t unwanted = THREAD_GROUP | THREAD_MAIN;; unwanted = THREAD_GROUP) {
-        cohort->peers.count = 0;
+        peer_set->peers.count = 0;
         for (uint32_t id = process->first_thread;
              id < process->first_thread + process->thread_count; id++) {
             const struct thread_record *thread = &selection->profile->threads.items[id].record;
             if (selection->threads[id] && thread->members && !(thread->flags & unwanted))
-                VEC_PUSH(cohort->peers,
+                VEC_PUSH(peer_set->peers,
                          (struct peer){index, id, sums_value(comparison->by_thread, id, 0), false});
         }
-        if (cohort->peers.count > 1 || unwanted == THREAD_GROUP) return;
+        if (peer_set->peers.count > 1 || unwanted == THREAD_GROUP) return;
     }
 }
 
@@ -201,8 +203,8 @@ static int by_rank(const void *left, const void *right, void *comparison) {
 }
 
 static int by_importance(const void *left, const void *right) {
-    const struct cohort *a = left;
-    const struct cohort *b = right;
+    const struct peer_set *a = left;
+    const struct peer_set *b = right;
     int order = ORDER(a->kind != PEERS_RANKS, b->kind != PEERS_RANKS);
     if (!order) order = ORDER(b->total.sum, a->total.sum);
     return order ? order : ORDER(a->peers.items[0].process, b->peers.items[0].process);
@@ -214,20 +216,20 @@ struct imbalance *imbalance_new(const struct selection *selection, const struct 
                                     .whole_process_groups = process_groups_whole(selection)};
     group_processes(imbalance, &comparison);
     size_t kept = 0;
-    VEC_EACH(cohort, imbalance->cohorts) {
-        if (cohort->peers.count == 1) turn_to_threads(&comparison, cohort);
-        if (cohort->peers.count < 2) {
-            VEC_FREE(cohort->peers);
+    VEC_EACH(peer_set, imbalance->peer_sets) {
+        if (peer_set->peers.count == 1) turn_to_threads(&comparison, peer_set);
+        if (peer_set->peers.count < 2) {
+            VEC_FREE(peer_set->peers);
             continue;
         }
-        qsort_r(cohort->peers.items, cohort->peers.count, sizeof(struct peer), by_rank,
+        qsort_r(peer_set->peers.items, peer_set->peers.count, sizeof(struct peer), by_rank,
                 &comparison);
-        compare_totals(cohort);
-        compare_paths(&comparison, cohort);
-        imbalance->cohorts.items[kept++] = *cohort;
+        compare_totals(peer_set);
+        compare_paths(&comparison, peer_set);
+        imbalance->peer_sets.items[kept++] = *peer_set;
     }
-    imbalance->cohorts.count = kept;
-    VEC_SORT(imbalance->cohorts, by_importance);
+    imbalance->peer_sets.count = kept;
+    VEC_SORT(imbalance->peer_sets, by_importance);
     spread_rows_free(&comparison.rows);
     sums_free(comparison.by_thread);
     free(comparison.whole_process_groups);
@@ -236,11 +238,11 @@ struct imbalance *imbalance_new(const struct selection *selection, const struct 
 
 void imbalance_free(struct imbalance *imbalance) {
     if (!imbalance) return;
-    VEC_EACH(cohort, imbalance->cohorts) {
-        VEC_FREE(cohort->peers);
-        VEC_FREE(cohort->paths);
+    VEC_EACH(peer_set, imbalance->peer_sets) {
+        VEC_FREE(peer_set->peers);
+        VEC_FREE(peer_set->paths);
     }
-    VEC_FREE(imbalance->cohorts);
+    VEC_FREE(imbalance->peer_sets);
     free(imbalance);
 }
 
@@ -250,12 +252,12 @@ const char *peer_kind_name(enum peer_kind kind) {
     return names[kind];
 }
 
-char *peer_label(const struct profile *profile, const struct cohort *cohort, uint32_t peer) {
-    const struct process *process = &profile->processes.items[cohort->peers.items[peer].process];
-    const struct thread *thread = &profile->threads.items[cohort->peers.items[peer].thread];
-    if (cohort->kind == PEERS_THREADS)
+char *peer_label(const struct profile *profile, const struct peer_set *peer_set, uint32_t peer) {
+    const struct process *process = &profile->processes.items[peer_set->peers.items[peer].process];
+    const struct thread *thread = &profile->threads.items[peer_set->peers.items[peer].thread];
+    if (peer_set->kind == PEERS_THREADS)
         return text_format("thread %u %s", thread->record.tid, thread->name);
-    if (cohort->kind == PEERS_PROCESSES) return text_format("pid %u", process->record.pid);
+    if (peer_set->kind == PEERS_PROCESSES) return text_format("pid %u", process->record.pid);
     return text_format("rank %d%s%s", process->record.rank, *process->host ? " on " : "",
                        process->host);
 }

@@ -8,10 +8,10 @@ enum peer_kind { PEERS_RANKS, PEERS_PROCESSES, PEERS_THREADS };
 struct peer {
     uint32_t process, thread; /* the profile's; `thread` is for PEERS_THREADS alone */
     int64_t total;
-    bool outlier; /* far from the median, by the measure of the other peers' scatter */
+    bool outlier; /* far from the median, by the measure of the other peers' spread */
 };
 
-/* A figure over all the peers of a cohort. One that lacks it counts as 0. */
+/* A figure over all the peers of a set. One that lacks it counts as 0. */
 struct variation {
     int64_t sum, min, max;
     double mean, deviation;
@@ -24,7 +24,7 @@ struct uneven_path {
 };
 
 /* Two or more peers in which the metric is known. */
-struct cohort {
+struct peer_set {
     enum peer_kind kind;
     const char *program;
     bool forked;            /* they are forked copies of the program, not runs of it */
@@ -36,15 +36,15 @@ struct cohort {
 };
 
 struct imbalance {
-    uint32_t marks;             /* METRIC_MARKS, to be shown with each figure */
-    VEC(struct cohort) cohorts; /* ranks first, then by their sums, largest first */
+    uint32_t marks;                 /* METRIC_MARKS, to be shown with each figure */
+    VEC(struct peer_set) peer_sets; /* ranks first, then by their sums, largest first */
 };
 
-/* Never fails: with nothing to compare, there are no cohorts. */
+/* Never fails: with nothing to compare, there are no sets. */
 struct imbalance *imbalance_new(const struct selection *selection, const struct metric *metric);
 void imbalance_free(struct imbalance *imbalance);
 
 /* ranks, processes or threads. */
 const char *peer_kind_name(enum peer_kind kind);
 /* "rank 2 on node7", "pid 4711" or "thread 4712 worker". The caller frees it. */
-char *peer_label(const struct profile *profile, const struct cohort *cohort, uint32_t peer);
+char *peer_label(const struct profile *profile, const struct peer_set *peer_set, uint32_t peer);

@@ -9,7 +9,7 @@
 #include "features/jobs/imbalance.h"
 #include "report/notices.h"
 
-enum { DEFAULT_ROWS = 8, COHORTS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
+enum { DEFAULT_ROWS = 8, SETS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
 
 struct compared {
     const struct metric **items;
@@ -35,7 +35,7 @@ struct drawing {
     uint32_t marks;
 };
 
-static struct marked figure(const struct drawing *drawing, int64_t value) {
+static struct marked_figure figure(const struct drawing *drawing, int64_t value) {
     return screen_figure(&drawing->report->screen, drawing->metric, value, drawing->marks);
 }
 
@@ -57,40 +57,41 @@ static char *path_chain(const struct drawing *drawing, uint32_t path) {
     return chain;
 }
 
-static char *short_label(const struct profile *profile, const struct cohort *cohort,
+static char *short_label(const struct profile *profile, const struct peer_set *peer_set,
                          uint32_t peer) {
-    char *label = peer_label(profile, cohort, peer);
+    char *label = peer_label(profile, peer_set, peer);
     char *number = strchr(label, ' ') + 1;
     number[strcspn(number, " ")] = '\0';
     return label;
 }
 
 /* The farthest from the median first. NULL if there are none. */
-static char *list_outliers(const struct drawing *drawing, const struct cohort *cohort) {
+static char *list_outliers(const struct drawing *drawing, const struct peer_set *peer_set) {
     struct ranking outliers = {0};
-    for (uint32_t i = 0; i < cohort->peers.count; i++) {
-        const struct peer *peer = &cohort->peers.items[i];
-        int64_t distance = rounded(fabs((double)peer->total - (double)cohort->median));
+    for (uint32_t i = 0; i < peer_set->peers.count; i++) {
+        const struct peer *peer = &peer_set->peers.items[i];
+        int64_t distance = rounded(fabs((double)peer->total - (double)peer_set->median));
         if (peer->outlier) VEC_PUSH(outliers, (struct ranked){i, distance});
     }
     ranking_sort(&outliers);
     char *line = NULL;
     for (size_t i = 0; i < outliers.count && i < OUTLIERS_SHOWN; i++) {
-        char *label = peer_label(drawing->report->profile, cohort, outliers.items[i].row);
+        char *label = peer_label(drawing->report->profile, peer_set, outliers.items[i].row);
         text_append(&line, "%s%s has %s", i ? ", " : "", label,
-                    figure(drawing, cohort->peers.items[outliers.items[i].row].total).text);
+                    figure(drawing, peer_set->peers.items[outliers.items[i].row].total).text);
         free(label);
     }
     if (outliers.count > OUTLIERS_SHOWN)
         text_append(&line, ", and %zu more stand out", outliers.count - OUTLIERS_SHOWN);
-    if (line) text_append(&line, "; the median is %s", figure(drawing, cohort->median).text);
+    if (line) text_append(&line, "; the median is %s", figure(drawing, peer_set->median).text);
     VEC_FREE(outliers);
     return line;
 }
 
-static void add_row(struct table *table, const struct drawing *drawing, const struct cohort *cohort,
-                    const struct variation *variation, const char *label) {
-    char *holder = short_label(drawing->report->profile, cohort, variation->holder);
+static void add_row(struct table *table, const struct drawing *drawing,
+                    const struct peer_set *peer_set, const struct variation *variation,
+                    const char *label) {
+    char *holder = short_label(drawing->report->profile, peer_set, variation->holder);
     table_cell(table, figure(drawing, variation->max).text);
     table_cell(table, variation->max == variation->min ? "all" : holder);
     table_cell(table, figure(drawing, rounded(variation->mean)).text);
@@ -100,56 +101,56 @@ static void add_row(struct table *table, const struct drawing *drawing, const st
     free(holder);
 }
 
-static void print_table(const struct drawing *drawing, const struct cohort *cohort) {
+static void print_table(const struct drawing *drawing, const struct peer_set *peer_set) {
     static const char *const headings[] = {"max", "held by", "mean", "min", "deviation"};
     struct report *report = drawing->report;
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++) table_cell(&table, headings[i]);
     table_label(&table, "call path");
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
-    for (size_t i = 0; i < cohort->paths.count && i < limit; i++) {
-        char *chain = path_chain(drawing, cohort->paths.items[i].path);
-        add_row(&table, drawing, cohort, &cohort->paths.items[i].variation, chain);
+    for (size_t i = 0; i < peer_set->paths.count && i < limit; i++) {
+        char *chain = path_chain(drawing, peer_set->paths.items[i].path);
+        add_row(&table, drawing, peer_set, &peer_set->paths.items[i].variation, chain);
         free(chain);
     }
-    add_row(&table, drawing, cohort, &cohort->total, "in all");
+    add_row(&table, drawing, peer_set, &peer_set->total, "in all");
     table_print(&table, &report->screen);
-    if (!cohort->has_paths)
+    if (!peer_set->has_paths)
         screen_wrap(&report->screen, STYLE_DIM, "", 0,
                     "The merge kept no call paths for these alone; their own profiles have them.");
-    else if (cohort->paths.count > limit)
+    else if (peer_set->paths.count > limit)
         screen_put(&report->screen, STYLE_DIM, "other paths that differ: %s; --limit shows them\n",
-                   units_exact((int64_t)(cohort->paths.count - limit)).text);
+                   units_exact((int64_t)(peer_set->paths.count - limit)).text);
 }
 
-static void print_cohort(const struct drawing *drawing, const struct cohort *cohort) {
+static void print_peer_set(const struct drawing *drawing, const struct peer_set *peer_set) {
     struct report *report = drawing->report;
     char *title = text_format("%s over %s %s%s of %s", drawing->metric->name,
-                              units_exact((int64_t)cohort->peers.count).text,
-                              cohort->forked && cohort->kind != PEERS_THREADS ? "forked " : "",
-                              peer_kind_name(cohort->kind), cohort->program);
+                              units_exact((int64_t)peer_set->peers.count).text,
+                              peer_set->forked && peer_set->kind != PEERS_THREADS ? "forked " : "",
+                              peer_kind_name(peer_set->kind), peer_set->program);
     if (report->selection->description)
         text_append(&title, " (only %s)", report->selection->description);
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
-    char *outliers = list_outliers(drawing, cohort);
+    char *outliers = list_outliers(drawing, peer_set);
     if (outliers) screen_wrap(&report->screen, STYLE_YELLOW, "OUTLIERS", INDENT, outliers);
-    print_table(drawing, cohort);
+    print_table(drawing, peer_set);
     free(outliers);
     free(title);
 }
 
-/* Returns how many cohorts have been printed in all. */
+/* Returns how many sets have been printed in all. */
 static size_t print_metric(struct drawing drawing, const struct imbalance *imbalance,
                            size_t printed) {
     struct screen *screen = &drawing.report->screen;
-    size_t count = imbalance->cohorts.count;
-    for (size_t i = 0; i < count && i < COHORTS_SHOWN; i++) {
+    size_t count = imbalance->peer_sets.count;
+    for (size_t i = 0; i < count && i < SETS_SHOWN; i++) {
         if (printed++) fputc('\n', screen->out);
-        print_cohort(&drawing, &imbalance->cohorts.items[i]);
+        print_peer_set(&drawing, &imbalance->peer_sets.items[i]);
     }
-    if (count > COHORTS_SHOWN)
+    if (count > SETS_SHOWN)
         screen_put(screen, STYLE_DIM, "smaller programs left out: %zu; --process picks one\n",
-                   count - COHORTS_SHOWN);
+                   count - SETS_SHOWN);
     return printed;
 }
 
@@ -196,10 +197,10 @@ void imbalance_section(struct report *report, struct summary *summary) {
     bool has_heading = false;
     VEC_EACH(metric, metrics) {
         struct imbalance *imbalance = imbalance_new(report->selection, *metric);
-        const struct cohort *cohort = imbalance->cohorts.items;
+        const struct peer_set *peer_set = imbalance->peer_sets.items;
         struct drawing drawing = {report, *metric, imbalance->marks};
-        char *outliers = imbalance->cohorts.count && cohort->kind == PEERS_RANKS
-                             ? list_outliers(&drawing, cohort)
+        char *outliers = imbalance->peer_sets.count && peer_set->kind == PEERS_RANKS
+                             ? list_outliers(&drawing, peer_set)
                              : NULL;
         if (outliers) {
             if (!has_heading) summary_heading(report, "RANKS THAT STAND OUT (--view imbalance)");
@@ -214,11 +215,11 @@ void imbalance_section(struct report *report, struct summary *summary) {
     VEC_FREE(metrics);
 }
 
-static json_t *peer_json(const struct profile *profile, const struct cohort *cohort,
+static json_t *peer_json(const struct profile *profile, const struct peer_set *peer_set,
                          uint32_t index) {
-    const struct peer *peer = &cohort->peers.items[index];
+    const struct peer *peer = &peer_set->peers.items[index];
     const struct process_record *record = &profile->processes.items[peer->process].record;
-    json_t *thread = cohort->kind == PEERS_THREADS
+    json_t *thread = peer_set->kind == PEERS_THREADS
                          ? json_integer(profile->threads.items[peer->thread].record.tid)
                          : json_null();
     return json_pack("{so sI so sI}", "rank",
@@ -226,15 +227,15 @@ static json_t *peer_json(const struct profile *profile, const struct cohort *coh
                      (json_int_t)record->pid, "tid", thread, "total", (json_int_t)peer->total);
 }
 
-static json_t *variation_json(const struct profile *profile, const struct cohort *cohort,
+static json_t *variation_json(const struct profile *profile, const struct peer_set *peer_set,
                               const struct variation *variation) {
     return json_pack("{sI sI sf sI sf so}", "sum", (json_int_t)variation->sum, "min",
                      (json_int_t)variation->min, "mean", variation->mean, "max",
                      (json_int_t)variation->max, "deviation", variation->deviation, "holder",
-                     peer_json(profile, cohort, variation->holder));
+                     peer_json(profile, peer_set, variation->holder));
 }
 
-static json_t *path_json(const struct profile *profile, const struct cohort *cohort,
+static json_t *path_json(const struct profile *profile, const struct peer_set *peer_set,
                          const struct uneven_path *uneven) {
     json_t *stack = json_array();
     for (uint32_t path = uneven->path; path; path = path_parent(profile, path)) {
@@ -242,26 +243,27 @@ static json_t *path_json(const struct profile *profile, const struct cohort *coh
         json_array_append_new(stack, json_text(label));
         free(label);
     }
-    json_t *entry = variation_json(profile, cohort, &uneven->variation);
+    json_t *entry = variation_json(profile, peer_set, &uneven->variation);
     json_object_set_new(entry, "stack", stack);
     return entry;
 }
 
-static json_t *cohort_json(const struct report *report, const struct metric *metric,
-                           const struct cohort *cohort) {
+static json_t *peer_set_json(const struct report *report, const struct metric *metric,
+                             const struct peer_set *peer_set) {
     json_t *outliers = json_array();
-    for (uint32_t i = 0; i < cohort->peers.count; i++)
-        if (cohort->peers.items[i].outlier)
-            json_array_append_new(outliers, peer_json(report->profile, cohort, i));
-    json_t *paths = cohort->has_paths ? json_array() : json_null();
+    for (uint32_t i = 0; i < peer_set->peers.count; i++)
+        if (peer_set->peers.items[i].outlier)
+            json_array_append_new(outliers, peer_json(report->profile, peer_set, i));
+    json_t *paths = peer_set->has_paths ? json_array() : json_null();
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
-    for (size_t i = 0; i < cohort->paths.count && i < limit; i++)
-        json_array_append_new(paths, path_json(report->profile, cohort, &cohort->paths.items[i]));
+    for (size_t i = 0; i < peer_set->paths.count && i < limit; i++)
+        json_array_append_new(paths,
+                              path_json(report->profile, peer_set, &peer_set->paths.items[i]));
     return json_pack("{so so ss sI so so so}", "metric", json_text(metric->name), "program",
-                     json_text(cohort->program), "between", peer_kind_name(cohort->kind), "count",
-                     (json_int_t)cohort->peers.count, "total",
-                     variation_json(report->profile, cohort, &cohort->total), "outliers", outliers,
-                     "paths", paths);
+                     json_text(peer_set->program), "between", peer_kind_name(peer_set->kind),
+                     "count", (json_int_t)peer_set->peers.count, "total",
+                     variation_json(report->profile, peer_set, &peer_set->total), "outliers",
+                     outliers, "paths", paths);
 }
 
 void imbalance_json(struct report *report, json_t *root) {
@@ -269,9 +271,9 @@ void imbalance_json(struct report *report, json_t *root) {
     struct compared metrics = metrics_to_compare(report);
     VEC_EACH(metric, metrics) {
         struct imbalance *imbalance = imbalance_new(report->selection, *metric);
-        VEC_EACH(cohort, imbalance->cohorts)
+        VEC_EACH(peer_set, imbalance->peer_sets)
             if (!(imbalance->marks & METRIC_UNKNOWN))
-                json_array_append_new(list, cohort_json(report, *metric, cohort));
+                json_array_append_new(list, peer_set_json(report, *metric, peer_set));
         imbalance_free(imbalance);
     }
     VEC_FREE(metrics);

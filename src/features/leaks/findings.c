@@ -18,7 +18,7 @@ struct placed_leaks {
 };
 
 static struct placed_leaks place_leaks(struct report *report, const struct metric *lost) {
-    const struct tree *paths = &report->profile->paths;
+    const struct labelled_tree *paths = &report->profile->paths;
     struct placed_leaks placed = {.losses = leaks_read_losses(report->selection)};
     if (!placed.losses.count) return placed;
     const struct folding *folding = report_folding(report, lost);

@@ -4,7 +4,17 @@
 #include "format/leaks.h"
 
 /* Each is the first of a pair of metrics: bytes, and then blocks. */
-enum pair { LOST, INDIRECT, ALLOCATED, FREED, LEAKED, REACHABLE, GONE_LOST, GONE_REACHABLE, PAIRS };
+enum pair {
+    LOST,
+    INDIRECT,
+    ALLOCATED,
+    FREED,
+    LEAKED,
+    REACHABLE,
+    SUPPRESSED_LOST,
+    SUPPRESSED_REACHABLE,
+    PAIRS
+};
 enum { BYTES, BLOCKS, UNITS };
 
 static const char *const names[PAIRS][UNITS] = {
@@ -18,18 +28,19 @@ static const char *const names[PAIRS][UNITS] = {
     {METRIC_SUPPRESSED_REACHABLE, "suppressed_reachable_count"},
 };
 static const char *const descriptions[PAIRS][UNITS] = {
-    [GONE_LOST] = {"lost bytes that suppressions excuse", "lost blocks that suppressions excuse"},
-    [GONE_REACHABLE] = {"reachable bytes that suppressions excuse",
-                        "reachable blocks that suppressions excuse"},
+    [SUPPRESSED_LOST] = {"lost bytes that suppressions excuse",
+                         "lost blocks that suppressions excuse"},
+    [SUPPRESSED_REACHABLE] = {"reachable bytes that suppressions excuse",
+                              "reachable blocks that suppressions excuse"},
 };
 
 /* What is still to be taken from the sites of one place, of LOST and of INDIRECT. */
-struct debt {
+struct deduction {
     uint64_t amounts[INDIRECT + 1][UNITS];
 };
 
-struct debts {
-    VEC(struct debt) list;
+struct deductions {
+    VEC(struct deduction) list;
     struct idmap places;
 };
 
@@ -39,7 +50,7 @@ struct work {
     /* A process has sites by path and thread. A process group has them by path, and its members by
      * thread.
      */
-    struct debts by_site, by_process_group, by_member;
+    struct deductions by_site, by_process_group, by_member;
     bool *group_keeps_losses;
     const uint32_t *reachable_rules; /* by path, or NULL */
 };
@@ -48,36 +59,36 @@ static uint32_t process_group_of(const struct profile *profile, uint32_t thread)
     return profile->processes.items[profile->threads.items[thread].process].process_group;
 }
 
-static void add_debt(struct debts *debts, uint64_t place, const struct loss *loss) {
-    uint32_t index = idmap_add(&debts->places, place, (uint32_t)debts->list.count);
-    if (index == debts->list.count) VEC_PUSH(debts->list, (struct debt){0});
+static void add_deduction(struct deductions *deductions, uint64_t place, const struct loss *loss) {
+    uint32_t index = idmap_add(&deductions->places, place, (uint32_t)deductions->list.count);
+    if (index == deductions->list.count) VEC_PUSH(deductions->list, (struct deduction){0});
     for (enum pair pair = LOST; pair <= (loss->is_indirect ? INDIRECT : LOST); pair++) {
-        debts->list.items[index].amounts[pair][BYTES] += (uint64_t)loss->bytes;
-        debts->list.items[index].amounts[pair][BLOCKS] += (uint64_t)loss->count;
+        deductions->list.items[index].amounts[pair][BYTES] += (uint64_t)loss->bytes;
+        deductions->list.items[index].amounts[pair][BLOCKS] += (uint64_t)loss->count;
     }
 }
 
-static struct debt *find_debt(const struct debts *debts, uint64_t place) {
-    uint32_t index = idmap_find(&debts->places, place);
-    return index == IDMAP_NONE ? NULL : &debts->list.items[index];
+static struct deduction *find_deduction(const struct deductions *deductions, uint64_t place) {
+    uint32_t index = idmap_find(&deductions->places, place);
+    return index == IDMAP_NONE ? NULL : &deductions->list.items[index];
 }
 
-static void debts_free(struct debts *debts) {
-    VEC_FREE(debts->list);
-    idmap_free(&debts->places);
+static void deductions_free(struct deductions *deductions) {
+    VEC_FREE(deductions->list);
+    idmap_free(&deductions->places);
 }
 
-static void note_excused(struct work *work, const struct loss *loss) {
+static void note_suppressed(struct work *work, const struct loss *loss) {
     uint32_t process_group = process_group_of(work->profile, loss->thread);
     if (!process_group) {
-        add_debt(&work->by_site, idmap_pair(loss->path, loss->thread), loss);
+        add_deduction(&work->by_site, idmap_pair(loss->path, loss->thread), loss);
         return;
     }
-    add_debt(&work->by_process_group, idmap_pair(loss->path, process_group), loss);
+    add_deduction(&work->by_process_group, idmap_pair(loss->path, process_group), loss);
     /* A merged file does not say which of several members lost what. */
     if (!profile_is_merged(work->profile) ||
         work->profile->process_groups.items[process_group].members == 1)
-        add_debt(&work->by_member, work->profile->threads.items[loss->thread].process, loss);
+        add_deduction(&work->by_member, work->profile->threads.items[loss->thread].process, loss);
 }
 
 static int by_identity(const void *left, const void *right) {
@@ -111,7 +122,7 @@ static void drop_losses(struct work *work, const struct process *process,
             work->group_keeps_losses[process->process_group] = true;
             continue;
         }
-        note_excused(work, &loss);
+        note_suppressed(work, &loss);
         record->count = 0;
     }
     image_drop_table(process->image, TABLE_LOSSES);
@@ -133,7 +144,7 @@ static struct group group_beside(const struct work *work, const struct group *mo
     struct group group = {.process = model->process,
                           .is_shared = model->is_shared,
                           .record = {.tag_kind = model->record.tag_kind}};
-    for (enum pair pair = GONE_LOST; pair <= GONE_REACHABLE; pair++)
+    for (enum pair pair = SUPPRESSED_LOST; pair <= SUPPRESSED_REACHABLE; pair++)
         for (size_t unit = 0; unit < UNITS; unit++)
             if (work->ids[pair][unit] != IDMAP_NONE)
                 group.columns[group.column_count++].metric = work->ids[pair][unit];
@@ -155,56 +166,58 @@ static void add_site(const struct work *work, struct group *group, struct site s
     }
 }
 
-static struct debt *debt_at(const struct work *work, const struct group *group, struct site site,
-                            struct debt *everything) {
+static struct deduction *deduction_at(const struct work *work, const struct group *group,
+                                      struct site site, struct deduction *everything) {
     uint32_t process_group = work->profile->processes.items[group->process].process_group;
-    if (!process_group) return find_debt(&work->by_site, idmap_pair(site.path, site.thread));
+    if (!process_group) return find_deduction(&work->by_site, idmap_pair(site.path, site.thread));
     if (group->is_shared)
-        return find_debt(&work->by_process_group, idmap_pair(site.path, process_group));
+        return find_deduction(&work->by_process_group, idmap_pair(site.path, process_group));
     memset(everything, 0xff, sizeof *everything);
-    return work->group_keeps_losses[process_group] ? find_debt(&work->by_member, group->process)
-                                                   : everything;
+    return work->group_keeps_losses[process_group]
+               ? find_deduction(&work->by_member, group->process)
+               : everything;
 }
 
-static uint64_t pay(uint64_t *debt, uint64_t *word) {
-    uint64_t paid = *debt < *word ? *debt : *word;
-    *debt -= paid;
-    *word -= paid;
-    return paid;
+static uint64_t deduct(uint64_t *deduction, uint64_t *word) {
+    uint64_t taken = *deduction < *word ? *deduction : *word;
+    *deduction -= taken;
+    *word -= taken;
+    return taken;
 }
 
-static bool excuses_reachable(const struct work *work, struct site site) {
+static bool suppresses_reachable(const struct work *work, struct site site) {
     return work->reachable_rules && work->reachable_rules[site.path] != NOT_SUPPRESSED;
 }
 
 static void move_lost(const struct work *work, const struct group *from, struct group *to) {
     for (size_t i = 0; i < from->sites.count; i++) {
         struct site site = from->sites.items[i];
-        struct debt everything;
-        struct debt *debt = debt_at(work, from, site, &everything);
+        struct deduction everything;
+        struct deduction *deduction = deduction_at(work, from, site, &everything);
         uint64_t moved[UNITS] = {0};
         uint64_t not_reachable[UNITS];
         for (size_t unit = 0; unit < UNITS; unit++) {
             uint64_t *lost = words_of(work, from, LOST, unit);
             uint64_t *indirect = words_of(work, from, INDIRECT, unit);
             not_reachable[unit] = -lost[i];
-            if (debt) moved[unit] = pay(&debt->amounts[LOST][unit], &lost[i]);
-            if (debt && indirect) pay(&debt->amounts[INDIRECT][unit], &indirect[i]);
+            if (deduction) moved[unit] = deduct(&deduction->amounts[LOST][unit], &lost[i]);
+            if (deduction && indirect) deduct(&deduction->amounts[INDIRECT][unit], &indirect[i]);
         }
-        add_site(work, to, site, GONE_LOST, moved);
+        add_site(work, to, site, SUPPRESSED_LOST, moved);
         /* copy_not_freed counts the lost blocks too. */
-        if (excuses_reachable(work, site)) add_site(work, to, site, GONE_REACHABLE, not_reachable);
+        if (suppresses_reachable(work, site))
+            add_site(work, to, site, SUPPRESSED_REACHABLE, not_reachable);
     }
 }
 
 static void copy_not_freed(const struct work *work, const struct group *from, struct group *to) {
     for (size_t i = 0; i < from->sites.count; i++) {
-        if (!excuses_reachable(work, from->sites.items[i])) continue;
+        if (!suppresses_reachable(work, from->sites.items[i])) continue;
         uint64_t left[UNITS];
         for (size_t unit = 0; unit < UNITS; unit++)
             left[unit] =
                 words_of(work, from, ALLOCATED, unit)[i] - words_of(work, from, FREED, unit)[i];
-        add_site(work, to, from->sites.items[i], GONE_REACHABLE, left);
+        add_site(work, to, from->sites.items[i], SUPPRESSED_REACHABLE, left);
     }
 }
 
@@ -261,36 +274,36 @@ static bool find_metrics(struct work *work, const struct selection *all) {
     for (enum pair pair = 0; pair < PAIRS; pair++) {
         for (size_t unit = 0; unit < UNITS; unit++) {
             const struct metric *metric = selection_metric(all, names[pair][unit]);
-            work->ids[pair][unit] = metric && pair < GONE_LOST ? metric->id : IDMAP_NONE;
+            work->ids[pair][unit] = metric && pair < SUPPRESSED_LOST ? metric->id : IDMAP_NONE;
             if (!metric && pair >= ALLOCATED && pair <= LEAKED) return false;
         }
     }
     return true;
 }
 
-static void apply(struct work *work, struct excused *excused) {
+static void apply(struct work *work, struct suppressed *suppressed) {
     struct profile *profile = work->profile;
     const struct metric *leaked = &profile->metrics.items[work->ids[LEAKED][BYTES]];
-    free(excused_figures(excused, leaked).by_path); /* which matches the reachable blocks */
-    for (size_t path = 0; excused->reachable_rules && path < profile->paths.nodes.count; path++)
-        if (excused->reachable_rules[path] != NOT_SUPPRESSED)
-            work->reachable_rules = excused->reachable_rules;
+    free(suppressed_figures(suppressed, leaked).by_path); /* which matches the reachable blocks */
+    for (size_t path = 0; suppressed->reachable_rules && path < profile->paths.nodes.count; path++)
+        if (suppressed->reachable_rules[path] != NOT_SUPPRESSED)
+            work->reachable_rules = suppressed->reachable_rules;
 
-    struct losses *remaining = &excused->remaining;
+    struct losses *remaining = &suppressed->remaining;
     if (remaining->count)
         qsort(remaining->items, remaining->count, sizeof *remaining->items, by_identity);
     work->group_keeps_losses = xcalloc(profile->process_groups.count + 1, sizeof(bool));
     VEC_EACH(process, profile->processes)
         if (has_verdict(work, process)) drop_losses(work, process, remaining);
 
-    for (size_t unit = 0; unit < UNITS; unit++) add_metric(work, GONE_LOST, unit);
+    for (size_t unit = 0; unit < UNITS; unit++) add_metric(work, SUPPRESSED_LOST, unit);
     for (size_t unit = 0; work->reachable_rules && unit < UNITS; unit++)
-        add_metric(work, GONE_REACHABLE, unit);
+        add_metric(work, SUPPRESSED_REACHABLE, unit);
     move_figures(work);
     free(work->group_keeps_losses);
-    debts_free(&work->by_site);
-    debts_free(&work->by_process_group);
-    debts_free(&work->by_member);
+    deductions_free(&work->by_site);
+    deductions_free(&work->by_process_group);
+    deductions_free(&work->by_member);
 }
 
 void profile_suppress(struct profile *profile, const struct suppressions *rules) {
@@ -298,12 +311,12 @@ void profile_suppress(struct profile *profile, const struct suppressions *rules)
     selection_init(&all, profile);
     struct work work = {.profile = profile};
     if (find_metrics(&work, &all)) {
-        struct excused excused;
-        excused_init(&excused, &all, rules);
-        VEC_EACH(problem, excused.carried.problems.texts)
+        struct suppressed suppressed;
+        suppressed_init(&suppressed, &all, rules);
+        VEC_EACH(problem, suppressed.carried.problems.texts)
             VEC_PUSH(profile->warnings, xstrdup(*problem));
-        if (excused.rules->count) apply(&work, &excused);
-        excused_free(&excused);
+        if (suppressed.rules->count) apply(&work, &suppressed);
+        suppressed_free(&suppressed);
     }
     selection_free(&all);
 }

@@ -1,4 +1,4 @@
-/* suppress.h: takes what suppressions excuse (see excused.h) out of a loaded profile, so that
+/* suppress.h: takes what suppressions cover (see excused.h) out of a loaded profile, so that
  * every view of it agrees with the check. */
 #pragma once
 #include "features/leaks/suppressions/suppressions.h"

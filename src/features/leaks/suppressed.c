@@ -16,23 +16,23 @@ struct pending {
 };
 
 /* A leak: rule is listed once, however many sources have it. Returns its place. */
-static uint32_t list_rule(struct excused *excused, struct pending *pending,
+static uint32_t list_rule(struct suppressed *suppressed, struct pending *pending,
                           const struct suppression *rule) {
-    uint32_t next = (uint32_t)excused->rules->count;
+    uint32_t next = (uint32_t)suppressed->rules->count;
     uint32_t place = rule->frames.items[0].kind == PATTERN_ANYWHERE
                          ? idmap_add(&pending->places, intern(&pending->seen, rule->name), next)
                          : next;
-    if (place == next) VEC_PUSH(*excused->rules, *rule);
+    if (place == next) VEC_PUSH(*suppressed->rules, *rule);
     return place;
 }
 
 /* `processes` is NULL for rules that hold for all. */
-static void apply(struct excused *excused, struct pending *pending,
+static void apply(struct suppressed *suppressed, struct pending *pending,
                   const struct suppressions *rules, const bool *processes) {
-    const struct profile *profile = excused->selection->profile;
+    const struct profile *profile = suppressed->selection->profile;
     uint32_t *places = xcalloc(rules->count, sizeof *places);
     for (size_t i = 0; i < rules->count; i++)
-        places[i] = processes ? list_rule(excused, pending, &rules->items[i]) : (uint32_t)i;
+        places[i] = processes ? list_rule(suppressed, pending, &rules->items[i]) : (uint32_t)i;
     bool *wanted = xcalloc(profile->paths.nodes.count, sizeof *wanted);
     VEC(size_t) open = {0};
     for (size_t i = 0; i < pending->losses.count; i++) {
@@ -58,52 +58,52 @@ static void apply(struct excused *excused, struct pending *pending,
     free(places);
 }
 
-static void add_loss(struct excused *excused, const struct loss *loss, uint32_t rule) {
+static void add_loss(struct suppressed *suppressed, const struct loss *loss, uint32_t rule) {
     if (rule == NOT_SUPPRESSED) {
-        VEC_PUSH(excused->remaining, *loss);
+        VEC_PUSH(suppressed->remaining, *loss);
         return;
     }
-    add_amount(&excused->by_rule[rule], loss->bytes, loss->count);
-    add_amount(&excused->lost[loss->path], loss->bytes, loss->count);
-    if (loss->is_indirect) add_amount(&excused->indirect[loss->path], loss->bytes, loss->count);
+    add_amount(&suppressed->by_rule[rule], loss->bytes, loss->count);
+    add_amount(&suppressed->lost[loss->path], loss->bytes, loss->count);
+    if (loss->is_indirect) add_amount(&suppressed->indirect[loss->path], loss->bytes, loss->count);
 }
 
-void excused_init(struct excused *excused, const struct selection *selection,
-                  const struct suppressions *rules) {
+void suppressed_init(struct suppressed *suppressed, const struct selection *selection,
+                     const struct suppressions *rules) {
     size_t paths = selection->profile->paths.nodes.count;
-    *excused = (struct excused){.selection = selection,
-                                .rules = xcalloc(1, sizeof *excused->rules),
-                                .given_count = rules->count,
-                                .carried = carried_rules_read(selection),
-                                .lost = xcalloc(paths, sizeof(struct amount)),
-                                .indirect = xcalloc(paths, sizeof(struct amount))};
+    *suppressed = (struct suppressed){.selection = selection,
+                                      .rules = xcalloc(1, sizeof *suppressed->rules),
+                                      .given_count = rules->count,
+                                      .carried = carried_rules_read(selection),
+                                      .lost = xcalloc(paths, sizeof(struct amount)),
+                                      .indirect = xcalloc(paths, sizeof(struct amount))};
     struct pending pending = {.losses = losses_read(selection)};
     pending.rules = xcalloc(pending.losses.count, sizeof *pending.rules);
     for (size_t i = 0; i < pending.losses.count; i++) pending.rules[i] = NOT_SUPPRESSED;
     VEC_EACH(rule, *rules)
         idmap_add(&pending.places, intern(&pending.seen, rule->name),
-                  VEC_PUSH(*excused->rules, *rule));
-    apply(excused, &pending, rules, NULL);
-    VEC_EACH(source, excused->carried.sources)
-        apply(excused, &pending, &source->rules, source->processes);
-    excused->by_rule = xcalloc(excused->rules->count, sizeof(struct amount));
+                  VEC_PUSH(*suppressed->rules, *rule));
+    apply(suppressed, &pending, rules, NULL);
+    VEC_EACH(source, suppressed->carried.sources)
+        apply(suppressed, &pending, &source->rules, source->processes);
+    suppressed->by_rule = xcalloc(suppressed->rules->count, sizeof(struct amount));
     for (size_t i = 0; i < pending.losses.count; i++)
-        add_loss(excused, &pending.losses.items[i], pending.rules[i]);
+        add_loss(suppressed, &pending.losses.items[i], pending.rules[i]);
     VEC_FREE(pending.losses);
     free(pending.rules);
     interned_free(&pending.seen);
     idmap_free(&pending.places);
 }
 
-void excused_free(struct excused *excused) {
-    if (excused->rules) VEC_FREE(*excused->rules);
-    free(excused->rules);
-    carried_rules_free(&excused->carried);
-    free(excused->by_rule);
-    free(excused->lost);
-    free(excused->indirect);
-    free(excused->reachable_rules);
-    VEC_FREE(excused->remaining);
+void suppressed_free(struct suppressed *suppressed) {
+    if (suppressed->rules) VEC_FREE(*suppressed->rules);
+    free(suppressed->rules);
+    carried_rules_free(&suppressed->carried);
+    free(suppressed->by_rule);
+    free(suppressed->lost);
+    free(suppressed->indirect);
+    free(suppressed->reachable_rules);
+    VEC_FREE(suppressed->remaining);
 }
 
 /* All zeros for a metric that is absent. */
@@ -127,18 +127,19 @@ static int64_t *not_lost_by_path(const struct selection *selection, bool in_byte
     return values;
 }
 
-static void match_reachable(struct excused *excused) {
-    const struct profile *profile = excused->selection->profile;
-    int64_t *bytes = not_lost_by_path(excused->selection, true);
-    int64_t *counts = not_lost_by_path(excused->selection, false);
+static void match_reachable(struct suppressed *suppressed) {
+    const struct profile *profile = suppressed->selection->profile;
+    int64_t *bytes = not_lost_by_path(suppressed->selection, true);
+    int64_t *counts = not_lost_by_path(suppressed->selection, false);
     bool *wanted = xcalloc(profile->paths.nodes.count, sizeof *wanted);
     for (size_t path = 0; path < profile->paths.nodes.count; path++)
         wanted[path] = bytes[path] || counts[path];
-    struct suppressions given = {.items = excused->rules->items, .count = excused->given_count};
-    excused->reachable_rules = suppressions_match(&given, profile, wanted, LEAK_REACHABLE);
+    struct suppressions given = {.items = suppressed->rules->items,
+                                 .count = suppressed->given_count};
+    suppressed->reachable_rules = suppressions_match(&given, profile, wanted, LEAK_REACHABLE);
     for (size_t path = 0; path < profile->paths.nodes.count; path++)
-        if (excused->reachable_rules[path] != NOT_SUPPRESSED)
-            add_amount(&excused->by_rule[excused->reachable_rules[path]], bytes[path],
+        if (suppressed->reachable_rules[path] != NOT_SUPPRESSED)
+            add_amount(&suppressed->by_rule[suppressed->reachable_rules[path]], bytes[path],
                        counts[path]);
     free(wanted);
     free(counts);
@@ -150,35 +151,36 @@ static bool is_named(const struct metric *metric, const char *start) {
                                                 !strcmp(metric->name + strlen(start), "_count"));
 }
 
-static void excuse(struct net_figures *figures, size_t path, int64_t amount) {
+static void deduct(struct net_figures *figures, size_t path, int64_t amount) {
     figures->by_path[path] -= amount;
     figures->total -= amount;
-    figures->excused += amount;
+    figures->suppressed += amount;
 }
 
-static void excuse_reachable(struct excused *excused, struct net_figures *figures,
+static void deduct_reachable(struct suppressed *suppressed, struct net_figures *figures,
                              const int64_t *amounts) {
-    if (!excused->reachable_rules) match_reachable(excused);
-    for (size_t path = 0; path < excused->selection->profile->paths.nodes.count; path++)
-        if (excused->reachable_rules[path] != NOT_SUPPRESSED) excuse(figures, path, amounts[path]);
+    if (!suppressed->reachable_rules) match_reachable(suppressed);
+    for (size_t path = 0; path < suppressed->selection->profile->paths.nodes.count; path++)
+        if (suppressed->reachable_rules[path] != NOT_SUPPRESSED)
+            deduct(figures, path, amounts[path]);
 }
 
-struct net_figures excused_figures(struct excused *excused, const struct metric *metric) {
-    const struct selection *selection = excused->selection;
+struct net_figures suppressed_figures(struct suppressed *suppressed, const struct metric *metric) {
+    const struct selection *selection = suppressed->selection;
     struct net_figures figures = {.total = sums_total(selection, metric),
                                   .by_path = by_path(selection, metric->name)};
-    if (!excused->rules->count) return figures;
+    if (!suppressed->rules->count) return figures;
     bool in_bytes = metric->unit == UNIT_BYTES;
     bool is_leaked = is_named(metric, "leaked");
-    const struct amount *lost = is_named(metric, "indirect")            ? excused->indirect
-                                : is_leaked || is_named(metric, "lost") ? excused->lost
+    const struct amount *lost = is_named(metric, "indirect")            ? suppressed->indirect
+                                : is_leaked || is_named(metric, "lost") ? suppressed->lost
                                                                         : NULL;
     for (size_t path = 0; lost && path < selection->profile->paths.nodes.count; path++)
-        excuse(&figures, path, in_bytes ? lost[path].bytes : lost[path].count);
-    if (is_named(metric, "reachable")) excuse_reachable(excused, &figures, figures.by_path);
+        deduct(&figures, path, in_bytes ? lost[path].bytes : lost[path].count);
+    if (is_named(metric, "reachable")) deduct_reachable(suppressed, &figures, figures.by_path);
     if (is_leaked) {
         int64_t *not_lost = not_lost_by_path(selection, in_bytes);
-        excuse_reachable(excused, &figures, not_lost);
+        deduct_reachable(suppressed, &figures, not_lost);
         free(not_lost);
     }
     return figures;

@@ -11,7 +11,7 @@ const struct resident_part_text resident_parts[RESIDENT_PARTS] = {
 };
 
 /* A split that was taken at this share of the peak, in percent, stands for the peak. */
-enum { NEAR_PEAK = 75, GLANCE_NEAR_PEAK = 90 };
+enum { NEAR_PEAK = 75, UNTRACED_NEAR_PEAK = 90 };
 enum { FIRST_MAPPED_CLASS = 15 }; /* above 128 KiB */
 
 /* No sum of such figures overflows. */
@@ -140,7 +140,7 @@ static struct resident_split read_end(const struct profile *profile,
 }
 
 static bool is_near(const struct resident_split *split, int64_t peak) {
-    int64_t share = split->flags & RESIDENT_TRACED ? NEAR_PEAK : GLANCE_NEAR_PEAK;
+    int64_t share = split->flags & RESIDENT_TRACED ? NEAR_PEAK : UNTRACED_NEAR_PEAK;
     return split->known && split->total * 100 >= peak * share;
 }
 

@@ -6,7 +6,7 @@
 #include "features/touch/text.h"
 #include "report/general/sites.h"
 
-enum { NOTABLE_EXCESS = 32 << 20, CULPRITS = 5, MOMENTS = 2 };
+enum { NOTABLE_EXCESS = 32 << 20, SITE_ROWS = 5, MOMENTS = 2 };
 
 struct breakdown {
     struct table table;
@@ -71,11 +71,11 @@ static void print_breakdown(struct report *report, const struct resident *reside
     table_print(&breakdown.table, &report->screen);
 }
 
-static void print_culprits(struct report *report, const char *name, const char *heading) {
+static void print_sites(struct report *report, const char *name, const char *heading) {
     const struct metric *metric = report_metric(report, name);
     if (!metric || !sums_total(report->selection, metric)) return;
     summary_heading(report, heading);
-    sites_list(report, metric, CULPRITS);
+    sites_list(report, metric, SITE_ROWS);
 }
 
 static void remark(struct report *report, const char *text) {
@@ -132,11 +132,11 @@ static bool print_resident(struct report *report, struct error *err) {
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
     free(title);
     print_breakdown(report, &resident);
-    print_culprits(report, "pinned_bytes", "Live blocks that keep free memory resident");
+    print_sites(report, "pinned_bytes", "Live blocks that keep free memory resident");
     bool were_larger =
         resident.peak.parts[RESIDENT_MAPPINGS] / 10 * 9 > resident.end.parts[RESIDENT_MAPPINGS];
-    if (were_larger) print_culprits(report, "mapped_resident_peak_bytes", "Mappings, at the peak");
-    print_culprits(report, "mapped_resident_bytes", "Mappings, at the end");
+    if (were_larger) print_sites(report, "mapped_resident_peak_bytes", "Mappings, at the peak");
+    print_sites(report, "mapped_resident_bytes", "Mappings, at the end");
     print_remarks(report, &resident, count);
     return true;
 }

@@ -4,22 +4,22 @@
 #include "features/timeline/timeline.h"
 
 /* A process's place on the timeline. */
-struct strand {
+struct member {
     struct history history;
-    uint32_t index; /* among the strands */
+    uint32_t index; /* among the members */
     int64_t offset_ns;
     size_t first_point, end_point; /* the points during its life */
 };
 
-struct strands {
-    struct strand *items;
+struct members {
+    struct member *items;
     size_t count, capacity;
 };
 
 /* From this time on, an amount is `bytes`. */
 struct change {
     int64_t time_ns, bytes;
-    uint32_t strand;
+    uint32_t member;
     bool is_peak; /* of that process's heap */
 };
 
@@ -30,9 +30,9 @@ struct curve {
 };
 
 /* `time_ns` counts from the process's start. */
-void curve_set(struct curve *curve, const struct strand *strand, int64_t time_ns, int64_t bytes);
+void curve_set(struct curve *curve, const struct member *member, int64_t time_ns, int64_t bytes);
 /* Leaves one change for each time, in order, with the sum over the processes. */
-void curve_sum(struct curve *curve, size_t strand_count);
+void curve_sum(struct curve *curve, size_t member_count);
 /* These two are for a curve that has been summed. */
 int64_t curve_at(const struct curve *curve, int64_t time_ns);
 /* The highest change between two times, if it is above the curve at both; another follows it. */
@@ -41,10 +41,10 @@ const struct change *curve_spike(const struct curve *curve, int64_t from_ns, int
 int timeline_by_time(const void *left, const void *right);
 
 /* Chooses the largest paths, and gives a summed curve for each. The caller frees them. */
-struct curve *timeline_choose_shares(struct timeline *timeline, const struct strands *strands,
-                                     const struct selection *selection, size_t count);
+struct curve *timeline_choose_paths(struct timeline *timeline, const struct members *members,
+                                    const struct selection *selection, size_t count);
 /* The points must be there. */
-void timeline_add_rates(struct timeline *timeline, const struct strands *strands);
+void timeline_add_rates(struct timeline *timeline, const struct members *members);
 /* Events and counters. */
-void timeline_add_events(struct timeline *timeline, const struct strands *strands,
+void timeline_add_events(struct timeline *timeline, const struct members *members,
                          const struct selection *selection);

@@ -2,8 +2,8 @@
 #include "base/bytes.h"
 #include "features/timeline/builder.h"
 
-void curve_set(struct curve *curve, const struct strand *strand, int64_t time_ns, int64_t bytes) {
-    VEC_PUSH(*curve, (struct change){strand->offset_ns + time_ns, bytes, strand->index, false});
+void curve_set(struct curve *curve, const struct member *member, int64_t time_ns, int64_t bytes) {
+    VEC_PUSH(*curve, (struct change){member->offset_ns + time_ns, bytes, member->index, false});
 }
 
 int timeline_by_time(const void *left, const void *right) {
@@ -12,15 +12,15 @@ int timeline_by_time(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-void curve_sum(struct curve *curve, size_t strand_count) {
+void curve_sum(struct curve *curve, size_t member_count) {
     VEC_SORT(*curve, timeline_by_time);
-    int64_t *own = xcalloc(strand_count, sizeof *own);
+    int64_t *own = xcalloc(member_count, sizeof *own);
     int64_t sum = 0;
     size_t kept = 0;
     for (size_t i = 0; i < curve->count; i++) {
         struct change change = curve->items[i];
-        sum = history_add(sum, change.bytes - own[change.strand]);
-        own[change.strand] = change.bytes;
+        sum = history_add(sum, change.bytes - own[change.member]);
+        own[change.member] = change.bytes;
         change.bytes = sum;
         if (kept && curve->items[kept - 1].time_ns == change.time_ns)
             change.is_peak |= curve->items[--kept].is_peak;

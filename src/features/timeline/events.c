@@ -13,21 +13,21 @@ const char *timeline_kind_name(enum timed_kind kind) {
 }
 
 /* A destructor may report something after its process's end was stamped. */
-static int64_t time_in(const struct strand *strand, uint64_t ns) {
-    int64_t end_ns = strand->history.end_ns;
-    return strand->offset_ns + (history_time(ns) < end_ns ? history_time(ns) : end_ns);
+static int64_t time_in(const struct member *member, uint64_t ns) {
+    int64_t end_ns = member->history.end_ns;
+    return member->offset_ns + (history_time(ns) < end_ns ? history_time(ns) : end_ns);
 }
 
-static struct timeline_event event_from(const struct strand *strand,
+static struct timeline_event event_from(const struct member *member,
                                         const struct timed_record *record) {
-    const struct process *process = strand->history.process;
+    const struct process *process = member->history.process;
     bool unfinished = record->kind != TIMED_MARKER && !record->end_ns;
     struct timeline_event event = {
         .kind = record->kind,
         .name = image_string(process->image, record->name),
         .domain = image_string(process->image, record->domain),
-        .start_ns = time_in(strand, record->start_ns),
-        .end_ns = time_in(strand, unfinished ? UINT64_MAX : record->end_ns),
+        .start_ns = time_in(member, record->start_ns),
+        .end_ns = time_in(member, unfinished ? UINT64_MAX : record->end_ns),
         .thread = process_thread(process, record->thread),
         .unfinished = unfinished,
     };
@@ -35,11 +35,11 @@ static struct timeline_event event_from(const struct strand *strand,
     return event;
 }
 
-static void add_events(struct timeline *timeline, const struct strand *strand,
+static void add_events(struct timeline *timeline, const struct member *member,
                        const struct selection *selection, uint32_t process) {
     size_t count;
     const struct timed_record *records =
-        image_table(strand->history.process->image, TABLE_TIMED, sizeof *records, &count);
+        image_table(member->history.process->image, TABLE_TIMED, sizeof *records, &count);
     uint64_t made[TIMED_KINDS] = {0};
     uint64_t kept[TIMED_KINDS] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -47,9 +47,9 @@ static void add_events(struct timeline *timeline, const struct strand *strand,
         if (!kind || kind >= TIMED_KINDS) continue;
         kept[kind]++;
         if (records[i].serial >= made[kind]) made[kind] = records[i].serial + 1;
-        struct timeline_event event = event_from(strand, &records[i]);
+        struct timeline_event event = event_from(member, &records[i]);
         event.process = process;
-        uint32_t path = process_path(strand->history.process, records[i].node);
+        uint32_t path = process_path(member->history.process, records[i].node);
         if (path) event.name = path_function(selection->profile, path)->name;
         if (kind == TIMED_PHASE || selection->threads[event.thread])
             VEC_PUSH(timeline->events, event);
@@ -58,8 +58,8 @@ static void add_events(struct timeline *timeline, const struct strand *strand,
         if (made[kind] > kept[kind]) timeline->events_overwritten += made[kind] - kept[kind];
 }
 
-static void add_counters(struct timeline *timeline, const struct strand *strand, uint32_t process) {
-    struct image *image = strand->history.process->image;
+static void add_counters(struct timeline *timeline, const struct member *member, uint32_t process) {
+    struct image *image = member->history.process->image;
     size_t count;
     const struct user_counter_record *user_counters =
         image_table(image, TABLE_USER_COUNTERS, sizeof *user_counters, &count);
@@ -71,7 +71,7 @@ static void add_counters(struct timeline *timeline, const struct strand *strand,
         int64_t before = 0;
         for (size_t i = 0; user_counter->name && i < user_counter->count && i < USER_COUNTER_POINTS;
              i++) {
-            int64_t time_ns = time_in(strand, user_counter->points[i].time_ns);
+            int64_t time_ns = time_in(member, user_counter->points[i].time_ns);
             if (time_ns < before || !isfinite(user_counter->points[i].value)) continue;
             VEC_PUSH(counter.values,
                      (struct timeline_value){time_ns, user_counter->points[i].value});
@@ -88,13 +88,13 @@ static int by_start(const void *left, const void *right) {
     return (a->end_ns < b->end_ns) - (a->end_ns > b->end_ns);
 }
 
-void timeline_add_events(struct timeline *timeline, const struct strands *strands,
+void timeline_add_events(struct timeline *timeline, const struct members *members,
                          const struct selection *selection) {
-    VEC_EACH(strand, *strands) {
+    VEC_EACH(member, *members) {
         uint32_t process =
-            (uint32_t)(strand->history.process - selection->profile->processes.items);
-        add_events(timeline, strand, selection, process);
-        add_counters(timeline, strand, process);
+            (uint32_t)(member->history.process - selection->profile->processes.items);
+        add_events(timeline, member, selection, process);
+        add_counters(timeline, member, process);
     }
     if (timeline->events.count)
         qsort(timeline->events.items, timeline->events.count, sizeof *timeline->events.items,

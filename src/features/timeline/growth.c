@@ -64,7 +64,7 @@ static int by_rate(const void *left, const void *right) {
 }
 
 /* A full cache that one path filled and another refreshes moves its bytes between them. */
-static void excuse_replacements(struct growth_row *rows, size_t count, double fall) {
+static void discount_replacements(struct growth_row *rows, size_t count, double fall) {
     qsort(rows, count, sizeof *rows, by_rate);
     double left = fall;
     for (size_t i = 0; i < count && rows[i].trend.bytes_per_second > fall / 10; i++) {
@@ -99,7 +99,7 @@ static void add_rows(struct growth *growth, const struct window *window,
     struct growth_row *rows = &growth->rows.items[first_row];
     size_t count = growth->rows.count - first_row;
     turnover_deduct(&window->history, selection, window->first, window->end, rows, count);
-    excuse_replacements(rows, count, fall);
+    discount_replacements(rows, count, fall);
     /* Only now, so that a filter does not change what a path is judged to replace. */
     growth->rows.count = first_row;
     for (size_t i = 0; i < count; i++)

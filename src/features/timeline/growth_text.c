@@ -117,7 +117,7 @@ static struct growth report_growth(const struct report *report) {
                                                : (struct growth){0};
 }
 
-static struct marked bytes_figure(struct report *report, double bytes) {
+static struct marked_figure bytes_figure(struct report *report, double bytes) {
     const struct metric *metric = report_metric(report, "peak_bytes");
     return screen_figure(&report->screen, metric, bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX,
                          selection_marks(report->selection, metric));

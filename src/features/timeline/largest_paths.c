@@ -4,11 +4,11 @@
 #include "model/sums.h"
 
 /* The most that each path is known to have held in any one process. */
-static int64_t *find_most_held(const struct strands *strands, size_t path_count) {
+static int64_t *find_most_held(const struct members *members, size_t path_count) {
     int64_t *most = xcalloc(path_count, sizeof *most);
     uint64_t *at_peak = xcalloc(path_count, sizeof *at_peak);
-    VEC_EACH(strand, *strands) {
-        const struct history *history = &strand->history;
+    VEC_EACH(member, *members) {
+        const struct history *history = &member->history;
         if (!history->group) continue;
         const struct site *sites = history->group->sites.items;
         for (size_t i = 0; i < history->group->sites.count; i++)
@@ -27,17 +27,17 @@ static int64_t *find_most_held(const struct strands *strands, size_t path_count)
     return most;
 }
 
-static void choose_shares(struct timeline *timeline, const struct strands *strands,
-                          const struct selection *selection, size_t count) {
+static void choose_paths(struct timeline *timeline, const struct members *members,
+                         const struct selection *selection, size_t count) {
     size_t path_count = selection->profile->paths.nodes.count;
-    int64_t *most = find_most_held(strands, path_count);
+    int64_t *most = find_most_held(members, path_count);
     struct ranking ranking = {0};
     for (uint32_t path = 1; path < path_count; path++)
         if (most[path] && (!selection->paths || selection->paths[path]))
             VEC_PUSH(ranking, (struct ranked){path, most[path]});
     ranking_sort(&ranking);
     for (size_t i = 0; i < count && i < ranking.count; i++)
-        VEC_PUSH(timeline->shares, (struct timeline_share){.path = ranking.items[i].row});
+        VEC_PUSH(timeline->paths, (struct timeline_path){.path = ranking.items[i].row});
     VEC_FREE(ranking);
     free(most);
 }
@@ -63,7 +63,7 @@ struct exact {
 /* Follows one path of one process from measurement to measurement. */
 struct pen {
     struct curve *curve;
-    const struct strand *strand;
+    const struct member *member;
     int64_t time_ns, bytes;
 };
 
@@ -75,14 +75,14 @@ static void draw_to(struct pen *pen, int64_t time_ns, int64_t bytes, int64_t lim
         if (bytes < between) between = bytes;
         if (limit < between) between = limit;
     }
-    if (between != pen->bytes) curve_set(pen->curve, pen->strand, pen->time_ns + 1, between);
-    if (bytes != between) curve_set(pen->curve, pen->strand, time_ns, bytes);
+    if (between != pen->bytes) curve_set(pen->curve, pen->member, pen->time_ns + 1, between);
+    if (bytes != between) curve_set(pen->curve, pen->member, time_ns, bytes);
     pen->time_ns = time_ns;
     pen->bytes = bytes;
 }
 
 static void draw_path(struct pen *pen, const struct track *track, struct exact figures) {
-    const struct history *history = &pen->strand->history;
+    const struct history *history = &pen->member->history;
     size_t end = track->values ? history->moment_count : 0;
     size_t i = track->first;
     for (; i < end && history_moment(history, i) < history->peak_ns; i++)
@@ -97,36 +97,36 @@ static void draw_path(struct pen *pen, const struct track *track, struct exact f
     draw_to(pen, history->end_ns + 1, 0, 0);
 }
 
-/* `share_of` gives each path's index among the shares plus one, or 0. */
-static void add_strand(struct curve *curves, const struct timeline *timeline,
-                       const struct strand *strand, const uint32_t *share_of) {
-    const struct history *history = &strand->history;
-    struct exact *exact = xcalloc(timeline->shares.count + 1, sizeof *exact);
+/* `index_of` gives each path's index among the paths plus one, or 0. */
+static void add_member(struct curve *curves, const struct timeline *timeline,
+                       const struct member *member, const uint32_t *index_of) {
+    const struct history *history = &member->history;
+    struct exact *exact = xcalloc(timeline->paths.count + 1, sizeof *exact);
     for (size_t i = 0; i < history->group->sites.count; i++) {
-        struct exact *figures = &exact[share_of[history->group->sites.items[i].path]];
+        struct exact *figures = &exact[index_of[history->group->sites.items[i].path]];
         figures->at_peak += history->site_peak[i];
         figures->at_end += history->site_allocated[i] - history->site_freed[i];
         figures->freed += history->site_freed[i];
     }
     int64_t *values = xcalloc(history->moment_count, sizeof *values);
-    for (size_t i = 0; i < timeline->shares.count; i++) {
-        struct track track = path_track(history, timeline->shares.items[i].path, values);
-        draw_path(&(struct pen){.curve = &curves[i], .strand = strand}, &track, exact[i + 1]);
+    for (size_t i = 0; i < timeline->paths.count; i++) {
+        struct track track = path_track(history, timeline->paths.items[i].path, values);
+        draw_path(&(struct pen){.curve = &curves[i], .member = member}, &track, exact[i + 1]);
     }
     free(values);
     free(exact);
 }
 
-struct curve *timeline_choose_shares(struct timeline *timeline, const struct strands *strands,
-                                     const struct selection *selection, size_t count) {
-    choose_shares(timeline, strands, selection, count);
-    uint32_t *share_of = xcalloc(selection->profile->paths.nodes.count, sizeof *share_of);
-    for (uint32_t i = 0; i < timeline->shares.count; i++)
-        share_of[timeline->shares.items[i].path] = i + 1;
-    struct curve *curves = xcalloc(timeline->shares.count, sizeof *curves);
-    VEC_EACH(strand, *strands)
-        if (strand->history.group) add_strand(curves, timeline, strand, share_of);
-    for (size_t i = 0; i < timeline->shares.count; i++) curve_sum(&curves[i], strands->count);
-    free(share_of);
+struct curve *timeline_choose_paths(struct timeline *timeline, const struct members *members,
+                                    const struct selection *selection, size_t count) {
+    choose_paths(timeline, members, selection, count);
+    uint32_t *index_of = xcalloc(selection->profile->paths.nodes.count, sizeof *index_of);
+    for (uint32_t i = 0; i < timeline->paths.count; i++)
+        index_of[timeline->paths.items[i].path] = i + 1;
+    struct curve *curves = xcalloc(timeline->paths.count, sizeof *curves);
+    VEC_EACH(member, *members)
+        if (member->history.group) add_member(curves, timeline, member, index_of);
+    for (size_t i = 0; i < timeline->paths.count; i++) curve_sum(&curves[i], members->count);
+    free(index_of);
     return curves;
 }

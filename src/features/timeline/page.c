@@ -4,7 +4,13 @@
 
 #include <math.h>
 
-enum { SHARES = 7, MAX_HOSTS = 16, MAX_PROCESSES = 32, MAX_EVENTS = 5000, MAX_COUNTERS = 16 };
+enum {
+    LARGEST_PATHS = 7,
+    MAX_HOSTS = 16,
+    MAX_PROCESSES = 32,
+    MAX_EVENTS = 5000,
+    MAX_COUNTERS = 16
+};
 
 static void add_points(struct page *page, const struct timeline *timeline, json_t *entry) {
     enum { TIME, HEAP, RESIDENT, RATE, SERIES };
@@ -20,15 +26,15 @@ static void add_points(struct page *page, const struct timeline *timeline, json_
         json_object_set_new(entry, keys[i], page_column(page, &series[i]));
 }
 
-static void add_shares(struct page *page, struct report *report, const struct timeline *timeline,
-                       json_t *entry) {
-    json_t *shares = page_list(entry, "shares");
-    VEC_EACH(share, timeline->shares) {
+static void add_paths(struct page *page, struct report *report, const struct timeline *timeline,
+                      json_t *entry) {
+    json_t *paths = page_list(entry, "shares");
+    VEC_EACH(path, timeline->paths) {
         struct packed bytes = {0};
-        for (size_t i = 0; i < timeline->points.count; i++) packed_add(&bytes, share->bytes[i]);
-        json_array_append_new(shares,
+        for (size_t i = 0; i < timeline->points.count; i++) packed_add(&bytes, path->bytes[i]);
+        json_array_append_new(paths,
                               json_pack("{so so}", "path",
-                                        page_path(page, report, block_folding(report), share->path),
+                                        page_path(page, report, block_folding(report), path->path),
                                         "bytes", page_column(page, &bytes)));
     }
 }
@@ -72,7 +78,7 @@ static void add_counters(const struct timeline *timeline, json_t *entry) {
 /* `kept` is NULL for the whole selection, which alone has the events: the page filters them. */
 static void add_timeline(struct page *page, struct report *report, json_t *list, const bool *kept) {
     struct timeline *timeline =
-        timeline_new(report->selection, &(struct timeline_options){kept, SHARES});
+        timeline_new(report->selection, &(struct timeline_options){kept, LARGEST_PATHS});
     json_t *entry = json_pack("{sb sb sb sI}", "hasHeap", timeline->has_heap, "hasReadings",
                               timeline->has_readings, "hasResident", timeline->has_resident, "peak",
                               (json_int_t)timeline->peak);
@@ -81,7 +87,7 @@ static void add_timeline(struct page *page, struct report *report, json_t *list,
         if (report->selection->processes[i] && (!kept || kept[i]))
             json_array_append_new(processes, json_integer((json_int_t)i));
     add_points(page, timeline, entry);
-    add_shares(page, report, timeline, entry);
+    add_paths(page, report, timeline, entry);
     add_counters(timeline, entry);
     if (!kept) add_events(timeline, entry);
     json_array_append_new(list, entry);

@@ -38,19 +38,19 @@ static double rate_between(const struct totals *totals, size_t *next, int64_t fr
     return rise > 0 ? rise * 1e9 / (double)(to_ns - from_ns) : 0;
 }
 
-void timeline_add_rates(struct timeline *timeline, const struct strands *strands) {
+void timeline_add_rates(struct timeline *timeline, const struct members *members) {
     struct totals totals = {0};
-    VEC_EACH(strand, *strands) {
-        const struct history *history = &strand->history;
+    VEC_EACH(member, *members) {
+        const struct history *history = &member->history;
         if (!history->group) continue;
         read_totals(&totals, history, &history->allocated_bytes, history->site_allocated);
         size_t next = 1;
-        size_t first = strand->first_point ? strand->first_point : 1;
-        for (size_t i = first; i <= strand->end_point && i < timeline->points.count; i++) {
+        size_t first = member->first_point ? member->first_point : 1;
+        for (size_t i = first; i <= member->end_point && i < timeline->points.count; i++) {
             struct timeline_point *point = &timeline->points.items[i];
             point->bytes_per_second +=
-                rate_between(&totals, &next, point[-1].time_ns - strand->offset_ns,
-                             point->time_ns - strand->offset_ns);
+                rate_between(&totals, &next, point[-1].time_ns - member->offset_ns,
+                             point->time_ns - member->offset_ns);
         }
     }
     VEC_FREE(totals);

@@ -15,7 +15,7 @@ enum {
     MAX_COLUMNS = 100,
     MIN_COLUMNS = 16,
     HEAP_LINES = 6,
-    SHARES = 5,
+    LARGEST_PATHS = 5,
     NOTABLE_HEAP = 1 << 20,
 };
 
@@ -50,9 +50,9 @@ static double read_rate(const struct timeline *timeline, size_t point, const voi
     return timeline->points.items[point].bytes_per_second;
 }
 
-static double read_share(const struct timeline *timeline, size_t point, const void *row) {
+static double read_path(const struct timeline *timeline, size_t point, const void *row) {
     (void)timeline;
-    return (double)((const struct timeline_share *)row)->bytes[point];
+    return (double)((const struct timeline_path *)row)->bytes[point];
 }
 
 static size_t column_at(const struct chart *chart, int64_t time_ns) {
@@ -106,18 +106,19 @@ static char *draw_band(const struct chart *chart, const double *columns, double 
     return drawing;
 }
 
-static struct marked amount(const struct chart *chart, row_reader *read, double bytes) {
+static struct marked_figure amount(const struct chart *chart, row_reader *read, double bytes) {
     struct report *report = chart->report;
     const struct metric *metric = report_metric(report, "peak_bytes");
     if (metric && read != read_resident)
         return screen_figure(&report->screen, metric, (int64_t)bytes,
                              selection_marks(report->selection, metric));
-    struct marked plain;
+    struct marked_figure plain;
     snprintf(plain.text, sizeof plain.text, "%s", units_bytes((int64_t)bytes).text);
     return plain;
 }
 
-static void print_level(const struct chart *chart, const char *label, row_reader *read, int lines) {
+static void print_series(const struct chart *chart, const char *label, row_reader *read,
+                         int lines) {
     double columns[MAX_COLUMNS];
     struct extent overall = fill_columns(chart, read, NULL, columns);
     char *note = read == read_rate
@@ -163,9 +164,9 @@ static void print_chart(const struct chart *chart, const char *heading, int heap
     screen_put(screen, STYLE_BOLD, "%-*s", LABEL_WIDTH, heading);
     screen_put(screen, STYLE_DIM, "%s%*s\n", from.text, (int)(chart->columns - strlen(from.text)),
                units_duration(chart->range.to_ns).text);
-    if (chart->timeline->has_heap) print_level(chart, "heap", read_heap, heap_lines);
-    if (chart->timeline->has_resident) print_level(chart, "resident", read_resident, 1);
-    if (chart->timeline->has_readings) print_level(chart, "allocating", read_rate, 1);
+    if (chart->timeline->has_heap) print_series(chart, "heap", read_heap, heap_lines);
+    if (chart->timeline->has_resident) print_series(chart, "resident", read_resident, 1);
+    if (chart->timeline->has_readings) print_series(chart, "allocating", read_rate, 1);
     print_marks(chart, "phases", TIMED_PHASE);
     print_marks(chart, "markers", TIMED_MARKER);
 }
@@ -201,19 +202,19 @@ void over_time_section(struct report *report, struct summary *summary) {
     timeline_free(timeline);
 }
 
-static void print_shares(const struct chart *chart) {
+static void print_paths(const struct chart *chart) {
     struct report *report = chart->report;
-    if (!chart->timeline->shares.count) return;
+    if (!chart->timeline->paths.count) return;
     summary_heading(report, "LARGEST CALL PATHS");
     struct sites *sites = sites_new(report, report_metric(report, "peak_bytes"), false);
-    VEC_EACH(share, chart->timeline->shares) {
+    VEC_EACH(path, chart->timeline->paths) {
         double columns[MAX_COLUMNS];
-        struct extent overall = fill_columns(chart, read_share, share, columns);
+        struct extent overall = fill_columns(chart, read_path, path, columns);
         sites->paths.count = 0;
-        VEC_PUSH(sites->paths, (struct ranked){share->path, 1});
-        uint32_t site = sites->folding->sites[share->path];
+        VEC_PUSH(sites->paths, (struct ranked){path->path, 1});
+        uint32_t site = sites->folding->sites[path->path];
         char *chain = sites_chain(report, report->profile->paths.nodes.items[site].label, sites);
-        print_line(chart, amount(chart, read_share, overall.highest).text,
+        print_line(chart, amount(chart, read_path, overall.highest).text,
                    spark_from_zero(&report->screen, columns, chart->columns), chain);
         free(chain);
     }
@@ -226,15 +227,15 @@ static void print_shares(const struct chart *chart) {
 
 static bool print_timeline(struct report *report, struct error *err) {
     (void)err;
-    size_t shares = report->limit ? report->limit : SHARES;
-    struct timeline_options options = {.shares = report_metric(report, "peak_bytes") ? shares : 0};
+    size_t paths = report->limit ? report->limit : LARGEST_PATHS;
+    struct timeline_options options = {.paths = report_metric(report, "peak_bytes") ? paths : 0};
     struct timeline *timeline = timeline_new(report->selection, &options);
     size_t most = report->screen.width / 2;
     struct chart chart = chart_of(report, timeline, most < MAX_COLUMNS ? most : MAX_COLUMNS);
     if (report->selection->description)
         screen_wrap(&report->screen, STYLE_YELLOW, "only", 5, report->selection->description);
     print_chart(&chart, "OVER TIME", HEAP_LINES);
-    print_shares(&chart);
+    print_paths(&chart);
     hosts_section(report);
     timeline_events_print(report, timeline);
     timeline_free(timeline);

@@ -6,7 +6,7 @@ enum { EVEN_STEPS = 240, MAX_MEASURED_POINTS = 300 };
 
 struct curves {
     struct curve heap, resident;
-    struct curve *shares; /* one for each of the timeline's */
+    struct curve *paths; /* one for each of the timeline's */
 };
 
 struct times {
@@ -15,15 +15,15 @@ struct times {
 };
 
 /* Readings from outside are not instantaneous, and so can be a little over the exact peak. */
-static void add_reading(struct curve *heap, const struct strand *strand, int64_t time_ns,
+static void add_reading(struct curve *heap, const struct member *member, int64_t time_ns,
                         int64_t bytes, int64_t peak) {
-    if (time_ns != strand->history.peak_ns && time_ns < strand->history.end_ns)
-        curve_set(heap, strand, time_ns, bytes < peak ? bytes : peak);
+    if (time_ns != member->history.peak_ns && time_ns < member->history.end_ns)
+        curve_set(heap, member, time_ns, bytes < peak ? bytes : peak);
 }
 
 /* How long a step's highest value lasted is not known, so it is drawn as an instant. */
-static void add_series(struct curve *heap, const struct strand *strand, int64_t peak) {
-    const struct history *history = &strand->history;
+static void add_series(struct curve *heap, const struct member *member, int64_t peak) {
+    const struct history *history = &member->history;
     const struct series_record *series = history->series;
     int64_t step = history_time(series->step_ns) % (INT64_MAX / SERIES_POINTS);
     int64_t before = 0;
@@ -33,19 +33,19 @@ static void add_series(struct curve *heap, const struct strand *strand, int64_t 
         int64_t highest = history_amount(series->points[i].highest - 1);
         int64_t end_ns = (i + 1) * step < history->end_ns ? (i + 1) * step : history->end_ns;
         if (step && history->peak_ns / step == i) {
-            if (highest > last) add_reading(heap, strand, history->peak_ns + 1, last, peak);
+            if (highest > last) add_reading(heap, member, history->peak_ns + 1, last, peak);
         } else if (highest > last && highest > before && end_ns > i * step) {
             int64_t middle_ns = i * step + (end_ns - i * step) / 2;
-            add_reading(heap, strand, middle_ns, highest, peak);
-            add_reading(heap, strand, middle_ns + 1, last, peak);
+            add_reading(heap, member, middle_ns, highest, peak);
+            add_reading(heap, member, middle_ns + 1, last, peak);
         }
-        add_reading(heap, strand, end_ns, last, peak);
+        add_reading(heap, member, end_ns, last, peak);
         before = last;
     }
 }
 
-static void add_heap(struct curve *heap, const struct strand *strand) {
-    const struct history *history = &strand->history;
+static void add_heap(struct curve *heap, const struct member *member) {
+    const struct history *history = &member->history;
     uint64_t peak_sum = 0;
     uint64_t end_sum = 0;
     for (size_t i = 0; i < history->group->sites.count; i++) {
@@ -53,42 +53,42 @@ static void add_heap(struct curve *heap, const struct strand *strand) {
         end_sum += history->site_allocated[i] - history->site_freed[i];
     }
     int64_t peak = history_amount(peak_sum);
-    if (history->series) add_series(heap, strand, peak);
+    if (history->series) add_series(heap, member, peak);
     for (size_t i = history->live.first; history->live.values && i < history->moment_count; i++)
-        add_reading(heap, strand, history_moment(history, i), track_value(&history->live, i), peak);
-    curve_set(heap, strand, history->peak_ns, peak);
+        add_reading(heap, member, history_moment(history, i), track_value(&history->live, i), peak);
+    curve_set(heap, member, history->peak_ns, peak);
     heap->items[heap->count - 1].is_peak = true;
-    curve_set(heap, strand, history->end_ns, history_amount(end_sum));
-    curve_set(heap, strand, history->end_ns + 1, 0);
+    curve_set(heap, member, history->end_ns, history_amount(end_sum));
+    curve_set(heap, member, history->end_ns + 1, 0);
 }
 
-static void add_resident(struct curve *resident, const struct strand *strand) {
+static void add_resident(struct curve *resident, const struct member *member) {
     struct resident_record before = {0};
-    for (size_t i = 0; i < strand->history.resident_count; i++) {
-        struct resident_record now = strand->history.resident[i];
+    for (size_t i = 0; i < member->history.resident_count; i++) {
+        struct resident_record now = member->history.resident[i];
         if (now.highest > now.bytes && now.highest > before.bytes) {
             int64_t middle_ns = (int64_t)(before.time_ns + now.time_ns) / 2;
-            curve_set(resident, strand, middle_ns, history_amount(now.highest));
-            curve_set(resident, strand, middle_ns + 1, history_amount(now.bytes));
+            curve_set(resident, member, middle_ns, history_amount(now.highest));
+            curve_set(resident, member, middle_ns + 1, history_amount(now.bytes));
         }
-        curve_set(resident, strand, (int64_t)now.time_ns, history_amount(now.bytes));
+        curve_set(resident, member, (int64_t)now.time_ns, history_amount(now.bytes));
         before = now;
     }
-    curve_set(resident, strand, strand->history.end_ns + 1, 0);
+    curve_set(resident, member, member->history.end_ns + 1, 0);
 }
 
 static void add_totals(struct curves *curves, struct timeline *timeline,
-                       const struct strands *strands) {
-    VEC_EACH(strand, *strands) {
-        const struct history *history = &strand->history;
-        if (history->group) add_heap(&curves->heap, strand);
-        add_resident(&curves->resident, strand);
+                       const struct members *members) {
+    VEC_EACH(member, *members) {
+        const struct history *history = &member->history;
+        if (history->group) add_heap(&curves->heap, member);
+        add_resident(&curves->resident, member);
         timeline->has_heap |= history->group != NULL;
         timeline->has_resident |= history->resident_count > 0;
         timeline->has_readings |= history->live.values != NULL;
     }
-    curve_sum(&curves->heap, strands->count);
-    curve_sum(&curves->resident, strands->count);
+    curve_sum(&curves->heap, members->count);
+    curve_sum(&curves->resident, members->count);
 }
 
 static int64_t find_peak(const struct curve *heap, int64_t start_ns) {
@@ -99,12 +99,12 @@ static int64_t find_peak(const struct curve *heap, int64_t start_ns) {
 }
 
 /* Even steps, the peak and, if they are few enough, the moments at which paths were read. */
-static struct times usual_times(const struct timeline *timeline, const struct strands *strands,
+static struct times usual_times(const struct timeline *timeline, const struct members *members,
                                 int64_t peak_ns) {
     struct times times = {0};
-    VEC_EACH(strand, *strands)
-        for (size_t i = 0; i < strand->history.moment_count; i++)
-            VEC_PUSH(times, strand->offset_ns + history_moment(&strand->history, i));
+    VEC_EACH(member, *members)
+        for (size_t i = 0; i < member->history.moment_count; i++)
+            VEC_PUSH(times, member->offset_ns + history_moment(&member->history, i));
     if (times.count > MAX_MEASURED_POINTS) times.count = 0;
     int64_t step = (timeline->end_ns - timeline->start_ns) / EVEN_STEPS;
     for (int64_t i = 0; i < EVEN_STEPS; i++) VEC_PUSH(times, timeline->start_ns + i * step);
@@ -125,15 +125,14 @@ static void add_spikes(struct times *times, size_t count, const struct curve *cu
     }
 }
 
-static void add_points(struct timeline *timeline, const struct strands *strands,
+static void add_points(struct timeline *timeline, const struct members *members,
                        const struct curves *curves) {
     int64_t peak_ns = find_peak(&curves->heap, timeline->start_ns);
-    struct times times = usual_times(timeline, strands, peak_ns);
+    struct times times = usual_times(timeline, members, peak_ns);
     size_t usual = times.count;
     add_spikes(&times, usual, &curves->heap);
     add_spikes(&times, usual, &curves->resident);
-    for (size_t i = 0; i < timeline->shares.count; i++)
-        add_spikes(&times, usual, &curves->shares[i]);
+    for (size_t i = 0; i < timeline->paths.count; i++) add_spikes(&times, usual, &curves->paths[i]);
     VEC_SORT(times, timeline_by_time);
     for (size_t i = 0; i < times.count; i++) {
         int64_t time_ns = times.items[i];
@@ -147,46 +146,46 @@ static void add_points(struct timeline *timeline, const struct strands *strands,
     VEC_FREE(times);
 }
 
-static void add_amounts(struct timeline *timeline, const struct strands *strands,
-                        const struct selection *selection, size_t shares) {
+static void add_amounts(struct timeline *timeline, const struct members *members,
+                        const struct selection *selection, size_t paths) {
     struct curves curves = {0};
-    add_totals(&curves, timeline, strands);
-    if (shares && !selection->profile->process_groups.count)
-        curves.shares = timeline_choose_shares(timeline, strands, selection, shares);
-    add_points(timeline, strands, &curves);
-    for (size_t s = 0; s < timeline->shares.count; s++) {
+    add_totals(&curves, timeline, members);
+    if (paths && !selection->profile->process_groups.count)
+        curves.paths = timeline_choose_paths(timeline, members, selection, paths);
+    add_points(timeline, members, &curves);
+    for (size_t s = 0; s < timeline->paths.count; s++) {
         int64_t *bytes = xcalloc(timeline->points.count, sizeof *bytes);
         for (size_t i = 0; i < timeline->points.count; i++)
-            bytes[i] = curve_at(&curves.shares[s], timeline->points.items[i].time_ns);
-        timeline->shares.items[s].bytes = bytes;
-        VEC_FREE(curves.shares[s]);
+            bytes[i] = curve_at(&curves.paths[s], timeline->points.items[i].time_ns);
+        timeline->paths.items[s].bytes = bytes;
+        VEC_FREE(curves.paths[s]);
     }
-    free(curves.shares);
+    free(curves.paths);
     VEC_FREE(curves.heap);
     VEC_FREE(curves.resident);
 }
 
-static struct strands read_strands(struct timeline *timeline, const struct selection *selection,
+static struct members read_members(struct timeline *timeline, const struct selection *selection,
                                    const bool *kept) {
-    struct strands strands = {0};
+    struct members members = {0};
     timeline->end_ns = 1;
     for (uint32_t i = 0; i < selection->profile->processes.count; i++) {
         if (!selection->processes[i] || (kept && !kept[i])) continue;
-        struct strand strand = {.index = (uint32_t)strands.count};
-        history_read(&strand.history, selection, i);
-        strand.offset_ns = history_offset(strand.history.process, timeline->origin_unix_ns);
-        if (!strands.count) timeline->start_ns = strand.offset_ns;
-        if (strand.offset_ns + strand.history.end_ns > timeline->end_ns)
-            timeline->end_ns = strand.offset_ns + strand.history.end_ns;
-        VEC_PUSH(strands, strand);
+        struct member member = {.index = (uint32_t)members.count};
+        history_read(&member.history, selection, i);
+        member.offset_ns = history_offset(member.history.process, timeline->origin_unix_ns);
+        if (!members.count) timeline->start_ns = member.offset_ns;
+        if (member.offset_ns + member.history.end_ns > timeline->end_ns)
+            timeline->end_ns = member.offset_ns + member.history.end_ns;
+        VEC_PUSH(members, member);
     }
-    return strands;
+    return members;
 }
 
-static void locate(struct strand *strand, const struct timeline *timeline) {
+static void locate(struct member *member, const struct timeline *timeline) {
     VEC_EACH(point, timeline->points) {
-        strand->first_point += point->time_ns < strand->offset_ns;
-        strand->end_point += point->time_ns <= strand->offset_ns + strand->history.end_ns;
+        member->first_point += point->time_ns < member->offset_ns;
+        member->end_point += point->time_ns <= member->offset_ns + member->history.end_ns;
     }
 }
 
@@ -194,22 +193,22 @@ struct timeline *timeline_new(const struct selection *selection,
                               const struct timeline_options *options) {
     struct timeline *timeline = xcalloc(1, sizeof *timeline);
     timeline->origin_unix_ns = history_origin(selection);
-    struct strands strands = read_strands(timeline, selection, options ? options->processes : NULL);
-    add_amounts(timeline, &strands, selection, options ? options->shares : 0);
-    VEC_EACH(strand, strands) locate(strand, timeline);
-    if (timeline->has_readings) timeline_add_rates(timeline, &strands);
-    timeline_add_events(timeline, &strands, selection);
-    VEC_EACH(strand, strands) history_free(&strand->history);
-    VEC_FREE(strands);
+    struct members members = read_members(timeline, selection, options ? options->processes : NULL);
+    add_amounts(timeline, &members, selection, options ? options->paths : 0);
+    VEC_EACH(member, members) locate(member, timeline);
+    if (timeline->has_readings) timeline_add_rates(timeline, &members);
+    timeline_add_events(timeline, &members, selection);
+    VEC_EACH(member, members) history_free(&member->history);
+    VEC_FREE(members);
     return timeline;
 }
 
 void timeline_free(struct timeline *timeline) {
     if (!timeline) return;
-    VEC_EACH(share, timeline->shares) free(share->bytes);
+    VEC_EACH(path, timeline->paths) free(path->bytes);
     VEC_EACH(counter, timeline->counters) VEC_FREE(counter->values);
     VEC_FREE(timeline->points);
-    VEC_FREE(timeline->shares);
+    VEC_FREE(timeline->paths);
     VEC_FREE(timeline->events);
     VEC_FREE(timeline->counters);
     free(timeline);

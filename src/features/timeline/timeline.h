@@ -1,7 +1,7 @@
 /* timeline.h: the selected heap and the resident size over time, summed over processes, with what
  * the program said it was doing. Its size is bounded, and its peak is one of its points.
  * Times count from the start of the selection's first process. Process filters apply to all of it,
- * path filters to `shares`, and thread filters to `events`. Text belongs to the profile. */
+ * path filters to `paths`, and thread filters to `events`. Text belongs to the profile. */
 #pragma once
 #include "format/timeline.h"
 #include "model/selection.h"
@@ -10,7 +10,7 @@ struct timeline_options {
     /* One flag for each of the profile's processes, to keep a part of the selection, such as one
      * process or host; times still count from the selection's start. NULL keeps all. */
     const bool *processes;
-    size_t shares; /* how many call paths to follow */
+    size_t paths; /* how many call paths to follow */
 };
 
 struct timeline_point {
@@ -20,8 +20,8 @@ struct timeline_point {
 };
 
 /* A call path's own live bytes: as measured, and between two measurements the lower of them. The
- * heap is measured more often, so where it dips briefly the shares can add up to more. */
-struct timeline_share {
+ * heap is measured more often, so where it dips briefly the paths can add up to more. */
+struct timeline_path {
     uint32_t path;
     int64_t *bytes; /* one for each point */
 };
@@ -50,7 +50,7 @@ struct timeline {
     int64_t start_ns, end_ns; /* of the first and the last point */
     bool has_heap, has_resident;
     /* The launcher read some process's paths, and the profile kept that. Otherwise there is no
-     * rate, and the shares are known only from the peak and the end. */
+     * rate, and the paths are known only from the peak and the end. */
     bool has_readings;
     /* In order, at least 2, and not evenly spaced: a spike has one where it starts and one where it
      * ends. There are under 600 others. */
@@ -58,8 +58,8 @@ struct timeline {
     /* The point with the largest heap. For one process that is the exact peak_bytes; for several
      * it is the most that they held at once, which can be less than the sum of their peaks. */
     size_t peak;
-    VEC(struct timeline_share)
-    shares; /* those that ever held most, largest first; none if merged */
+    VEC(struct timeline_path)
+    paths; /* those that ever held most, largest first; none if merged */
     VEC(struct timeline_event) events; /* by start, and outer before inner */
     VEC(struct timeline_counter) counters;
     uint64_t events_overwritten; /* older ones, which gave way to those in `events` */

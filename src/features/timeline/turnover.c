@@ -82,7 +82,7 @@ static bool has_their_sizes(const struct turnover *turnover, uint32_t path) {
 
 /* The slowest that could account for the whole excess, or else the fastest. NULL if none is left.
  */
-static struct candidate *choose_culprit(struct candidates *candidates, double excess) {
+static struct candidate *choose_growing(struct candidates *candidates, double excess) {
     struct candidate *best = NULL;
     VEC_EACH(each, candidates->list) {
         if (each->is_growing) continue;
@@ -100,12 +100,12 @@ static void deduct(const struct turnover *turnover, struct candidates *candidate
     error += (double)margin_of(&turnover->margin, (int64_t)bytes) / turnover->seconds;
     /* However noisy a sampled heap is, a few frees do not explain a large rise. */
     error = fmin(error, 2 * freed);
-    struct candidate *culprit;
+    struct candidate *chosen;
     for (double excess = candidates->rate - freed;
-         excess > error && (culprit = choose_culprit(candidates, excess - error));) {
-        culprit->is_growing = true;
-        culprit->trend->bytes_per_second = fmin(culprit->trend->bytes_per_second, excess);
-        excess -= culprit->trend->bytes_per_second;
+         excess > error && (chosen = choose_growing(candidates, excess - error));) {
+        chosen->is_growing = true;
+        chosen->trend->bytes_per_second = fmin(chosen->trend->bytes_per_second, excess);
+        excess -= chosen->trend->bytes_per_second;
     }
     VEC_EACH(each, candidates->list)
         if (!each->is_growing) *each->trend = (struct trend){.held = each->trend->held};

@@ -24,7 +24,7 @@ struct watch {
     size_t running, warnings;
     uint64_t first_ns, last_ns; /* when growth counts from, and the latest reading; 0 at first */
     struct interned labels;
-    struct tree tree;
+    struct labelled_tree tree;
     VEC(struct watched_path) paths;
 };
 

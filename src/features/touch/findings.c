@@ -75,7 +75,7 @@ static void add_one_thread(struct report *report, struct findings *findings,
     struct sites *sites = sites_of_origin(report, metric, origin);
     VEC_PUSH(findings->owned, sites);
     struct ranking frames = sums_rank(sites->by_frame);
-    struct touch_shares threads = touch_shares(profile, origin, SHARE_BY_THREAD, NULL);
+    struct touch_sums threads = touch_sums(profile, origin, TOUCH_BY_THREAD, NULL);
     char *made = frame_label(profile, answering_frame(report, origin->path));
     if (frames.count) {
         uint32_t frame = frames.items[0].row;
@@ -90,7 +90,7 @@ static void add_one_thread(struct report *report, struct findings *findings,
         free(place);
     }
     free(made);
-    touch_shares_free(&threads);
+    touch_sums_free(&threads);
     VEC_FREE(frames);
 }
 

@@ -10,7 +10,7 @@ static char symbol_of(uint32_t number) {
 }
 
 /* Ids follow the order in which threads were made; records, the order in which they first ran. */
-static uint64_t seniority(const struct thread_record *record) {
+static uint64_t creation_order(const struct thread_record *record) {
     if (record->flags & THREAD_GROUP) return UINT64_MAX;
     return record->flags & THREAD_MAIN ? 0 : record->tid;
 }
@@ -22,7 +22,7 @@ char touch_thread_symbol(const struct profile *profile, uint32_t thread) {
     uint32_t number = 0;
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
         number += threads[i].record.members &&
-                  seniority(&threads[i].record) < seniority(&threads[thread].record);
+                  creation_order(&threads[i].record) < creation_order(&threads[thread].record);
     return symbol_of(number);
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 #include "features/touch/touch.h"
 
-enum share_key { SHARE_BY_THREAD, SHARE_BY_NODE, SHARE_BY_PLACE };
+enum touch_key { TOUCH_BY_THREAD, TOUCH_BY_NODE, TOUCH_BY_PLACE };
 
-struct touch_share {
+struct touch_sum {
     uint32_t key;  /* a thread, a NUMA node, or the frame that answers for the touching path */
     uint32_t path; /* of the largest touch in it */
     uint64_t bytes, largest;
@@ -12,16 +12,16 @@ struct touch_share {
     VEC(uint32_t) threads, cpus, nodes; /* each once, ascending */
 };
 
-struct touch_shares {
-    struct touch_share *items;
+struct touch_sums {
+    struct touch_sum *items;
     size_t count, capacity;
 };
 
 /* Largest first. `sites` says which start of each path answers for it
  * (model/attribution/folding.h). */
-struct touch_shares touch_shares(const struct profile *profile, const struct touch_origin *origin,
-                                 enum share_key key, const uint32_t *sites);
-void touch_shares_free(struct touch_shares *shares);
+struct touch_sums touch_sums(const struct profile *profile, const struct touch_origin *origin,
+                             enum touch_key key, const uint32_t *sites);
+void touch_sums_free(struct touch_sums *sums);
 
 /* The threads that its process has had. */
 uint64_t origin_thread_count(const struct profile *profile, const struct touch_origin *origin);

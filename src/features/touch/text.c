@@ -6,7 +6,7 @@
 
 enum { DETAILED = 6, LISTED = 8, PLACES = 3, THREADS = 8, PICTURES = 2, CALLERS = 3 };
 
-struct page {
+struct touch_view {
     struct report *report;
     const struct touches *touches;
     bool shows_nodes, has_pictures;
@@ -36,8 +36,8 @@ char *touch_chain(struct report *report, uint32_t path) {
     return chain;
 }
 
-struct marked touch_how_much(uint64_t part, uint64_t whole) {
-    struct marked words = {"all of"};
+struct marked_figure touch_how_much(uint64_t part, uint64_t whole) {
+    struct marked_figure words = {"all of"};
     /* An object's first and last pages can be a neighbour's doing. */
     if (part < whole - whole / 200)
         snprintf(words.text, sizeof words.text, "%s of",
@@ -45,9 +45,9 @@ struct marked touch_how_much(uint64_t part, uint64_t whole) {
     return words;
 }
 
-static struct marked touched(const struct page *page, uint64_t bytes) {
-    return screen_figure(&page->report->screen, &(struct metric){.unit = UNIT_BYTES},
-                         (int64_t)bytes, page->touches->marks);
+static struct marked_figure touched(const struct touch_view *view, uint64_t bytes) {
+    return screen_figure(&view->report->screen, &(struct metric){.unit = UNIT_BYTES},
+                         (int64_t)bytes, view->touches->marks);
 }
 
 /* 0-3,8 */
@@ -73,8 +73,8 @@ static char *size_in_words(const struct touch_origin *origin) {
     return text;
 }
 
-static void print_heading(const struct page *page, const struct touch_origin *origin) {
-    struct report *report = page->report;
+static void print_heading(const struct touch_view *view, const struct touch_origin *origin) {
+    struct report *report = view->report;
     char *line = size_in_words(origin);
     char *chain = touch_chain(report, origin->path);
     const struct process *process = &report->profile->processes.items[origin->process];
@@ -89,12 +89,13 @@ static void print_heading(const struct page *page, const struct touch_origin *or
     free(line);
 }
 
-static void say_who(const struct page *page, const struct touch_origin *origin, char **words) {
-    const struct profile *profile = page->report->profile;
-    const uint32_t *sites = touch_folding(page->report)->sites;
-    struct touch_shares threads = touch_shares(profile, origin, SHARE_BY_THREAD, sites);
-    struct touch_shares places = touch_shares(profile, origin, SHARE_BY_PLACE, sites);
-    struct touch_shares nodes = touch_shares(profile, origin, SHARE_BY_NODE, sites);
+static void say_who(const struct touch_view *view, const struct touch_origin *origin,
+                    char **words) {
+    const struct profile *profile = view->report->profile;
+    const uint32_t *sites = touch_folding(view->report)->sites;
+    struct touch_sums threads = touch_sums(profile, origin, TOUCH_BY_THREAD, sites);
+    struct touch_sums places = touch_sums(profile, origin, TOUCH_BY_PLACE, sites);
+    struct touch_sums nodes = touch_sums(profile, origin, TOUCH_BY_NODE, sites);
     uint64_t all_threads = origin_thread_count(profile, origin);
     if (origin_lone_toucher(profile, origin) != TOUCH_NO_THREAD)
         text_append(words, "One thread of %s first touched %s it",
@@ -114,7 +115,7 @@ static void say_who(const struct page *page, const struct touch_origin *origin, 
                 : main_part > origin->touched_bytes / 2                          ? "mostly "
                                                                                  : "partly ",
                 place);
-    for (size_t i = 0; page->shows_nodes && i < nodes.count; i++) {
+    for (size_t i = 0; view->shows_nodes && i < nodes.count; i++) {
         text_append(
             words, "%s %s on ", i ? "," : ", which put",
             units_share((int64_t)nodes.items[i].bytes, (int64_t)origin->touched_bytes).text);
@@ -125,12 +126,12 @@ static void say_who(const struct page *page, const struct touch_origin *origin, 
     }
     text_append(words, ". ");
     free(place);
-    touch_shares_free(&threads);
-    touch_shares_free(&places);
-    touch_shares_free(&nodes);
+    touch_sums_free(&threads);
+    touch_sums_free(&places);
+    touch_sums_free(&nodes);
 }
 
-static void say_residency(const struct page *page, const struct touch_origin *origin,
+static void say_residency(const struct touch_view *view, const struct touch_origin *origin,
                           char **words) {
     uint64_t notable = origin->bytes / 50 + 1;
     uint64_t resident = origin_resident(origin);
@@ -142,7 +143,7 @@ static void say_residency(const struct page *page, const struct touch_origin *or
     if (origin->inherited_bytes >= notable)
         text_append(words, "%s was resident from the start: reused, or filled as it was made. ",
                     units_bytes((int64_t)origin->inherited_bytes).text);
-    if (resident >= explained + notable && !page->touches->marks)
+    if (resident >= explained + notable && !view->touches->marks)
         text_append(words, "%s became resident with no touch by the program, as in a read(). ",
                     units_bytes((int64_t)(resident - explained)).text);
     else if (resident >= explained + notable && !origin->faults)
@@ -165,17 +166,17 @@ static void add_nodes_cell(struct table *table, const uint32_t *nodes, size_t co
     free(list);
 }
 
-static void add_share_cells(const struct page *page, struct table *table,
-                            const struct touch_origin *origin, uint64_t bytes) {
-    char padded[sizeof(struct marked) + 16];
-    snprintf(padded, sizeof padded, "%10s", touched(page, bytes).text);
+static void add_byte_cells(const struct touch_view *view, struct table *table,
+                           const struct touch_origin *origin, uint64_t bytes) {
+    char padded[sizeof(struct marked_figure) + 16];
+    snprintf(padded, sizeof padded, "%10s", touched(view, bytes).text);
     table_cell(table, padded);
     table_cell(table, units_share((int64_t)bytes, (int64_t)origin->touched_bytes).text);
 }
 
-static uint64_t bytes_from(const struct touch_shares *shares, size_t first) {
+static uint64_t bytes_from(const struct touch_sums *sums, size_t first) {
     uint64_t bytes = 0;
-    for (size_t i = first; i < shares->count; i++) bytes += shares->items[i].bytes;
+    for (size_t i = first; i < sums->count; i++) bytes += sums->items[i].bytes;
     return bytes;
 }
 
@@ -184,39 +185,39 @@ static void add_headings(struct table *table, const char *const *headings) {
     table_label(table, "%s", *headings);
 }
 
-static void print_places(const struct page *page, const struct touch_origin *origin) {
-    struct report *report = page->report;
-    struct touch_shares places =
-        touch_shares(report->profile, origin, SHARE_BY_PLACE, touch_folding(report)->sites);
+static void print_places(const struct touch_view *view, const struct touch_origin *origin) {
+    struct report *report = view->report;
+    struct touch_sums places =
+        touch_sums(report->profile, origin, TOUCH_BY_PLACE, touch_folding(report)->sites);
     struct table table = {0};
     add_headings(&table, (const char *const[]){"touched", "share", "threads", "by", NULL});
     size_t limit = report->limit ? report->limit : PLACES;
     for (size_t i = 0; i < places.count && i < limit; i++) {
-        add_share_cells(page, &table, origin, places.items[i].bytes);
+        add_byte_cells(view, &table, origin, places.items[i].bytes);
         table_cell(&table, units_exact((int64_t)places.items[i].threads.count).text);
         char *chain = touch_chain(report, places.items[i].path);
         table_label(&table, "%s", chain);
         free(chain);
     }
     if (places.count > limit) {
-        add_share_cells(page, &table, origin, bytes_from(&places, limit));
+        add_byte_cells(view, &table, origin, bytes_from(&places, limit));
         table_cell(&table, "");
         table_label(&table, "other places (%zu)", places.count - limit);
     }
     table_print(&table, &report->screen);
-    touch_shares_free(&places);
+    touch_sums_free(&places);
 }
 
-static void add_thread_row(const struct page *page, struct table *table,
-                           const struct touch_origin *origin, const struct touch_share *share) {
-    const struct profile *profile = page->report->profile;
-    const struct thread *thread = &profile->threads.items[share->key];
-    add_share_cells(page, table, origin, share->bytes);
-    add_nodes_cell(table, share->nodes.items, share->nodes.count);
-    add_list_cell(table, share->cpus.items, share->cpus.count);
-    table_cell(table, units_bytes((int64_t)share->lowest_offset).text);
-    table_cell(table, units_bytes((int64_t)share->highest_offset).text);
-    char symbol = touch_thread_symbol(profile, share->key);
+static void add_thread_row(const struct touch_view *view, struct table *table,
+                           const struct touch_origin *origin, const struct touch_sum *sum) {
+    const struct profile *profile = view->report->profile;
+    const struct thread *thread = &profile->threads.items[sum->key];
+    add_byte_cells(view, table, origin, sum->bytes);
+    add_nodes_cell(table, sum->nodes.items, sum->nodes.count);
+    add_list_cell(table, sum->cpus.items, sum->cpus.count);
+    table_cell(table, units_bytes((int64_t)sum->lowest_offset).text);
+    table_cell(table, units_bytes((int64_t)sum->highest_offset).text);
+    char symbol = touch_thread_symbol(profile, sum->key);
     if (thread->record.flags & THREAD_GROUP)
         table_label(table, "%c: %u later threads", symbol, thread->record.members);
     else
@@ -224,42 +225,42 @@ static void add_thread_row(const struct page *page, struct table *table,
                     thread->record.flags & THREAD_MAIN ? " (main)" : "");
 }
 
-static void print_threads(const struct page *page, const struct touch_origin *origin) {
-    struct report *report = page->report;
-    if (origin_thread_count(report->profile, origin) < 2 && !page->shows_nodes) return;
-    struct touch_shares threads = touch_shares(report->profile, origin, SHARE_BY_THREAD, NULL);
+static void print_threads(const struct touch_view *view, const struct touch_origin *origin) {
+    struct report *report = view->report;
+    if (origin_thread_count(report->profile, origin) < 2 && !view->shows_nodes) return;
+    struct touch_sums threads = touch_sums(report->profile, origin, TOUCH_BY_THREAD, NULL);
     struct table table = {0};
     add_headings(&table, (const char *const[]){"touched", "share", "nodes", "CPUs", "from", "to",
                                                "thread", NULL});
     size_t limit = report->limit ? report->limit : THREADS;
     for (size_t i = 0; i < threads.count && i < limit; i++)
-        add_thread_row(page, &table, origin, &threads.items[i]);
+        add_thread_row(view, &table, origin, &threads.items[i]);
     if (threads.count > limit) {
-        add_share_cells(page, &table, origin, bytes_from(&threads, limit));
+        add_byte_cells(view, &table, origin, bytes_from(&threads, limit));
         while (table.cells.count % table.columns < table.columns - 1) table_cell(&table, "");
         table_label(&table, "other threads (%zu)", threads.count - limit);
     }
     table_print(&table, &report->screen);
-    touch_shares_free(&threads);
+    touch_sums_free(&threads);
 }
 
-static void print_origin(struct page *page, const struct touch_origin *origin) {
-    struct report *report = page->report;
-    print_heading(page, origin);
+static void print_origin(struct touch_view *view, const struct touch_origin *origin) {
+    struct report *report = view->report;
+    print_heading(view, origin);
     char *words = NULL;
-    if (origin->faults) say_who(page, origin, &words);
-    say_residency(page, origin, &words);
+    if (origin->faults) say_who(view, origin, &words);
+    say_residency(view, origin, &words);
     if (words) {
         words[strlen(words) - 1] = '\0';
         screen_wrap(&report->screen, STYLE_PLAIN, "", 4, words);
     }
     free(words);
     for (size_t i = 0; i < origin->pictures.count && i < PICTURES; i++)
-        touch_draw(report, &origin->pictures.items[i], page->shows_nodes);
-    page->has_pictures |= origin->pictures.count > 0;
+        touch_draw(report, &origin->pictures.items[i], view->shows_nodes);
+    view->has_pictures |= origin->pictures.count > 0;
     if (!origin->faults) return;
-    print_places(page, origin);
-    print_threads(page, origin);
+    print_places(view, origin);
+    print_threads(view, origin);
 }
 
 static int larger_value_first(const void *left, const void *right) {
@@ -270,14 +271,15 @@ static int larger_value_first(const void *left, const void *right) {
 }
 
 /* `rest` holds origins and their touched bytes. Those that one place answers for share a row. */
-static void print_rest(const struct page *page, const struct ranking *rest, bool follows_others) {
-    struct report *report = page->report;
+static void print_rest(const struct touch_view *view, const struct ranking *rest,
+                       bool follows_others) {
+    struct report *report = view->report;
     const uint32_t *sites = touch_folding(report)->sites;
     struct ranking rows = {0};
     struct idmap places = {0};
     int64_t left = 0;
     VEC_EACH(item, *rest) {
-        uint32_t path = page->touches->origins.items[item->row].path;
+        uint32_t path = view->touches->origins.items[item->row].path;
         uint32_t frame = report->profile->paths.nodes.items[sites[path]].label;
         uint32_t place = idmap_add(&places, frame, rows.count);
         if (place >= rows.count) place = VEC_PUSH(rows, (struct ranked){path, 0});
@@ -293,43 +295,43 @@ static void print_rest(const struct page *page, const struct ranking *rest, bool
     size_t limit = report->limit ? report->limit : LISTED;
     for (size_t i = 0; i < rows.count && i < limit; i++) {
         char *chain = touch_chain(report, rows.items[i].row);
-        table_cell(&table, touched(page, (uint64_t)rows.items[i].value).text);
+        table_cell(&table, touched(view, (uint64_t)rows.items[i].value).text);
         table_label(&table, "%s", chain);
         left -= rows.items[i].value;
         free(chain);
     }
     if (rows.count > limit) {
-        table_cell(&table, touched(page, (uint64_t)left).text);
+        table_cell(&table, touched(view, (uint64_t)left).text);
         table_label(&table, "others (%zu); see --limit", rows.count - limit);
     }
     table_print(&table, &report->screen);
     VEC_FREE(rows);
 }
 
-static void print_introduction(struct page *page) {
-    struct report *report = page->report;
+static void print_introduction(struct touch_view *view) {
+    struct report *report = view->report;
     uint64_t bytes = 0;
     bool has_known_node = false;
     bool has_unknown_node = false;
-    VEC_EACH(origin, page->touches->origins) {
+    VEC_EACH(origin, view->touches->origins) {
         bytes += origin->touched_bytes;
         VEC_EACH(touch, origin->touches) {
             has_unknown_node |= touch->numa_node == NUMA_NODE_UNKNOWN;
             has_known_node |= touch->numa_node != NUMA_NODE_UNKNOWN;
-            page->shows_nodes |= touch->numa_node != 0;
+            view->shows_nodes |= touch->numa_node != 0;
         }
     }
-    page->shows_nodes &= has_known_node;
+    view->shows_nodes &= has_known_node;
     const char *where = has_unknown_node ? ", on unknown NUMA nodes" : ", all on NUMA node 0";
-    char *line = page->touches->watched
-                     ? text_format("First touches of %s%s", touched(page, bytes).text,
-                                   page->shows_nodes ? "" : where)
+    char *line = view->touches->watched
+                     ? text_format("First touches of %s%s", touched(view, bytes).text,
+                                   view->shows_nodes ? "" : where)
                      : xstrdup("Page faults could not be watched: this is what residency tells");
     if (report->selection->description)
         text_append(&line, " (only %s)", report->selection->description);
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, line);
     free(line);
-    if (page->touches->marks & ~METRIC_ESTIMATED || (has_unknown_node && !has_known_node))
+    if (view->touches->marks & ~METRIC_ESTIMATED || (has_unknown_node && !has_known_node))
         summary_notices(report, LISTED);
 }
 
@@ -341,21 +343,21 @@ static bool print_touch(struct report *report, struct error *err) {
     if (!touches.recorded)
         return error_set(err, "this profile has no first touches; record them with cairn run -e "
                               "MEMCENTRIC");
-    struct page page = {.report = report, .touches = &touches};
-    print_introduction(&page);
+    struct touch_view view = {.report = report, .touches = &touches};
+    print_introduction(&view);
     size_t detailed = 0;
     struct ranking rest = {0};
     VEC_EACH(origin, touches.origins) {
         if (origin->bytes && detailed < (report->limit ? report->limit : DETAILED)) {
-            print_origin(&page, origin);
+            print_origin(&view, origin);
             detailed++;
         } else if (origin->faults) {
             VEC_PUSH(rest, (struct ranked){(uint32_t)(origin - touches.origins.items),
                                            (int64_t)origin->touched_bytes});
         }
     }
-    print_rest(&page, &rest, detailed > 0);
-    if (page.has_pictures) {
+    print_rest(&view, &rest, detailed > 0);
+    if (view.has_pictures) {
         fputc('\n', report->screen.out);
         screen_wrap(&report->screen, STYLE_DIM, "", 0, TOUCH_LEGEND);
     }

@@ -13,7 +13,7 @@ const struct folding *touch_folding(struct report *report);
 /* "fill grid.c:71 < setup < main". The caller frees it. */
 char *touch_chain(struct report *report, uint32_t path);
 /* "all of" or "93% of". */
-struct marked touch_how_much(uint64_t part, uint64_t whole);
+struct marked_figure touch_how_much(uint64_t part, uint64_t whole);
 
 /* The character that stands for a thread in pictures. */
 char touch_thread_symbol(const struct profile *profile, uint32_t thread);

@@ -157,7 +157,7 @@ struct stack_shape *loader_add_paths(struct loader *loader, struct process *proc
     struct stack_shape *shapes = xcalloc(count + 1, sizeof *shapes);
     uint32_t *paths = process->paths = xcalloc(count + 1, sizeof *paths);
     process->node_count = count;
-    struct tree *tree = &loader->profile->paths;
+    struct labelled_tree *tree = &loader->profile->paths;
     VEC_RESERVE(tree->nodes, count);
 
     uint32_t place = 0;
@@ -203,7 +203,7 @@ uint32_t *loader_name_paths(struct loader *loader) {
     VEC_EACH(binary, loader->binaries)
         loader_module(loader, profile->modules.items[binary->module].path, 0,
                       names_quality(loader->names, binary->binary));
-    struct tree unnamed = profile->paths;
+    struct labelled_tree unnamed = profile->paths;
     idmap_free(&unnamed.later_children);
     tree_init(&profile->paths);
     uint32_t *paths = xcalloc(unnamed.nodes.count, sizeof *paths);

@@ -123,7 +123,7 @@ static void order_frames(struct ordering *ordering) {
 
 /* Breadth first, and siblings by their frames. */
 static void order_paths(struct ordering *ordering) {
-    const struct tree *tree = &ordering->profile->paths;
+    const struct labelled_tree *tree = &ordering->profile->paths;
     struct queued {
         uint32_t frame, node;
     } *queue = xcalloc(tree->nodes.count, sizeof *queue);

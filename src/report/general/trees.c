@@ -15,7 +15,7 @@ struct branch {
 
 struct drawing {
     struct report *report;
-    const struct tree *tree;
+    const struct labelled_tree *tree;
     const struct sums *sums, *own; /* `own` may be NULL */
     struct sums *rests;
     struct table table;
@@ -64,7 +64,7 @@ static void add_row(struct drawing *drawing, struct branch branch, const char *t
 }
 
 /* The child that has all of a node's figure, or 0. */
-static uint32_t heir(const struct drawing *drawing, uint32_t node) {
+static uint32_t sole_child(const struct drawing *drawing, uint32_t node) {
     const struct tree_node *nodes = drawing->tree->nodes.items;
     uint32_t child = nodes[node].first_child;
     while (child && sums_value(drawing->sums, child, 0) != sums_value(drawing->sums, node, 0))
@@ -75,16 +75,16 @@ static uint32_t heir(const struct drawing *drawing, uint32_t node) {
 /* Passes over the middle of a long run of frames that all have the same figure. */
 static void shorten_chain(struct drawing *drawing, struct branch *branch) {
     uint32_t length = 0;
-    for (uint32_t node = branch->node; (node = heir(drawing, node));) length++;
+    for (uint32_t node = branch->node; (node = sole_child(drawing, node));) length++;
     if (length < LONG_CHAIN || drawing->report->depth) return;
-    for (uint32_t i = CHAIN_END; i < length; i++) branch->node = heir(drawing, branch->node);
+    for (uint32_t i = CHAIN_END; i < length; i++) branch->node = sole_child(drawing, branch->node);
     branch->forks = false;
     char *text = text_format("... %s frames", units_exact(length - CHAIN_END).text);
     add_row(drawing, *branch, text);
     free(text);
 }
 
-static void draw(struct report *report, const struct tree *tree, const struct sums *sums,
+static void draw(struct report *report, const struct labelled_tree *tree, const struct sums *sums,
                  const struct sums *own, const char *heading) {
     struct drawing drawing = {report, tree, sums, own, .rests = sums_like(sums, 0)};
     table_headings(&drawing.table, sums);
@@ -112,7 +112,7 @@ static void draw(struct report *report, const struct tree *tree, const struct su
 }
 
 /* The tree by function, with folded frames left out and direct recursion shown once. */
-static struct sums *fold_tree(struct report *report, struct tree *tree) {
+static struct sums *fold_tree(struct report *report, struct labelled_tree *tree) {
     const struct profile *profile = report->profile;
     const struct folding *folding = report_folding(report, report->metric);
     size_t count = profile->paths.nodes.count;
@@ -140,7 +140,7 @@ static struct sums *fold_tree(struct report *report, struct tree *tree) {
 
 static bool print_top_down(struct report *report, struct error *err) {
     (void)err;
-    struct tree tree;
+    struct labelled_tree tree;
     struct sums *own = fold_tree(report, &tree);
     struct sums *inclusive = sums_inclusive(own, &tree);
     draw(report, &tree, inclusive, own, "function, then what it calls");
@@ -151,8 +151,8 @@ static bool print_top_down(struct report *report, struct error *err) {
 }
 
 /* Grows a level at a time, and only under large nodes: the whole inverse is quadratic in depth. */
-static struct sums *invert(const struct report *report, const struct tree *tree,
-                           const struct sums *own, struct tree *callers) {
+static struct sums *invert(const struct report *report, const struct labelled_tree *tree,
+                           const struct sums *own, struct labelled_tree *callers) {
     struct climber {
         uint32_t origin, at, node;
     };
@@ -181,8 +181,8 @@ static struct sums *invert(const struct report *report, const struct tree *tree,
 static bool print_bottom_up(struct report *report, struct error *err) {
     (void)err;
     if (!report->depth) report->depth = CALLER_LEVELS;
-    struct tree tree;
-    struct tree callers;
+    struct labelled_tree tree;
+    struct labelled_tree callers;
     struct sums *own = fold_tree(report, &tree);
     struct sums *sums = invert(report, &tree, own, &callers);
     draw(report, &callers, sums, NULL, "function, then its callers");

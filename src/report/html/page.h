@@ -68,7 +68,7 @@ void page_write_frames(struct page *page);
 enum page_fold { FOLDS_SIZED = 1, FOLDS_OTHER = 2, FOLDS_ALL = 3 };
 
 struct page_tree {
-    const struct tree *tree;
+    const struct labelled_tree *tree;
     float *shares;  /* for each node, its subtree's largest share of any metric; 0 leaves it out */
     uint8_t *folds; /* for each node, enum page_fold */
     uint32_t (*frame)(struct page *page, uint32_t node, void *context);

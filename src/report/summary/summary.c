@@ -34,10 +34,10 @@ void summary_heading(struct report *report, const char *heading) {
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, heading);
 }
 
-struct marked summary_with_margin(struct report *report, const struct metric *metric,
-                                  int64_t total) {
+struct marked_figure summary_with_margin(struct report *report, const struct metric *metric,
+                                         int64_t total) {
     uint32_t marks = selection_marks(report->selection, metric);
-    struct marked figure = screen_figure(&report->screen, metric, total, marks);
+    struct marked_figure figure = screen_figure(&report->screen, metric, total, marks);
     size_t length = strlen(figure.text);
     struct margin margin = margin_for(report->selection, metric);
     if (margin_is_known(metric, marks))
@@ -46,7 +46,7 @@ struct marked summary_with_margin(struct report *report, const struct metric *me
     return figure;
 }
 
-struct marked summary_total(struct report *report, const struct metric *metric) {
+struct marked_figure summary_total(struct report *report, const struct metric *metric) {
     return summary_with_margin(report, metric, sums_total(report->selection, metric));
 }
 
@@ -185,18 +185,18 @@ static summary_section *const openers[] = {
 };
 
 /* In the order shown. Those with a lower claim get room on the screen first. */
-enum claim { CLAIM_ALERT, CLAIM_ASKED_FOR, CLAIM_USUAL, CLAIM_SPARE, CLAIMS };
+enum priority { PRIORITY_ALERT, PRIORITY_ASKED_FOR, PRIORITY_USUAL, PRIORITY_SPARE, PRIORITIES };
 static const struct {
     summary_section *print;
-    enum claim claim;
+    enum priority priority;
 } sections[] = {
-    {over_time_section, CLAIM_USUAL},    {heap_peak_section, CLAIM_USUAL},
-    {resident_section, CLAIM_ALERT},     {touch_section, CLAIM_ASKED_FOR},
-    {named_heaps_section, CLAIM_ALERT},  {running_section, CLAIM_ASKED_FOR},
-    {elapsed_section, CLAIM_ASKED_FOR},  {waiting_section, CLAIM_ASKED_FOR},
-    {read_section, CLAIM_SPARE},         {written_section, CLAIM_SPARE},
-    {mapped_section, CLAIM_SPARE},       {other_events, CLAIM_ALERT},
-    {commands_section, CLAIM_ASKED_FOR}, {imbalance_section, CLAIM_ALERT},
+    {over_time_section, PRIORITY_USUAL},    {heap_peak_section, PRIORITY_USUAL},
+    {resident_section, PRIORITY_ALERT},     {touch_section, PRIORITY_ASKED_FOR},
+    {named_heaps_section, PRIORITY_ALERT},  {running_section, PRIORITY_ASKED_FOR},
+    {elapsed_section, PRIORITY_ASKED_FOR},  {waiting_section, PRIORITY_ASKED_FOR},
+    {read_section, PRIORITY_SPARE},         {written_section, PRIORITY_SPARE},
+    {mapped_section, PRIORITY_SPARE},       {other_events, PRIORITY_ALERT},
+    {commands_section, PRIORITY_ASKED_FOR}, {imbalance_section, PRIORITY_ALERT},
 };
 
 /* The head and the foot are always shown, so no warning is ever left out. */
@@ -251,10 +251,10 @@ static void fit(struct layout *layout, size_t height) {
            (shown < MIN_FINDINGS || used + layout->findings[shown].rows <= height))
         used += layout->findings[shown++].rows;
     layout->findings_shown = shown;
-    for (enum claim claim = 0; claim < CLAIMS; claim++) {
+    for (enum priority priority = 0; priority < PRIORITIES; priority++) {
         for (size_t i = 0; i < COUNT_OF(sections); i++) {
             size_t rows = layout->sections[i].rows;
-            if (sections[i].claim != claim || !rows) continue;
+            if (sections[i].priority != priority || !rows) continue;
             layout->hidden[i] = used + rows > height;
             layout->sections_hidden += layout->hidden[i];
             if (!layout->hidden[i]) used += rows;

@@ -87,19 +87,19 @@ void screen_legend(struct screen *screen) {
     free(text);
 }
 
-struct marked screen_figure(struct screen *screen, const struct metric *metric, int64_t value,
-                            uint32_t marks) {
+struct marked_figure screen_figure(struct screen *screen, const struct metric *metric,
+                                   int64_t value, uint32_t marks) {
     static struct figure (*const formats[])(int64_t) = {units_count, units_bytes, units_duration};
-    struct marked marked = {"unknown"};
-    if (marks & METRIC_UNKNOWN) return marked;
+    struct marked_figure figure = {"unknown"};
+    if (marks & METRIC_UNKNOWN) return figure;
     screen->marks_shown |= marks;
-    snprintf(marked.text, sizeof marked.text, "%s%s%s", marks & METRIC_ESTIMATED ? "~" : "",
+    snprintf(figure.text, sizeof figure.text, "%s%s%s", marks & METRIC_ESTIMATED ? "~" : "",
              formats[metric->unit](value).text, marks & METRIC_INCOMPLETE ? "*" : "");
-    return marked;
+    return figure;
 }
 
-struct marked screen_cell(struct screen *screen, const struct sums *sums, size_t row,
-                          size_t column) {
+struct marked_figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
+                                 size_t column) {
     return screen_figure(screen, sums_metric(sums, column), sums_value(sums, row, column),
                          sums_marks(sums, column));
 }

@@ -23,13 +23,13 @@ void screen_clauses(struct screen *screen, enum style style, const char *text);
 void screen_legend(struct screen *screen);
 
 /* A figure in its unit, with its marks. */
-struct marked {
+struct marked_figure {
     char text[48];
 };
-struct marked screen_figure(struct screen *screen, const struct metric *metric, int64_t value,
-                            uint32_t marks);
-struct marked screen_cell(struct screen *screen, const struct sums *sums, size_t row,
-                          size_t column);
+struct marked_figure screen_figure(struct screen *screen, const struct metric *metric,
+                                   int64_t value, uint32_t marks);
+struct marked_figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
+                                 size_t column);
 
 /* Figures on the left, aligned right, and then a label that is cut to fit. The first row is the
  * heading. All zeros is empty. */

@@ -1,4 +1,4 @@
-/* suppressions.h: rules that excuse known leaks, in LeakSanitizer's and Valgrind's formats. */
+/* suppressions.h: rules that suppress known leaks, in LeakSanitizer's and Valgrind's formats. */
 #pragma once
 #include "model/profile.h"
 

@@ -14,13 +14,31 @@ enum {
 enum resident_part {
     RESIDENT_LIVE_HEAP,
     RESIDENT_ALLOCATOR, /* the rest of the heap: free memory, headers and padding */
-    RESIDENT_MAPPINGS,  /* anonymous memory that the program mapped itself */
+    RESIDENT_MAPPINGS,  /* anonymous or shared memory that the program mapped itself */
     RESIDENT_STACKS,
     RESIDENT_STATIC, /* the written data of the executable and its libraries */
     RESIDENT_FILES,
     RESIDENT_CAIRN,
     RESIDENT_PARTS,
     RESIDENT_PARTS_STORED = 10
+};
+
+enum area_kind {
+    AREA_ANONYMOUS,
+    AREA_BREAK, /* the heap that brk moves */
+    AREA_MAIN_STACK,
+    AREA_SHARED,  /* anonymous, but other processes may map it too */
+    AREA_SEGMENT, /* a memfd or System V shared memory: always among RESIDENT_MAPPINGS */
+    AREA_FILE,
+    AREA_CAIRN, /* the profile, or a ring buffer of samples */
+};
+
+/* One mapping as the kernel lists it, which is what a breakdown is made from. It is not stored. */
+struct area {
+    uint64_t start, end;
+    enum area_kind kind;
+    uint64_t resident;
+    uint64_t written; /* the part of a file's `resident` that is the process's private copy */
 };
 
 enum resident_moment { RESIDENT_AT_PEAK = 1, RESIDENT_AT_END };

@@ -85,6 +85,31 @@ def test_a_running_process_is_split_from_outside(cairn, program):
     assert end["parts"]["mappings"] == pytest.approx(100 * MIB, rel=0.15)
 
 
+@pytest.mark.parametrize("flags", [("--quiet",), MEMCENTRIC])
+@pytest.mark.parametrize("kind", ["memfd", "sysv"])
+def test_shared_memory_is_the_programs_mapping_from_inside(cairn, program, kind, flags):
+    run = cairn.run(program("resident/shared-memory.c"), kind, flags=flags)
+    assert run.json()["resident"]["end"]["parts"]["mappings"] == pytest.approx(32 * MIB, abs=MIB)
+
+
+@pytest.mark.parametrize("kind", ["memfd", "sysv"])
+def test_shared_memory_is_the_programs_mapping_from_outside(cairn, program, kind):
+    def split():
+        report = cairn("report", "out", "--json", status=None).stdout
+        end = report and json.loads(report)["resident"]["end"]
+        return end and end["total"] > 32 * MIB and end
+
+    command = cairn.command(program("resident/shared-memory.c"), kind, "wait", output="out")
+    with background(command, cwd=cairn.folder) as launcher:
+        pid = int(launcher.stdout.readline())
+        wait_until(split)
+        os.kill(pid, signal.SIGKILL)
+        launcher.wait()
+    end = split()
+    assert end["estimated"]
+    assert end["parts"]["mappings"] == pytest.approx(end["total"], abs=5 * MIB)
+
+
 def test_a_killed_process_keeps_its_last_survey_marked(cairn, program):
     run = cairn.run(program("resident/scattered.c"), 5000, 3976, 0, "linger", flags=MEMCENTRIC,
                     status=-signal.SIGKILL)

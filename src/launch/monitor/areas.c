@@ -5,90 +5,58 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "format/profile.h"
+#include "format/os/linux/proc.h"
 #include "launch/monitor/libc_memory.h"
 
 enum { LARGEST_GUARD = 64 << 10, LARGEST_ZEROED_VARIABLES = 64 << 10 };
 
-struct area {
-    uint64_t start, end, resident, written;
-    char permissions[5];
-    bool is_cairns; /* its anonymous memory is unreserved, and left out of core dumps */
-    char *path;
+struct entry {
+    struct area area;
+    enum resident_part part;
+    bool is_guard, lists_threads, is_allocator_code;
 };
-typedef VEC(struct area) areas;
+typedef VEC(struct entry) entries;
 
-static bool is_cairns_file(const char *path) {
-    return strstr(path, PROFILE_SUFFIX) || strstr(path, "/libcairn.so") ||
-           strstr(path, "[perf_event]");
+static struct entry entry_for(const struct mapping *mapping, enum area_kind kind) {
+    static const enum resident_part parts[] = {
+        [AREA_ANONYMOUS] = RESIDENT_MAPPINGS, [AREA_BREAK] = RESIDENT_ALLOCATOR,
+        [AREA_MAIN_STACK] = RESIDENT_STACKS,  [AREA_SHARED] = RESIDENT_MAPPINGS,
+        [AREA_SEGMENT] = RESIDENT_MAPPINGS,   [AREA_FILE] = RESIDENT_FILES,
+        [AREA_CAIRN] = RESIDENT_CAIRN};
+    return (struct entry){
+        .part = strstr(mapping->path, "/libcairn.so") ? RESIDENT_CAIRN : parts[kind],
+        .is_guard = !mapping->readable && mapping->end - mapping->start <= LARGEST_GUARD,
+        .lists_threads = mapping->writable && libc_memory_lists_threads(mapping->path),
+        .is_allocator_code = mapping->executable && strstr(text_basename(mapping->path), "malloc")};
 }
 
-static bool is_anonymous(const struct area *area) {
-    return !*area->path || text_starts(area->path, "[anon");
-}
-
-static enum resident_part part_of(const struct area *area) {
-    if (is_anonymous(area)) return area->is_cairns ? RESIDENT_CAIRN : RESIDENT_MAPPINGS;
-    if (strcmp(area->path, "[heap]") == 0) return RESIDENT_ALLOCATOR;
-    if (strcmp(area->path, "[stack]") == 0) return RESIDENT_STACKS;
-    if (text_starts(area->path, "/dev/zero")) return RESIDENT_MAPPINGS;
-    return is_cairns_file(area->path) ? RESIDENT_CAIRN : RESIDENT_FILES;
-}
-
-static void count_area(const struct area *area, enum resident_part part,
-                       struct breakdown_record *out) {
-    uint64_t written =
-        part == RESIDENT_FILES && area->written <= area->resident ? area->written : 0;
-    out->total += area->resident;
-    out->parts[part] += area->resident - written;
-    out->parts[RESIDENT_STATIC] += written;
-    if (area->permissions[2] == 'x' && strstr(text_basename(area->path), "malloc"))
-        out->flags &= ~RESIDENT_CAN_TRIM;
-}
-
-static bool parse_heading(char *line, struct area *area) {
-    char *at = line;
-    uint64_t start = strtoull(at, &at, 16);
-    if (*at != '-') return false;
-    uint64_t end = strtoull(at + 1, &at, 16);
-    *area = (struct area){.start = start, .end = end};
-    snprintf(area->permissions, sizeof area->permissions, "%s", at + strspn(at, " "));
-    for (int field = 0; field < 4; field++) { /* permissions, offset, device, inode */
-        at += strspn(at, " ");
-        at += strcspn(at, " \n");
-    }
-    at += strspn(at, " ");
-    area->path = xstrndup(at, strcspn(at, "\n"));
-    return true;
-}
-
-static uint64_t kibibytes(const char *line) {
-    return strtoull(strchr(line, ':') + 1, NULL, 10) << 10;
+static bool is_programs_anonymous(const struct entry *entry) {
+    return entry->area.kind == AREA_ANONYMOUS && entry->part == RESIDENT_MAPPINGS;
 }
 
 /* False if the list stops short, as when the process ends meanwhile. */
-static bool list_areas(uint32_t pid, areas *all) {
+static bool list_areas(uint32_t pid, entries *all) {
     char *path = text_format("/proc/%" PRIu32 "/smaps", pid);
     FILE *file = fopen(path, "re");
     free(path);
     if (!file) return false;
     bool is_whole = false;
     char *line = NULL;
+    struct entry entry = {0};
     for (size_t size = 0; getline(&line, &size, file) > 0;) {
-        struct area next;
-        if (parse_heading(line, &next)) {
-            /* An area that grows between two reads is listed again, from its start. */
-            while (all->count && next.start < all->items[all->count - 1].end)
-                free(all->items[--all->count].path);
-            VEC_PUSH(*all, next);
-            is_whole |= strcmp(next.path, "[stack]") == 0;
-        }
-        if (!all->count) continue;
-        struct area *area = &all->items[all->count - 1];
-        if (text_starts(line, "Rss:")) area->resident = kibibytes(line);
-        if (text_starts(line, "Anonymous:")) area->written = kibibytes(line);
-        if (text_starts(line, "VmFlags:"))
-            area->is_cairns = strstr(line, " nr") && strstr(line, " dd");
+        struct mapping mapping;
+        struct area area = entry.area;
+        enum smaps_line kind = smaps_parse(line, &mapping, &area);
+        if (kind == SMAPS_MAPPING) entry = entry_for(&mapping, area.kind);
+        entry.area = area;
+        if (kind != SMAPS_FLAGS) continue;
+        /* The runtime's anonymous memory is unreserved, and left out of core dumps. */
+        if (is_programs_anonymous(&entry) && strstr(line, " nr") && strstr(line, " dd"))
+            entry.part = RESIDENT_CAIRN;
+        /* An area that grows between two reads is listed again, from its start. */
+        while (all->count && area.start < all->items[all->count - 1].area.end) all->count--;
+        VEC_PUSH(*all, entry);
+        is_whole |= area.kind == AREA_MAIN_STACK;
     }
     free(line);
     fclose(file);
@@ -96,34 +64,34 @@ static bool list_areas(uint32_t pid, areas *all) {
 }
 
 /* False if the process does not use glibc. */
-static bool find_stacks(const areas *all, struct libc_memory *libc) {
+static bool find_stacks(const entries *all, struct libc_memory *libc) {
     bool has_glibc = false;
-    VEC_EACH(area, *all) {
-        if (area->permissions[1] != 'w' || !libc_memory_lists_threads(area->path)) continue;
+    VEC_EACH(entry, *all) {
+        if (!entry->lists_threads) continue;
         has_glibc = true;
         /* Zeroed variables follow in an anonymous area, of which they may be only the start. */
-        const struct area *next = area + 1 < all->items + all->count ? area + 1 : NULL;
-        uint64_t zeroed = next && next->start == area->end && part_of(next) == RESIDENT_MAPPINGS
-                              ? next->end - next->start
-                              : 0;
-        libc_memory_find_stacks(libc, area->start,
-                                area->end + MIN(zeroed, LARGEST_ZEROED_VARIABLES));
+        const struct entry *next = entry + 1;
+        uint64_t end = entry->area.end;
+        if (next < all->items + all->count && next->area.start == end &&
+            is_programs_anonymous(next))
+            end = MIN(next->area.end, end + LARGEST_ZEROED_VARIABLES);
+        libc_memory_find_stacks(libc, entry->area.start, end);
     }
     return has_glibc;
 }
 
 /* False if the process does not use glibc. */
-static bool ask_glibc(const areas *all, struct libc_memory *libc) {
-    VEC_EACH(area, *all) {
-        if (part_of(area) == RESIDENT_MAPPINGS && area->resident)
-            libc_memory_find_heaps(libc, area->start, area->end);
+static bool ask_glibc(const entries *all, struct libc_memory *libc) {
+    VEC_EACH(entry, *all) {
+        if (is_programs_anonymous(entry) && entry->area.resident)
+            libc_memory_find_heaps(libc, entry->area.start, entry->area.end);
     }
     bool has_glibc = find_stacks(all, libc);
     while (glibc_should_repeat(&libc->threads)) find_stacks(all, libc);
     return has_glibc;
 }
 
-/* Moves the stacks and heaps in an area out of the mappings. `next` passes the ranges below it. */
+/* Moves the stacks and heaps in an area out of the mappings. `next` skips the ranges below it. */
 static void split_area(const struct area *area, const struct libc_memory *libc, size_t *next,
                        struct breakdown_record *out) {
     uint64_t left = area->resident;
@@ -146,26 +114,30 @@ static void split_area(const struct area *area, const struct libc_memory *libc, 
     }
 }
 
-static bool follows_guard(const areas *all, const struct area *area) {
-    const struct area *before = area > all->items ? area - 1 : NULL;
-    return before && before->end == area->start && before->permissions[0] == '-' &&
-           before->end - before->start <= LARGEST_GUARD;
+static bool follows_guard(const entries *all, const struct entry *entry) {
+    return entry > all->items && entry[-1].is_guard && entry[-1].area.end == entry->area.start;
 }
 
 /* False if the process ended or called exec meanwhile. */
-static bool count_areas(uint32_t pid, const areas *all, struct breakdown_record *out) {
+static bool count_areas(uint32_t pid, const entries *all, struct breakdown_record *out) {
     struct libc_memory libc;
     libc_memory_open(&libc, pid);
     bool has_glibc = ask_glibc(all, &libc);
     bool knows_stacks = libc_memory_finish(&libc);
     if (has_glibc && !knows_stacks) out->flags |= RESIDENT_UNKNOWN_LIBC;
     size_t next = 0;
-    VEC_EACH(area, *all) {
-        enum resident_part part = part_of(area);
+    VEC_EACH(entry, *all) {
+        const struct area *area = &entry->area;
+        enum resident_part part = entry->part;
         /* musl gives each stack a guard mapping, and has no list that could be found from here. */
-        if (!has_glibc && part == RESIDENT_MAPPINGS && follows_guard(all, area))
+        if (!has_glibc && is_programs_anonymous(entry) && follows_guard(all, entry))
             part = RESIDENT_STACKS;
-        count_area(area, part, out);
+        uint64_t written =
+            part == RESIDENT_FILES && area->written <= area->resident ? area->written : 0;
+        out->total += area->resident;
+        out->parts[part] += area->resident - written;
+        out->parts[RESIDENT_STATIC] += written;
+        if (entry->is_allocator_code) out->flags &= ~RESIDENT_CAN_TRIM;
         if (part == RESIDENT_MAPPINGS) split_area(area, &libc, &next, out);
     }
     bool is_alive = libc_memory_is_current(&libc);
@@ -174,12 +146,11 @@ static bool count_areas(uint32_t pid, const areas *all, struct breakdown_record 
 }
 
 bool areas_read(uint32_t pid, struct breakdown_record *out) {
-    areas all = {0};
+    entries all = {0};
     bool is_whole = list_areas(pid, &all);
     *out = (struct breakdown_record){
         .sequence = 1, .moment = RESIDENT_AT_END, .flags = RESIDENT_OUTSIDE | RESIDENT_CAN_TRIM};
     is_whole = is_whole && count_areas(pid, &all, out);
-    VEC_EACH(area, all) free(area->path);
     VEC_FREE(all);
     return is_whole;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/hash.h"
+#include "format/os/linux/proc.h"
 
 #define WRITER_BOOT_FILE "/proc/sys/kernel/random/boot_id"
 #define WRITER_NAMESPACE_FILE "/proc/self/ns/pid"
@@ -16,12 +17,7 @@ static inline uint32_t writer_boot(const char *line) {
     return (uint32_t)(bytes_hash(HASH_START, line, strcspn(line, "\n")) >> 32) | 1;
 }
 
-/* From the text of /proc/PID/stat, or 0. The program's name, in parentheses, may hold anything. */
+/* From the text of /proc/PID/stat, or 0. */
 static inline uint32_t writer_start(const char *stat) {
-    enum { NAME_FIELD = 2, START_FIELD = 22 };
-    const char *at = strrchr(stat, ')');
-    for (int field = NAME_FIELD; at && field < START_FIELD; field++) at = strchr(at + 1, ' ');
-    uint32_t ticks = 0;
-    while (at && *++at >= '0' && *at <= '9') ticks = ticks * 10 + (uint32_t)(*at - '0');
-    return ticks;
+    return (uint32_t)stat_number(stat, STAT_START);
 }

@@ -1,5 +1,6 @@
 /* linux.h: what the files of the Linux layer share among themselves. */
 #pragma once
+#include "format/os/linux/proc.h"
 #include "runtime/os/modules.h"
 
 void memory_start(void);
@@ -30,15 +31,6 @@ const char *environment_value(char *const *environment, const char *name);
 bool proc_each_line(const char *path, char *buffer, size_t size,
                     bool (*visit)(void *context, char *line), void *context);
 
-struct mapping {
-    uintptr_t start, end;
-    bool readable, writable, executable, shared, deleted;
-    uint64_t inode;
-    const char *path; /* "" if anonymous */
-};
-
-/* False unless the line is one of /proc/PID/maps. `out->path` points into it. */
-bool proc_parse_mapping(char *line, struct mapping *out);
 /* proc_each_line for the process's mappings. Uses OS_PATH_MAX bytes of stack and a little more. */
 bool proc_each_mapping(bool (*visit)(void *context, const struct mapping *mapping), void *context);
 

@@ -31,7 +31,7 @@ struct count {
     uint64_t heap;
     struct os_arena_heap arena_heap; /* the latest; it may span several areas */
     /* Of the area at hand. */
-    const struct os_area *area;
+    const struct area *area;
     uintptr_t cursor;
     uint64_t left;
 };
@@ -94,7 +94,7 @@ static void sort_claims(struct claims *list) { SORT_BY(list->items, list->count,
 
 /* Moves the cursor on to `end`, and returns the resident bytes that it passed. */
 static uint64_t advance(struct count *count, uintptr_t end) {
-    uintptr_t area_end = end_of(count->area->range);
+    uintptr_t area_end = count->area->end;
     uint64_t bytes = count->left;
     if (end <= count->cursor) return 0;
     if (end < area_end && bytes) {
@@ -112,13 +112,15 @@ static void sweep_until(struct count *count, uintptr_t end,
                         const struct os_arena_heap *arena_heap) {
     if (end <= count->cursor) return;
     struct address_range pages = {count->cursor, end - count->cursor};
-    enum os_area_kind kind = count->area->kind;
+    enum area_kind kind = count->area->kind;
     uint64_t resident = advance(count, end);
-    uint64_t of_heap = kind == OS_AREA_SHARED ? 0
-                                              : sweep_pages(&count->breakdown->sweep, pages, kind,
-                                                            arena_heap, resident);
+    struct sweep *sweep = &count->breakdown->sweep;
+    bool is_shared = kind == AREA_SHARED || kind == AREA_SEGMENT;
+    uint64_t of_heap = is_shared ? 0 : sweep_pages(sweep, pages, kind, arena_heap, resident);
     count->heap += of_heap;
-    if (!count->breakdown->mappings) count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
+    /* Where mappings are traced, the program's have been claimed, except for those of shmat. */
+    if (!count->breakdown->mappings || kind == AREA_SEGMENT)
+        count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
 }
 
 /* Another allocator's regions are known by their live blocks, so what the program mapped next to
@@ -134,7 +136,7 @@ static void sweep_around_mappings(struct count *count, uintptr_t end) {
 
 static void count_unclaimed(struct count *count, uintptr_t end) {
     struct os_arena_heap *found = &count->arena_heap;
-    while (count->cursor < end && count->left && count->area->kind == OS_AREA_ANONYMOUS &&
+    while (count->cursor < end && count->left && count->area->kind == AREA_ANONYMOUS &&
            heap.has_chunks) {
         if (!range_holds(found->range, count->cursor))
             *found = os_next_arena_heap(count->breakdown->sweep.table, count->cursor, end);
@@ -174,17 +176,17 @@ static void count_between_stacks(struct count *count, uintptr_t end) {
 
 /* Once all below it has been counted. */
 static bool is_in_heap_block(const struct count *count, const struct claim *stack) {
-    return stack->given_start && (count->area->kind == OS_AREA_BREAK ||
+    return stack->given_start && (count->area->kind == AREA_BREAK ||
                                   range_holds(count->arena_heap.range, stack->given_start) ||
                                   count->breakdown->sweep.block_end > stack->pages.start ||
                                   blocks_find(stack->given_start).site);
 }
 
 static void count_anonymous(struct count *count) {
-    const struct os_area *area = count->area;
-    uintptr_t end = end_of(area->range);
-    struct address_range module = os_module_extent(area->range.start);
-    if (module.size)
+    const struct area *area = count->area;
+    uintptr_t end = area->end;
+    struct address_range module = os_module_extent(area->start);
+    if (module.size && area->kind != AREA_SEGMENT)
         count->record
             ->parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
             advance(count, page_ceiling(end_of(module)));
@@ -199,37 +201,39 @@ static void count_anonymous(struct count *count) {
 }
 
 static void count_file(struct count *count) {
-    const struct os_area *area = count->area;
+    const struct area *area = count->area;
     uint64_t *parts = count->record->parts;
-    const struct claim *claim = next_claim(count, &claims, end_of(area->range));
+    const struct claim *claim = next_claim(count, &claims, area->end);
     if (claim) {
-        struct claim whole = {.pages = area->range, .part = claim->part, .context = claim->context};
-        count_claimed(count, &whole, end_of(area->range));
+        struct claim whole = {.pages = {area->start, area->end - area->start},
+                              .part = claim->part,
+                              .context = claim->context};
+        count_claimed(count, &whole, area->end);
         if (claim->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
-    } else if (range_holds(count->runtime, area->range.start)) {
+    } else if (range_holds(count->runtime, area->start)) {
         parts[RESIDENT_CAIRN] += area->resident;
     } else {
-        uint64_t written = os_module_at(area->range.start) ? area->written : 0;
+        uint64_t written = os_module_at(area->start) ? area->written : 0;
         parts[RESIDENT_STATIC] += smaller(written, area->resident);
         parts[RESIDENT_FILES] += area->resident - smaller(written, area->resident);
     }
 }
 
-static void count_area(void *argument, const struct os_area *area) {
+static void count_area(void *argument, const struct area *area) {
     struct count *count = argument;
     /* An area that grows while the list is read is given twice. */
-    if (area->range.start < count->cursor) return;
+    if (area->start < count->cursor) return;
     count->area = area;
-    count->cursor = area->range.start;
+    count->cursor = area->start;
     count->left = area->resident;
     count->record->total += area->resident;
     switch (area->kind) {
-    case OS_AREA_MAIN_STACK: count->record->parts[RESIDENT_STACKS] += area->resident; break;
-    case OS_AREA_PROFILE: count->record->parts[RESIDENT_CAIRN] += area->resident; break;
-    case OS_AREA_FILE: count_file(count); break;
+    case AREA_MAIN_STACK: count->record->parts[RESIDENT_STACKS] += area->resident; break;
+    case AREA_CAIRN: count->record->parts[RESIDENT_CAIRN] += area->resident; break;
+    case AREA_FILE: count_file(count); break;
     default: count_anonymous(count);
     }
-    count->cursor = end_of(area->range);
+    count->cursor = area->end;
 }
 
 static void split_heap(const struct count *count) {

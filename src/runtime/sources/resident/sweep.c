@@ -132,14 +132,13 @@ static bool visit_heap_block(void *argument, uintptr_t address, struct block blo
 }
 
 /* Of the `top` bytes in whole pages above the last block. */
-static uint64_t trimmable_of_top(const struct region *region, enum os_area_kind kind,
-                                 uint64_t top) {
-    if (!region->heap) return heap.has_chunks && kind == OS_AREA_BREAK ? top : 0;
+static uint64_t trimmable_of_top(const struct region *region, enum area_kind kind, uint64_t top) {
+    if (!region->heap) return heap.has_chunks && kind == AREA_BREAK ? top : 0;
     uintptr_t kept_from = larger(page_floor(region->heap->os.trimmable_until), region->cursor);
     return top - smaller(top, resident_bytes(&residency, kept_from, region->sweep->heap_end));
 }
 
-static void finish_heap(struct region *region, enum os_area_kind kind) {
+static void finish_heap(struct region *region, enum area_kind kind) {
     struct sweep *sweep = region->sweep;
     sweep->heap_end = region->pages.start + region->pages.size;
     if (!sweep->every_block) return;
@@ -230,11 +229,11 @@ static bool ends_arena_heap(const struct sweep *sweep, uintptr_t address) {
     return last && last->os.range.start + last->os.range.size == address;
 }
 
-uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum os_area_kind kind,
+uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum area_kind kind,
                      const struct os_arena_heap *arena_heap, uint64_t resident) {
     bool goes_on = pages.start == sweep->heap_end && !ends_arena_heap(sweep, pages.start) &&
                    !(arena_heap && arena_heap->range.start == pages.start);
-    bool is_heap = kind == OS_AREA_BREAK || arena_heap ||
+    bool is_heap = kind == AREA_BREAK || arena_heap ||
                    (goes_on && sweep->block_end > pages.start) || holds_heap(sweep, pages);
     if (!goes_on) sweep->top = (struct free_memory){0};
     struct region region = {.sweep = sweep,

@@ -33,7 +33,7 @@ void sweep_start(void);
 /* Takes in anonymous pages that nothing else has claimed, of which `resident` bytes are. They lie
  * wholly in `arena_heap`, or if that is NULL, in no such heap. Returns how many of the resident
  * bytes are the allocator's. */
-uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum os_area_kind kind,
+uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum area_kind kind,
                      const struct os_arena_heap *arena_heap, uint64_t resident);
 /* After the last pages. */
 void sweep_finish(struct sweep *sweep);

@@ -61,57 +61,22 @@ uint32_t os_huge_page_orders(void) {
 }
 
 struct area_reader {
-    void (*visit)(void *context, const struct os_area *area);
+    void (*visit)(void *context, const struct area *area);
     void *context;
-    struct os_area area;
+    struct area area;
 };
-
-static enum os_area_kind kind_of(const struct mapping *mapping) {
-    static const char *const shared[] = {"/dev/zero", "/memfd:", "/SYSV", "/anon_hugepage",
-                                         "[anon_shmem:"};
-    const char *path = mapping->path;
-    if (!path[0] || text_after(path, "[anon:")) return OS_AREA_ANONYMOUS;
-    if (strcmp(path, "[heap]") == 0) return OS_AREA_BREAK;
-    if (strcmp(path, "[stack]") == 0) return OS_AREA_MAIN_STACK;
-    if (strcmp(path, "anon_inode:[perf_event]") == 0) return OS_AREA_PROFILE;
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        if (text_after(path, shared[i])) return OS_AREA_SHARED;
-    return mapping->shared && text_ends_with(path, PROFILE_SUFFIX) ? OS_AREA_PROFILE : OS_AREA_FILE;
-}
-
-static void begin_area(struct area_reader *reader, const struct mapping *mapping) {
-    reader->area = (struct os_area){.range = {mapping->start, mapping->end - mapping->start},
-                                    .kind = kind_of(mapping)};
-}
-
-static void end_area(struct area_reader *reader) {
-    struct os_area *area = &reader->area;
-    if (area->range.size) reader->visit(reader->context, area);
-    area->range.size = 0;
-}
-
-static uint64_t kibibytes(const char *at) {
-    at += strspn(at, " ");
-    return text_read_number(&at, 10) * 1024;
-}
 
 static bool read_area_line(void *argument, char *line) {
     struct area_reader *reader = argument;
     struct mapping mapping;
-    const char *value;
-    if (line[0] < 'A' || line[0] > 'Z') {
-        if (proc_parse_mapping(line, &mapping)) begin_area(reader, &mapping);
-    } else if (line[0] == 'R' && (value = text_after(line, "Rss:"))) {
-        reader->area.resident = kibibytes(value);
-    } else if (line[0] == 'A' && (value = text_after(line, "Anonymous:"))) {
-        reader->area.written = kibibytes(value);
-    } else if (line[0] == 'V' && text_after(line, "VmFlags:")) {
-        end_area(reader);
+    if (smaps_parse(line, &mapping, &reader->area) == SMAPS_FLAGS && reader->area.end) {
+        reader->visit(reader->context, &reader->area);
+        reader->area.end = 0; /* the next mapping's line may be too long, and be skipped */
     }
     return true;
 }
 
-bool os_each_area(void (*visit)(void *context, const struct os_area *area), void *context) {
+bool os_each_area(void (*visit)(void *context, const struct area *area), void *context) {
     char buffer[2 * OS_PATH_MAX];
     struct area_reader reader = {.visit = visit, .context = context};
     return proc_each_line("/proc/thread-self/smaps", buffer, sizeof buffer, read_area_line,

@@ -4,7 +4,6 @@
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/proc/kept_files.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/util/text.h"
 
 static void each_line(long fd, bool is_shared, char *buffer, size_t size,
                       bool (*visit)(void *, char *), void *context) {
@@ -46,36 +45,10 @@ struct mapping_visitor {
     void *context;
 };
 
-bool proc_parse_mapping(char *line, struct mapping *out) {
-    struct mapping mapping = {0};
-    const char *at = line;
-    mapping.start = text_read_number(&at, 16);
-    if (*at++ != '-') return false;
-    mapping.end = text_read_number(&at, 16);
-    if (strlen(at) < 5) return false;
-    mapping.readable = at[1] == 'r';
-    mapping.writable = at[2] == 'w';
-    mapping.executable = at[3] == 'x';
-    mapping.shared = at[4] == 's';
-    for (int field = 0; field < 3; field++) { /* permissions, offset, device */
-        at += strspn(at, " ");
-        at += strcspn(at, " ");
-    }
-    at += strspn(at, " ");
-    mapping.inode = text_read_number(&at, 10);
-    mapping.path = at + strspn(at, " ");
-
-    static const char deleted[] = " (deleted)";
-    mapping.deleted = text_ends_with(mapping.path, deleted);
-    if (mapping.deleted) line[strlen(line) - strlen(deleted)] = '\0';
-    *out = mapping;
-    return true;
-}
-
 static bool parse_mapping(void *argument, char *line) {
     const struct mapping_visitor *visitor = argument;
     struct mapping mapping;
-    return !proc_parse_mapping(line, &mapping) || visitor->visit(visitor->context, &mapping);
+    return !mapping_parse(line, &mapping) || visitor->visit(visitor->context, &mapping);
 }
 
 bool proc_each_mapping(bool (*visit)(void *context, const struct mapping *mapping), void *context) {

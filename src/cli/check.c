@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "features/check/text.h"
 #include "report/notices.h"
+#include "report/text/output_buffer.h"
 
 #define GENERATE "gen-suppressions"
 
@@ -144,14 +145,11 @@ static void print_after_run(const struct check_request *request, const struct ch
     struct report report;
     report_init(&report, check->suppressed.selection, stderr);
     report.limit = request->limit;
-    char *text = NULL;
-    size_t size = 0;
-    report.screen.out = open_memstream(&text, &size);
-    if (!report.screen.out) xmalloc_failed(BUFSIZ);
+    struct output_buffer buffer;
+    output_buffer_begin(&buffer, &report.screen);
     check_print(&report, check);
-    fclose(report.screen.out);
-    fwrite(text, 1, size, stderr);
-    free(text);
+    output_buffer_end(&buffer, &report.screen);
+    output_buffer_finish(&buffer, &report.screen, true);
     report_free(&report);
 }
 

@@ -108,7 +108,7 @@ static void write_costs(struct writer *writer, const struct sums *by_path) {
     const struct profile *profile = writer->profile;
     struct sums *by_frame = sums_like(by_path, profile->frames.count);
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
-        sums_add(by_frame, profile->paths.nodes.items[path].label, by_path, path);
+        sums_add(by_frame, path_frame_id(profile, path), by_path, path);
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         if (sums_is_empty(by_frame, id)) continue;
         fprintf(writer->out, "%u", put_place(writer, id)->line);

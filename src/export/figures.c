@@ -25,9 +25,7 @@ struct sums *export_figures(const struct export_request *request, struct error *
 
 char *export_title(const struct export_request *request) {
     const struct selection *selection = request->selection;
-    size_t first = 0;
-    while (first + 1 < selection->profile->processes.count && !selection->processes[first]) first++;
-    char *title = xstrdup(selection->profile->processes.items[first].command);
+    char *title = xstrdup(selection_first_process(selection)->command);
     if (selection->description) text_append(&title, " (only %s)", selection->description);
     char *safe = text_safe(title);
     free(title);

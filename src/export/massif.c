@@ -50,7 +50,7 @@ static size_t split(struct writer *writer, struct branch parent) {
     size_t end = parent.first + parent.count;
     for (size_t i = parent.first; i < end; i++) {
         if (parent.depth) cursors[i].path = path_parent(writer->profile, cursors[i].path);
-        cursors[i].frame = writer->profile->paths.nodes.items[cursors[i].path].label;
+        cursors[i].frame = path_frame_id(writer->profile, cursors[i].path);
     }
     if (parent.count) qsort(cursors + parent.first, parent.count, sizeof *cursors, by_frame);
     size_t queued = writer->to_write.count;

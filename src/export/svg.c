@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "export/figures.h"
 #include "model/attribution/naming.h"
-#include "report/text/screen.h"
 
 enum { WIDTH = 1200, MARGIN = 10, TOP = 54, ROW = 18, MAX_ROWS = 500 };
 static const double NARROWEST = 0.5, LETTER = 6.7;
@@ -59,10 +58,8 @@ static void add_children(struct flame *flame, uint32_t parent, uint32_t row, int
     VEC_FREE(children);
 }
 
-static struct marked_figure figure_of(const struct flame *flame, int64_t value) {
-    struct screen unused = {0};
-    return screen_figure(&unused, sums_metric(flame->inclusive, 0), value,
-                         sums_marks(flame->inclusive, 0));
+static struct figure figure_of(const struct flame *flame, int64_t value) {
+    return metric_figure(sums_metric(flame->inclusive, 0), value, sums_marks(flame->inclusive, 0));
 }
 
 /* One hue for each module, from a palette that stays apart without red-green vision. */

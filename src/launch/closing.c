@@ -4,20 +4,18 @@
 #include "features/leaks/suppress.h"
 #include "report/notices.h"
 #include "report/report.h"
+#include "report/text/output_buffer.h"
 
 static void print_summary(const struct selection *selection) {
     struct report report;
     report_init(&report, selection, stderr);
     /* One write, as standard error has no buffer and other ranks may share it. */
-    char *text = NULL;
-    size_t size = 0;
-    report.screen.out = open_memstream(&text, &size);
-    if (!report.screen.out) xmalloc_failed(BUFSIZ);
+    struct output_buffer buffer;
+    output_buffer_begin(&buffer, &report.screen);
     struct error ignored;
     report_view(&report, views[0], &ignored);
-    fclose(report.screen.out);
-    fwrite(text, 1, size, stderr);
-    free(text);
+    output_buffer_end(&buffer, &report.screen);
+    output_buffer_finish(&buffer, &report.screen, true);
     report_free(&report);
 }
 

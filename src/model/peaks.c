@@ -72,22 +72,19 @@ static void describe(struct heap_peak *peak, const struct selection *part, int64
 
 static void describe_largest(struct heap_peak *peak, const struct selection *selection,
                              struct ranked largest) {
-    struct selection one = *selection;
-    one.processes = xcalloc(selection->profile->processes.count, sizeof *one.processes);
-    one.processes[largest.row] = true;
+    struct selection one = selection_of_process(selection, largest.row);
     peak->process = &selection->profile->processes.items[largest.row];
     /* A process whose figures are incomplete may have been larger. */
     peak->marks = selection_marks(selection, peak->metric) & METRIC_INCOMPLETE;
     describe(peak, &one, largest.value);
-    peak->time_ns = history_offset(peak->process, history_origin(selection)) +
-                    history_time(recorded_in(&one).time_ns);
+    peak->time_ns =
+        history_offset(selection, peak->process) + history_time(recorded_in(&one).time_ns);
     free(one.processes);
 }
 
 struct heap_peak peaks_of_heap(const struct selection *selection) {
-    const struct metric *metric = selection_metric(selection, "peak_bytes");
-    if (!metric || selection_marks(selection, metric) & METRIC_UNKNOWN)
-        return (struct heap_peak){0};
+    const struct metric *metric = selection_measured(selection, "peak_bytes");
+    if (!metric) return (struct heap_peak){0};
     struct process_peaks peaks = peaks_by_process(selection, metric);
     struct recorded all = recorded_in(selection);
     struct heap_peak peak = {.metric = metric,

@@ -160,3 +160,12 @@ uint32_t *profile_by_function(const struct profile *profile, struct labelled_tre
     free(labels);
     return nodes;
 }
+
+struct figure metric_figure(const struct metric *metric, int64_t value, uint32_t marks) {
+    static struct figure (*const formats[])(int64_t) = {units_count, units_bytes, units_duration};
+    struct figure figure = {"unknown"};
+    if (marks & METRIC_UNKNOWN) return figure;
+    snprintf(figure.text, sizeof figure.text, "%s%.36s%s", marks & METRIC_ESTIMATED ? "~" : "",
+             formats[metric->unit](value).text, marks & METRIC_INCOMPLETE ? "*" : "");
+    return figure;
+}

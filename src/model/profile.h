@@ -3,6 +3,7 @@
  * Figures are read through a selection (selection.h) as sums (sums.h). */
 #pragma once
 #include "base/intern.h"
+#include "base/units.h"
 #include "format/counters.h"
 #include "format/merged.h"
 #include "model/formula.h"
@@ -211,6 +212,8 @@ const char *process_end_name(const struct process *process);
 /* The METRIC_MARKS of a metric in one process. */
 uint32_t process_marks(const struct process *process, const struct metric *metric);
 bool process_declares(const struct process *process, const struct metric *metric);
+/* A value in its metric's unit, with ~ if it is estimated and * if it is incomplete. */
+struct figure metric_figure(const struct metric *metric, int64_t value, uint32_t marks);
 
 /* Whether it is from a merged file, which has no tables that name a process's own paths. */
 static inline bool profile_is_merged(const struct profile *profile) {
@@ -223,8 +226,12 @@ static inline bool profile_is_merged(const struct profile *profile) {
          item = &(profile)->linkages.items[item->next])
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static inline uint32_t path_frame_id(const struct profile *profile, uint32_t path) {
+    return profile->paths.nodes.items[path].label;
+}
+
 static inline const struct frame *path_frame(const struct profile *profile, uint32_t path) {
-    return &profile->frames.items[profile->paths.nodes.items[path].label];
+    return &profile->frames.items[path_frame_id(profile, path)];
 }
 
 static inline const struct function *path_function(const struct profile *profile, uint32_t path) {

@@ -45,6 +45,11 @@ const struct metric *selection_metric(const struct selection *selection, const c
     return other_case;
 }
 
+const struct metric *selection_measured(const struct selection *selection, const char *name) {
+    const struct metric *metric = selection_metric(selection, name);
+    return metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN) ? metric : NULL;
+}
+
 bool selection_lists(const struct selection *selection, const struct metric *metric) {
     return metric->heap == selection->heap && !metric->hidden;
 }
@@ -94,6 +99,19 @@ const struct metric *selection_choose_metric(const struct selection *selection, 
         error_set(err, "nothing was measured in %s; cairn report says why",
                   selection->profile->location);
     return NULL;
+}
+
+struct selection selection_of_process(const struct selection *selection, uint32_t process) {
+    struct selection one = *selection;
+    one.processes = xcalloc(selection->profile->processes.count, sizeof *one.processes);
+    one.processes[process] = true;
+    return one;
+}
+
+const struct process *selection_first_process(const struct selection *selection) {
+    size_t first = 0;
+    while (first + 1 < selection->profile->processes.count && !selection->processes[first]) first++;
+    return &selection->profile->processes.items[first];
 }
 
 bool selection_splits_processes(const struct selection *selection) {

@@ -26,11 +26,18 @@ bool selection_filter(struct selection *selection, const struct filter *filters,
                       struct error *err);
 bool selection_set_heap(struct selection *selection, const char *heap, struct error *err);
 
+/* The same selection, kept to one process. Free its `processes` alone. */
+struct selection selection_of_process(const struct selection *selection, uint32_t process);
+/* The selected process that started first.  */
+const struct process *selection_first_process(const struct selection *selection);
+
 /* Whether a filter on threads or paths leaves only a part of some process. */
 bool selection_splits_processes(const struct selection *selection);
 
 /* The selected heap's metric of that name, or NULL. */
 const struct metric *selection_metric(const struct selection *selection, const char *name);
+/* The same, but NULL also if no selected process has figures for it. */
+const struct metric *selection_measured(const struct selection *selection, const char *name);
 /* The same for a name that a person typed; NULL picks the default. Refuses one with no figures. */
 const struct metric *selection_choose_metric(const struct selection *selection, const char *name,
                                              struct error *err);

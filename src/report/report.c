@@ -18,16 +18,20 @@ void report_free(struct report *report) {
     for (size_t i = 0; i < COUNT_OF(report->foldings); i++) folding_free(report->foldings[i]);
 }
 
+void report_title(struct report *report, char *title) {
+    const char *only = report->selection->description;
+    if (only) text_append(&title, " (only %s)", only);
+    screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
+    free(title);
+}
+
 bool report_view(struct report *report, const struct view *view, struct error *err) {
     if (view->uses_metric) {
         const struct metric *metric = report->metric;
         char *title = text_format("%s%s%s", metric->name, *metric->description ? ": " : "",
                                   metric->description);
         if (metric_is_peak(metric)) text_append(&title, "%s", report_peak_suffix(report));
-        if (report->selection->description)
-            text_append(&title, " (only %s)", report->selection->description);
-        screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
-        free(title);
+        report_title(report, title);
     }
     bool printed = view->print(report, err);
     screen_legend(&report->screen);
@@ -42,9 +46,12 @@ const struct folding *report_folding(struct report *report, const struct metric 
     return report->foldings[automatic];
 }
 
+const struct folding *report_library_folding(struct report *report) {
+    return report_folding(report, &(struct metric){.sized = true});
+}
+
 const struct metric *report_metric(const struct report *report, const char *name) {
-    const struct metric *metric = selection_metric(report->selection, name);
-    return metric && !(selection_marks(report->selection, metric) & METRIC_UNKNOWN) ? metric : NULL;
+    return selection_measured(report->selection, name);
 }
 
 struct sums *report_sums(const struct report *report, const struct metric *metric,
@@ -77,13 +84,6 @@ const char *report_peak_suffix(struct report *report) {
     return report_peak(report)->totals_are_sums ? ", summed over processes" : "";
 }
 
-static void add_summary_row(struct table *table, struct report *report,
-                            const struct listing *listing, const struct sums *row,
-                            const struct sums *overall) {
-    table_figures(table, &report->screen, row, 0, overall);
-    if (listing->inclusive) table_cell(table, "");
-}
-
 void report_listing(struct report *report, const struct listing *listing) {
     struct sums *overall = sums_overall(listing->sums);
     struct sums *rest = sums_like(overall, 1);
@@ -108,12 +108,12 @@ void report_listing(struct report *report, const struct listing *listing) {
         free(label);
     }
     if (ranking.count > limit) {
-        add_summary_row(&table, report, listing, rest, overall);
+        table_figures(&table, &report->screen, rest, 0, overall);
         table_label(&table, "other %s (%s)", listing->plural,
                     units_exact((int64_t)(ranking.count - limit)).text);
     }
     if (ranking.count != 1) {
-        add_summary_row(&table, report, listing, overall, overall);
+        table_figures(&table, &report->screen, overall, 0, overall);
         table_label(&table, "in all");
     }
     table_print(&table, &report->screen);

@@ -37,11 +37,15 @@ extern const struct view *const views[];
 
 void report_init(struct report *report, const struct selection *selection, FILE *out);
 void report_free(struct report *report);
+/* Prints a title with the filters that are in force, and frees it. */
+void report_title(struct report *report, char *title);
 /* Prints a view, with its title and legend. */
 bool report_view(struct report *report, const struct view *view, struct error *err);
 
 /* Only allocations are folded automatically: time spent in a library is that library's. */
 const struct folding *report_folding(struct report *report, const struct metric *metric);
+/* The folding of allocations, for any figure that a standard library should pass to its caller. */
+const struct folding *report_library_folding(struct report *report);
 /* The sums of a metric, and of X_count beside X_bytes. */
 struct sums *report_sums(const struct report *report, const struct metric *metric,
                          enum sums_key key);
@@ -72,6 +76,8 @@ char *function_label(const struct profile *profile, uint32_t function);
 char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
 char *process_name(const struct process *process);                /* solver, pid 4711 */
 char *process_ending(const struct process *process);              /* exit 0 */
+/* "exit 0 | 1.2 s", for the process through all its execs. */
+char *process_outcome(const struct profile *profile, const struct process *first);
 
 /* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */
 char *source_text(const struct profile *profile, const char *path, uint64_t version);

@@ -45,8 +45,7 @@ static void build_contexts(struct database *database) {
         context = add_context(database, context, frame->inlined ? CONTEXT_INLINED : CONTEXT_CALLED,
                               frame->function);
         if (frame->line)
-            context = add_context(database, context, CONTEXT_LINE,
-                                  profile->paths.nodes.items[path].label);
+            context = add_context(database, context, CONTEXT_LINE, path_frame_id(profile, path));
         database->context_of_path[path] = context;
     }
     free(on_main);

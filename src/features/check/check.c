@@ -158,10 +158,6 @@ static bool find_tolerance(const struct check *check, const struct check_item *i
     return true;
 }
 
-static bool is_measured(const struct selection *selection, const struct metric *metric) {
-    return metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN);
-}
-
 static void compare_totals(struct check *check, struct check_item *item, int64_t *by_path,
                            struct suppressed *baseline, const struct tolerance *tolerance) {
     const struct metric *earlier = selection_metric(baseline->selection, item->name);
@@ -180,7 +176,7 @@ static bool compare(struct check *check, struct suppressed *baseline, const char
                               .metric = selection_metric(check->suppressed.selection, name)};
     int64_t *by_path = measure(check, &item);
     bool ok = true;
-    if (by_path && !is_measured(baseline->selection, selection_metric(baseline->selection, name))) {
+    if (by_path && !selection_measured(baseline->selection, name)) {
         give_up(&item, xstrdup("the baseline lacks it; record the baseline again"));
     } else if (by_path) {
         struct tolerance tolerance = {0};
@@ -207,7 +203,7 @@ static bool compare_all(struct check *check, struct suppressed *baseline, struct
     if (rules->compared.count) return true;
     size_t before = check->items.count;
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (is_measured(rules->baseline, selection_metric(rules->baseline, usual[i])) &&
+        if (selection_measured(rules->baseline, usual[i]) &&
             !compare(check, baseline, usual[i], err))
             return false;
     if (check->items.count > before) return true;

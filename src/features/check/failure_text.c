@@ -49,8 +49,7 @@ static void append_parts(char **text, const struct failure *failure, const struc
     const struct folding *folding = report_folding(failure->report, failure->item->metric);
     struct losses losses = {0};
     VEC_EACH(part, leak->parts)
-        VEC_PUSH(losses, (struct loss){.path = path_frame(profile, folding->sites[part->place]) -
-                                               profile->frames.items,
+        VEC_PUSH(losses, (struct loss){.path = path_frame_id(profile, folding->sites[part->place]),
                                        .owner = leak->owner,
                                        .is_indirect = true,
                                        .bytes = part->bytes,

@@ -102,20 +102,13 @@ static char *limit_name(const struct check_item *item) {
     return text_format("%s%s", item->name, item->has_baseline ? " against baseline" : "");
 }
 
-static const char *first_program(const struct selection *selection) {
-    const struct profile *profile = selection->profile;
-    for (size_t i = 0; i < profile->processes.count; i++)
-        if (selection->processes[i]) return profile->processes.items[i].program;
-    return "cairn";
-}
-
 static void put_limit(struct suite *suite, struct report *report, const struct check *check,
                       const struct check_item *item) {
     char *name = limit_name(item);
     char *headline = check_headline(report, check, item);
     char *text = item->outcome == CHECK_PASSED ? NULL : check_warnings(check);
     add_lines(&text, check_failure_text(report, check, item));
-    put_case(suite, &(struct test_case){first_program(report->selection), name,
+    put_case(suite, &(struct test_case){selection_first_process(report->selection)->program, name,
                                         elements[item->outcome], item->name, headline, text});
     free(text);
     free(headline);

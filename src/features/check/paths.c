@@ -55,13 +55,6 @@ const struct process_group *check_shared_group(const struct profile *profile, si
                : NULL;
 }
 
-struct selection check_one_process(const struct selection *selection, uint32_t process) {
-    struct selection one = *selection;
-    one.processes = xcalloc(selection->profile->processes.count, sizeof *one.processes);
-    one.processes[process] = true;
-    return one;
-}
-
 static int64_t *by_path_in(const struct selection *selection, const struct metric *metric,
                            uint32_t process) {
     int64_t *values = xcalloc(selection->profile->paths.nodes.count, sizeof *values);
@@ -73,7 +66,7 @@ static int64_t *by_path_in(const struct selection *selection, const struct metri
                 values[spread->path] = spread->max;
         return values;
     }
-    struct selection one = check_one_process(selection, process);
+    struct selection one = selection_of_process(selection, process);
     struct sums *sums = sums_gather(&one, &metric, 1, BY_PATH);
     for (size_t path = 0; path < sums_rows(sums); path++) values[path] = sums_value(sums, path, 0);
     sums_free(sums);

@@ -13,8 +13,6 @@ struct ranking check_paths_rank(const struct profile *profile, const int64_t *by
 
 /* The process group in which the process's paths were added to others', or NULL. */
 const struct process_group *check_shared_group(const struct profile *profile, size_t process);
-/* The selection, kept to one process. Free its `processes` alone. */
-struct selection check_one_process(const struct selection *selection, uint32_t process);
 
 /* For a process of a shared process group, these are the process group's leaks, or else the most
  * that any member has on each path. */

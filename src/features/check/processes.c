@@ -180,7 +180,7 @@ static double margin_in(const struct selection *selection, const struct metric *
     if (!margin_is_known(metric,
                          process_marks(&selection->profile->processes.items[peak.row], metric)))
         return 0;
-    struct selection one = check_one_process(selection, peak.row);
+    struct selection one = selection_of_process(selection, peak.row);
     struct margin margin = margin_for(&one, metric);
     free(one.processes);
     return (double)margin_of(&margin, peak.value);

@@ -10,8 +10,7 @@
 
 enum { LABEL_WIDTH = 8, COMMAND_WIDTH = 200, FEW_RULES = 3 };
 
-struct marked_figure check_figure(struct report *report, const struct check_item *item,
-                                  int64_t value) {
+struct figure check_figure(struct report *report, const struct check_item *item, int64_t value) {
     return screen_figure(&report->screen, item->metric, value, 0);
 }
 
@@ -32,7 +31,7 @@ char *check_process_label(const struct process *process) {
 }
 
 static char *against_limit(struct report *report, const struct check_item *item,
-                           const struct process_verdict *figures, struct marked_figure value) {
+                           const struct process_verdict *figures, struct figure value) {
     bool failed = figures->outcome == CHECK_FAILED;
     char *text =
         text_format("%s is %s, %s the limit of %s", item->name, value.text,
@@ -46,14 +45,14 @@ static char *against_limit(struct report *report, const struct check_item *item,
 }
 
 /* With the margin of that process alone, if it is sampled. */
-static struct marked_figure own_figure(struct report *report, const struct check_item *item,
-                                       const struct process_verdict *verdict) {
+static struct figure own_figure(struct report *report, const struct check_item *item,
+                                const struct process_verdict *verdict) {
     if (!(verdict->marks & METRIC_ESTIMATED))
         return screen_figure(&report->screen, item->metric, verdict->value, verdict->marks);
     const struct selection *whole = report->selection;
-    struct selection one = check_one_process(whole, verdict->process);
+    struct selection one = selection_of_process(whole, verdict->process);
     report->selection = &one;
-    struct marked_figure figure = summary_with_margin(report, item->metric, verdict->value);
+    struct figure figure = summary_with_margin(report, item->metric, verdict->value);
     report->selection = whole;
     free(one.processes);
     return figure;
@@ -88,7 +87,7 @@ static char *peak_headline(struct report *report, const struct check *check,
     return text;
 }
 
-static struct marked_figure total_figure(struct report *report, const struct check_item *item) {
+static struct figure total_figure(struct report *report, const struct check_item *item) {
     return item->marks & METRIC_ESTIMATED
                ? summary_with_margin(report, item->metric, item->value)
                : screen_figure(&report->screen, item->metric, item->value, item->marks);

@@ -4,8 +4,7 @@
 #include "features/check/check.h"
 #include "report/report.h"
 
-struct marked_figure check_figure(struct report *report, const struct check_item *item,
-                                  int64_t value);
+struct figure check_figure(struct report *report, const struct check_item *item, int64_t value);
 /* Appends `line`, made safe, and frees it. */
 void check_add_line(char **text, const char *indent, char *line);
 

@@ -99,17 +99,13 @@ static void add_paths(struct diff *diff, enum diff_side side, const struct label
     }
 }
 
-static const struct metric *measured(const struct selection *selection, const char *name) {
-    const struct metric *metric = selection_metric(selection, name);
-    return metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN) ? metric : NULL;
-}
-
 static void pair_metrics(struct diff *diff, enum diff_side side) {
     const struct selection *selection = diff->sides[side];
     VEC_EACH(metric, selection->profile->metrics) {
-        if (!selection_lists(selection, metric) || measured(selection, metric->name) != metric)
+        if (!selection_lists(selection, metric) ||
+            selection_measured(selection, metric->name) != metric)
             continue;
-        const struct metric *other = measured(diff->sides[!side], metric->name);
+        const struct metric *other = selection_measured(diff->sides[!side], metric->name);
         if (other && other->unit != metric->unit) other = NULL;
         struct diff_metric pair = {.name = metric->name};
         pair.sides[side] = metric;

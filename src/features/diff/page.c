@@ -17,8 +17,7 @@ static uint32_t frame_of_node(struct page *page, uint32_t node, void *context) {
     uint32_t path = diff->origins[side][node];
     const struct function *function = path_function(profile, path);
     uint32_t name = diff->paths.nodes.items[node].label;
-    bool library =
-        comparison->foldings[side]->roles[profile->paths.nodes.items[path].label] == ROLE_LIBRARY;
+    bool library = comparison->foldings[side]->roles[path_frame_id(profile, path)] == ROLE_LIBRARY;
     return page_add_frame(
         page, name,
         &(struct page_frame){
@@ -85,8 +84,7 @@ static void add_figures(struct page *page, const struct comparison *comparison) 
 }
 
 static json_t *describe_side(const struct selection *selection) {
-    const struct process *first = selection->profile->processes.items;
-    for (size_t i = 0; !selection->processes[i]; i++) first++;
+    const struct process *first = selection_first_process(selection);
     char *suppressed = lost_suppressed_text(selection);
     json_t *side = json_pack("{so so so so}", "location", json_text(selection->profile->location),
                              "command", json_text(first->command), "notices",
@@ -125,7 +123,7 @@ bool html_diff(const struct diff *diff, struct report *reports, const struct htm
                struct error *err) {
     struct comparison comparison = {.diff = diff};
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-        comparison.foldings[side] = block_folding(&reports[side]);
+        comparison.foldings[side] = report_library_folding(&reports[side]);
     VEC_EACH(metric, diff->shared) {
         if (!metric->sides[DIFF_NEW]->additive) continue;
         VEC_PUSH(comparison.metrics, metric);

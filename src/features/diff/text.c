@@ -41,7 +41,7 @@ static struct cursor site_of(const struct places *places, uint32_t node) {
 static void step_out(const struct diff *diff, struct cursor *cursor) {
     const char *name = diff_name(diff, cursor->nodes[cursor->path]);
     for (size_t i = 0; (cursor->path = path_parent(cursor->profile, cursor->path)); i++) {
-        uint32_t frame = cursor->profile->paths.nodes.items[cursor->path].label;
+        uint32_t frame = path_frame_id(cursor->profile, cursor->path);
         if (i == FRAMES_PASSED || (cursor->folding->roles[frame] != ROLE_LIBRARY &&
                                    diff_name(diff, cursor->nodes[cursor->path]) != name))
             return;
@@ -117,8 +117,7 @@ static void add_figures(struct table *table, struct diff_view *view, struct sums
     int64_t change = diff_change(sides, row);
     int64_t old = sums_value(sides[DIFF_OLD], row, 0);
     uint32_t marks = diff_marks(view->diff, sides);
-    struct marked_figure figure =
-        change_figure(screen, sums_metric(sides[DIFF_NEW], 0), change, marks);
+    struct figure figure = change_figure(screen, sums_metric(sides[DIFF_NEW], 0), change, marks);
     table_cell(table, change ? figure.text : "none");
     /* A part of a run beside a whole one is no saving of so many per cent. */
     char *text = view->diff->doubts.count ? xstrdup("") : proportion(old, change);
@@ -126,12 +125,6 @@ static void add_figures(struct table *table, struct diff_view *view, struct sums
     free(text);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
         table_cell(table, screen_cell(screen, sides[side], row, 0).text);
-}
-
-static void add_headings(struct table *table, const char *label) {
-    static const char *const headings[] = {"change", "", "old", "new"};
-    for (size_t i = 0; i < COUNT_OF(headings); i++) table_cell(table, headings[i]);
-    table_label(table, "%s", label);
 }
 
 /* Adds a row for these places taken together. */
@@ -150,8 +143,7 @@ static void add_sum(struct table *table, const struct places *places, const stru
 static void print_ranking(const struct places *places, const struct ranking *ranking) {
     struct diff_view *view = places->view;
     size_t limit = view->limit ? view->limit : view->metric ? ROWS_OF_ONE : ROWS_OF_EACH;
-    struct table table = {0};
-    add_headings(&table, "call path");
+    struct table table = TABLE_OF("change", "", "old", "new", "call path");
     for (size_t i = 0; i < ranking->count && i < limit; i++) {
         add_figures(&table, view, places->sides, ranking->items[i].row);
         char *label = place_label(places, ranking->items[i].row);
@@ -197,9 +189,8 @@ static bool some_path_changed(const struct diff *diff, const struct diff_metric 
 /* Returns whether any path changed in any metric. */
 static bool print_totals(struct diff_view *view) {
     const struct diff *diff = view->diff;
-    struct table table = {0};
+    struct table table = TABLE_OF("change", "", "old", "new", "total");
     bool changed = false;
-    add_headings(&table, "total");
     VEC_EACH(metric, diff->shared) {
         struct sums *sides[DIFF_SIDES];
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
@@ -238,21 +229,11 @@ static void print_telling_metrics(struct diff_view *view) {
 
 static void print_side(struct diff_view *view, enum diff_side side) {
     const struct selection *selection = view->diff->sides[side];
-    const struct process *first = selection->profile->processes.items;
-    for (size_t i = 0; !selection->processes[i]; i++) first++;
+    const struct process *first = selection_first_process(selection);
     char *command = text_fit(first->command, screen_of(view)->width / 2);
-    char *line = text_format("%s | %s", selection->profile->location, command);
-    const struct process *last = first;
-    while (last->successor) last = &selection->profile->processes.items[last->successor];
-    char *ending = process_ending(last);
-    text_append(&line, " | %s", ending);
-    free(ending);
-    if (last->record.end_ns)
-        text_append(
-            &line, " | %s",
-            units_duration((int64_t)(last->record.start_monotonic_ns -
-                                     first->record.start_monotonic_ns + last->record.end_ns))
-                .text);
+    char *outcome = process_outcome(selection->profile, first);
+    char *line = text_format("%s | %s | %s", selection->profile->location, command, outcome);
+    free(outcome);
     screen_wrap(screen_of(view), STYLE_BOLD, side == DIFF_OLD ? "old" : "new", 5, line);
     if (side == DIFF_NEW && selection->description)
         screen_wrap(screen_of(view), STYLE_YELLOW, "only", 5, selection->description);

@@ -21,9 +21,7 @@ static struct ranking rank_heaps(const struct report *report, bool with_malloc) 
 }
 
 static void print_heaps(struct report *report, const struct ranking *heaps, size_t limit) {
-    struct table table = {0};
-    for (size_t c = 0; c < COUNT_OF(columns); c++) table_cell(&table, columns[c]);
-    table_label(&table, "heap, for --heap");
+    struct table table = TABLE_OF(columns[0], columns[1], columns[2], "heap, for --heap");
     struct selection selection = *report->selection;
     for (size_t i = 0; i < heaps->count && i < limit; i++) {
         selection.heap = report->profile->metrics.items[heaps->items[i].row].heap;
@@ -37,10 +35,8 @@ static void print_heaps(struct report *report, const struct ranking *heaps, size
         }
         table_label(&table, "%s", *selection.heap ? selection.heap : "malloc");
     }
-    if (heaps->count > limit) {
-        for (size_t c = 0; c < COUNT_OF(columns); c++) table_cell(&table, "");
+    if (heaps->count > limit)
         table_label(&table, "other heaps (%zu); see --view heaps", heaps->count - limit);
-    }
     table_print(&table, &report->screen);
 }
 

@@ -50,8 +50,7 @@ static void add_older_frees(struct report *report, char **line, const struct met
 
 static void add_peak(struct report *report, char **line) {
     const struct heap_peak *peak = report_peak(report);
-    struct marked_figure figure =
-        screen_figure(&report->screen, peak->metric, peak->bytes, peak->marks);
+    struct figure figure = screen_figure(&report->screen, peak->metric, peak->bytes, peak->marks);
     bool is_part = selection_splits_processes(report->selection);
     text_append(line, "%s %s", is_part ? "held" : "heap peak", figure.text);
     if (peak->margin) text_append(line, " +/- %s", units_bytes(peak->margin).text);

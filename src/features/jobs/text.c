@@ -35,7 +35,7 @@ struct drawing {
     uint32_t marks;
 };
 
-static struct marked_figure figure(const struct drawing *drawing, int64_t value) {
+static struct figure figure(const struct drawing *drawing, int64_t value) {
     return screen_figure(&drawing->report->screen, drawing->metric, value, drawing->marks);
 }
 
@@ -48,7 +48,7 @@ static char *path_chain(const struct drawing *drawing, uint32_t path) {
     size_t shown = 0;
     for (path = folding->sites[path]; path && shown <= CALLERS_SHOWN;
          path = path_parent(profile, path)) {
-        uint32_t frame = profile->paths.nodes.items[path].label;
+        uint32_t frame = path_frame_id(profile, path);
         if (shown && folding->roles[frame] == ROLE_LIBRARY) continue;
         char *label = frame_label(profile, frame);
         text_append(&chain, "%s%s", shown++ ? " < " : "", label);
@@ -102,11 +102,8 @@ static void add_row(struct table *table, const struct drawing *drawing,
 }
 
 static void print_table(const struct drawing *drawing, const struct peer_set *peer_set) {
-    static const char *const headings[] = {"max", "held by", "mean", "min", "deviation"};
     struct report *report = drawing->report;
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++) table_cell(&table, headings[i]);
-    table_label(&table, "call path");
+    struct table table = TABLE_OF("max", "held by", "mean", "min", "deviation", "call path");
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     for (size_t i = 0; i < peer_set->paths.count && i < limit; i++) {
         char *chain = path_chain(drawing, peer_set->paths.items[i].path);
@@ -129,14 +126,11 @@ static void print_peer_set(const struct drawing *drawing, const struct peer_set 
                               units_exact((int64_t)peer_set->peers.count).text,
                               peer_set->forked && peer_set->kind != PEERS_THREADS ? "forked " : "",
                               peer_kind_name(peer_set->kind), peer_set->program);
-    if (report->selection->description)
-        text_append(&title, " (only %s)", report->selection->description);
-    screen_wrap(&report->screen, STYLE_BOLD, "", 0, title);
+    report_title(report, title);
     char *outliers = list_outliers(drawing, peer_set);
     if (outliers) screen_wrap(&report->screen, STYLE_YELLOW, "OUTLIERS", INDENT, outliers);
     print_table(drawing, peer_set);
     free(outliers);
-    free(title);
 }
 
 /* Returns how many sets have been printed in all. */
@@ -239,7 +233,7 @@ static json_t *path_json(const struct profile *profile, const struct peer_set *p
                          const struct uneven_path *uneven) {
     json_t *stack = json_array();
     for (uint32_t path = uneven->path; path; path = path_parent(profile, path)) {
-        char *label = frame_label(profile, profile->paths.nodes.items[path].label);
+        char *label = frame_label(profile, path_frame_id(profile, path));
         json_array_append_new(stack, json_text(label));
         free(label);
     }

@@ -38,19 +38,10 @@ static void placed_free(struct placed_leaks *placed) {
 /* Sites whose figure is all that an owner's path lost, directly or not. */
 static struct sites *sites_of_owners(struct report *report, const struct metric *lost,
                                      const struct placed_leaks *placed) {
-    struct sites *sites = xcalloc(1, sizeof *sites);
-    struct sums *total = sums_gather(report->selection, &lost, 1, BY_NOTHING);
-    sites->folding = report_folding(report, lost);
-    sites->by_path = sums_like(total, report->profile->paths.nodes.count);
-    sites->by_frame = sums_like(total, report->profile->frames.count);
+    struct sites *sites = sites_empty(report, lost);
     struct leaks by_path = leaks_group(&placed->losses, NULL);
-    VEC_EACH(leak, by_path) {
-        sums_put(sites->by_path, leak->owner, leak->bytes);
-        sums_put(sites->by_frame, placed->frames[leak->owner], leak->bytes);
-        VEC_PUSH(sites->paths, (struct ranked){leak->owner, leak->bytes});
-    }
+    VEC_EACH(leak, by_path) sites_put(report, sites, leak->owner, leak->bytes);
     leaks_free(&by_path);
-    sums_free(total);
     return sites;
 }
 

@@ -1,5 +1,6 @@
 #include "features/leaks/leaks.h"
 
+#include "base/bytes.h"
 #include "model/sums.h"
 
 struct losses leaks_read_losses(const struct selection *selection) {
@@ -21,20 +22,18 @@ struct losses leaks_read_losses(const struct selection *selection) {
     return losses;
 }
 
-static int descending(int64_t a, int64_t b) { return (a < b) - (a > b); }
-
 static int by_part_size(const void *left, const void *right) {
     const struct leak_part *a = left;
     const struct leak_part *b = right;
-    if (a->bytes != b->bytes) return descending(a->bytes, b->bytes);
-    return a->count != b->count ? descending(a->count, b->count) : descending(b->place, a->place);
+    if (a->bytes != b->bytes) return ORDER(b->bytes, a->bytes);
+    return a->count != b->count ? ORDER(b->count, a->count) : ORDER(a->place, b->place);
 }
 
 static int by_leak_size(const void *left, const void *right) {
     const struct leak *a = left;
     const struct leak *b = right;
-    if (a->bytes != b->bytes) return descending(a->bytes, b->bytes);
-    return a->count != b->count ? descending(a->count, b->count) : descending(b->owner, a->owner);
+    if (a->bytes != b->bytes) return ORDER(b->bytes, a->bytes);
+    return a->count != b->count ? ORDER(b->count, a->count) : ORDER(a->owner, b->owner);
 }
 
 /* Unsigned, since a damaged profile may hold any figure. */
@@ -69,10 +68,8 @@ struct leaks leaks_group(const struct losses *losses, const uint32_t *places) {
     }
     idmap_free(&by_part);
     idmap_free(&by_owner);
-    VEC_EACH(leak, leaks)
-        if (leak->parts.count)
-            qsort(leak->parts.items, leak->parts.count, sizeof *leak->parts.items, by_part_size);
-    if (leaks.count) qsort(leaks.items, leaks.count, sizeof *leaks.items, by_leak_size);
+    VEC_EACH(leak, leaks) VEC_SORT(leak->parts, by_part_size);
+    VEC_SORT(leaks, by_leak_size);
     return leaks;
 }
 

@@ -1,5 +1,6 @@
 #include "features/leaks/suppress.h"
 
+#include "base/bytes.h"
 #include "features/leaks/suppressed.h"
 #include "format/leaks.h"
 
@@ -290,8 +291,7 @@ static void apply(struct work *work, struct suppressed *suppressed) {
             work->reachable_rules = suppressed->reachable_rules;
 
     struct losses *remaining = &suppressed->remaining;
-    if (remaining->count)
-        qsort(remaining->items, remaining->count, sizeof *remaining->items, by_identity);
+    VEC_SORT(*remaining, by_identity);
     work->group_keeps_losses = xcalloc(profile->process_groups.count + 1, sizeof(bool));
     VEC_EACH(process, profile->processes)
         if (has_verdict(work, process)) drop_losses(work, process, remaining);

@@ -1,5 +1,6 @@
 #include "features/time/trace.h"
 
+#include "base/bytes.h"
 #include "format/trace.h"
 
 struct moment {
@@ -15,8 +16,6 @@ struct tracer {
     VEC(struct traced_call) open; /* outermost first */
     VEC(uint32_t) functions;      /* of one path, innermost first */
 };
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_thread_and_time(const void *left, const void *right) {
     const struct moment *a = left;
@@ -37,7 +36,7 @@ static int64_t usual_period(const struct moment *moments, size_t count) {
             moments[i].kind == TRACE_SAMPLE)
             VEC_PUSH(gaps, moments[i].time_ns - moments[i - 1].time_ns);
     if (!gaps.count) return DEFAULT_NS;
-    qsort(gaps.items, gaps.count, sizeof *gaps.items, by_value);
+    VEC_SORT(gaps, by_value);
     int64_t median = gaps.items[gaps.count / 2];
     VEC_FREE(gaps);
     return median;
@@ -96,7 +95,7 @@ void trace_each_call(const struct selection *selection, const struct process *pr
             VEC_PUSH(moments, moment);
     }
     if (!moments.count) return;
-    qsort(moments.items, moments.count, sizeof *moments.items, by_thread_and_time);
+    VEC_SORT(moments, by_thread_and_time);
     struct tracer tracer = {.profile = selection->profile, .visit = visit, .context = context};
     follow(&tracer, process, moments.items, moments.count);
     VEC_FREE(tracer.open);

@@ -7,9 +7,7 @@ void curve_set(struct curve *curve, const struct member *member, int64_t time_ns
 }
 
 int timeline_by_time(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 void curve_sum(struct curve *curve, size_t member_count) {

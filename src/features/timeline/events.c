@@ -1,6 +1,7 @@
 /* events.c: the phases, markers, spans and counters that programs reported. */
 #include <math.h>
 
+#include "base/bytes.h"
 #include "features/timeline/builder.h"
 
 const char *timeline_kind_name(enum timed_kind kind) {
@@ -85,7 +86,7 @@ static int by_start(const void *left, const void *right) {
     const struct timeline_event *a = left;
     const struct timeline_event *b = right;
     if (a->start_ns != b->start_ns) return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->end_ns < b->end_ns) - (a->end_ns > b->end_ns);
+    return ORDER(b->end_ns, a->end_ns);
 }
 
 void timeline_add_events(struct timeline *timeline, const struct members *members,
@@ -96,7 +97,5 @@ void timeline_add_events(struct timeline *timeline, const struct members *member
         add_events(timeline, member, selection, process);
         add_counters(timeline, member, process);
     }
-    if (timeline->events.count)
-        qsort(timeline->events.items, timeline->events.count, sizeof *timeline->events.items,
-              by_start);
+    VEC_SORT(timeline->events, by_start);
 }

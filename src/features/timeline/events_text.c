@@ -1,5 +1,6 @@
 #include "features/timeline/events_text.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "features/timeline/history.h"
@@ -15,13 +16,7 @@ static bool is_span(const struct timeline_event *event) {
     return event->kind != TIMED_PHASE && event->kind != TIMED_MARKER;
 }
 
-static void add_headings(struct table *table, const char *const *headings) {
-    for (; headings[1]; headings++) table_cell(table, *headings);
-    table_label(table, "%s", *headings);
-}
-
 static void add_rest(struct table *table, const char *plural, size_t count) {
-    for (size_t i = 1; i < table->columns; i++) table_cell(table, "");
     table_label(table, "other %s (%s)", plural, units_exact((int64_t)count).text);
 }
 
@@ -41,7 +36,7 @@ static void print_moments(struct report *report, const struct timeline *timeline
     struct table table = {0};
     VEC_EACH(event, timeline->events) {
         if (is_span(event) || !is_in_range(report, event)) continue;
-        if (!count) add_headings(&table, (const char *[]){"at", "for", "heap about", "name", NULL});
+        if (!count) table = TABLE_OF("at", "for", "heap about", "name");
         if (count++ >= limit) continue;
         table_cell(&table, units_duration(event->start_ns).text);
         table_cell(&table, event->kind == TIMED_PHASE
@@ -69,7 +64,7 @@ struct span_totals {
 static int by_total(const void *left, const void *right) {
     const struct span_total *a = left;
     const struct span_total *b = right;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+    return ORDER(b->total_ns, a->total_ns);
 }
 
 static struct span_totals total_spans(const struct report *report,
@@ -91,7 +86,7 @@ static struct span_totals total_spans(const struct report *report,
     }
     idmap_free(&by_name);
     interned_free(&names);
-    if (totals.count) qsort(totals.items, totals.count, sizeof *totals.items, by_total);
+    VEC_SORT(totals, by_total);
     return totals;
 }
 
@@ -106,8 +101,7 @@ static void note_overwritten(struct report *report, const struct timeline *timel
 static void print_spans(struct report *report, const struct timeline *timeline, size_t limit) {
     struct span_totals totals = total_spans(report, timeline);
     if (!totals.count) return;
-    struct table table = {0};
-    add_headings(&table, (const char *[]){"in all", "count", "longest", "kind", "name", NULL});
+    struct table table = TABLE_OF("in all", "count", "longest", "kind", "name");
     for (size_t i = 0; i < totals.count && i < limit; i++) {
         const struct span_total *total = &totals.items[i];
         const struct timeline_event *event = total->first;
@@ -136,8 +130,7 @@ static void add_number(struct table *table, double number) {
 static void print_counters(struct report *report, const struct timeline *timeline) {
     if (!timeline->counters.count) return;
     size_t limit = report->limit ? report->limit : ROWS;
-    struct table table = {0};
-    add_headings(&table, (const char *[]){"last", "highest", "pid", "name", NULL});
+    struct table table = TABLE_OF("last", "highest", "pid", "name");
     for (size_t i = 0; i < timeline->counters.count && i < limit; i++) {
         const struct timeline_counter *counter = &timeline->counters.items[i];
         double highest = counter->values.items[0].value;

@@ -1,5 +1,6 @@
 #include "features/timeline/growth.h"
 
+#include "base/bytes.h"
 #include "features/timeline/history.h"
 #include "features/timeline/turnover.h"
 
@@ -27,7 +28,7 @@ static void open_window(struct window *window, const struct selection *selection
                         struct time_range range) {
     struct history *history = &window->history;
     history_read(history, selection, window->process);
-    int64_t offset_ns = history_offset(history->process, history_origin(selection));
+    int64_t offset_ns = history_offset(selection, history->process);
     window->end_ns = offset_ns + history->end_ns;
     window->times_ns = xcalloc(history->moment_count, sizeof *window->times_ns);
     for (size_t i = 0; history->live.values && i < history->moment_count; i++) {
@@ -58,9 +59,8 @@ static void trace_shape(struct growth_row *row, const struct readings *readings,
 }
 
 static int by_rate(const void *left, const void *right) {
-    double a = ((const struct growth_row *)left)->trend.bytes_per_second;
-    double b = ((const struct growth_row *)right)->trend.bytes_per_second;
-    return (a < b) - (a > b);
+    return ORDER(((const struct growth_row *)right)->trend.bytes_per_second,
+                 ((const struct growth_row *)left)->trend.bytes_per_second);
 }
 
 /* A full cache that one path filled and another refreshes moves its bytes between them. */

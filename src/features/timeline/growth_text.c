@@ -1,7 +1,9 @@
 /* growth_text.c: the view, the finding and the JSON of call paths whose live bytes keep rising. */
 #include <math.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
+#include "features/timeline/history.h"
 #include "features/timeline/over_time.h"
 #include "report/findings.h"
 #include "report/text/spark.h"
@@ -60,29 +62,23 @@ static void add_row(struct place *place, const struct growth_row *row) {
 static int by_weight(const void *left, const void *right) {
     const struct place *a = left;
     const struct place *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return ORDER(b->weight, a->weight);
 }
 
 /* Sites whose figures are the rows' last readings. */
 static struct sites *sites_of(struct report *report, const struct growth *growth, row_test *test) {
-    const struct profile *profile = report->profile;
-    struct sites *sites = xcalloc(1, sizeof *sites);
-    const struct metric *metric = report_metric(report, "peak_bytes");
-    sites->folding = report_folding(report, metric);
-    struct selection nothing = *report->selection;
-    nothing.paths = xcalloc(profile->paths.nodes.count, sizeof *nothing.paths);
-    sites->by_path = sums_gather(&nothing, &metric, 1, BY_PATH);
-    sites->by_frame = sums_like(sites->by_path, profile->frames.count);
+    struct ranking paths = {0};
+    struct idmap indices = {0};
     VEC_EACH(row, growth->rows) {
         if (!test(growth, row)) continue;
-        uint32_t frame = profile->paths.nodes.items[sites->folding->sites[row->path]].label;
-        sums_put(sites->by_path, row->path, row->last);
-        sums_put(sites->by_frame, frame, row->last);
-        if (!nothing.paths[row->path]) VEC_PUSH(sites->paths, (struct ranked){row->path, 0});
-        nothing.paths[row->path] = true;
+        uint32_t index = idmap_add(&indices, row->path, paths.count);
+        if (index >= paths.count) index = VEC_PUSH(paths, (struct ranked){row->path, 0});
+        paths.items[index].value = history_add(paths.items[index].value, row->last);
     }
-    VEC_EACH(path, sites->paths) path->value = sums_value(sites->by_path, path->row, 0);
-    free(nothing.paths);
+    struct sites *sites = sites_empty(report, report_metric(report, "peak_bytes"));
+    VEC_EACH(path, paths) sites_put(report, sites, path->row, path->value);
+    idmap_free(&indices);
+    VEC_FREE(paths);
     return sites;
 }
 
@@ -93,7 +89,7 @@ static struct places places_of(struct report *report, const struct growth *growt
         if (!test(growth, row)) continue;
         if (!places.sites) places.sites = sites_of(report, growth, test);
         uint32_t site = places.sites->folding->sites[row->path];
-        uint32_t frame = report->profile->paths.nodes.items[site].label;
+        uint32_t frame = path_frame_id(report->profile, site);
         uint32_t index = idmap_add(&by_frame, frame, (uint32_t)places.list.count);
         if (index >= places.list.count)
             index = VEC_PUSH(places.list, (struct place){.frame = frame, .seen = row->seen});
@@ -102,8 +98,7 @@ static struct places places_of(struct report *report, const struct growth *growt
     idmap_free(&by_frame);
     VEC_EACH(place, places.list)
         if (test != is_level) place->weight /= seconds_in(place->seen);
-    if (places.list.count)
-        qsort(places.list.items, places.list.count, sizeof *places.list.items, by_weight);
+    VEC_SORT(places.list, by_weight);
     return places;
 }
 
@@ -117,7 +112,7 @@ static struct growth report_growth(const struct report *report) {
                                                : (struct growth){0};
 }
 
-static struct marked_figure bytes_figure(struct report *report, double bytes) {
+static struct figure bytes_figure(struct report *report, double bytes) {
     const struct metric *metric = report_metric(report, "peak_bytes");
     return screen_figure(&report->screen, metric, bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX,
                          selection_marks(report->selection, metric));
@@ -165,12 +160,8 @@ static void add_place(struct table *table, struct report *report, const struct p
 
 static void print_places(struct report *report, const struct places *places, bool growing) {
     size_t limit = report->limit ? report->limit : growing ? GROWING_ROWS : LEVEL_ROWS;
-    struct table table = {0};
-    table_cell(&table, growing ? "rate" : "holds");
-    table_cell(&table, growing ? "at first" : "since");
-    if (growing) table_cell(&table, "at last");
-    table_cell(&table, "over time");
-    table_label(&table, "call path");
+    struct table table = growing ? TABLE_OF("rate", "at first", "at last", "over time", "call path")
+                                 : TABLE_OF("holds", "since", "over time", "call path");
     double rest = 0;
     for (size_t i = 0; i < places->list.count; i++) {
         if (i < limit)
@@ -180,7 +171,6 @@ static void print_places(struct report *report, const struct places *places, boo
     }
     if (places->list.count > limit) {
         table_cell(&table, growing ? spark_rate(rest).text : bytes_figure(report, rest).text);
-        for (size_t i = 2; i < table.columns; i++) table_cell(&table, "");
         table_label(&table, "other places (%zu)", places->list.count - limit);
     }
     table_print(&table, &report->screen);
@@ -222,17 +212,17 @@ static bool print_growth(struct report *report, struct error *err) {
     if (!report_metric(report, "peak_bytes"))
         return error_set(err, "this run recorded no heap; record it again with -e MEMLEAK");
     struct growth growth = report_growth(report);
-    bool has_enough = growth.max_readings >= TREND_MIN_READINGS;
-    char *title = has_enough
-                      ? text_format("live bytes from %s to %s, in %zu readings",
-                                    units_duration(growth.seen.from_ns).text,
-                                    units_duration(growth.seen.to_ns).text, growth.max_readings)
-                      : explain_too_few(report, &growth);
-    if (has_enough && report->selection->description)
-        text_append(&title, " (only %s)", report->selection->description);
-    screen_wrap(&report->screen, has_enough ? STYLE_BOLD : STYLE_YELLOW, "", 0, title);
-    if (has_enough) print_groups(report, &growth);
-    free(title);
+    if (growth.max_readings >= TREND_MIN_READINGS) {
+        report_title(report,
+                     text_format("live bytes from %s to %s, in %zu readings",
+                                 units_duration(growth.seen.from_ns).text,
+                                 units_duration(growth.seen.to_ns).text, growth.max_readings));
+        print_groups(report, &growth);
+    } else {
+        char *why = explain_too_few(report, &growth);
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 0, why);
+        free(why);
+    }
     growth_free(&growth);
     return true;
 }

@@ -120,13 +120,7 @@ void history_read(struct history *history, const struct selection *selection, ui
 
 void history_free(struct history *history) { VEC_FREE(history->paths); }
 
-uint64_t history_origin(const struct selection *selection) {
-    for (size_t i = 0; i < selection->profile->processes.count; i++)
-        if (selection->processes[i])
-            return selection->profile->processes.items[i].record.start_unix_ns;
-    return 0;
-}
-
-int64_t history_offset(const struct process *process, uint64_t origin_unix_ns) {
-    return history_time(process->record.start_unix_ns - origin_unix_ns);
+int64_t history_offset(const struct selection *selection, const struct process *process) {
+    return history_time(process->record.start_unix_ns -
+                        selection_first_process(selection)->record.start_unix_ns);
 }

@@ -28,9 +28,8 @@ struct history {
 void history_read(struct history *history, const struct selection *selection, uint32_t process);
 void history_free(struct history *history);
 
-/* When the selection's first process started, and how long after that another did. */
-uint64_t history_origin(const struct selection *selection);
-int64_t history_offset(const struct process *process, uint64_t origin_unix_ns);
+/* How long after the selection's first process this one started. */
+int64_t history_offset(const struct selection *selection, const struct process *process);
 
 /* Bounds a time or an amount from a file, so that sums of them cannot overflow. */
 static inline int64_t history_time(uint64_t ns) {

@@ -93,7 +93,6 @@ static void add_row(struct table *table, struct report *report, const struct hos
 }
 
 static void print_table(struct report *report, struct hosts *hosts) {
-    static const char *const headings[] = {"heap", "at", "resident", "processes", "over time"};
     measure_all(report->selection, hosts);
     screen_wrap(&report->screen, STYLE_BOLD, "", 0,
                 "the most memory that each host's processes held at one moment");
@@ -101,9 +100,7 @@ static void print_table(struct report *report, struct hosts *hosts) {
     VEC_EACH(host, *hosts)
         for (size_t i = 0; i < COLUMNS; i++)
             if (host->columns[i] > highest) highest = host->columns[i];
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++) table_cell(&table, headings[i]);
-    table_label(&table, "host");
+    struct table table = TABLE_OF("heap", "at", "resident", "processes", "over time", "host");
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     for (size_t i = 0; i < hosts->count && i < limit; i++)
         add_row(&table, report, &hosts->items[i], highest);

@@ -32,10 +32,10 @@ static void add_paths(struct page *page, struct report *report, const struct tim
     VEC_EACH(path, timeline->paths) {
         struct packed bytes = {0};
         for (size_t i = 0; i < timeline->points.count; i++) packed_add(&bytes, path->bytes[i]);
-        json_array_append_new(paths,
-                              json_pack("{so so}", "path",
-                                        page_path(page, report, block_folding(report), path->path),
-                                        "bytes", page_column(page, &bytes)));
+        json_array_append_new(
+            paths, json_pack("{so so}", "path",
+                             page_path(page, report, report_library_folding(report), path->path),
+                             "bytes", page_column(page, &bytes)));
     }
 }
 

@@ -106,13 +106,13 @@ static char *draw_band(const struct chart *chart, const double *columns, double 
     return drawing;
 }
 
-static struct marked_figure amount(const struct chart *chart, row_reader *read, double bytes) {
+static struct figure amount(const struct chart *chart, row_reader *read, double bytes) {
     struct report *report = chart->report;
     const struct metric *metric = report_metric(report, "peak_bytes");
     if (metric && read != read_resident)
         return screen_figure(&report->screen, metric, (int64_t)bytes,
                              selection_marks(report->selection, metric));
-    struct marked_figure plain;
+    struct figure plain;
     snprintf(plain.text, sizeof plain.text, "%s", units_bytes((int64_t)bytes).text);
     return plain;
 }
@@ -213,7 +213,7 @@ static void print_paths(const struct chart *chart) {
         sites->paths.count = 0;
         VEC_PUSH(sites->paths, (struct ranked){path->path, 1});
         uint32_t site = sites->folding->sites[path->path];
-        char *chain = sites_chain(report, report->profile->paths.nodes.items[site].label, sites);
+        char *chain = sites_chain(report, path_frame_id(report->profile, site), sites);
         print_line(chart, amount(chart, read_path, overall.highest).text,
                    spark_from_zero(&report->screen, columns, chart->columns), chain);
         free(chain);

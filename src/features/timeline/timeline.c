@@ -173,7 +173,7 @@ static struct members read_members(struct timeline *timeline, const struct selec
         if (!selection->processes[i] || (kept && !kept[i])) continue;
         struct member member = {.index = (uint32_t)members.count};
         history_read(&member.history, selection, i);
-        member.offset_ns = history_offset(member.history.process, timeline->origin_unix_ns);
+        member.offset_ns = history_offset(selection, member.history.process);
         if (!members.count) timeline->start_ns = member.offset_ns;
         if (member.offset_ns + member.history.end_ns > timeline->end_ns)
             timeline->end_ns = member.offset_ns + member.history.end_ns;
@@ -192,7 +192,7 @@ static void locate(struct member *member, const struct timeline *timeline) {
 struct timeline *timeline_new(const struct selection *selection,
                               const struct timeline_options *options) {
     struct timeline *timeline = xcalloc(1, sizeof *timeline);
-    timeline->origin_unix_ns = history_origin(selection);
+    timeline->origin_unix_ns = selection_first_process(selection)->record.start_unix_ns;
     struct members members = read_members(timeline, selection, options ? options->processes : NULL);
     add_amounts(timeline, &members, selection, options ? options->paths : 0);
     VEC_EACH(member, members) locate(member, timeline);

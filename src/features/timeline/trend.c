@@ -1,6 +1,7 @@
 #include "features/timeline/trend.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 
 enum {
     PARTS = 8,
@@ -39,9 +40,7 @@ static double rate_between(const struct floor *floor, size_t from, size_t to) {
 }
 
 static int by_value(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return ORDER(*(const double *)left, *(const double *)right);
 }
 
 struct steps {

@@ -70,8 +70,7 @@ static const char *column_name(const struct top *top, enum watch_column column) 
     return is_heap ? "live" : "total";
 }
 
-static struct marked_figure figure_text(const struct top *top, enum watch_column column,
-                                        double value) {
+static struct figure figure_text(const struct top *top, enum watch_column column, double value) {
     const struct watch *watch = top->watch;
     int64_t rounded = fabs(value) < 0x1p62 ? llround(value) : 0;
     return (column == WATCH_GROWTH ? change_figure : screen_figure)(

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/bytes.h"
 #include "report/notices.h"
 
 const struct process *watch_process(const struct watch *watch) {
@@ -57,8 +58,7 @@ static uint32_t *follow_paths(struct watch *watch, const struct folding *folding
         uint32_t parent = nodes[node->parent];
         nodes[path] = tree_child(&watch->tree, parent, labels[node->label]);
         if (nodes[path] == watch->paths.count) VEC_PUSH(watch->paths, (struct watched_path){0});
-        bool is_passed =
-            folding->roles[profile->paths.nodes.items[node->parent].label] == ROLE_LIBRARY;
+        bool is_passed = folding->roles[path_frame_id(profile, node->parent)] == ROLE_LIBRARY;
         watch->paths.items[nodes[path]].caller =
             is_passed ? watch->paths.items[parent].caller : parent;
         watch->paths.items[nodes[path]].site = nodes[folding->sites[path]];
@@ -161,7 +161,7 @@ static int by_figures(const void *left, const void *right, void *order) {
         if (a->figures[column] != b->figures[column])
             return a->figures[column] > b->figures[column] ? -1 : 1;
     }
-    return (a->label > b->label) - (a->label < b->label);
+    return ORDER(a->label, b->label);
 }
 
 static bool shows_something(const struct watched_path *path) {

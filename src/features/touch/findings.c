@@ -9,7 +9,7 @@ enum { NOTABLE_UNTOUCHED = 1 << 20, NOTABLE_PINNED = 4 << 20, MAX_OF_A_KIND = 2 
 extern const struct finding_kind finding_untouched, finding_pinned, finding_one_thread;
 
 static uint32_t answering_frame(struct report *report, uint32_t path) {
-    return report->profile->paths.nodes.items[touch_folding(report)->sites[path]].label;
+    return path_frame_id(report->profile, report_library_folding(report)->sites[path]);
 }
 
 static void find_untouched(struct report *report, struct findings *findings) {
@@ -55,7 +55,7 @@ static void find_pinned(struct report *report, struct findings *findings) {
 static struct sites *sites_of_origin(struct report *report, const struct metric *metric,
                                      const struct touch_origin *origin) {
     struct sites *sites = xcalloc(1, sizeof *sites);
-    sites->folding = touch_folding(report);
+    sites->folding = report_library_folding(report);
     sites->by_path = sums_gather(report->selection, &metric, 1, BY_PATH);
     sites->by_frame = sums_like(sites->by_path, report->profile->frames.count);
     struct idmap seen = {0};

@@ -36,11 +36,11 @@ static json_t *describe_touchers(struct page *page, struct report *report,
     json_t *list = json_array();
     for (size_t i = 0; i < touchers.count && i < MAX_TOUCHERS; i++) {
         const struct touch *touch = &origin->touches.items[touchers.items[i].row];
-        json_array_append_new(list,
-                              json_pack("{so sI sI}", "path",
-                                        page_path(page, report, block_folding(report), touch->path),
-                                        "thread", (json_int_t)touch->thread, "bytes",
-                                        (json_int_t)touchers.items[i].value));
+        json_array_append_new(
+            list, json_pack("{so sI sI}", "path",
+                            page_path(page, report, report_library_folding(report), touch->path),
+                            "thread", (json_int_t)touch->thread, "bytes",
+                            (json_int_t)touchers.items[i].value));
     }
     idmap_free(&rows);
     VEC_FREE(touchers);
@@ -49,13 +49,13 @@ static json_t *describe_touchers(struct page *page, struct report *report,
 
 static json_t *describe_origin(struct page *page, struct report *report,
                                const struct touch_origin *origin) {
-    json_t *entry = json_pack("{ss sI so sI sI sI sI so}", "kind", object_kind_name(origin->kind),
-                              "process", (json_int_t)origin->process, "path",
-                              page_path(page, report, block_folding(report), origin->path), "count",
-                              (json_int_t)origin->count, "bytes", (json_int_t)origin->bytes,
-                              "touched", (json_int_t)origin->touched_bytes, "untouched",
-                              (json_int_t)origin->untouched_bytes, "touchers",
-                              describe_touchers(page, report, origin));
+    json_t *entry = json_pack(
+        "{ss sI so sI sI sI sI so}", "kind", object_kind_name(origin->kind), "process",
+        (json_int_t)origin->process, "path",
+        page_path(page, report, report_library_folding(report), origin->path), "count",
+        (json_int_t)origin->count, "bytes", (json_int_t)origin->bytes, "touched",
+        (json_int_t)origin->touched_bytes, "untouched", (json_int_t)origin->untouched_bytes,
+        "touchers", describe_touchers(page, report, origin));
     json_t *pictures = page_list(entry, "pictures");
     VEC_EACH(picture, origin->pictures)
         json_array_append_new(pictures, describe_picture(page, picture));

@@ -1,5 +1,7 @@
 #include "features/touch/sums.h"
 
+#include "base/bytes.h"
+
 /* Smaller objects fit a cache, so their placement matters little. */
 enum { NOTABLE_OBJECT = 2 << 20, NEARLY_ALL_PERCENT = 90 };
 
@@ -30,12 +32,12 @@ static int larger_first(const void *left, const void *right) {
     const struct touch_sum *a = left;
     const struct touch_sum *b = right;
     if (a->bytes != b->bytes) return a->bytes < b->bytes ? 1 : -1;
-    return (a->key > b->key) - (a->key < b->key);
+    return ORDER(a->key, b->key);
 }
 
 static uint32_t key_of(const struct profile *profile, const struct touch *touch, enum touch_key key,
                        const uint32_t *sites) {
-    if (key == TOUCH_BY_PLACE) return profile->paths.nodes.items[sites[touch->path]].label;
+    if (key == TOUCH_BY_PLACE) return path_frame_id(profile, sites[touch->path]);
     return key == TOUCH_BY_THREAD ? touch->thread : touch->numa_node;
 }
 
@@ -51,7 +53,7 @@ struct touch_sums touch_sums(const struct profile *profile, const struct touch_o
         add_touch(&sums.items[place], touch);
     }
     idmap_free(&places);
-    if (sums.count) qsort(sums.items, sums.count, sizeof *sums.items, larger_first);
+    VEC_SORT(sums, larger_first);
     return sums;
 }
 

@@ -12,21 +12,17 @@ struct touch_view {
     bool shows_nodes, has_pictures;
 };
 
-const struct folding *touch_folding(struct report *report) {
-    return report_folding(report, &(struct metric){.sized = true});
-}
-
 char *touch_chain(struct report *report, uint32_t path) {
     const struct profile *profile = report->profile;
-    const struct folding *folding = touch_folding(report);
+    const struct folding *folding = report_library_folding(report);
     if (!path) return xstrdup(FRAME_NAME_EMPTY);
     path = folding->sites[path];
-    char *chain = frame_label(profile, profile->paths.nodes.items[path].label);
+    char *chain = frame_label(profile, path_frame_id(profile, path));
     uint32_t last = path_frame(profile, path)->function;
     for (size_t shown = 0; shown < CALLERS && (path = path_parent(profile, path));) {
         uint32_t function = path_frame(profile, path)->function;
         if (function == last || path_function(profile, path)->unnamed ||
-            folding->roles[profile->paths.nodes.items[path].label] == ROLE_LIBRARY)
+            folding->roles[path_frame_id(profile, path)] == ROLE_LIBRARY)
             continue;
         char *name = function_label(profile, last = function);
         text_append(&chain, " < %s", name);
@@ -36,16 +32,16 @@ char *touch_chain(struct report *report, uint32_t path) {
     return chain;
 }
 
-struct marked_figure touch_how_much(uint64_t part, uint64_t whole) {
-    struct marked_figure words = {"all of"};
+struct figure touch_how_much(uint64_t part, uint64_t whole) {
+    struct figure words = {"all of"};
     /* An object's first and last pages can be a neighbour's doing. */
     if (part < whole - whole / 200)
-        snprintf(words.text, sizeof words.text, "%s of",
+        snprintf(words.text, sizeof words.text, "%.30s of",
                  units_share((int64_t)part, (int64_t)whole).text);
     return words;
 }
 
-static struct marked_figure touched(const struct touch_view *view, uint64_t bytes) {
+static struct figure touched(const struct touch_view *view, uint64_t bytes) {
     return screen_figure(&view->report->screen, &(struct metric){.unit = UNIT_BYTES},
                          (int64_t)bytes, view->touches->marks);
 }
@@ -92,7 +88,7 @@ static void print_heading(const struct touch_view *view, const struct touch_orig
 static void say_who(const struct touch_view *view, const struct touch_origin *origin,
                     char **words) {
     const struct profile *profile = view->report->profile;
-    const uint32_t *sites = touch_folding(view->report)->sites;
+    const uint32_t *sites = report_library_folding(view->report)->sites;
     struct touch_sums threads = touch_sums(profile, origin, TOUCH_BY_THREAD, sites);
     struct touch_sums places = touch_sums(profile, origin, TOUCH_BY_PLACE, sites);
     struct touch_sums nodes = touch_sums(profile, origin, TOUCH_BY_NODE, sites);
@@ -168,7 +164,7 @@ static void add_nodes_cell(struct table *table, const uint32_t *nodes, size_t co
 
 static void add_byte_cells(const struct touch_view *view, struct table *table,
                            const struct touch_origin *origin, uint64_t bytes) {
-    char padded[sizeof(struct marked_figure) + 16];
+    char padded[sizeof(struct figure) + 16];
     snprintf(padded, sizeof padded, "%10s", touched(view, bytes).text);
     table_cell(table, padded);
     table_cell(table, units_share((int64_t)bytes, (int64_t)origin->touched_bytes).text);
@@ -180,17 +176,11 @@ static uint64_t bytes_from(const struct touch_sums *sums, size_t first) {
     return bytes;
 }
 
-static void add_headings(struct table *table, const char *const *headings) {
-    for (; headings[1]; headings++) table_cell(table, *headings);
-    table_label(table, "%s", *headings);
-}
-
 static void print_places(const struct touch_view *view, const struct touch_origin *origin) {
     struct report *report = view->report;
     struct touch_sums places =
-        touch_sums(report->profile, origin, TOUCH_BY_PLACE, touch_folding(report)->sites);
-    struct table table = {0};
-    add_headings(&table, (const char *const[]){"touched", "share", "threads", "by", NULL});
+        touch_sums(report->profile, origin, TOUCH_BY_PLACE, report_library_folding(report)->sites);
+    struct table table = TABLE_OF("touched", "share", "threads", "by");
     size_t limit = report->limit ? report->limit : PLACES;
     for (size_t i = 0; i < places.count && i < limit; i++) {
         add_byte_cells(view, &table, origin, places.items[i].bytes);
@@ -201,7 +191,6 @@ static void print_places(const struct touch_view *view, const struct touch_origi
     }
     if (places.count > limit) {
         add_byte_cells(view, &table, origin, bytes_from(&places, limit));
-        table_cell(&table, "");
         table_label(&table, "other places (%zu)", places.count - limit);
     }
     table_print(&table, &report->screen);
@@ -229,15 +218,12 @@ static void print_threads(const struct touch_view *view, const struct touch_orig
     struct report *report = view->report;
     if (origin_thread_count(report->profile, origin) < 2 && !view->shows_nodes) return;
     struct touch_sums threads = touch_sums(report->profile, origin, TOUCH_BY_THREAD, NULL);
-    struct table table = {0};
-    add_headings(&table, (const char *const[]){"touched", "share", "nodes", "CPUs", "from", "to",
-                                               "thread", NULL});
+    struct table table = TABLE_OF("touched", "share", "nodes", "CPUs", "from", "to", "thread");
     size_t limit = report->limit ? report->limit : THREADS;
     for (size_t i = 0; i < threads.count && i < limit; i++)
         add_thread_row(view, &table, origin, &threads.items[i]);
     if (threads.count > limit) {
         add_byte_cells(view, &table, origin, bytes_from(&threads, limit));
-        while (table.cells.count % table.columns < table.columns - 1) table_cell(&table, "");
         table_label(&table, "other threads (%zu)", threads.count - limit);
     }
     table_print(&table, &report->screen);
@@ -263,24 +249,17 @@ static void print_origin(struct touch_view *view, const struct touch_origin *ori
     print_threads(view, origin);
 }
 
-static int larger_value_first(const void *left, const void *right) {
-    const struct ranked *a = left;
-    const struct ranked *b = right;
-    if (a->value != b->value) return a->value < b->value ? 1 : -1;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
 /* `rest` holds origins and their touched bytes. Those that one place answers for share a row. */
 static void print_rest(const struct touch_view *view, const struct ranking *rest,
                        bool follows_others) {
     struct report *report = view->report;
-    const uint32_t *sites = touch_folding(report)->sites;
+    const uint32_t *sites = report_library_folding(report)->sites;
     struct ranking rows = {0};
     struct idmap places = {0};
     int64_t left = 0;
     VEC_EACH(item, *rest) {
         uint32_t path = view->touches->origins.items[item->row].path;
-        uint32_t frame = report->profile->paths.nodes.items[sites[path]].label;
+        uint32_t frame = path_frame_id(report->profile, sites[path]);
         uint32_t place = idmap_add(&places, frame, rows.count);
         if (place >= rows.count) place = VEC_PUSH(rows, (struct ranked){path, 0});
         rows.items[place].value += item->value;
@@ -288,10 +267,9 @@ static void print_rest(const struct touch_view *view, const struct ranking *rest
     }
     idmap_free(&places);
     if (!rows.count) return;
-    qsort(rows.items, rows.count, sizeof *rows.items, larger_value_first);
+    ranking_sort(&rows);
     summary_heading(report, follows_others ? "Other first touches" : "First touches");
-    struct table table = {0};
-    add_headings(&table, (const char *const[]){"touched", "object, or where it was made", NULL});
+    struct table table = TABLE_OF("touched", "object, or where it was made");
     size_t limit = report->limit ? report->limit : LISTED;
     for (size_t i = 0; i < rows.count && i < limit; i++) {
         char *chain = touch_chain(report, rows.items[i].row);
@@ -327,10 +305,7 @@ static void print_introduction(struct touch_view *view) {
                      ? text_format("First touches of %s%s", touched(view, bytes).text,
                                    view->shows_nodes ? "" : where)
                      : xstrdup("Page faults could not be watched: this is what residency tells");
-    if (report->selection->description)
-        text_append(&line, " (only %s)", report->selection->description);
-    screen_wrap(&report->screen, STYLE_BOLD, "", 0, line);
-    free(line);
+    report_title(report, line);
     if (view->touches->marks & ~METRIC_ESTIMATED || (has_unknown_node && !has_known_node))
         summary_notices(report, LISTED);
 }

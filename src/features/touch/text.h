@@ -8,12 +8,10 @@ summary_section touch_totals, touch_section, resident_section;
 void touch_json(struct report *report, json_t *root);
 void resident_json(struct report *report, json_t *root);
 
-/* Touching paths are folded as allocations are: a page that memset touched is its caller's. */
-const struct folding *touch_folding(struct report *report);
 /* "fill grid.c:71 < setup < main". The caller frees it. */
 char *touch_chain(struct report *report, uint32_t path);
 /* "all of" or "93% of". */
-struct marked_figure touch_how_much(uint64_t part, uint64_t whole);
+struct figure touch_how_much(uint64_t part, uint64_t whole);
 
 /* The character that stands for a thread in pictures. */
 char touch_thread_symbol(const struct profile *profile, uint32_t thread);

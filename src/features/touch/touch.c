@@ -1,5 +1,7 @@
 #include "features/touch/touch.h"
 
+#include "base/bytes.h"
+
 /* One process's tables, and where each of its origins went. */
 struct reader {
     const struct selection *selection;
@@ -124,23 +126,24 @@ static void origin_free(struct touch_origin *origin) {
     VEC_FREE(origin->touches);
 }
 
-static int descending(uint64_t a, uint64_t b) { return (a < b) - (a > b); }
-
 static int larger_picture_first(const void *left, const void *right) {
     const struct touch_picture *a = left;
     const struct touch_picture *b = right;
-    return a->size != b->size ? descending(a->size, b->size) : descending(b->address, a->address);
+    return a->size != b->size ? ORDER(b->size, a->size) : ORDER(a->address, b->address);
+}
+
+/* Address space that a mapping only reserves is nobody's concern. */
+static uint64_t weight_of(const struct touch_origin *origin) {
+    return most(origin->kind == OBJECT_HEAP ? origin->bytes : origin_resident(origin),
+                origin->touched_bytes);
 }
 
 static int larger_origin_first(const void *left, const void *right) {
     const struct touch_origin *a = left;
     const struct touch_origin *b = right;
-    /* Address space that a mapping only reserves is nobody's concern. */
-    int order =
-        descending(most(a->kind == OBJECT_HEAP ? a->bytes : origin_resident(a), a->touched_bytes),
-                   most(b->kind == OBJECT_HEAP ? b->bytes : origin_resident(b), b->touched_bytes));
-    if (!order) order = descending(b->path, a->path);
-    return order ? order : descending(b->process, a->process);
+    int order = ORDER(weight_of(b), weight_of(a));
+    if (!order) order = ORDER(a->path, b->path);
+    return order ? order : ORDER(a->process, b->process);
 }
 
 static void keep_and_sort(const struct selection *selection, struct touches *touches) {
@@ -150,13 +153,11 @@ static void keep_and_sort(const struct selection *selection, struct touches *tou
             origin_free(origin);
             continue;
         }
-        if (origin->pictures.count)
-            qsort(origin->pictures.items, origin->pictures.count, sizeof(struct touch_picture),
-                  larger_picture_first);
+        VEC_SORT(origin->pictures, larger_picture_first);
         touches->origins.items[kept++] = *origin;
     }
     touches->origins.count = kept;
-    if (kept) qsort(touches->origins.items, kept, sizeof(struct touch_origin), larger_origin_first);
+    VEC_SORT(touches->origins, larger_origin_first);
 }
 
 struct touches touches_collect(const struct selection *selection) {

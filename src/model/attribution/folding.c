@@ -96,8 +96,7 @@ struct folding *folding_new(const struct profile *profile, bool automatic, const
         const struct tree_node *node = &profile->paths.nodes.items[path];
         enum frame_role role = folding->roles[node->label];
         uint32_t above = folding->sites[node->parent];
-        bool has_owner =
-            above && folding->roles[profile->paths.nodes.items[above].label] != ROLE_LIBRARY;
+        bool has_owner = above && folding->roles[path_frame_id(profile, above)] != ROLE_LIBRARY;
         bool folds =
             role != ROLE_OWN && has_owner && path_function(profile, above)->kind != FRAME_SYNTHETIC;
         folding->sites[path] = folds ? above : path;

@@ -51,7 +51,7 @@ static void gather(const struct profile *profile, struct evidence *functions) {
         counted[node->label] = true;
         const struct frame *caller = path_frame(profile, node->parent);
         if (caller->function != frame->function)
-            note_caller(evidence, profile->paths.nodes.items[node->parent].label, caller);
+            note_caller(evidence, path_frame_id(profile, node->parent), caller);
     }
     free(counted);
     free(sizes);

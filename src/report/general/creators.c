@@ -14,7 +14,7 @@ struct creator {
 static char *chain_of(const struct profile *profile, const struct folding *folding, uint32_t path) {
     char *chain = NULL;
     for (size_t shown = 0; path && shown <= MAX_FRAMES; path = path_parent(profile, path)) {
-        uint32_t frame = profile->paths.nodes.items[path].label;
+        uint32_t frame = path_frame_id(profile, path);
         if (folding && folding->roles[frame] == ROLE_LIBRARY) continue;
         char *label = shown++ < MAX_FRAMES ? frame_label(profile, frame) : xstrdup("...");
         text_append(&chain, "%s%s", chain ? " < " : "", label);

@@ -4,7 +4,7 @@
 enum grain { BY_FUNCTION, BY_LINE, BY_MODULE };
 
 static uint32_t key_of(const struct profile *profile, uint32_t path, enum grain grain) {
-    if (grain == BY_LINE) return profile->paths.nodes.items[path].label;
+    if (grain == BY_LINE) return path_frame_id(profile, path);
     return grain == BY_FUNCTION ? path_frame(profile, path)->function
                                 : path_function(profile, path)->module;
 }

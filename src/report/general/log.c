@@ -2,6 +2,7 @@
  * whose wording and layout scripts rely on. */
 #include "format/log.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -10,8 +11,7 @@
 static int by_time(const void *left, const void *right) {
     const struct note_record *a = left;
     const struct note_record *b = right;
-    return a->time_ns != b->time_ns ? (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns)
-                                    : (a->text > b->text) - (a->text < b->text);
+    return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->text, b->text);
 }
 
 static void print_messages(FILE *out, struct image *image) {
@@ -23,7 +23,7 @@ static void print_messages(FILE *out, struct image *image) {
         for (size_t i = 0; i < count; i++)
             if (*image_string(image, notes[i].text)) VEC_PUSH(all, notes[i]);
     }
-    if (all.count) qsort(all.items, all.count, sizeof *all.items, by_time);
+    VEC_SORT(all, by_time);
     VEC_EACH(note, all) {
         fprintf(out, "[%11.6f] %s", (double)note->time_ns / 1e9,
                 note->level == NOTE_WARNING ? "warning: " : "");

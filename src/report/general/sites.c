@@ -8,7 +8,7 @@
 enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
 
 static uint32_t site_frame(const struct report *report, const struct sites *sites, uint32_t path) {
-    return report->profile->paths.nodes.items[sites->folding->sites[path]].label;
+    return path_frame_id(report->profile, sites->folding->sites[path]);
 }
 
 struct sites *sites_new(struct report *report, const struct metric *metric, bool own_only) {
@@ -31,6 +31,22 @@ struct sites *sites_folded(struct report *report, const struct metric *metric,
     return sites;
 }
 
+struct sites *sites_empty(struct report *report, const struct metric *metric) {
+    struct sites *sites = xcalloc(1, sizeof *sites);
+    struct sums *total = sums_gather(report->selection, &metric, 1, BY_NOTHING);
+    sites->folding = report_folding(report, metric);
+    sites->by_path = sums_like(total, report->profile->paths.nodes.count);
+    sites->by_frame = sums_like(total, report->profile->frames.count);
+    sums_free(total);
+    return sites;
+}
+
+void sites_put(const struct report *report, struct sites *sites, uint32_t path, int64_t value) {
+    sums_put(sites->by_path, path, value);
+    sums_put(sites->by_frame, site_frame(report, sites, path), value);
+    VEC_PUSH(sites->paths, (struct ranked){path, value});
+}
+
 void sites_free(struct sites *sites) {
     sums_free(sites->by_path);
     sums_free(sites->by_frame);
@@ -51,7 +67,7 @@ static uint32_t next_caller(const struct profile *profile, const struct folding 
                             uint32_t path) {
     uint32_t function = path_frame(profile, path)->function;
     for (size_t i = 0; i < FRAMES_PASSED && (path = path_parent(profile, path)); i++)
-        if (folding->roles[profile->paths.nodes.items[path].label] != ROLE_LIBRARY &&
+        if (folding->roles[path_frame_id(profile, path)] != ROLE_LIBRARY &&
             path_frame(profile, path)->function != function)
             return path;
     return 0;

@@ -14,6 +14,10 @@ struct sites *sites_new(struct report *report, const struct metric *metric, bool
 /* The same, with a folding other than the metric's usual one. */
 struct sites *sites_folded(struct report *report, const struct metric *metric,
                            const struct folding *folding, bool own_only);
+/* For figures that come from a feature's own table, in the unit of a stored metric. Put each path
+ * once. */
+struct sites *sites_empty(struct report *report, const struct metric *metric);
+void sites_put(const struct report *report, struct sites *sites, uint32_t path, int64_t value);
 void sites_free(struct sites *sites);
 /* The frame's paths, in no order. Free it with VEC_FREE. */
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame);

@@ -5,10 +5,7 @@
 
 static bool print_metrics(struct report *report, struct error *err) {
     (void)err;
-    struct table table = {0};
-    table_cell(&table, "metric");
-    table_cell(&table, "total");
-    table_label(&table, "meaning");
+    struct table table = TABLE_OF("metric", "total", "meaning");
     VEC_EACH(metric, report->profile->metrics) {
         if (!selection_lists(report->selection, metric)) continue;
         table_cell(&table, metric->name);
@@ -61,24 +58,16 @@ static void print_counters(struct report *report) {
 
 static void print_by_process(struct report *report) {
     enum { DEFAULT_ROWS = 20 };
-    static const struct {
-        const char *heading;
-        size_t statistic;
-    } columns[] = {{"recorded", STAT_SAMPLES_RECORDED},
-                   {"blocked", STAT_SAMPLES_BLOCKED},
-                   {"dropped", STAT_SAMPLES_DROPPED},
-                   {"partial", STAT_UNWINDS_PARTIAL}};
-    struct table table = {0};
-    for (size_t c = 0; c < COUNT_OF(columns); c++) table_cell(&table, columns[c].heading);
-    table_cell(&table, "memory");
-    table_label(&table, "process");
+    static const size_t columns[] = {STAT_SAMPLES_RECORDED, STAT_SAMPLES_BLOCKED,
+                                     STAT_SAMPLES_DROPPED, STAT_UNWINDS_PARTIAL};
+    struct table table = TABLE_OF("recorded", "blocked", "dropped", "partial", "memory", "process");
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     size_t count = 0;
     for (size_t i = 0; i < report->profile->processes.count; i++) {
         const struct process *process = &report->profile->processes.items[i];
         if (!report->selection->processes[i] || count++ >= limit) continue;
         for (size_t c = 0; c < COUNT_OF(columns); c++)
-            table_cell(&table, units_exact((int64_t)process->stats[columns[c].statistic]).text);
+            table_cell(&table, units_exact((int64_t)process->stats[columns[c]]).text);
         table_cell(&table, units_bytes((int64_t)process->stats[COUNTER_MEMORY_BYTES]).text);
         table_label(&table, "%u %s", process->record.pid, process->command);
     }

@@ -122,7 +122,7 @@ static struct sums *fold_tree(struct report *report, struct labelled_tree *tree)
     for (uint32_t path = 1; path < count; path++) {
         uint32_t above = through[path_parent(profile, path)];
         uint32_t function = path_frame(profile, path)->function;
-        bool passed = folding->roles[profile->paths.nodes.items[path].label] == ROLE_LIBRARY;
+        bool passed = folding->roles[path_frame_id(profile, path)] == ROLE_LIBRARY;
         bool answers = folding->sites[path] == path;
         uint32_t node = above;
         if ((answers || !passed) && tree->nodes.items[above].label != function)

@@ -20,22 +20,15 @@ void page_init(struct page *page, const struct html_options *options) {
 
 void packed_add(struct packed *column, int64_t value) {
     uint64_t zigzag = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
-    for (; zigzag >= 0x80; zigzag >>= 7) VEC_PUSH(column->bytes, (uint8_t)(zigzag | 0x80));
-    VEC_PUSH(column->bytes, (uint8_t)zigzag);
+    for (; zigzag >= 0x80; zigzag >>= 7) VEC_PUSH(column->bytes, (char)(zigzag | 0x80));
+    VEC_PUSH(column->bytes, (char)zigzag);
     column->count++;
-}
-
-static void append_bytes(struct packed *to, const void *bytes, size_t size) {
-    if (!size) return;
-    VEC_RESERVE(to->bytes, to->bytes.count + size);
-    memcpy(to->bytes.items + to->bytes.count, bytes, size);
-    to->bytes.count += size;
 }
 
 json_t *page_column(struct page *page, struct packed *column) {
     json_t *reference =
-        json_pack("[II]", (json_int_t)page->columns.bytes.count, (json_int_t)column->count);
-    append_bytes(&page->columns, column->bytes.items, column->bytes.count);
+        json_pack("[II]", (json_int_t)page->columns.count, (json_int_t)column->count);
+    bytes_add(&page->columns, column->bytes.items, column->bytes.count);
     VEC_FREE(column->bytes);
     column->count = 0;
     return reference;
@@ -54,21 +47,20 @@ static void put_base64(FILE *out, const unsigned char *bytes, size_t size) {
 
 /* gzip, which browsers can unpack themselves, of the JSON, a zero byte, and the columns. */
 static void put_data(FILE *out, const struct page *page) {
-    struct packed plain = {0};
+    struct bytes plain = {0};
     char *json = json_dumps(page->root, JSON_COMPACT);
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
     if (!json || !compressor) xmalloc_failed(0);
-    append_bytes(&plain, json, strlen(json) + 1);
-    append_bytes(&plain, page->columns.bytes.items, page->columns.bytes.count);
-    size_t room = libdeflate_gzip_compress_bound(compressor, plain.bytes.count);
+    bytes_add(&plain, json, strlen(json) + 1);
+    bytes_add(&plain, page->columns.items, page->columns.count);
+    size_t room = libdeflate_gzip_compress_bound(compressor, plain.count);
     unsigned char *gzip = xmalloc(room);
-    put_base64(
-        out, gzip,
-        libdeflate_gzip_compress(compressor, plain.bytes.items, plain.bytes.count, gzip, room));
+    put_base64(out, gzip,
+               libdeflate_gzip_compress(compressor, plain.items, plain.count, gzip, room));
     libdeflate_free_compressor(compressor);
     free(gzip);
     free(json);
-    VEC_FREE(plain.bytes);
+    VEC_FREE(plain);
 }
 
 /* An import map, through which "#page/NAME" is the module NAME.js. */
@@ -114,7 +106,7 @@ bool page_finish(struct page *page, struct error *err) {
         written = output_close(&output, true, err);
     }
     json_decref(page->root);
-    VEC_FREE(page->columns.bytes);
+    VEC_FREE(page->columns);
     idmap_free(&page->frame_ids);
     idmap_free(&page->function_ids);
     interned_free(&page->files);

@@ -1,5 +1,6 @@
 /* figures.c: the stored metrics by call path, thread and block size, and the formulas over them, so
  * that the page can filter and add up as model/sums.c does. */
+#include "base/bytes.h"
 #include "model/load/merged_file.h"
 #include "model/margin.h"
 #include "report/html/page.h"
@@ -32,7 +33,7 @@ static bool is_shown(const struct selection *selection, const struct metric *met
 
 static uint32_t frame_of_node(struct page *page, uint32_t node, void *context) {
     struct report *report = context;
-    return page_frame(page, report, report->profile->paths.nodes.items[node].label);
+    return page_frame(page, report, path_frame_id(report->profile, node));
 }
 
 /* In a large job each path has many rows, and fewer paths fit. */
@@ -65,7 +66,7 @@ static void add_tree(struct page *page, struct report *report) {
         if (!group->is_shared && profile->processes.items[group->process].process_group &&
             group->sites.count)
             source.shares[group->sites.items[0].path] = 1;
-    const uint32_t *sized = block_folding(report)->sites;
+    const uint32_t *sized = report_library_folding(report)->sites;
     const uint32_t *other = report_folding(report, &(struct metric){.sized = false})->sites;
     for (uint32_t path = 1; path < count; path++)
         source.folds[path] =
@@ -97,7 +98,7 @@ static int by_row(const void *left, const void *right) {
     const struct cell *a = left;
     const struct cell *b = right;
     if (a->key != b->key) return a->key < b->key ? -1 : 1;
-    return (a->metric > b->metric) - (a->metric < b->metric);
+    return ORDER(a->metric, b->metric);
 }
 
 /* One cell for each row and stored metric, in order. */
@@ -115,7 +116,7 @@ static struct cells collect_cells(const struct page *page, const struct selectio
     }
     free(whole);
     if (!cells.count) return cells;
-    qsort(cells.items, cells.count, sizeof *cells.items, by_row);
+    VEC_SORT(cells, by_row);
     struct cell *last = cells.items;
     for (struct cell *cell = last + 1; cell < cells.items + cells.count; cell++) {
         if (by_row(last, cell) != 0)

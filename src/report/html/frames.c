@@ -41,15 +41,11 @@ uint32_t page_add_frame(struct page *page, uint32_t key, const struct page_frame
     return id;
 }
 
-const struct folding *block_folding(struct report *report) {
-    return report_folding(report, &(struct metric){.sized = true});
-}
-
 uint32_t page_frame(struct page *page, struct report *report, uint32_t frame) {
     const struct profile *profile = report->profile;
     const struct frame *place = &profile->frames.items[frame];
     const struct function *function = &profile->functions.items[place->function];
-    bool library = block_folding(report)->roles[frame] == ROLE_LIBRARY;
+    bool library = report_library_folding(report)->roles[frame] == ROLE_LIBRARY;
     return page_add_frame(
         page, frame,
         &(struct page_frame){
@@ -64,7 +60,7 @@ uint32_t page_frame(struct page *page, struct report *report, uint32_t frame) {
 
 json_t *page_path(struct page *page, struct report *report, const struct folding *folding,
                   uint32_t path) {
-    const uint8_t *roles = block_folding(report)->roles;
+    const uint8_t *roles = report_library_folding(report)->roles;
     json_t *frames = json_array();
     uint32_t site = folding->sites[path];
     uint32_t at = site;

@@ -3,19 +3,20 @@
  * them. Frames, functions and files get the page's own ids, so that only those in use are written.
  */
 #pragma once
+#include "base/bytes.h"
 #include "report/html/html.h"
 #include "report/json.h"
 
 /* Signed integers of variable length. All zeros is empty. */
 struct packed {
-    VEC(uint8_t) bytes;
+    struct bytes bytes;
     size_t count;
 };
 
 struct page {
     json_t *root;
     const struct html_options *options;
-    struct packed columns;
+    struct bytes columns;
 
     struct idmap frame_ids, function_ids;
     struct interned files;
@@ -58,8 +59,6 @@ uint32_t page_frame(struct page *page, struct report *report, uint32_t frame);
  */
 json_t *page_path(struct page *page, struct report *report, const struct folding *folding,
                   uint32_t path);
-/* The folding of allocations, which also tells the standard libraries' frames from others. */
-const struct folding *block_folding(struct report *report);
 void page_write_frames(struct page *page);
 
 /* tree.c */

@@ -1,6 +1,7 @@
 /* tree.c: the call tree as the page has it: in depth-first order, and of a bounded size. */
 #include <math.h>
 
+#include "base/bytes.h"
 #include "report/html/page.h"
 
 enum { MAX_NODES = 1000000, FOLD_BITS = 2 };
@@ -26,9 +27,7 @@ void page_weigh(const struct page_tree *source, const struct sums *own) {
 }
 
 static int descending(const void *left, const void *right) {
-    float a = *(const float *)left;
-    float b = *(const float *)right;
-    return (a < b) - (a > b);
+    return ORDER(*(const float *)right, *(const float *)left);
 }
 
 /* No more than `most` nodes have a larger share. */

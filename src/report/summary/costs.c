@@ -6,8 +6,7 @@
 enum { SMALLEST_SHARE = 10 }; /* a finding has at least one part in so many */
 
 struct sites *costs_sites(struct report *report, const struct metric *metric) {
-    return sites_folded(report, metric, report_folding(report, &(struct metric){.sized = true}),
-                        false);
+    return sites_folded(report, metric, report_library_folding(report), false);
 }
 
 static struct sums *by_function(const struct profile *profile, const struct sums *by_frame) {

@@ -34,10 +34,10 @@ void summary_heading(struct report *report, const char *heading) {
     screen_wrap(&report->screen, STYLE_BOLD, "", 0, heading);
 }
 
-struct marked_figure summary_with_margin(struct report *report, const struct metric *metric,
-                                         int64_t total) {
+struct figure summary_with_margin(struct report *report, const struct metric *metric,
+                                  int64_t total) {
     uint32_t marks = selection_marks(report->selection, metric);
-    struct marked_figure figure = screen_figure(&report->screen, metric, total, marks);
+    struct figure figure = screen_figure(&report->screen, metric, total, marks);
     size_t length = strlen(figure.text);
     struct margin margin = margin_for(report->selection, metric);
     if (margin_is_known(metric, marks))
@@ -46,7 +46,7 @@ struct marked_figure summary_with_margin(struct report *report, const struct met
     return figure;
 }
 
-struct marked_figure summary_total(struct report *report, const struct metric *metric) {
+struct figure summary_total(struct report *report, const struct metric *metric) {
     return summary_with_margin(report, metric, sums_total(report->selection, metric));
 }
 
@@ -78,12 +78,7 @@ static void other_totals(struct report *report, struct summary *summary) {
 
 static char *describe_run(const struct report *report, const struct process *first) {
     const struct process *processes = report->profile->processes.items;
-    const struct process *last = first;
-    while (last->successor) last = &processes[last->successor];
-    char *text = process_ending(last);
-    uint64_t duration =
-        last->record.start_monotonic_ns - first->record.start_monotonic_ns + last->record.end_ns;
-    if (last->record.end_ns) text_append(&text, " | %s", units_duration((int64_t)duration).text);
+    char *text = process_outcome(report->profile, first);
     int64_t count = 0;
     int64_t threads = 0;
     for (size_t i = 0; i < report->profile->processes.count; i++)
@@ -101,8 +96,7 @@ static char *describe_run(const struct report *report, const struct process *fir
 
 static void print_header(struct report *report, struct summary *summary) {
     struct screen *screen = &report->screen;
-    const struct process *first = report->profile->processes.items;
-    for (size_t i = 0; !report->selection->processes[i]; i++) first++;
+    const struct process *first = selection_first_process(report->selection);
     char *run = describe_run(report, first);
     size_t used = strlen("cairn:  | ") + strlen(run);
     char *command =

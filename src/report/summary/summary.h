@@ -26,8 +26,8 @@ void summary_covers(struct summary *summary, const char *event);
 /* Adds a separator if the line has begun, and returns `line`. */
 char **summary_clause(char **line);
 void summary_heading(struct report *report, const char *heading);
-struct marked_figure summary_total(struct report *report, const struct metric *metric);
+struct figure summary_total(struct report *report, const struct metric *metric);
 /* The same for a part of that total. */
-struct marked_figure summary_with_margin(struct report *report, const struct metric *metric,
-                                         int64_t total);
+struct figure summary_with_margin(struct report *report, const struct metric *metric,
+                                  int64_t total);
 void summary_notices(struct report *report, size_t limit);

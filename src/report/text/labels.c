@@ -33,6 +33,16 @@ char *process_ending(const struct process *process) {
     return name ? text_format("killed by SIG%s", name) : text_format("killed by signal %d", code);
 }
 
+char *process_outcome(const struct profile *profile, const struct process *first) {
+    const struct process *last = first;
+    while (last->successor) last = &profile->processes.items[last->successor];
+    char *text = process_ending(last);
+    uint64_t duration =
+        last->record.start_monotonic_ns - first->record.start_monotonic_ns + last->record.end_ns;
+    if (last->record.end_ns) text_append(&text, " | %s", units_duration((int64_t)duration).text);
+    return text;
+}
+
 char *process_name(const struct process *process) {
     return process->record.rank >= 0
                ? text_format("%s, rank %d", process->program, process->record.rank)

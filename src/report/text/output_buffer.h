@@ -9,7 +9,7 @@ struct output_buffer {
     FILE *displaced;
 };
 
-/* Between these, what is written to the screen goes into the draft, which must not move. */
+/* Between these, what is written to the screen goes into the buffer, which must not move. */
 void output_buffer_begin(struct output_buffer *buffer, struct screen *screen);
 void output_buffer_end(struct output_buffer *buffer, struct screen *screen);
 /* Prints it if it is to be shown, and frees it. */

@@ -87,19 +87,14 @@ void screen_legend(struct screen *screen) {
     free(text);
 }
 
-struct marked_figure screen_figure(struct screen *screen, const struct metric *metric,
-                                   int64_t value, uint32_t marks) {
-    static struct figure (*const formats[])(int64_t) = {units_count, units_bytes, units_duration};
-    struct marked_figure figure = {"unknown"};
-    if (marks & METRIC_UNKNOWN) return figure;
-    screen->marks_shown |= marks;
-    snprintf(figure.text, sizeof figure.text, "%s%s%s", marks & METRIC_ESTIMATED ? "~" : "",
-             formats[metric->unit](value).text, marks & METRIC_INCOMPLETE ? "*" : "");
-    return figure;
+struct figure screen_figure(struct screen *screen, const struct metric *metric, int64_t value,
+                            uint32_t marks) {
+    if (!(marks & METRIC_UNKNOWN)) screen->marks_shown |= marks;
+    return metric_figure(metric, value, marks);
 }
 
-struct marked_figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
-                                 size_t column) {
+struct figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
+                          size_t column) {
     return screen_figure(screen, sums_metric(sums, column), sums_value(sums, row, column),
                          sums_marks(sums, column));
 }
@@ -109,11 +104,19 @@ void table_cell(struct table *table, const char *text) {
 }
 
 void table_label(struct table *table, const char *format, ...) {
+    while (table->columns && (table->cells.count + 1) % table->columns) table_cell(table, "");
     va_list arguments;
     va_start(arguments, format);
     VEC_PUSH(table->cells, text_vformat(format, arguments));
     va_end(arguments);
     if (!table->columns) table->columns = table->cells.count;
+}
+
+struct table table_of(const char *const *headings) {
+    struct table table = {0};
+    for (; headings[1]; headings++) table_cell(&table, *headings);
+    table_label(&table, "%s", *headings);
+    return table;
 }
 
 static bool has_margin(const struct sums *sums) {

@@ -22,14 +22,11 @@ void screen_clauses(struct screen *screen, enum style style, const char *text);
 /* Explains the marks that were shown, if any. */
 void screen_legend(struct screen *screen);
 
-/* A figure in its unit, with its marks. */
-struct marked_figure {
-    char text[48];
-};
-struct marked_figure screen_figure(struct screen *screen, const struct metric *metric,
-                                   int64_t value, uint32_t marks);
-struct marked_figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
-                                 size_t column);
+/* As metric_figure, and notes the marks for the legend. */
+struct figure screen_figure(struct screen *screen, const struct metric *metric, int64_t value,
+                            uint32_t marks);
+struct figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
+                          size_t column);
 
 /* Figures on the left, aligned right, and then a label that is cut to fit. The first row is the
  * heading. All zeros is empty. */
@@ -37,8 +34,12 @@ struct table {
     VEC(char *) cells;
     size_t columns;
 };
+/* A table with these headings, of which the last is the label's. */
+#define TABLE_OF(...) table_of((const char *const[]){__VA_ARGS__, NULL})
+struct table table_of(const char *const *headings);
 void table_cell(struct table *table, const char *text);
-/* Adds the label, which ends the row. A chain "a < b < c" is cut between its links. */
+/* Adds the label, which ends the row; any cells that it lacks are blank. A chain "a < b < c" is cut
+ * between its links. */
 __attribute__((format(printf, 2, 3))) void table_label(struct table *table, const char *format,
                                                        ...);
 /* The cells for a row of sums: its figures, with the first one's share of `overall` after it. */

@@ -23,7 +23,7 @@ struct matcher {
 };
 
 static bool matches(const struct matcher *matcher, size_t pattern, uint32_t path) {
-    uint32_t frame = matcher->profile->paths.nodes.items[path].label;
+    uint32_t frame = path_frame_id(matcher->profile, path);
     uint8_t *answer = &matcher->answers[pattern * matcher->profile->frames.count + frame];
     if (*answer == NOT_ASKED)
         *answer = pattern_matches(&matcher->patterns[pattern], matcher->names, frame) ? YES : NO;

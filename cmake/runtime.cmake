@@ -1,7 +1,7 @@
 # libcairn.so, which lives inside the profiled program and links libc alone.
 set(runtime_arch src/runtime/arch/${CMAKE_SYSTEM_PROCESSOR})
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/${runtime_arch})
-    message(FATAL_ERROR "cairn has no runtime for ${CMAKE_SYSTEM_PROCESSOR}; see docs/architecture.md")
+    message(FATAL_ERROR "cairn has no runtime for ${CMAKE_SYSTEM_PROCESSOR}; see docs/building.md")
 endif()
 
 include(CheckSymbolExists)
@@ -11,7 +11,7 @@ if(CAIRN_HAS_GLIBC)
 else()
     set(libc musl)
     if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-        message(FATAL_ERROR "On ${CMAKE_SYSTEM_PROCESSOR} cairn needs glibc; see docs/platforms.md")
+        message(FATAL_ERROR "On ${CMAKE_SYSTEM_PROCESSOR} cairn needs glibc; see docs/building.md")
     endif()
 endif()
 set(runtime_libc src/runtime/os/linux/${libc})

@@ -1,5 +1,5 @@
 /* A cairn plugin to copy. It shows which call paths flush streams; FLUSH@N samples every Nth call.
- * cairn/source.h describes all the calls, and docs/plugins.md the ideas.
+ * cairn/source.h describes all the calls, and docs/instrumenting.md the ideas.
  *
  *     cc -shared -fPIC -O2 $(pkg-config --cflags cairn) template.c -o template.so
  *     cairn run --plugin template.so -e FLUSH -- ./program

@@ -55,7 +55,7 @@ const struct command command_attach = {
                    "Ctrl-C; then detaches, and prints a report on standard error. Blocks from "
                    "before are ignored. Meanwhile cairn top and cairn snapshot work as usual.\n"
                    "It needs the right to ptrace the process, which often means sudo.",
-    .page = "attach.md",
+    .page = "services.md",
     .options = {options},
     .examples = examples,
     .min_operands = 1,

@@ -90,7 +90,7 @@ const struct command command_diff = {
     .description = "Compares two profiles, on the metrics that they share. Call paths are "
                    "matched by their functions' names, so rebuilding, moving lines or renaming the "
                    "program changes nothing. Filters and --suppressions apply to both.",
-    .page = "diff.md",
+    .page = "check.md",
     .options = {options, filter_options, fold_options},
     .headings = {[1] = "Filters", [2] = "Folding"},
     .examples = examples,

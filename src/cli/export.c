@@ -81,7 +81,7 @@ const struct command command_export = {
     .operands = "[PROFILE]",
     .description =
         "Writes a profile in another tool's format, with whole call paths. " PROFILE_HELP,
-    .page = "exports.md",
+    .page = "reports.md",
     .options = {options, filter_options},
     .headings = {[1] = "Filters"},
     .examples = examples,

@@ -79,7 +79,7 @@ const struct command command_merge = {
         "program.\n"
         "It does not keep one process's or thread's own call paths, paths over time, timed events "
         "or maps of pages. The inputs, which do, are never changed.",
-    .page = "merge.md",
+    .page = "jobs.md",
     .options = {options},
     .examples = examples,
     .min_operands = 1,

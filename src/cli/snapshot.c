@@ -46,7 +46,7 @@ const struct command command_snapshot = {
         "directory. A snapshot is read like any profile, and two can be given to cairn "
         "diff. Without --scan the program takes no part; with it, cairn needs ptrace.",
     .options = {options},
-    .page = "live.md",
+    .page = "services.md",
     .aliases = live_aliases,
     .examples = examples,
     .max_operands = 1,

@@ -63,7 +63,7 @@ const struct command command_top = {
         "callers, and Left goes back; Tab switches process; z counts growth from now; "
         "Space pauses; q quits.",
     .options = {options},
-    .page = "live.md",
+    .page = "services.md",
     .aliases = live_aliases,
     .examples = examples,
     .max_operands = 1,

@@ -1,4 +1,4 @@
-/* timeline.h: the tables that say how a process changed over time. docs/timeline.md explains them.
+/* timeline.h: the tables that say how a process changed over time. docs/memory.md explains them.
  *
  * The first four are written from outside, by the launcher. While the process runs they are in a
  * file of their own, whose name has SAMPLES_SUFFIX after the profile's; compacting moves them in.

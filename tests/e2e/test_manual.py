@@ -82,13 +82,19 @@ def test_the_docs_use_only_flags_that_exist():
 def test_the_docs_link_to_what_exists():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     assert all(f"(docs/{page.name})" in pages[0].read_text() for page in pages[1:])
-    for page in pages:
+    for page in [*pages, ROOT / "CHANGELOG.md", ROOT / "tests" / "fixtures" / "README.md"]:
         for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([^)]+))?\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower()
                               for heading in headings], (page.name, file, anchor)
+
+
+def test_the_source_names_only_pages_that_exist():
+    named = execute(["grep", "-rIhoE", r"docs/[a-z-]+\.md", "src", "include", "cmake", "examples",
+                     "scripts", "web/src"], cwd=ROOT).stdout.split()
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_the_walkthrough_can_be_followed(tmp_path):

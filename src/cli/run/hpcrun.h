@@ -1,5 +1,5 @@
 /* hpcrun.h: the flags, variables and event names of HPCToolkit's hpcrun that cairn run does not
- * have under the same name. docs/hpcrun.md lists them all. */
+ * have under the same name. docs/jobs.md lists them all. */
 #pragma once
 #include "cli/command.h"
 

@@ -1,4 +1,4 @@
-/* itt.h: Intel's ITT in both directions. docs/itt.md explains it. */
+/* itt.h: Intel's ITT in both directions. docs/instrumenting.md explains it. */
 #pragma once
 #include "cairn/source.h"
 #include "runtime/util/compiler.h"

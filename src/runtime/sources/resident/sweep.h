@@ -1,5 +1,5 @@
 /* sweep.h: what the resident memory of the allocator's regions consists of, and which live blocks
- * keep the free part there. docs/resident.md gives the rule. Context: under the lock. */
+ * keep the free part there. docs/memory.md gives the rule. Context: under the lock. */
 #pragma once
 #include "format/resident.h"
 #include "runtime/os/footprint.h"

@@ -20,7 +20,7 @@ enum {
 
 struct trace {
     const struct selection *selection;
-    FILE *out;
+    struct json_stream json;
     size_t written;
     struct idmap hosts;
     struct folding *folding;
@@ -35,9 +35,8 @@ static void put_event(struct trace *trace, const char *phase, const char *name, 
     if (!json_object_get(event, "tid")) json_object_set_new(event, "tid", json_integer(pid));
     if (!json_object_get(event, "cat")) json_object_set_new(event, "cat", json_string("cairn"));
     json_object_set_new(event, "ts", json_real((double)time_ns / 1000));
-    fputs(trace->written++ ? ",\n" : "\n", trace->out);
-    json_dumpf(event, trace->out, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    json_decref(event);
+    json_put(&trace->json, NULL, event);
+    trace->written++;
 }
 
 static int64_t id_on_host(struct trace *trace, const struct process *process, uint32_t id) {
@@ -191,7 +190,7 @@ static void put_processes(struct trace *trace) {
     for (size_t i = 0; i < count; i++) selected += selection->processes[i];
     bool *only = xcalloc(count, sizeof *only);
     struct timeline_options options = {only, selected <= MAX_PROCESSES_WITH_SHARES ? SHARES : 0};
-    for (uint32_t i = 0; i < count && !ferror(trace->out); i++) {
+    for (uint32_t i = 0; i < count && !ferror(trace->json.out); i++) {
         if (!selection->processes[i]) continue;
         only[i] = true;
         struct timeline *timeline = timeline_new(selection, &options);
@@ -213,11 +212,16 @@ static void put_processes(struct trace *trace) {
 
 static bool write_chrome(const struct export_request *request, struct error *err) {
     (void)err;
-    struct trace trace = {.selection = request->selection, .out = request->out};
-    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", trace.out);
+    struct trace trace = {
+        .selection = request->selection,
+        .json = {.out = request->out, .flags = JSON_COMPACT | JSON_REAL_PRECISION(15)}};
+    json_begin_object(&trace.json, NULL);
+    json_put(&trace.json, "displayTimeUnit", json_string("ms"));
+    json_begin_array(&trace.json, "traceEvents");
     put_names(&trace);
     put_processes(&trace);
-    fputs("\n]}\n", trace.out);
+    json_end(&trace.json);
+    json_end(&trace.json);
     idmap_free(&trace.hosts);
     if (trace.folding) folding_free(trace.folding);
     return true;

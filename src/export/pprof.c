@@ -1,7 +1,6 @@
 /* pprof.c: a gzipped protocol buffer. Messages that follow each other merge into one, so it is
  * written a sample or a location at a time, and never held whole. */
-#include <zlib.h>
-
+#include "base/gzip.h"
 #include "base/text.h"
 #include "export/figures.h"
 #include "pprof.pb-c.h"
@@ -13,34 +12,30 @@ static const char *const go_names[][2] = {{"alloc_count", "alloc_objects"},
                                           {"leaked_bytes", "inuse_space"},
                                           {"cpu_time", "cpu"}};
 
+/* libdeflate cannot stream, so a larger profile is written as several gzip members. */
+enum { GZIP_MEMBER_SIZE = 32 << 20 };
+
 struct writer {
     const struct profile *profile;
     const struct sums *sums;
     size_t *columns; /* in the order in which they are written */
     struct interned strings;
-    VEC(uint8_t) pending;
-    z_stream gzip;
+    struct bytes pending;
     FILE *out;
 };
 
-static void compress_pending(struct writer *writer, int flush) {
-    writer->gzip.next_in = writer->pending.items;
-    writer->gzip.avail_in = (uInt)writer->pending.count;
-    do {
-        uint8_t buffer[1 << 16];
-        writer->gzip.next_out = buffer;
-        writer->gzip.avail_out = sizeof buffer;
-        deflate(&writer->gzip, flush);
-        fwrite(buffer, 1, sizeof buffer - writer->gzip.avail_out, writer->out);
-    } while (writer->gzip.avail_out == 0);
+static void compress_pending(struct writer *writer) {
+    struct bytes gzip = gzip_compress(&writer->pending, GZIP_FASTEST);
+    fwrite(gzip.items, 1, gzip.count, writer->out);
+    VEC_FREE(gzip);
     writer->pending.count = 0;
 }
 
 static void emit(struct writer *writer, const Pprof__Profile *part) {
+    if (writer->pending.count >= GZIP_MEMBER_SIZE) compress_pending(writer);
     VEC_RESERVE(writer->pending, writer->pending.count + pprof__profile__get_packed_size(part) + 1);
     writer->pending.count +=
-        pprof__profile__pack(part, writer->pending.items + writer->pending.count);
-    if (writer->pending.count > 1 << 16) compress_pending(writer, Z_NO_FLUSH);
+        pprof__profile__pack(part, (uint8_t *)writer->pending.items + writer->pending.count);
 }
 
 #define EMIT_ONE(writer, field, message)                   \
@@ -173,12 +168,8 @@ static void write_samples(struct writer *writer) {
 static bool write_pprof(const struct export_request *request, struct error *err) {
     struct sums *sums = export_figures(request, err);
     if (!sums) return false;
-    enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
     struct writer writer = {
         .profile = request->selection->profile, .sums = sums, .out = request->out};
-    if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        xmalloc_failed(0);
     writer.columns = xcalloc(sums_columns(sums), sizeof *writer.columns);
     string(&writer, "");
     write_types(&writer);
@@ -186,8 +177,7 @@ static bool write_pprof(const struct export_request *request, struct error *err)
     write_mappings(&writer);
     write_locations(&writer);
     write_samples(&writer);
-    compress_pending(&writer, Z_FINISH);
-    deflateEnd(&writer.gzip);
+    compress_pending(&writer);
     VEC_FREE(writer.pending);
     interned_free(&writer.strings);
     free(writer.columns);

@@ -198,8 +198,5 @@ static void (*const parts[])(struct report *, json_t *) = {
 void json_report(struct report *report) {
     json_t *root = json_pack("{so}", "profile", json_text(report->profile->location));
     for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](report, root);
-    /* ASCII, so that no name can steer a terminal. */
-    json_dumpf(root, report->screen.out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    fputc('\n', report->screen.out);
-    json_decref(root);
+    json_print(root, report->screen.out);
 }

@@ -1,9 +1,9 @@
 /* The whole reader: the input is read as a names file and as an image, then shown in a few
  * of the ways that there are, chosen by its checksum: trying them all would be ten times slower.
  * Names are never resolved, since that would open whatever paths the input holds. */
+#include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "export/export.h"
 #include "model/load/merged_file.h"
@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error err;
     struct image *image = image_from_bytes(data, size, "input", &err);
     if (!image) return 0;
-    turn = crc32_z(0, data, size);
+    turn = libdeflate_crc32(0, data, size);
     struct names *names = names_new();
     load_names(names, data, size);
     struct profile *profile = profile_new("input");

@@ -47,17 +47,11 @@ static json_t *outline(const struct diff *diff) {
     return root;
 }
 
-static void write_value(json_t *value, FILE *out) {
-    json_dumpf(value, out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
-}
-
-static void write_path(const struct diff *diff, uint32_t node, json_t *changes, FILE *out) {
+static json_t *describe_path(const struct diff *diff, uint32_t node, json_t *changes) {
     json_t *path = json_array();
     for (; node; node = diff->paths.nodes.items[node].parent)
         json_array_insert_new(path, 0, json_text(diff_name(diff, node)));
-    json_t *entry = json_pack("{so sO}", "path", path, "metrics", changes);
-    write_value(entry, out);
-    json_decref(entry);
+    return json_pack("{so sO}", "path", path, "metrics", changes);
 }
 
 void diff_json(struct diff_view *view) {
@@ -72,25 +66,19 @@ void diff_json(struct diff_view *view) {
             sums[i][side] = diff_sums(diff, &metrics[i], side);
         add_total(root, diff, metrics[i].name, sums[i]);
     }
-    fputs("{\n", out);
-    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
-        fprintf(out, "  \"%s\": ", json_object_iter_key(at));
-        write_value(json_object_iter_value(at), out);
-        fputs(",\n", out);
-    }
-    fputs("  \"paths\": [", out);
-    for (uint32_t node = 1, written = 0; node < diff->paths.nodes.count && !ferror(out); node++) {
+    struct json_stream json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_members(&json, root);
+    json_begin_array(&json, "paths");
+    for (uint32_t node = 1; node < diff->paths.nodes.count && !ferror(out); node++) {
         json_t *changes = json_object();
         for (size_t i = 0; i < count; i++)
             if (diff_change(sums[i], node)) set_figures(changes, metrics[i].name, sums[i], node);
-        if (json_object_size(changes)) {
-            fputs(written++ ? ",\n    " : "\n    ", out);
-            write_path(diff, node, changes, out);
-        }
+        if (json_object_size(changes)) json_put(&json, NULL, describe_path(diff, node, changes));
         json_decref(changes);
     }
-    fputs("\n  ]\n}\n", out);
-    json_decref(root);
+    json_end(&json);
+    json_end(&json);
     for (size_t i = 0; i < count; i++)
         for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sums[i][side]);
     free(sums);

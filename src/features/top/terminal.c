@@ -1,8 +1,6 @@
 #include "features/top/terminal.h"
 
-#define NCURSES_NOMACROS
 #include <curses.h>
-#include <dlfcn.h>
 #include <locale.h>
 #include <poll.h>
 #include <unistd.h>
@@ -10,75 +8,55 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#define AS_STRING(number) #number
-#define LIBRARY_OF(version) "libncursesw.so." AS_STRING(version)
-#define LIBRARY LIBRARY_OF(NCURSES_VERSION_MAJOR)
-
-/* clang-format off */
-#define SYMBOLS(X) \
-    X(newterm) X(endwin) X(delscreen) X(stdscr) X(cbreak) X(noecho) X(curs_set) X(keypad) \
-    X(set_escdelay) X(wtimeout) X(wgetch) X(werase) X(wclear) X(wmove) X(wattrset) X(waddnstr) \
-    X(getmaxx) X(getmaxy) X(wrefresh)
-/* clang-format on */
-#define AS_POINTER(name) __typeof__(name) *(name);
-#define LOAD(name) found = found && (curses.name = dlsym(library, #name));
-
 enum { ESCAPE_DELAY_MS = 50 };
 
-static struct { SYMBOLS(AS_POINTER) } curses;
 static SCREEN *session;
-static WINDOW *window;
 
 bool terminal_open(struct error *err) {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_set(err, "cairn top needs a terminal; in a script, use cairn report or cairn "
                               "snapshot");
-    void *library = dlopen(LIBRARY, RTLD_NOW);
-    bool found = library != NULL;
-    SYMBOLS(LOAD)
-    if (!found) return error_set(err, "cannot load " LIBRARY "; install ncurses");
     setlocale(LC_CTYPE, "");
     /* ncurses would believe these over the terminal, even after a resize. */
     unsetenv("COLUMNS");
     unsetenv("LINES");
     const char *type = getenv("TERM");
-    session = type && strcmp(type, "dumb") != 0 ? curses.newterm(NULL, stdout, stdin) : NULL;
+    session = type && strcmp(type, "dumb") != 0 ? newterm(NULL, stdout, stdin) : NULL;
     if (!session)
         return error_set(err,
                          "cannot draw on a terminal of type '%.100s'; set TERM, as in "
                          "TERM=xterm",
                          type ? type : "");
-    window = *curses.stdscr;
-    curses.cbreak();
-    curses.noecho();
-    curses.curs_set(0);
-    curses.keypad(window, true);
-    curses.set_escdelay(ESCAPE_DELAY_MS);
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    set_escdelay(ESCAPE_DELAY_MS);
     return true;
 }
 
 void terminal_close(void) {
-    curses.endwin();
-    curses.delscreen(session);
+    endwin();
+    delscreen(session);
 }
 
 struct terminal_size terminal_begin(bool afresh) {
-    (afresh ? curses.wclear : curses.werase)(window);
-    return (struct terminal_size){(size_t)curses.getmaxy(window), (size_t)curses.getmaxx(window)};
+    (afresh ? wclear : werase)(stdscr);
+    return (struct terminal_size){(size_t)getmaxy(stdscr), (size_t)getmaxx(stdscr)};
 }
 
 void terminal_line(size_t row, enum terminal_style style, const char *text) {
     static const attr_t attributes[] = {A_NORMAL, A_BOLD, A_DIM, A_REVERSE};
-    if (curses.wmove(window, (int)row, 0) == ERR) return;
-    size_t width = (size_t)curses.getmaxx(window);
+    if (wmove(stdscr, (int)row, 0) == ERR) return;
+    size_t width = (size_t)getmaxx(stdscr);
     char *safe = text_safe(text);
     /* Outside a UTF-8 locale, ncurses would spell each such byte out, and overrun the line. */
     for (char *c = safe; MB_CUR_MAX == 1 && *c; c++)
         if ((unsigned char)*c > '~') *c = '?';
     safe[text_prefix(safe, width)] = '\0';
     text_append(&safe, "%*s", (int)(width - text_width(safe)), "");
-    curses.wattrset(window, (int)attributes[style]);
-    curses.waddnstr(window, safe, -1);
+    wattrset(stdscr, (int)attributes[style]);
+    waddnstr(stdscr, safe, -1);
     free(safe);
 }
 
@@ -89,9 +67,9 @@ int terminal_key(int milliseconds) {
                                   {KEY_PPAGE, TERMINAL_PAGE_UP},  {KEY_ENTER, '\n'},
                                   {KEY_BACKSPACE, TERMINAL_LEFT}, {KEY_NPAGE, TERMINAL_PAGE_DOWN},
                                   {KEY_BTAB, TERMINAL_BACK_TAB},  {KEY_RESIZE, TERMINAL_NO_KEY}};
-    curses.wrefresh(window);
-    curses.wtimeout(window, milliseconds);
-    int key = curses.wgetch(window);
+    wrefresh(stdscr);
+    wtimeout(stdscr, milliseconds);
+    int key = wgetch(stdscr);
     struct pollfd input = {.fd = STDIN_FILENO};
     if (key == ERR) return poll(&input, 1, 0) > 0 ? TERMINAL_HUNG_UP : TERMINAL_NO_KEY;
     for (size_t i = 0; i < COUNT_OF(keys); i++)

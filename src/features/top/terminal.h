@@ -1,5 +1,4 @@
-/* terminal.h: the whole screen, through ncurses. The library is loaded only when it is needed, so
- * that no other command pays for it at start-up. */
+/* terminal.h: the whole screen and the keyboard, through ncurses. */
 #pragma once
 #include <stddef.h>
 

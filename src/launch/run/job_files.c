@@ -1,11 +1,12 @@
 #include "launch/run/job_files.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "format/hash.h"
 
 /* The absolute path with no links or dots. Its last parts need not exist yet. Free it. */
 static char *resolve(const char *file) {
@@ -34,9 +35,7 @@ static char *resolve(const char *file) {
 /* A path is too long for the name of a mark. Free it. */
 static char *key_of(const char *file) {
     char *path = file ? resolve(file) : xstrdup("");
-    const unsigned char *bytes = (const unsigned char *)path;
-    uInt size = (uInt)strlen(path);
-    char *key = text_format("%08lx%08lx", crc32(0, bytes, size), adler32(1, bytes, size));
+    char *key = text_format("%016" PRIx64, bytes_hash(HASH_START, path, strlen(path)));
     free(path);
     return key;
 }

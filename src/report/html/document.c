@@ -1,13 +1,10 @@
 /* document.c: the file itself. Everything that comes from a profile is compressed and written as
  * base64, so no name can be taken for markup. */
-#include <libdeflate.h>
-
+#include "base/gzip.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "report/html/assets.h"
 #include "report/html/page.h"
-
-enum { COMPRESSION_LEVEL = 6 };
 
 void page_init(struct page *page, const struct html_options *options) {
     *page = (struct page){.root = json_object(), .options = options, .functions = json_array()};
@@ -34,48 +31,49 @@ json_t *page_column(struct page *page, struct packed *column) {
     return reference;
 }
 
-static void put_base64(FILE *out, const unsigned char *bytes, size_t size) {
+static char *base64(const char *bytes, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *text = xcalloc((size + 2) / 3 * 4 + 1, 1);
     for (size_t at = 0; at < size; at += 3) {
         size_t taken = size - at < 3 ? size - at : 3;
         uint32_t bits = 0;
-        for (size_t i = 0; i < taken; i++) bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < taken; i++) bits |= (uint32_t)(uint8_t)bytes[at + i] << (16 - 8 * i);
         for (size_t i = 0; i < 4; i++)
-            putc_unlocked(i <= taken ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
+            text[at / 3 * 4 + i] = (char)(i <= taken ? digits[bits >> (18 - 6 * i) & 63] : '=');
     }
+    return text;
 }
 
 /* gzip, which browsers can unpack themselves, of the JSON, a zero byte, and the columns. */
 static void put_data(FILE *out, const struct page *page) {
-    struct bytes plain = {0};
     char *json = json_dumps(page->root, JSON_COMPACT);
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    if (!json || !compressor) xmalloc_failed(0);
-    bytes_add(&plain, json, strlen(json) + 1);
+    if (!json) xmalloc_failed(0);
+    struct bytes plain = {json, strlen(json) + 1, strlen(json) + 1};
     bytes_add(&plain, page->columns.items, page->columns.count);
-    size_t room = libdeflate_gzip_compress_bound(compressor, plain.count);
-    unsigned char *gzip = xmalloc(room);
-    put_base64(out, gzip,
-               libdeflate_gzip_compress(compressor, plain.items, plain.count, gzip, room));
-    libdeflate_free_compressor(compressor);
-    free(gzip);
-    free(json);
+    struct bytes gzip = gzip_compress(&plain, GZIP_DEFAULT);
     VEC_FREE(plain);
+    char *text = base64(gzip.items, gzip.count);
+    fputs(text, out);
+    free(text);
+    VEC_FREE(gzip);
 }
 
 /* An import map, through which "#page/NAME" is the module NAME.js. */
 static void put_modules(FILE *out) {
-    const char *separator = "{\"imports\": {\n";
+    json_t *imports = json_object();
     for (const struct asset *asset = page_assets; asset->name; asset++) {
         if (!text_ends(asset->name, ".js")) continue;
+        char *key =
+            text_format("#page/%.*s", (int)(strlen(asset->name) - strlen(".js")), asset->name);
         char *code = text_format("%s//# sourceURL=%s", asset->text, asset->name);
-        fprintf(out, "%s\"#page/%.*s\": \"data:text/javascript;charset=utf-8;base64,", separator,
-                (int)(strlen(asset->name) - strlen(".js")), asset->name);
-        put_base64(out, (const unsigned char *)code, strlen(code));
+        char *text = base64(code, strlen(code));
+        json_object_set_new(imports, key,
+                            json_sprintf("data:text/javascript;charset=utf-8;base64,%s", text));
+        free(text);
         free(code);
-        separator = "\",\n";
+        free(key);
     }
-    fputs("\"}}", out);
+    json_print(json_pack("{so}", "imports", imports), out);
 }
 
 static void put_styles(FILE *out) {

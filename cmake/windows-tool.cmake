@@ -19,8 +19,8 @@ list(FILTER tool_sources EXCLUDE REGEX "/src/([a-z]+/os/linux|features/top)/|/sr
 list(FILTER tool_sources EXCLUDE REGEX "/src/cli/(attach|events|live|snapshot|top|[a-z]*_?main)\\.c$")
 foreach(file symbols/batch symbols/demangle symbols/dwarf/die symbols/dwarf/lines symbols/linkage
         symbols/names symbols/names_file symbols/dwarf/outline symbols/source_version symbols/symbol
-        symbols/twins symbols/dwarf/unit symbols/dwarf/unit_twins launch/events/events
-        launch/closing launch/run/output launch/events/periods)
+        symbols/icf symbols/dwarf/unit symbols/dwarf/unit_icf launch/events/events
+        launch/closing launch/run_directory launch/events/periods)
     list(APPEND tool_sources src/${file}.c)
 endforeach()
 

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/quantity.h"
-#include "launch/clock.h"
 #include "launch/monitor/running.h"
 
 const struct option_alias live_aliases[] = {{"--interval", "--every"}, {0}};

@@ -1,5 +1,5 @@
 /* snapshot.c: cairn snapshot. */
-#include "launch/monitor/snapshot.h"
+#include "launch/attach/snapshot.h"
 
 #include "cli/live.h"
 

@@ -1,8 +1,8 @@
 /* top.c: cairn top. */
 #include "features/top/top.h"
 
+#include "base/clock.h"
 #include "cli/live.h"
-#include "launch/clock.h"
 
 static const char *order_choice(size_t index, const char **summary) {
     static const char *const orders[WATCH_COLUMNS][2] = {

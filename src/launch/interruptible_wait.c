@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "launch/clock.h"
+#include "base/clock.h"
 
 static sigset_t requests;
 

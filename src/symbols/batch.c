@@ -8,10 +8,10 @@
 
 #include "base/os.h"
 #include "symbols/demangle.h"
+#include "symbols/icf.h"
 #include "symbols/linkage.h"
 #include "symbols/source_version.h"
 #include "symbols/system_calls.h"
-#include "symbols/twins.h"
 
 /* Fewer addresses are done before a thread could start. */
 enum { MIN_QUERIES_FOR_THREADS = 48 };

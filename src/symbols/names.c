@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/batch.h"
-#include "symbols/catalog.h"
+#include "symbols/names_internal.h"
 
 struct names *names_new(void) {
     struct names *names = xcalloc(1, sizeof *names);

@@ -1,6 +1,6 @@
 /* names_file.c: names to and from the tables of format/names.h. */
 #include "store/tables.h"
-#include "symbols/catalog.h"
+#include "symbols/names_internal.h"
 
 struct saved {
     VEC(char) strings;

@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/settings.h"
 #include "launch/attach/remote_call.h"
-#include "launch/clock.h"
 #include "launch/closing.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/sampler.h"

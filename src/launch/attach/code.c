@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "launch/attach/machine.h"
-#include "launch/run/environment.h"
+#include "launch/attach/arch.h"
+#include "launch/environment.h"
 
 enum { MAX_FRAMES = 1 << 16, ADDRESS_BITS = 48, LONGEST_RESTORER = 16 };
 

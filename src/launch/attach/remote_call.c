@@ -5,11 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "launch/attach/loading.h"
+#include "launch/attach/inject.h"
 #include "launch/attach/safety.h"
-#include "launch/clock.h"
 
 #define SEARCH_TIMEOUT (5 * SECOND)
 #define CALL_TIMEOUT (10 * SECOND)

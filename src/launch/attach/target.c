@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "launch/attach/machine.h"
+#include "launch/attach/arch.h"
 
 struct proc_path {
     char text[64];

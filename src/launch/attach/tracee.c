@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/signal_names.h"
-#include "launch/clock.h"
 
 #define STOP_TIMEOUT (2 * SECOND)
 #define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))

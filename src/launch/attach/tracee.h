@@ -1,6 +1,6 @@
 /* tracee.h: one thread of a target, held under ptrace while the others run on. */
 #pragma once
-#include "launch/attach/machine.h"
+#include "launch/attach/arch.h"
 
 struct tracee {
     const struct target *target;

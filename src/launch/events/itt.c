@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "format/itt.h"
 #include "format/settings.h"
-#include "launch/events/subprocess.h"
+#include "launch/subprocess.h"
 
 #define REMEDY "give --itt-collector the path of a collector's shared object"
 

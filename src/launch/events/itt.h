@@ -1,6 +1,6 @@
 /* itt.h: the launcher's part in Intel's ITT. */
 #pragma once
-#include "launch/run/environment.h"
+#include "launch/environment.h"
 
 /* Has the run tell this collector of the heap, if it can be loaded and takes ITT calls. */
 bool itt_use_collector(const char *given, struct error *err);

@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "launch/events/subprocess.h"
+#include "launch/subprocess.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "cairn/source.h"
 #include "format/settings.h"
+#include "launch/environment.h"
 #include "launch/events/events.h"
-#include "launch/events/subprocess.h"
-#include "launch/run/environment.h"
+#include "launch/subprocess.h"
 
 #define REBUILD "build it with this cairn's source.h, as examples/plugins/template.c shows"
 #define EVENT_SEPARATORS ", ;"

@@ -5,7 +5,7 @@
 #include "base/idmap.h"
 #include "launch/monitor/signalled.h"
 #include "launch/run/child.h"
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 #include "model/load/incremental.h"
 
 /* A thread whose name in the kernel was not the one in its record. */

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "launch/clock.h"
+#include "base/clock.h"
 
 #define TIMEOUT (4 * MILLISECOND)
 

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/timeline.h"
-#include "launch/clock.h"
 #include "launch/monitor/areas.h"
-#include "launch/monitor/thinning.h"
+#include "launch/monitor/downsample.h"
 #include "launch/monitor/tracks.h"
 
 /* Most of a build's processes are gone by then, and cost nothing. */

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/children.h"
 #include "format/os/linux/writer.h"
-#include "launch/clock.h"
 
 void signalled_add(struct signalled *signalled, struct image *image) {
     size_t count;

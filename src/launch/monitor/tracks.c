@@ -1,7 +1,7 @@
 #include "launch/monitor/tracks.h"
 
 #include "format/timeline.h"
-#include "launch/monitor/thinning.h"
+#include "launch/monitor/downsample.h"
 
 enum { MAX_PATH_TRACKS = 1024, MAX_HEAPS = 256, RANKS = 2 * 65 };
 

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "launch/clock.h"
+#include "base/clock.h"
 #include "launch/run/descriptors.h"
 #include "launch/run/program.h"
 

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
-#include "launch/clock.h"
 #include "launch/interruptible_wait.h"
 #include "launch/run/job_files.h"
 

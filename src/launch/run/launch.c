@@ -3,13 +3,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "format/events.h"
 #include "format/settings.h"
 #include "format/staging.h"
-#include "launch/clock.h"
 #include "launch/closing.h"
+#include "launch/environment.h"
 #include "launch/events/events.h"
 #include "launch/events/itt.h"
 #include "launch/interruptible_wait.h"
@@ -18,11 +19,10 @@
 #include "launch/monitor/sampler.h"
 #include "launch/monitor/thread_names.h"
 #include "launch/run/descriptors.h"
-#include "launch/run/environment.h"
 #include "launch/run/job_check.h"
 #include "launch/run/program.h"
 #include "launch/run/ranks.h"
-#include "launch/run/safe_calls.h"
+#include "launch/run/seccomp_probe.h"
 #include "launch/run/staging.h"
 
 /* Reading libc's debug file adds about a hundredth to a run that has lasted this long. */

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/intern.h"
 #include "base/text.h"
-#include "launch/clock.h"
 #include "store/directory.h"
 
 enum { LOCK_TRIES = 500, LOCK_STEP_US = 10000, MAX_ANCESTORS = 64, MAX_FILES_TO_REPORT = 256 };

@@ -3,7 +3,7 @@
 #pragma once
 #include "format/job.h"
 #include "launch/monitor/resolver.h"
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 
 /* In the .job folder, each rank that has started has a file of this name and its number. */
 #define RANK_CLAIM_PREFIX "rank-"

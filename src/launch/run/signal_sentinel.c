@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "launch/clock.h"
+#include "base/clock.h"
 #include "launch/run/descriptors.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* staging.h: recording to local storage, for a directory in which a write to a shared mapping may
  * stall or kill the program: see format/os/linux/file_systems.h. */
 #pragma once
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 
 /* All zeros if the run records in place. */
 struct staging {

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "launch/attach/machine.h"
+#include "launch/attach/arch.h"
 
 const unsigned machine_elf_type = EM_AARCH64;
 

@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
-#include "launch/attach/machine.h"
+#include "launch/attach/arch.h"
 
 const unsigned machine_elf_type = EM_X86_64;
 

@@ -7,7 +7,7 @@
 #include "format/settings.h"
 #include "launch/closing.h"
 #include "launch/os/windows/child.h"
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 #include "store/directory.h"
 #include "symbols/names.h"
 

@@ -1,12 +1,12 @@
 /* A filter cannot be read, so the calls are tried in a child, which it may kill. */
-#include "launch/run/safe_calls.h"
+#include "launch/run/seccomp_probe.h"
 
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "format/uncommon_calls.h"
-#include "launch/events/subprocess.h"
+#include "launch/subprocess.h"
 
 static const long uncommon[] = UNCOMMON_CALLS;
 

@@ -1,4 +1,4 @@
-/* twins.h: compilers and linkers keep one copy of functions whose code is identical ("identical
+/* icf.h: compilers and linkers keep one copy of functions whose code is identical ("identical
  * code folding"). We call such functions twins. An address in one has an answer for each twin,
  * among which the call site's debug information may choose, and a joint answer for when it does
  * not. */

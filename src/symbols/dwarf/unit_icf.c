@@ -1,4 +1,4 @@
-/* unit_twins.c: finds the entries of functions that share their code. Each tool leaves other
+/* unit_icf.c: finds the entries of functions that share their code. Each tool leaves other
  * traces:
  *
  *                   symbol         entry's addresses   line table

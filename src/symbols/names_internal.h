@@ -1,6 +1,6 @@
-/* catalog.h: the inside of a `names`, for the files of this folder. */
+/* names_internal.h: the inside of a `names`, for the files of this folder. */
 #pragma once
-#include "symbols/held.h"
+#include "symbols/binary_fd.h"
 #include "symbols/object.h"
 #include "symbols/symbol.h"
 

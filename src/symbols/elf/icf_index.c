@@ -1,4 +1,4 @@
-#include "symbols/elf/folded.h"
+#include "symbols/elf/icf_index.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "launch/attach/loading.h"
+#include "launch/attach/inject.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "launch/run/environment.h"
+#include "launch/environment.h"
 
 struct loading {
     struct code *code;

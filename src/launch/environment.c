@@ -1,4 +1,4 @@
-#include "launch/run/environment.h"
+#include "launch/environment.h"
 
 #include <errno.h>
 #include <limits.h>

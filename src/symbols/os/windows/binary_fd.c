@@ -1,5 +1,5 @@
-/* held.c: none is held. A program could not replace a binary that we had open. */
-#include "symbols/held.h"
+/* binary_fd.c: none is held. A program could not replace a binary that we had open. */
+#include "symbols/binary_fd.h"
 
 struct held_file *held_open(const char *path) {
     return (void)path, NULL;

@@ -1,4 +1,4 @@
-/* machine.h: the registers of a stopped thread. arch/ has a file for each processor.
+/* arch.h: the registers of a stopped thread. arch/ has a file for each processor.
  *
  * A borrowed thread is given a signal frame, as the kernel would build it, and its call returns to
  * a sigreturn stub. We normally step in there and restore it exactly; but if we die meanwhile,

@@ -1,17 +1,17 @@
-#include "launch/monitor/snapshot.h"
+#include "launch/attach/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/leaks.h"
 #include "launch/attach/remote_call.h"
-#include "launch/clock.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/running.h"
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 #include "store/directory.h"
 #include "symbols/names.h"
 

@@ -1,4 +1,4 @@
-/* thinning.h: which reading a full series can best do without. */
+/* downsample.h: which reading a full series can best do without. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "symbols/twins.h"
+#include "symbols/icf.h"
 
 #include "base/text.h"
 #include "symbols/demangle.h"

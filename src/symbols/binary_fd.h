@@ -1,4 +1,4 @@
-/* held.h: a binary kept open during a run, so that deleting or replacing it loses no names.
+/* binary_fd.h: a binary kept open during a run, so that deleting or replacing it loses no names.
  * Where holding a file would get in the program's way, none is ever held. */
 #pragma once
 #include "store/image.h"

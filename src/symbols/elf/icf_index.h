@@ -1,4 +1,4 @@
-/* folded.h: the traces that a linker's folding leaves in an ELF file. See twins.h. */
+/* icf_index.h: the traces that a linker's folding leaves in an ELF file. See twins.h. */
 #pragma once
 #include <elfutils/libdw.h>
 

@@ -1,4 +1,4 @@
-#include "symbols/held.h"
+#include "symbols/binary_fd.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -3,14 +3,14 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "symbols/binary_fd.h"
 #include "symbols/dwarf/sections.h"
 #include "symbols/dwarf/split_unit.h"
 #include "symbols/elf/allocator_calls.h"
 #include "symbols/elf/debug_file.h"
-#include "symbols/elf/folded.h"
+#include "symbols/elf/icf_index.h"
 #include "symbols/elf/libc_code.h"
 #include "symbols/elf/symtab.h"
-#include "symbols/held.h"
 #include "symbols/system_calls.h"
 
 struct unit_range {

@@ -1,4 +1,4 @@
-#include "launch/run/output.h"
+#include "launch/run_directory.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "launch/clock.h"
 #include "store/directory.h"
 
 enum { MAX_NAME_PART = 64 };

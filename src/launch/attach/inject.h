@@ -1,4 +1,4 @@
-/* loading.h: has a borrowed thread load the runtime, which then stays for the process's life. */
+/* inject.h: has a borrowed thread load the runtime, which then stays for the process's life. */
 #pragma once
 #include "launch/attach/code.h"
 #include "launch/attach/tracee.h"

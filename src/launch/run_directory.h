@@ -1,4 +1,5 @@
-/* output.h: the directory that a run writes to, and the name that marks this launcher's files. */
+/* run_directory.h: the directory that a run writes to, and the name that marks this launcher's
+ * files. */
 #pragma once
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "launch/events/subprocess.h"
+#include "launch/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,0 @@
-/* safe_calls.h: what a seccomp filter that the launcher inherited lets the runtime do. */
-#pragma once
-#include "launch/run/environment.h"
-
-/* Sets SETTING_SAFE_CALLS, if there is a filter. */
-void safe_calls_announce(environment *variables);

@@ -147,7 +147,10 @@ def test_a_child_that_the_run_stopped_is_listed_and_passes(cairn, reaping, send,
 def test_so_is_the_writer_of_a_closed_pipe_and_a_command_that_timed_out(cairn):
     assert_listed(cairn, "sh", "-c", "yes | head -1")
     os.unlink(cairn.folder / "all.merged")
-    assert_listed(cairn, "timeout", "0.1", "sleep", "100", status=124)
+    # SIGALRM makes the time run out, once the command has started and `timeout` waits for it.
+    script = ("until grep -q ') S' /proc/$PPID/stat; do :; done; "
+              "kill -ALRM $PPID; while :; do :; done")
+    assert_listed(cairn, "timeout", "1000", "sh", "-c", script, status=124)
 
 
 @pytest.mark.parametrize("send, reap, cause", [

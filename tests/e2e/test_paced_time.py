@@ -11,8 +11,16 @@ NO_TASK_CLOCK = "sampled at the kernel's ticks"
 
 
 def measured(result):
-    return {name: int(value) for name, value in map(str.split, result.stdout.splitlines())
-            if int(value)}
+    """The program's own figures, and the time by which its clock leapt during stalls."""
+    figures = {name: int(value) for name, value in map(str.split, result.stdout.splitlines())}
+    stalled = figures.pop("stalled")
+    return {name: value for name, value in figures.items() if value}, stalled
+
+
+def assert_near(stacks, function, result, tolerance):
+    parts, stalled = measured(result)
+    least, most = parts[function] * (1 - tolerance), parts[function] * (1 + tolerance) + stalled
+    assert least <= inclusive(stacks, function) <= most, function
 
 
 @pytest.fixture
@@ -22,7 +30,7 @@ def paced(cairn, program):
     def run(mode, events="CPUTIME@500"):
         result = cairn.run(program("time/paced.c"), mode, flags=["--quiet", "-e", events])
         assert NO_TASK_CLOCK not in " ".join(result.report().split())
-        return measured(result), result
+        return result
     return run
 
 
@@ -31,14 +39,16 @@ def paced(cairn, program):
     ("large-reads", "CPUTIME@500"), ("small-reads", "CPUTIME@500"), ("mixed", "CPUTIME@500"),
     ("quick-calls", "CPUTIME"), ("across-ticks", "CPUTIME@500")])
 def test_each_part_gets_the_time_that_it_took(paced, mode, events):
-    parts, run = paced(mode, events)
-    stacks = run.folded("cpu_time")
-    assert {name: inclusive(stacks, name) for name in parts} == pytest.approx(parts, rel=0.4)
+    run = paced(mode, events)
+    stacks, (parts, _) = run.folded("cpu_time"), measured(run)
+    assert parts
+    for function in parts:
+        assert_near(stacks, function, run, 0.4)
 
 
 def test_system_time_that_no_sample_finds_is_not_given_to_later_code(paced):
-    parts, run = paced("unhooked")
-    assert run.inclusive("batch", "cpu_time") == pytest.approx(parts["batch"], rel=0.4)
+    run = paced("unhooked")
+    assert_near(run.folded("cpu_time"), "batch", run, 0.4)
 
 
 def test_without_perf_the_bias_is_stated_and_later_code_is_spared(cairn, program):
@@ -46,8 +56,8 @@ def test_without_perf_the_bias_is_stated_and_later_code_is_spared(cairn, program
                             flags=["-e", "CPUTIME"])
     result = execute([program("core/refusing.c"), "perf_event_open", *command], cwd=cairn.folder)
     assert NO_TASK_CLOCK in " ".join(result.stderr.split()) and "PERFMON" in result.stderr
-    parts, stacks = measured(result), cairn.folded("out", "cpu_time")
-    assert inclusive(stacks, "batch") == pytest.approx(parts["batch"], rel=0.5)
+    (parts, _), stacks = measured(result), cairn.folded("out", "cpu_time")
+    assert_near(stacks, "batch", result, 0.5)
     assert sum(stacks.values()) >= sum(parts.values())
 
 
@@ -61,8 +71,9 @@ def test_many_threads_leave_the_program_its_locked_memory(program):
         shutil.copy(program("time/paced.c"), folder)
         cairn = Cairn(folder / "bin" / "cairn", folder)
         command = cairn.command("./paced", "crowd", output="out", flags=["-qe", "CPUTIME"])
-        found = measured(execute(["prlimit", f"--memlock={1 << 20}", "setpriv", "--reuid=65534",
-                                  "--regid=65534", "--clear-groups", *command], cwd=folder))
+        found, _ = measured(execute(
+            ["prlimit", f"--memlock={1 << 20}", "setpriv", "--reuid=65534", "--regid=65534",
+             "--clear-groups", *command], cwd=folder))
         assert found.get("pinned_kib", 0) <= 768
         assert NO_TASK_CLOCK in " ".join(cairn("report", "out").stdout.split())
         assert cairn.json("out")["totals"]["cpu_time"] == pytest.approx(found["process"], rel=0.2)

@@ -30,8 +30,9 @@ RUNNERS = {
 def run(tmp_path):
     """Runs a copy of a runner on a test that skips, with a list of its own."""
     (tmp_path / "tests" / "hazards").mkdir(parents=True)
-    for name in "conftest.py", "machine.py", "skips.py", "hazards/run", "../pytest.ini":
+    for name in "conftest.py", "machine.py", "skips.py", "stalls.py", "hazards/run":
         shutil.copy(TESTS / name, tmp_path / "tests" / name)
+    shutil.copy(ROOT / "pytest.ini", tmp_path)
     (tmp_path / "tests/hazards/sample.c").write_text(f"// needs: {ABSENT}, as a test says\n")
     (tmp_path / "tests/test_other.py").write_text("def test_it(): assert True\n")
 

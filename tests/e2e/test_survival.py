@@ -4,6 +4,7 @@ import random
 import shutil
 import signal
 import struct
+import subprocess
 import time
 
 import pytest
@@ -59,8 +60,10 @@ def test_killing_everything_at_random_instants_leaves_a_valid_profile(cairn, pro
         witness = Witness(tmp_path / f"witness-{attempt}")
         profile = tmp_path / f"killed-{attempt}"
         with background(cairn.command(binary, witness.path, STEPS, output=profile)) as launcher:
-            time.sleep(duration * instants.random() ** 2)
-            os.killpg(launcher.pid, signal.SIGKILL)
+            try:  # after a stall in the first run, the instant may be long past the end
+                launcher.wait(duration * instants.random() ** 2)
+            except subprocess.TimeoutExpired:
+                os.killpg(launcher.pid, signal.SIGKILL)
             launcher.communicate(timeout=60)  # the pipes close when the program is gone too
         if witness.blocks():
             check_complete(cairn, profile, witness)

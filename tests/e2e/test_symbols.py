@@ -333,9 +333,12 @@ def test_time_in_a_system_call_belongs_to_its_function(cairn, program, libc):
 
 def test_nobody_is_asked_to_put_the_vdso_back(cairn):
     source = cairn.folder / "clock.c"
-    source.write_text("#include <time.h>\nint main(void) { struct timespec now;\n"
-                      "while (clock() < CLOCKS_PER_SEC / 4) for (int i = 0; i < 100000; i++)\n"
-                      "clock_gettime(CLOCK_MONOTONIC, &now); }\n")
+    source.write_text(f"""#include "{PROGRAMS}/common/burn.h"
+        int main(void) {{
+            int64_t reading = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+            for (int64_t ran = 0; ran < 250000000; ran += cpu_step_ns(&reading))
+                for (int i = 0; i < 10000; i++) clock_ns(CLOCK_MONOTONIC);
+        }}""")
     run = cairn.run(build(cairn.folder, compiler="gcc", source=source),
                     flags=["--quiet", "-e", "CPUTIME"])
     assert "[vdso]" in run.report("--view", "modules")

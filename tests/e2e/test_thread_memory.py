@@ -143,4 +143,4 @@ def test_attach_borrows_only_a_stack_with_room(cairn, program):
         assert all("small or unknown stack" in messages[case] for case in cases if not cases[case])
         for target in targets.values():
             target.stdin.close()
-        assert [case for case, target in targets.items() if target.wait(30) != 0] == []
+        assert [case for case, target in targets.items() if target.wait(60) != 0] == []

@@ -4,7 +4,9 @@ import pytest
 HOOKED = {"renamed-main", "c11", "by-prctl, and f", "by-self", "by-creator"}
 
 
-@pytest.mark.parametrize("end", ["exit", "exec", "kill", "late-kill"])
+@pytest.mark.parametrize("end", [
+    "exit", "exec", "kill",
+    pytest.param("late-kill", marks=pytest.mark.wall_clock)])
 def test_names_outlast_any_end(cairn, program, end):
     run = cairn.run(program("hooks/named-threads.c"), end, status=-9 if "kill" in end else 0)
     names = {thread["name"] for thread in run.json()["threads"]}

@@ -22,6 +22,7 @@ def section(text, heading):
     return text.split(heading + "\n")[1].split("\n\n")[0]
 
 
+@pytest.mark.wall_clock
 def test_a_slow_leak_is_first_beside_a_large_cache_and_churn(cairn, server):
     run = cairn.run(server, 4)
     report = run.json()
@@ -47,6 +48,7 @@ def test_a_slow_leak_is_first_beside_a_large_cache_and_churn(cairn, server):
         assert result.stderr.count("\n") == 1 and flags[-2] in result.stderr
 
 
+@pytest.mark.wall_clock
 def test_growth_outlasts_a_kill_and_more_large_paths_than_are_followed(cairn, server):
     profile = cairn.folder / "killed"
 

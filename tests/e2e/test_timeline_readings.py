@@ -52,6 +52,7 @@ def add_track(image, kind, name, values, first=0):
     image.tables[TRACK_VALUES] += [struct.pack("<q", value) for value in values]
 
 
+@pytest.mark.wall_clock
 def test_brief_buffers_are_spikes_and_leave_the_cache_level(cairn, program):
     run = cairn.run(program("timeline/spikes.c"))
     found = counters(cairn, run.profile)

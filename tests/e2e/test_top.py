@@ -26,7 +26,7 @@ class Terminal:
             lines = self.lines() if row is None else self.lines()[row:row + 1]
             return any(re.search(pattern, line) for line in lines)
         try:
-            wait_until(matches, 30)
+            wait_until(matches)
         except AssertionError:
             pytest.fail("\n".join([f"no {pattern} in row {row} of:", *self.lines()]))
 

@@ -26,12 +26,14 @@ def growing(report):
     return [place["function"] for place in report["growth"]]
 
 
+@pytest.mark.wall_clock
 @pytest.mark.parametrize("scene", CULPRITS)
 def test_only_net_growth_counts_after_an_attach(cairn, program, scene):
     report, _ = replace_while_attached(cairn, program("timeline/turnover.c"), scene, "MEMLEAK")
     assert growing(report) == CULPRITS[scene]
 
 
+@pytest.mark.wall_clock
 @pytest.mark.parametrize("scene", ["steady", "realloc", "half"])
 def test_only_net_growth_counts_in_a_sampled_heap(cairn, program, scene):
     report, _ = replace_while_attached(cairn, program("timeline/turnover.c"), scene, SAMPLED)
@@ -49,6 +51,7 @@ def test_each_older_block_is_counted_once(cairn, program, event, flags, usable):
     assert "older blocks freed" in text
 
 
+@pytest.mark.wall_clock
 @pytest.mark.parametrize("event", ["MEMLEAK", SAMPLED])
 @pytest.mark.parametrize("scene", ["steady", "half"])
 def test_only_net_growth_counts_in_a_forked_child(cairn, program, scene, event):

@@ -11,7 +11,6 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/time.h>
-#include <time.h>
 
 #define PAGE ((size_t)getpagesize())
 static void *volatile sink, *volatile arena;
@@ -49,8 +48,7 @@ int main(void) {
         CHECK(faults == cycle);
         *(volatile char *)page = 1;
     }
-    for (time_t deadline = time(NULL) + 10; ticks < 10;) {
-        CHECK(time(NULL) < deadline);
+    while (ticks < 10) {
         sink = malloc(24);
         free(sink);
     }

@@ -1,6 +1,7 @@
 // A thread is asleep when the exit handlers destroy what it uses. Natively the process is gone long
 // before it wakes. Many mappings make cairn's work at exit outlast the sleep.
 // alone: other events finish their work while the threads still run
+// wall-clock: even natively, the exit must take less time than the sleep
 // expect: hoard leaked_bytes 1000
 #include "site.h"
 #include <pthread.h>

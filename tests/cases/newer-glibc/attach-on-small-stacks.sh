@@ -45,10 +45,9 @@ cc -O2 -g -Wall -Wextra -pthread -Wl,-z,now case.c -o case
 try() (
     mkdir "$1-$2"
     cd "$1-$2"
-    timeout --foreground -s KILL 35 ../case "$1" "$2" > pid &
-    for _ in $(seq 100); do [ -s pid ] || sleep 0.1; done
-    sleep 0.5
-    status=0; timeout -s KILL 20 "$cairn" attach -d 1s -o profile "$(cat pid)" || status=$?
+    timeout --foreground -s KILL 150 ../case "$1" "$2" > pid &
+    until [ -s pid ] && grep -q ') Z' "/proc/$(cat pid)/stat"; do sleep 0.1; done # the main thread has left
+    status=0; timeout -s KILL 90 "$cairn" attach -d 1s -o profile "$(cat pid)" || status=$?
     echo $status > attach-status
     touch stop
     status=0; wait $! || status=$?

@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
     if (pthread_create(&worker, NULL, load_and_drop, NULL)) return 1;
     pthread_join(worker, NULL);
     if (argc > 1 && strcmp(argv[1], "killed") == 0) {
-        sleep(4);
+        while (access("seen", F_OK) != 0) usleep(10000);
         raise(SIGKILL);
     }
     return 0;
@@ -34,9 +34,17 @@ END
 cc -O2 -g -Wall -Wextra -pthread case.c -o case
 "$cairn" run --quiet -o default -- ./case
 "$cairn" run --quiet -e MEMCENTRIC -o memcentric -- ./case 2> log || fail "status $?, not 0: $(head -1 log)"
-{ "$cairn" run --quiet -o killed -- ./case killed; } 2> log || true
+allocator="report['resident']['end']['parts']['allocator']"
+"$cairn" run --quiet -o killed -- ./case killed 2> log &
+# The program waits until the launcher has measured it with its heap at full size, and mostly free.
+for _ in $(seq 300); do
+    [ "$(query "$allocator >= 180000000" killed 2> /dev/null)" != True ] || break
+    sleep 0.2
+done
+touch seen
+wait $! 2> /dev/null || true
 for run in default memcentric killed; do
-    held=$(query "report['resident']['end']['parts']['allocator']" $run)
+    held=$(query "$allocator" $run)
     { [ "$held" -ge 180000000 ] && [ "$held" -le 220000000 ]; } ||
         fail "the allocator holds $held bytes in the $run run, not about 200000000"
 done

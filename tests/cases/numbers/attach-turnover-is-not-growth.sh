@@ -2,6 +2,7 @@
 # cairn attaches to a full cache whose entries are replaced one by one, so that the heap's size never changes. That must
 # give no GROWING finding. The same program does get one when it forgets to free the old entries.
 # needs: the right to attach
+# wall-clock: growth is judged by readings over time
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'
@@ -32,7 +33,7 @@ cc -O2 -g -Wall -Wextra case.c -o case
 watch() {
     ./case "$1" &
     program=$!
-    for _ in $(seq 100); do [ -e "$1" ] || sleep 0.1; done
+    until [ -e "$1" ]; do sleep 0.1; done
     "$cairn" attach -d 8s -o "$1.profile" $program 2> "$1.log" || touch "$1.failed"
     kill $program
     wait $program 2> /dev/null || true

@@ -16,14 +16,14 @@ __attribute__((noipa)) void fill_cache(void) { cache = malloc(50000); }
 int main(void) {
     fill_cache();
     close(creat("ready", 0600));
-    for (int i = 0; i < 3000 && access("stop", F_OK) != 0; i++) usleep(10000);
+    while (access("stop", F_OK) != 0) usleep(10000);
     return 0;
 }
 END
 cc -O2 -g -Wall -Wextra case.c -o case
 cat > take-snapshot <<'END'
 "$1" run --quiet -o profile -- ../case &
-for _ in $(seq 200); do [ -e ready ] || sleep 0.1; done
+until [ -e ready ] || ! kill -0 $!; do sleep 0.1; done
 "$1" snapshot profile -o snapshot > /dev/null
 status=$?
 touch stop

@@ -2,6 +2,7 @@
 // every tick. Its 100 ms belong to it, and not to the batch job that follows.
 // event: CPUTIME
 // needs: perf events
+// wall-clock: a stall can count as processor time
 // alone: it measures time
 // expect: mix_audio cpu_time 50000000..160000000
 // expect: write_archive cpu_time 60000000..150000000

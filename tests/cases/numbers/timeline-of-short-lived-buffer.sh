@@ -1,6 +1,7 @@
 #!/bin/sh
 # Beside a full cache and a small leak, each request takes a 4 MiB buffer and frees it at once. Over time, that path
 # holds all of the buffer or nothing, and the cache stays level: the timeline must not draw a ramp, or dents.
+# wall-clock: it judges shares of the run's time
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

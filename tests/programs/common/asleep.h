@@ -1,10 +1,10 @@
-/* asleep.h: waiting until another thread is blocked. */
+/* asleep.h: waiting until another thread or process is blocked. */
 #pragma once
 #include "site.h"
 
 static inline int is_asleep(long tid) {
     char path[64], state = 0;
-    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", tid);
+    snprintf(path, sizeof path, "/proc/%ld/stat", tid);
     FILE *file = fopen(path, "r");
     CHECK(file && fscanf(file, "%*d %*s %c", &state) == 1 && fclose(file) == 0);
     return state == 'S';

@@ -1,14 +1,15 @@
 // Spends its time in read, with one thread and then with two: glibc takes another way for each.
 #include <fcntl.h>
 #include <pthread.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "../common/burn.h"
 
 static char buffer[1 << 20];
 
 __attribute__((noinline)) static void *read_zeros(void *unused) {
     int fd = open("/dev/zero", O_RDONLY);
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 5;)
+    int64_t reading = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (int64_t ran = 0; ran < 200000000; ran += cpu_step_ns(&reading))
         for (int i = 0; i < 1000; i++)
             if (read(fd, buffer, i % 100 ? 1 : sizeof buffer) < 0) _exit(1);
     return unused;

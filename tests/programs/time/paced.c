@@ -14,16 +14,15 @@ enum { US = 1000, MS = 1000000, FRAMES = 400 };
 static int zeros;
 static char buffer[1 << 20];
 
-#define WORK(name, step)                                   \
-    static int64_t name##_ns;                              \
-    SITE void name(int64_t ns) {                           \
-        int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID); \
-        int64_t now = start;                               \
-        while (now < start + ns) {                         \
-            step;                                          \
-            now = clock_ns(CLOCK_THREAD_CPUTIME_ID);       \
-        }                                                  \
-        name##_ns += now - start;                          \
+static int64_t reading; /* of the processor clock; it spans the gaps between parts too */
+
+#define WORK(name, step)                                                                          \
+    static int64_t name##_ns;                                                                     \
+    SITE void name(int64_t ns) {                                                                  \
+        cpu_step_ns(&reading);                                                                    \
+        for (int64_t end = name##_ns + ns; name##_ns < end; name##_ns += cpu_step_ns(&reading)) { \
+            step;                                                                                 \
+        }                                                                                         \
     }
 #define SPIN \
     for (int i = 0; i < 50000; i++) __asm__ volatile("")
@@ -50,6 +49,7 @@ static void pace_at(int phase, void (*first)(int64_t), void (*second)(int64_t)) 
     int64_t before = clock_ns(CLOCK_MONOTONIC_COARSE);
     while (clock_ns(CLOCK_MONOTONIC_COARSE) == before) continue;
     int64_t due = clock_ns(CLOCK_MONOTONIC) + tick.tv_nsec * phase / 100;
+    reading = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (int frame = 0; frame < FRAMES; frame++) {
         while (due < clock_ns(CLOCK_MONOTONIC)) due += tick.tv_nsec;
         CHECK(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
@@ -64,6 +64,7 @@ static void pace_at(int phase, void (*first)(int64_t), void (*second)(int64_t)) 
 static void pace(void (*first)(int64_t), void (*second)(int64_t)) { pace_at(5, first, second); }
 
 static void mix(void) {
+    reading = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (int i = 0; i < 1000; i++) {
         computes(400 * US);
         faults(300 * US);
@@ -112,6 +113,6 @@ int main(int count, char **words) {
     if (!strcmp(words[1], "crowd")) crowd();
     CHECK(dup(zeros) == 4);
     TELL(computes), TELL(computes_more), TELL(batch), TELL(reads_large), TELL(reads_small);
-    TELL(calls_unhooked), TELL(faults), TELL(asks_clock);
+    TELL(calls_unhooked), TELL(faults), TELL(asks_clock), TELL(stalled);
     return 0;
 }

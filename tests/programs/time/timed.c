@@ -19,6 +19,18 @@ static void tell(const char *name, int64_t ns) {
     fflush(stdout);
 }
 
+/* The thread that a scene waits for stores its id here, just before the call that blocks. */
+static volatile long waiter;
+
+static void will_wait(void) { waiter = syscall(SYS_gettid); }
+
+/* However late the waiter comes, its wait lasts at least this long. */
+static void keep_waiting(useconds_t microseconds) {
+    await_sleep(&waiter);
+    waiter = 0;
+    usleep(microseconds);
+}
+
 /* Prints the wall-clock time that a call really took, as the oracle. */
 #define TIMED(function)                                                                 \
     do {                                                                                \
@@ -42,6 +54,7 @@ static void split(void) {
     both(NULL);
     pthread_join(thread, NULL);
     tell("process", clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    tell("stalled", stalled_ns);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -51,9 +64,9 @@ static sigjmp_buf escape;
 static void *holder(void *unused) {
     pthread_mutex_lock(&mutex);
     CHECK(write(ends[1], "!", 1) == 1);
-    usleep(200000);
+    keep_waiting(200000);
     pthread_mutex_unlock(&mutex);
-    usleep(200000);
+    keep_waiting(200000);
     CHECK(write(ends[1], "line\n", 5) == 5);
     return unused;
 }
@@ -71,8 +84,9 @@ SITE void on_futex(void) {
 
 SITE void jumps_out(void) {
     signal(SIGALRM, jump_out);
+    if (sigsetjmp(escape, 1)) return;
     ualarm(200000, 0);
-    if (!sigsetjmp(escape, 1)) sleep(60);
+    sleep(3600);
 }
 
 static void waits(void) {
@@ -80,7 +94,9 @@ static void waits(void) {
     CHECK(pipe(ends) == 0 && dup2(ends[0], 0) == 0);
     CHECK(pthread_create(&thread, NULL, holder, NULL) == 0);
     CHECK(read(0, &(char){0}, 1) == 1);
+    will_wait();
     TIMED(locks);
+    will_wait();
     TIMED(reads_a_line);
     pthread_join(thread, NULL);
     TIMED(sleeps);
@@ -93,7 +109,7 @@ static void waits(void) {
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static void slow_start(void) {
     CHECK(write(ends[1], "!", 1) == 1);
-    usleep(300000);
+    keep_waiting(300000);
 }
 static void *starter(void *unused) { return pthread_once(&once, slow_start), unused; }
 SITE void unseen(void) { CHECK(pthread_once(&once, slow_start) == 0); }
@@ -102,14 +118,13 @@ static void hidden_wait(void) {
     pthread_t thread;
     CHECK(pipe(ends) == 0 && pthread_create(&thread, NULL, starter, NULL) == 0);
     CHECK(read(ends[0], &(char){0}, 1) == 1);
+    will_wait();
     TIMED(unseen);
     computes();
 }
 
-static volatile long stuck_thread;
-
 SITE void *stuck(void *unused) {
-    stuck_thread = syscall(SYS_gettid);
+    will_wait();
     pause();
     return keep(unused);
 }
@@ -118,11 +133,24 @@ static void abandon(int number) {
     pthread_t thread;
     tell("begun", clock_ns(CLOCK_MONOTONIC));
     CHECK(pthread_create(&thread, NULL, stuck, NULL) == 0);
-    await_sleep(&stuck_thread);
+    await_sleep(&waiter);
     tell("asleep", clock_ns(CLOCK_MONOTONIC));
     usleep(500000);
     tell("ending", clock_ns(CLOCK_MONOTONIC));
     if (number) raise(number);
+}
+
+static void kills_child(void) {
+    CHECK(pipe(ends) == 0);
+    pid_t child = fork();
+    if (!child) {
+        CHECK(write(ends[1], "!", 1) == 1);
+        nanosleep(&(struct timespec){3600, 0}, NULL);
+    }
+    CHECK(child > 0 && read(ends[0], &(char){0}, 1) == 1);
+    waiter = child;
+    keep_waiting(1000000);
+    CHECK(kill(child, SIGKILL) == 0 && wait(NULL) == child);
 }
 
 SITE void while_paused(void) {
@@ -146,6 +174,7 @@ static void forks(void) {
     if (!fork()) {
         light();
         tell("child", clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+        tell("stalled", stalled_ns);
         _exit(0);
     }
     computes();
@@ -180,8 +209,9 @@ SITE void in_vdso(void) {
     for (int i = 0; i < 30000; i++) clock_ns(CLOCK_MONOTONIC);
 }
 
+/* The clock alone could leap over the whole second; see burn.h. */
 static void everywhere(void) {
-    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 1000000000) {
+    for (int round = 0; round < 50 || clock_ns(CLOCK_THREAD_CPUTIME_ID) < 1000000000; round++) {
         in_allocator();
         in_loader();
         in_vdso();
@@ -195,6 +225,7 @@ int main(int count, char **words) {
     if (!strcmp(words[1], "hidden-wait")) hidden_wait();
     if (!strcmp(words[1], "exit")) abandon(0);
     if (!strcmp(words[1], "kill")) abandon(SIGKILL);
+    if (!strcmp(words[1], "kills-child")) kills_child();
     if (!strcmp(words[1], "paused")) paused();
     if (!strcmp(words[1], "notifies")) notifies();
     if (!strcmp(words[1], "forks")) forks();

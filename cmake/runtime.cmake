@@ -15,19 +15,20 @@ else()
     endif()
 endif()
 set(runtime_libc src/runtime/os/linux/${libc})
+set(runtime_linux_arch src/runtime/os/linux/${CMAKE_SYSTEM_PROCESSOR})
 
-# A folder that is named after a system or a C library is built only for that one.
+# A folder that is named after a system, a C library or a processor is built only for that one.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      src/runtime/*.c src/runtime/*.S)
 set(libc_sources ${runtime_sources})
 list(FILTER libc_sources INCLUDE REGEX "/${libc}/")
-list(FILTER runtime_sources EXCLUDE REGEX "/(arch|windows|glibc|musl)/")
-file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.c ${runtime_arch}/*.S)
+list(FILTER runtime_sources EXCLUDE REGEX "/(windows|glibc|musl|x86_64|aarch64)/")
+file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.[cS] ${runtime_linux_arch}/*.[cS])
 
 # Destructors run in the reverse order of linking, and musl's hook on exit must be the first.
 add_library(cairn_runtime SHARED ${runtime_sources} ${arch_sources} ${libc_sources})
 set_target_properties(cairn_runtime PROPERTIES OUTPUT_NAME cairn C_VISIBILITY_PRESET hidden)
-target_include_directories(cairn_runtime PRIVATE ${runtime_arch} ${runtime_libc})
+target_include_directories(cairn_runtime PRIVATE ${runtime_arch} ${runtime_linux_arch} ${runtime_libc})
 # The hooks define libc's own functions, so the compiler must not assume what those do. Exceptions
 # and cancellation pass through them, which needs unwind tables.
 target_compile_options(cairn_runtime PRIVATE

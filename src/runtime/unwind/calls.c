@@ -1,6 +1,6 @@
 #include "runtime/unwind/calls.h"
 
-#include "runtime/unwind/bare_code.h"
+#include "runtime/unwind/os/bare_code.h"
 
 static bool can_read(uintptr_t start, size_t size) {
     uintptr_t last = start + size - 1;

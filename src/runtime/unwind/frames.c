@@ -3,9 +3,9 @@
 #include "runtime/base/arena.h"
 #include "runtime/base/counters.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/unwind/bare_code.h"
 #include "runtime/unwind/calls.h"
 #include "runtime/unwind/cfi_bytes.h"
+#include "runtime/unwind/os/bare_code.h"
 
 enum { OP_DEREF = 0x06, OP_FROM_FP = 0x70 + ARCH_FRAME_REGISTER, ENTRY_CODE_SIZE = 128 };
 

@@ -1,6 +1,6 @@
 /* Windows' own libraries have unwind information, and its heaps are not glibc's. */
 #include "runtime/os/space.h"
-#include "runtime/unwind/bare_code.h"
+#include "runtime/unwind/os/bare_code.h"
 
 bool os_derive_rule(uintptr_t ip, bool is_return, struct rule *out) {
     (void)ip, (void)is_return, (void)out;

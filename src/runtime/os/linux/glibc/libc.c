@@ -1,7 +1,7 @@
 #include "runtime/os/linux/libc.h"
 
 #include "format/glibc.h"
-#include "runtime/unwind/bare_code.h"
+#include "runtime/unwind/os/bare_code.h"
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 

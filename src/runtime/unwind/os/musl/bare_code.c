@@ -1,5 +1,5 @@
 /* musl is built with no unwind tables, and every stack passes through it. */
-#include "runtime/unwind/bare_code.h"
+#include "runtime/unwind/os/bare_code.h"
 
 #include "runtime/base/lock.h"
 #include "runtime/os/linux/libc.h"

@@ -7,33 +7,15 @@
 #include "runtime/core/control.h"
 #include "runtime/core/process.h"
 
-static uintptr_t generation = GUARD_IDLE + 2;
-
-static void set_epoch(void *open) {
-    STORE_RELEASE(fork_page.epoch, *(const bool *)open ? generation : 0);
-}
-
-void fast_path_open(bool open) { run_locked(set_epoch, &open); }
-
-static void advance_generation(void *unused) {
-    (void)unused;
-    STORE_RELEASE(generation, generation + 2);
-    if (fork_page.epoch) STORE_RELEASE(fork_page.epoch, generation);
-}
-
-void fast_path_code_changed(void) { run_locked(advance_generation, NULL); }
-
-void fast_path_hold_back(void) { advance_generation(NULL); }
-
 static void do_nothing(void *unused) { (void)unused; }
 
 static void wait_if_held_back(const struct thread_context *tc) {
-    if (tc->generation != LOAD_ACQUIRE(generation) && LOAD_RELAXED(fork_page.lock))
+    if (tc->generation != LOAD_ACQUIRE(current_epoch) && LOAD_RELAXED(fork_page.lock))
         run_locked(do_nothing, NULL);
 }
 
 static void catch_up(struct thread_context *tc) {
-    uintptr_t current = LOAD_ACQUIRE(generation);
+    uintptr_t current = LOAD_ACQUIRE(current_epoch);
     if (tc->generation != current) thread_context_forget(tc);
     tc->generation = current;
 }

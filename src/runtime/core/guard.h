@@ -1,6 +1,7 @@
 /* guard.h: how a thread gets into the runtime and out again, at most once on each of its thread
  * contexts. `sp` is the stack pointer of the program's frame that called the hook. Context: any. */
 #pragma once
+#include "runtime/base/epoch.h"
 #include "runtime/base/state.h"
 #include "runtime/core/threads.h"
 
@@ -37,10 +38,3 @@ ALWAYS_INLINE struct thread_context *guard_context(void) {
     return this_thread.guard_word & GUARD_SIGNAL_CONTEXT ? this_thread.thread->signal_context
                                                          : &this_thread.thread->tc;
 }
-
-/* Says whether the inlined source wants threads let onto its fast path. */
-void fast_path_open(bool open);
-/* Makes every thread drop what it has cached about code, before its next event. */
-void fast_path_code_changed(void);
-/* Under the lock: until it is let go, other threads wait at the start of their next event. */
-void fast_path_hold_back(void);

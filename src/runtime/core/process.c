@@ -5,8 +5,8 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/settings.h"
 #include "runtime/core/control.h"
+#include "runtime/core/environment.h"
 #include "runtime/core/guard.h"
-#include "runtime/core/job.h"
 #include "runtime/core/plugins.h"
 #include "runtime/core/random.h"
 #include "runtime/core/registry.h"
@@ -27,20 +27,11 @@ static bool is_exiting;
 
 static void describe_process(bool forked) {
     struct process_record *process = storage_process();
-    char text[OS_PATH_MAX];
     process->parent_pid = os_parent_id();
     process->flags =
         (forked ? PROCESS_FORKED : 0) | (os_sees_children_end() ? PROCESS_SEES_ENDS : 0);
     process->page_size = (uint32_t)os_page_size();
-    size_t size = 0;
-    const char *arguments = settings_arguments(&size, &process->argument_count);
-    process->arguments = storage_bytes(arguments, size);
-    os_executable_path(text, sizeof text);
-    process->executable = storage_string(text);
-    os_host_name(text, sizeof text);
-    process->host = storage_string(text);
-    process->events = storage_string(setting(SETTING_EVENTS));
-    job_describe();
+    environment_describe();
 }
 
 static bool open_profile(bool forked) {
@@ -67,7 +58,7 @@ static bool open_profile(bool forked) {
 }
 
 static void meet_system(void) {
-    os_start();
+    os_start(arena_allocate_inherited);
     os_wipe_on_fork(&fork_page, sizeof fork_page);
 }
 
@@ -76,7 +67,7 @@ static bool start_recording(bool forked) {
         arena_restart_after_fork();
     } else {
         meet_system();
-        if (!settings_read(os_environment()) || setting(SETTING_DORMANT)) return false;
+        if (!environment_read(os_environment()) || setting(SETTING_DORMANT)) return false;
     }
     return open_profile(forked);
 }
@@ -162,7 +153,7 @@ bool process_prepare_attached(char *const *settings) {
     STORE_RELEASE(fork_page.phase, PHASE_FAILED);
     started_pid = os_process_id();
     is_exiting = false;
-    if (!settings_read(settings) || !open_profile(sources_have_started)) return false;
+    if (!environment_read(settings) || !open_profile(sources_have_started)) return false;
     sources_have_started = true;
     storage_process()->flags = (storage_process()->flags & ~PROCESS_FORKED) | PROCESS_ATTACHED;
     return true;

@@ -5,6 +5,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/settings.h"
 #include "runtime/base/state.h"
+#include "runtime/core/builtins.h"
 #include "runtime/core/control.h"
 #include "runtime/core/plugins.h"
 #include "runtime/core/threads.h"

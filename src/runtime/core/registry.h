@@ -6,9 +6,6 @@
 
 enum { MAX_SOURCES = 48 }; /* built in, their helpers, and MAX_PLUGINS */
 
-/* Defined beside the sources, so that the core names none. Ends with NULL. */
-extern INTERNAL const struct cairn_source *const builtin_sources[];
-
 /* Under the lock: the early sources, or after a fork, all that were running. */
 void registry_process_start(bool forked);
 /* Once libc is ready, and before there is a second thread: the other sources. Only the first call

@@ -1,5 +1,5 @@
 /* requests.h: the calls that a program makes through cairn/cairn.h.
- * To add one: a number and a function in that header, and a row in sources/requests.c. */
+ * To add one: a number and a function in that header, and a row in hooks/linux/requests.c. */
 #pragma once
 #include "arch.h"
 #include "cairn/cairn.h"
@@ -11,6 +11,3 @@ struct request {
 
 /* Runs outside cairn, possibly in a signal handler and whatever the events are. */
 typedef uint64_t request_handler(const struct request *request);
-
-/* NULL if the number is unknown. Defined beside the sources, so that the core names none. */
-request_handler *request_handler_for(uint32_t number);

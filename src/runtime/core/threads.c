@@ -20,6 +20,7 @@ static struct {
     struct thread *first_spare, *last_spare;
     uint32_t separate_limit, group_id;
 } threads;
+static bool watches_ends;
 
 void threads_start(void) {
     threads = (__typeof__(threads)){0};
@@ -122,6 +123,29 @@ static void assign_context(struct thread_context *tc, const struct thread *threa
     walker_move_to_this_thread(&tc->walker);
 }
 
+static void finish(struct thread *thread) {
+    if (thread->has_ended) return;
+    thread->has_ended = true;
+    registry_thread_end();
+    log_debug(DEBUG_THREAD, "%u ended", (uint64_t)thread->id);
+    struct thread_record *record = thread->record;
+    if (record) record->end_ns = storage_time_ns();
+    if (record && !(record->flags & (THREAD_GROUP | THREAD_SELF_NAMED)))
+        os_thread_name(record->name, sizeof record->name);
+    run_locked(add_spare, thread);
+}
+
+static void finish_calling_thread(void) {
+    if (fork_page.phase != PHASE_RECORDING || !cairn_enter()) return;
+    finish(this_thread.thread);
+    cairn_leave();
+}
+
+static void start_watching_ends(void *unused) {
+    (void)unused;
+    if (!watches_ends) STORE_RELEASE(watches_ends, os_thread_ends_start(finish_calling_thread));
+}
+
 void thread_begin(struct thread *thread) {
     STORE_RELAXED(thread->id, os_thread_id());
     thread->has_ended = false;
@@ -134,21 +158,10 @@ void thread_begin(struct thread *thread) {
         assign_context(tc, thread);
     SIGNAL_FENCE();
     this_thread.thread = thread;
-    os_thread_watch_end();
+    if (!LOAD_ACQUIRE(watches_ends)) run_locked(start_watching_ends, NULL);
+    if (watches_ends) os_thread_watch_end();
     log_debug(DEBUG_THREAD, "%u started", (uint64_t)thread->id);
     registry_thread_start();
-}
-
-void thread_finish(struct thread *thread) {
-    if (thread->has_ended) return;
-    thread->has_ended = true;
-    registry_thread_end();
-    log_debug(DEBUG_THREAD, "%u ended", (uint64_t)thread->id);
-    struct thread_record *record = thread->record;
-    if (record) record->end_ns = storage_time_ns();
-    if (record && !(record->flags & (THREAD_GROUP | THREAD_SELF_NAMED)))
-        os_thread_name(record->name, sizeof record->name);
-    run_locked(add_spare, thread);
 }
 
 struct thread_context *thread_signal_context(struct thread *thread) {

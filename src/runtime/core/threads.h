@@ -60,7 +60,6 @@ struct thread *thread_reserve(void);
 void thread_release(struct thread *thread);
 /* Makes the state the calling thread's, and tells the sources. The thread must be inside cairn. */
 void thread_begin(struct thread *thread);
-void thread_finish(struct thread *thread);
 /* Every thread's state, alive or not, through `next`. */
 struct thread *threads_first(void);
 

@@ -35,8 +35,10 @@ struct os_module_facts {
 os_module os_module_at(uintptr_t address);
 /* Whether that can be called while other threads are stopped. */
 bool os_modules_need_no_lock(void);
-/* `address` is any in the module. Uses a few KiB of stack. */
-void os_module_describe(os_module module, uintptr_t address, struct os_module_facts *out);
+/* `address` is any in the module. It allocates only for `unwind_table`, and uses a few KiB of
+ * stack. */
+void os_module_describe(os_module module, uintptr_t address, os_allocator *allocate,
+                        struct os_module_facts *out);
 /* Empty if the address is in no module. */
 struct address_range os_module_extent(uintptr_t address);
 /* The calling thread's storage for the thread-local variables of the module at this address. Empty

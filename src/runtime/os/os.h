@@ -6,8 +6,11 @@
 
 enum { OS_PATH_MAX = 4096, OS_HUGE_PAGE = 2 << 20 };
 
-/* Once, before all but os_next_function. */
-void os_start(void);
+/* Gives zeroed memory, or NULL. */
+typedef void *os_allocator(size_t size);
+
+/* Once, before all but os_next_function. What it allocates must outlast a fork. */
+void os_start(os_allocator *allocate);
 
 /* Memory */
 
@@ -66,7 +69,8 @@ void os_thread_name(char *out, size_t size);
 bool os_name_of_thread(uint32_t id, char out[OS_THREAD_NAME_SIZE]);
 /* What the program knows the calling thread by. */
 uintptr_t os_thread_handle(void);
-/* Has thread_finish called when the calling thread ends. */
+/* Until it has succeeded: says what a thread that has called the second is to run as it ends. */
+bool os_thread_ends_start(void (*callback)(void));
 void os_thread_watch_end(void);
 
 /* The calling thread's stack lies below `top`. All of it above `known_low` is known to be stack. */

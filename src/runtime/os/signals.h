@@ -8,7 +8,7 @@
 enum os_interrupt { OS_INTERRUPT_TIMER, OS_INTERRUPT_PERF, OS_INTERRUPT_KINDS };
 
 /* Once. `handler` runs with all signals blocked, on the thread's signal stack if it has one, and
- * errno is put back after it. Takes the loader's lock. */
+ * errno is put back after it. */
 bool os_interrupts_start(void (*handler)(enum os_interrupt kind, const void *context));
 /* Drops all that are undelivered, and gives the signal back. Nothing may be raising it still. */
 void os_interrupts_stop(void);

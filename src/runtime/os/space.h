@@ -80,6 +80,8 @@ struct address_range os_stack_of_descriptor(struct os_pages *pages, uintptr_t de
 
 /* The calling thread's stack if the program supplied it; otherwise empty. Context: any. */
 struct address_range os_given_stack(void);
+/* Has each such thread make this call last, after other destructors have left their stale words. */
+void os_at_given_stack_end(void (*callback)(void));
 
 struct os_thread_memory {
     struct address_range stack; /* as above */

@@ -1,4 +1,4 @@
-#include "runtime/core/registry.h"
+#include "runtime/core/builtins.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/io/io.h"
 #include "runtime/sources/itt/itt.h"

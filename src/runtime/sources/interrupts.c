@@ -5,6 +5,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/state.h"
 #include "runtime/core/registry.h"
+#include "runtime/sources/watch.h"
 
 static const struct interrupt_listener *listeners[2]; /* the timers, and perf events */
 static struct address_range own_code;
@@ -47,6 +48,7 @@ static void process_start(bool forked) {
     if (forked) return;
     own_code = os_module_extent((uintptr_t)dispatch);
     is_started = os_interrupts_start(dispatch);
+    if (is_started) watch_signal_calls();
 }
 
 static void thread_start(void) {

@@ -3,9 +3,6 @@
 #pragma once
 #include "runtime/os/modules.h"
 
-/* Rebinds functions of the C library, wherever this version of it keeps them. */
-bool os_rebind_system(const struct os_rebinding *rebindings, size_t count);
-
 /* Calls `before` whenever a module that was loaded at start-up, other than the allocator, is about
  * to give pages back. Once, after the other watches, and before there is a second thread. */
 void os_watch_releases(void (*before)(size_t size));
@@ -45,3 +42,6 @@ struct os_transfer_watcher {
 };
 
 bool os_watch_transfers(const struct os_transfer_watcher *watcher);
+
+/* After os_interrupts_start: keeps the program from taking the signal or its stack away. */
+void watch_signal_calls(void);

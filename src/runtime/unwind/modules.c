@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "runtime/base/arena.h"
+#include "runtime/base/epoch.h"
 #include "runtime/base/lock.h"
-#include "runtime/core/guard.h"
+#include "runtime/base/state.h"
 #include "runtime/profile/storage.h"
 #include "runtime/unwind/saved_names.h"
 
@@ -89,7 +90,7 @@ static void meet(void *argument) {
     struct os_module_facts facts;
     facts.unwind_table = (struct address_range){0};
     facts.unlinked.inode = 0;
-    os_module_describe(meeting->loaded_as, meeting->address, &facts);
+    os_module_describe(meeting->loaded_as, meeting->address, arena_allocate, &facts);
     struct module *module = find_unloaded_twin(&facts);
     if (!module && !(module = add_module(meeting->loaded_as, &facts))) return;
     module->bias = facts.record.bias;

@@ -1,8 +1,5 @@
 /* The routines that C cannot express. */
-#define BEGIN(name) .globl name; .type name, @function; .p2align 4; name: .cfi_startproc; endbr64
-#define END(name) .cfi_endproc; .size name, . - name
-
-    .text
+#include "assembly.inc"
 
     .hidden arch_capture_registers
 BEGIN(arch_capture_registers)
@@ -36,38 +33,3 @@ BEGIN(arch_call_on_stack)
     .cfi_def_cfa %rsp, 8
     ret
 END(arch_call_on_stack)
-
-/* The loader searches for a library on behalf of the function that called it, so these must jump
- * to the real ones, not call them. `before` returns where to. */
-.macro DETOUR before
-    push %rdi
-    .cfi_adjust_cfa_offset 8
-    push %rsi
-    .cfi_adjust_cfa_offset 8
-    push %rdx
-    .cfi_adjust_cfa_offset 8
-    call \before
-    pop %rdx
-    .cfi_adjust_cfa_offset -8
-    pop %rsi
-    .cfi_adjust_cfa_offset -8
-    pop %rdi
-    .cfi_adjust_cfa_offset -8
-    jmp *%rax
-.endm
-
-BEGIN(dlopen)
-    DETOUR before_dlopen
-END(dlopen)
-
-BEGIN(dlmopen)
-    DETOUR before_dlmopen
-END(dlmopen)
-
-    .hidden hook_dlsym
-BEGIN(hook_dlsym)
-    mov (%rsp), %rdx
-    DETOUR before_dlsym
-END(hook_dlsym)
-
-    .section .note.GNU-stack, "", @progbits

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "runtime/hooks/linux/blocking_calls.h"
+#include "runtime/hooks/linux/rebind.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/syscall.h"
 
@@ -156,11 +157,11 @@ static const struct os_rebinding moving[] = {MOVING_CALLS(AS_REBINDING)
                                                  VARIADIC_CALLS(AS_REBINDING)};
 
 static bool hook_moving_calls(void) {
-    return waits || transfers || os_rebind_system(moving, COUNT_OF(moving));
+    return waits || transfers || rebind_libc(moving, COUNT_OF(moving));
 }
 
 bool os_watch_waits(const struct os_wait_watcher *watcher) {
-    bool fine = waits || (hook_moving_calls() && os_rebind_system(waiting, COUNT_OF(waiting)));
+    bool fine = waits || (hook_moving_calls() && rebind_libc(waiting, COUNT_OF(waiting)));
     STORE_RELEASE(waits, watcher);
     return fine;
 }

@@ -10,27 +10,13 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/modules/dynamic.h"
+#include "runtime/os/linux/modules/hook_list.h"
 #include "runtime/profile/metrics.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap_pages.h"
 #include "runtime/util/text.h"
 
-enum {
-    MAX_HOOKS = 768,
-    INDEX_SIZE = 1024,
-    MAX_SLOTS = 4096,
-    HASHED_LENGTH = 24,
-    CULPRIT_SIZE = 23
-};
-
-struct hook {
-    const char *name;
-    const void *original;
-    const unsigned char *code; /* last */
-    unsigned char first_bytes[16];
-    char culprit[CULPRIT_SIZE]; /* empty if unknown */
-    bool is_displaced;
-};
+enum { INDEX_SIZE = 1024, MAX_SLOTS = 4096, HASHED_LENGTH = 24 };
 
 /* Only the modules that were loaded at the start are watched: they stay, and need no lock. */
 struct slot {
@@ -39,28 +25,16 @@ struct slot {
     struct hook *hook;
 };
 
-static struct hook hooks[MAX_HOOKS] SPARSE;
 static struct slot slots[MAX_SLOTS] SPARSE;
-static size_t hook_count, slot_count;
+static size_t slot_count;
 static struct address_range own_extent;
 static bool is_watching;
-
-static size_t count_hooks(void) { return smaller(LOAD_ACQUIRE(hook_count), MAX_HOOKS); }
-
-void displaced_add_hook(const char *name, const void *hook, const void *original) {
-    if (os_runtime_came_late()) return;
-    size_t index = FETCH_ADD(hook_count, 1);
-    if (index >= MAX_HOOKS) return;
-    hooks[index] = (struct hook){.name = name, .original = original};
-    memcpy(hooks[index].first_bytes, hook, sizeof hooks[index].first_bytes);
-    STORE_RELEASE(hooks[index].code, hook);
-}
 
 static void add_heap_hooks(void) {
     static bool are_added;
     if (LOAD_RELAXED(are_added) || __atomic_exchange_n(&are_added, true, __ATOMIC_RELAXED)) return;
 /* These are the runtime's own definitions: it is linked to prefer them. */
-#define ADD(name, ...) displaced_add_hook(#name, (const void *)(name), os_next_function(#name));
+#define ADD(name, ...) hook_list_add(#name, (const void *)(name), os_next_function(#name));
     SYSTEM_ENTRY_POINTS(ADD)
 }
 
@@ -140,7 +114,7 @@ static void check_slot(struct slot *slot) {
 }
 
 static void check_all(void) {
-    for (size_t i = 0; i < count_hooks(); i++) check_code(&hooks[i]);
+    for (size_t i = 0; i < hook_list_count(); i++) check_code(&hook_list[i]);
     for (size_t i = 0; i < LOAD_ACQUIRE(slot_count); i++) check_slot(&slots[i]);
 }
 
@@ -151,7 +125,7 @@ static uint16_t *place_in(const char *name) {
     for (size_t i = 0; i < HASHED_LENGTH && name[i]; i++) hash = hash * 33 + (unsigned char)name[i];
     for (;; hash++) {
         uint16_t *place = &index[hash % INDEX_SIZE];
-        if (!*place || strcmp(hooks[*place - 1].name, name) == 0) return place;
+        if (!*place || strcmp(hook_list[*place - 1].name, name) == 0) return place;
     }
 }
 
@@ -187,14 +161,14 @@ static void add_slots(os_module handle) {
                 symbol->st_shndx == SHN_UNDEF ? *place_in(dynamic.strings + symbol->st_name) : 0;
             if (position)
                 add_slot(module, (const uintptr_t *)(module->l_addr + relocation->r_offset),
-                         &hooks[position - 1]);
+                         &hook_list[position - 1]);
         }
     }
 }
 
 static void process_start(bool forked) {
-    for (size_t i = 0; forked && i < count_hooks(); i++)
-        if (hooks[i].is_displaced) report(&hooks[i]);
+    for (size_t i = 0; forked && i < hook_list_count(); i++)
+        if (hook_list[i].is_displaced) report(&hook_list[i]);
 }
 
 void displaced_watch(void) {
@@ -205,8 +179,8 @@ void displaced_watch(void) {
                                                 .before_load = check_all};
     add_heap_hooks();
     own_extent = os_module_extent((uintptr_t)displaced_watch);
-    for (size_t i = 0; i < count_hooks(); i++)
-        if (LOAD_ACQUIRE(hooks[i].code)) *place_in(hooks[i].name) = (uint16_t)(i + 1);
+    for (size_t i = 0; i < hook_list_count(); i++)
+        if (LOAD_ACQUIRE(hook_list[i].code)) *place_in(hook_list[i].name) = (uint16_t)(i + 1);
     add_slots(first_module());
     os_each_later_module(add_slots);
     registry_adopt(&service);

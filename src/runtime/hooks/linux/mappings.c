@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "runtime/hooks/linux/patchers.h"
+#include "runtime/hooks/linux/rebind.h"
 #include "runtime/sources/watch.h"
 
 enum { REMAP_KEEPS_OLD = 4 }; /* MREMAP_DONTUNMAP, which older headers lack */
@@ -57,7 +58,7 @@ bool os_watch_mappings(const struct os_mapping_watcher *given) {
         {"mremap", (void *)hook_mremap, (void **)&next_mremap},
     };
     watcher = given;
-    bool is_hooked = os_rebind_system(rebindings, COUNT_OF(rebindings));
+    bool is_hooked = rebind_libc(rebindings, COUNT_OF(rebindings));
     patchers_watch(rebindings, COUNT_OF(rebindings));
     return is_hooked;
 }

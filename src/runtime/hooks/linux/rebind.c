@@ -1,8 +1,8 @@
-#include "runtime/sources/watch.h"
+#include "runtime/hooks/linux/rebind.h"
 
 #include "runtime/hooks/linux/children/children.h"
 
-bool os_rebind_system(const struct os_rebinding *rebindings, size_t count) {
+bool rebind_libc(const struct os_rebinding *rebindings, size_t count) {
     /* Before glibc 2.34, threads and real-time calls had libraries of their own. */
     static const char *const parts[][2] = {{"__pthread_key_create", "pthread_cancel"},
                                            {"__mq_open_2", "aio_suspend"}};

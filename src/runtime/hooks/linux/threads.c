@@ -1,46 +1,12 @@
-/* How the runtime learns that threads start and end. Those that libc makes for itself are taken on
- * at their first event instead. */
-#include <limits.h>
+/* How the runtime learns that threads start and get names. Those that libc makes for itself are
+ * taken on at their first event instead. */
 #include <pthread.h>
 #include <threads.h>
 
-#include "runtime/base/lock.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/thread_creation.h"
+#include "runtime/core/thread_names.h"
 #include "runtime/os/linux/libc.h"
-#include "runtime/os/linux/linux.h"
-#include "runtime/os/space.h"
-#include "runtime/sources/leaks/os/linux/given_stacks.h"
-
-static pthread_key_t end_key;
-static bool have_end_key;
-
-/* The key's value is one of these: the round of destructors in which it is called next. */
-static const char rounds[PTHREAD_DESTRUCTOR_ITERATIONS];
-
-static void at_thread_end(void *round) {
-    if (fork_page.phase != PHASE_RECORDING) return;
-    if (round == rounds && cairn_enter()) {
-        thread_finish(this_thread.thread);
-        cairn_leave();
-    }
-    /* Other destructors, as an allocator's, leave stale words too. */
-    if (round == &rounds[COUNT_OF(rounds) - 1])
-        given_stacks_notice_thread_end();
-    else if (os_given_stack().size)
-        pthread_setspecific(end_key, (const char *)round + 1);
-}
-
-static void make_end_key(void *unused) {
-    (void)unused;
-    if (!have_end_key)
-        STORE_RELEASE(have_end_key, pthread_key_create(&end_key, at_thread_end) == 0);
-}
-
-void os_thread_watch_end(void) {
-    if (!LOAD_ACQUIRE(have_end_key)) run_locked(make_end_key, NULL);
-    if (have_end_key) pthread_setspecific(end_key, rounds);
-}
 
 static void *run_thread(void *argument) {
     struct thread *thread = argument;
@@ -75,4 +41,10 @@ EXPORTED int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
     int result = OS_NEXT(thrd_create)(handle, (thrd_start_t)(cairn_function)run_thread, thread);
     if (result != thrd_success) thread_release(thread);
     return result;
+}
+
+EXPORTED int pthread_setname_np(pthread_t thread, const char *name) {
+    int failure = OS_NEXT(pthread_setname_np)(thread, name);
+    if (!failure) thread_was_named((uintptr_t)thread, name);
+    return failure;
 }

@@ -3,7 +3,7 @@
 #include "format/os/windows/inject.h"
 #include "runtime/base/counters.h"
 #include "runtime/base/settings.h"
-#include "runtime/os/windows/system.h"
+#include "runtime/hooks/windows/hooks.h"
 
 /* The wide and narrow forms differ only in what their pointers point to. */
 #define PARAMETERS                                                                              \

@@ -1,11 +1,12 @@
-/* The heap's hooks, in place of those of sources/heap.
+/* The hooks on the heap.
  *
  * Every heap block on Windows comes from RtlAllocateHeap, which HeapAlloc is another name for. That
  * alone covers LocalAlloc, operator new, _strdup and C runtimes that are linked statically. The two
  * system C runtimes are hooked as well, so that their blocks have the size that the program asked
  * for, at the address that it was given. A thread is marked as inside cairn throughout the real
  * call, so each block counts once, at the outermost hook. */
-#include "runtime/os/windows/system.h"
+#include "runtime/hooks/windows/hooks.h"
+#include "runtime/os/windows/heaps.h"
 #include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/record.h"
@@ -28,15 +29,13 @@ struct real_call {
     struct errnos errnos; /* if an ITT collector might change them */
 };
 
-static unsigned heaps_held;
-
 /* A block that is out of the table for the length of a resize, which can fail by an exception. */
 static __thread struct resize {
     uintptr_t address;
     struct block block;
 } resizing;
 
-void arch_call_was_abandoned(void) {
+static void on_abandoned_call(void) {
     if (resizing.address) record_block_again(resizing.address, resizing.block);
     resizing.address = 0;
     if (!(this_thread.guard_word & GUARD_OWN_CALLS)) this_thread.guard_word = GUARD_IDLE;
@@ -243,7 +242,6 @@ DEFINE_C_RUNTIME(ucrtbase, "_set_new_handler", "_query_new_handler");
 SYSTEM_FUNCTIONS(DEFINE_BUSY_HOOK)
 
 static HANDLE (*real_destroy)(HANDLE);
-static BOOLEAN (*real_lock)(HANDLE), (*real_unlock)(HANDLE);
 
 static uintptr_t release_nothing(void) { return 0; }
 
@@ -270,27 +268,24 @@ static HANDLE heap_destroy(HANDLE doomed) {
 }
 
 static BOOLEAN heap_lock(HANDLE held) {
-    FETCH_ADD(heaps_held, 1);
-    return real_lock(held);
+    FETCH_ADD(heap_locks.held, 1);
+    return heap_locks.lock(held);
 }
 
 static BOOLEAN heap_unlock(HANDLE held) {
-    BOOLEAN result = real_unlock(held);
-    FETCH_ADD(heaps_held, -1);
+    BOOLEAN result = heap_locks.unlock(held);
+    FETCH_ADD(heap_locks.held, -1);
     return result;
 }
-
-bool program_holds_a_heap(void) { return LOAD_RELAXED(heaps_held) != 0; }
-
-void hold_process_heap(bool held) { (held ? real_lock : real_unlock)(GetProcessHeap()); }
 
 void hooks_start(void) {
     static const struct os_rebinding rebindings[] = {
         {"RtlDestroyHeap", (void *)heap_destroy, (void **)&real_destroy},
-        {"RtlLockHeap", (void *)heap_lock, (void **)&real_lock},
-        {"RtlUnlockHeap", (void *)heap_unlock, (void **)&real_unlock},
+        {"RtlLockHeap", (void *)heap_lock, (void **)&heap_locks.lock},
+        {"RtlUnlockHeap", (void *)heap_unlock, (void **)&heap_locks.unlock},
         SYSTEM_FUNCTIONS(AS_REBINDING)};
     static struct hooked_library ntdll = HOOKED_LIBRARY(L"ntdll.dll", rebindings);
+    arch_on_abandoned_call = on_abandoned_call;
     rebind_library(&ntdll);
 }
 

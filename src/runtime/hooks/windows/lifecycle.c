@@ -1,10 +1,13 @@
 /* How the runtime learns that the process starts and ends. */
+#include "runtime/base/arena.h"
+#include "runtime/base/counters.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/process.h"
 #include "runtime/core/registry.h"
-#include "runtime/os/windows/system.h"
+#include "runtime/hooks/windows/hooks.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/leaks/leaks.h"
+#include "runtime/unwind/modules.h"
 
 /* The injected import is of ordinal 1, which is this. */
 __declspec(dllexport) const uint32_t cairn_profile_version = PROFILE_VERSION;
@@ -70,12 +73,23 @@ static void start_the_rest(ULONG_PTR unused) {
     cairn_leave();
 }
 
+/* Such a thread counts as inside cairn for good. */
+static void give_up_on_thread(void) {
+    this_thread.guard_word = GUARD_OWN_CALLS;
+    counter_add(COUNTER_DROPPED_NO_MEMORY, 1);
+}
+
+static void before_unload(os_module module) {
+    rebind_before_unload(module);
+    modules_notice_free(module);
+}
+
 static void start(HINSTANCE self, bool is_imported) {
     HMODULE pinned;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                        (const wchar_t *)self, &pinned);
-    if (!(has_locals = locals_start())) return;
-    loader_start();
+    if (!(has_locals = locals_start(arena_allocate_inherited, give_up_on_thread))) return;
+    loader_start(rebind_after_load, before_unload);
     if (!cairn_enter()) return;
     if (this_thread.thread->record) this_thread.thread->record->flags |= THREAD_MAIN;
     if (!is_imported)
@@ -88,17 +102,11 @@ static void start(HINSTANCE self, bool is_imported) {
     cairn_leave();
 }
 
-static void finish_thread(void) {
-    if (!thread_is_watched() || !cairn_enter()) return;
-    thread_finish(this_thread.thread);
-    cairn_leave();
-}
-
 BOOL runtime_entry(HINSTANCE self, DWORD reason, void *is_implicit);
 BOOL runtime_entry(HINSTANCE self, DWORD reason, void *is_implicit) {
     KEEP_LAST_ERROR;
     if (reason == DLL_PROCESS_ATTACH) start(self, is_implicit != NULL);
-    if (reason == DLL_THREAD_DETACH && has_locals) finish_thread();
+    if (reason == DLL_THREAD_DETACH && has_locals) thread_notice_end();
     if (reason == DLL_PROCESS_DETACH && has_locals) {
         prepare_to_exit(exit_code);
         stamp_exit(exit_code);

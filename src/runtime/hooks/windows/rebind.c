@@ -5,7 +5,7 @@
  * An export is a 32-bit offset from its DLL, so it leads to a jump that lies near by. The import
  * slots get the same address, as a program may compare the two. */
 #include "format/os/windows/inject.h"
-#include "runtime/os/windows/system.h"
+#include "runtime/hooks/windows/hooks.h"
 #include "runtime/profile/storage.h"
 
 static struct hooked_library *libraries;

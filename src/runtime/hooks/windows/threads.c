@@ -2,7 +2,7 @@
  * as a pool's are, are taken on at their first event. */
 #include "runtime/core/guard.h"
 #include "runtime/core/thread_creation.h"
-#include "runtime/os/windows/system.h"
+#include "runtime/hooks/windows/hooks.h"
 
 static __typeof__(&CreateThread) real_create;
 static __typeof__(&CreateRemoteThreadEx) real_create_in;

@@ -19,6 +19,9 @@ bool memory_is_locked_in_future(void);
 /* Sets memory aside for os_map to hand out once it may not call mmap. */
 void memory_reserve(void);
 struct address_range memory_reserved(void);
+/* Whether os_wipe_on_fork needs no help. If it does, a new child must call the second. */
+bool memory_is_wiped_by_kernel(void);
+void memory_wipe_in_child(void);
 /* For when a seccomp filter is to forbid getpid, or clock_gettime. */
 void process_remember_id(void);
 void clock_become_coarse(void);

@@ -24,7 +24,8 @@ static void clock_start(void) {
 
 uint64_t runtime_loaded_unix_ns(void) { return loaded_unix_ns; }
 
-void os_start(void) {
+void os_start(os_allocator *allocate) {
+    (void)allocate;
     int saved_errno = errno; /* getauxval sets it for an absent entry */
     memory_start();
     loader_start();
@@ -76,6 +77,8 @@ uint32_t os_parent_id(void) {
     long id = SYSCALL(getppid, 0);
     return id > 0 ? (uint32_t)id : 0;
 }
+
+bool os_sees_children_end(void) { return !os_runtime_came_late(); }
 
 void os_host_name(char *out, size_t size) {
     struct utsname names = {0};

@@ -78,7 +78,9 @@ static void identify_by_headers(os_module module, struct module_record *record) 
     record->build_id_size = sizeof id;
 }
 
-void os_module_describe(os_module module, uintptr_t address, struct os_module_facts *out) {
+void os_module_describe(os_module module, uintptr_t address, os_allocator *allocate,
+                        struct os_module_facts *out) {
+    (void)allocate;
     (void)address;
     memset(out, 0, sizeof *out);
     out->extent = out->unwind_range = extent_of(module);

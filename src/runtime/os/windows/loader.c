@@ -2,7 +2,6 @@
  * copy, kept current by its notifications. They come before a DLL's first instruction runs, and
  * after its last. */
 #include "runtime/os/windows/system.h"
-#include "runtime/unwind/modules.h"
 
 enum { MAX_MODULES = 4096, DLL_LOADED = 1 };
 
@@ -22,6 +21,7 @@ static struct loaded {
 } loaded[MAX_MODULES];
 static size_t count;
 static os_module ntdll;
+static void (*on_load)(os_module module), (*on_unload)(os_module module);
 static BOOLEAN (*is_shutting_down)(void);
 
 static struct loaded *entry_at(uintptr_t address) {
@@ -78,16 +78,17 @@ static void on_notification(ULONG reason, const struct notification *notificatio
     (void)unused;
     if (reason == DLL_LOADED) {
         add(notification->base, notification->path);
-        rebind_after_load(notification->base);
+        on_load(notification->base);
     } else if (!is_shutting_down || !is_shutting_down()) {
         struct loaded *entry = entry_at((uintptr_t)notification->base);
         if (entry) STORE_RELEASE(entry->start, 0);
-        rebind_before_unload(notification->base);
-        modules_notice_free(notification->base);
+        on_unload(notification->base);
     }
 }
 
-void loader_start(void) {
+void loader_start(void (*after_load)(os_module module), void (*before_unload)(os_module module)) {
+    on_load = after_load;
+    on_unload = before_unload;
     const LIST_ENTRY *head = &current_teb()->ProcessEnvironmentBlock->Ldr->InMemoryOrderModuleList;
     for (const LIST_ENTRY *link = head->Flink; link != head; link = link->Flink) {
         const LDR_DATA_TABLE_ENTRY *entry =

@@ -4,9 +4,6 @@
  * back: it goes to the next thread whose environment block has the same address. */
 #include <string.h>
 
-#include "runtime/base/arena.h"
-#include "runtime/base/counters.h"
-#include "runtime/base/state.h"
 #include "runtime/os/windows/system.h"
 
 enum { BLOCK_SIZE = 240, BUCKET_BITS = 10 };
@@ -29,10 +26,14 @@ static uint32_t lock;
 static struct block *buckets[1 << BUCKET_BITS];
 static struct block pattern;
 static size_t used;
-/* Shared by the threads for which there was no memory. It shows them as inside cairn, for good. */
-static struct block refuge;
+/* Shared by the threads for which there was no memory. */
+static struct block shared;
+static os_allocator *allocate;
+static void (*on_no_memory)(void);
 
-bool locals_start(void) {
+bool locals_start(os_allocator *allocator, void (*on_shared)(void)) {
+    allocate = allocator;
+    on_no_memory = on_shared;
     DWORD slot = TlsAlloc();
     slot_offset = ARCH_TEB_SLOTS + slot * sizeof(void *);
     return slot < TLS_MINIMUM_AVAILABLE;
@@ -60,7 +61,7 @@ static struct block *block_for(const void *owner) {
     struct block *block = *bucket;
     while (block && block->owner != owner) block = block->next;
     if (!block) {
-        if (!(block = arena_allocate_inherited(sizeof *block))) return &refuge;
+        if (!(block = allocate(sizeof *block))) return &shared;
         *block = (struct block){.owner = owner, .next = *bucket};
         *bucket = block;
     }
@@ -75,10 +76,7 @@ COLD static void *first_use(struct variable *variable) {
     if (!variable->end) place(variable);
     if (is_new) *slot = block_for(current_teb());
     os_unlock(&lock);
-    if (is_new && *slot == &refuge) {
-        this_thread.guard_word = GUARD_OWN_CALLS;
-        counter_add(COUNTER_DROPPED_NO_MEMORY, 1);
-    }
+    if (is_new && *slot == &shared) on_no_memory();
     return (*slot)->bytes + variable->end - variable->size;
 }
 

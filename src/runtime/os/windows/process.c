@@ -1,6 +1,5 @@
 #include <errno.h>
 
-#include "runtime/base/arena.h"
 #include "runtime/os/windows/system.h"
 #include "runtime/util/text.h"
 
@@ -9,6 +8,7 @@
 enum { NS_PER_SECOND = 1000000000, MAX_BYTES_PER_UNIT = 3 };
 #define TICKS_BEFORE_1970 UINT64_C(116444736000000000)
 
+static os_allocator *allocate;
 static char *nothing[1];
 static char **arguments = nothing, **environment = nothing;
 static wchar_t own_path[OS_PATH_MAX];
@@ -46,7 +46,7 @@ bool os_path_is_absolute(const char *path) {
 
 static char *copy_in_utf8(const wchar_t *text, size_t length) {
     size_t size = MAX_BYTES_PER_UNIT * length + 2;
-    char *copy = arena_allocate_inherited(size);
+    char *copy = allocate(size);
     if (copy) to_utf8(text, length, copy, size);
     return copy;
 }
@@ -79,7 +79,7 @@ static char *end_word(char *at, bool is_program) {
 static void read_arguments(void) {
     size_t length = (size_t)lstrlenW(GetCommandLineW());
     char *at = copy_in_utf8(GetCommandLineW(), length);
-    char **words = arena_allocate_inherited((length / 2 + 2) * sizeof *words);
+    char **words = allocate((length / 2 + 2) * sizeof *words);
     if (!at || !words) return;
     for (arguments = words; *(at += strspn(at, " \t")); words++) {
         *words = at;
@@ -105,15 +105,15 @@ static void read_environment(const char *inherited) {
     while (block && block[length]) length += (size_t)lstrlenW(block + length) + 1;
     const char *own = copy_in_utf8(block, length);
     if (block) FreeEnvironmentStringsW(block);
-    char **list = own ? arena_allocate_inherited(
-                            (count_strings(inherited) + count_strings(own) + 1) * sizeof *list)
-                      : NULL;
+    char **list =
+        own ? allocate((count_strings(inherited) + count_strings(own) + 1) * sizeof *list) : NULL;
     if (!list) return;
     list_strings(list_strings(list, inherited), own);
     environment = list;
 }
 
-void os_start(void) {
+void os_start(os_allocator *allocator) {
+    allocate = allocator;
     GetModuleFileNameW((HMODULE)os_module_at((uintptr_t)os_start), own_path, OS_PATH_MAX);
     read_arguments();
     read_environment(parcel_open());

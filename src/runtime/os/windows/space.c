@@ -47,3 +47,5 @@ uint32_t os_resident_pages(uintptr_t first, size_t count) {
 
 void *const volatile *os_system_malloc_hook(void) { return NULL; }
 bool os_system_malloc_fills_blocks(void) { return false; }
+
+bool os_system_heap_has_chunks(void) { return false; }

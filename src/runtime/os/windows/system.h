@@ -48,15 +48,16 @@ void errnos_put_back(const struct errnos *errnos);
 
 /* locals.c */
 
-/* Before any thread-local variable is used. False if the process has no slot for them. */
-bool locals_start(void);
+/* Before any thread-local variable is used. False if the process has no slot for them.
+ * Threads for which there is no memory share one copy, and each first calls `on_shared`. */
+bool locals_start(os_allocator *allocator, void (*on_shared)(void));
 /* Where they lie for the thread with this environment block; 0 if it has used none. */
 uintptr_t locals_of(const void *environment_block);
 
 /* thread.c */
 
-/* Whether the calling thread has state that is to be finished when it ends. */
-bool thread_is_watched(void);
+/* From a thread that is ending. */
+void thread_notice_end(void);
 
 /* image.c: a module's headers and tables, which the loader has checked. */
 
@@ -68,38 +69,10 @@ DWORD *image_export(os_module module, const char *name);
 
 /* loader.c: all but the last need the loader's lock, or the other threads stopped. */
 
-void loader_start(void);
+/* The callbacks run under that lock: before a DLL's first instruction, and after its last. */
+void loader_start(void (*after_load)(os_module module), void (*before_unload)(os_module module));
 /* By file name, in any case; NULL if it is not loaded. */
 os_module loader_module_named(const wchar_t *name);
 void loader_each_module(void (*visit)(os_module module));
 /* As the loader has it. */
 const UNICODE_STRING *loader_path_of(os_module module);
-
-/* rebind.c */
-
-/* The hooks on one DLL's functions. */
-struct hooked_library {
-    const wchar_t *name;
-    const struct os_rebinding *rebindings;
-    size_t count;
-    os_module module; /* while it is loaded */
-    struct arch_jump *jumps;
-    struct hooked_library *next;
-};
-#define HOOKED_LIBRARY(file, table) \
-    { .name = (file), .rebindings = (table), .count = COUNT_OF(table) }
-
-/* Hooks it now or whenever it is loaded, in every module, present or to come. These are called with
- * the loader's lock held. */
-void rebind_library(struct hooked_library *library);
-void rebind_after_load(os_module module);
-void rebind_before_unload(os_module module);
-
-/* hooks */
-
-void watch_threads(void);
-void watch_children(void);
-/* Whether the program is between a HeapLock and its HeapUnlock. */
-bool program_holds_a_heap(void);
-/* Locks or unlocks it for cairn itself. */
-void hold_process_heap(bool held);

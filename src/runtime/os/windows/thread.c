@@ -4,11 +4,20 @@
 enum { THREAD_NAME_CLASS = 38, LONGEST_NAME = 128, SPINS = 200, YIELDS = 1000 };
 
 static __thread bool is_watched;
+static void (*on_end)(void);
 
 uint32_t os_thread_id(void) { return GetCurrentThreadId(); }
 uintptr_t os_thread_handle(void) { return GetCurrentThreadId(); }
 void os_thread_watch_end(void) { is_watched = true; }
-bool thread_is_watched(void) { return is_watched; }
+
+bool os_thread_ends_start(void (*callback)(void)) {
+    on_end = callback;
+    return true;
+}
+
+void thread_notice_end(void) {
+    if (is_watched) on_end();
+}
 
 /* Its id may have gone to a thread of another process. */
 bool os_thread_is_gone(uint32_t id) {

@@ -2,7 +2,6 @@
  * without passing a hook. A thread that is using any other heap is marked as inside cairn. */
 #include "runtime/os/world.h"
 
-#include "runtime/base/state.h"
 #include "runtime/os/windows/heaps.h"
 
 enum { THREAD_BASICS_CLASS = 0, NS_PER_MS = 1000000 };
@@ -17,6 +16,7 @@ struct os_stopper {
     const struct os_world *world; /* while it is stopped */
 };
 
+struct heap_locks heap_locks;
 static struct os_stopper stopper;
 static HANDLE heaps[MAX_HEAPS];
 static size_t heap_count;
@@ -95,9 +95,9 @@ static bool stop_all(struct os_world *world) {
 }
 
 enum os_stop_result os_world_stop(struct os_world *world) {
-    if (program_holds_a_heap()) return OS_STOP_TIMED_OUT;
+    if (LOAD_RELAXED(heap_locks.held)) return OS_STOP_TIMED_OUT;
     heap_count = GetProcessHeaps(MAX_HEAPS, heaps);
-    hold_process_heap(true);
+    heap_locks.lock(GetProcessHeap());
     world->stopper = &stopper;
     stopper.world = world;
     if (stop_all(world)) return OS_STOPPED;
@@ -107,7 +107,7 @@ enum os_stop_result os_world_stop(struct os_world *world) {
 
 void os_world_resume(struct os_world *world) {
     if (!world->stopper) return;
-    hold_process_heap(false);
+    heap_locks.unlock(GetProcessHeap());
     for (struct os_stopped_thread *thread = world->threads; thread; thread = thread->next) {
         ResumeThread(((struct stopped *)thread)->handle);
         CloseHandle(((struct stopped *)thread)->handle);
@@ -122,18 +122,8 @@ void os_world_park(struct os_world *world) { (void)world; }
 
 void os_nap(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / NS_PER_MS)); }
 
-static bool may_be_inside_a_heap(const struct os_stopped_thread *thread) {
-    if (!thread->descriptor) return false;
-    uintptr_t offset = (uintptr_t)&this_thread.guard_word - os_thread_descriptor();
-    uintptr_t guard_word = *(const uintptr_t *)(thread->descriptor + offset);
-    return guard_is_inside(guard_word) && !(guard_word & GUARD_OWN_CALLS);
-}
-
 const HANDLE *heaps_to_walk(size_t *count) {
     if (!stopper.world) heap_count = GetProcessHeaps(MAX_HEAPS, heaps);
     *count = heap_count;
-    for (const struct os_stopped_thread *thread = stopper.world ? stopper.world->threads : NULL;
-         thread; thread = thread->next)
-        if (may_be_inside_a_heap(thread)) return NULL;
-    return heap_count <= MAX_HEAPS && !program_holds_a_heap() ? heaps : NULL;
+    return heap_count <= MAX_HEAPS && !LOAD_RELAXED(heap_locks.held) ? heaps : NULL;
 }

@@ -26,8 +26,6 @@ enum {
 
 static struct table records = TABLE(TABLE_CHILDREN, struct child_record, 8);
 
-bool os_sees_children_end(void) { return !os_runtime_came_late(); }
-
 /* Successes must not crowd out failures, nor those signals, nor those a crash. */
 static uint32_t max_records(enum child_event event, int code) {
     if (event == CHILD_EXITED) return (code ? 2 : 1) * RECORDS_PER_TIER;

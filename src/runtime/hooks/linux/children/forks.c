@@ -4,34 +4,18 @@
 #include "runtime/hooks/linux/children/forks.h"
 
 #include <sched.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/core/process.h"
 #include "runtime/core/random.h"
+#include "runtime/hooks/linux/rebind.h"
+#include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/sources/watch.h"
 
-static struct address_range to_wipe; /* what the kernel will not */
 static __typeof__(clone) *next_clone;
 
-/* A kernel that knows the advice refuses it for a file's pages, such as this code's. */
-static bool kernel_wipes(void *start, size_t size) {
-    uintptr_t code = (uintptr_t)kernel_wipes & ~(os_page_size() - 1);
-    return SYSCALL(madvise, start, size, MADV_WIPEONFORK) == 0 &&
-           SYSCALL(madvise, code, os_page_size(), MADV_WIPEONFORK) == -EINVAL;
-}
-
-void os_wipe_on_fork(void *start, size_t size) {
-    if (!kernel_wipes(start, size)) to_wipe = (struct address_range){(uintptr_t)start, size};
-}
-
-void forks_wipe(void) {
-    if (to_wipe.size) __builtin_memset((void *)to_wipe.start, 0, to_wipe.size);
-}
-
 static void enter_child(void) {
-    forks_wipe();
+    memory_wipe_in_child();
     process_after_bare_fork();
 }
 
@@ -92,5 +76,5 @@ long forks_make(long (*next)(long number, ...), const struct system_call *call) 
 void forks_watch(void) {
     static const struct os_rebinding rebinding = {"clone", (void *)hook_clone,
                                                   (void **)&next_clone};
-    if (to_wipe.size || random_is_started()) os_rebind_system(&rebinding, 1);
+    if (!memory_is_wiped_by_kernel() || random_is_started()) rebind_libc(&rebinding, 1);
 }

@@ -7,5 +7,3 @@ void forks_watch(void);
 /* For the hook on syscall(), which has the second make the calls that the first picks out. */
 bool forks_is_fork(const struct system_call *call);
 long forks_make(long (*next)(long number, ...), const struct system_call *call);
-/* In a new child. Does nothing where the kernel has done it. */
-void forks_wipe(void);

@@ -7,6 +7,7 @@
 #include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/os/linux/given_stacks.h"
 #include "runtime/sources/leaks/os/linux/library_heap.h"
 
 #define DEFINE_HOOK(system, name, shape, size, count)                                      \
@@ -62,6 +63,7 @@ void allocators_hook_extras(bool program_has_malloc) {
 void allocators_prepare_for_scan(bool forked) {
     if (!forked) clearing_start();
     library_heap_start();
+    given_stacks_start();
 }
 
 static void hook_system_library(void *hooked) {

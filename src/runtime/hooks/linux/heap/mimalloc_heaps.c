@@ -4,6 +4,7 @@
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/leaks/os/linux/library_heap.h"
 
 #define AS_HOOK(name, shape, size, count, block)                                                  \
     static struct entry_point entry_##name = {shape, size, count, false, NULL, block};            \
@@ -63,18 +64,13 @@ static void hook_destroy(void *owner) {
     next_destroy(owner);
 }
 
-struct address_range mimalloc_given_arenas[MIMALLOC_MAX_ARENAS];
-
 /* The shorter form takes only the first six arguments. */
 typedef bool manager(void *start, size_t size, bool is_committed, bool is_large, bool is_zero,
                      int node, bool is_exclusive, void *id);
 static manager *next_manage, *next_manage_ex;
 
 static bool note_arena(bool is_taken, void *start, size_t size) {
-    static size_t count;
-    size_t index = is_taken ? FETCH_ADD(count, 1) : MIMALLOC_MAX_ARENAS;
-    if (index < MIMALLOC_MAX_ARENAS)
-        mimalloc_given_arenas[index] = (struct address_range){(uintptr_t)start, size};
+    if (is_taken) library_heap_add_arena((struct address_range){(uintptr_t)start, size});
     return is_taken;
 }
 

@@ -1,10 +1,7 @@
 /* glibc's aids for debugging malloc, which put bytes of their own in and behind a block. */
-#include <malloc.h>
-
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/os/space.h"
-#include "runtime/sources/heap/clearing.h"
 #include "runtime/util/text.h"
 
 /* By the library's own import, since the executable may hold the variable in its place. */
@@ -32,9 +29,4 @@ bool os_system_malloc_fills_blocks(void) {
             if (text_after(at, "malloc.perturb") || text_after(at, "mem.tagging")) return true;
     }
     return false;
-}
-
-EXPORTED int mallopt(int parameter, int value) {
-    if (parameter == M_PERTURB && value) clearing_notice_pattern();
-    return OS_NEXT(mallopt)(parameter, value);
 }

@@ -1,7 +1,6 @@
 #include "runtime/os/linux/libc.h"
 
 #include "format/glibc.h"
-#include "runtime/unwind/os/bare_code.h"
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -23,14 +22,4 @@ bool libc_stream_has_file(const FILE *stream) {
 ptrdiff_t libc_stream_room(const FILE *stream, bool is_input) {
     return is_input ? stream->_IO_read_end - stream->_IO_read_ptr
                     : stream->_IO_write_end - stream->_IO_write_ptr;
-}
-
-bool os_derive_rule(uintptr_t ip, bool is_return, struct rule *out) {
-    (void)ip, (void)is_return, (void)out;
-    return false;
-}
-
-uintptr_t os_signal_stand_in(uintptr_t address) {
-    (void)address;
-    return 0;
 }

@@ -144,3 +144,22 @@ bool memory_may_be_readable(const void *start, size_t size) {
         if (!os_can_read((uintptr_t)start + at)) return false;
     return os_can_read((uintptr_t)start + size - 1);
 }
+
+static struct address_range to_wipe; /* what the kernel will not */
+
+/* A kernel that knows the advice refuses it for a file's pages, such as this code's. */
+static bool kernel_wipes(void *start, size_t size) {
+    uintptr_t code = (uintptr_t)kernel_wipes & ~(os_page_size() - 1);
+    return SYSCALL(madvise, start, size, MADV_WIPEONFORK) == 0 &&
+           SYSCALL(madvise, code, os_page_size(), MADV_WIPEONFORK) == -EINVAL;
+}
+
+void os_wipe_on_fork(void *start, size_t size) {
+    if (!kernel_wipes(start, size)) to_wipe = (struct address_range){(uintptr_t)start, size};
+}
+
+void memory_wipe_in_child(void) {
+    if (to_wipe.size) __builtin_memset((void *)to_wipe.start, 0, to_wipe.size);
+}
+
+bool memory_is_wiped_by_kernel(void) { return !to_wipe.size; }

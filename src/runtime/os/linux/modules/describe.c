@@ -38,7 +38,6 @@ static void read_segments(struct segments segments, uintptr_t bias, struct os_mo
             out->unwind_range = (struct address_range){bias + load->p_vaddr, load->p_memsz};
         }
     }
-    if (!out->unwind_index) make_unwind_table(segments, bias, out);
     out->entry_point = segments.entry_point ? bias + segments.entry_point : 0;
 }
 
@@ -119,7 +118,8 @@ static void find_file(const struct link_map *module, struct os_module_facts *out
     out->record.file_mtime_ns = nanoseconds(status.st_mtim);
 }
 
-void os_module_describe(os_module module, uintptr_t address, struct os_module_facts *out) {
+void os_module_describe(os_module module, uintptr_t address, os_allocator *allocate,
+                        struct os_module_facts *out) {
     const struct link_map *map = module;
     out->record = (struct module_record){.bias = map->l_addr};
     out->extent = os_module_extent(address);
@@ -130,7 +130,9 @@ void os_module_describe(os_module module, uintptr_t address, struct os_module_fa
     if (map->l_ld == _DYNAMIC) out->record.flags |= MODULE_RUNTIME;
     if (os_module_function(module, "malloc") && !out->record.flags && module != os_system_library())
         out->record.flags |= MODULE_ALLOCATOR;
-    read_segments(segments_of(map, address), map->l_addr, out);
+    struct segments segments = segments_of(map, address);
+    read_segments(segments, map->l_addr, out);
+    if (!out->unwind_index) make_unwind_table(segments, map->l_addr, allocate, out);
     find_file(map, out);
 }
 

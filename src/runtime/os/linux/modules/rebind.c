@@ -5,14 +5,27 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/hooks/linux/displaced.h"
 #include "runtime/os/contents.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/modules/dynamic.h"
+#include "runtime/os/linux/modules/hook_list.h"
 #include "runtime/os/linux/syscall.h"
 
 enum { MANY_SYMBOLS = 16 };
+
+struct hook hook_list[MAX_HOOKS] SPARSE;
+static size_t hook_count;
+
+size_t hook_list_count(void) { return smaller(LOAD_ACQUIRE(hook_count), MAX_HOOKS); }
+
+void hook_list_add(const char *name, const void *code, const void *original) {
+    size_t index = os_runtime_came_late() ? MAX_HOOKS : FETCH_ADD(hook_count, 1);
+    if (index >= MAX_HOOKS) return;
+    hook_list[index] = (struct hook){.name = name, .original = original};
+    memcpy(hook_list[index].first_bytes, code, sizeof hook_list[index].first_bytes);
+    STORE_RELEASE(hook_list[index].code, code);
+}
 
 static int protection_of(struct segments segments, uintptr_t bias, uintptr_t address) {
     const ElfW(Phdr) *load = segment_holding(segments, PT_LOAD, address - bias);
@@ -150,8 +163,7 @@ static bool rebind(const struct link_map *map, const struct os_rebinding *rebind
         job.ok &= redirect(&dynamic, &writer, &rebindings[i], symbol->st_value);
         /* Without `loaded_too`, a slot that leads to the original is as it should be. */
         if (map->l_ld != _DYNAMIC && loaded_too)
-            displaced_add_hook(dynamic.strings + symbol->st_name, rebindings[i].replacement,
-                               current);
+            hook_list_add(dynamic.strings + symbol->st_name, rebindings[i].replacement, current);
     }
     lock_again(&writer);
     for (size_t i = 0; i < count; i++) {

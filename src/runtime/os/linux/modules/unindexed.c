@@ -3,7 +3,6 @@
  */
 #include "runtime/os/linux/modules/unindexed.h"
 
-#include "runtime/base/arena.h"
 #include "runtime/util/sort.h"
 
 enum { LARGEST_ENTRY = 256 << 10, SMALLEST_CIE = 16 };
@@ -54,12 +53,13 @@ static size_t list_entries(const struct os_module_facts *facts, struct row *rows
     return count;
 }
 
-void make_unwind_table(struct segments segments, uintptr_t bias, struct os_module_facts *facts) {
+void make_unwind_table(struct segments segments, uintptr_t bias, os_allocator *allocate,
+                       struct os_module_facts *facts) {
     for (const ElfW(Phdr) *load = segments.items; load < segments.items + segments.count; load++)
         if (load->p_type == PT_LOAD && (load->p_flags & (PF_R | PF_W)) == PF_R)
             facts->unwind_range = (struct address_range){bias + load->p_vaddr, load->p_filesz};
     size_t count = facts->unwind_range.size ? list_entries(facts, NULL) : 0;
-    struct row *rows = count ? arena_allocate(count * sizeof *rows) : NULL;
+    struct row *rows = count ? allocate(count * sizeof *rows) : NULL;
     if (!rows) return;
     list_entries(facts, rows);
     SORT_BY(rows, count, function)

@@ -5,4 +5,5 @@
 #include "runtime/os/modules.h"
 
 /* Fills in the three unwind fields, given the extent, if the module has any entries. */
-void make_unwind_table(struct segments segments, uintptr_t bias, struct os_module_facts *facts);
+void make_unwind_table(struct segments segments, uintptr_t bias, os_allocator *allocate,
+                       struct os_module_facts *facts);

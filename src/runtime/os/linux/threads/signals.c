@@ -1,20 +1,15 @@
 /* Samples arrive on the signal with which libc cancels threads. sigaction, sigaddset and signal
  * refuse it, and sigfillset leaves it out; libc's own handler, and glibc's timer thread, ignore any
- * that they did not send. So all that needs a hook is libc's installing that handler, at the first
- * pthread_cancel, and programs that go round libc with syscall(). */
+ * that they did not send. */
 #include "runtime/os/signals.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "runtime/hooks/linux/blocking.h"
-#include "runtime/hooks/linux/system_calls.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/os/linux/threads/kernel_action.h"
+#include "runtime/os/linux/threads/interrupts.h"
 
 enum {
     SIGNAL = LIBC_CANCEL_SIGNAL,
@@ -29,10 +24,6 @@ static void (*on_interrupt)(enum os_interrupt kind, const void *context);
 static struct kernel_action others_action;
 static bool has_stopped;
 static __thread char *signal_stack;
-
-static __typeof__(pthread_cancel) *next_pthread_cancel;
-static __typeof__(sigaltstack) *next_sigaltstack;
-static __typeof__(syscall) *next_syscall;
 
 int os_interrupt_signal(void) { return SIGNAL; }
 
@@ -82,34 +73,24 @@ static bool take_signal(void) {
     return kernel_action_take(SIGNAL, on_signal, SA_ONSTACK, &others_action);
 }
 
-static int hook_pthread_cancel(pthread_t thread) {
-    int failure = next_pthread_cancel(thread);
+void interrupts_take_signal_back(void) {
     if (!LOAD_RELAXED(has_stopped)) take_signal();
-    return failure;
 }
 
 static stack_t own_stack(void) {
     return (stack_t){.ss_sp = signal_stack, .ss_size = OS_SIGNAL_STACK_SIZE - WORK_STACK_SIZE};
 }
 
-static void fill_in_stack(void) {
+void interrupts_restore_stack(void) {
     stack_t now = {0};
     stack_t own = own_stack();
     if (signal_stack && SYSCALL(sigaltstack, 0, &now) == 0 && now.ss_flags & SS_DISABLE)
         SYSCALL(sigaltstack, &own, 0);
 }
 
-static int hook_sigaltstack(const stack_t *wanted, stack_t *old) {
-    int result = next_sigaltstack(wanted, old);
-    if (result == 0 && old && signal_stack && old->ss_sp == signal_stack)
-        *old = (stack_t){.ss_flags = SS_DISABLE};
-    if (wanted) fill_in_stack();
-    return result;
-}
-
 void os_signal_stack_set(void *memory) {
     signal_stack = memory;
-    fill_in_stack();
+    interrupts_restore_stack();
 }
 
 void *os_signal_stack(void) { return signal_stack; }
@@ -123,42 +104,21 @@ bool os_signal_stack_remove(void) {
     return true;
 }
 
-static long pretend_action(const struct kernel_action *wanted, struct kernel_action *old) {
+long interrupts_pretend_action(const struct kernel_action *wanted, struct kernel_action *old) {
     struct kernel_action before = others_action;
     if (wanted) others_action = *wanted;
     if (old) *old = before;
     return 0;
 }
 
-static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    const struct os_wait_watcher *watcher = blocking_watcher_for(number);
-    if (watcher) {
-        const struct os_call call = {ARCH_CALLER(), (uintptr_t)next_syscall};
-        watcher->begin(&call);
-        long result = next_syscall(number, a, b, c, d, e, f);
-        watcher->end(&call);
-        return result;
-    }
-    if (number == SYS_rt_sigaction && (int)a == SIGNAL && d == sizeof(os_signal_mask))
-        return pretend_action((const struct kernel_action *)b, (struct kernel_action *)c);
-    if (number != SYS_rt_sigprocmask || !b) return next_syscall(number, a, b, c, d, e, f);
-    long result = next_syscall(number, a, b, c, d);
+void interrupts_unblock(void) {
     SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &(os_signal_mask){SIGNAL_BIT}, 0, sizeof(os_signal_mask));
-    return result;
 }
 
 bool os_interrupts_start(void (*handler)(enum os_interrupt kind, const void *context)) {
-    static const struct os_rebinding rebindings[] = {
-        {"pthread_cancel", (void *)hook_pthread_cancel, (void **)&next_pthread_cancel},
-        {"sigaltstack", (void *)hook_sigaltstack, (void **)&next_sigaltstack},
-    };
     on_interrupt = handler;
-    if (!SYSCALL_IS_ALLOWED(rt_sigreturn, 0) ||
-        !SYSCALL_IS_ALLOWED(clock_gettime, CLOCK_THREAD_CPUTIME_ID) || !take_signal())
-        return false;
-    os_rebind_system(rebindings, COUNT_OF(rebindings));
-    system_calls_wrap((__typeof__(syscall) *)(void *)hook_syscall, &next_syscall);
-    return true;
+    return SYSCALL_IS_ALLOWED(rt_sigreturn, 0) &&
+           SYSCALL_IS_ALLOWED(clock_gettime, CLOCK_THREAD_CPUTIME_ID) && take_signal();
 }
 
 /* Ignoring a signal drops it from every thread's queue. */

@@ -6,7 +6,9 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
+#include "runtime/os/space.h"
 #include "runtime/util/text.h"
+#include <limits.h>
 
 /* The kernel keeps other mappings clear of the main stack up to its limit, or about this far. */
 #define MAIN_STACK_TRUSTED ((uintptr_t)128 << 20)
@@ -29,6 +31,29 @@ void os_thread_name(char *out, size_t size) {
     SYSCALL(prctl, PR_GET_NAME, name);
     struct text text = text_in(out, size);
     text_add(&text, name);
+}
+
+uintptr_t os_thread_handle(void) { return (uintptr_t)pthread_self(); }
+
+static bool copy_line(void *out, char *line) {
+    struct text name = text_in(out, OS_THREAD_NAME_SIZE);
+    text_add(&name, line);
+    return false;
+}
+
+bool os_name_of_thread(uint32_t id, char out[OS_THREAD_NAME_SIZE]) {
+    out[0] = '\0';
+    if (id == os_thread_id()) {
+        os_thread_name(out, OS_THREAD_NAME_SIZE);
+        return true;
+    }
+    char buffer[64];
+    struct text path = text_in(buffer, sizeof buffer);
+    text_add(&path, "/proc/self/task/");
+    text_add_number(&path, id);
+    text_add(&path, "/comm");
+    char line[2 * OS_THREAD_NAME_SIZE];
+    return proc_each_line(buffer, line, sizeof line, copy_line, out) && out[0];
 }
 
 /* By descriptor, not by id: a thread that forks is its child's main thread, on the same stack. */
@@ -61,3 +86,25 @@ bool os_on_signal_stack(void) {
 void os_registers_of_signal(const void *context, struct registers *out) {
     arch_registers_of_context(context, out);
 }
+
+static pthread_key_t end_key;
+static void (*on_end)(void), (*on_given_stack_end)(void);
+/* The key's value is one of these: the round of destructors in which it is called next. */
+static const char rounds[PTHREAD_DESTRUCTOR_ITERATIONS];
+
+static void run_destructor(void *round) {
+    if (round == rounds) on_end();
+    if (!on_given_stack_end) return;
+    if (round == &rounds[COUNT_OF(rounds) - 1])
+        on_given_stack_end();
+    else if (os_given_stack().size)
+        pthread_setspecific(end_key, (const char *)round + 1);
+}
+
+bool os_thread_ends_start(void (*callback)(void)) {
+    on_end = callback;
+    return pthread_key_create(&end_key, run_destructor) == 0;
+}
+
+void os_thread_watch_end(void) { pthread_setspecific(end_key, rounds); }
+void os_at_given_stack_end(void (*callback)(void)) { on_given_stack_end = callback; }

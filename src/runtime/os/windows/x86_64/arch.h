@@ -41,7 +41,7 @@ ALWAYS_INLINE struct arch_jump arch_jump_to(const void *target) {
     return (struct arch_jump){{0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc}, target};
 }
 
-/* Calls `function`, and arch_call_was_abandoned if an exception or a long jump leaves it. */
+/* Calls `function`, and arch_on_abandoned_call if an exception or a long jump leaves it. */
 uintptr_t arch_call_watched(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                             const void *function);
-void arch_call_was_abandoned(void);
+extern void (*arch_on_abandoned_call)(void);

@@ -72,8 +72,13 @@ on_unwind:
     sub $40, %rsp
     .seh_stackalloc 40
     .seh_endprologue
-    call arch_call_was_abandoned
+    call *arch_on_abandoned_call(%rip)
     mov $1, %eax /* ExceptionContinueSearch */
     add $40, %rsp
     ret
 END
+
+    .bss
+    .p2align 3
+    .globl arch_on_abandoned_call
+arch_on_abandoned_call: .quad 0

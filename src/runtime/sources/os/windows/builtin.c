@@ -1,5 +1,5 @@
 /* The sources that run on Windows. */
-#include "runtime/core/registry.h"
+#include "runtime/core/builtins.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/itt/itt.h"

@@ -2,6 +2,7 @@
 
 #include "runtime/base/arena.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/state.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/leaks/scan.h"
 
@@ -91,13 +92,16 @@ static void remember_stack(void *argument) {
     }
 }
 
-void given_stacks_notice_thread_end(void) {
+static void notice_thread_end(void) {
     enum { BELOW = 1024, ABOVE = 256 };
     struct given_stack own = {.range = os_given_stack(),
                               .descriptor = os_thread_descriptor(),
                               .last_frames = {ARCH_CALLER_SP() - BELOW, BELOW + ABOVE}};
-    if (own.range.size && heap_sees_every_block()) run_locked(remember_stack, &own);
+    if (own.range.size && fork_page.phase == PHASE_RECORDING && heap_sees_every_block())
+        run_locked(remember_stack, &own);
 }
+
+void given_stacks_start(void) { os_at_given_stack_end(notice_thread_end); }
 
 /* glibc empties the thread's cache of free blocks after the last destructor. A program that has put
  * those frames to use will have written over what lies below or above them too. */

@@ -2,5 +2,5 @@
  * memory is the program's again, and only the words that it has not written since are stale. */
 #pragma once
 
-/* From the thread, as late as can be. */
-void given_stacks_notice_thread_end(void);
+/* From now on, such a thread notes the words that it leaves there. */
+void given_stacks_start(void);

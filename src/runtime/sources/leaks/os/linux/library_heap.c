@@ -1,11 +1,18 @@
 #include "runtime/sources/leaks/os/linux/library_heap.h"
 
-#include "runtime/hooks/linux/heap/mimalloc_heaps.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/unwind/modules.h"
 #include "runtime/util/text.h"
+
+static struct address_range arenas[160]; /* unused places are empty */
+
+void library_heap_add_arena(struct address_range memory) {
+    static size_t count;
+    size_t index = FETCH_ADD(count, 1);
+    if (index < COUNT_OF(arenas)) arenas[index] = memory;
+}
 
 /* Another library that supplies malloc may also hold the program's data. */
 static bool is_only_an_allocator;
@@ -72,10 +79,8 @@ void library_heap_find(struct scan *scan, struct range_list *holes) {
     if (is_only_an_allocator)
         range_list_add(holes, heap.allocator.start, heap.allocator.start + heap.allocator.size);
     mark_regions(scan);
-    for (size_t i = 0; i < MIMALLOC_MAX_ARENAS; i++) {
-        struct address_range arena = mimalloc_given_arenas[i];
-        range_list_add(holes, arena.start, arena.start + arena.size);
-    }
+    for (const struct address_range *arena = arenas; arena < arenas + COUNT_OF(arenas); arena++)
+        range_list_add(holes, arena->start, arena->start + arena->size);
     EACH_REGION(region, scan) {
         if (region->os.kind == OS_REGION_ANONYMOUS &&
             ((is_only_an_allocator && region->maker == MAKER_ALLOCATOR) ||

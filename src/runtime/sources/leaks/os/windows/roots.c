@@ -2,6 +2,7 @@
  * the modules' variables, and all private memory but the heaps' and cairn's own. Of the heaps, only
  * the blocks that cairn never saw count: the system keeps thread-local storage in such. */
 #include "runtime/base/arena.h"
+#include "runtime/base/state.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/windows/heaps.h"
 #include "runtime/sources/leaks/os/windows/own_blocks.h"
@@ -77,10 +78,20 @@ static bool is_mostly_untouched(const struct scan *scan) {
     return committed > 2 * os_resident_peak() + MAX_UNTOUCHED;
 }
 
+static bool may_be_inside_a_heap(const struct os_stopped_thread *thread) {
+    if (!thread->descriptor) return false;
+    uintptr_t offset = (uintptr_t)&this_thread.guard_word - os_thread_descriptor();
+    uintptr_t guard_word = *(const uintptr_t *)(thread->descriptor + offset);
+    return guard_is_inside(guard_word) && !(guard_word & GUARD_OWN_CALLS);
+}
+
 void scan_roots(struct scan *scan) {
     KEEP_LAST_ERROR;
     size_t count = 0;
     const HANDLE *heaps = heaps_to_walk(&count);
+    for (const struct os_stopped_thread *thread = scan->world.threads; thread;
+         thread = thread->next)
+        if (may_be_inside_a_heap(thread)) heaps = NULL;
     if (!heaps || is_mostly_untouched(scan)) {
         scan->failure = heaps ? SCAN_UNTOUCHED : SCAN_THREAD_STUCK;
         return;

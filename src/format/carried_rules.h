@@ -8,7 +8,6 @@
 #define LSAN_DEFAULT_OPTIONS "__lsan_default_options"
 #define LSAN_DEFAULT_SUPPRESSIONS "__lsan_default_suppressions"
 
-enum { TABLE_CARRIED_RULES = 720 };
 enum { LARGEST_RULES_FILE = 16 << 20 };
 
 enum carried_kind {

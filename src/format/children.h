@@ -4,8 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TABLE_CHILDREN = 454 };
-
 enum child_event {
     CHILD_SIGNALLED = 1, /* it sent the signal `code` */
     CHILD_KILLED,        /* it reaped a child that the signal `code` had ended */

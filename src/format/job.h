@@ -13,8 +13,6 @@
 /* A job's default directory is this, and then its id or its ranks' common parent's pid. */
 #define JOB_DIRECTORY_PREFIX "cairn-job-"
 
-enum { TABLE_JOB = 1000 };
-
 /* Record 1 of TABLE_JOB. The rank and the job's id are in the process record. */
 struct job_record {
     uint32_t size; /* 0 if unknown */

@@ -11,8 +11,6 @@
     "the program's __lsan_is_turned_off made every block count as reachable"
 #define LSAN_TURNED_OFF_NOTE LSAN_TURNED_OFF_CAUSE "; set " SETTING_LSAN "=0 to see what it loses"
 
-enum { TABLE_SCAN = 700, TABLE_LOSSES };
-
 /* X(id, cause and remedy). Position is part of the file format: append only. */
 #define SCAN_OUTCOMES(X)                                                                          \
     X(NOT_RUN, "the process did not reach its exit; let it return from main or call exit")        \

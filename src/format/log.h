@@ -1,8 +1,6 @@
-/* log.h: the runtime's debug messages. They have their own table, so that they never crowd out
- * the warnings in TABLE_NOTES. */
+/* log.h: the runtime's debug messages. They have their own table, TABLE_LOG, so that they never
+ * crowd out the warnings in TABLE_NOTES. */
 #pragma once
-
-enum { TABLE_LOG = 450 }; /* struct note_record */
 
 /* X(id, name, summary): the classes that SETTING_DEBUG can name. Plugins may have others. */
 #define DEBUG_CLASSES(X)                                        \

@@ -1,28 +1,15 @@
 /* merged.h: the tables of a file that `cairn merge` writes. docs/format.md explains them.
  * It has a profile's header and sections, and its strings are in TABLE_STRINGS. Every table is
- * sorted by content, so the same processes give the same bytes. */
+ * sorted by content, so the same processes give the same bytes.
+ *
+ * Processes that ran one program with the same metrics form a process group, and their figures are
+ * added up for each call path. Each member also has a process summary: a profile file of its own,
+ * with no call tree, but with the tables that tables.h says to keep, its totals for each thread
+ * (TABLE_TOTALS) and its statistics. The summaries lie back to back in TABLE_PROCESS_SUMMARIES. */
 #pragma once
 #include "format/profile.h"
 
-enum {
-    TABLE_MEMBERS = 1010,
-    TABLE_MERGED_PROBLEMS,
-    TABLE_MERGED_MODULES,
-    TABLE_MERGED_FUNCTIONS,
-    TABLE_MERGED_FRAMES,
-    TABLE_MERGED_CALLS,
-    TABLE_MERGED_PATHS, /* struct node_record */
-    TABLE_PROCESS_GROUPS,
-    TABLE_MERGED_SITES,
-    TABLE_MERGED_SPREADS,
-    TABLE_MERGED_LOSSES,
-    TABLE_PROCESS_SUMMARIES, /* bytes: each member's, back to back */
-    TABLE_TOTALS,            /* in a process summary: struct figures_record, by thread */
-    TABLE_STATISTICS,        /* in a process summary */
-    TABLE_MERGED_LINKAGES,
-};
-
-/* One process image. Its abstract is a whole profile file with no call paths in it. */
+/* One process image. */
 struct member_record {
     uint64_t identity; /* a hash of its host, pid, rank and start */
     uint64_t summary_offset;
@@ -32,6 +19,13 @@ struct member_record {
     uint32_t damage; /* string: why only a part could be read */
     uint32_t was_running;
     uint32_t reserved;
+};
+
+/* The call path of a node that the tables in a member's summary name. Those count from 1. */
+struct member_node_record {
+    uint64_t identity; /* the member's */
+    uint32_t node;
+    uint32_t path;
 };
 
 /* A counter, or a statistic that came from the process's call paths. */

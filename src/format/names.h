@@ -1,23 +1,15 @@
 /* names.h: the tables of a names file, which says what the addresses in a run's profiles are
- * called. It has a profile's header and sections, and its strings are in TABLE_STRINGS. */
+ * called. It has a profile's header and sections, and its strings are in TABLE_STRINGS.
+ * TABLE_NAMED_VERSIONS has a number for each frame: see symbols/source_version.h. */
 #pragma once
 #include <stdint.h>
 
 #define NAMES_SUFFIX ".names"
 
-enum {
-    TABLE_NAMED_BINARIES = 100,
-    TABLE_NAMED_ADDRESSES,
-    TABLE_NAMED_FRAMES,
-    TABLE_NAMED_VERSIONS, /* a uint64_t for each frame: see symbols/source_version.h */
-    TABLE_NAMED_TWINS,
-    TABLE_NAMED_LINKAGES,
-    TABLE_FILE_PIECES = 110, /* in a profile, until its launcher has read it */
-};
-
 enum { FILE_PIECE_SIZE = 4080 };
 
-/* A part of the file of a module that has MODULE_NO_FILE. Those of one module follow each other. */
+/* A part of the file of a module that has MODULE_NO_FILE. Those of one module follow each other.
+ * They are in a profile until its launcher has read them. */
 struct file_piece_record {
     uint32_t module; /* last */
     uint32_t size;

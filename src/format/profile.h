@@ -4,7 +4,10 @@
  * order, form a table, and a record's id is its index there. Record 0 of a table whose ids are
  * referred to is unused, so that 0 means "none". A writer claims a record before it fills it and
  * sets the field marked "last" after the others: a record in which that field is 0 is skipped.
- * Records grow only at their end; a reader zero-extends or cuts them to the size that it knows. */
+ * Records grow only at their end; a reader zero-extends or cuts them to the size that it knows.
+ *
+ * tables.h lists the tables. TABLE_COUNTERS is indexed by enum counter. TABLE_STRINGS holds bytes:
+ * a string's id is the index of its first byte, and it ends with NUL. */
 #pragma once
 #include <stdint.h>
 
@@ -58,25 +61,6 @@ struct profile_section {
     uint32_t capacity;
     uint32_t claimed; /* the records in use are the first min(claimed, capacity) */
     uint8_t reserved[48];
-};
-
-enum table_type {
-    TABLE_PROCESS = 1,
-    TABLE_COUNTERS, /* uint64_t, indexed by enum counter */
-    TABLE_STRINGS,  /* bytes; a string's id is the index of its first byte, and it ends with NUL */
-    TABLE_GROUPS,
-    TABLE_METRICS,
-    TABLE_MODULES,
-    TABLE_MODULE_SYMBOLS,
-    TABLE_FRAMES,
-    TABLE_NODES,
-    TABLE_THREADS,
-    TABLE_SITES,
-    TABLE_SITE_COUNTERS,
-    TABLE_NOTES,
-    TABLE_SERIES,
-    /* A feature's own tables have their own header in this folder, and a hundred numbers each. */
-    TABLE_FIRST_OF_FEATURES = 100,
 };
 
 enum process_end { END_UNKNOWN, END_EXIT, END_SIGNAL, END_EXEC };

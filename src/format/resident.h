@@ -1,14 +1,10 @@
-/* resident.h: the table that says where a process's resident memory was. */
+/* resident.h: the tables that say where a process's resident memory was.
+ * The runtime writes TABLE_BREAKDOWNS. TABLE_OUTSIDE_BREAKDOWN has the launcher's latest and
+ * largest breakdown. The launcher cannot see blocks, so there RESIDENT_ALLOCATOR is all of glibc's
+ * heaps, and RESIDENT_MAPPINGS is all other anonymous memory, including mapped blocks that it did
+ * not find. */
 #pragma once
 #include <stdint.h>
-
-enum {
-    TABLE_BREAKDOWNES = 510,
-    /* The launcher's latest and its largest. It cannot see blocks: RESIDENT_ALLOCATOR is all of
-       glibc's heaps, and RESIDENT_MAPPINGS all other anonymous memory, with those blocks mapped
-       alone that were not found. */
-    TABLE_OUTSIDE_BREAKDOWN,
-};
 
 /* Position is part of the file format: append only. */
 enum resident_part {

@@ -1,22 +1,13 @@
 /* timeline.h: the tables that say how a process changed over time. docs/memory.md explains them.
  *
- * The first four are written from outside, by the launcher. While the process runs they are in a
- * file of their own, whose name has SAMPLES_SUFFIX after the profile's; compacting moves them in.
+ * The launcher writes the resident sizes, moments and tracks from outside. While the process runs
+ * they are in a file of their own, whose name has SAMPLES_SUFFIX after the profile's; compacting
+ * moves them in.
  */
 #pragma once
 #include "format/profile.h"
 
 #define SAMPLES_SUFFIX ".samples"
-
-enum {
-    TABLE_RESIDENT = 600,
-    TABLE_MOMENTS,
-    TABLE_TRACKS,
-    TABLE_TRACK_VALUES, /* int64_t: each track's, back to back */
-    TABLE_TIMED,
-    TABLE_USER_COUNTERS,
-    TABLE_OLDER_FREES,
-};
 
 /* In order of time. */
 struct resident_record {
@@ -37,7 +28,8 @@ enum track_kind {
     /* Stored profiles can have a kind 4, which readers pass over. */
 };
 
-/* A figure of a heap's group, with a value for each moment from `first_moment` on. */
+/* A figure of a heap's group, with a value for each moment from `first_moment` on. The
+ * tracks' values lie back to back in TABLE_TRACK_VALUES. */
 struct track_record {
     uint32_t kind;
     uint32_t group;

@@ -3,12 +3,6 @@
 #pragma once
 #include <stdint.h>
 
-enum {
-    TABLE_TOUCH_ORIGINS = 500,
-    TABLE_TOUCHES,
-    TABLE_TOUCH_PICTURES,
-};
-
 /* A touch is counted under FIRST_TOUCH, its object's origin, TOUCHED_BY and the touching path.
  * Other events that have a data address start with DATA_ACCESS. */
 #define FRAME_NAME_FIRST_TOUCH "<first touch>"

@@ -4,7 +4,7 @@
 
 #define SETTING_TRACE "CAIRN_TRACE"
 
-enum { TABLE_TRACE = 453, MAX_TRACE_RECORDS = 1 << 22 };
+enum { MAX_TRACE_RECORDS = 1 << 22 };
 
 enum trace_kind {
     TRACE_SAMPLE = 1, /* a moment, which stands for about one period */

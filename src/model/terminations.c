@@ -57,8 +57,7 @@ static void collect(struct evidence *evidence, const struct process *process) {
     VEC_PUSH(evidence->starts.list,
              (struct event){process, {.pid = (int32_t)process->record.pid, .first_ns = start}});
     size_t count;
-    const struct child_record *records =
-        image_table(process->image, TABLE_CHILDREN, sizeof *records, &count);
+    const struct child_record *records = IMAGE_RECORDS(process->image, TABLE_CHILDREN, &count);
     for (size_t i = 0; i < count; i++) {
         struct event event = {process, records[i]};
         event.record.first_ns += start;

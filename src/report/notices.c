@@ -29,8 +29,7 @@ static void add_process(struct notices *notices, const struct process *process) 
             xstrdup("the JIT put new code where old code had been, so some frames may have the "
                     "newer code's name"));
     size_t count;
-    const struct note_record *notes =
-        image_table(process->image, TABLE_NOTES, sizeof *notes, &count);
+    const struct note_record *notes = IMAGE_RECORDS(process->image, TABLE_NOTES, &count);
     for (size_t i = 0; i < count; i++) {
         const char *text = image_string(process->image, notes[i].text);
         if (*text && (notes[i].level == NOTE_WARNING || notes[i].level == NOTE_REMARK))

@@ -156,20 +156,17 @@ static void load_table(struct loader *loader, struct stored_table *table) {
     table->count = last->header.claimed;
 }
 
-/* Records refer to tables of a lower type, and to strings. Reading in that order, and looking for
- * new sections each time, leaves no id dangling in the copy of a running process's file. */
-static uint64_t reading_rank(uint32_t type) { return type == TABLE_STRINGS ? 0 : type; }
-
+/* New sections are looked for after each table, in case a running process has added some. */
 static void load_tables(struct loader *loader, uint64_t wanted) {
     scan_new_sections(loader);
     for (uint64_t above = UINT64_MAX;;) {
         struct stored_table *next = NULL;
         VEC_EACH(table, loader->image->tables) {
-            uint64_t rank = reading_rank(table->type);
-            if (rank < above && (!next || rank > reading_rank(next->type))) next = table;
+            uint64_t rank = table_copy_rank(table->type);
+            if (rank < above && (!next || rank > table_copy_rank(next->type))) next = table;
         }
         if (!next) return;
-        above = reading_rank(next->type);
+        above = table_copy_rank(next->type);
         if (wanted != ALL_TABLES && (next->type >= 64 || !(wanted & IMAGE_TABLE(next->type))))
             continue;
         load_table(loader, next);
@@ -178,7 +175,7 @@ static void load_tables(struct loader *loader, uint64_t wanted) {
 }
 
 static void find_strings(struct image *image) {
-    image->strings = image_table(image, TABLE_STRINGS, 1, &image->strings_size);
+    image->strings = IMAGE_RECORDS(image, TABLE_STRINGS, &image->strings_size);
     while (image->strings_size && image->strings[image->strings_size - 1]) image->strings_size--;
 }
 
@@ -330,8 +327,7 @@ const void *image_table(struct image *image, uint32_t type, size_t record_size, 
 const struct process_record *image_process(struct image *image) {
     static const struct process_record unknown = {.rank = -1};
     size_t count;
-    const struct process_record *process =
-        image_table(image, TABLE_PROCESS, sizeof *process, &count);
+    const struct process_record *process = IMAGE_RECORDS(image, TABLE_PROCESS, &count);
     return count ? process : &unknown;
 }
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "format/profile.h"
+#include "format/tables.h"
 
 struct image;
 
@@ -37,7 +37,10 @@ bool image_is_finished(const struct image *image);
 /* Why only a part of the file could be read, or NULL. */
 const char *image_damage(const struct image *image);
 
-/* All records of one type, each cut or zero-extended to `record_size`. The image owns them. */
+/* All records of a table, as the type that its row gives. The image owns them. */
+#define IMAGE_RECORDS(image, table, count) \
+    ((const table##_RECORD *)image_table(image, table, sizeof(table##_RECORD), count))
+/* The same for any type, with each record cut or zero-extended to `record_size`. */
 const void *image_table(struct image *image, uint32_t type, size_t record_size, size_t *count);
 /* Adds a table, or replaces the one of its type. The image frees the records. */
 void image_take_table(struct image *image, uint32_t type, uint32_t record_size, size_t count,

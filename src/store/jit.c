@@ -64,7 +64,7 @@ static void take_lines(struct jit *jit, FILE *map) {
 
 void jit_read_map(struct image *image) {
     size_t count;
-    const struct frame_record *frames = image_table(image, TABLE_FRAMES, sizeof *frames, &count);
+    const struct frame_record *frames = IMAGE_RECORDS(image, TABLE_FRAMES, &count);
     struct jit jit = {0};
     for (size_t i = 0; i < count; i++)
         if (frames[i].kind == FRAME_CODE && !frames[i].module)
@@ -84,9 +84,8 @@ void jit_read_map(struct image *image) {
 const char *jit_name(struct image *image, uint64_t address) {
     size_t count;
     size_t size;
-    const struct jit_name_record *names =
-        image_table(image, TABLE_JIT_NAMES, sizeof *names, &count);
-    const char *text = image_table(image, TABLE_JIT_TEXT, 1, &size);
+    const struct jit_name_record *names = IMAGE_RECORDS(image, TABLE_JIT_NAMES, &count);
+    const char *text = IMAGE_RECORDS(image, TABLE_JIT_TEXT, &size);
     size_t i = first_from(names, count, address);
     if (i == count || names[i].address != address || !names[i].name || names[i].name >= size ||
         text[size - 1])
@@ -96,8 +95,7 @@ const char *jit_name(struct image *image, uint64_t address) {
 
 bool jit_has_reused_addresses(struct image *image) {
     size_t count;
-    const struct jit_name_record *names =
-        image_table(image, TABLE_JIT_NAMES, sizeof *names, &count);
+    const struct jit_name_record *names = IMAGE_RECORDS(image, TABLE_JIT_NAMES, &count);
     for (size_t i = 0; i < count; i++)
         if (names[i].was_reused) return true;
     return false;

@@ -1,5 +1,7 @@
 #include "store/pages.h"
 
+#include "format/tables.h"
+
 #include <string.h>
 
 #define GUARD_SIZE sizeof(uint64_t)

@@ -114,8 +114,7 @@ static void answer_entry(struct names *names, struct entry *entry, const struct 
 
 uint32_t names_binary(struct names *names, struct image *image, uint32_t module) {
     size_t count;
-    const struct module_record *modules =
-        image_table(image, TABLE_MODULES, sizeof *modules, &count);
+    const struct module_record *modules = IMAGE_RECORDS(image, TABLE_MODULES, &count);
     if (!module || module >= count) return 0;
     return catalog_binary(names, image_string(image, modules[module].path), &modules[module]);
 }
@@ -170,8 +169,7 @@ void names_release_unused(struct names *names) {
 static void copy_symbols(struct names *names, struct binary *binary, struct image *image,
                          uint32_t module) {
     size_t count;
-    const struct module_symbol_record *records =
-        image_table(image, TABLE_MODULE_SYMBOLS, sizeof *records, &count);
+    const struct module_symbol_record *records = IMAGE_RECORDS(image, TABLE_MODULE_SYMBOLS, &count);
     size_t known = binary->copied_symbols.count; /* a live file may have shown only a part */
     for (size_t i = 0, seen = 0; i < count; i++) {
         if (records[i].module != module || !records[i].name || seen++ < known) continue;
@@ -187,7 +185,7 @@ struct image *names_open_image(const char *path) {
     struct image *image = image_open_tables(path, NAMES_TABLES, &ignored);
     size_t count = 0;
     const struct module_record *modules =
-        image ? image_table(image, TABLE_MODULES, sizeof *modules, &count) : NULL;
+        image ? IMAGE_RECORDS(image, TABLE_MODULES, &count) : NULL;
     for (size_t i = 0; i < count && !image_is_finished(image); i++) {
         if (!module_is_unlinked(&modules[i])) continue;
         image_close(image);
@@ -198,8 +196,7 @@ struct image *names_open_image(const char *path) {
 
 static void copy_file(struct binary *binary, struct image *image, uint32_t module) {
     size_t count;
-    const struct file_piece_record *pieces =
-        image_table(image, TABLE_FILE_PIECES, sizeof *pieces, &count);
+    const struct file_piece_record *pieces = IMAGE_RECORDS(image, TABLE_FILE_PIECES, &count);
     uint64_t size = binary->module.file_size, done = 0;
     if (binary->copy || !module_is_unlinked(&binary->module) || size > count * FILE_PIECE_SIZE)
         return;
@@ -244,10 +241,8 @@ static void want_frame(struct binary *binary, const struct frame_record *frame) 
 
 void names_want(struct names *names, struct image *image) {
     size_t module_count, frame_count;
-    const struct module_record *modules =
-        image_table(image, TABLE_MODULES, sizeof *modules, &module_count);
-    const struct frame_record *frames =
-        image_table(image, TABLE_FRAMES, sizeof *frames, &frame_count);
+    const struct module_record *modules = IMAGE_RECORDS(image, TABLE_MODULES, &module_count);
+    const struct frame_record *frames = IMAGE_RECORDS(image, TABLE_FRAMES, &frame_count);
     uint32_t *binaries = xcalloc(module_count + 1, sizeof *binaries);
     for (uint32_t i = 1; i < module_count; i++)
         if (!(modules[i].flags & MODULE_RUNTIME))

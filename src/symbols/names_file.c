@@ -236,20 +236,15 @@ bool names_load(struct names *names, const char *path, struct error *err) {
     if (!image) return false;
     struct reader reader = {.names = names, .image = image};
     size_t count;
-    const struct named_binary_record *binaries =
-        image_table(image, TABLE_NAMED_BINARIES, sizeof *binaries, &count);
-    reader.addresses =
-        image_table(image, TABLE_NAMED_ADDRESSES, sizeof *reader.addresses, &reader.address_count);
-    reader.frames =
-        image_table(image, TABLE_NAMED_FRAMES, sizeof *reader.frames, &reader.frame_count);
-    reader.versions =
-        image_table(image, TABLE_NAMED_VERSIONS, sizeof *reader.versions, &reader.version_count);
-    reader.linkages =
-        image_table(image, TABLE_NAMED_LINKAGES, sizeof *reader.linkages, &reader.linkage_count);
-    reader.twins = image_table(image, TABLE_NAMED_TWINS, sizeof *reader.twins, &reader.twin_count);
+    const struct named_binary_record *binaries = IMAGE_RECORDS(image, TABLE_NAMED_BINARIES, &count);
+    reader.addresses = IMAGE_RECORDS(image, TABLE_NAMED_ADDRESSES, &reader.address_count);
+    reader.frames = IMAGE_RECORDS(image, TABLE_NAMED_FRAMES, &reader.frame_count);
+    reader.versions = IMAGE_RECORDS(image, TABLE_NAMED_VERSIONS, &reader.version_count);
+    reader.linkages = IMAGE_RECORDS(image, TABLE_NAMED_LINKAGES, &reader.linkage_count);
+    reader.twins = IMAGE_RECORDS(image, TABLE_NAMED_TWINS, &reader.twin_count);
     for (size_t i = 0; i < reader.address_count; i++)
         reader.next_twin_frame += reader.addresses[i].frame_count;
-    image_table(image, TABLE_STRINGS, 1, &reader.text_left);
+    (void)IMAGE_RECORDS(image, TABLE_STRINGS, &reader.text_left);
 
     /* A wrong name is worse than none, so nothing is taken from a file that fails its checksum. */
     bool sound = !image_damage(image) && reader.next_twin_frame <= reader.frame_count;

@@ -247,8 +247,7 @@ static const char *consequence_of_stopping(const struct check *check) {
 
 static bool has_turned_scan_off(const struct process *process) {
     size_t count;
-    const struct note_record *notes =
-        image_table(process->image, TABLE_NOTES, sizeof *notes, &count);
+    const struct note_record *notes = IMAGE_RECORDS(process->image, TABLE_NOTES, &count);
     for (size_t i = 0; i < count; i++)
         if (text_starts(image_string(process->image, notes[i].text), LSAN_TURNED_OFF_CAUSE))
             return true;

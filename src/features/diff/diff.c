@@ -9,8 +9,7 @@
 static void list_builds(const struct profile *profile, struct interned *builds) {
     VEC_EACH(process, profile->processes) {
         size_t count;
-        const struct module_record *records =
-            image_table(process->image, TABLE_MODULES, sizeof *records, &count);
+        const struct module_record *records = IMAGE_RECORDS(process->image, TABLE_MODULES, &count);
         for (const struct module_record *record = records; count--; record++) {
             if (!record->path) continue;
             char *text =

@@ -18,7 +18,7 @@ struct job_rank {
 
 uint32_t job_size(struct image *image) {
     size_t count;
-    const struct job_record *records = image_table(image, TABLE_JOB, sizeof *records, &count);
+    const struct job_record *records = IMAGE_RECORDS(image, TABLE_JOB, &count);
     return count > 1 ? records[1].size : 0;
 }
 
@@ -30,8 +30,7 @@ static const char *keep(struct job *job, char *text) {
 
 static char *describe_binary(const struct process *process) {
     size_t count;
-    const struct module_record *module =
-        image_table(process->image, TABLE_MODULES, sizeof *module, &count);
+    const struct module_record *module = IMAGE_RECORDS(process->image, TABLE_MODULES, &count);
     for (; count && !(module->flags & MODULE_EXECUTABLE); count--) module++;
     char *text = xstrdup(process->program);
     if (!count) return text;

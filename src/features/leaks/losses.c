@@ -8,8 +8,7 @@
 static void read_process(struct losses *losses, const struct selection *selection,
                          const struct process *process) {
     size_t count;
-    const struct loss_record *records =
-        image_table(process->image, TABLE_LOSSES, sizeof *records, &count);
+    const struct loss_record *records = IMAGE_RECORDS(process->image, TABLE_LOSSES, &count);
     for (size_t i = 0; i < count; i++) {
         struct loss loss = {.path = process_path(process, records[i].node),
                             .owner = process_path(process, records[i].owner),
@@ -50,8 +49,7 @@ static const char *const reasons[] = {SCAN_OUTCOMES(AS_TEXT)};
 /* NULL if the cause is the way in which the process ended. */
 static const char *why_no_scan(const struct process *process) {
     size_t count;
-    const struct scan_record *scans =
-        image_table(process->image, TABLE_SCAN, sizeof *scans, &count);
+    const struct scan_record *scans = IMAGE_RECORDS(process->image, TABLE_SCAN, &count);
     uint32_t outcome = count > 1 ? scans[1].outcome : SCAN_NOT_RUN;
     if (outcome > SCAN_DONE && outcome < SCAN_OUTCOME_COUNT) return reasons[outcome];
     if (process->record.flags & PROCESS_ATTACHED) return reasons[SCAN_BLOCKS_UNSEEN];

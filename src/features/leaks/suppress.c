@@ -105,8 +105,7 @@ static int by_identity(const void *left, const void *right) {
 static void drop_losses(struct work *work, const struct process *process,
                         const struct losses *remaining) {
     size_t count;
-    const void *stored =
-        image_table(process->image, TABLE_LOSSES, sizeof(struct loss_record), &count);
+    const void *stored = IMAGE_RECORDS(process->image, TABLE_LOSSES, &count);
     if (!count) return;
     size_t size = count * sizeof(struct loss_record);
     struct loss_record *records = xmemdup(stored, size, size);

@@ -55,8 +55,8 @@ static struct resident_split read_split(const struct process *process, uint32_t 
 
 void resident_measured(const struct process *process,
                        struct resident_split out[RESIDENT_MEASURED]) {
-    out[0] = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_END);
-    out[1] = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_PEAK);
+    out[0] = read_split(process, TABLE_BREAKDOWNS, RESIDENT_AT_END);
+    out[1] = read_split(process, TABLE_BREAKDOWNS, RESIDENT_AT_PEAK);
     out[2] = read_split(process, TABLE_OUTSIDE_BREAKDOWN, RESIDENT_AT_PEAK);
     out[3] = read_split(process, TABLE_OUTSIDE_BREAKDOWN, RESIDENT_AT_END);
 }
@@ -130,7 +130,7 @@ static struct resident_split estimate_from_outside(const struct profile *profile
 
 static struct resident_split read_end(const struct profile *profile,
                                       const struct process *process) {
-    struct resident_split inside = read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_END);
+    struct resident_split inside = read_split(process, TABLE_BREAKDOWNS, RESIDENT_AT_END);
     if (!(inside.flags & RESIDENT_TRACED)) doubt_mappings(&inside);
     if (inside.flags & RESIDENT_FINAL) return inside;
     struct resident_split outside = estimate_from_outside(profile, process);
@@ -145,7 +145,7 @@ static bool is_near(const struct resident_split *split, int64_t peak) {
 }
 
 struct resident resident_of(const struct profile *profile, const struct process *process) {
-    struct resident resident = {read_split(process, TABLE_BREAKDOWNES, RESIDENT_AT_PEAK),
+    struct resident resident = {read_split(process, TABLE_BREAKDOWNS, RESIDENT_AT_PEAK),
                                 read_end(profile, process)};
     int64_t peak = plausible(process->record.resident_peak);
     if (resident.peak.total > peak) peak = resident.peak.total;

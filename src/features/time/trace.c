@@ -82,8 +82,7 @@ static void follow(struct tracer *tracer, const struct process *process,
 void trace_each_call(const struct selection *selection, const struct process *process,
                      void (*visit)(void *context, const struct traced_call *call), void *context) {
     size_t count;
-    const struct trace_record *records =
-        image_table(process->image, TABLE_TRACE, sizeof *records, &count);
+    const struct trace_record *records = IMAGE_RECORDS(process->image, TABLE_TRACE, &count);
     VEC(struct moment) moments = {0};
     for (size_t i = 0; i < count; i++) {
         struct moment moment = {process_thread(process, records[i].thread_and_kind / TRACE_KINDS),

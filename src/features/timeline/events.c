@@ -40,7 +40,7 @@ static void add_events(struct timeline *timeline, const struct member *member,
                        const struct selection *selection, uint32_t process) {
     size_t count;
     const struct timed_record *records =
-        image_table(member->history.process->image, TABLE_TIMED, sizeof *records, &count);
+        IMAGE_RECORDS(member->history.process->image, TABLE_TIMED, &count);
     uint64_t made[TIMED_KINDS] = {0};
     uint64_t kept[TIMED_KINDS] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -63,7 +63,7 @@ static void add_counters(struct timeline *timeline, const struct member *member,
     struct image *image = member->history.process->image;
     size_t count;
     const struct user_counter_record *user_counters =
-        image_table(image, TABLE_USER_COUNTERS, sizeof *user_counters, &count);
+        IMAGE_RECORDS(image, TABLE_USER_COUNTERS, &count);
     for (size_t g = 0; g < count; g++) {
         const struct user_counter_record *user_counter = &user_counters[g];
         struct timeline_counter counter = {.name = image_string(image, user_counter->name),

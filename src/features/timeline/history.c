@@ -43,7 +43,7 @@ static int64_t last_seen(const struct history *history) {
     for (uint64_t i = 0; history->series && i < SERIES_POINTS; i++)
         if (history->series->points[i].last) time = later(time, i * history->series->step_ns);
     size_t count;
-    const struct timed_record *timed = image_table(image, TABLE_TIMED, sizeof *timed, &count);
+    const struct timed_record *timed = IMAGE_RECORDS(image, TABLE_TIMED, &count);
     for (size_t i = 0; i < count; i++)
         time = later(later(time, timed[i].start_ns), timed[i].end_ns);
     return time;
@@ -76,8 +76,8 @@ static void read_tracks(struct history *history, uint32_t group, size_t stored_m
     struct image *image = history->process->image;
     size_t count;
     size_t left;
-    const struct track_record *records = image_table(image, TABLE_TRACKS, sizeof *records, &count);
-    const int64_t *values = image_table(image, TABLE_TRACK_VALUES, sizeof *values, &left);
+    const struct track_record *records = IMAGE_RECORDS(image, TABLE_TRACKS, &count);
+    const int64_t *values = IMAGE_RECORDS(image, TABLE_TRACK_VALUES, &left);
     for (size_t i = 0; values && i < count; i++) {
         const struct track_record *record = &records[i];
         size_t length = stored_moments - record->first_moment;
@@ -98,13 +98,11 @@ void history_read(struct history *history, const struct selection *selection, ui
     struct image *image = history->process->image;
     uint32_t group = find_group(history, selection);
     size_t count;
-    const struct series_record *series = image_table(image, TABLE_SERIES, sizeof *series, &count);
+    const struct series_record *series = IMAGE_RECORDS(image, TABLE_SERIES, &count);
     for (size_t i = 0; group && i < count; i++)
         if (series[i].group == group) history->series = &series[i];
-    history->resident =
-        image_table(image, TABLE_RESIDENT, sizeof *history->resident, &history->resident_count);
-    history->moments =
-        image_table(image, TABLE_MOMENTS, sizeof *history->moments, &history->moment_count);
+    history->resident = IMAGE_RECORDS(image, TABLE_RESIDENT, &history->resident_count);
+    history->moments = IMAGE_RECORDS(image, TABLE_MOMENTS, &history->moment_count);
 
     history->peak_ns = later(1, group ? history->group->record.peak_ns : 0);
     history->end_ns = find_end(history);

@@ -128,7 +128,7 @@ static const struct older_frees_record *find_record(const struct history *histor
                                                     const struct selection *selection) {
     size_t count;
     const struct older_frees_record *records =
-        image_table(history->process->image, TABLE_OLDER_FREES, sizeof *records, &count);
+        IMAGE_RECORDS(history->process->image, TABLE_OLDER_FREES, &count);
     for (size_t i = 0; history->group && i < count; i++)
         if (records[i].bytes.step_ns &&
             process_metric_group(selection->profile, history->process, records[i].bytes.group) ==

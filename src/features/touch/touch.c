@@ -29,7 +29,7 @@ uint64_t origin_resident(const struct touch_origin *origin) {
 static void read_origins(struct reader *reader) {
     const struct process *process = reader->process;
     const struct touch_origin_record *records =
-        image_table(process->image, TABLE_TOUCH_ORIGINS, sizeof *records, &reader->origin_count);
+        IMAGE_RECORDS(process->image, TABLE_TOUCH_ORIGINS, &reader->origin_count);
     reader->places = xcalloc(reader->origin_count + 1, sizeof *reader->places);
     for (size_t i = 0; i < reader->origin_count; i++) {
         const struct touch_origin_record *record = &records[i];
@@ -62,7 +62,7 @@ static void read_touches(const struct reader *reader) {
     const struct selection *selection = reader->selection;
     size_t count;
     const struct touch_record *records =
-        image_table(reader->process->image, TABLE_TOUCHES, sizeof *records, &count);
+        IMAGE_RECORDS(reader->process->image, TABLE_TOUCHES, &count);
     for (size_t i = 0; i < count; i++) {
         const struct touch_record *record = &records[i];
         struct touch_origin *origin = origin_at(reader, record->origin);
@@ -103,7 +103,7 @@ static void read_pictures(const struct reader *reader) {
     uint32_t page_size = reader->process->record.page_size;
     size_t count;
     const struct touch_picture_record *records =
-        image_table(reader->process->image, TABLE_TOUCH_PICTURES, sizeof *records, &count);
+        IMAGE_RECORDS(reader->process->image, TABLE_TOUCH_PICTURES, &count);
     for (size_t i = 0; page_size && i < count; i++) {
         const struct touch_picture_record *record = &records[i];
         struct touch_origin *origin = origin_at(reader, record->origin);

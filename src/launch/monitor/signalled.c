@@ -10,8 +10,7 @@
 
 void signalled_add(struct signalled *signalled, struct image *image) {
     size_t count;
-    const struct child_record *records =
-        image_table(image, TABLE_CHILDREN, sizeof *records, &count);
+    const struct child_record *records = IMAGE_RECORDS(image, TABLE_CHILDREN, &count);
     for (size_t i = 0; i < count; i++) {
         uint32_t pid = (uint32_t)records[i].pid;
         if (!child_event_is_signal(records[i].event)) continue;

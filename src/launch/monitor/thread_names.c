@@ -18,8 +18,7 @@ static bool read_name(uint32_t pid, uint32_t tid, char *out, size_t size) {
 
 static void read_names(struct recording *recording, struct image *image) {
     size_t count;
-    const struct thread_record *threads =
-        image_table(image, TABLE_THREADS, sizeof *threads, &count);
+    const struct thread_record *threads = IMAGE_RECORDS(image, TABLE_THREADS, &count);
     for (uint32_t id = 1; id < count; id++) {
         struct renaming seen = {.thread = id};
         memcpy(seen.recorded, threads[id].name, sizeof seen.recorded);
@@ -49,7 +48,7 @@ void thread_names_read(struct recordings *recordings) {
 
 void thread_names_hand_over(const struct recording *recording, struct image *image) {
     size_t count;
-    const struct thread_record *old = image_table(image, TABLE_THREADS, sizeof *old, &count);
+    const struct thread_record *old = IMAGE_RECORDS(image, TABLE_THREADS, &count);
     if (!recording->renamings.count || !count || image_process(image)->end != END_UNKNOWN) return;
     struct thread_record *threads = xmemdup(old, count * sizeof *old, count * sizeof *old);
     VEC_EACH(seen, recording->renamings) {

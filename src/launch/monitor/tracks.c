@@ -41,8 +41,7 @@ static uint32_t figure_for(struct tracks *tracks, enum track_kind kind, uint32_t
 /* A heap is any group that keeps a peak. */
 static void find_heaps(struct tracks *tracks, struct image *image, struct heap *heaps) {
     size_t count;
-    const struct metric_record *metrics =
-        image_table(image, TABLE_METRICS, sizeof *metrics, &count);
+    const struct metric_record *metrics = IMAGE_RECORDS(image, TABLE_METRICS, &count);
     for (size_t i = 0; i < count; i++) {
         const struct metric_record *metric = &metrics[i];
         if (!metric->name || metric->kind != METRIC_AT_PEAK || metric->group >= MAX_HEAPS ||
@@ -78,10 +77,8 @@ static void add_counter_blocks(struct tracks *tracks, struct image *image) {
     find_heaps(tracks, image, heaps);
     size_t site_count;
     size_t count;
-    const struct site_block_record *sites =
-        image_table(image, TABLE_SITES, sizeof *sites, &site_count);
-    const struct counter_block_record *blocks =
-        image_table(image, TABLE_SITE_COUNTERS, sizeof *blocks, &count);
+    const struct site_block_record *sites = IMAGE_RECORDS(image, TABLE_SITES, &site_count);
+    const struct counter_block_record *blocks = IMAGE_RECORDS(image, TABLE_SITE_COUNTERS, &count);
     while (tracks->of_site.count < site_count * SITES_PER_BLOCK)
         VEC_PUSH(tracks->of_site, IDMAP_NONE);
     for (size_t b = 0; b < count; b++) {

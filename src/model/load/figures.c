@@ -77,8 +77,7 @@ static bool declare(struct loader *loader, struct process *process,
 
 static void add_groups(struct profile *profile, struct process *process) {
     size_t count;
-    const struct group_record *records =
-        image_table(process->image, TABLE_GROUPS, sizeof *records, &count);
+    const struct group_record *records = IMAGE_RECORDS(process->image, TABLE_GROUPS, &count);
     process->first_group = profile->groups.count;
     process->group_count = count;
     for (size_t i = 0; i < count; i++)
@@ -109,8 +108,7 @@ static bool counts_allocations(const struct profile *profile, const struct group
 static struct sites add_sites(struct loader *loader, struct process *process,
                               const struct stack_shape *shapes) {
     struct sites sites;
-    sites.blocks =
-        image_table(process->image, TABLE_SITES, sizeof *sites.blocks, &sites.block_count);
+    sites.blocks = IMAGE_RECORDS(process->image, TABLE_SITES, &sites.block_count);
     sites.places = xcalloc(sites.block_count * SITES_PER_BLOCK, sizeof *sites.places);
     struct group *groups = loader->profile->groups.items;
     bool *allocates = xcalloc(process->group_count, sizeof *allocates);
@@ -219,8 +217,7 @@ static uint64_t give_up_on_end(struct process *process) {
     VEC_EACH(declaration, process->declarations)
         if (declaration->flags & METRIC_OPEN_ENDED) declaration->flags |= METRIC_INCOMPLETE;
     size_t count;
-    const struct resident_record *looks =
-        image_table(process->image, TABLE_RESIDENT, sizeof *looks, &count);
+    const struct resident_record *looks = IMAGE_RECORDS(process->image, TABLE_RESIDENT, &count);
     return count ? looks[count - 1].time_ns : 0;
 }
 
@@ -231,7 +228,7 @@ static void add_counter_blocks(struct loader *loader, struct process *process,
     if (!end_ns) end_ns = give_up_on_end(process);
     size_t count;
     const struct counter_block_record *blocks =
-        image_table(process->image, TABLE_SITE_COUNTERS, sizeof *blocks, &count);
+        IMAGE_RECORDS(process->image, TABLE_SITE_COUNTERS, &count);
     for (size_t b = 0; b < count; b++) {
         size_t site_block = blocks[b].site_block;
         if (site_block && site_block >= sites.block_count)
@@ -259,8 +256,7 @@ void loader_add_figures(struct loader *loader, struct process *process,
     add_groups(loader->profile, process);
     struct reader *readers = xcalloc(process->group_count, sizeof *readers);
     size_t count;
-    const struct metric_record *records =
-        image_table(process->image, TABLE_METRICS, sizeof *records, &count);
+    const struct metric_record *records = IMAGE_RECORDS(process->image, TABLE_METRICS, &count);
     for (size_t i = 0; i < count; i++)
         if (records[i].name && !declare(loader, process, &records[i], readers))
             process_damaged(process, "a metric is malformed, or differs from another process's");

@@ -198,7 +198,7 @@ static void name_and_finish(struct profile *profile, const struct directory *fil
     size_t nodes = 0;
     VEC_EACH(process, profile->processes) {
         size_t count;
-        image_table(process->image, TABLE_NODES, sizeof(struct node_record), &count);
+        (void)IMAGE_RECORDS(process->image, TABLE_NODES, &count);
         nodes += count;
     }
     alloc_expect(nodes * BYTES_PER_NODE);

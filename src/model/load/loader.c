@@ -82,8 +82,7 @@ static void link_execs(struct process *processes, size_t count) {
 
 static void add_threads(struct profile *profile, struct process *process) {
     size_t count;
-    const struct thread_record *records =
-        image_table(process->image, TABLE_THREADS, sizeof *records, &count);
+    const struct thread_record *records = IMAGE_RECORDS(process->image, TABLE_THREADS, &count);
     process->first_thread = profile->threads.count;
     process->thread_count = count ? count : 1;
     for (size_t i = 0; i < process->thread_count; i++) {
@@ -99,8 +98,7 @@ static void add_threads(struct profile *profile, struct process *process) {
 
 static void add_counters(struct process *process) {
     size_t count;
-    const uint64_t *counters =
-        image_table(process->image, TABLE_COUNTERS, sizeof *counters, &count);
+    const uint64_t *counters = IMAGE_RECORDS(process->image, TABLE_COUNTERS, &count);
     uint64_t *stats = process->stats;
     for (size_t i = 0; i < count && i < COUNTER_COUNT; i++) {
         stats[i] = counters[i];

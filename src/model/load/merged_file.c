@@ -38,8 +38,7 @@ static void add_figures(struct group *group, struct site site,
 
 static void restore_totals(struct profile *profile, const struct process *process, uint32_t path) {
     size_t count;
-    const struct figures_record *totals =
-        image_table(process->image, TABLE_TOTALS, sizeof *totals, &count);
+    const struct figures_record *totals = IMAGE_RECORDS(process->image, TABLE_TOTALS, &count);
     for (size_t i = 0; i < count; i++)
         if (process_metric_group(profile, process, totals[i].group))
             add_figures(&profile->groups.items[process->first_group + totals[i].group],

@@ -31,7 +31,7 @@ static void add_modules(struct translation *translation) {
     struct loader *loader = translation->loader;
     struct image *image = translation->image;
     const struct module_record *records =
-        image_table(image, TABLE_MODULES, sizeof *records, &translation->module_count);
+        IMAGE_RECORDS(image, TABLE_MODULES, &translation->module_count);
     translation->binaries = xcalloc(translation->module_count + 1, sizeof *translation->binaries);
     for (uint32_t i = 1; i < translation->module_count; i++) {
         translation->binaries[i] = NO_BINARY;
@@ -147,10 +147,8 @@ struct stack_shape *loader_add_paths(struct loader *loader, struct process *proc
     add_modules(&translation);
     size_t frame_count;
     size_t count;
-    const struct frame_record *frames =
-        image_table(process->image, TABLE_FRAMES, sizeof *frames, &frame_count);
-    const struct node_record *nodes =
-        image_table(process->image, TABLE_NODES, sizeof *nodes, &count);
+    const struct frame_record *frames = IMAGE_RECORDS(process->image, TABLE_FRAMES, &frame_count);
+    const struct node_record *nodes = IMAGE_RECORDS(process->image, TABLE_NODES, &count);
     translation.frames = frames;
     translation.addresses = xcalloc(frame_count, sizeof *translation.addresses);
     struct expansion *expansions = xcalloc(frame_count, sizeof *expansions);

@@ -66,8 +66,7 @@ static void add_loss(struct accumulator *accumulator, struct group_loss_record l
 static void add_losses(struct accumulator *accumulator, uint32_t process_group,
                        const struct process *process) {
     size_t count;
-    const struct loss_record *loss =
-        image_table(process->image, TABLE_LOSSES, sizeof *loss, &count);
+    const struct loss_record *loss = IMAGE_RECORDS(process->image, TABLE_LOSSES, &count);
     for (; count--; loss++)
         if (loss->count)
             add_loss(accumulator,

@@ -7,7 +7,7 @@ enum { KEY_BYTES_PER_METRIC = 2 };
 
 bool image_is_merged(struct image *image) {
     size_t count;
-    return image_table(image, TABLE_MEMBERS, sizeof(struct member_record), &count) != NULL;
+    return IMAGE_RECORDS(image, TABLE_MEMBERS, &count) != NULL;
 }
 
 bool merged_refuse(const char *name, struct error *err) {
@@ -165,8 +165,7 @@ uint32_t *merged_graft(const struct merged *merged, struct loader *loader) {
 
 static void restore_statistics(struct process *process) {
     size_t count;
-    const struct statistic_record *record =
-        image_table(process->image, TABLE_STATISTICS, sizeof *record, &count);
+    const struct statistic_record *record = IMAGE_RECORDS(process->image, TABLE_STATISTICS, &count);
     for (; count--; record++)
         for (size_t i = 0; i < STAT_COUNT; i++)
             if (strcmp(statistics[i].key, image_string(process->image, record->key)) == 0)
@@ -180,7 +179,7 @@ bool merged_add_member(const struct merged *merged, const struct member_record *
     struct image *image = image_from_bytes(merged->summaries.items + member->summary_offset,
                                            member->summary_size, file, &ignored);
     size_t sites = 0;
-    if (image) image_table(image, TABLE_SITES, sizeof(struct site_block_record), &sites);
+    if (image) IMAGE_RECORDS(image, TABLE_SITES, &sites);
     if (!image || image_damage(image) || sites) {
         image_close(image);
         return false;

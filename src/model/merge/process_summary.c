@@ -116,7 +116,7 @@ static const struct kept_table {
      sizeof(struct user_counter_record),
      NULL,
      {AT(user_counter_record, name), AT(user_counter_record, domain)}},
-    {TABLE_BREAKDOWNES, sizeof(struct breakdown_record), NULL, {0}},
+    {TABLE_BREAKDOWNS, sizeof(struct breakdown_record), NULL, {0}},
     {TABLE_OUTSIDE_BREAKDOWN, sizeof(struct breakdown_record), NULL, {0}},
     {TABLE_JIT_NAMES, sizeof(struct jit_name_record), keep_doubt, {0}},
     {TABLE_CHILDREN, sizeof(struct child_record), NULL, {0}},

@@ -8,7 +8,7 @@
 
 enum { MAX_ARGUMENT_BYTES = 4096 };
 
-static struct table job_records = TABLE(TABLE_JOB, struct job_record, 2);
+static struct table job_records = TABLE(TABLE_JOB, 2);
 static struct job_place place;
 static char *arguments; /* back to back */
 static size_t arguments_size;

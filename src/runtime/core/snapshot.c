@@ -16,12 +16,6 @@ struct job {
     uint32_t number;
 };
 
-/* Records refer to tables of a lower type, and to strings. Copying in that order leaves no id
- * dangling, although other threads go on appending. */
-static uint32_t rank_of(const struct profile_section *section) {
-    return section->type == TABLE_STRINGS ? 0 : section->type;
-}
-
 static uint64_t size_of_copy(const struct os_file *file) {
     return round_up(file->used, PROFILE_PAGE);
 }
@@ -35,8 +29,9 @@ static bool copy_sections(const struct os_file *file, struct os_copy *copy) {
             const struct profile_section *section = os_file_at(file, at);
             size = sizeof *section +
                    round_up((size_t)section->record_size * section->capacity, PROFILE_ALIGNMENT);
-            if (rank_of(section) == rank && !os_copy_write(copy, at, section, size)) return false;
-            if (rank_of(section) < rank && rank_of(section) > next) next = rank_of(section);
+            uint32_t own = table_copy_rank(section->type);
+            if (own == rank && !os_copy_write(copy, at, section, size)) return false;
+            if (own < rank && own > next) next = own;
         }
     }
     return true;

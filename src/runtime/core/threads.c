@@ -12,7 +12,7 @@
 
 enum { DEFAULT_SEPARATE = 256, PROBES_FOR_THE_DEAD = 8 };
 
-static struct table records = TABLE(TABLE_THREADS, struct thread_record, 4);
+static struct table records = TABLE(TABLE_THREADS, 4);
 
 static struct {
     struct thread *all, *cursor;

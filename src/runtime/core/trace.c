@@ -6,7 +6,7 @@
 #include "runtime/core/threads.h"
 #include "runtime/profile/storage.h"
 
-static struct table records = TABLE(TABLE_TRACE, struct trace_record, 256);
+static struct table records = TABLE(TABLE_TRACE, 256);
 static bool is_on;
 
 void trace_start(void) { is_on = setting_number(SETTING_TRACE, 0, 0, 1); }

@@ -7,8 +7,8 @@
 enum { DEFAULT_LIMIT = 1 << 25 };
 
 struct tree tree SPARSE;
-static struct table nodes = TABLE(TABLE_NODES, struct node_record, 128);
-static struct table frames = TABLE(TABLE_FRAMES, struct frame_record, 48);
+static struct table nodes = TABLE(TABLE_NODES, 128);
+static struct table frames = TABLE(TABLE_FRAMES, 48);
 static uint32_t chunks_in_use;
 
 static bool have_chunk_for(uint32_t id) {

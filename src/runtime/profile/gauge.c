@@ -12,7 +12,7 @@
 
 enum { PEAK_PARTS = 1024 };
 
-static struct table series_records = TABLE(TABLE_SERIES, struct series_record, 2);
+static struct table series_records = TABLE(TABLE_SERIES, 2);
 
 void gauge_start(struct gauge *gauge, cairn_group group) {
     *gauge = (struct gauge){.record = group_at(group)->record,

@@ -13,7 +13,7 @@ enum { MAX_MESSAGES = 100000, LONGEST_MESSAGE = 256 };
 #define AS_NAME(id, name, summary) name,
 static const char *const class_names[] = {DEBUG_CLASSES(AS_NAME)};
 
-static struct table messages = TABLE(TABLE_LOG, struct note_record, 64);
+static struct table messages = TABLE(TABLE_LOG, 64);
 static const char *chosen;
 static uint32_t classes_on;
 

@@ -16,8 +16,8 @@ _Static_assert(SAME(CAIRN_BYTES, UNIT_BYTES) && SAME(CAIRN_NANOSECONDS, UNIT_NAN
                    SAME(CAIRN_GROUP_COLUMNS, SITE_COLUMNS),
                "the interface's numbers are the format's");
 
-static struct table group_records = TABLE(TABLE_GROUPS, struct group_record, 4);
-static struct table metric_records = TABLE(TABLE_METRICS, struct metric_record, 16);
+static struct table group_records = TABLE(TABLE_GROUPS, 4);
+static struct table metric_records = TABLE(TABLE_METRICS, 16);
 static struct group groups[MAX_GROUPS] SPARSE;
 
 cairn_group group_declare(const char *event, const char *heap, enum tag_kind tag_kind,

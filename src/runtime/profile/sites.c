@@ -6,8 +6,8 @@
 #include "runtime/profile/call_tree.h"
 #include "runtime/profile/storage.h"
 
-static struct table site_blocks = TABLE(TABLE_SITES, struct site_block_record, 4);
-static struct table counter_blocks = TABLE(TABLE_SITE_COUNTERS, struct counter_block_record, 3);
+static struct table site_blocks = TABLE(TABLE_SITES, 4);
+static struct table counter_blocks = TABLE(TABLE_SITE_COUNTERS, 3);
 /* A block's number is its id in the file plus `inherited_blocks`. */
 static uint32_t inherited_blocks, blocks_made;
 static uint64_t keys_given;

@@ -29,8 +29,8 @@ static struct table_part *spare_part;
 /* In a forked child: the file is the parent's, and zeroed memory stands where it was mapped. */
 static bool is_covered;
 
-static struct table strings = TABLE(TABLE_STRINGS, char, 2048);
-static struct table notes = TABLE(TABLE_NOTES, struct note_record, 8);
+static struct table strings = TABLE(TABLE_STRINGS, 2048);
+static struct table notes = TABLE(TABLE_NOTES, 8);
 
 /* A page has the same bounds in memory as in the file. */
 static uint64_t *guard_of_page(const void *address) {

@@ -2,7 +2,7 @@
  * Context: any. Appending is lock-free until a section fills up. A record never moves. */
 #pragma once
 #include "format/counters.h"
-#include "format/profile.h"
+#include "format/tables.h"
 #include "runtime/os/os.h"
 
 /* Define one with TABLE. It starts again by itself in a forked child. */
@@ -12,8 +12,9 @@ struct table {
     struct table *next_in_use;
 };
 
-#define TABLE(table_type, record, capacity) \
-    { .type = (table_type), .record_size = sizeof(record), .first_capacity = (capacity) }
+/* `name` has a row in format/tables.h. `capacity` is the number of records in its first section. */
+#define TABLE(name, capacity) \
+    { .type = (name), .record_size = sizeof(name##_RECORD), .first_capacity = (capacity) }
 
 /* A zeroed record, whose id is never 0; NULL if there is no room. */
 void *table_append(struct table *table, uint32_t *id);

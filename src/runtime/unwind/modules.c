@@ -13,7 +13,7 @@ enum { BUCKET_BITS = 8, MIN_FRAME_BITS = 6, MAX_FRAME_BITS = 14, CODE_PER_TREE =
 
 enum { UNKNOWN_CODE_SIZE = 4 << 20 };
 
-static struct table records = TABLE(TABLE_MODULES, struct module_record, 8);
+static struct table records = TABLE(TABLE_MODULES, 8);
 
 static struct {
     struct module *buckets[1 << BUCKET_BITS];

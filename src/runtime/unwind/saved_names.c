@@ -10,8 +10,8 @@
  * has no other source. */
 enum { MAX_FILES = 32, MAX_BYTES = 128 << 10, MAX_UNLINKED_BYTES = 8 << 20 };
 
-static struct table symbols = TABLE(TABLE_MODULE_SYMBOLS, struct module_symbol_record, 64);
-static struct table pieces = TABLE(TABLE_FILE_PIECES, struct file_piece_record, 8);
+static struct table symbols = TABLE(TABLE_MODULE_SYMBOLS, 64);
+static struct table pieces = TABLE(TABLE_FILE_PIECES, 8);
 
 /* This is kept across fork, as one profile's copy serves the whole run. */
 static struct {

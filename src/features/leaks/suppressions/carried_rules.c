@@ -12,8 +12,7 @@
     "write NAME=VALUE, with : between options and quotes around a value that holds one"
 
 static const struct carried_rules_record *records_of(const struct process *process, size_t *count) {
-    return image_table(process->image, TABLE_CARRIED_RULES, sizeof(struct carried_rules_record),
-                       count);
+    return IMAGE_RECORDS(process->image, TABLE_CARRIED_RULES, count);
 }
 
 void carried_rules_add_key(char **key, const struct process *process) {

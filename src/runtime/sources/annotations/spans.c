@@ -29,7 +29,7 @@ struct spans {
     } open[MAX_OPEN];
 };
 
-static struct table records = TABLE(TABLE_TIMED, struct timed_record, 32);
+static struct table records = TABLE(TABLE_TIMED, 32);
 
 static void *make_spans(void *unused) {
     (void)unused;

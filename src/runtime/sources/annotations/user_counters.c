@@ -22,7 +22,7 @@ struct history {
     double highest;
 };
 
-static struct table records = TABLE(TABLE_USER_COUNTERS, struct user_counter_record, 2);
+static struct table records = TABLE(TABLE_USER_COUNTERS, 2);
 
 struct user_counter *user_counter_of(struct name *name, struct name *domain) {
     struct user_counter *fresh = NULL;

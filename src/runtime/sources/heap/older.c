@@ -13,7 +13,7 @@ enum { BYTES_PER_POINT = 256, SHORTEST_HISTORY_NS = 100000000 };
 
 bool older_are_unrecorded;
 
-static struct table records = TABLE(TABLE_OLDER_FREES, struct older_frees_record, 1);
+static struct table records = TABLE(TABLE_OLDER_FREES, 1);
 static struct older_frees_record *record;
 static struct series series;
 static size_t (*usable_size)(void *block);

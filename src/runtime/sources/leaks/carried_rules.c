@@ -10,7 +10,7 @@
 #include "runtime/profile/storage.h"
 #include "runtime/util/text.h"
 
-static struct table records = TABLE(TABLE_CARRIED_RULES, struct carried_rules_record, 4);
+static struct table records = TABLE(TABLE_CARRIED_RULES, 4);
 
 /* From start-up, since a program may overwrite its environment, or lose the right to the file. */
 static const char *options, *text_at_start;

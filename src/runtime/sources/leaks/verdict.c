@@ -21,8 +21,8 @@ static const struct cairn_metric metrics[] = {
      .formula = "leaked_count - lost_count"},
 };
 
-static struct table scans = TABLE(TABLE_SCAN, struct scan_record, 2);
-static struct table loss_records = TABLE(TABLE_LOSSES, struct loss_record, 8);
+static struct table scans = TABLE(TABLE_SCAN, 2);
+static struct table loss_records = TABLE(TABLE_LOSSES, 8);
 
 static struct {
     cairn_group group;

@@ -43,7 +43,7 @@ static const struct cairn_metric mapped_metrics[] = {
      .unit = CAIRN_BYTES},
 };
 
-static struct table records = TABLE(TABLE_BREAKDOWNES, struct breakdown_record, 5);
+static struct table records = TABLE(TABLE_BREAKDOWNS, 5);
 
 static struct watch {
     void (*settle)(bool is_final); /* NULL unless watching */

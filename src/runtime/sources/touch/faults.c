@@ -27,7 +27,7 @@ struct toucher {
     uint64_t pages_since_tick;
 };
 
-static struct table records = TABLE(TABLE_TOUCHES, struct touch_record, 64);
+static struct table records = TABLE(TABLE_TOUCHES, 64);
 
 static struct {
     cairn_group group;

@@ -8,8 +8,8 @@
 /* Past these limits, only an object that is far larger than the earlier ones gets a picture. */
 enum { PICTURES_PER_ORIGIN = 4, PICTURES_PER_PROCESS = 512, ALWAYS_PICTURED = 16 << 20 };
 
-static struct table records = TABLE(TABLE_TOUCH_ORIGINS, struct touch_origin_record, 32);
-static struct table pictures = TABLE(TABLE_TOUCH_PICTURES, struct touch_picture_record, 2);
+static struct table records = TABLE(TABLE_TOUCH_ORIGINS, 32);
+static struct table pictures = TABLE(TABLE_TOUCH_PICTURES, 2);
 static struct sparse by_context;
 
 void origins_start(void) { by_context = (struct sparse){0}; }

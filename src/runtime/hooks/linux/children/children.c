@@ -24,7 +24,7 @@ enum {
     LONGEST_SENDING_NS = 1000000000,
 };
 
-static struct table records = TABLE(TABLE_CHILDREN, struct child_record, 8);
+static struct table records = TABLE(TABLE_CHILDREN, 8);
 
 /* Successes must not crowd out failures, nor those signals, nor those a crash. */
 static uint32_t max_records(enum child_event event, int code) {

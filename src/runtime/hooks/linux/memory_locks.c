@@ -11,6 +11,7 @@
 #include "runtime/core/process.h"
 #include "runtime/os/file.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/profile/storage.h"
 

@@ -12,6 +12,7 @@
 #include "runtime/os/copy.h"
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/interrupts.h"

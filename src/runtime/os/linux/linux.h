@@ -1,6 +1,5 @@
 /* linux.h: what the files of the Linux layer share among themselves. */
 #pragma once
-#include "format/os/linux/proc.h"
 #include "runtime/os/modules.h"
 
 void memory_start(void);
@@ -28,14 +27,6 @@ void clock_become_coarse(void);
 
 /* The last value of that name, or NULL. `environment` may be NULL. */
 const char *environment_value(char *const *environment, const char *name);
-
-/* Calls `visit` with each line of a file, without its newline, until it returns false. Lines too
- * long for the buffer are skipped. False if the file cannot be opened. */
-bool proc_each_line(const char *path, char *buffer, size_t size,
-                    bool (*visit)(void *context, char *line), void *context);
-
-/* proc_each_line for the process's mappings. Uses OS_PATH_MAX bytes of stack and a little more. */
-bool proc_each_mapping(bool (*visit)(void *context, const struct mapping *mapping), void *context);
 
 bool module_came_at_start(os_module module);
 /* Among the modules loaded at start-up, in the order in which they are searched; or NULL. */

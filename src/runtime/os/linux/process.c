@@ -6,6 +6,7 @@
 
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/util/text.h"
 
@@ -112,20 +113,11 @@ const char *environment_value(char *const *environment, const char *name) {
     return value;
 }
 
-static bool read_resident_peak(void *peak, char *line) {
-    const char *at = text_after(line, "VmHWM:");
-    if (!at) return true;
-    at += strspn(at, " \t");
-    *(uint64_t *)peak = text_read_number(&at, 10) * 1024;
-    return false;
-}
-
 /* Not getrusage, whose figure includes the images that the process had before an exec. */
 uint64_t os_resident_peak(void) {
-    char buffer[512];
-    uint64_t peak = 0;
-    proc_each_line("/proc/thread-self/status", buffer, sizeof buffer, read_resident_peak, &peak);
-    return peak;
+    struct proc_field peak = {.name = "VmHWM:"};
+    proc_read_fields("/proc/thread-self/status", &peak, 1);
+    return peak.value * 1024;
 }
 
 bool os_path_is_absolute(const char *path) { return path[0] == '/'; }

@@ -48,6 +48,8 @@ ALWAYS_INLINE long syscall_result_for_libc(long result) {
     return -1;
 }
 
-ALWAYS_INLINE long open_to_read(const char *path) {
-    return SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+ALWAYS_INLINE long open_to_read_at(long directory, const char *path) {
+    return SYSCALL(openat, directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
+
+ALWAYS_INLINE long open_to_read(const char *path) { return open_to_read_at(AT_FDCWD, path); }

@@ -10,10 +10,9 @@
 #include "cairn/source.h"
 #include "format/children.h"
 #include "runtime/core/guard.h"
-#include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/proc/other_processes.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/profile/storage.h"
-#include "runtime/util/text.h"
 
 enum {
     PIDFD_SEND_SIGNAL = 424, /* the same on every architecture */
@@ -176,21 +175,10 @@ static long end_sending(const struct sending *sending, long result) {
     return result;
 }
 
-static bool read_pid(void *pid, char *line) {
-    const char *at = text_after(line, "Pid:\t");
-    for (; at && *at >= '0' && *at <= '9'; at++) *(int *)pid = *(int *)pid * 10 + (*at - '0');
-    return !at;
-}
-
 NOINLINE static int pid_of_descriptor(int fd) {
-    char name[48];
-    char line[128];
-    struct text path = text_in(name, sizeof name);
-    text_add(&path, "/proc/self/fdinfo/");
-    text_add_number(&path, (uint64_t)fd);
-    int pid = 0;
-    proc_each_line(name, line, sizeof line, read_pid, &pid);
-    return pid;
+    struct proc_field pid = {.name = "Pid:"};
+    proc_read_fields(proc_path_of("/proc/self/fdinfo/", (uint64_t)fd, "").text, &pid, 1);
+    return (int)pid.value;
 }
 
 static struct sending begin_sending_by_descriptor(int fd, int number, long flags) {

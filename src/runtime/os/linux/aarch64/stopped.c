@@ -7,7 +7,7 @@
 
 #include "arch_stopped.h"
 #include "instructions.h"
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/space.h"
 #include "runtime/util/text.h"
@@ -27,30 +27,16 @@ void arch_notice_stop(arch_stopped_registers *of, int signal) {
     SYSCALL(ptrace, PTRACE_GETREGSET, of->thread, NT_ARM_TLS, &pointer);
 }
 
-static void each_line_about(long thread, const char *file, bool (*visit)(void *context, char *line),
-                            void *context) {
-    char name[64];
-    char buffer[256];
-    struct text path = text_in(name, sizeof name);
-    text_add(&path, "/proc/");
-    text_add_number(&path, (uint64_t)thread);
-    text_add(&path, file);
-    proc_each_line(name, buffer, sizeof buffer, visit, context);
-}
-
-static bool note_call(void *words, char *line) {
-    const char *rest = line;
-    text_read_number(&rest, 10);
-    for (int i = 0; i < ARCH_CALL_WORDS && (rest = text_after(rest, " 0x")); i++)
-        ((uint64_t *)words)[i] = text_read_number(&rest, 16);
-    return false;
-}
-
 /* A result will overwrite the first argument, and after the stop nothing shows the kernel's copy.
  */
 void arch_prepare_stop(arch_stopped_registers *of, long thread) {
     of->thread = thread;
-    each_line_about(thread, "/syscall", note_call, of->call_before);
+    char line[256];
+    proc_read(proc_path_of("/proc/", (uint64_t)thread, "/syscall").text, line, sizeof line);
+    const char *rest = line;
+    proc_number(&rest, 10);
+    for (int i = 0; i < ARCH_CALL_WORDS && (rest = text_after(rest, " 0x")); i++)
+        of->call_before[i] = proc_number(&rest, 16);
 }
 
 bool arch_restart_stopped_call(arch_stopped_registers *of) {
@@ -65,16 +51,14 @@ bool arch_restart_stopped_call(arch_stopped_registers *of) {
     return true;
 }
 
-/* The lines come in this order, and leave the signals that a handler is about to take. */
-static bool note_signals(void *signals, char *line) {
-    os_signal_mask *due = signals;
-    const char *digits = strchr(line, '\t');
-    if (!digits++) return true;
-    os_signal_mask mask = text_read_number(&digits, 16);
-    if (text_after(line, "SigPnd:") || text_after(line, "ShdPnd:")) *due |= mask;
-    if (text_after(line, "SigBlk:")) *due &= ~mask;
-    if (text_after(line, "SigCgt:")) *due &= mask;
-    return true;
+/* Those that a handler is about to take: pending, not blocked, and caught. */
+static os_signal_mask signals_due(long thread) {
+    struct proc_field masks[] = {
+        {.name = "SigPnd:"}, {.name = "ShdPnd:"}, {.name = "SigBlk:"}, {.name = "SigCgt:"}};
+    for (size_t i = 0; i < COUNT_OF(masks); i++) masks[i].is_hexadecimal = true;
+    proc_read_fields(proc_path_of("/proc/", (uint64_t)thread, "/status").text, masks,
+                     COUNT_OF(masks));
+    return (masks[0].value | masks[1].value) & ~masks[2].value & masks[3].value;
 }
 
 /* A signal that came during the stop must end the wait, not be handled just before it starts
@@ -84,8 +68,7 @@ int arch_prepare_release(const arch_stopped_registers *of) {
     os_signal_mask mask = 0;
     os_signal_mask all = ~mask;
     int status = 0;
-    os_signal_mask due = 0;
-    if (is_system_call(of->general.pc)) each_line_about(of->thread, "/status", note_signals, &due);
+    os_signal_mask due = is_system_call(of->general.pc) ? signals_due(of->thread) : 0;
     if (!due || SYSCALL(ptrace, PTRACE_GETSIGMASK, of->thread, sizeof mask, &mask) != 0) return 0;
     SYSCALL(ptrace, PTRACE_SETSIGMASK, of->thread, sizeof all, &all);
     if (SYSCALL(ptrace, PTRACE_SYSCALL, of->thread) == 0)

@@ -2,28 +2,13 @@
 
 #include <sys/resource.h>
 
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/util/text.h"
 
 #define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/"
 
-/* Gives "" if there is no such file. */
-static const char *read_short_file(const char *path, char *buffer, size_t size) {
-    long fd = open_to_read(path);
-    long length = fd < 0 ? 0 : SYSCALL(read, fd, buffer, size - 1);
-    if (fd >= 0) SYSCALL(close, fd);
-    buffer[length > 0 ? length : 0] = '\0';
-    return buffer;
-}
-
-uint64_t os_resident_size(void) {
-    char buffer[64];
-    const char *at = read_short_file("/proc/thread-self/statm", buffer, sizeof buffer);
-    at += strcspn(at, " ");
-    at += strspn(at, " ");
-    return text_read_number(&at, 10) * os_page_size();
-}
+uint64_t os_resident_size(void) { return proc_read_sizes().resident; }
 
 uint64_t os_resident_ceiling(void) {
     struct rusage usage = {0};
@@ -48,7 +33,7 @@ static bool is_size_enabled(uint64_t bytes) {
     text_add(&name, HUGE_PAGES "hugepages-");
     text_add_number(&name, bytes / 1024);
     text_add(&name, "kB/enabled");
-    return *read_short_file(path, buffer, sizeof buffer) && !strstr(buffer, "[never]");
+    return proc_read(path, buffer, sizeof buffer) > 0 && !strstr(buffer, "[never]");
 }
 
 uint32_t os_huge_page_orders(void) {

@@ -2,9 +2,9 @@
  * not probed: a probe would hold that room while another thread needs it. */
 #include <sys/resource.h>
 
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/util/text.h"
+#include "runtime/os/os.h"
 
 enum { MAX_KEPT_FREE = 64 << 20, SHORTAGE_LASTS_NS = 1000000 };
 
@@ -27,26 +27,11 @@ static struct amounts read_limits(void) {
 
 static uint64_t lowest(struct amounts amounts) { return smaller(amounts.all, amounts.data); }
 
-static bool read_statm(void *context, char *line) {
-    enum { ALL, RESIDENT, SHARED, TEXT, LIBRARIES, DATA_AND_STACK, FIELDS };
-    uint64_t pages[FIELDS];
-    const char *at = line;
-    for (size_t i = 0; i < FIELDS; i++) {
-        at += strspn(at, " ");
-        pages[i] = text_read_number(&at, 10);
-    }
-    *(struct amounts *)context =
-        (struct amounts){pages[ALL] * os_page_size(), pages[DATA_AND_STACK] * os_page_size()};
-    return false;
-}
-
 /* Without /proc, nothing seems to be in use. */
 static uint64_t room_under(struct amounts limits) {
-    char buffer[160];
-    struct amounts used = {0};
-    proc_each_line("/proc/thread-self/statm", buffer, sizeof buffer, read_statm, &used);
-    return smaller(limits.all - smaller(limits.all, used.all),
-                   limits.data - smaller(limits.data, used.data));
+    struct proc_sizes used = proc_read_sizes();
+    return smaller(limits.all - smaller(limits.all, used.mapped),
+                   limits.data - smaller(limits.data, used.data_and_stack));
 }
 
 uint64_t os_memory_headroom(void) {

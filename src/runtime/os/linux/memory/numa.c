@@ -4,20 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
-#include "runtime/util/text.h"
+#include "runtime/os/os.h"
 
 static int only_node = OS_NUMA_UNKNOWN;
-
-/* Of a list such as "0" or "0-1,4". */
-static bool read_only_node(void *unused, char *line) {
-    (void)unused;
-    const char *at = line;
-    int first = (int)text_read_number(&at, 10);
-    if (at != line && !*at) only_node = first;
-    return false;
-}
 
 static bool kernel_lacks_numa(void) {
     return SYSCALL(faccessat, AT_FDCWD, "/proc/self/numa_maps", F_OK) == -ENOENT &&
@@ -25,11 +16,11 @@ static bool kernel_lacks_numa(void) {
 }
 
 void os_numa_start(void) {
-    char buffer[256];
-    if (!proc_each_line("/sys/devices/system/node/online", buffer, sizeof buffer, read_only_node,
-                        NULL) &&
-        kernel_lacks_numa())
-        only_node = 0;
+    char nodes[32]; /* a list such as "0" or "0-1,4" */
+    long length = proc_read("/sys/devices/system/node/online", nodes, sizeof nodes);
+    const char *at = nodes;
+    int first = (int)proc_number(&at, 10);
+    if (length < 0 ? kernel_lacks_numa() : at != nodes && *at == '\n') only_node = first;
 }
 
 static int node_by_policy(uintptr_t address) {

@@ -6,7 +6,7 @@
 #include <sys/sysinfo.h>
 #include <sys/uio.h>
 
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/util/text.h"
 

@@ -1,9 +1,34 @@
-/* Reading the kernel's text files with no stdio and no heap. */
-#include <string.h>
+#include "runtime/os/linux/proc/proc.h"
 
-#include "runtime/os/linux/linux.h"
+#include <dirent.h>
+
 #include "runtime/os/linux/proc/kept_files.h"
 #include "runtime/os/linux/syscall.h"
+#include "runtime/os/os.h"
+#include "runtime/util/text.h"
+
+struct proc_path proc_path_of(const char *before, uint64_t id, const char *after) {
+    struct proc_path path;
+    struct text text = text_in(path.text, sizeof path.text);
+    text_add(&text, before);
+    text_add_number(&text, id);
+    text_add(&text, after);
+    return path;
+}
+
+long proc_read_at(long directory, const char *path, char *buffer, size_t size) {
+    long fd = open_to_read_at(directory, path);
+    long length = fd < 0 ? 0 : SYSCALL(read, fd, buffer, size - 1);
+    if (length < 0) length = 0;
+    buffer[length] = '\0';
+    if (fd < 0) return fd;
+    SYSCALL(close, fd);
+    return length;
+}
+
+long proc_read(const char *path, char *buffer, size_t size) {
+    return proc_read_at(AT_FDCWD, path, buffer, size);
+}
 
 static void each_line(long fd, bool is_shared, char *buffer, size_t size,
                       bool (*visit)(void *, char *), void *context) {
@@ -56,4 +81,53 @@ bool proc_each_mapping(bool (*visit)(void *context, const struct mapping *mappin
     struct mapping_visitor visitor = {visit, context};
     /* /proc/self is empty once the main thread has ended. */
     return proc_each_line("/proc/thread-self/maps", buffer, sizeof buffer, parse_mapping, &visitor);
+}
+
+struct field_search {
+    struct proc_field *fields;
+    size_t count, found;
+};
+
+static bool match_fields(void *argument, char *line) {
+    struct field_search *search = argument;
+    for (struct proc_field *field = search->fields; field < search->fields + search->count;
+         field++) {
+        const char *at = text_after(line, field->name);
+        if (!at) continue;
+        field->first_letter = at[strspn(at, " \t")];
+        field->value = proc_number(&at, field->is_hexadecimal ? 16 : 10);
+        search->found++;
+    }
+    return search->found < search->count;
+}
+
+void proc_read_fields(const char *path, struct proc_field *fields, size_t count) {
+    char buffer[512];
+    proc_each_line(path, buffer, sizeof buffer, match_fields,
+                   &(struct field_search){fields, count, 0});
+}
+
+struct proc_sizes proc_read_sizes(void) {
+    enum { MAPPED, RESIDENT, SHARED, TEXT, LIBRARIES, DATA_AND_STACK, FIELDS };
+    char buffer[160];
+    proc_read("/proc/thread-self/statm", buffer, sizeof buffer);
+    uint64_t bytes[FIELDS];
+    const char *at = buffer;
+    for (size_t i = 0; i < FIELDS; i++) bytes[i] = proc_number(&at, 10) * os_page_size();
+    return (struct proc_sizes){bytes[MAPPED], bytes[RESIDENT], bytes[DATA_AND_STACK]};
+}
+
+uint32_t proc_next_id(struct proc_listing *listing) {
+    for (;;) {
+        if (listing->at >= listing->size) {
+            listing->at = 0;
+            listing->size = SYSCALL(getdents64, listing->fd, listing->buffer, listing->capacity);
+            if (listing->size <= 0) return 0;
+        }
+        const struct dirent64 *entry = (const void *)(listing->buffer + listing->at);
+        listing->at += entry->d_reclen;
+        const char *digits = entry->d_name;
+        uint32_t id = (uint32_t)proc_number(&digits, 10);
+        if (id) return id;
+    }
 }

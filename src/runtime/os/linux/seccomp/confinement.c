@@ -12,6 +12,7 @@
 
 #include "format/uncommon_calls.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/os/world.h"
 #include "runtime/util/text.h"
@@ -20,38 +21,24 @@ struct status {
     uint64_t threads, parent, filters;
 };
 
-static void read_field(const char *line, const char *name, uint64_t *out) {
-    const char *digits = text_after(line, name);
-    if (digits) *out = text_read_number(&digits, 10);
-}
-
-static bool read_line(void *context, char *line) {
-    struct status *status = context;
-    read_field(line, "PPid:\t", &status->parent);
-    read_field(line, "Threads:\t", &status->threads);
-    if (text_after(line, "Seccomp:\t")) /* all there is before Linux 5.9 */
-        status->filters = !text_ends_with(line, "0");
-    read_field(line, "Seccomp_filters:\t", &status->filters);
-    return !text_after(line, "Cpus_allowed");
-}
-
 static struct status read_status(const char *path) {
-    char buffer[512];
-    struct status status = {0};
-    proc_each_line(path, buffer, sizeof buffer, read_line, &status);
-    return status;
+    enum { THREADS, PARENT, MODE, FILTERS };
+    struct proc_field fields[] = {[THREADS] = {.name = "Threads:"},
+                                  [PARENT] = {.name = "PPid:"},
+                                  [MODE] = {.name = "Seccomp:"},
+                                  [FILTERS] = {.name = "Seccomp_filters:"}};
+    proc_read_fields(path, fields, COUNT_OF(fields));
+    /* Before Linux 5.9 there is only the mode. */
+    uint64_t filters =
+        fields[FILTERS].first_letter ? fields[FILTERS].value : fields[MODE].value != 0;
+    return (struct status){fields[THREADS].value, fields[PARENT].value, filters};
 }
 
 /* Of process 1 and the parent, for when /proc is out of reach. */
 static struct { uint64_t process, filters; } remembered[2];
 
 static uint64_t filters_of(uint64_t process) {
-    char buffer[64];
-    struct text path = text_in(buffer, sizeof buffer);
-    text_add(&path, "/proc/");
-    text_add_number(&path, process);
-    text_add(&path, "/status");
-    struct status status = read_status(buffer);
+    struct status status = read_status(proc_path_of("/proc/", process, "/status").text);
     for (size_t i = 0; !status.threads && i < COUNT_OF(remembered); i++)
         if (remembered[i].process == process) return remembered[i].filters;
     return status.filters;

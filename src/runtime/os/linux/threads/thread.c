@@ -5,6 +5,7 @@
 
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
+#include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/space.h"
 #include "runtime/util/text.h"
@@ -35,25 +36,15 @@ void os_thread_name(char *out, size_t size) {
 
 uintptr_t os_thread_handle(void) { return (uintptr_t)pthread_self(); }
 
-static bool copy_line(void *out, char *line) {
-    struct text name = text_in(out, OS_THREAD_NAME_SIZE);
-    text_add(&name, line);
-    return false;
-}
-
 bool os_name_of_thread(uint32_t id, char out[OS_THREAD_NAME_SIZE]) {
     out[0] = '\0';
     if (id == os_thread_id()) {
         os_thread_name(out, OS_THREAD_NAME_SIZE);
         return true;
     }
-    char buffer[64];
-    struct text path = text_in(buffer, sizeof buffer);
-    text_add(&path, "/proc/self/task/");
-    text_add_number(&path, id);
-    text_add(&path, "/comm");
-    char line[2 * OS_THREAD_NAME_SIZE];
-    return proc_each_line(buffer, line, sizeof line, copy_line, out) && out[0];
+    proc_read(proc_path_of("/proc/self/task/", id, "/comm").text, out, OS_THREAD_NAME_SIZE);
+    out[strcspn(out, "\n")] = '\0';
+    return out[0];
 }
 
 /* By descriptor, not by id: a thread that forks is its child's main thread, on the same stack. */

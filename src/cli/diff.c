@@ -41,7 +41,7 @@ static bool write_out(struct diff_view *view, const struct arguments *arguments,
     bool json = arguments_has(arguments, "json");
     if (page.path && json)
         return error_set(err, "--html and --json each choose the output; keep one");
-    if (page.path) return html_diff(view->diff, view->reports, &page, err);
+    if (page.path) return diff_page(view, &page, err);
     (json ? diff_json : diff_print)(view);
     return true;
 }

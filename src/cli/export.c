@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "features/leaks/suppressed_text.h"
+#include "features/leaks/feature.h"
 #include "report/notices.h"
 
 static const char *format_choice(size_t index, const char **summary) {
@@ -39,7 +39,7 @@ static void complain_of_marks(const struct export_request *request) {
         text_complain("%s is estimated from samples", request->metric->name);
     if (marks & METRIC_INCOMPLETE)
         text_complain("warning: %s is incomplete", request->metric->name);
-    char *suppressed = lost_suppressed_text(request->selection);
+    char *suppressed = leaks_suppressed_text(request->selection);
     if (suppressed) text_complain("%s", suppressed);
     free(suppressed);
 }

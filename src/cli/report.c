@@ -1,14 +1,12 @@
 #include "cli/input.h"
 #include "cli/time_range.h"
-#include "report/findings.h"
-#include "report/html/html.h"
-#include "report/json.h"
-#include "report/notices.h"
+#include "report/feature.h"
 
 static const char *view_choice(size_t index, const char **summary) {
-    if (!views[index]) return NULL;
-    *summary = views[index]->summary;
-    return views[index]->name;
+    const struct view *view = view_at(index);
+    if (!view) return NULL;
+    *summary = view->summary;
+    return view->name;
 }
 
 static const struct option_spec options[] = {
@@ -67,15 +65,14 @@ static bool check_page_options(const struct arguments *arguments, struct error *
 }
 
 /* Other views show totals, which a range would seem to narrow but does not. */
-static bool check_range(const char *view, const struct arguments *arguments, struct error *err) {
-    static const char *const over_time[] = {"summary", "growth", "timeline"};
-    if (!arguments_has(arguments, "from") && !arguments_has(arguments, "to")) return true;
-    for (size_t i = 0; i < COUNT_OF(over_time); i++)
-        if (strcmp(view, over_time[i]) == 0) return true;
+static bool check_range(const struct view *view, const struct arguments *arguments,
+                        struct error *err) {
+    if (view->uses_range || (!arguments_has(arguments, "from") && !arguments_has(arguments, "to")))
+        return true;
     return error_set(err,
                      "--from and --to cannot narrow the %s view, whose figures are of the whole "
                      "run; use --view growth, or diff two snapshots",
-                     view);
+                     view->name);
 }
 
 static bool show(struct report *report, const struct view *view, const struct arguments *arguments,
@@ -123,10 +120,10 @@ static int run(const struct arguments *arguments, struct error *err) {
         error_set(err, "--view, --finding and --json each choose the output; keep one");
         return STATUS_BAD_INPUT;
     }
-    if (!name) name = arguments_has(arguments, "metric") ? "sites" : views[0]->name;
+    if (!name) name = arguments_has(arguments, "metric") ? "sites" : view_at(0)->name;
     int view = choice_find(view_choice, "view", name, err);
-    bool ok = view >= 0 && check_range(views[view]->name, arguments, err) &&
-              open_and_show(views[view], arguments, err);
+    bool ok = view >= 0 && check_range(view_at(view), arguments, err) &&
+              open_and_show(view_at(view), arguments, err);
     return ok ? STATUS_OK : STATUS_BAD_INPUT;
 }
 

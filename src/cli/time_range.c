@@ -24,9 +24,7 @@ static bool read_name(const char *text, const struct timeline *timeline, bool is
                       int64_t *time_ns) {
     bool found = false;
     VEC_EACH(event, timeline->events) {
-        if ((event->kind != TIMED_PHASE && event->kind != TIMED_MARKER) ||
-            strcmp(event->name, text) != 0)
-            continue;
+        if (timeline_is_span(event) || strcmp(event->name, text) != 0) continue;
         if (is_end || !found) *time_ns = is_end ? event->end_ns : event->start_ns;
         found = true;
     }

@@ -1,7 +1,7 @@
 /* time_range.h: --from and --to, which narrow what is shown over time to a part of the run. */
 #pragma once
 #include "cli/command.h"
-#include "features/timeline/growth.h"
+#include "model/selection.h"
 
 extern const struct option_spec time_range_options[];
 

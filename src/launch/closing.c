@@ -13,7 +13,7 @@ static void print_summary(const struct selection *selection) {
     struct output_buffer buffer;
     output_buffer_begin(&buffer, &report.screen);
     struct error ignored;
-    report_view(&report, views[0], &ignored);
+    report_view(&report, view_at(0), &ignored);
     output_buffer_end(&buffer, &report.screen);
     output_buffer_finish(&buffer, &report.screen, true);
     report_free(&report);

@@ -2,47 +2,16 @@
 #include "launch/events/events.h"
 #include "launch/events/perf.h"
 #include "manual/manual.h"
+#include "report/feature.h"
 
 /* A profile declares its own metrics, but reading a large one at each Tab would be slow. So these
- * are those of the built-in events, and a test holds the list to what they declare. */
-static const char *const metrics[] = {"alloc_bytes",
-                                      "alloc_count",
-                                      "freed_bytes",
-                                      "freed_count",
-                                      "leaked_bytes",
-                                      "leaked_count",
-                                      "peak_bytes",
-                                      "peak_count",
-                                      "temp_count",
-                                      "lost_bytes",
-                                      "lost_count",
-                                      "indirect_bytes",
-                                      "indirect_count",
-                                      "reachable_bytes",
-                                      "reachable_count",
-                                      "page_faults",
-                                      "touched_bytes",
-                                      "untouched_bytes",
-                                      "pinned_bytes",
-                                      "pinned_count",
-                                      "pinning_bytes",
-                                      "trimmable_bytes",
-                                      "mapped_resident_bytes",
-                                      "mapped_resident_peak_bytes",
-                                      "cpu_time",
-                                      "real_time",
-                                      "block_time",
-                                      "read_bytes",
-                                      "written_bytes",
-                                      "io_count",
-                                      "mapped_bytes",
-                                      "unmapped_bytes",
-                                      "still_mapped_bytes",
-                                      "map_count"};
-
+ * are the ones that the features list, and a test holds those lists to what the events declare. */
 static const char *metric_word(size_t index, const char **summary) {
     *summary = NULL;
-    return index < COUNT_OF(metrics) ? metrics[index] : NULL;
+    for (size_t i = 0; features[i]; i++)
+        for (size_t n = 0; n < FEATURE_PARTS && features[i]->metrics[n]; n++)
+            if (index-- == 0) return features[i]->metrics[n];
+    return NULL;
 }
 
 static const char *event_word(size_t index, const char **summary) {

@@ -18,6 +18,12 @@ struct selection {
     char *description; /* of the filters and the heap; NULL if there are none */
 };
 
+/* Times count from the start of the selection's first process. */
+struct time_range {
+    int64_t from_ns, to_ns;
+};
+#define WHOLE_RUN ((struct time_range){0, INT64_MAX})
+
 /* All of the malloc heap and of the metrics of no heap. */
 void selection_init(struct selection *selection, const struct profile *profile);
 void selection_free(struct selection *selection);

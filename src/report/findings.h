@@ -1,18 +1,13 @@
-/* findings.h: the numbered things to look at first. A kind of finding is one file that defines
- * `const struct finding_kind finding_NAME`, and one row in findings.c. */
+/* findings.h: the numbered things to look at first. Features describe their kinds of finding in
+ * their descriptors (feature.h); this collects them, joins those about one place, and shows them.
+ */
 #pragma once
+#include "base/json.h"
 #include "report/general/sites.h"
 
-struct findings;
+struct finding_kind;
 
-struct finding_kind {
-    const char *title;  /* in capitals, at most 10 columns */
-    const char *advice; /* shown by --finding */
-    enum style style;
-    void (*find)(struct report *report, struct findings *findings);
-};
-
-/* Lost blocks of one place that hang from a finding's. */
+/* The blocks of one place that only a finding's own blocks lead to. */
 struct held {
     uint32_t frame;
     uint32_t path; /* the one that allocated most of them */
@@ -24,34 +19,42 @@ struct finding {
     const struct sites *sites; /* NULL if no call path answers for it; `place` then says where */
     uint32_t frame;
     char *text, *place;
+    const char *function;  /* without `sites`, what JSON gives as the function */
     const char *next_step; /* or NULL */
     /* What is at stake. Left out, it is the figure of `sites` at `frame`. */
     const char *metric;
     int64_t value;
     VEC(struct held) held; /* largest first */
-    /* Of an aside: the finding that it was joined to. */
-    const struct finding_kind *host_kind;
-    uint32_t host_frame;
+    /* The finding that it was joined to, if it was. */
+    const struct finding_kind *joined_kind;
+    uint32_t joined_frame;
 };
 
 struct findings {
     VEC(struct finding) list;
-    VEC(struct finding) asides; /* joined to another finding */
-    VEC(struct sites *) owned;
+    VEC(struct finding) joined; /* to one in `list` */
+    VEC(struct sites *) owned;  /* freed with the findings */
 };
 
-/* For a kind's `find`: adds the largest sites of a metric. Sites after the first need a twentieth
- * of the total. Column 0 of the sums is the metric, and column 1 its count if it has one. */
+/* Pushes the findings of one kind onto `findings->list`. */
+typedef void finder(struct report *report, struct findings *findings,
+                    const struct finding_kind *kind);
+
+/* What the two ready-made finders look for. */
 struct finding_search {
-    const struct finding_kind *kind;
     const char *metric;
     int64_t at_least;
     size_t most;
-    bool own_only;
-    const char *suffix; /* follows the figures */
+    const char *suffix; /* follows the figures; may be NULL */
+    bool own_only;      /* as for sites_new */
 };
-void findings_search(struct report *report, struct findings *findings,
-                     const struct finding_search *search);
+/* The largest sites of the metric. Those after the first need a twentieth of the total. Column 0 of
+ * the sums is the metric, and column 1 its count if it has one. */
+finder findings_by_site;
+/* The program's own functions that have the most of the metric, with the standard libraries' part
+ * counted as their callers'. Each is shown at its costliest line. */
+finder findings_by_function;
+void findings_remove(struct findings *findings, size_t index);
 
 struct findings findings_collect(struct report *report);
 void findings_free(struct findings *findings);
@@ -64,3 +67,5 @@ char *finding_held_line(const struct report *report, const struct finding *findi
 void findings_print_brief(struct report *report, const struct findings *findings, size_t index);
 /* One finding's whole stacks and source lines. */
 bool finding_print(struct report *report, size_t number, struct error *err);
+
+json_t *findings_json(struct report *report);

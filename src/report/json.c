@@ -1,13 +1,8 @@
 #include "report/json.h"
 
 #include "base/text.h"
-#include "features/jobs/hosts.h"
-#include "features/jobs/imbalance_text.h"
-#include "features/resident/outside_text.h"
-#include "features/timeline/over_time.h"
-#include "features/touch/text.h"
 #include "model/margin.h"
-#include "report/notices.h"
+#include "report/feature.h"
 
 static void set_named(json_t *object, const char *name, json_t *value) {
     char *key = text_valid(name);
@@ -68,21 +63,7 @@ static void add_totals(struct report *report, json_t *root) {
     json_object_set_new(root, "totals", row_totals(sums, 0, NULL));
     json_object_set_new(root, "marks", row_marks(sums, NULL));
     json_object_set_new(root, "margins", total_margins(sums));
-    json_object_set_new(root, "peak_error", json_integer(report_peak(report)->total_error));
     sums_free(sums);
-}
-
-static void add_largest_peak(struct report *report, json_t *root) {
-    const struct heap_peak *peak = report_peak(report);
-    json_object_set_new(
-        root, "largest_peak",
-        !peak->process
-            ? json_null()
-            : json_pack("{sI sI sI sI sI so so}", "bytes", (json_int_t)peak->bytes, "error",
-                        (json_int_t)peak->error, "margin", (json_int_t)peak->margin, "time_ns",
-                        (json_int_t)peak->time_ns, "pid", (json_int_t)peak->process->record.pid,
-                        "host", json_text(peak->process->host), "command",
-                        json_text(peak->process->command)));
 }
 
 static void add_metrics(struct report *report, json_t *root) {
@@ -114,12 +95,8 @@ static json_t *stats_of(const struct selection *selection, const struct process 
     return stats;
 }
 
-static void add_stats(struct report *report, json_t *root) {
-    json_object_set_new(root, "stats", stats_of(report->selection, NULL));
-}
-
-static json_t *integer_if(bool known, uint64_t value) {
-    return known ? json_integer((json_int_t)value) : json_null();
+json_t *json_integer_if(bool is_known, uint64_t value) {
+    return is_known ? json_integer((json_int_t)value) : json_null();
 }
 
 static json_t *describe_process(const struct process *process) {
@@ -127,11 +104,12 @@ static json_t *describe_process(const struct process *process) {
     return json_pack("{sI sI so so so ss so so so so}", "pid", (json_int_t)record->pid,
                      "parent_pid", (json_int_t)record->parent_pid, "command",
                      json_text(process->command), "host", json_text(process->host), "rank",
-                     integer_if(record->rank >= 0, record->rank), "end", process_end_name(process),
-                     "exit_status", integer_if(record->end == END_EXIT, record->end_code), "signal",
-                     integer_if(record->end == END_SIGNAL, record->end_code), "duration_ns",
-                     integer_if(record->end_ns, record->end_ns), "resident_peak",
-                     integer_if(record->resident_peak, record->resident_peak));
+                     json_integer_if(record->rank >= 0, record->rank), "end",
+                     process_end_name(process), "exit_status",
+                     json_integer_if(record->end == END_EXIT, record->end_code), "signal",
+                     json_integer_if(record->end == END_SIGNAL, record->end_code), "duration_ns",
+                     json_integer_if(record->end_ns, record->end_ns), "resident_peak",
+                     json_integer_if(record->resident_peak, record->resident_peak));
 }
 
 static void add_processes(struct report *report, json_t *root) {
@@ -150,12 +128,20 @@ static void add_processes(struct report *report, json_t *root) {
     sums_free(sums);
 }
 
-/* Function names, outermost first. */
-static json_t *path_of(const struct profile *profile, uint32_t path) {
+json_t *json_call_path(const struct profile *profile, uint32_t path) {
     json_t *names = json_array();
     for (; path; path = path_parent(profile, path))
         json_array_insert_new(names, 0, json_text(path_function(profile, path)->name));
     return names;
+}
+
+json_t *json_place(const struct profile *profile, uint32_t frame, json_t *more) {
+    const struct frame *place = &profile->frames.items[frame];
+    json_t *entry = json_pack("{so so sI}", "function",
+                              json_text(profile->functions.items[place->function].name), "file",
+                              json_text(place->file), "line", (json_int_t)place->line);
+    json_object_update_new(entry, more);
+    return entry;
 }
 
 static void add_threads(struct report *report, json_t *root) {
@@ -170,7 +156,7 @@ static void add_threads(struct report *report, json_t *root) {
             list, json_pack("{sI sI so sI so so}", "pid", (json_int_t)process->record.pid, "tid",
                             (json_int_t)thread->record.tid, "name", json_text(thread->name),
                             "members", (json_int_t)thread->record.members, "started_by",
-                            path_of(report->profile, thread->creator), "totals",
+                            json_call_path(report->profile, thread->creator), "totals",
                             row_totals(sums, i, process)));
     }
     json_object_set_new(root, "threads", list);
@@ -189,14 +175,23 @@ static void add_notices(struct report *report, json_t *root) {
     notices_free(&notices);
 }
 
-static void (*const parts[])(struct report *, json_t *) = {
-    add_totals,    add_metrics,    add_stats,  findings_json,    add_notices,   add_processes,
-    add_threads,   imbalance_json, hosts_json, growth_json,      timeline_json, touch_json,
-    resident_json, outside_json,   leaks_json, add_largest_peak,
-};
+static void add_features(struct report *report, json_t *root, bool beside_totals) {
+    FEATURES_EACH(key, json) {
+        json_t *value = (key->rank == RANK_FIRST) == beside_totals ? key->run(report) : NULL;
+        if (value) json_object_set_new(root, key->name, value);
+    }
+}
 
 void json_report(struct report *report) {
     json_t *root = json_pack("{so}", "profile", json_text(report->profile->location));
-    for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](report, root);
+    add_totals(report, root);
+    add_features(report, root, true);
+    add_metrics(report, root);
+    json_object_set_new(root, "stats", stats_of(report->selection, NULL));
+    json_object_set_new(root, "findings", findings_json(report));
+    add_notices(report, root);
+    add_processes(report, root);
+    add_threads(report, root);
+    add_features(report, root, false);
     json_print(root, report->screen.out);
 }

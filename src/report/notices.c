@@ -2,14 +2,13 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "features/leaks/losses.h"
 #include "model/load/merged_file.h"
+#include "report/feature.h"
 #include "store/jit.h"
 
 enum { MAX_COMPLAINTS = 20 };
 
-/* Takes `text`. */
-static void add(struct notices *notices, enum note_level level, char *text) {
+void notices_add(struct notices *notices, enum note_level level, char *text) {
     uint32_t id = intern(&notices->seen, text);
     if (id == notices->list.count)
         VEC_PUSH(notices->list, (struct notice){level, notices->seen.texts.items[id], 0});
@@ -18,14 +17,16 @@ static void add(struct notices *notices, enum note_level level, char *text) {
 }
 
 static void add_process(struct notices *notices, const struct process *process) {
-    if (process->damage) add(notices, NOTE_WARNING, process_damage_text(process));
+    if (process->damage) notices_add(notices, NOTE_WARNING, process_damage_text(process));
     if (process->record.storage_errno && !process->stats[COUNTER_GROWTH_FORBIDDEN])
-        add(notices, NOTE_WARNING,
+        notices_add(
+            notices, NOTE_WARNING,
             text_format("the profile could not be written in full: %s; free some space, raise "
                         "`ulimit -f`, or choose another directory with -o",
                         strerror((int)process->record.storage_errno)));
     if (jit_has_reused_addresses(process->image))
-        add(notices, NOTE_REMARK,
+        notices_add(
+            notices, NOTE_REMARK,
             xstrdup("the JIT put new code where old code had been, so some frames may have the "
                     "newer code's name"));
     size_t count;
@@ -33,22 +34,8 @@ static void add_process(struct notices *notices, const struct process *process) 
     for (size_t i = 0; i < count; i++) {
         const char *text = image_string(process->image, notes[i].text);
         if (*text && (notes[i].level == NOTE_WARNING || notes[i].level == NOTE_REMARK))
-            add(notices, notes[i].level, xstrdup(text));
+            notices_add(notices, notes[i].level, xstrdup(text));
     }
-}
-
-static void add_missing_verdicts(struct notices *notices, const struct selection *selection) {
-    struct ending *endings = NULL;
-    for (size_t i = 0; i < selection->profile->processes.count; i++) {
-        const struct process *process = &selection->profile->processes.items[i];
-        if (!selection->processes[i] || !losses_are_unknown(selection, process)) continue;
-        if (!endings) endings = endings_by_process(selection);
-        char *why = losses_why_unknown(process, endings[i]);
-        add(notices, NOTE_REMARK,
-            text_format("what %s lost is unknown: %s", process->program, why));
-        free(why);
-    }
-    free(endings);
 }
 
 /* Refused memory is mentioned only where nothing tells more exactly what it cost. */
@@ -71,16 +58,17 @@ static void add_counters(struct notices *notices, const struct selection *select
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         int64_t count = (int64_t)selection_statistic(selection, i);
         if (count && *statistics[i].advice && !goes_without_saying(selection, i))
-            add(notices, NOTE_WARNING,
-                text_format("%s: %s; %s", statistics[i].meaning, units_exact(count).text,
-                            advice_for(selection, i)));
+            notices_add(notices, NOTE_WARNING,
+                        text_format("%s: %s; %s", statistics[i].meaning, units_exact(count).text,
+                                    advice_for(selection, i)));
     }
 }
 
 static void add_metrics(struct notices *notices, const struct selection *selection) {
     VEC_EACH(metric, selection->profile->metrics) {
         if (!metric->formula.count)
-            add(notices, NOTE_WARNING,
+            notices_add(
+                notices, NOTE_WARNING,
                 text_format("%s is unknown, as its formula '%.200s' is malformed or circular; "
                             "correct the source that declares it",
                             metric->name, metric->formula_text));
@@ -90,10 +78,12 @@ static void add_metrics(struct notices *notices, const struct selection *selecti
 static void add_merge(struct notices *notices, const struct selection *selection) {
     if (!profile_is_merged(selection->profile)) return;
     if (process_groups_are_split(selection))
-        add(notices, NOTE_WARNING,
+        notices_add(
+            notices, NOTE_WARNING,
             xstrdup("a merged file has call paths for whole programs only, so these figures are "
                     "under " FRAME_NAME_MERGED "; for their paths, read the run's directory"));
-    add(notices, NOTE_REMARK,
+    notices_add(
+        notices, NOTE_REMARK,
         xstrdup("this is a merged file: it keeps no process's or thread's own call paths, no paths "
                 "over time, and no timed events or maps of pages"));
 }
@@ -102,12 +92,13 @@ struct notices notices_collect(const struct selection *selection) {
     const struct profile *profile = selection->profile;
     struct notices notices = {0};
     VEC_EACH(problem, profile->problems)
-        add(&notices, NOTE_WARNING, text_format("left out: %s", *problem));
-    VEC_EACH(warning, profile->warnings) add(&notices, NOTE_WARNING, xstrdup(*warning));
+        notices_add(&notices, NOTE_WARNING, text_format("left out: %s", *problem));
+    VEC_EACH(warning, profile->warnings) notices_add(&notices, NOTE_WARNING, xstrdup(*warning));
     add_merge(&notices, selection);
     for (size_t i = 0; i < profile->processes.count; i++)
         if (selection->processes[i]) add_process(&notices, &profile->processes.items[i]);
-    add_missing_verdicts(&notices, selection);
+    for (size_t i = 0; features[i]; i++)
+        if (features[i]->add_notices) features[i]->add_notices(&notices, selection);
     add_counters(&notices, selection);
     add_metrics(&notices, selection);
     return notices;

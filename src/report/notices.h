@@ -13,6 +13,8 @@ struct notices {
     struct interned seen;
 };
 
+/* Takes `text`. Equal texts are listed once. */
+void notices_add(struct notices *notices, enum note_level level, char *text);
 /* Works on an outline too. */
 struct notices notices_collect(const struct selection *selection);
 void notices_free(struct notices *notices);

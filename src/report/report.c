@@ -2,8 +2,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/feature.h"
 
 enum { DEFAULT_ROWS = 20 };
+
+struct cached_value {
+    void *(*compute)(const struct selection *);
+    const char *heap;
+    void *value;
+};
 
 void report_init(struct report *report, const struct selection *selection, FILE *out) {
     *report = (struct report){.profile = selection->profile,
@@ -14,8 +21,16 @@ void report_init(struct report *report, const struct selection *selection, FILE 
 }
 
 void report_free(struct report *report) {
+    VEC_EACH(cached, report->cache) free(cached->value);
+    VEC_FREE(report->cache);
     VEC_FREE(report->folds);
     for (size_t i = 0; i < COUNT_OF(report->foldings); i++) folding_free(report->foldings[i]);
+}
+
+const struct view *view_at(size_t index) {
+    FEATURES_EACH(view, views)
+        if (index-- == 0) return view;
+    return NULL;
 }
 
 void report_title(struct report *report, char *title) {
@@ -30,10 +45,12 @@ bool report_view(struct report *report, const struct view *view, struct error *e
         const struct metric *metric = report->metric;
         char *title = text_format("%s%s%s", metric->name, *metric->description ? ": " : "",
                                   metric->description);
-        if (metric_is_peak(metric)) text_append(&title, "%s", report_peak_suffix(report));
+        for (size_t i = 0; features[i]; i++)
+            if (features[i]->title_suffix)
+                text_append(&title, "%s", features[i]->title_suffix(report, metric));
         report_title(report, title);
     }
-    bool printed = view->print(report, err);
+    bool printed = view->run(report, err);
     screen_legend(&report->screen);
     return printed;
 }
@@ -66,22 +83,13 @@ struct sums *report_sums(const struct report *report, const struct metric *metri
     return sums_gather(report->selection, metrics, metrics[1] ? 2 : 1, key);
 }
 
-static const struct heap_summary *summarize_heap(struct report *report) {
-    const struct selection *selection = report->selection;
-    if (report->summary.heap != selection->heap)
-        report->summary = (struct heap_summary){selection->heap, peaks_of_heap(selection),
-                                                outside_find(selection)};
-    return &report->summary;
-}
-
-const struct heap_peak *report_peak(struct report *report) { return &summarize_heap(report)->peak; }
-
-const struct outside *report_outside(struct report *report) {
-    return &summarize_heap(report)->outside;
-}
-
-const char *report_peak_suffix(struct report *report) {
-    return report_peak(report)->totals_are_sums ? ", summed over processes" : "";
+const void *report_cached(struct report *report, void *(*compute)(const struct selection *)) {
+    const char *heap = report->selection->heap;
+    VEC_EACH(cached, report->cache)
+        if (cached->compute == compute && cached->heap == heap) return cached->value;
+    void *value = compute(report->selection);
+    VEC_PUSH(report->cache, (struct cached_value){compute, heap, value});
+    return value;
 }
 
 void report_listing(struct report *report, const struct listing *listing) {

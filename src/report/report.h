@@ -1,10 +1,7 @@
-/* report.h: what a view is given, and what views share. A view is one file that defines
- * `const struct view view_NAME`, and one row in views.c. */
+/* report.h: what a view is given, and the helpers that views share. The views themselves are
+ * listed in the descriptors of feature.h. */
 #pragma once
-#include "features/resident/outside.h"
-#include "features/timeline/growth.h"
 #include "model/attribution/folding.h"
-#include "model/peaks.h"
 #include "report/text/screen.h"
 
 struct report {
@@ -20,20 +17,12 @@ struct report {
     struct time_range range;     /* for what is shown over time */
     VEC(const char *) folds;
     struct folding *foldings[2];
-    struct heap_summary {
-        const char *heap; /* which these are of; NULL until they are asked for */
-        struct heap_peak peak;
-        struct outside outside;
-    } summary;
+    VEC(struct cached_value) cache;
 };
 
-struct view {
-    const char *name, *summary;
-    bool uses_metric;
-    bool (*print)(struct report *report, struct error *err);
-};
-/* Ends with NULL. The first is the default. */
-extern const struct view *const views[];
+struct view;
+/* In the order of the help; NULL past the last. The first is the default. */
+const struct view *view_at(size_t index);
 
 void report_init(struct report *report, const struct selection *selection, FILE *out);
 void report_free(struct report *report);
@@ -52,11 +41,9 @@ struct sums *report_sums(const struct report *report, const struct metric *metri
 /* The metric, if it was measured. */
 const struct metric *report_metric(const struct report *report, const char *name);
 
-/* These are worked out once for each heap, so do not ask while the selection is narrowed. */
-const struct heap_peak *report_peak(struct report *report);
-const struct outside *report_outside(struct report *report);
-/* What to add to a title or a figure of peak_bytes: ", summed over processes", or "". */
-const char *report_peak_suffix(struct report *report);
+/* What `compute` gives for the selected heap: one block from xmalloc, which the report keeps and
+ * frees. It is computed once, so do not ask while the selection is narrowed. */
+const void *report_cached(struct report *report, void *(*compute)(const struct selection *));
 
 /* Names a row of a listing. The result is freed. */
 typedef char *row_label(struct report *report, uint32_t row, const void *context);

@@ -8,9 +8,7 @@
 #include "export/export.h"
 #include "model/load/merged_file.h"
 #include "model/merge/merged.h"
-#include "report/findings.h"
-#include "report/html/html.h"
-#include "report/json.h"
+#include "report/feature.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -32,9 +30,8 @@ static void show(const struct selection *selection, FILE *out) {
     struct report report;
     report_init(&report, selection, out);
     report.metric = selection_choose_metric(selection, NULL, &err);
-    for (size_t i = 0; views[i]; i++)
-        if (has_turn() && (report.metric || !views[i]->uses_metric))
-            report_view(&report, views[i], &err);
+    FEATURES_EACH(view, views)
+        if (has_turn() && (report.metric || !view->uses_metric)) report_view(&report, view, &err);
     if (has_turn()) finding_print(&report, 1, &err);
     if (has_turn()) json_report(&report);
     if (has_turn()) html_report(&report, &(struct html_options){.path = "/dev/null"}, &err);

@@ -1,6 +1,7 @@
 /* page.c: the page of two profiles. Each metric has two stored columns, and each node one row. */
 #include "report/html/page.h"
-#include "features/leaks/suppressed_text.h"
+#include "features/diff/text.h"
+#include "features/leaks/feature.h"
 
 struct comparison {
     const struct diff *diff;
@@ -85,7 +86,7 @@ static void add_figures(struct page *page, const struct comparison *comparison) 
 
 static json_t *describe_side(const struct selection *selection) {
     const struct process *first = selection_first_process(selection);
-    char *suppressed = lost_suppressed_text(selection);
+    char *suppressed = leaks_suppressed_text(selection);
     json_t *side = json_pack("{so so so so}", "location", json_text(selection->profile->location),
                              "command", json_text(first->command), "notices",
                              page_notices(selection), "suppressed", json_text(suppressed));
@@ -119,11 +120,11 @@ static void add_description(struct page *page, const struct diff *diff) {
                                   json_text(lead ? lead->name : NULL)));
 }
 
-bool html_diff(const struct diff *diff, struct report *reports, const struct html_options *options,
-               struct error *err) {
+bool diff_page(struct diff_view *view, const struct html_options *options, struct error *err) {
+    const struct diff *diff = view->diff;
     struct comparison comparison = {.diff = diff};
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-        comparison.foldings[side] = report_library_folding(&reports[side]);
+        comparison.foldings[side] = report_library_folding(&view->reports[side]);
     VEC_EACH(metric, diff->shared) {
         if (!metric->sides[DIFF_NEW]->additive) continue;
         VEC_PUSH(comparison.metrics, metric);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/diff/change.h"
-#include "features/leaks/suppressed_text.h"
+#include "features/leaks/feature.h"
 #include "model/attribution/naming.h"
 #include "report/summary/summary.h"
 
@@ -245,7 +245,7 @@ diff_remarks diff_remarks_of(const struct diff *diff) {
     diff_remarks remarks = {0};
     VEC_EACH(doubt, diff->doubts) VEC_PUSH(remarks, ending_doubt_text(doubt));
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-        char *suppressed = lost_suppressed_text(diff->sides[side]);
+        char *suppressed = leaks_suppressed_text(diff->sides[side]);
         if (suppressed)
             VEC_PUSH(remarks, text_format("in the %s profile, rules %s",
                                           side == DIFF_OLD ? "old" : "new", suppressed));

@@ -20,3 +20,6 @@ void diff_json(struct diff_view *view);
  * doubts, and then the lesser ones. Free each, then all. */
 typedef VEC(char *) diff_remarks;
 diff_remarks diff_remarks_of(const struct diff *diff);
+
+struct html_options;
+bool diff_page(struct diff_view *view, const struct html_options *options, struct error *err);

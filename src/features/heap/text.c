@@ -1,38 +1,11 @@
-/* text.c: what the default report says of a heap: its totals, findings and peak. */
+/* text.c: a heap's totals and peak in the default report, and the views of heaps and sizes. */
+#include <math.h>
+
 #include "base/text.h"
-#include "base/units.h"
-#include "report/findings.h"
-#include "report/summary/summary.h"
+#include "features/heap/feature.h"
+#include "features/leaks/feature.h"
 
-enum { NOTABLE_PEAK = 1 << 20, NOTABLE_CHURN = 1000, PEAK_ROWS = 4 };
-
-extern const struct finding_kind finding_peak, finding_churn;
-
-static void find_peak(struct report *report, struct findings *findings) {
-    size_t first = findings->list.count;
-    findings_search(
-        report, findings,
-        &(struct finding_search){&finding_peak, "peak_bytes", NOTABLE_PEAK, 1, false, ""});
-    if (findings->list.count > first)
-        text_append(&findings->list.items[first].text, "%s", report_peak_suffix(report));
-}
-
-static void find_churn(struct report *report, struct findings *findings) {
-    findings_search(report, findings,
-                    &(struct finding_search){&finding_churn, "temp_count", NOTABLE_CHURN, 2, false,
-                                             " blocks freed at once"});
-}
-
-const struct finding_kind finding_peak = {
-    "PEAK",
-    "This place held the most when the heap was largest. Shrinking these blocks, or freeing them "
-    "sooner, lowers the peak.",
-    STYLE_YELLOW, find_peak};
-const struct finding_kind finding_churn = {
-    "CHURN",
-    "Each block was freed before its thread allocated again. A buffer that is reused, or one on "
-    "the stack, would save these calls.",
-    STYLE_CYAN, find_churn};
+enum { PEAK_ROWS = 4, NAMED_HEAP_ROWS = 6, BAR_WIDTH = 24 };
 
 /* Beside an attached heap's "not freed", which alone would make any cache look like a leak. */
 static void add_older_frees(struct report *report, char **line, const struct metric *leaked) {
@@ -49,7 +22,7 @@ static void add_older_frees(struct report *report, char **line, const struct met
 }
 
 static void add_peak(struct report *report, char **line) {
-    const struct heap_peak *peak = report_peak(report);
+    const struct heap_peak *peak = heap_peak_in(report);
     struct figure figure = screen_figure(&report->screen, peak->metric, peak->bytes, peak->marks);
     bool is_part = selection_splits_processes(report->selection);
     text_append(line, "%s %s", is_part ? "held" : "heap peak", figure.text);
@@ -73,7 +46,7 @@ void heap_totals(struct report *report, struct summary *summary) {
     summary_covers(summary, peak->event);
     char **line = summary_clause(&summary->totals);
     add_peak(report, line);
-    lost_totals(report, summary, leaked);
+    leaks_totals(report, summary, leaked);
     add_older_frees(report, line, leaked);
     int64_t allocations = sums_total(report->selection, count);
     text_append(summary_clause(line), "%s allocation%s%s", summary_total(report, count).text,
@@ -86,8 +59,107 @@ void heap_peak_section(struct report *report, struct summary *summary) {
     const struct metric *peak = report_metric(report, "peak_bytes");
     int64_t total = peak ? sums_total(report->selection, peak) : 0;
     if (!total || (!summary->finding_count && total < NOTABLE_PEAK / 4)) return;
-    char *heading = concat("AT THE HEAP PEAK", report_peak_suffix(report), NULL);
+    char *heading = concat("AT THE HEAP PEAK", heap_peak_suffix(report), NULL);
     summary_heading(report, heading);
     free(heading);
     sites_list(report, peak, PEAK_ROWS);
+}
+
+void heap_quality(struct report *report, struct summary *summary) {
+    (void)summary;
+    if (heap_peak_in(report)->total_error)
+        summary_explain(report,
+                        "with several threads, the true peak may be higher by the amount shown");
+}
+
+static const char *const columns[] = {"peak_bytes", "leaked_bytes", "alloc_count"};
+
+/* Each heap is known by its peak_bytes metric. */
+static struct ranking rank_heaps(const struct report *report, bool with_malloc) {
+    struct ranking heaps = {0};
+    struct selection selection = *report->selection;
+    VEC_EACH(metric, report->profile->metrics) {
+        selection.heap = metric->heap;
+        if ((with_malloc || *metric->heap) && strcmp(metric->name, columns[0]) == 0 &&
+            !(selection_marks(&selection, metric) & METRIC_UNKNOWN))
+            VEC_PUSH(heaps, (struct ranked){metric->id, sums_total(&selection, metric)});
+    }
+    ranking_sort(&heaps);
+    return heaps;
+}
+
+static void print_heaps(struct report *report, const struct ranking *heaps, size_t limit) {
+    struct table table = TABLE_OF(columns[0], columns[1], columns[2], "heap, for --heap");
+    struct selection selection = *report->selection;
+    for (size_t i = 0; i < heaps->count && i < limit; i++) {
+        selection.heap = report->profile->metrics.items[heaps->items[i].row].heap;
+        for (size_t c = 0; c < COUNT_OF(columns); c++) {
+            const struct metric *metric = selection_metric(&selection, columns[c]);
+            table_cell(&table, metric ? screen_figure(&report->screen, metric,
+                                                      sums_total(&selection, metric),
+                                                      selection_marks(&selection, metric))
+                                            .text
+                                      : "unknown");
+        }
+        table_label(&table, "%s", *selection.heap ? selection.heap : "malloc");
+    }
+    if (heaps->count > limit)
+        table_label(&table, "other heaps (%zu); see --view heaps", heaps->count - limit);
+    table_print(&table, &report->screen);
+}
+
+void named_heaps_section(struct report *report, struct summary *summary) {
+    (void)summary;
+    if (*report->selection->heap) return;
+    struct ranking heaps = rank_heaps(report, false);
+    if (heaps.count) {
+        summary_heading(report, "NAMED HEAPS");
+        print_heaps(report, &heaps, NAMED_HEAP_ROWS);
+    }
+    VEC_FREE(heaps);
+}
+
+bool heaps_view(struct report *report, struct error *err) {
+    struct ranking heaps = rank_heaps(report, true);
+    if (!heaps.count)
+        return error_set(err, "this run recorded no heap; record it again with -e MEMLEAK");
+    print_heaps(report, &heaps, report->limit ? report->limit : SIZE_MAX);
+    VEC_FREE(heaps);
+    return true;
+}
+
+bool sizes_view(struct report *report, struct error *err) {
+    if (!report->metric->sized)
+        return error_set(err, "%s has no block sizes; choose a heap metric with --metric",
+                         report->metric->name);
+    struct sums *sums = report_sums(report, report->metric, BY_SIZE_CLASS);
+    struct sums *overall = sums_overall(sums);
+    double largest = 1;
+    for (size_t size = 0; size < SIZE_CLASSES; size++)
+        largest = fmax(largest, (double)sums_value(sums, size, 0));
+    struct table table = {0};
+    table_cell(&table, "block size");
+    table_headings(&table, sums);
+    table_label(&table, "histogram");
+    for (size_t size = 0; size < SIZE_CLASSES; size++) {
+        if (sums_is_empty(sums, size)) continue;
+        bool last = size + 1 == SIZE_CLASSES;
+        char *text = text_format("%s %s", last ? "over" : "up to",
+                                 units_bytes(INT64_C(8) << (size - last)).text);
+        table_cell(&table, text);
+        *text = '\0';
+        table_figures(&table, &report->screen, sums, size, overall);
+        int length = (int)ceil(BAR_WIDTH * fmax(0, (double)sums_value(sums, size, 0)) / largest);
+        for (int i = 0; i < length; i++)
+            text_append(&text, "%s", report->screen.unicode ? "█" : "#");
+        table_label(&table, "%s", text);
+        free(text);
+    }
+    table_cell(&table, "in all");
+    table_figures(&table, &report->screen, overall, 0, overall);
+    table_label(&table, "%s", "");
+    table_print(&table, &report->screen);
+    sums_free(overall);
+    sums_free(sums);
+    return true;
 }

@@ -1,7 +1,5 @@
 /* page.c: how each of a heap's metrics differs between ranks, processes or threads. */
-#include "features/jobs/imbalance.h"
-
-#include "report/html/page.h"
+#include "features/jobs/feature.h"
 
 enum { MAX_SETS = 8, MAX_PATHS = 40 };
 
@@ -66,9 +64,10 @@ static void add_metric(struct page *page, struct report *report, const struct me
     imbalance_free(imbalance);
 }
 
-void page_add_imbalances(struct page *page, struct report *report, json_t *heap) {
-    json_t *list = page_list(heap, "imbalances");
+json_t *imbalances_page(struct page *page, struct report *report) {
+    json_t *list = json_array();
     VEC_EACH(metric, report->profile->metrics)
         if (selection_lists(report->selection, metric) && metric->additive)
             add_metric(page, report, metric, list);
+    return list;
 }

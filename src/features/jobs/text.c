@@ -1,23 +1,13 @@
-/* text.c: the ranks, processes or threads that stand out, and the paths that make them
- * so. */
-#include "features/jobs/imbalance_text.h"
-
+/* text.c: the ranks, processes or threads that stand out, and the paths that make them so. */
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
-#include "features/jobs/imbalance.h"
-#include "report/notices.h"
+#include "features/jobs/feature.h"
+#include "features/timeline/feature.h"
 
-enum { DEFAULT_ROWS = 8, SETS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
+enum { SETS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
 
-struct compared {
-    const struct metric **items;
-    size_t count, capacity;
-};
-
-/* Unless one was chosen: what was not freed, and each event's most telling metric. */
-static struct compared metrics_to_compare(const struct report *report) {
+struct compared metrics_to_compare(const struct report *report) {
     struct compared metrics = {0};
     const struct metric *first =
         report->metric ? report->metric : report_metric(report, "leaked_bytes");
@@ -104,7 +94,7 @@ static void add_row(struct table *table, const struct drawing *drawing,
 static void print_table(const struct drawing *drawing, const struct peer_set *peer_set) {
     struct report *report = drawing->report;
     struct table table = TABLE_OF("max", "held by", "mean", "min", "deviation", "call path");
-    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
+    size_t limit = report->limit ? report->limit : IMBALANCE_PATHS;
     for (size_t i = 0; i < peer_set->paths.count && i < limit; i++) {
         char *chain = path_chain(drawing, peer_set->paths.items[i].path);
         add_row(&table, drawing, peer_set, &peer_set->paths.items[i].variation, chain);
@@ -148,7 +138,7 @@ static size_t print_metric(struct drawing drawing, const struct imbalance *imbal
     return printed;
 }
 
-static bool print_imbalance(struct report *report, struct error *err) {
+bool imbalance_view(struct report *report, struct error *err) {
     if (report->profile->process_groups.count && report->selection->paths)
         return error_set(err, "a merged file cannot compare processes on a part of their paths; "
                               "leave out --function and --module, or read the run's directory");
@@ -168,10 +158,6 @@ static bool print_imbalance(struct report *report, struct error *err) {
                     "processes or threads here.");
     return true;
 }
-
-const struct view view_imbalance = {
-    "imbalance", "the paths that differ most between ranks, processes or threads", false,
-    print_imbalance};
 
 static bool has_several_ranks(const struct selection *selection) {
     int32_t seen = -1;
@@ -209,67 +195,11 @@ void imbalance_section(struct report *report, struct summary *summary) {
     VEC_FREE(metrics);
 }
 
-static json_t *peer_json(const struct profile *profile, const struct peer_set *peer_set,
-                         uint32_t index) {
-    const struct peer *peer = &peer_set->peers.items[index];
-    const struct process_record *record = &profile->processes.items[peer->process].record;
-    json_t *thread = peer_set->kind == PEERS_THREADS
-                         ? json_integer(profile->threads.items[peer->thread].record.tid)
-                         : json_null();
-    return json_pack("{so sI so sI}", "rank",
-                     record->rank < 0 ? json_null() : json_integer(record->rank), "pid",
-                     (json_int_t)record->pid, "tid", thread, "total", (json_int_t)peer->total);
-}
-
-static json_t *variation_json(const struct profile *profile, const struct peer_set *peer_set,
-                              const struct variation *variation) {
-    return json_pack("{sI sI sf sI sf so}", "sum", (json_int_t)variation->sum, "min",
-                     (json_int_t)variation->min, "mean", variation->mean, "max",
-                     (json_int_t)variation->max, "deviation", variation->deviation, "holder",
-                     peer_json(profile, peer_set, variation->holder));
-}
-
-static json_t *path_json(const struct profile *profile, const struct peer_set *peer_set,
-                         const struct uneven_path *uneven) {
-    json_t *stack = json_array();
-    for (uint32_t path = uneven->path; path; path = path_parent(profile, path)) {
-        char *label = frame_label(profile, path_frame_id(profile, path));
-        json_array_append_new(stack, json_text(label));
-        free(label);
-    }
-    json_t *entry = variation_json(profile, peer_set, &uneven->variation);
-    json_object_set_new(entry, "stack", stack);
-    return entry;
-}
-
-static json_t *peer_set_json(const struct report *report, const struct metric *metric,
-                             const struct peer_set *peer_set) {
-    json_t *outliers = json_array();
-    for (uint32_t i = 0; i < peer_set->peers.count; i++)
-        if (peer_set->peers.items[i].outlier)
-            json_array_append_new(outliers, peer_json(report->profile, peer_set, i));
-    json_t *paths = peer_set->has_paths ? json_array() : json_null();
-    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
-    for (size_t i = 0; i < peer_set->paths.count && i < limit; i++)
-        json_array_append_new(paths,
-                              path_json(report->profile, peer_set, &peer_set->paths.items[i]));
-    return json_pack("{so so ss sI so so so}", "metric", json_text(metric->name), "program",
-                     json_text(peer_set->program), "between", peer_kind_name(peer_set->kind),
-                     "count", (json_int_t)peer_set->peers.count, "total",
-                     variation_json(report->profile, peer_set, &peer_set->total), "outliers",
-                     outliers, "paths", paths);
-}
-
-void imbalance_json(struct report *report, json_t *root) {
-    json_t *list = json_array();
-    struct compared metrics = metrics_to_compare(report);
-    VEC_EACH(metric, metrics) {
-        struct imbalance *imbalance = imbalance_new(report->selection, *metric);
-        VEC_EACH(peer_set, imbalance->peer_sets)
-            if (!(imbalance->marks & METRIC_UNKNOWN))
-                json_array_append_new(list, peer_set_json(report, *metric, peer_set));
-        imbalance_free(imbalance);
-    }
-    VEC_FREE(metrics);
-    json_object_set_new(root, "imbalance", list);
+bool hosts_view(struct report *report, struct error *err) {
+    (void)err;
+    notices_complain(report->selection);
+    struct hosts hosts = hosts_list(report->selection);
+    hosts_print(report, &hosts);
+    VEC_FREE(hosts);
+    return true;
 }

@@ -1,23 +1,11 @@
-/* findings.c: the finding and the JSON of each leak: its owner, with what hangs from it. */
-#include "features/leaks/leaks.h"
-
+/* findings.c: LOST, for each leak with the blocks that hang from it, and NOT FREED. */
 #include "base/text.h"
-#include "base/units.h"
-#include "report/findings.h"
-#include "report/json.h"
-#include "report/summary/summary.h"
+#include "features/leaks/feature.h"
+#include "features/leaks/suppress.h"
 
-enum { MAX_FINDINGS = 3, SMALLEST_SHARE = 20, DEFAULT_LEAKS = 100 };
+enum { MAX_FINDINGS = 3, SMALLEST_SHARE = 20 };
 
-extern const struct finding_kind finding_lost;
-
-struct placed_leaks {
-    struct losses losses;
-    uint32_t *frames;   /* for each path, the frame that answers for it */
-    struct leaks leaks; /* whose places are frames */
-};
-
-static struct placed_leaks place_leaks(struct report *report, const struct metric *lost) {
+struct placed_leaks place_leaks(struct report *report, const struct metric *lost) {
     const struct labelled_tree *paths = &report->profile->paths;
     struct placed_leaks placed = {.losses = leaks_read_losses(report->selection)};
     if (!placed.losses.count) return placed;
@@ -29,7 +17,7 @@ static struct placed_leaks place_leaks(struct report *report, const struct metri
     return placed;
 }
 
-static void placed_free(struct placed_leaks *placed) {
+void placed_leaks_free(struct placed_leaks *placed) {
     VEC_FREE(placed->losses);
     free(placed->frames);
     leaks_free(&placed->leaks);
@@ -76,7 +64,7 @@ static char *describe(struct report *report, const struct metric *lost, const st
     return text;
 }
 
-static void find_lost(struct report *report, struct findings *findings) {
+void find_lost(struct report *report, struct findings *findings, const struct finding_kind *kind) {
     const struct metric *lost = report_metric(report, "lost_bytes");
     if (!lost) return;
     int64_t total = sums_total(report->selection, lost);
@@ -86,47 +74,51 @@ static void find_lost(struct report *report, struct findings *findings) {
     for (size_t i = 0; i < placed.leaks.count && i < MAX_FINDINGS; i++) {
         const struct leak *leak = &placed.leaks.items[i];
         if (i && leak->bytes < total / SMALLEST_SHARE) break;
-        struct finding finding = {.kind = &finding_lost,
+        struct finding finding = {.kind = kind,
                                   .sites = sites,
                                   .frame = leak->owner,
                                   .text = describe(report, lost, leak)};
         add_held(&finding, &placed, leak);
         VEC_PUSH(findings->list, finding);
     }
-    placed_free(&placed);
+    placed_leaks_free(&placed);
 }
 
-const struct finding_kind finding_lost = {
-    "LOST",
-    "No pointer leads to the blocks that this place allocated, so they can never be freed. Any "
-    "blocks that only they lead to are lost with them, and are counted here.",
-    STYLE_RED, find_lost};
-
-static json_t *place_json(const struct profile *profile, uint32_t place, int64_t bytes,
-                          int64_t count) {
-    const struct frame *frame = &profile->frames.items[place];
-    return json_pack("{so so sI sI sI}", "function",
-                     json_text(profile->functions.items[frame->function].name), "file",
-                     json_text(frame->file), "line", (json_int_t)frame->line, "bytes",
-                     (json_int_t)bytes, "count", (json_int_t)count);
-}
-
-void leaks_json(struct report *report, json_t *root) {
-    const struct metric *lost = report_metric(report, "lost_bytes");
-    if (!lost) return;
-    struct placed_leaks placed = place_leaks(report, lost);
-    size_t limit = report->limit ? report->limit : DEFAULT_LEAKS;
-    json_t *list = json_array();
-    for (size_t i = 0; i < placed.leaks.count && i < limit; i++) {
-        const struct leak *leak = &placed.leaks.items[i];
-        json_t *entry = place_json(report->profile, leak->owner, leak->bytes, leak->count);
-        json_t *parts = json_array();
-        VEC_EACH(part, leak->parts)
-            json_array_append_new(
-                parts, place_json(report->profile, part->place, part->bytes, part->count));
-        json_object_set_new(entry, "indirect", parts);
-        json_array_append_new(list, entry);
+/* Only of the processes that have no verdict. */
+void find_not_freed(struct report *report, struct findings *findings,
+                    const struct finding_kind *kind) {
+    const struct selection *whole = report->selection;
+    const struct metric *lost = selection_metric(whole, "lost_bytes");
+    size_t count = report->profile->processes.count;
+    struct selection part = *whole;
+    part.processes = xmemdup(whole->processes, count, count);
+    for (size_t i = 0; lost && i < count; i++) {
+        const struct process *process = &report->profile->processes.items[i];
+        part.processes[i] &=
+            process->record.end != END_EXEC && process_marks(process, lost) & METRIC_UNKNOWN;
     }
-    json_object_set_new(root, "leaks", list);
-    placed_free(&placed);
+    report->selection = &part;
+    findings_by_site(report, findings, kind);
+    report->selection = whole;
+    free(part.processes);
+}
+
+/* A suppressed leak takes with it the findings that would have been joined to it. */
+static void drop_suppressed(struct report *report, struct findings *findings, const char *name) {
+    const struct metric *metric = report_metric(report, name);
+    if (!metric) return;
+    struct sites *suppressed = sites_new(report, metric, false);
+    for (size_t i = findings->list.count; i--;) {
+        struct finding *finding = &findings->list.items[i];
+        int64_t bytes = sums_value(suppressed->by_frame, finding->frame, 0);
+        /* The other metrics have already lost what is suppressed. */
+        if (strcmp(finding->metric, "peak_bytes") == 0 && bytes > finding->value / 2)
+            findings_remove(findings, i);
+    }
+    sites_free(suppressed);
+}
+
+void leaks_drop_suppressed(struct report *report, struct findings *findings) {
+    drop_suppressed(report, findings, METRIC_SUPPRESSED_LOST);
+    drop_suppressed(report, findings, METRIC_SUPPRESSED_REACHABLE);
 }

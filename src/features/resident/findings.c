@@ -1,20 +1,14 @@
-/* findings.c: what the default report says of memory beyond the heap that cairn sees. */
-#include "features/resident/outside_text.h"
-
+/* findings.c: OUTSIDE, and its clause in the totals: memory beyond the heap that cairn sees. */
 #include "base/text.h"
-#include "base/units.h"
-#include "report/findings.h"
-#include "report/json.h"
-
-extern const struct finding_kind finding_outside;
+#include "features/resident/feature.h"
 
 static const struct {
-    const char *key, *place, *next_step;
+    const char *place, *next_step;
 } parts[OUTSIDE_PARTS] = {
-    [OUTSIDE_MAPPINGS] = {"mappings", "memory that the program mapped itself",
+    [OUTSIDE_MAPPINGS] = {"memory that the program mapped itself",
                           "-e MEMCENTRIC or -e MMAP names who mapped it; cairn.h describes a pool"},
-    [OUTSIDE_STATIC] = {"static", "static data", "-e MEMCENTRIC names who first touched it"},
-    [OUTSIDE_STACKS] = {"stacks", "threads' stacks", "-e MEMCENTRIC names who first touched it"},
+    [OUTSIDE_STATIC] = {"static data", "-e MEMCENTRIC names who first touched it"},
+    [OUTSIDE_STACKS] = {"threads' stacks", "-e MEMCENTRIC names who first touched it"},
 };
 
 static char *amount_of(const struct outside *outside) {
@@ -32,7 +26,7 @@ static void add_process(char **text, const struct report *report, const struct o
 }
 
 void outside_totals(struct report *report, struct summary *summary) {
-    const struct outside *outside = report_outside(report);
+    const struct outside *outside = outside_in(report);
     if (!outside->process) return;
     char *amount = amount_of(outside);
     text_append(summary_clause(&summary->totals), "outside the heap %s (%s of anonymous memory",
@@ -61,10 +55,12 @@ static void find_mapper(struct report *report, struct findings *findings,
     VEC_FREE(ranking);
 }
 
-static void find_outside(struct report *report, struct findings *findings) {
-    const struct outside *outside = report_outside(report);
+void find_outside(struct report *report, struct findings *findings,
+                  const struct finding_kind *kind) {
+    const struct outside *outside = outside_in(report);
     if (!outside->process) return;
-    struct finding finding = {.kind = &finding_outside,
+    struct finding finding = {.kind = kind,
+                              .function = "<outside the heap>",
                               .text = amount_of(outside),
                               .metric = "outside_bytes",
                               .value = outside->bytes};
@@ -82,26 +78,4 @@ static void find_outside(struct report *report, struct findings *findings) {
                         : has_looked  ? "--view touch names who first touched it"
                                       : parts[outside->part].next_step;
     VEC_PUSH(findings->list, finding);
-}
-
-const struct finding_kind finding_outside = {
-    "OUTSIDE",
-    "Most of this process's anonymous memory did not come from malloc, so the heap's figures leave "
-    "it out and a leak in it is not found. Pools, allocators over mmap and the heaps of Go, Java "
-    "and Python are like this. Run with -e MEMCENTRIC or -e MMAP to see who mapped it, describe a "
-    "pool's blocks with cairn.h, or switch the program to malloc. --view resident has all parts.",
-    STYLE_YELLOW, find_outside};
-
-void outside_json(struct report *report, json_t *root) {
-    static const char *const moments[] = {"end", "peak", "midway"};
-    const struct outside *outside = report_outside(report);
-    json_object_set_new(
-        root, "outside",
-        !outside->process
-            ? json_null()
-            : json_pack("{sI sI sb ss ss sI sI}", "bytes", (json_int_t)outside->bytes,
-                        "anonymous_bytes", (json_int_t)outside->anonymous, "lower_bound",
-                        outside->is_lower_bound, "part", parts[outside->part].key, "moment",
-                        moments[outside->moment], "pid", (json_int_t)outside->process->record.pid,
-                        "processes", (json_int_t)outside->processes));
 }

@@ -1,10 +1,7 @@
-/* text.c: why the resident size is not the heap's size. */
-#include "features/resident/resident.h"
-
+/* text.c: the view of resident memory, and the default report's line when it far exceeds the heap.
+ */
 #include "base/text.h"
-#include "base/units.h"
-#include "features/touch/text.h"
-#include "report/general/sites.h"
+#include "features/resident/feature.h"
 
 enum { NOTABLE_EXCESS = 32 << 20, SITE_ROWS = 5, MOMENTS = 2 };
 
@@ -118,7 +115,7 @@ static void print_remarks(struct report *report, const struct resident *resident
                        "made the mappings and that pin the free memory.");
 }
 
-static bool print_resident(struct report *report, struct error *err) {
+bool resident_view(struct report *report, struct error *err) {
     size_t count = 0;
     struct resident resident = resident_sum(report->selection, &count);
     if (!resident.peak.known)
@@ -140,9 +137,6 @@ static bool print_resident(struct report *report, struct error *err) {
     print_remarks(report, &resident, count);
     return true;
 }
-
-const struct view view_resident = {"resident", "where the resident memory went", false,
-                                   print_resident};
 
 /* What is resident beyond the live heap, if that is far more than the heap. */
 static int64_t excess_of(const struct resident_split *split) {

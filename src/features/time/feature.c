@@ -1,45 +1,17 @@
-/* feature.c: what the default report says of CPUTIME, REALTIME and BLOCKTIME. */
+/* feature.c: time on and off the processor, from the events CPUTIME, REALTIME and BLOCKTIME. */
+#include "report/feature.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "format/timers.h"
-#include "report/summary/costs.h"
 
 /* Less than this is too few samples to point at anything. */
 enum { NOTABLE_NS = 50000000, FUNCTION_ROWS = 6, WAIT_ROWS = 4 };
 
-extern const struct finding_kind finding_hot, finding_waiting, finding_slow;
-
-static void find_hot(struct report *report, struct findings *findings) {
-    costs_search(report, findings,
-                 &(struct cost_search){&finding_hot, "cpu_time", NOTABLE_NS, 2, "running"});
-}
-
-static void find_waiting(struct report *report, struct findings *findings) {
-    costs_search(report, findings,
-                 &(struct cost_search){&finding_waiting, "block_time", NOTABLE_NS, 2, "waiting"});
-}
-
-static void find_slow(struct report *report, struct findings *findings) {
+/* Where both were recorded, running and waiting say more than their sum. */
+static void find_slow(struct report *report, struct findings *findings,
+                      const struct finding_kind *kind) {
     if (report_metric(report, "block_time") && report_metric(report, "cpu_time")) return;
-    costs_search(report, findings,
-                 &(struct cost_search){&finding_slow, "real_time", NOTABLE_NS, 2, "elapsed"});
+    findings_by_function(report, findings, kind);
 }
-
-const struct finding_kind finding_hot = {
-    "HOT",
-    "The processor spent this time in the function, and in the C and C++ libraries on its behalf. "
-    "These are the stacks of its costliest line; --view lines gives the others.",
-    STYLE_RED, find_hot};
-const struct finding_kind finding_waiting = {
-    "WAITING",
-    "Threads were off the processor here: asleep, blocked, or ready with no core free. An idle "
-    "worker's wait is harmless; --view threads tells them apart.",
-    STYLE_YELLOW, find_waiting};
-const struct finding_kind finding_slow = {
-    "SLOW",
-    "Threads spent this time here by the wall clock, running or waiting. Recording CPUTIME and "
-    "BLOCKTIME splits it in two.",
-    STYLE_YELLOW, find_slow};
 
 /* The figure of a synthetic frame, with all beneath it. */
 static int64_t total_under(const struct report *report, const struct metric *metric,
@@ -56,16 +28,16 @@ static int64_t total_under(const struct report *report, const struct metric *met
     return total;
 }
 
-void time_totals(struct report *report, struct summary *summary) {
+static void time_totals(struct report *report, struct summary *summary) {
     const struct metric *cpu = report_metric(report, "cpu_time");
-    if (costs_total(report, summary, "CPU", "cpu_time")) {
+    if (summary_add_total(report, summary, "CPU", "cpu_time")) {
         int64_t own = total_under(report, cpu, FRAME_NAME_CAIRN);
         int64_t total = sums_total(report->selection, cpu);
         if (own && own >= total / 100)
             text_append(&summary->totals, " (%s is cairn's)", units_share(own, total).text);
     }
-    costs_total(report, summary, "wall clock", "real_time");
-    costs_total(report, summary, "waiting", "block_time");
+    summary_add_total(report, summary, "wall clock", "real_time");
+    summary_add_total(report, summary, "waiting", "block_time");
 }
 
 static char *label(struct report *report, uint32_t function, const void *context) {
@@ -110,26 +82,51 @@ static void explain_unseen_waits(struct report *report, const struct metric *met
             "makes, for a page from disk, or while stopped.");
 }
 
-void running_section(struct report *report, struct summary *summary) {
+static void running_section(struct report *report, struct summary *summary) {
     (void)summary;
     const struct metric *cpu = report_metric(report, "cpu_time");
     if (cpu && sums_total(report->selection, cpu)) list_functions(report, cpu);
     explain_own_frames(report, cpu);
 }
 
-void elapsed_section(struct report *report, struct summary *summary) {
+static void elapsed_section(struct report *report, struct summary *summary) {
     (void)summary;
     const struct metric *real = report_metric(report, "real_time");
     bool has_running = report_metric(report, "cpu_time");
     bool has_waiting = report_metric(report, "block_time");
     if (has_running && has_waiting) return;
-    costs_list(report, "BY THE WALL CLOCK", "real_time", WAIT_ROWS);
+    summary_list_sites(report, "BY THE WALL CLOCK", "real_time", WAIT_ROWS);
     if (!has_running) explain_own_frames(report, real);
     if (!has_waiting) explain_unseen_waits(report, real);
 }
 
-void waiting_section(struct report *report, struct summary *summary) {
+static void waiting_section(struct report *report, struct summary *summary) {
     (void)summary;
-    costs_list(report, "OFF THE PROCESSOR", "block_time", WAIT_ROWS);
+    summary_list_sites(report, "OFF THE PROCESSOR", "block_time", WAIT_ROWS);
     explain_unseen_waits(report, report_metric(report, "block_time"));
 }
+
+const struct feature feature_time = {
+    .metrics = {"cpu_time", "real_time", "block_time"},
+    .findings = {{"HOT", findings_by_function,
+                  .search = {"cpu_time", NOTABLE_NS, .most = 2, .suffix = "running"},
+                  .style = STYLE_RED, .subject = SUBJECT_TIME,
+                  .advice = "The processor spent this time in the function, and in the C and C++ "
+                            "libraries on its behalf. These are the stacks of its costliest line; "
+                            "--view lines gives the others."},
+                 {"WAITING", findings_by_function,
+                  .search = {"block_time", NOTABLE_NS, .most = 2, .suffix = "waiting"},
+                  .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "waiting",
+                  .advice =
+                      "Threads were off the processor here: asleep, blocked, or ready with no core "
+                      "free. An idle worker's wait is harmless; --view threads tells them apart."},
+                 {"SLOW", find_slow,
+                  .search = {"real_time", NOTABLE_NS, .most = 2, .suffix = "elapsed"},
+                  .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "elapsed",
+                  .advice = "Threads spent this time here by the wall clock, running or waiting. "
+                            "Recording CPUTIME and BLOCKTIME splits it in two."}},
+    .totals = {{.run = time_totals}},
+    .sections = {{running_section, .priority = PRIORITY_ASKED_FOR},
+                 {elapsed_section, .priority = PRIORITY_ASKED_FOR},
+                 {waiting_section, .priority = PRIORITY_ASKED_FOR}},
+};

@@ -99,3 +99,31 @@ void timeline_add_events(struct timeline *timeline, const struct members *member
     }
     VEC_SORT(timeline->events, by_start);
 }
+
+static int by_total(const void *left, const void *right) {
+    const struct span_total *a = left;
+    const struct span_total *b = right;
+    return ORDER(b->total_ns, a->total_ns);
+}
+
+struct span_totals timeline_span_totals(const struct timeline *timeline, struct time_range range) {
+    struct span_totals totals = {0};
+    struct interned names = {0};
+    struct idmap by_name = {0};
+    VEC_EACH(event, timeline->events) {
+        if (!timeline_is_span(event) || !timeline_overlaps(event, range)) continue;
+        uint32_t name = intern(&names, event->name);
+        uint64_t key = idmap_pair(name, intern(&names, event->domain) * TIMED_KINDS + event->kind);
+        uint32_t index = idmap_add(&by_name, key, (uint32_t)totals.count);
+        if (index >= totals.count) index = VEC_PUSH(totals, (struct span_total){.first = event});
+        struct span_total *total = &totals.items[index];
+        int64_t duration_ns = event->end_ns - event->start_ns;
+        total->count++;
+        total->total_ns = history_add(total->total_ns, history_time((uint64_t)duration_ns));
+        if (duration_ns > total->longest_ns) total->longest_ns = duration_ns;
+    }
+    idmap_free(&by_name);
+    interned_free(&names);
+    VEC_SORT(totals, by_total);
+    return totals;
+}

@@ -6,11 +6,6 @@
 
 enum { GROWTH_SHAPE_POINTS = 16 };
 
-struct time_range {
-    int64_t from_ns, to_ns;
-};
-#define WHOLE_RUN ((struct time_range){0, INT64_MAX})
-
 /* One path in one process. */
 struct growth_row {
     uint32_t path, process;

@@ -1,8 +1,7 @@
 /* page.c: a heap over time: for the whole selection, each host, and the largest processes. */
-#include "report/html/page.h"
-#include "features/timeline/timeline.h"
-
 #include <math.h>
+
+#include "features/timeline/feature.h"
 
 enum {
     LARGEST_PATHS = 7,
@@ -124,11 +123,12 @@ static uint64_t by_host(const struct process *process) { return (uintptr_t)proce
 static uint64_t by_rank(const struct process *process) { return (uint32_t)process->record.rank; }
 static uint64_t by_itself(const struct process *process) { return (uintptr_t)process; }
 
-void page_add_timelines(struct page *page, struct report *report, json_t *heap) {
-    json_t *list = page_list(heap, "timelines");
+json_t *timelines_page(struct page *page, struct report *report) {
+    json_t *list = json_array();
     add_timeline(page, report, list, NULL);
-    if (*report->selection->heap) return;
+    if (*report->selection->heap) return list;
     add_groups(page, report, list, MAX_HOSTS, by_host);
     add_groups(page, report, list, MAX_PROCESSES, by_rank);
     add_groups(page, report, list, MAX_PROCESSES, by_itself);
+    return list;
 }

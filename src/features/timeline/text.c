@@ -1,11 +1,6 @@
 /* text.c: memory over time, as a section of the default report and as a view of its own. */
-#include "features/timeline/timeline.h"
-
 #include "base/text.h"
-#include "features/jobs/hosts.h"
-#include "features/timeline/events_text.h"
-#include "features/timeline/over_time.h"
-#include "report/general/sites.h"
+#include "features/timeline/feature.h"
 #include "report/text/spark.h"
 
 enum {
@@ -138,9 +133,7 @@ static void print_marks(const struct chart *chart, const char *label, enum timed
     char *note = NULL;
     struct interned names = {0};
     VEC_EACH(event, chart->timeline->events) {
-        if (event->kind != kind || event->end_ns < chart->range.from_ns ||
-            event->start_ns > chart->range.to_ns)
-            continue;
+        if (event->kind != kind || !timeline_overlaps(event, chart->range)) continue;
         size_t known = names.texts.count;
         uint32_t id = intern(&names, event->name);
         char letter = (char)(id >= 26 ? '+' : (kind == TIMED_PHASE ? 'A' : 'a') + (int)id);
@@ -183,7 +176,7 @@ static struct chart chart_of(struct report *report, const struct timeline *timel
 
 static bool has_marks(const struct timeline *timeline) {
     VEC_EACH(event, timeline->events)
-        if (event->kind == TIMED_PHASE || event->kind == TIMED_MARKER) return true;
+        if (!timeline_is_span(event)) return true;
     return false;
 }
 
@@ -225,7 +218,7 @@ static void print_paths(const struct chart *chart) {
                     "cairn run to read them meanwhile, or was made without it.");
 }
 
-static bool print_timeline(struct report *report, struct error *err) {
+bool timeline_view(struct report *report, struct error *err) {
     (void)err;
     size_t paths = report->limit ? report->limit : LARGEST_PATHS;
     struct timeline_options options = {.paths = report_metric(report, "peak_bytes") ? paths : 0};
@@ -236,12 +229,13 @@ static bool print_timeline(struct report *report, struct error *err) {
         screen_wrap(&report->screen, STYLE_YELLOW, "only", 5, report->selection->description);
     print_chart(&chart, "OVER TIME", HEAP_LINES);
     print_paths(&chart);
-    hosts_section(report);
+    struct hosts hosts = hosts_list(report->selection);
+    if (hosts.count > 1) {
+        fputc('\n', report->screen.out);
+        hosts_print(report, &hosts);
+    }
+    VEC_FREE(hosts);
     timeline_events_print(report, timeline);
     timeline_free(timeline);
     return true;
 }
-
-const struct view view_timeline = {"timeline",
-                                   "memory over time, with phases, markers, tasks and counters",
-                                   false, print_timeline};

@@ -72,3 +72,26 @@ void timeline_free(struct timeline *timeline);
 
 /* phase, marker, task, overlapped or frame. */
 const char *timeline_kind_name(enum timed_kind kind);
+
+/* Tasks and frames, as opposed to phases and markers. */
+static inline bool timeline_is_span(const struct timeline_event *event) {
+    return event->kind != TIMED_PHASE && event->kind != TIMED_MARKER;
+}
+
+static inline bool timeline_overlaps(const struct timeline_event *event, struct time_range range) {
+    return event->end_ns >= range.from_ns && event->start_ns <= range.to_ns;
+}
+
+/* The spans of one name, domain and kind. */
+struct span_total {
+    const struct timeline_event *first;
+    int64_t count, total_ns, longest_ns;
+};
+
+struct span_totals {
+    struct span_total *items;
+    size_t count, capacity;
+};
+
+/* Longest in all first. Free it with VEC_FREE. */
+struct span_totals timeline_span_totals(const struct timeline *timeline, struct time_range range);

@@ -1,22 +1,15 @@
-/* findings.c: what the default report says of MEMCENTRIC's figures. */
-#include "report/findings.h"
+/* findings.c: UNTOUCHED, PINNED and ONE THREAD. */
 #include "base/text.h"
-#include "base/units.h"
-#include "features/touch/text.h"
-
-enum { NOTABLE_UNTOUCHED = 1 << 20, NOTABLE_PINNED = 4 << 20, MAX_OF_A_KIND = 2 };
-
-extern const struct finding_kind finding_untouched, finding_pinned, finding_one_thread;
+#include "features/touch/feature.h"
 
 static uint32_t answering_frame(struct report *report, uint32_t path) {
     return path_frame_id(report->profile, report_library_folding(report)->sites[path]);
 }
 
-static void find_untouched(struct report *report, struct findings *findings) {
+void find_untouched(struct report *report, struct findings *findings,
+                    const struct finding_kind *kind) {
     size_t first = findings->list.count;
-    findings_search(report, findings,
-                    &(struct finding_search){&finding_untouched, "untouched_bytes",
-                                             NOTABLE_UNTOUCHED, MAX_OF_A_KIND, false, ""});
+    findings_by_site(report, findings, kind);
     if (findings->list.count == first) return;
     struct touches touches = touches_collect(report->selection);
     for (size_t i = first; i < findings->list.count; i++) {
@@ -32,11 +25,10 @@ static void find_untouched(struct report *report, struct findings *findings) {
     touches_free(&touches);
 }
 
-static void find_pinned(struct report *report, struct findings *findings) {
+void find_pinned(struct report *report, struct findings *findings,
+                 const struct finding_kind *kind) {
     size_t first = findings->list.count;
-    findings_search(report, findings,
-                    &(struct finding_search){&finding_pinned, "pinned_bytes", NOTABLE_PINNED,
-                                             MAX_OF_A_KIND, false, ""});
+    findings_by_site(report, findings, kind);
     const struct metric *pinning = report_metric(report, "pinning_bytes");
     if (findings->list.count == first || !pinning) return;
     struct sites *sizes = sites_new(report, pinning, false);
@@ -70,7 +62,8 @@ static struct sites *sites_of_origin(struct report *report, const struct metric 
 }
 
 static void add_one_thread(struct report *report, struct findings *findings,
-                           const struct metric *metric, const struct touch_origin *origin) {
+                           const struct finding_kind *kind, const struct metric *metric,
+                           const struct touch_origin *origin) {
     const struct profile *profile = report->profile;
     struct sites *sites = sites_of_origin(report, metric, origin);
     VEC_PUSH(findings->owned, sites);
@@ -85,8 +78,7 @@ static void add_one_thread(struct report *report, struct findings *findings,
                                  units_bytes((int64_t)origin->bytes).text);
         sites->chain = text_format("%s, in %s", made, place);
         VEC_PUSH(findings->list,
-                 (struct finding){
-                     .kind = &finding_one_thread, .sites = sites, .frame = frame, .text = text});
+                 (struct finding){.kind = kind, .sites = sites, .frame = frame, .text = text});
         free(place);
     }
     free(made);
@@ -94,7 +86,8 @@ static void add_one_thread(struct report *report, struct findings *findings,
     VEC_FREE(frames);
 }
 
-static void find_one_thread(struct report *report, struct findings *findings) {
+void find_one_thread(struct report *report, struct findings *findings,
+                     const struct finding_kind *kind) {
     const struct metric *metric = report_metric(report, "touched_bytes");
     /* With the others filtered out, one thread has touched everything. */
     for (size_t i = 0; metric && i < report->profile->threads.count; i++)
@@ -105,49 +98,13 @@ static void find_one_thread(struct report *report, struct findings *findings) {
     struct touches touches = touches_collect(report->selection);
     struct idmap paths = {0}; /* the ranks of a job have the same finding */
     VEC_EACH(origin, touches.origins) {
-        if (paths.count == MAX_OF_A_KIND) break;
+        if (paths.count == MAX_TOUCH_FINDINGS) break;
         if (idmap_find(&paths, origin->path) != IDMAP_NONE ||
             origin_lone_toucher(report->profile, origin) == TOUCH_NO_THREAD)
             continue;
         idmap_add(&paths, origin->path, 0);
-        add_one_thread(report, findings, metric, origin);
+        add_one_thread(report, findings, kind, metric, origin);
     }
     idmap_free(&paths);
     touches_free(&touches);
-}
-
-const struct finding_kind finding_untouched = {
-    "UNTOUCHED",
-    "These pages of large blocks were never resident. They cost address space but no memory, so "
-    "the heap's figures overstate this place; a smaller request would make them true.",
-    STYLE_CYAN, find_untouched};
-const struct finding_kind finding_pinned = {
-    "PINNED",
-    "These live blocks lie scattered through memory that was freed, so the allocator cannot give "
-    "it back. Allocate them together, before or apart from the short-lived ones. --view resident "
-    "says how much malloc_trim would return.",
-    STYLE_YELLOW, find_pinned};
-const struct finding_kind finding_one_thread = {
-    "ONE THREAD",
-    "A page lives on the NUMA node of the thread that first touches it. If other threads work on "
-    "this memory, let each initialise the part that it will use. Below, the touching path comes "
-    "first, and then the path that made the object. --view touch has the details.",
-    STYLE_YELLOW, find_one_thread};
-
-void touch_totals(struct report *report, struct summary *summary) {
-    const struct metric *faults = selection_metric(report->selection, "page_faults");
-    const struct metric *touched = report_metric(report, "touched_bytes");
-    if (faults) summary_covers(summary, faults->event);
-    if (touched)
-        text_append(summary_clause(&summary->totals), "first touched %s",
-                    summary_total(report, touched).text);
-}
-
-void touch_section(struct report *report, struct summary *summary) {
-    (void)summary;
-    if (!selection_metric(report->selection, "page_faults")) return;
-    fputc('\n', report->screen.out);
-    screen_wrap(&report->screen, STYLE_BOLD, "MEMCENTRIC", 12,
-                "--view touch shows each large allocation's pages, and --view resident where the "
-                "resident memory went");
 }

@@ -1,7 +1,5 @@
-/* page.c: first touches, and the split of resident memory. */
-#include "report/html/page.h"
-#include "features/resident/resident.h"
-#include "features/touch/touch.h"
+/* page.c: first touches, for the page. */
+#include "features/touch/feature.h"
 
 enum { MAX_ORIGINS = 300, MAX_TOUCHERS = 256 };
 
@@ -62,8 +60,9 @@ static json_t *describe_origin(struct page *page, struct report *report,
     return entry;
 }
 
-void page_add_touches(struct page *page, struct report *report) {
+json_t *touch_page(struct page *page, struct report *report) {
     struct touches touches = touches_collect(report->selection);
+    if (!touches.recorded) return NULL;
     json_t *origins = json_array();
     size_t others = 0;
     uint64_t other_bytes = 0;
@@ -78,40 +77,6 @@ void page_add_touches(struct page *page, struct report *report) {
     json_t *entry = json_pack("{so sb sI sI sI}", "origins", origins, "watched", touches.watched,
                               "marks", (json_int_t)touches.marks, "others", (json_int_t)others,
                               "othersTouched", (json_int_t)other_bytes);
-    if (touches.recorded) json_object_set(page->root, "touches", entry);
-    json_decref(entry);
     touches_free(&touches);
-}
-
-static json_t *describe_split(const struct resident_split *split) {
-    if (!split->known) return json_null();
-    json_t *entry =
-        json_pack("{sI sb}", "total", (json_int_t)split->total, "estimated", split->estimated);
-    json_t *parts = page_list(entry, "parts");
-    for (size_t i = 0; i < RESIDENT_PARTS; i++)
-        json_array_append_new(parts, json_integer(split->parts[i]));
-    json_array_append_new(parts, json_integer(split->remainder));
-    if (split->flags & RESIDENT_SWEPT)
-        json_object_set_new(entry, "pinned", json_integer((json_int_t)split->free.pinned));
     return entry;
-}
-
-void page_add_resident(struct page *page, struct report *report) {
-    json_t *entry = json_object();
-    json_t *labels = page_list(entry, "labels");
-    for (size_t i = 0; i < RESIDENT_PARTS; i++)
-        json_array_append_new(labels, json_string(resident_parts[i].label));
-    json_array_append_new(labels, json_string("unexplained"));
-    json_t *list = page_list(entry, "processes");
-    for (size_t i = 0; i < report->profile->processes.count; i++) {
-        if (!report->selection->processes[i]) continue;
-        struct resident resident =
-            resident_of(report->profile, &report->profile->processes.items[i]);
-        if (!resident.peak.known && !resident.end.known) continue;
-        json_array_append_new(list, json_pack("{sI so so}", "process", (json_int_t)i, "peak",
-                                              describe_split(&resident.peak), "end",
-                                              describe_split(&resident.end)));
-    }
-    if (json_array_size(list)) json_object_set(page->root, "resident", entry);
-    json_decref(entry);
 }

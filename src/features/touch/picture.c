@@ -1,6 +1,5 @@
 /* picture.c: an object's pages as a row of characters. */
-#include "base/units.h"
-#include "features/touch/text.h"
+#include "features/touch/feature.h"
 
 enum { WIDEST = 64, MARGIN = 12 };
 

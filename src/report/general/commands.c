@@ -1,7 +1,6 @@
-#include "report/general/commands.h"
-
+/* commands.c: a process tree, grouped by the programs that its processes ran. */
 #include "base/text.h"
-#include "base/units.h"
+#include "report/general/feature.h"
 
 enum { SECTION_ROWS = 5 };
 
@@ -89,13 +88,10 @@ void commands_section(struct report *report, struct summary *summary) {
     programs_free(&programs);
 }
 
-static bool print_commands(struct report *report, struct error *err) {
+bool commands_view(struct report *report, struct error *err) {
     (void)err;
     struct programs programs = group_programs(report, report->metric);
     list_programs(report, &programs, 0);
     programs_free(&programs);
     return true;
 }
-
-const struct view view_commands = {"commands", "by program, over all its processes", true,
-                                   print_commands};

@@ -1,5 +1,5 @@
 /* flat.c: a metric by function, by line and by module. */
-#include "report/report.h"
+#include "report/general/feature.h"
 
 enum grain { BY_FUNCTION, BY_LINE, BY_MODULE };
 
@@ -47,13 +47,17 @@ static bool print_flat(struct report *report, enum grain grain) {
     return true;
 }
 
-#define FLAT_VIEW(name, grain, summary)                                  \
-    static bool print_##name(struct report *report, struct error *err) { \
-        (void)err;                                                       \
-        return print_flat(report, grain);                                \
-    }                                                                    \
-    const struct view view_##name = {#name, summary, true, print_##name}
+bool functions_view(struct report *report, struct error *err) {
+    (void)err;
+    return print_flat(report, BY_FUNCTION);
+}
 
-FLAT_VIEW(functions, BY_FUNCTION, "each function's own figure, and with its callees");
-FLAT_VIEW(lines, BY_LINE, "the same by source line");
-FLAT_VIEW(modules, BY_MODULE, "the same by binary and library");
+bool lines_view(struct report *report, struct error *err) {
+    (void)err;
+    return print_flat(report, BY_LINE);
+}
+
+bool modules_view(struct report *report, struct error *err) {
+    (void)err;
+    return print_flat(report, BY_MODULE);
+}

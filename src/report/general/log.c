@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "report/report.h"
+#include "report/general/feature.h"
 
 #define MEG (1024.0 * 1024.0)
 
@@ -87,7 +87,7 @@ static void print_process(struct screen *screen, const struct process *process) 
     if (process->record.flags & PROCESS_VALIDATED) print_validation(screen->out, process->stats);
 }
 
-static bool print_log(struct report *report, struct error *err) {
+bool log_view(struct report *report, struct error *err) {
     (void)err;
     for (size_t i = 0, shown = 0; i < report->profile->processes.count; i++) {
         if (!report->selection->processes[i]) continue;
@@ -96,6 +96,3 @@ static bool print_log(struct report *report, struct error *err) {
     }
     return true;
 }
-
-const struct view view_log = {"log", "each process's messages, and hpcrun's closing lines", false,
-                              print_log};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "report/general/feature.h"
 
 enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
 
@@ -136,11 +136,8 @@ void sites_list(struct report *report, const struct metric *metric, size_t limit
     sites_free(sites);
 }
 
-static bool print_sites(struct report *report, struct error *err) {
+bool sites_view(struct report *report, struct error *err) {
     (void)err;
     sites_list(report, report->metric, 0);
     return true;
 }
-
-const struct view view_sites = {"sites", "the places that answer for most, with their callers",
-                                true, print_sites};

@@ -1,9 +1,8 @@
 /* stats.c: every metric's total, and cairn's own counters. */
 #include "base/text.h"
-#include "base/units.h"
-#include "report/summary/summary.h"
+#include "report/general/feature.h"
 
-static bool print_metrics(struct report *report, struct error *err) {
+bool metrics_view(struct report *report, struct error *err) {
     (void)err;
     struct table table = TABLE_OF("metric", "total", "meaning");
     VEC_EACH(metric, report->profile->metrics) {
@@ -78,15 +77,10 @@ static void print_by_process(struct report *report) {
         screen_wrap(&report->screen, STYLE_DIM, "", 2, "--process PID gives all of one's counters");
 }
 
-static bool print_stats(struct report *report, struct error *err) {
+bool stats_view(struct report *report, struct error *err) {
     (void)err;
     print_counters(report);
     print_by_process(report);
     summary_notices(report, SIZE_MAX);
     return true;
 }
-
-const struct view view_metrics = {"metrics", "every metric, with its total and meaning", false,
-                                  print_metrics};
-const struct view view_stats = {"stats", "cairn's own counters, and every warning", false,
-                                print_stats};

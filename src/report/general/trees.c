@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
-#include "report/report.h"
+#include "report/general/feature.h"
 
 enum { DEFAULT_ROWS = 300, CALLER_LEVELS = 8, LONG_CHAIN = 12, CHAIN_END = 4, DEEPEST_INDENT = 16 };
 
@@ -138,7 +137,7 @@ static struct sums *fold_tree(struct report *report, struct labelled_tree *tree)
     return own;
 }
 
-static bool print_top_down(struct report *report, struct error *err) {
+bool top_down_view(struct report *report, struct error *err) {
     (void)err;
     struct labelled_tree tree;
     struct sums *own = fold_tree(report, &tree);
@@ -178,7 +177,7 @@ static struct sums *invert(const struct report *report, const struct labelled_tr
     return sums;
 }
 
-static bool print_bottom_up(struct report *report, struct error *err) {
+bool bottom_up_view(struct report *report, struct error *err) {
     (void)err;
     if (!report->depth) report->depth = CALLER_LEVELS;
     struct labelled_tree tree;
@@ -192,8 +191,3 @@ static bool print_bottom_up(struct report *report, struct error *err) {
     tree_free(&tree);
     return true;
 }
-
-const struct view view_top_down = {"top-down", "the call tree, from main inwards", true,
-                                   print_top_down};
-const struct view view_bottom_up = {
-    "bottom-up", "the functions that answer for most, and their callers", true, print_bottom_up};

@@ -1,7 +1,6 @@
-/* html.h: one self-contained page, for a profile or for the difference between two.
+/* html.h: one self-contained page for a profile.
  * The page's code is in web/, and the types.d.ts files there describe the data that it is given. */
 #pragma once
-#include "features/diff/diff.h"
 #include "report/report.h"
 
 struct html_options {
@@ -13,6 +12,3 @@ struct html_options {
 };
 
 bool html_report(struct report *report, const struct html_options *options, struct error *err);
-/* `reports` are the old and the new side's. */
-bool html_diff(const struct diff *diff, struct report *reports, const struct html_options *options,
-               struct error *err);

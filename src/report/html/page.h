@@ -1,4 +1,4 @@
-/* page.h: the page's data while it is being put together. For this folder alone.
+/* page.h: the page's data while it is being put together.
  * Small things are JSON. Long columns of integers are packed beside it, and the JSON refers to
  * them. Frames, functions and files get the page's own ids, so that only those in use are written.
  */
@@ -79,13 +79,9 @@ void page_weigh(const struct page_tree *source, const struct sums *own);
 void page_write_tree(struct page *page, const struct page_tree *source, size_t most);
 size_t page_max_nodes(const struct page *page);
 
-/* Each of these adds its keys to `page->root`, or to the entry of the selection's heap. */
+/* The parts that every page has. */
 json_t *page_metric(const struct metric *metric);
 json_t *page_notices(const struct selection *selection);
 void page_add_figures(struct page *page, struct report *report);
 void page_add_sources(struct page *page, const struct profile *profile);
 void page_add_findings(struct page *page, struct report *report, json_t *heap);
-void page_add_timelines(struct page *page, struct report *report, json_t *heap);
-void page_add_imbalances(struct page *page, struct report *report, json_t *heap);
-void page_add_touches(struct page *page, struct report *report);
-void page_add_resident(struct page *page, struct report *report);

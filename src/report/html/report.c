@@ -1,6 +1,6 @@
 /* report.c: the page of one profile. */
 #include "model/load/merged_file.h"
-#include "report/html/page.h"
+#include "report/feature.h"
 
 static json_t *describe_process(const struct selection *selection, size_t index) {
     const struct process *process = &selection->profile->processes.items[index];
@@ -55,6 +55,12 @@ static void add_process_groups(struct page *page, const struct selection *select
     free(whole);
 }
 
+static void add_key(struct page *page, struct report *report, json_t *object,
+                    const struct page_key *key) {
+    json_t *value = key->run(page, report);
+    if (value) json_object_set_new(object, key->name, value);
+}
+
 static void add_heap(struct page *page, struct report *report, json_t *heaps, const char *name) {
     const struct selection *whole = report->selection;
     struct selection part = *whole;
@@ -64,8 +70,7 @@ static void add_heap(struct page *page, struct report *report, json_t *heaps, co
     json_t *heap =
         json_pack("{so so}", "name", json_text(name), "lead", json_text(lead ? lead->name : NULL));
     page_add_findings(page, report, heap);
-    page_add_timelines(page, report, heap);
-    page_add_imbalances(page, report, heap);
+    FEATURES_EACH(key, heap_page) add_key(page, report, heap, key);
     json_array_append_new(heaps, heap);
     report->selection = whole;
 }
@@ -90,8 +95,7 @@ bool html_report(struct report *report, const struct html_options *options, stru
     add_process_groups(&page, report->selection);
     page_add_figures(&page, report);
     add_heaps(&page, report);
-    page_add_touches(&page, report);
-    page_add_resident(&page, report);
+    FEATURES_EACH(key, page) add_key(&page, report, page.root, key);
     if (options->sources) page_add_sources(&page, report->profile);
     return page_finish(&page, err);
 }

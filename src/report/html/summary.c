@@ -1,10 +1,6 @@
 /* summary.c: what the default report says in words, from the same code as the terminal's. */
-#include "report/findings.h"
-
-#include "base/text.h"
-#include "features/resident/outside_text.h"
-#include "report/html/page.h"
-#include "report/notices.h"
+#include "report/feature.h"
+#include "report/text/output_buffer.h"
 
 enum { NEVER_WRAP = 1 << 20, HELD_STACKS = 3 };
 
@@ -48,42 +44,18 @@ static json_t *describe(struct page *page, struct report *report, const struct f
     return entry;
 }
 
-static json_t *describe_peak(struct report *report) {
-    const struct heap_peak *peak = report_peak(report);
-    if (!peak->metric) return json_null();
-    char *name = peak->process && peak->totals_are_sums ? process_name(peak->process) : NULL;
-    json_t *entry = json_pack("{sI sI sI sI sI sI sb so}", "bytes", (json_int_t)peak->bytes,
-                              "marks", (json_int_t)peak->marks, "margin", (json_int_t)peak->margin,
-                              "time", (json_int_t)peak->time_ns, "error", (json_int_t)peak->error,
-                              "processes", (json_int_t)peak->processes, "summed",
-                              peak->totals_are_sums, "largest", json_text(name));
-    free(name);
-    return entry;
-}
-
-static json_t *describe_outside(struct report *report) {
-    const struct outside *outside = report_outside(report);
-    return !outside->process
-               ? json_null()
-               : json_pack("{sI sI sb}", "bytes", (json_int_t)outside->bytes, "anonymous",
-                           (json_int_t)outside->anonymous, "lowerBound", outside->is_lower_bound);
-}
-
-/* The section's text, a paragraph to a line. */
-static json_t *capture(struct report *report, summary_section *section, struct summary *summary) {
-    char *text = NULL;
-    size_t size = 0;
+/* A paragraph to a line. */
+static json_t *quality_text(struct report *report, struct summary *summary) {
     struct screen screen = report->screen;
-    report->screen = (struct screen){.out = open_memstream(&text, &size),
-                                     .width = NEVER_WRAP,
-                                     .marks_shown = screen.marks_shown};
-    if (!report->screen.out) xmalloc_failed(0);
-    section(report, summary);
-    fclose(report->screen.out);
+    report->screen = (struct screen){.width = NEVER_WRAP, .marks_shown = screen.marks_shown};
+    struct output_buffer buffer;
+    output_buffer_begin(&buffer, &report->screen);
+    quality_section(report, summary);
+    output_buffer_end(&buffer, &report->screen);
     report->screen = screen;
-    json_t *string = json_text(text);
-    free(text);
-    return string;
+    json_t *text = json_text(buffer.text);
+    free(buffer.text);
+    return text;
 }
 
 void page_add_findings(struct page *page, struct report *report, json_t *heap) {
@@ -92,14 +64,10 @@ void page_add_findings(struct page *page, struct report *report, json_t *heap) {
     VEC_EACH(finding, findings.list) json_array_append_new(list, describe(page, report, finding));
 
     struct summary summary = {.finding_count = findings.list.count};
-    heap_totals(report, &summary);
-    outside_totals(report, &summary);
+    FEATURES_EACH(part, verdicts) part->run(report, &summary);
     json_object_set_new(heap, "caveat", json_text(summary.caveat));
-    json_object_set_new(heap, "suppressed", json_text(summary.suppressed));
     json_object_set_new(heap, "allClear", json_text(summary.all_clear));
-    json_object_set_new(heap, "quality", capture(report, quality_section, &summary));
-    json_object_set_new(heap, "peak", describe_peak(report));
-    json_object_set_new(heap, "outside", describe_outside(report));
+    json_object_set_new(heap, "quality", quality_text(report, &summary));
     summary_free(&summary);
     findings_free(&findings);
 }

@@ -1,7 +1,7 @@
 /* finding_detail.c: one finding's whole stacks. */
 #include "base/text.h"
 #include "base/units.h"
-#include "report/findings.h"
+#include "report/feature.h"
 
 enum { DEFAULT_STACKS = 3, SOURCE_LINES = 3 };
 

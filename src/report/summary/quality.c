@@ -1,8 +1,6 @@
 /* quality.c: how far the profile can be trusted, and how to get a better one. */
 #include "base/text.h"
-#include "base/units.h"
-#include "report/notices.h"
-#include "report/summary/summary.h"
+#include "report/feature.h"
 
 enum { LABEL_WIDTH = 9, MAX_NOTICES = 6, MAX_HINTS = 2 };
 
@@ -13,6 +11,15 @@ static const char *const hints[][2] = {
     [NAMES_FILE_GONE] = {"could not be read", "put it back and run cairn report"},
     [NAMES_FILE_DIFFERS] = {"has changed since the run", "record again"},
 };
+
+void summary_explain(struct report *report, const char *text) {
+    screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH, text);
+}
+
+static void explain(struct report *report, char *text) {
+    summary_explain(report, text);
+    free(text);
+}
 
 void summary_notices(struct report *report, size_t limit) {
     struct notices notices = notices_collect(report->selection);
@@ -25,8 +32,7 @@ void summary_notices(struct report *report, size_t limit) {
                         LABEL_WIDTH, notice->text);
         }
     }
-    if (shown > limit)
-        screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH, "--view stats lists more");
+    if (shown > limit) summary_explain(report, "--view stats lists more");
     notices_free(&notices);
 }
 
@@ -58,17 +64,11 @@ static void print_hints(struct report *report, const struct metric *metric) {
                                  units_share(ranking.items[i].value, total).text, metric->name,
                                  lacks_pdb ? "build it with -g, or put its PDB file beside it"
                                            : hints[module->quality][1]);
-        screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH, text);
-        free(text);
+        explain(report, text);
     }
     VEC_FREE(ranking);
     sums_free(by_module);
     sums_free(by_path);
-}
-
-static void explain(struct report *report, char *text) {
-    screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH, text);
-    free(text);
 }
 
 static int64_t statistic(const struct report *report, size_t which) {
@@ -119,9 +119,7 @@ void quality_section(struct report *report, struct summary *summary) {
         free(line);
     }
     explain_anomalies(report);
-    if (report_peak(report)->total_error)
-        screen_wrap(&report->screen, STYLE_PLAIN, "", LABEL_WIDTH,
-                    "with several threads, the true peak may be higher by the amount shown");
+    FEATURES_EACH(part, quality) part->run(report, summary);
     const struct metric *lead = selection_lead_metric(selection, NULL);
     if (lead && lead->additive && (summary->finding_count || !summary->all_clear))
         print_hints(report, lead);

@@ -1,22 +1,15 @@
 #include "report/summary/summary.h"
 
 #include "base/text.h"
-#include "base/units.h"
-#include "features/jobs/imbalance_text.h"
-#include "features/resident/outside_text.h"
-#include "features/timeline/over_time.h"
-#include "features/touch/text.h"
 #include "model/margin.h"
-#include "report/findings.h"
-#include "report/general/commands.h"
-#include "report/summary/costs.h"
+#include "report/general/feature.h"
 #include "report/text/output_buffer.h"
 
 enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MIN_FINDINGS = 1 };
 
 void summary_free(struct summary *summary) {
     free(summary->totals);
-    free(summary->suppressed);
+    free(summary->remark);
     VEC_FREE(summary->covered);
 }
 
@@ -48,6 +41,27 @@ struct figure summary_with_margin(struct report *report, const struct metric *me
 
 struct figure summary_total(struct report *report, const struct metric *metric) {
     return summary_with_margin(report, metric, sums_total(report->selection, metric));
+}
+
+void summary_list_sites(struct report *report, const char *heading, const char *name,
+                        size_t limit) {
+    const struct metric *metric = report_metric(report, name);
+    if (!metric || !sums_total(report->selection, metric)) return;
+    summary_heading(report, heading);
+    struct sites *sites = sites_folded(report, metric, report_library_folding(report), false);
+    report_listing(report, &(struct listing){"call path", "places", sites->by_frame, sites_chain,
+                                             sites, limit, NULL});
+    sites_free(sites);
+}
+
+bool summary_add_total(struct report *report, struct summary *summary, const char *label,
+                       const char *name) {
+    const struct metric *metric = report_metric(report, name);
+    if (!metric) return false;
+    summary_covers(summary, metric->event);
+    text_append(summary_clause(&summary->totals), "%s %s", label,
+                summary_total(report, metric).text);
+    return true;
 }
 
 /* The metric that stands for an event with no section of its own, given once for each event. */
@@ -107,7 +121,7 @@ static void print_header(struct report *report, struct summary *summary) {
     if (report->selection->description)
         screen_wrap(screen, STYLE_YELLOW, "only", 5, report->selection->description);
     if (summary->totals) screen_clauses(screen, STYLE_PLAIN, summary->totals);
-    if (summary->suppressed) screen_wrap(screen, STYLE_PLAIN, "", 0, summary->suppressed);
+    if (summary->remark) screen_wrap(screen, STYLE_PLAIN, "", 0, summary->remark);
     free(line);
     free(command);
     free(run);
@@ -143,7 +157,7 @@ static void print_verdict(struct report *report, const struct summary *summary) 
     }
 }
 
-static void other_events(struct report *report, struct summary *summary) {
+void other_events_section(struct report *report, struct summary *summary) {
     VEC_EACH(metric, report->profile->metrics) {
         if (!leads_plain_event(report, summary, metric) || !sums_total(report->selection, metric))
             continue;
@@ -172,25 +186,10 @@ static void print_next_steps(struct report *report, struct summary *summary) {
     free(location);
 }
 
-static summary_section *const openers[] = {
-    heap_totals,    outside_totals, time_totals,
-    traffic_totals, touch_totals,   other_totals, /* after all that cover an event */
-    print_header,
-};
-
-/* In the order shown. Those with a lower claim get room on the screen first. */
-enum priority { PRIORITY_ALERT, PRIORITY_ASKED_FOR, PRIORITY_USUAL, PRIORITY_SPARE, PRIORITIES };
-static const struct {
-    summary_section *print;
+struct laid_section {
+    struct output_buffer buffer;
     enum priority priority;
-} sections[] = {
-    {over_time_section, PRIORITY_USUAL},    {heap_peak_section, PRIORITY_USUAL},
-    {resident_section, PRIORITY_ALERT},     {touch_section, PRIORITY_ASKED_FOR},
-    {named_heaps_section, PRIORITY_ALERT},  {running_section, PRIORITY_ASKED_FOR},
-    {elapsed_section, PRIORITY_ASKED_FOR},  {waiting_section, PRIORITY_ASKED_FOR},
-    {read_section, PRIORITY_SPARE},         {written_section, PRIORITY_SPARE},
-    {mapped_section, PRIORITY_SPARE},       {other_events, PRIORITY_ALERT},
-    {commands_section, PRIORITY_ASKED_FOR}, {imbalance_section, PRIORITY_ALERT},
+    bool hidden;
 };
 
 /* The head and the foot are always shown, so no warning is ever left out. */
@@ -198,8 +197,7 @@ struct layout {
     struct output_buffer head, foot;
     struct output_buffer *findings;
     size_t finding_count, findings_shown;
-    struct output_buffer sections[COUNT_OF(sections)];
-    bool hidden[COUNT_OF(sections)];
+    VEC(struct laid_section) sections;
     size_t sections_hidden;
 };
 
@@ -208,7 +206,10 @@ static void buffer_report(struct report *report, struct layout *layout) {
     struct findings findings = findings_collect(report);
     struct summary summary = {.finding_count = findings.list.count};
     output_buffer_begin(&layout->head, screen);
-    for (size_t i = 0; i < COUNT_OF(openers); i++) openers[i](report, &summary);
+    FEATURES_EACH(part, verdicts) part->run(report, &summary);
+    FEATURES_EACH(part, totals) part->run(report, &summary);
+    other_totals(report, &summary);
+    print_header(report, &summary);
     print_verdict(report, &summary);
     output_buffer_end(&layout->head, screen);
     layout->finding_count = layout->findings_shown = findings.list.count;
@@ -218,11 +219,13 @@ static void buffer_report(struct report *report, struct layout *layout) {
         findings_print_brief(report, &findings, i);
         output_buffer_end(&layout->findings[i], screen);
     }
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        output_buffer_begin(&layout->sections[i], screen);
-        sections[i].print(report, &summary);
-        output_buffer_end(&layout->sections[i], screen);
-        summary.has_sections |= layout->sections[i].rows > 0;
+    FEATURES_EACH(section, sections) {
+        struct laid_section laid = {.priority = section->priority};
+        output_buffer_begin(&laid.buffer, screen);
+        section->run(report, &summary);
+        output_buffer_end(&laid.buffer, screen);
+        summary.has_sections |= laid.buffer.rows > 0;
+        VEC_PUSH(layout->sections, laid);
     }
     output_buffer_begin(&layout->foot, screen);
     quality_section(report, &summary);
@@ -237,7 +240,7 @@ static void fit(struct layout *layout, size_t height) {
     size_t used = layout->head.rows + layout->foot.rows + 1;
     size_t wanted = used;
     for (size_t i = 0; i < layout->finding_count; i++) wanted += layout->findings[i].rows;
-    for (size_t i = 0; i < COUNT_OF(sections); i++) wanted += layout->sections[i].rows;
+    VEC_EACH(section, layout->sections) wanted += section->buffer.rows;
     if (wanted <= height) return;
     used++; /* the line that tells what was left out */
     size_t shown = 0;
@@ -245,13 +248,13 @@ static void fit(struct layout *layout, size_t height) {
            (shown < MIN_FINDINGS || used + layout->findings[shown].rows <= height))
         used += layout->findings[shown++].rows;
     layout->findings_shown = shown;
-    for (enum priority priority = 0; priority < PRIORITIES; priority++) {
-        for (size_t i = 0; i < COUNT_OF(sections); i++) {
-            size_t rows = layout->sections[i].rows;
-            if (sections[i].priority != priority || !rows) continue;
-            layout->hidden[i] = used + rows > height;
-            layout->sections_hidden += layout->hidden[i];
-            if (!layout->hidden[i]) used += rows;
+    for (enum priority priority = PRIORITY_ALERT; priority >= PRIORITY_SPARE; priority--) {
+        VEC_EACH(section, layout->sections) {
+            size_t rows = section->buffer.rows;
+            if (section->priority != priority || !rows) continue;
+            section->hidden = used + rows > height;
+            layout->sections_hidden += section->hidden;
+            if (!section->hidden) used += rows;
         }
     }
 }
@@ -270,7 +273,7 @@ static void print_left_out(struct screen *screen, const struct layout *layout) {
     free(line);
 }
 
-static bool print_summary(struct report *report, struct error *err) {
+bool summary_view(struct report *report, struct error *err) {
     (void)err;
     struct screen *screen = &report->screen;
     struct layout layout = {0};
@@ -279,13 +282,11 @@ static bool print_summary(struct report *report, struct error *err) {
     output_buffer_finish(&layout.head, screen, true);
     for (size_t i = 0; i < layout.finding_count; i++)
         output_buffer_finish(&layout.findings[i], screen, i < layout.findings_shown);
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        output_buffer_finish(&layout.sections[i], screen, !layout.hidden[i]);
+    VEC_EACH(section, layout.sections)
+        output_buffer_finish(&section->buffer, screen, !section->hidden);
     output_buffer_finish(&layout.foot, screen, true);
     print_left_out(screen, &layout);
     free(layout.findings);
+    VEC_FREE(layout.sections);
     return true;
 }
-
-const struct view view_summary = {"summary", "totals, findings and quality (the default)", false,
-                                  print_summary};

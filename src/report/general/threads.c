@@ -1,6 +1,6 @@
-#include "report/general/creators.h"
-
+/* threads.c: a metric by thread, with the paths that started them, and by process. */
 #include "base/text.h"
+#include "report/general/feature.h"
 
 enum { DEFAULT_PATHS = 10, THREADS_NAMED = 3, MAX_FRAMES = 24, INDENT = 6 };
 
@@ -35,7 +35,8 @@ static void print_creator(struct report *report, const struct folding *folding,
     free(chain);
 }
 
-void creators_print(struct report *report) {
+/* Each call path that started selected threads, once, under those threads. */
+static void print_creators(struct report *report) {
     const struct profile *profile = report->profile;
     VEC(struct creator) creators = {0};
     struct idmap by_path = {0};
@@ -64,4 +65,55 @@ void creators_print(struct report *report) {
     folding_free(folding);
     idmap_free(&by_path);
     VEC_FREE(creators);
+}
+
+static char *thread_label(struct report *report, uint32_t row, const void *context) {
+    (void)context;
+    const struct profile *profile = report->profile;
+    const struct thread *thread = &profile->threads.items[row];
+    const struct process *process = &profile->processes.items[thread->process];
+    char *label = NULL;
+    if (thread->record.flags & THREAD_GROUP)
+        text_append(&label, "%u later threads", thread->record.members);
+    else if (!thread->record.members)
+        text_append(&label, "no known thread");
+    else
+        text_append(&label, "%u %s%s", thread->record.tid, thread->name,
+                    thread->record.flags & THREAD_MAIN ? " (main)" : "");
+    if (profile->processes.count > 1)
+        text_append(&label, " of %s %u", process->program, process->record.pid);
+    return label;
+}
+
+static char *process_label(struct report *report, uint32_t row, const void *context) {
+    (void)context;
+    const struct process *process = &report->profile->processes.items[row];
+    char *ending = process_ending(process);
+    char *label = text_format("%u (%s", process->record.pid, ending);
+    if (process->record.rank >= 0)
+        text_append(&label, ", rank %d on %s", process->record.rank, process->host);
+    text_append(&label, ") %s", process->command);
+    free(ending);
+    return label;
+}
+
+static bool print_by(struct report *report, enum sums_key key, struct listing listing) {
+    struct sums *sums = report_sums(report, report->metric, key);
+    listing.sums = sums;
+    report_listing(report, &listing);
+    sums_free(sums);
+    return true;
+}
+
+bool threads_view(struct report *report, struct error *err) {
+    (void)err;
+    print_by(report, BY_THREAD, (struct listing){"thread", "threads", .label = thread_label});
+    print_creators(report);
+    return true;
+}
+
+bool processes_view(struct report *report, struct error *err) {
+    (void)err;
+    return print_by(report, BY_PROCESS,
+                    (struct listing){"process", "processes", .label = process_label});
 }

@@ -1,0 +1,26 @@
+/* findings.c: GROWING, for a place whose live bytes kept rising. */
+#include "base/text.h"
+#include "features/timeline/feature.h"
+#include "features/timeline/growth_sites.h"
+#include "report/text/spark.h"
+
+enum { MAX_FINDINGS = 2 };
+
+void find_growing(struct report *report, struct findings *findings,
+                  const struct finding_kind *kind) {
+    struct growth growth = growth_in(report);
+    struct places places = places_of(report, &growth, GROWTH_NOTABLE);
+    size_t found = 0;
+    VEC_EACH(place, places.list) {
+        if (place->last - place->first < NOTABLE_GAIN) continue;
+        if (found++ == MAX_FINDINGS || place->weight < places.list.items[0].weight / 20) break;
+        char *text = text_format("+%s, to %s", spark_rate(place->weight).text,
+                                 heap_figure(report, place->last).text);
+        VEC_PUSH(findings->list,
+                 (struct finding){
+                     .kind = kind, .sites = places.sites, .frame = place->frame, .text = text});
+    }
+    if (places.sites) VEC_PUSH(findings->owned, places.sites);
+    VEC_FREE(places.list);
+    growth_free(&growth);
+}

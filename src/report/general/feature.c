@@ -1,0 +1,27 @@
+#include "report/general/feature.h"
+
+const struct feature feature_general = {
+    .views = {{"summary", "totals, findings and quality (the default)", summary_view,
+               .uses_range = true},
+              {"sites", "the places that answer for most, with their callers", sites_view,
+               .uses_metric = true},
+              {"top-down", "the call tree, from main inwards", top_down_view, .uses_metric = true},
+              {"bottom-up", "the functions that answer for most, and their callers", bottom_up_view,
+               .uses_metric = true},
+              {"functions", "each function's own figure, and with its callees", functions_view,
+               .uses_metric = true},
+              {"lines", "the same by source line", lines_view, .uses_metric = true},
+              {"modules", "the same by binary and library", modules_view, .uses_metric = true},
+              {"threads", "by thread, with the paths that started them", threads_view,
+               .uses_metric = true},
+              {"processes", "by process", processes_view, .uses_metric = true},
+              {"commands", "by program, over all its processes", commands_view,
+               .uses_metric = true},
+              {"metrics", "every metric, with its total and meaning", metrics_view,
+               .rank = RANK_LAST},
+              {"stats", "cairn's own counters, and every warning", stats_view, .rank = RANK_LAST},
+              {"log", "each process's messages, and hpcrun's closing lines", log_view,
+               .rank = RANK_LAST}},
+    .sections = {{other_events_section, PRIORITY_ALERT, RANK_LAST},
+                 {commands_section, PRIORITY_ASKED_FOR, RANK_LAST}},
+};

@@ -1,4 +1,4 @@
-/* clock.h: the clock that the runtime stamps profiles with. */
+/* clock.h: times in nanoseconds. clock_now is the clock that the runtime stamps profiles with. */
 #pragma once
 #include <stdint.h>
 #include <time.h>
@@ -6,10 +6,14 @@
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 
+static inline uint64_t clock_ns(struct timespec time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t clock_read(clockid_t clock) {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    return clock_ns(now);
 }
 
 static inline uint64_t clock_now(void) { return clock_read(CLOCK_MONOTONIC); }

@@ -1,5 +1,4 @@
 #include "base/parallel.h"
-#include "base/os.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,11 +14,9 @@ struct loop {
     atomic_size_t next, workers;
 };
 
-size_t parallel_cores(void) { return os_cores(); }
-
 static void work(struct loop *loop, size_t worker) {
     for (size_t index; (index = loop->next++) < loop->count;) {
-        if (!worker) progress_show(loop->task, index, loop->count);
+        if (!worker && loop->task) progress_show(loop->task, index, loop->count);
         loop->step(loop->context, worker, index);
     }
 }

@@ -2,12 +2,9 @@
 #pragma once
 #include <stddef.h>
 
-/* The processors that this process may run on. */
-size_t parallel_cores(void);
-
 /* `worker` is below the number of workers, and no two steps run with the same one at once. */
 typedef void parallel_step(void *context, size_t worker, size_t index);
-/* Runs the step for each index below `count`. The caller is worker 0, and shows `task`'s progress.
- */
+/* Runs the step for each index below `count`. The caller is worker 0. It shows the progress of
+ * `task`, unless that is NULL. */
 void parallel_for(const char *task, size_t count, size_t workers, parallel_step *step,
                   void *context);

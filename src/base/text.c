@@ -133,6 +133,10 @@ const char *text_basename(const char *path) {
     return name;
 }
 
+bool text_equal(const char *left, const char *right) {
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
 bool text_starts(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

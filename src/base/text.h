@@ -29,6 +29,8 @@ char *text_quoted(const char *word);
 bool text_is_windows_path(const char *path);
 /* What follows the last folder, also in such a path; points into `path`. */
 const char *text_basename(const char *path);
+/* Either may be NULL, which equals only NULL. */
+bool text_equal(const char *left, const char *right);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 

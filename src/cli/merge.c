@@ -1,5 +1,6 @@
 #include "cli/merge.h"
 
+#include "base/os.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -45,7 +46,7 @@ int merge_run(const struct arguments *arguments, const struct team *team, struct
     struct reduction reduction = {.inputs = arguments->operands,
                                   .input_count = arguments->operand_count,
                                   .output = arguments_value(arguments, "output"),
-                                  .threads = team ? 1 : parallel_cores(),
+                                  .threads = team ? 1 : os_cores(),
                                   .team = team};
     if (!reduction.output || strcmp(reduction.output, "-") == 0) {
         error_set(err, "there is no file to write; add -o FILE, as in -o job.cairn");

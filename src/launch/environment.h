@@ -1,8 +1,7 @@
-/* environment.h: the variables that load the runtime into a program and steer it. */
+/* environment.h: the environment variables for a program, and where the runtime is. */
 #pragma once
 #include "base/alloc.h"
 #include "base/error.h"
-#include "launch/run/program.h"
 
 /* `items` ends with NULL, as execve needs. */
 typedef VEC(char *) environment;
@@ -14,11 +13,5 @@ void environment_free(environment *variables);
 void environment_set(environment *variables, const char *name, const char *value);
 
 #define RUNTIME_NAME "libcairn.so"
-/* Where the runtime is installed, or NULL. The caller frees it. */
-char *environment_runtime_folder(struct error *err);
-
-/* Puts the runtime for the program's C library first in LD_PRELOAD, in place of any other cairn's,
- * and keeps the rest. */
-bool environment_preload(environment *variables, const struct program *program, struct error *err);
-/* AddressSanitizer otherwise refuses to start unless its own library is the first. */
-void environment_allow_asan(environment *variables);
+/* The installed runtime for our own C library, or NULL. The caller frees it. */
+char *runtime_path(struct error *err);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/names.h"
 #include "store/directory.h"
 
 enum { MAX_NAME_PART = 64 };
@@ -102,6 +103,11 @@ void output_release(struct output *output) {
     output->claim = NULL;
 }
 
+bool output_cannot_write(const struct output *output, int error, struct error *err) {
+    return error_set(err, "cannot write to the output directory '%s': %s; choose another with -o",
+                     output->shown, strerror(error));
+}
+
 static bool open_output(struct output *output, const char *given, const char *command,
                         struct error *err) {
     *output = (struct output){.shown = given ? xstrdup(given) : NULL, .run = name_run()};
@@ -117,8 +123,7 @@ static bool open_output(struct output *output, const char *given, const char *co
         error = errno;
     }
     output_withdraw(output);
-    return error_set(err, "cannot write to the output directory '%s': %s; choose another with -o",
-                     output->shown, strerror(error));
+    return output_cannot_write(output, error, err);
 }
 
 bool output_prepare(struct output *output, const char *given, const char *command,
@@ -130,6 +135,14 @@ bool output_prepare(struct output *output, const char *given, const char *comman
 
 bool output_share(struct output *output, const char *path, struct error *err) {
     return open_output(output, path, NULL, err);
+}
+
+bool output_save_names(const struct output *output, const char *stem, const struct names *names,
+                       struct error *err) {
+    char *path = concat(output->path, "/", stem, NAMES_SUFFIX, NULL);
+    bool saved = names_save(names, path, err);
+    free(path);
+    return saved;
 }
 
 void output_restore(const struct output *output) { make_directory(output->path); }

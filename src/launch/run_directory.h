@@ -2,6 +2,7 @@
  * files. */
 #pragma once
 #include "base/error.h"
+#include "symbols/names.h"
 
 struct output {
     char *shown; /* as the user knows it */
@@ -23,6 +24,11 @@ bool output_share(struct output *output, const char *path, struct error *err);
 bool output_claim(struct output *output, bool *is_contested, struct error *err);
 /* Once there is a file in it, which keeps others out as well. */
 void output_release(struct output *output);
+/* Sets the message for an errno. Always returns false. */
+bool output_cannot_write(const struct output *output, int error, struct error *err);
+/* Writes STEM.names in the directory. */
+bool output_save_names(const struct output *output, const char *stem, const struct names *names,
+                       struct error *err);
 /* Makes the directory again, if something has removed it. */
 void output_restore(const struct output *output);
 /* Removes the directory if we made it and it is still empty. */

@@ -45,9 +45,9 @@ static void follow_link(const char *link, struct directory *listing) {
     if (target && !add_entries(target, listing, NULL))
         VEC_PUSH(
             listing->elsewhere,
-            xasprintf("%s stands for profiles in %s on that host, whose launcher is running or "
-                      "was killed; move them here, and remove the link",
-                      link, target));
+            text_format("%s stands for profiles in %s on that host, whose launcher is running or "
+                        "was killed; move them here, and remove the link",
+                        link, target));
     free(target);
 }
 

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "format/profile.h"
 #include "store/packing.h"
 
@@ -146,7 +147,7 @@ static int fill(int fd, struct bytes *memory, const struct stored_table *tables,
 
 static bool replace_file(const char *path, const struct stored_table *tables, size_t count,
                          uint64_t compress_up_to, struct error *err) {
-    char *temporary = xasprintf("%s.XXXXXX", path);
+    char *temporary = text_format("%s.XXXXXX", path);
     int fd = mkostemp(temporary, O_CLOEXEC);
     int error = fd < 0 ? errno : fill(fd, NULL, tables, count, compress_up_to);
     if (fd >= 0 && close(fd) != 0 && !error) error = errno;

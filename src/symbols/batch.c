@@ -2,11 +2,11 @@
  * and what remains by binary again. */
 #include "symbols/batch.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/os.h"
+#include "base/parallel.h"
 #include "symbols/demangle.h"
 #include "symbols/icf.h"
 #include "symbols/linkage.h"
@@ -26,45 +26,32 @@ struct step {
     struct names_batch *batch;
     void (*perform)(struct names_batch *batch, const struct task *task, size_t worker);
     VEC(struct task) tasks;
-    atomic_size_t next_task, next_worker;
 };
 
-static void *work(void *argument) {
-    struct step *step = argument;
-    size_t worker = step->next_worker++;
-    for (size_t i; (i = step->next_task++) < step->tasks.count;)
-        step->perform(step->batch, &step->tasks.items[i], worker);
-    return NULL;
+static void perform_task(void *context, size_t worker, size_t index) {
+    struct step *step = context;
+    step->perform(step->batch, &step->tasks.items[index], worker);
 }
 
-static int compare(uint64_t left, uint64_t right) { return (left > right) - (left < right); }
-
 static int largest_first(const void *left, const void *right) {
-    return compare(((const struct task *)right)->count, ((const struct task *)left)->count);
+    return ORDER(((const struct task *)right)->count, ((const struct task *)left)->count);
 }
 
 static void run_step(struct step *step, size_t workers) {
-    if (!step->tasks.count) return;
-    qsort(step->tasks.items, step->tasks.count, sizeof(struct task), largest_first);
+    VEC_SORT(step->tasks, largest_first);
     size_t queries = 0;
     VEC_EACH(task, step->tasks) queries += task->count;
-    pthread_t helpers[MAX_WORKERS];
-    size_t started = 0;
-    while (queries >= MIN_QUERIES_FOR_THREADS && started + 1 < workers &&
-           started + 1 < step->tasks.count &&
-           pthread_create(&helpers[started], NULL, work, step) == 0)
-        started++;
-    work(step);
-    while (started) pthread_join(helpers[--started], NULL);
+    if (queries < MIN_QUERIES_FOR_THREADS) workers = 1;
+    parallel_for(NULL, step->tasks.count, workers, perform_task, step);
     VEC_FREE(step->tasks);
 }
 
 static int by_address(const void *left, const void *right) {
-    return compare(((const struct query *)left)->address, ((const struct query *)right)->address);
+    return ORDER(((const struct query *)left)->address, ((const struct query *)right)->address);
 }
 
 static int by_unit(const void *left, const void *right) {
-    int order = compare(((const struct query *)left)->unit, ((const struct query *)right)->unit);
+    int order = ORDER(((const struct query *)left)->unit, ((const struct query *)right)->unit);
     return order ? order : by_address(left, right);
 }
 
@@ -101,8 +88,7 @@ static void add_twin_queries(struct job *job) {
                      (struct query){.address = query->address, .unit = *unit, .original = query});
     }
     VEC_FREE(units);
-    if (job->twin_queries.count)
-        qsort(job->twin_queries.items, job->twin_queries.count, sizeof(struct query), by_unit);
+    VEC_SORT(job->twin_queries, by_unit);
 }
 
 static void search_binary(struct names_batch *batch, const struct task *task, size_t worker) {

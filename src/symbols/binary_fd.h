@@ -1,9 +1,8 @@
-/* binary_fd.h: a binary kept open during a run, so that deleting or replacing it loses no names.
- * Where holding a file would get in the program's way, none is ever held. */
+/* binary_fd.h: descriptors that keep a program's binaries open during a run, so that deleting or
+ * replacing one loses no names. Each function returns a new descriptor, or -1; on a system where an
+ * open file would get in the program's way, always -1. */
 #pragma once
 #include "store/image.h"
-
-struct held_file;
 
 /* Whether its file was a memfd, or was deleted, when the process met it. Its size is then that up
  * to the end of its section headers, and its time is no time. */
@@ -11,13 +10,11 @@ static inline bool module_is_unlinked(const struct module_record *module) {
     return module->flags & MODULE_NO_FILE && module->file_size;
 }
 
-/* NULL if it cannot be held. */
-struct held_file *held_open(const char *path);
-/* The binary of one of the image's modules, or NULL. `program` may be NULL. */
-struct held_file *held_find(const char *path, const struct module_record *module,
-                            const struct held_file *program, struct image *image);
-/* A new descriptor for the file; -1 for NULL. */
-int held_duplicate(const struct held_file *held);
-/* A descriptor for a copy of the bytes, or -1. */
-int held_from_bytes(const char *bytes, size_t size);
-void held_close(struct held_file *held);
+int binary_fd_open(const char *path);
+/* The binary of one of the image's modules. `program_fd` may be -1. */
+int binary_fd_find(const char *path, const struct module_record *module, int program_fd,
+                   struct image *image);
+/* `fd` may be -1. */
+int binary_fd_duplicate(int fd);
+/* A file with a copy of the bytes. */
+int binary_fd_from_bytes(const char *bytes, size_t size);

@@ -57,10 +57,6 @@ static void add_symbols(struct query *query, bool linker_folds) {
     }
 }
 
-static bool is_same_text(const char *left, const char *right) {
-    return left && right ? strcmp(left, right) == 0 : left == right;
-}
-
 /* Distinct names without their template arguments, up to one more than is shown. */
 struct name_list {
     char *names[MAX_NAMES_SHOWN + 1];
@@ -87,7 +83,7 @@ static const char *joint_name(const struct answer *twins, size_t count, size_t l
                               struct interned *strings) {
     const char *first = twins->frames.items[level].function;
     size_t equal = 1;
-    while (equal < count && is_same_text(first, twins[equal].frames.items[level].function)) equal++;
+    while (equal < count && text_equal(first, twins[equal].frames.items[level].function)) equal++;
     if (equal == count) return first;
     struct name_list list = list_names(twins, count, level);
     char *name = NULL;
@@ -102,13 +98,13 @@ static const char *joint_name(const struct answer *twins, size_t count, size_t l
 static struct answer join(const struct answer *twins, size_t count, struct interned *strings) {
     struct answer joint = {.callee = twins->callee};
     for (size_t i = 1; i < count; i++)
-        if (!is_same_text(twins[i].callee, joint.callee)) joint.callee = NULL;
+        if (!text_equal(twins[i].callee, joint.callee)) joint.callee = NULL;
     for (size_t level = 0;; level++) {
         struct source_frame frame = twins->frames.items[level];
         bool is_one_place = true, goes_on = true;
         for (size_t i = 0; i < count; i++) {
             const struct source_frame *own = &twins[i].frames.items[level];
-            is_one_place &= own->line == frame.line && is_same_text(own->file, frame.file);
+            is_one_place &= own->line == frame.line && text_equal(own->file, frame.file);
             goes_on &= twins[i].frames.count > level + 1;
         }
         if (!is_one_place) frame = (struct source_frame){.linkage = frame.linkage};

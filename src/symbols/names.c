@@ -3,20 +3,22 @@
 #include "base/text.h"
 #include "symbols/batch.h"
 #include "symbols/names_internal.h"
+#include <unistd.h>
 
 struct names *names_new(void) {
     struct names *names = xcalloc(1, sizeof *names);
     names->effort = NAMES_EFFORT_ALL;
+    names->program_fd = -1;
     intern(&names->identities, "");
-    VEC_PUSH(names->binaries, (struct binary){.path = "", .quality = NAMES_FILE_GONE});
+    VEC_PUSH(names->binaries, (struct binary){.path = "", .quality = NAMES_FILE_GONE, .fd = -1});
     return names;
 }
 
 static void release_files(struct binary *binary) {
     object_close(binary->object);
-    held_close(binary->held);
+    if (binary->fd >= 0) close(binary->fd);
     binary->object = NULL;
-    binary->held = NULL;
+    binary->fd = -1;
 }
 
 void names_free(struct names *names) {
@@ -34,7 +36,7 @@ void names_free(struct names *names) {
     VEC_FREE(names->twins);
     interned_free(&names->identities);
     interned_free(&names->strings);
-    held_close(names->program);
+    if (names->program_fd >= 0) close(names->program_fd);
     free(names);
 }
 
@@ -64,7 +66,7 @@ static uint32_t identify(struct names *names, const char *path,
 
 uint32_t catalog_binary(struct names *names, const char *path, const struct module_record *module) {
     if (!*path) return 0;
-    struct binary added = {.module = *module, .quality = NAMES_FULL};
+    struct binary added = {.module = *module, .quality = NAMES_FULL, .fd = -1};
     if (added.module.build_id_size > sizeof added.module.build_id)
         added.module.build_id_size = sizeof added.module.build_id;
     uint32_t index = identify(names, path, &added.module);
@@ -156,7 +158,7 @@ struct address_names names_of_twin(const struct names *names, uint32_t binary, u
 
 void names_hold_files(struct names *names, const char *program) {
     names->holds_files = true;
-    names->program = held_open(program);
+    names->program_fd = binary_fd_open(program);
 }
 
 void names_release_unused(struct names *names) {
@@ -224,8 +226,8 @@ static uint32_t note_module(struct names *names, struct image *image, uint32_t m
     binary->is_in_use = true;
     copy_symbols(names, binary, image, module);
     copy_file(binary, image, module);
-    if (names->holds_files && !binary->held && !binary->copy)
-        binary->held = held_find(binary->path, &binary->module, names->program, image);
+    if (names->holds_files && binary->fd < 0 && !binary->copy)
+        binary->fd = binary_fd_find(binary->path, &binary->module, names->program_fd, image);
     return index;
 }
 
@@ -276,8 +278,8 @@ static void add_job(struct names_batch *batch, struct binary *binary, uint32_t i
     if (!job.queries.count) return;
     job.path = xstrdup(binary->path);
     job.module = binary->module;
-    job.held_fd = binary->copy ? held_from_bytes(binary->copy, binary->module.file_size)
-                               : held_duplicate(binary->held);
+    job.held_fd = binary->copy ? binary_fd_from_bytes(binary->copy, binary->module.file_size)
+                               : binary_fd_duplicate(binary->fd);
     job.object = binary->object;
     binary->object = NULL;
     VEC_EACH(symbol, binary->copied_symbols) VEC_PUSH(job.copied_symbols, *symbol);
@@ -286,7 +288,7 @@ static void add_job(struct names_batch *batch, struct binary *binary, uint32_t i
 
 /* A running process's copy of a file is not read, so its addresses wait for the end of that. */
 static bool awaits_copy(const struct binary *binary) {
-    return module_is_unlinked(&binary->module) && !binary->copy && !binary->held;
+    return module_is_unlinked(&binary->module) && !binary->copy && binary->fd < 0;
 }
 
 static struct names_batch *take_batch(struct names *names, enum names_effort effort, bool is_last) {
@@ -323,7 +325,7 @@ static void merge_job(struct names *names, struct job *job) {
         if (binary->entries.items[*wanted].is_wanted) binary->wanted.items[kept++] = *wanted;
     }
     binary->wanted.count = kept;
-    if (!binary->held || binary->object) return;
+    if (binary->fd < 0 || binary->object) return;
     binary->object = job->object;
     job->object = NULL;
 }

@@ -1,9 +1,10 @@
 /* names_file.c: names to and from the tables of format/names.h. */
+#include "base/bytes.h"
 #include "store/tables.h"
 #include "symbols/names_internal.h"
 
 struct saved {
-    VEC(char) strings;
+    struct bytes strings;
     struct idmap string_ids; /* by address, as the strings are pooled */
     VEC(struct named_binary_record) binaries;
     VEC(struct named_address_record) addresses;
@@ -18,11 +19,7 @@ struct saved {
 static uint32_t save_string(struct saved *saved, const char *text) {
     if (!text) return 0;
     uint32_t id = idmap_add(&saved->string_ids, (uintptr_t)text, (uint32_t)saved->strings.count);
-    if (id < saved->strings.count) return id;
-    size_t size = strlen(text) + 1;
-    VEC_RESERVE(saved->strings, id + size);
-    memcpy(saved->strings.items + id, text, size);
-    saved->strings.count += size;
+    if (id == saved->strings.count) bytes_add(&saved->strings, text, strlen(text) + 1);
     return id;
 }
 

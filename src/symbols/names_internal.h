@@ -34,7 +34,7 @@ struct binary {
     VEC(uint32_t) wanted; /* entries */
     VEC(struct symbol) copied_symbols;
     struct object *object;
-    struct held_file *held;
+    int fd;         /* see binary_fd.h; or -1 */
     char *copy;     /* all of an unlinked file, from a profile; or NULL */
     bool is_in_use; /* seen since the last names_release_unused */
 };
@@ -47,7 +47,7 @@ struct names {
     VEC(struct source_frame) frames;
     VEC(struct kept_answer) twins;
     bool holds_files, is_frozen;
-    struct held_file *program;
+    int program_fd;
 };
 
 /* Both add what is missing. The pointer lasts until the next entry is added. */

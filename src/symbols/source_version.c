@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "symbols/dwarf/cursor.h"
 #include "symbols/md5.h"
 
 enum { LARGEST_SOURCE = 32 << 20, LARGEST_READ_IN_A_RUN = 1 << 20 };
-#define SECOND UINT64_C(1000000000)
 
 static uint64_t checksum_of(const char *text, size_t size) {
     _Alignas(uint32_t) uint8_t digest[MD5_SIZE] = {0};
@@ -17,19 +17,17 @@ static uint64_t checksum_of(const char *text, size_t size) {
     return read_fixed(&(struct cursor){digest, digest + MD5_SIZE}, 8) | SOURCE_CHECKSUM;
 }
 
-/* Debug information may name any path, and merely opening a device can have effects. */
-static size_t size_of(const char *path) {
+/* NULL unless the file has from 1 to `largest` bytes. Debug information may name any path, and
+ * merely opening a device can have effects. */
+static char *read_source(const char *path, off_t largest, size_t *size) {
     struct stat status;
-    bool is_source =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_SOURCE;
-    return is_source ? (size_t)status.st_size : 0;
-}
-
-static char *read_whole(const char *path, size_t size) {
-    FILE *file = fopen(path, "rbe");
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > largest)
+        return NULL;
+    *size = (size_t)status.st_size;
+    FILE *file = *size ? fopen(path, "rbe") : NULL;
     if (!file) return NULL;
-    char *text = xcalloc(size + 1, 1);
-    bool is_whole = fread(text, 1, size + 1, file) == size;
+    char *text = xcalloc(*size + 1, 1);
+    bool is_whole = fread(text, 1, *size + 1, file) == *size;
     fclose(file);
     if (is_whole) return text;
     free(text);
@@ -38,8 +36,7 @@ static char *read_whole(const char *path, size_t size) {
 
 uint64_t file_modified_ns(const char *path) {
     struct stat status;
-    if (stat(path, &status) != 0) return 0;
-    return (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    return stat(path, &status) == 0 ? clock_ns(status.st_mtim) : 0;
 }
 
 /* Archives and container images keep only whole seconds. */
@@ -51,8 +48,8 @@ uint64_t source_version_now(const char *path, uint64_t built_ns) {
     built_ns &= ~SOURCE_CHECKSUM;
     /* The system's headers are many, and nobody checks them out. */
     bool is_systems = text_starts(path, "/usr/include/") || text_starts(path, "/usr/lib/");
-    size_t size = built_ns && !is_systems ? size_of(path) : 0;
-    char *text = size && size <= LARGEST_READ_IN_A_RUN ? read_whole(path, size) : NULL;
+    size_t size = 0;
+    char *text = built_ns && !is_systems ? read_source(path, LARGEST_READ_IN_A_RUN, &size) : NULL;
     uint64_t version = text && !is_newer(path, built_ns) ? checksum_of(text, size) : built_ns;
     free(text);
     return version;
@@ -91,8 +88,8 @@ static bool mostly_misses_from_somewhere(const struct source_line *lines, size_t
 }
 
 bool source_contradicts(const char *path, const struct source_position *positions, size_t count) {
-    size_t size = count ? size_of(path) : 0;
-    char *text = size && size <= LARGEST_READ_IN_A_RUN ? read_whole(path, size) : NULL;
+    size_t size = 0;
+    char *text = count ? read_source(path, LARGEST_READ_IN_A_RUN, &size) : NULL;
     if (!text) return false;
     VEC(struct source_line) lines = {0};
     for (const char *start = text; start < text + size;) {
@@ -113,8 +110,8 @@ bool source_contradicts(const char *path, const struct source_position *position
 }
 
 enum source_state source_version_read(const char *path, uint64_t version, char **text) {
-    size_t size = size_of(path);
-    if (!(*text = size ? read_whole(path, size) : NULL)) return SOURCE_MISSING;
+    size_t size = 0;
+    if (!(*text = read_source(path, LARGEST_SOURCE, &size))) return SOURCE_MISSING;
     if (strlen(*text) != size) version = SOURCE_CHANGED; /* it is not text */
     bool by_contents = version & SOURCE_CHECKSUM || version == SOURCE_CHANGED;
     if (by_contents ? checksum_of(*text, size) == version : !is_newer(path, version))

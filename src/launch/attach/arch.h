@@ -15,7 +15,7 @@ struct machine_state {
     uint64_t arguments[3];
     bool was_waiting; /* the call was cut short, and will be made again */
     uint64_t signal_mask;
-    struct saved_registers *saved;
+    struct saved_registers *saved; /* allocated by machine_prepare_stop; the caller frees it */
 };
 
 /* Just before the thread is interrupted, with a state that is all zeros. */
@@ -27,7 +27,6 @@ bool machine_save(pid_t thread, bool has_signal, struct machine_state *out);
 bool machine_settle(pid_t thread, struct machine_state *state, int *signal);
 /* Last, if no signal awaits. Gives one that does by now, or 0. */
 int machine_prepare_release(pid_t thread);
-void machine_state_free(struct machine_state *state);
 
 struct machine_call {
     uint64_t function, arguments[2];

@@ -8,12 +8,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "format/os/linux/file_systems.h"
 #include "format/settings.h"
 #include "launch/attach/remote_call.h"
 #include "launch/closing.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/sampler.h"
-#include "launch/run/staging.h"
 #include "store/directory.h"
 
 #define SAMPLING_INTERVAL (40 * MILLISECOND)
@@ -36,13 +36,15 @@ static bool make_stage(struct attachment *attachment, struct error *err) {
     const struct target *target = &attachment->remote.target;
     uid_t user = target->status.users[1];
     if (target->shares_files && (user == geteuid() || user == 0)) return true;
-    char *root =
-        target->shares_files ? xstrdup("") : text_format("/proc/%d/fd/%d", getpid(), target->root);
+    struct proc_path link = proc_path(getpid(), "fd/%d", target->root);
+    const char *root = target->shares_files ? "" : link.text;
     static const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(folders) && !attachment->stage; i++) {
         /* The runtime would move on from an unsafe one, by a link that we cannot follow. */
         char *folder = concat(root, folders[i], NULL);
-        bool is_unsafe = i + 1 < COUNT_OF(folders) && staging_is_needed(folder);
+        struct statfs status;
+        bool is_unsafe = i + 1 < COUNT_OF(folders) && statfs(folder, &status) == 0 &&
+                         !file_system_is_safe(&status);
         free(folder);
         if (is_unsafe) continue;
         char *stage = concat(root, folders[i], "/cairn-attach-XXXXXX", NULL);
@@ -53,7 +55,6 @@ static bool make_stage(struct attachment *attachment, struct error *err) {
         }
         free(stage);
     }
-    free(root);
     return attachment->stage ||
            error_set(err,
                      "process %d cannot reach our files, and has no /tmp to record into: %s; "
@@ -119,10 +120,10 @@ static bool detach(struct remote *remote, struct error *err) {
 }
 
 static bool is_attending(pid_t owner) {
-    struct task_status ours;
-    struct task_status theirs;
-    return owner != getpid() && task_status(owner, &theirs) && !task_has_ended(&theirs) &&
-           task_status(getpid(), &ours) && strcmp(ours.name, theirs.name) == 0;
+    struct proc_status ours;
+    struct proc_status theirs;
+    return owner != getpid() && proc_status(owner, &theirs) && !proc_has_ended(theirs.state) &&
+           proc_status(getpid(), &ours) && strcmp(ours.name, theirs.name) == 0;
 }
 
 static bool explain_answer(const struct attachment *attachment,
@@ -241,10 +242,7 @@ static bool save(struct attachment *attachment, struct error *err) {
     remove_stage(attachment);
     names_set_effort(names, NAMES_EFFORT_QUICK);
     names_resolve(names);
-    char *path = concat(attachment->output.path, "/", attachment->output.run, NAMES_SUFFIX, NULL);
-    saved = names_save(names, path, err);
-    free(path);
-    return saved;
+    return output_save_names(&attachment->output, attachment->output.run, names, err);
 }
 
 static void announce(const struct attachment *attachment, uint64_t duration_ns) {
@@ -295,8 +293,8 @@ static bool check_allocator(struct remote *remote, struct error *err) {
 
 /* A filter that we have too, such as a container's, evidently allows what cairn does. */
 static bool check_sandbox(const struct target *target, struct error *err) {
-    struct task_status ours;
-    task_status(getpid(), &ours);
+    struct proc_status ours;
+    proc_status(getpid(), &ours);
     return (target->status.seccomp <= ours.seccomp &&
             target->status.seccomp_filters <= ours.seccomp_filters) ||
            error_set(err,
@@ -314,9 +312,7 @@ static bool attempt(const struct attach_options *options, bool *came_too_soon, s
               output_prepare(&attachment.output, options->output, target->status.name, err);
     if (ok) {
         struct names *names = names_new();
-        char *program = text_format("/proc/%d/exe", target->sentinel);
-        names_hold_files(names, program);
-        free(program);
+        names_hold_files(names, proc_path(target->live_thread, "exe").text);
         attachment.child.pid = target->pid;
         attachment.recordings = (struct recordings){
             .output = &attachment.output, .child = &attachment.child, .names = names};

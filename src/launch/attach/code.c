@@ -82,14 +82,14 @@ static int forget_module(Dwfl_Module *module, void *data, const char *name, Dwar
 }
 
 void code_refresh(struct code *code) {
-    pid_t sentinel = code->target->sentinel;
+    pid_t live_thread = code->target->live_thread;
     dwfl_report_begin(code->session);
-    dwfl_linux_proc_report(code->session, sentinel);
+    dwfl_linux_proc_report(code->session, live_thread);
     dwfl_report_end(code->session, forget_module, NULL);
     memset(code->special, 0, sizeof code->special);
     dwfl_getmodules(code->session, meet_module, code, 0);
     if (!code->is_attached)
-        code->is_attached = dwfl_linux_proc_attach(code->session, sentinel, true) == 0;
+        code->is_attached = dwfl_linux_proc_attach(code->session, live_thread, true) == 0;
 }
 
 struct code *code_open(const struct target *target) {

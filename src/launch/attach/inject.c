@@ -1,6 +1,5 @@
 #include "launch/attach/inject.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -46,18 +45,12 @@ static bool try_to_open(const struct loading *loading, char *path) {
 }
 
 static int find_memory_file(pid_t thread) {
-    static const char wanted[] = "/memfd:" RUNTIME_NAME " (deleted)";
-    char *path = text_format("/proc/%d/fd", thread);
-    DIR *directory = opendir(path);
-    free(path);
     int found = -1;
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        char link[sizeof wanted] = "";
-        if (readlinkat(dirfd(directory), entry->d_name, link, sizeof link) == sizeof wanted - 1 &&
-            strcmp(link, wanted) == 0)
-            found = (int)strtol(entry->d_name, NULL, 10);
-    }
-    if (directory) closedir(directory);
+    struct proc_links links;
+    for (proc_links_open(&links, thread, "fd"); proc_links_next(&links);)
+        if (strcmp(links.target, "/memfd:" RUNTIME_NAME " (deleted)") == 0)
+            found = (int)strtol(links.name, NULL, 10);
+    proc_links_close(&links);
     return found;
 }
 
@@ -75,9 +68,8 @@ static bool try_through_memory(const struct loading *loading, const char *runtim
     if (!call_libc(loading, "memfd_create", (char[]){RUNTIME_NAME}, MFD_CLOEXEC)) return false;
     int fd = find_memory_file(loading->tracee->id);
     if (fd < 0) return true;
+    copy_file(runtime, proc_path(loading->tracee->id, "fd/%d", fd).text);
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", loading->tracee->id, fd);
-    copy_file(runtime, path);
     /* The loader knows libraries by name, and the program may load its own from the plain one. */
     snprintf(path, sizeof path, "/proc/thread-self/./fd/./%d", fd);
     return try_to_open(loading, path) && call_libc(loading, "close", NULL, (uint64_t)fd);
@@ -97,9 +89,8 @@ static bool load(const struct loading *loading, char *runtime) {
 
 bool loading_load(struct code *code, struct tracee *tracee, struct remote_call model,
                   struct error *err) {
-    char *runtime = environment_runtime_folder(err);
+    char *runtime = runtime_path(err);
     if (!runtime) return false;
-    text_append(&runtime, "/" RUNTIME_NAME);
     const struct target *target = tracee->target;
     int64_t offset =
         machine_errno_offset(target, code_symbol(code, CODE_LIBC, "__errno_location").start);

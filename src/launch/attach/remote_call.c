@@ -20,20 +20,21 @@ enum { RETRY_US = 300, LARGEST_STACK_READ = 256 << 10 };
 
 static uint64_t find_restorer(struct remote *remote) {
     struct extent libc = code_extent(remote->code, CODE_LIBC);
-    regions memory = target_regions(&remote->target);
+    struct proc_maps memory = proc_maps(remote->target.live_thread);
     uint64_t found = 0;
-    VEC_EACH(region, memory) {
-        bool is_systems = region->is_vdso || region->start - libc.start < libc.size;
-        if (found || !region->is_code || !is_systems) continue;
-        size_t size = region->end - region->start;
+    VEC_EACH(mapping, memory.mappings) {
+        bool is_systems =
+            strcmp(mapping->path, "[vdso]") == 0 || mapping->start - libc.start < libc.size;
+        if (found || !mapping->executable || !is_systems) continue;
+        size_t size = mapping->end - mapping->start;
         char *code = xmalloc(size);
-        long offset = target_read(&remote->target, region->start, code, size)
+        long offset = target_read(&remote->target, mapping->start, code, size)
                           ? machine_find_restorer(code, size)
                           : -1;
-        if (offset >= 0) found = region->start + (uint64_t)offset;
+        if (offset >= 0) found = mapping->start + (uint64_t)offset;
         free(code);
     }
-    VEC_FREE(memory);
+    proc_maps_free(&memory);
     return found;
 }
 
@@ -77,33 +78,11 @@ bool remote_has_runtime(const struct remote *remote) {
     return code_extent(remote->code, CODE_RUNTIME).size != 0;
 }
 
-/* What a thread is blocked in, as /proc tells without stopping it. */
-struct blockage {
-    long call; /* -1 if it is not blocked in one */
-    uint64_t stack_pointer, address;
-};
-
-static struct blockage blockage_of(pid_t id) {
-    enum { ARGUMENTS = 6 };
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%d/syscall", id);
-    FILE *file = fopen(line, "re");
-    struct blockage found = {.call = -1};
-    if (file && fgets(line, sizeof line, file) && line[0] >= '0' && line[0] <= '9') {
-        char *at = line;
-        found.call = strtol(at, &at, 10);
-        for (int i = 0; i <= ARGUMENTS; i++) found.stack_pointer = strtoull(at, &at, 16);
-        found.address = strtoull(at, &at, 16);
-    }
-    if (file) fclose(file);
-    return found;
-}
-
 /* A stop makes a write that has been done in part return early, so such threads come last. */
 static bool is_worth_stopping(pid_t id, bool is_desperate) {
-    struct task_status status;
-    if (!task_status(id, &status) || (status.state != 'R' && status.state != 'S')) return false;
-    long call = blockage_of(id).call;
+    struct proc_status status;
+    if (!proc_status(id, &status) || (status.state != 'R' && status.state != 'S')) return false;
+    long call = proc_syscall(id).number;
     return is_desperate ||
            (call != SYS_write && call != SYS_writev && call != SYS_sendto && call != SYS_sendmsg);
 }
@@ -111,8 +90,8 @@ static bool is_worth_stopping(pid_t id, bool is_desperate) {
 /* Leaves a thread stopped in `tracee`, or else says what stood in the way. */
 static const char *try_threads(struct remote *remote, struct tracee *tracee, bool is_desperate,
                                const char *objection) {
-    thread_ids threads = target_threads(&remote->target);
-    regions memory = target_regions(&remote->target);
+    proc_ids threads = target_threads(&remote->target);
+    struct proc_maps memory = proc_maps(remote->target.live_thread);
     code_refresh(remote->code);
     const char *first = NULL;
     VEC_EACH(id, threads) {
@@ -130,7 +109,7 @@ static const char *try_threads(struct remote *remote, struct tracee *tracee, boo
         if (!first) first = found;
     }
     VEC_FREE(threads);
-    VEC_FREE(memory);
+    proc_maps_free(&memory);
     return first ? first : objection;
 }
 
@@ -193,30 +172,30 @@ bool remote_run(struct remote *remote, struct remote_request *request, struct er
 }
 
 /* A thread that is blocked, with no address of the runtime on its stack, need not be disturbed. */
-static bool is_plainly_outside(const struct remote *remote, pid_t id, const regions *memory) {
+static bool is_plainly_outside(const struct remote *remote, pid_t id,
+                               const struct proc_maps *memory) {
     struct extent runtime = code_extent(remote->code, CODE_RUNTIME);
-    struct blockage blockage = blockage_of(id);
-    const struct region *stack = region_at(memory, blockage.stack_pointer);
-    if (blockage.call < 0 || !stack || blockage.address - runtime.start < runtime.size ||
-        stack->end - blockage.stack_pointer > LARGEST_STACK_READ)
+    struct proc_syscall call = proc_syscall(id);
+    const struct mapping *stack = proc_maps_find(memory, call.stack_pointer);
+    if (call.number < 0 || !stack || call.address - runtime.start < runtime.size ||
+        stack->end - call.stack_pointer > LARGEST_STACK_READ)
         return false;
-    size_t count = (stack->end - blockage.stack_pointer) / sizeof(uint64_t);
+    size_t count = (stack->end - call.stack_pointer) / sizeof(uint64_t);
     uint64_t *words = xcalloc(count + 1, sizeof *words);
-    bool outside =
-        target_read(&remote->target, blockage.stack_pointer, words, count * sizeof *words);
+    bool outside = target_read(&remote->target, call.stack_pointer, words, count * sizeof *words);
     for (size_t i = 0; i < count; i++) {
-        const struct region *region =
-            words[i] - runtime.start < runtime.size ? region_at(memory, words[i]) : NULL;
-        outside &= !region || !region->is_code;
+        const struct mapping *mapping =
+            words[i] - runtime.start < runtime.size ? proc_maps_find(memory, words[i]) : NULL;
+        outside &= !mapping || !mapping->executable;
     }
     free(words);
-    struct blockage again = blockage_of(id);
-    return outside && again.call == blockage.call && again.stack_pointer == blockage.stack_pointer;
+    struct proc_syscall again = proc_syscall(id);
+    return outside && again.number == call.number && again.stack_pointer == call.stack_pointer;
 }
 
-static bool is_outside(struct remote *remote, pid_t id, const regions *memory) {
-    struct task_status status;
-    if (!task_status(id, &status) || task_has_ended(&status)) return true;
+static bool is_outside(struct remote *remote, pid_t id, const struct proc_maps *memory) {
+    struct proc_status status;
+    if (!proc_status(id, &status) || proc_has_ended(status.state)) return true;
     if (is_plainly_outside(remote, id, memory)) return true;
     struct tracee tracee;
     if (!is_worth_stopping(id, true) || !tracee_stop(&tracee, &remote->target, id)) return false;
@@ -229,8 +208,8 @@ static bool is_outside(struct remote *remote, pid_t id, const regions *memory) {
 }
 
 bool remote_await_quiet(struct remote *remote) {
-    thread_ids pending = target_threads(&remote->target);
-    regions memory = target_regions(&remote->target);
+    proc_ids pending = target_threads(&remote->target);
+    struct proc_maps memory = proc_maps(remote->target.live_thread);
     code_refresh(remote->code);
     for (uint64_t deadline = clock_now() + SEARCH_TIMEOUT;
          pending.count && clock_now() < deadline;) {
@@ -242,6 +221,6 @@ bool remote_await_quiet(struct remote *remote) {
     }
     bool is_quiet = !pending.count;
     VEC_FREE(pending);
-    VEC_FREE(memory);
+    proc_maps_free(&memory);
     return is_quiet;
 }

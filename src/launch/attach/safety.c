@@ -11,7 +11,7 @@
 enum { STACK_NEEDED = 48 << 10, LARGEST_LOADER_STATE = 1 << 16 };
 
 static bool loader_is_locked(struct code *code, const struct target *target,
-                             const thread_ids *threads) {
+                             const proc_ids *threads) {
     struct extent state = code_symbol(code, CODE_LOADER, GLIBC_LOADER_STATE);
     char bytes[LARGEST_LOADER_STATE];
     if (state.size > sizeof bytes || !target_read(target, state.start, bytes, state.size))
@@ -34,38 +34,31 @@ static bool read_target(void *target, uint64_t address, void *out, size_t size) 
 
 /* The lowest address that the first thread's stack may grow to. Unlike prlimit, the file answers
  * for another user's process too. */
-static uint64_t main_stack_floor(const struct target *target, const struct region *stack) {
-    static const char label[] = "Max stack size";
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%d/limits", target->sentinel);
-    FILE *file = fopen(line, "re");
-    uint64_t limit = 0;
-    while (file && fgets(line, sizeof line, file)) {
-        if (!text_starts(line, label)) continue;
-        const char *value = line + strlen(label) + strspn(line + strlen(label), " ");
-        limit = text_starts(value, "unlimited") ? UINT64_MAX : strtoull(value, NULL, 10);
-    }
-    if (file) fclose(file);
+static uint64_t main_stack_floor(const struct target *target, const struct mapping *stack) {
+    char *value = proc_find_entry(target->live_thread, "limits", '\n', "Max stack size");
+    uint64_t limit = value ? strtoull(value, NULL, 10) : 0;
+    if (value && text_starts(value + strspn(value, " "), "unlimited")) limit = UINT64_MAX;
+    free(value);
     if (limit >= stack->end) return 0;
     return stack->end - limit < stack->start ? stack->end - limit : stack->start;
 }
 
 /* Stacks may share a mapping, so only a thread's descriptor tells where its own one ends. A
  * coroutine's has no descriptor, and may be of any size. */
-static bool has_room(const struct tracee *tracee, const regions *memory) {
+static bool has_room(const struct tracee *tracee, const struct proc_maps *memory) {
     uint64_t sp = tracee->state.stack_pointer;
-    const struct region *region = region_at(memory, sp);
+    const struct mapping *mapping = proc_maps_find(memory, sp);
     struct glibc_thread thread;
-    if (!region || !glibc_thread_at(&(struct glibc_reader){read_target, (void *)tracee->target},
-                                    tracee->state.thread_pointer, &thread))
+    if (!mapping || !glibc_thread_at(&(struct glibc_reader){read_target, (void *)tracee->target},
+                                     tracee->state.thread_pointer, &thread))
         return false;
     if (!thread.stack)
-        return region->is_main_stack &&
-               sp >= main_stack_floor(tracee->target, region) + STACK_NEEDED;
+        return mapping_kind(mapping) == AREA_MAIN_STACK &&
+               sp >= main_stack_floor(tracee->target, mapping) + STACK_NEEDED;
     /* The program may have put a guard of its own inside, with mprotect or madvise. */
     char below[STACK_NEEDED];
     return sp < thread.link && sp >= thread.stack + thread.guard_size + STACK_NEEDED &&
-           sp >= region->start + STACK_NEEDED &&
+           sp >= mapping->start + STACK_NEEDED &&
            target_read(tracee->target, sp - sizeof below, below, sizeof below);
 }
 
@@ -103,7 +96,7 @@ static const char *objection_to_frame(struct code *code, const struct code_frame
 }
 
 const char *safety_objection(struct code *code, const struct tracee *tracee,
-                             const thread_ids *threads, const regions *memory) {
+                             const proc_ids *threads, const struct proc_maps *memory) {
     if (loader_is_locked(code, tracee->target, threads)) return "inside the loader";
     if (!has_room(tracee, memory)) return SMALL_STACK;
     code_frames frames = code_unwind(code, tracee->id);

@@ -10,4 +10,4 @@
 
 /* NULL if it is safe; otherwise where the thread is, to follow "it was". */
 const char *safety_objection(struct code *code, const struct tracee *tracee,
-                             const thread_ids *threads, const regions *memory);
+                             const proc_ids *threads, const struct proc_maps *memory);

@@ -109,10 +109,7 @@ static bool copy_run(struct series *series, const struct output *output, struct 
     VEC_EACH(path, files.profiles) ok = ok && copy_file(series, *path, output->path, err);
     directory_free(&files);
     names_resolve(series->names);
-    char *path = concat(output->path, "/", output->run, NAMES_SUFFIX, NULL);
-    ok = ok && names_save(series->names, path, err);
-    free(path);
-    return ok;
+    return ok && output_save_names(output, output->run, series->names, err);
 }
 
 static char *next_name(struct series *series) {

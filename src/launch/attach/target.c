@@ -1,6 +1,5 @@
 #include "launch/attach/target.h"
 
-#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,72 +12,22 @@
 #include "base/text.h"
 #include "launch/attach/arch.h"
 
-struct proc_path {
-    char text[64];
-};
-
-static struct proc_path proc_path(pid_t id, const char *name) {
-    struct proc_path path;
-    snprintf(path.text, sizeof path.text, "/proc/%d/%s", id, name);
-    return path;
-}
-
-static void read_field(const char *key, char *value, struct task_status *out) {
-    if (!strcmp(key, "Name")) snprintf(out->name, sizeof out->name, "%s", value);
-    if (!strcmp(key, "State")) out->state = *value;
-    if (!strcmp(key, "Tgid")) out->process = (pid_t)strtol(value, NULL, 10);
-    if (!strcmp(key, "TracerPid")) out->tracer = (pid_t)strtol(value, NULL, 10);
-    if (!strcmp(key, "Seccomp")) out->seccomp = (int)strtol(value, NULL, 10);
-    if (!strcmp(key, "Seccomp_filters")) out->seccomp_filters = (int)strtol(value, NULL, 10);
-    if (!strcmp(key, "Gid")) out->group = (gid_t)strtoul(value, NULL, 10);
-    if (text_ends(key, "_Thread_features")) out->has_shadow_stack = strstr(value, "shstk") != NULL;
-    for (size_t i = 0; !strcmp(key, "Uid") && i < COUNT_OF(out->users); i++)
-        out->users[i] = (uid_t)strtoul(value, &value, 10);
-}
-
-bool task_status(pid_t id, struct task_status *out) {
-    *out = (struct task_status){0};
-    FILE *file = fopen(proc_path(id, "status").text, "re");
-    if (!file) return false;
-    for (char line[256]; fgets(line, sizeof line, file);) {
-        char *value = strstr(line, ":\t");
-        if (!value) continue;
-        *value = '\0';
-        value[2 + strcspn(value + 2, "\n")] = '\0';
-        read_field(line, value + 2, out);
-    }
-    fclose(file);
-    return out->state != 0;
-}
-
-thread_ids target_threads(struct target *target) {
-    thread_ids ids = {0};
-    DIR *directory = opendir(proc_path(target->pid, "task").text);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        if (entry->d_name[0] != '.') VEC_PUSH(ids, (pid_t)strtol(entry->d_name, NULL, 10));
-    if (directory) closedir(directory);
+proc_ids target_threads(struct target *target) {
+    proc_ids ids = proc_list(proc_path(target->pid, "task").text);
     VEC_EACH(id, ids) {
-        struct task_status status;
-        if (!task_status(*id, &status) || task_has_ended(&status)) continue;
-        target->sentinel = *id;
+        struct proc_status status;
+        if (!proc_status(*id, &status) || proc_has_ended(status.state)) continue;
+        target->live_thread = *id;
         target->status = status;
         break;
     }
     return ids;
 }
 
-static long yama_scope(void) {
-    char text[16] = "";
-    FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "re");
-    if (!file) return 0;
-    long scope = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
-    fclose(file);
-    return scope;
-}
-
 static bool explain_refusal(const struct target *target, struct error *err) {
     pid_t pid = target->pid;
-    long scope = yama_scope();
+    long scope = 0;
+    proc_read_number("/proc/sys/kernel/yama/ptrace_scope", &scope);
     if (scope >= 3)
         return error_set(err,
                          "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is "
@@ -96,7 +45,8 @@ static bool explain_refusal(const struct target *target, struct error *err) {
                          "or check the AppArmor or SELinux policy",
                          pid);
     struct stat status;
-    if (stat(proc_path(target->sentinel, "mem").text, &status) == 0 && status.st_uid != geteuid())
+    if (stat(proc_path(target->live_thread, "mem").text, &status) == 0 &&
+        status.st_uid != geteuid())
         return error_set(err, "process %d has changed user, or asked not to be traced; use sudo",
                          pid);
     if (scope)
@@ -111,7 +61,7 @@ static bool explain_refusal(const struct target *target, struct error *err) {
 }
 
 static bool check_state(const struct target *target, struct error *err) {
-    const struct task_status *status = &target->status;
+    const struct proc_status *status = &target->status;
     pid_t pid = target->pid;
     if (pid == getpid()) return error_set(err, "process %d is cairn itself; name another", pid);
     if (status->tracer)
@@ -134,19 +84,12 @@ static bool is_same_file(const char *a, const char *b) {
            left.st_ino == right.st_ino;
 }
 
-static bool read_start(pid_t id, const char *name, void *out, size_t size) {
-    int fd = open(proc_path(id, name).text, O_RDONLY | O_CLOEXEC);
-    bool ok = fd >= 0 && read(fd, out, size) > 0;
-    if (fd >= 0) close(fd);
-    return ok;
-}
-
 /* In the middle of an exec it is still empty. */
 static bool read_auxiliary(struct target *target) {
     enum { MAX_TRIES = 200, PAUSE_US = 5000 };
     size_t size = sizeof target->auxiliary - 2 * sizeof(uint64_t); /* it always ends */
-    for (int i = 0; i < MAX_TRIES && read_start(target->sentinel, "auxv", target->auxiliary, size);
-         i++) {
+    struct proc_path path = proc_path(target->live_thread, "auxv");
+    for (int i = 0; i < MAX_TRIES && proc_read(path.text, target->auxiliary, size); i++) {
         if (target_auxiliary(target, AT_ENTRY)) return true;
         usleep(PAUSE_US);
     }
@@ -154,9 +97,9 @@ static bool read_auxiliary(struct target *target) {
 }
 
 static bool describe(struct target *target, struct error *err) {
-    pid_t id = target->sentinel;
+    pid_t id = target->live_thread;
     Elf64_Ehdr header = {0};
-    if (read_start(id, "exe", &header, sizeof header) &&
+    if (proc_read(proc_path(id, "exe").text, &header, sizeof header) &&
         (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != machine_elf_type))
         return error_set(err,
                          "process %d is a 32-bit or foreign program, which cairn cannot enter; "
@@ -173,15 +116,16 @@ static bool describe(struct target *target, struct error *err) {
 
 bool target_open(struct target *target, pid_t pid, struct error *err) {
     *target = (struct target){.memory = -1, .root = -1};
-    if (!task_status(pid, &target->status))
+    if (!proc_status(pid, &target->status))
         return error_set(err, "there is no process %d; find its id with pgrep or ps", pid);
     target->pid = target->status.process;
-    thread_ids ids = target_threads(target);
+    proc_ids ids = target_threads(target);
     VEC_FREE(ids);
-    if (!target->sentinel) return error_set(err, "process %d has ended; name a running one", pid);
+    if (!target->live_thread)
+        return error_set(err, "process %d has ended; name a running one", pid);
     if (!check_state(target, err)) return false;
     /* The kernel asks the same of whoever opens this as of a tracer. */
-    target->memory = open(proc_path(target->sentinel, "mem").text, O_RDWR | O_CLOEXEC);
+    target->memory = open(proc_path(target->live_thread, "mem").text, O_RDWR | O_CLOEXEC);
     if (target->memory < 0 && (errno == EACCES || errno == EPERM))
         return explain_refusal(target, err);
     return describe(target, err);
@@ -206,7 +150,8 @@ bool target_is_gone(const struct target *target) {
 
 bool target_was_replaced(const struct target *target) {
     uint64_t now[AUXILIARY_WORDS] = {0};
-    return target_is_gone(target) && read_start(target->pid, "auxv", now, sizeof now);
+    return target_is_gone(target) &&
+           proc_read(proc_path(target->pid, "auxv").text, now, sizeof now);
 }
 
 bool target_read(const struct target *target, uint64_t address, void *out, size_t size) {
@@ -215,28 +160,4 @@ bool target_read(const struct target *target, uint64_t address, void *out, size_
 
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size) {
     return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
-regions target_regions(const struct target *target) {
-    regions all = {0};
-    FILE *maps = fopen(proc_path(target->sentinel, "maps").text, "re");
-    char *line = NULL;
-    for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
-        char *at = line;
-        struct region region = {.start = strtoull(line, &at, 16)};
-        region.end = strtoull(at + 1, &at, 16);
-        region.is_code = strlen(at) > 3 && at[3] == 'x';
-        region.is_main_stack = text_ends(at, " [stack]\n") && !strchr(at, '/');
-        region.is_vdso = text_ends(at, " [vdso]\n") && !strchr(at, '/');
-        VEC_PUSH(all, region);
-    }
-    free(line);
-    if (maps) fclose(maps);
-    return all;
-}
-
-const struct region *region_at(const regions *all, uint64_t address) {
-    VEC_EACH(region, *all)
-        if (address >= region->start && address < region->end) return region;
-    return NULL;
 }

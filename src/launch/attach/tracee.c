@@ -37,7 +37,8 @@ static enum stop await_stop(pid_t id, uint64_t deadline, int *signal) {
 
 static void let_go(struct tracee *tracee, long signal) {
     if (tracee->id) ptrace(PTRACE_DETACH, tracee->id, NULL, signal);
-    machine_state_free(&tracee->state);
+    free(tracee->state.saved);
+    tracee->state.saved = NULL;
     tracee->id = 0;
 }
 

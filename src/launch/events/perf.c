@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/os/linux/proc.h"
 #include "base/text.h"
 #include "launch/subprocess.h"
 
@@ -28,16 +29,6 @@ const char *perf_describe(size_t index, const char **summary) {
     if (index >= COUNT_OF(generic_events)) return NULL;
     if (summary) *summary = generic_events[index].summary;
     return generic_events[index].name;
-}
-
-static bool read_number(const char *path, long *out) {
-    char line[32] = "";
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    bool has_line = fgets(line, sizeof line, file) != NULL;
-    fclose(file);
-    *out = strtol(line, NULL, 10);
-    return has_line;
 }
 
 static void call_perf_event_open(void *unused) {
@@ -93,7 +84,7 @@ static bool find_tracepoint(const char *name, struct perf_encoding *out) {
     if (!colon || strpbrk(name, "/.")) return false;
     char *path = text_format(TRACEFS "/events/%.*s/%s/id", (int)(colon - name), name, colon + 1);
     long id = 0;
-    bool found = read_number(path, &id);
+    bool found = proc_read_number(path, &id);
     free(path);
     *out = (struct perf_encoding){.type = PERF_KIND_TRACEPOINT, .config = (uint64_t)id};
     return found;
@@ -147,7 +138,7 @@ enum pfm_answer perf_resolve(const char *name, struct perf_encoding *out, const 
 static bool explain_refusal(const struct perf_encoding *event, struct error *err) {
     long needed = event->flags & PERF_IN_KERNEL ? 1 : 2;
     long paranoid = 0;
-    if (read_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) && paranoid > needed)
+    if (proc_read_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) && paranoid > needed)
         return error_set(err,
                          "perf_event_paranoid is %ld, which forbids it; run "
                          "`sudo sysctl kernel.perf_event_paranoid=%ld`",
@@ -160,7 +151,7 @@ static bool explain_refusal(const struct perf_encoding *event, struct error *err
 
 static bool check_rate(const struct perf_encoding *event, struct period period, struct error *err) {
     long most = MAX_HERTZ;
-    if (!read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) || most > MAX_HERTZ)
+    if (!proc_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) || most > MAX_HERTZ)
         most = MAX_HERTZ;
     if (period.is_frequency)
         return period.amount <= (uint64_t)most ||

@@ -63,9 +63,8 @@ static bool claims_its_part(const struct cairn_source *source, const char *path,
 
 static bool examine(const char *path, const char *list, struct answer *answer) {
     struct error *err = &answer->err;
-    char *runtime = environment_runtime_folder(err);
+    char *runtime = runtime_path(err);
     if (!runtime) return false;
-    text_append(&runtime, "/" RUNTIME_NAME);
     setenv(SETTING_DORMANT, "1", 1);
     void *handle = dlopen(runtime, RTLD_NOW | RTLD_GLOBAL) ? dlopen(path, RTLD_NOW) : NULL;
     free(runtime);

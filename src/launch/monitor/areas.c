@@ -1,11 +1,10 @@
 #include "launch/monitor/areas.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/os/linux/proc.h"
 #include "base/text.h"
-#include "format/os/linux/proc.h"
 #include "launch/monitor/libc_memory.h"
 
 enum { LARGEST_GUARD = 64 << 10, LARGEST_ZEROED_VARIABLES = 64 << 10 };
@@ -36,9 +35,7 @@ static bool is_programs_anonymous(const struct entry *entry) {
 
 /* False if the list stops short, as when the process ends meanwhile. */
 static bool list_areas(uint32_t pid, entries *all) {
-    char *path = text_format("/proc/%" PRIu32 "/smaps", pid);
-    FILE *file = fopen(path, "re");
-    free(path);
+    FILE *file = fopen(proc_path((pid_t)pid, "smaps").text, "re");
     if (!file) return false;
     bool is_whole = false;
     char *line = NULL;

@@ -1,9 +1,10 @@
 #include "launch/monitor/libc_memory.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
+#include "base/os/linux/proc.h"
 #include "base/text.h"
 
 /* From the kernel's admin-guide/mm/pagemap. */
@@ -12,13 +13,6 @@
 #define MAX_AREA_WITH_HEAPS ((uint64_t)1 << 40)
 
 static uint64_t page_size(void) { return (uint64_t)sysconf(_SC_PAGESIZE); }
-
-static int open_in_proc(uint32_t pid, const char *name) {
-    char *path = text_format("/proc/%" PRIu32 "/%s", pid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    return fd;
-}
 
 static bool read_memory(void *context, uint64_t address, void *out, size_t size) {
     const struct libc_memory *libc = context;
@@ -36,8 +30,8 @@ static void add_stack(void *context, const struct glibc_thread *thread) {
 
 void libc_memory_open(struct libc_memory *libc, uint32_t pid) {
     *libc = (struct libc_memory){
-        .memory = open_in_proc(pid, "mem"),
-        .page_map = open_in_proc(pid, "pagemap"),
+        .memory = open(proc_path((pid_t)pid, "mem").text, O_RDONLY | O_CLOEXEC),
+        .page_map = open(proc_path((pid_t)pid, "pagemap").text, O_RDONLY | O_CLOEXEC),
         .reader = {read_memory, libc},
         .threads = {.reader = &libc->reader, .visit = add_stack, .context = libc}};
 }
@@ -81,14 +75,13 @@ void libc_memory_find_heaps(struct libc_memory *libc, uint64_t start, uint64_t e
 }
 
 static int compare_starts(const void *left, const void *right) {
-    uint64_t a = ((const struct libc_range *)left)->start;
-    uint64_t b = ((const struct libc_range *)right)->start;
-    return (a > b) - (a < b);
+    return ORDER(((const struct libc_range *)left)->start,
+                 ((const struct libc_range *)right)->start);
 }
 
 bool libc_memory_finish(struct libc_memory *libc) {
     struct libc_range *ranges = libc->ranges.items;
-    if (libc->ranges.count) qsort(ranges, libc->ranges.count, sizeof *ranges, compare_starts);
+    VEC_SORT(libc->ranges, compare_starts);
     /* An area that one range covers need not be asked about page by page. */
     size_t kept = 0;
     VEC_EACH(range, libc->ranges) {

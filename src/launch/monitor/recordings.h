@@ -4,9 +4,18 @@
 #include "base/alloc.h"
 #include "base/idmap.h"
 #include "launch/monitor/signalled.h"
-#include "launch/run/child.h"
 #include "launch/run_directory.h"
 #include "model/load/incremental.h"
+#include <sys/types.h>
+
+/* The process that cairn started, or attached to. */
+struct child {
+    pid_t pid;
+    bool has_ended;
+    int status;             /* as from wait */
+    uint64_t end_ns;        /* by clock_now */
+    uint64_t resident_peak; /* bytes: the largest of it and the descendants that it waited for */
+};
 
 /* A thread whose name in the kernel was not the one in its record. */
 struct renaming {

@@ -1,10 +1,9 @@
 #include "launch/monitor/running.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <unistd.h>
 
+#include "base/os/linux/proc.h"
 #include "base/text.h"
 #include "format/staging.h"
 #include "store/directory.h"
@@ -40,30 +39,14 @@ char *running_newest(struct error *err) {
 }
 
 char *running_file_of(pid_t pid) {
-    char *path = text_format("/proc/%d/maps", pid);
-    FILE *maps = fopen(path, "re");
-    free(path);
-    char *line = NULL;
+    struct proc_maps maps = proc_maps(pid);
     char *found = NULL;
-    for (size_t size = 0; maps && !found && getline(&line, &size, maps) > 0;) {
-        const char *name = strchr(line, '/');
-        if (name && strstr(line, " rw-s ") && text_ends(name, PROFILE_SUFFIX "\n"))
-            found = xstrndup(name, strlen(name) - 1);
-    }
-    free(line);
-    if (maps) fclose(maps);
+    VEC_EACH(mapping, maps.mappings)
+        if (!found && mapping->shared && mapping->writable && !mapping->deleted &&
+            text_ends(mapping->path, PROFILE_SUFFIX))
+            found = xstrdup(mapping->path);
+    proc_maps_free(&maps);
     return found;
-}
-
-/* A launcher holds its processes' files open. */
-static char *file_held_by(DIR *descriptors) {
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        char link[PATH_MAX] = "";
-        if (readlinkat(dirfd(descriptors), entry->d_name, link, sizeof link - 1) > 0 &&
-            link[0] == '/' && text_ends(link, PROFILE_SUFFIX))
-            return xstrdup(link);
-    }
-    return NULL;
 }
 
 /* Takes the directory. If a launcher stages in it, the run is better known by its own. */
@@ -77,10 +60,8 @@ static char *home_of(char *directory) {
 }
 
 char *running_of_process(pid_t pid, struct error *err) {
-    char *path = text_format("/proc/%d/fd", pid);
-    DIR *descriptors = opendir(path);
-    free(path);
-    if (!descriptors) {
+    struct proc_links files;
+    if (!proc_links_open(&files, pid, "fd")) {
         error_set(err,
                   errno == ENOENT ? "there is no process %d, and no profile of that name; find its "
                                     "id with pgrep or ps"
@@ -89,13 +70,16 @@ char *running_of_process(pid_t pid, struct error *err) {
         return NULL;
     }
     char *file = running_file_of(pid);
-    if (!file) file = file_held_by(descriptors);
-    closedir(descriptors);
+    /* A launcher does not map its processes' files, but has them open. */
+    while (!file && proc_links_next(&files))
+        if (files.target[0] == '/' && text_ends(files.target, PROFILE_SUFFIX))
+            file = xstrdup(files.target);
+    proc_links_close(&files);
     if (!file) {
         error_set(err, "process %d is not being profiled; start with cairn attach %d", pid, pid);
         return NULL;
     }
-    path = access(file, F_OK) == 0 ? xstrdup(file) : text_format("/proc/%d/root%s", pid, file);
+    char *path = concat(access(file, F_OK) == 0 ? "" : proc_path(pid, "root").text, file, NULL);
     free(file);
     *strrchr(path, '/') = '\0';
     path = home_of(path);

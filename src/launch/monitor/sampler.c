@@ -1,9 +1,9 @@
 #include "launch/monitor/sampler.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os/linux/proc.h"
 #include "base/text.h"
 #include "format/timeline.h"
 #include "launch/monitor/areas.h"
@@ -37,29 +37,18 @@ struct sampler {
 
 /* A process in a container may know itself by a number that is another's here. */
 static bool maps_its_profile(const struct recording *recording) {
-    char *path = text_format("/proc/%u/maps", recording->pid);
-    FILE *maps = fopen(path, "re");
-    free(path);
-    if (!maps) return false;
-    char *line = NULL;
-    size_t size = 0;
+    struct proc_maps maps = proc_maps((pid_t)recording->pid);
     bool found = false;
-    while (!found && getline(&line, &size, maps) > 0)
-        found = strstr(line, text_basename(recording->path)) != NULL;
-    free(line);
-    fclose(maps);
+    VEC_EACH(mapping, maps.mappings)
+        found |= text_ends(mapping->path, text_basename(recording->path));
+    proc_maps_free(&maps);
     return found;
 }
 
 /* 0 if unknown. */
 static uint64_t resident_bytes(uint32_t pid) {
     char text[128];
-    snprintf(text, sizeof text, "/proc/%u/statm", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return 0;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = '\0';
+    proc_read(proc_path((pid_t)pid, "statm").text, text, sizeof text);
     const char *second = strchr(text, ' ');
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
@@ -178,10 +167,10 @@ static void make_tables(const struct sampler *sampler, struct stored_table table
     void *copy = count ? xmemdup(sampler->resident.items, count * size, count * size) : NULL;
     tables[0] = (struct stored_table){TABLE_RESIDENT, (uint32_t)size, count, copy};
     tracks_tables(&sampler->tracks, &tables[1]);
-    const struct breakdown_record breakdownes[] = {sampler->breakdown, sampler->largest_breakdown};
-    tables[4] = (struct stored_table){TABLE_OUTSIDE_BREAKDOWN, sizeof *breakdownes,
-                                      sampler->breakdown.sequence ? COUNT_OF(breakdownes) : 0,
-                                      xmemdup(breakdownes, sizeof breakdownes, sizeof breakdownes)};
+    const struct breakdown_record breakdowns[] = {sampler->breakdown, sampler->largest_breakdown};
+    tables[4] = (struct stored_table){TABLE_OUTSIDE_BREAKDOWN, sizeof *breakdowns,
+                                      sampler->breakdown.sequence ? COUNT_OF(breakdowns) : 0,
+                                      xmemdup(breakdowns, sizeof breakdowns, sizeof breakdowns)};
 }
 
 static void save(const struct recording *recording) {

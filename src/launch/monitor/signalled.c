@@ -4,9 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/os/linux/proc.h"
 #include "format/children.h"
-#include "format/os/linux/writer.h"
 
 void signalled_add(struct signalled *signalled, struct image *image) {
     size_t count;
@@ -34,15 +33,8 @@ bool signalled_may_include(const struct signalled *signalled, uint32_t pid, uint
 
 /* In ticks since boot; 0 if it has ended. */
 static uint32_t start_of(uint32_t pid) {
-    char *path = text_format("/proc/%u/stat", pid);
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file) return 0;
-    char stat[WRITER_STAT_SIZE];
-    stat[fread(stat, 1, sizeof stat - 1, file)] = '\0';
-    fclose(file);
-    const char *state = strrchr(stat, ')');
-    return !state || text_starts(state, ") Z") ? 0 : writer_start(stat);
+    struct proc_stat stat = proc_stat((pid_t)pid);
+    return stat.state == 'Z' ? 0 : stat.start;
 }
 
 /* The launcher and older processes are none of the run's. Within a tick, pids tell the order. */

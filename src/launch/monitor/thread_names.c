@@ -1,18 +1,12 @@
 #include "launch/monitor/thread_names.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include "base/os/linux/proc.h"
 #include "launch/monitor/sampler.h"
 
 static bool read_name(uint32_t pid, uint32_t tid, char *out, size_t size) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/comm", pid, tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    ssize_t length = read(fd, out, size);
-    close(fd);
-    if (length > 0) out[length - 1] = '\0'; /* its newline */
+    char line[64];
+    size_t length = proc_read(proc_path((pid_t)pid, "task/%u/comm", tid).text, line, sizeof line);
+    if (length) snprintf(out, size, "%.*s", (int)length - 1, line); /* without its last newline */
     return length > 0;
 }
 

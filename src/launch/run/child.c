@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,6 +12,11 @@
 #include "base/clock.h"
 #include "launch/run/descriptors.h"
 #include "launch/run/program.h"
+#include "launch/run/signal_sentinel.h"
+
+/* Signals belong to the whole process, so there is only one child. */
+static sigset_t inherited_mask;
+static struct sentinel sentinel;
 
 /* Blocking SIGPIPE and SIGXFSZ also turns our own failed writes into plain errors. SIGBUS is left
  * for the symbol reader's handler. */
@@ -52,22 +58,22 @@ int child_start(struct child *child, const char *path, char *const *arguments,
                 char *const *variables, struct error *err) {
     *child = (struct child){0};
     sigset_t relayed = relayed_signals();
-    sigprocmask(SIG_BLOCK, &relayed, &child->inherited_mask);
+    sigprocmask(SIG_BLOCK, &relayed, &inherited_mask);
     /* Were it ignored, the kernel would discard the child's status. */
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    child->sentinel = sentinel_start();
+    sentinel = sentinel_start();
 
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
         error_set(err, "cannot start a process: %s; raise `ulimit -u` or `ulimit -n`",
                   strerror(errno));
-        sentinel_stop(&child->sentinel);
+        sentinel_stop(&sentinel);
         return LAUNCH_FAILED;
     }
     int error = 0;
     if (child->pid == 0) {
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         execute(path, arguments, variables);
         error = errno;
         _exit(write(report[1], &error, sizeof error) > 0 ? LAUNCH_CANNOT_EXECUTE : LAUNCH_FAILED);
@@ -80,7 +86,7 @@ int child_start(struct child *child, const char *path, char *const *arguments,
         return 0;
     }
     waitpid(child->pid, NULL, 0);
-    sentinel_stop(&child->sentinel);
+    sentinel_stop(&sentinel);
     return explain_failure(path, error, err);
 }
 
@@ -95,9 +101,9 @@ static void suffer(int number) {
 
 /* A shell's job control watches us, so we stop when the child has. */
 static void stop_alike(struct child *child, int number) {
-    sentinel_wake_us_with(&child->sentinel, child->pid);
+    sentinel_wake_us_with(&sentinel, child->pid);
     suffer(number);
-    sentinel_rest(&child->sentinel);
+    sentinel_rest(&sentinel);
 
     /* If we were continued alone, pass that on. */
     sigset_t set = only(SIGCONT);
@@ -128,7 +134,7 @@ static bool is_our_own(const siginfo_t *info) {
 
 static void relay(struct child *child, const siginfo_t *info) {
     if (is_our_own(info)) return;
-    if (sentinel_saw(&child->sentinel, info->si_signo)) {
+    if (sentinel_saw(&sentinel, info->si_signo)) {
         /* The group had it. A child that has left would, in our place, have been leading it. */
         if (getpgid(child->pid) == getpgrp() || getpgrp() != getpid()) return;
     }
@@ -154,13 +160,13 @@ bool child_wait(struct child *child, uint64_t deadline_ns) {
     return child->has_ended;
 }
 
-void child_release(struct child *child) {
-    sentinel_stop(&child->sentinel);
+void child_release(void) {
+    sentinel_stop(&sentinel);
     static const int keyboard[] = {SIGINT, SIGQUIT, SIGTSTP};
     for (size_t i = 0; i < sizeof keyboard / sizeof *keyboard; i++) {
         sigset_t set = only(keyboard[i]);
         sigtimedwait(&set, NULL, &(struct timespec){0}); /* one that was meant for the child */
-        if (!sigismember(&child->inherited_mask, keyboard[i])) sigprocmask(SIG_UNBLOCK, &set, NULL);
+        if (!sigismember(&inherited_mask, keyboard[i])) sigprocmask(SIG_UNBLOCK, &set, NULL);
     }
 }
 

@@ -1,21 +1,7 @@
 /* child.h: the program's process, and standing in for it: whoever signals, stops or waits for the
  * launcher gets what they would have got from the program. */
 #pragma once
-#include <signal.h>
-#include <stdint.h>
-
-#include "base/error.h"
-#include "launch/run/signal_sentinel.h"
-
-struct child {
-    pid_t pid;
-    bool has_ended;
-    int status;             /* as from wait */
-    uint64_t end_ns;        /* by clock_now */
-    uint64_t resident_peak; /* bytes: the largest of it and the descendants that it waited for */
-    sigset_t inherited_mask;
-    struct sentinel sentinel;
-};
+#include "launch/monitor/recordings.h"
 
 /* Returns 0 or a LAUNCH_ status. From here on our signals are blocked, also in new threads. */
 int child_start(struct child *child, const char *path, char *const *arguments,
@@ -23,6 +9,6 @@ int child_start(struct child *child, const char *path, char *const *arguments,
 /* Relays signals until the deadline. Returns true, at once, when the child has ended. */
 bool child_wait(struct child *child, uint64_t deadline_ns);
 /* Once it has ended: stops relaying, and lets Ctrl-C interrupt what remains. */
-void child_release(struct child *child);
+void child_release(void);
 /* Dies by the child's signal, or returns its exit status. */
 int child_end_alike(const struct child *child);

@@ -6,5 +6,5 @@
  * program. Call before anything is opened. */
 void descriptors_reserve_standard(void);
 /* Lets go of all that we inherited but standard error, so that the other end of a pipe sees it
- * close when the program closes it. Does not allocate. */
+ * close when the program closes it. */
 void descriptors_release_inherited(void);

@@ -33,16 +33,9 @@ static unsigned files_of(const struct launch_check *check) {
     return (check->files[0] ? FILE_JUNIT : 0) | (check->files[1] ? FILE_RULES : 0);
 }
 
-static int open_entry(const struct rank *rank, const char *name, int flags) {
-    char *path = concat(rank->folder, "/", name, NULL);
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
-    free(path);
-    return fd;
-}
-
 /* With O_CREAT it leaves the mark, and with 0 it looks for it. */
 static bool open_mark(const struct rank *rank, const char *name, int flags) {
-    int fd = open_entry(rank, name, flags);
+    int fd = rank_open(rank, name, flags);
     if (fd >= 0) close(fd);
     return fd >= 0;
 }
@@ -64,7 +57,7 @@ static bool is_over(const struct rank *rank, struct rank_counts ranks) {
 
 /* It opens the file anew, which makes NFS ask its server. */
 static size_t count_covered(const struct rank *rank) {
-    int fd = open_entry(rank, LOCK, 0);
+    int fd = rank_open(rank, LOCK, 0);
     struct stat status;
     size_t count = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
     if (fd >= 0) close(fd);
@@ -90,7 +83,7 @@ void job_check_begin(const struct launch_check *check, const struct rank *rank) 
     }
     /* With no size to go by, the ranks before us may have taken the job to be over. */
     if (!is_first && rank->place.size) return;
-    int lock = open_entry(rank, LOCK, 0);
+    int lock = rank_open(rank, LOCK, 0);
     struct wait wait = {clock_now(), WAIT_FOR_END};
     while (!try_lock(lock) && wait_continues(wait)) {
     }
@@ -151,7 +144,7 @@ static void warn_of_absent_ranks(const struct launch_check *check, const struct 
 static void check_ended_ranks(const struct launch_check *check, const struct rank *rank,
                               const struct output *output, struct rank_counts ranks, unsigned files,
                               struct error *err) {
-    int lock = open_entry(rank, LOCK, O_CREAT);
+    int lock = rank_open(rank, LOCK, O_CREAT);
     struct wait wait = {clock_now(), is_over(rank, ranks) ? WAIT_FOR_TURN : WAIT_FOR_END};
     bool has_turn = false;
     while (count_covered(rank) < ranks.ended && !(has_turn = try_lock(lock)) &&

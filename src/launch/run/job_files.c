@@ -40,15 +40,10 @@ static char *key_of(const char *file) {
     return key;
 }
 
-/* Marks are links, which appear together with their text. If the mark is there already, this
- * returns whether it has the same text. */
 static bool agree_on(const struct rank *rank, size_t file, const char *name, const char *text) {
-    char *link = text_format("%s/file-%zu-%s", rank->folder, file, name);
-    char theirs[32] = "";
-    bool agrees = symlink(text, link) == 0 || readlink(link, theirs, sizeof theirs - 1) < 0 ||
-                  strcmp(text, theirs) == 0;
-    free(link);
-    return agrees;
+    char mark[64];
+    snprintf(mark, sizeof mark, "file-%zu-%s", file, name);
+    return rank_agree(rank, mark, text);
 }
 
 static bool has_mark(const struct rank *rank, size_t file, const char *name) {

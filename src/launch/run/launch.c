@@ -10,7 +10,6 @@
 #include "format/settings.h"
 #include "format/staging.h"
 #include "launch/closing.h"
-#include "launch/environment.h"
 #include "launch/events/events.h"
 #include "launch/events/itt.h"
 #include "launch/interruptible_wait.h"
@@ -18,8 +17,10 @@
 #include "launch/monitor/resolver.h"
 #include "launch/monitor/sampler.h"
 #include "launch/monitor/thread_names.h"
+#include "launch/run/child.h"
 #include "launch/run/descriptors.h"
 #include "launch/run/job_check.h"
+#include "launch/run/preload.h"
 #include "launch/run/program.h"
 #include "launch/run/ranks.h"
 #include "launch/run/seccomp_probe.h"
@@ -130,9 +131,7 @@ static void finish_files(struct run *run, bool is_checked) {
 
 static void save_names(struct run *run, struct error *err) {
     resolver_finish(&run->resolver);
-    char *path = concat(run->output.path, "/", run->output.run, NAMES_SUFFIX, NULL);
-    names_save(run->resolver.names, path, err);
-    free(path);
+    output_save_names(&run->output, run->output.run, run->resolver.names, err);
 }
 
 static void warn_about_files(const struct run *run, const struct error *names_failure) {
@@ -222,7 +221,7 @@ static int start(struct run *run, const struct launch_options *options, environm
                  struct error *err) {
     int status = program_find(options->command[0], &run->program, err);
     if (status) return status;
-    if (!environment_preload(variables, &run->program, err) ||
+    if (!preload_runtime(variables, &run->program, err) ||
         !rank_prepare(&run->rank, &run->output, options->output, options->command[0], err))
         return LAUNCH_FAILED;
     if (!staging_begin(&run->staging, &run->output, err)) return withdraw(run, LAUNCH_FAILED);
@@ -234,7 +233,6 @@ static int start(struct run *run, const struct launch_options *options, environm
     itt_announce_runtime(variables, options->events);
     environment_set(variables, SETTING_RUN, run->output.run);
     safe_calls_announce(variables);
-    if (run->program.links_asan) environment_allow_asan(variables);
 
     struct names *names = names_new();
     names_hold_files(names, run->program.binary);
@@ -256,7 +254,7 @@ int launch(const struct launch_options *options, struct error *err) {
     environment_free(&variables);
     if (!status) {
         watch(&run);
-        child_release(&run.child);
+        child_release();
         finish(&run, options);
         if (options->check)
             job_check_end(options->check, &run.rank, &run.output, run.child.status == 0, err);

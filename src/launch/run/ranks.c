@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/os/linux/proc.h"
 #include "base/text.h"
 #include "store/directory.h"
 
@@ -23,38 +23,17 @@ struct job_place job_place_here(void) {
     return job_place_find(variable);
 }
 
-static FILE *open_proc(pid_t pid, const char *name) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
-}
-
-/* What follows `prefix` in the first entry that starts with it, or NULL. The caller frees it. */
-static char *find_in_proc(pid_t pid, const char *name, int separator, const char *prefix) {
-    FILE *file = open_proc(pid, name);
-    char *entry = NULL;
-    char *found = NULL;
-    size_t size = 0;
-    while (file && !found && getdelim(&entry, &size, separator, file) > 0)
-        if (text_starts(entry, prefix)) found = xstrdup(entry + strlen(prefix));
-    if (file) fclose(file);
-    free(entry);
-    return found;
-}
-
 /* Each rank may have wrappers of its own. The nearest ancestor with no rank started them all. */
 static pid_t common_parent(const struct job_place *place) {
     char *prefix = concat(place->rank_variable, "=", NULL);
     pid_t pid = getppid();
     for (int i = 0; i < MAX_ANCESTORS; i++) {
-        char *rank = find_in_proc(pid, "environ", '\0', prefix);
-        char *parent =
-            job_number(rank) == place->rank ? find_in_proc(pid, "status", '\n', "PPid:") : NULL;
-        pid_t next = parent ? (pid_t)strtol(parent, NULL, 10) : 0;
+        char *rank = proc_find_entry(pid, "environ", '\0', prefix);
+        bool is_of_rank = job_number(rank) == place->rank;
         free(rank);
-        free(parent);
-        if (!next) break;
-        pid = next;
+        struct proc_status status;
+        if (!is_of_rank || !proc_status(pid, &status) || !status.parent) break;
+        pid = status.parent;
     }
     free(prefix);
     return pid;
@@ -84,9 +63,7 @@ static bool make_folder(const struct rank *rank, struct output *output, struct e
             int error = mkdir(rank->folder, 0700) == 0 || errno == EEXIST ? 0 : errno;
             output_release(output);
             if (!error) break;
-            return error_set(
-                err, "cannot write to the output directory '%s': %s; choose another with -o",
-                output->shown, strerror(error));
+            return output_cannot_write(output, error, err);
         }
         if (is_contested) usleep(LOCK_STEP_US);
     }
@@ -94,16 +71,28 @@ static bool make_folder(const struct rank *rank, struct output *output, struct e
     return true;
 }
 
-/* A link appears together with its text, which a file does not. */
+int rank_open(const struct rank *rank, const char *name, int flags) {
+    char *path = concat(rank->folder, "/", name, NULL);
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
+    free(path);
+    return fd;
+}
+
+/* A symbolic link appears together with its text, which a file does not. */
+bool rank_agree(const struct rank *rank, const char *name, const char *text) {
+    char *link = concat(rank->folder, "/", name, NULL);
+    char theirs[512] = "";
+    bool agrees = symlink(text, link) == 0 || readlink(link, theirs, sizeof theirs - 1) < 0 ||
+                  strcmp(text, theirs) == 0;
+    free(link);
+    return agrees;
+}
+
 static bool is_our_job(const struct rank *rank) {
     const char *launch = variable("PMIX_NAMESPACE");
     char *ours = text_format("id=%s,size=%u,launch=%.200s", rank->place.id, rank->place.size,
                              launch ? launch : "");
-    char *link = concat(rank->folder, "/id", NULL);
-    char theirs[512] = "";
-    bool same = symlink(ours, link) == 0 || readlink(link, theirs, sizeof theirs - 1) < 0 ||
-                strcmp(ours, theirs) == 0;
-    free(link);
+    bool same = rank_agree(rank, "id", ours);
     free(ours);
     return same;
 }
@@ -123,10 +112,7 @@ static bool claim_rank(struct rank *rank, const struct output *output, struct er
     }
     int error = errno;
     free(claim);
-    if (error != EEXIST)
-        return error_set(err,
-                         "cannot write to the output directory '%s': %s; choose another with -o",
-                         output->shown, strerror(error));
+    if (error != EEXIST) return output_cannot_write(output, error, err);
     return error_set(err,
                      "the output directory %s is not empty: it holds rank %d of an earlier job; "
                      "remove it, or give -o a new name",
@@ -137,13 +123,6 @@ static bool claim_rank(struct rank *rank, const struct output *output, struct er
 static int host_length(const char *run) {
     const char *time = strrchr(run, '-');
     return (int)((const char *)memrchr(run, '-', time - run) - run) + 1;
-}
-
-static int open_lock(const struct rank *rank, const char *name, int length) {
-    char *path = text_format("%s/%.*slock", rank->folder, length, name);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    free(path);
-    return fd;
 }
 
 /* Bounded, as no rank may hang on another that is stopped. */
@@ -164,7 +143,9 @@ bool rank_prepare(struct rank *rank, struct output *output, const char *given, c
     if (!(given ? output_share(output, given, err) : open_default(rank, output, err))) return false;
     rank->folder = concat(output->path, "/.job", NULL);
     if (!make_folder(rank, output, err) || !claim_rank(rank, output, err)) return false;
-    rank->presence = open_lock(rank, output->run, host_length(output->run));
+    char *lock = text_format("%.*slock", host_length(output->run), output->run);
+    rank->presence = rank_open(rank, lock, O_CREAT);
+    free(lock);
     lock_patiently(rank->presence, LOCK_SH);
     return true;
 }
@@ -182,25 +163,23 @@ static bool is_last_on_host(const struct rank *rank) {
 
 /* Returns when a launcher was last the last one on this host, or 0, and makes that now. Ranks that
  * run one after another would otherwise each read all the files before theirs. */
-static struct timespec stamp_turn(const struct rank *rank) {
+static uint64_t stamp_turn(const struct rank *rank) {
     struct stat status;
     bool stamped = fstat(rank->presence, &status) == 0 && status.st_size;
     bool renewed = pwrite(rank->presence, "\n", 1, 0) == 1;
-    return stamped && renewed ? status.st_mtim : (struct timespec){0};
+    return stamped && renewed ? clock_ns(status.st_mtim) : 0;
 }
 
-static bool is_older(const char *path, struct timespec time) {
+static bool is_older(const char *path, uint64_t time_ns) {
     struct stat status;
-    if (!time.tv_sec || stat(path, &status) != 0) return false;
-    int order = ORDER(status.st_ctim.tv_sec, time.tv_sec);
-    return (order ? order : ORDER(status.st_ctim.tv_nsec, time.tv_nsec)) < 0;
+    return time_ns && stat(path, &status) == 0 && clock_ns(status.st_ctim) < time_ns;
 }
 
 static void want_hosts_names(struct rank *rank, const struct output *output,
                              const struct directory *files, struct names *names) {
     struct interned runs = {0};
     size_t here = 0;
-    struct timespec named = stamp_turn(rank);
+    uint64_t named = stamp_turn(rank);
     flock(rank->presence, LOCK_UN); /* whoever comes now will be the last in its turn */
     VEC_EACH(path, files->profiles) {
         const char *name = text_basename(*path);
@@ -226,17 +205,15 @@ static void want_hosts_names(struct rank *rank, const struct output *output,
  * of its own. */
 static void add_names(const struct rank *rank, const struct output *output,
                       struct resolver *resolver, struct error *err) {
-    int turn = open_lock(rank, "", 0);
+    int turn = rank_open(rank, "lock", O_CREAT);
     bool has_turn = lock_patiently(turn, LOCK_EX);
     char *shared = concat(output->path, "/job", NAMES_SUFFIX, NULL);
-    char *own = concat(output->path, "/", output->run, NAMES_SUFFIX, NULL);
     struct error ignored;
     names_load(resolver->names, shared, &ignored);
     resolver_finish(resolver);
-    names_save(resolver->names, has_turn ? shared : own, err);
+    output_save_names(output, has_turn ? "job" : output->run, resolver->names, err);
     if (turn >= 0) close(turn);
     free(shared);
-    free(own);
 }
 
 void rank_save_names(struct rank *rank, const struct output *output, struct resolver *resolver,

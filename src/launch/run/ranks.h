@@ -23,6 +23,10 @@ struct job_place job_place_here(void);
  * Free both results even after a failure. */
 bool rank_prepare(struct rank *rank, struct output *output, const char *given, const char *command,
                   struct error *err);
+/* Opens a file in the .job folder, for reading and writing. */
+int rank_open(const struct rank *rank, const char *name, int flags);
+/* Leaves `text` under that name in the .job folder. False if another text is there already. */
+bool rank_agree(const struct rank *rank, const char *name, const char *text);
 /* Lets the rank run again, as its program could not be started. */
 void rank_withdraw(const struct rank *rank);
 /* Call once our files are finished and in place. The last launcher on each host looks up the

@@ -1,6 +1,5 @@
 #include "launch/run/signal_sentinel.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os/linux/proc.h"
 #include "launch/run/descriptors.h"
 
 enum {
@@ -25,15 +25,8 @@ struct request {
 };
 
 static bool is_stopped(pid_t pid) {
-    char text[128];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    const char *name_end = strrchr(text, ')');
-    return name_end && strncasecmp(name_end, ") T", 3) == 0;
+    char state = proc_stat(pid).state;
+    return state == 'T' || state == 't';
 }
 
 static bool take_signal(int signal) {

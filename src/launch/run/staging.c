@@ -16,7 +16,7 @@
 #include "format/timeline.h"
 #include "launch/monitor/recordings.h"
 
-bool staging_is_needed(const char *directory) {
+static bool staging_is_needed(const char *directory) {
     struct statfs status;
     return statfs(directory, &status) == 0 && !file_system_is_safe(&status);
 }

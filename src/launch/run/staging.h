@@ -9,7 +9,6 @@ struct staging {
     char *link; /* in it, to the local one, so that readers find the files meanwhile */
 };
 
-bool staging_is_needed(const char *directory);
 /* If the output needs it, or SETTING_LOCAL_DIR is set, points `output->path` at a new local
  * directory. With no local storage to be found, it stays as it is. */
 bool staging_begin(struct staging *staging, struct output *output, struct error *err);

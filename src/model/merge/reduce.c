@@ -284,7 +284,7 @@ bool reduce(const struct reduction *reduction, struct reduced *result, struct er
 }
 
 struct image *reduce_in_memory(const char *directory) {
-    struct reducer reducer = {ALONE, parallel_cores(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct reducer reducer = {ALONE, os_cores(), .lock = PTHREAD_MUTEX_INITIALIZER};
     struct bytes lines = {0};
     struct error ignored;
     merge_inputs_list((char *const *)&directory, 1, NULL, &lines, &ignored);

@@ -9,6 +9,10 @@ struct cursor {
     const uint8_t *at, *end;
 };
 
+static inline struct cursor cursor_of(const void *bytes, size_t size) {
+    return (struct cursor){bytes, (const uint8_t *)bytes + size};
+}
+
 static inline struct cursor take(struct cursor *cursor, uint64_t size) {
     const uint8_t *start = cursor->at;
     cursor->at = size < (uint64_t)(cursor->end - start) ? start + size : cursor->end;

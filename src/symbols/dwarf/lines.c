@@ -213,10 +213,6 @@ static void run_instruction(struct machine *machine) {
     }
 }
 
-static bool is_same_text(const char *left, const char *right) {
-    return left && right ? strcmp(left, right) == 0 : left == right;
-}
-
 /* gcc may list the file twice. If there are two of that name, we cannot tell which is meant. */
 static void choose_checked(struct lines *lines, const char *checked) {
     const struct line_file *first = NULL;
@@ -227,7 +223,7 @@ static void choose_checked(struct lines *lines, const char *checked) {
         /* Entry 0 of DWARF 5 is always the unit's file, however it is spelt. */
         if (!file->is_checked || file == lines->files.items) continue;
         if (!first) first = file;
-        is_one_file &= is_same_text(file->folder, first->folder);
+        is_one_file &= text_equal(file->folder, first->folder);
     }
     VEC_EACH(file, lines->files) file->is_checked &= is_one_file;
 }

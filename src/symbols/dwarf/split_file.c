@@ -1,6 +1,7 @@
 #include "symbols/dwarf/split_file.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "symbols/elf/elf_image.h"
 
 static const struct {
@@ -22,8 +23,7 @@ struct split_file split_file_open(struct elf_file *file) {
         const char *bytes = piece.bytes;
         if (piece.compression) bytes = split.unpacked[i] = malloc(piece.size);
         if (!bytes || (piece.compression && !piece_unpack(&piece, split.unpacked[i]))) continue;
-        split.sections[i] =
-            (struct cursor){(const uint8_t *)bytes, (const uint8_t *)bytes + piece.size};
+        split.sections[i] = cursor_of(bytes, piece.size);
     }
     return split;
 }
@@ -74,7 +74,7 @@ static unsigned narrow_to_unit(struct cursor *sections, uint64_t id) {
 
 struct unit_strings {
     VEC(uint32_t) offsets;
-    VEC(uint8_t) text;
+    struct bytes text;
 };
 
 /* A package's strings are most of it, so only the unit's own are copied. */
@@ -87,17 +87,13 @@ static void narrow_strings(struct cursor *sections, unsigned version, struct uni
         struct cursor strings = sections[SPLIT_STR];
         take(&strings, read_fixed(&offsets, 4));
         const char *text = read_string(&strings);
-        size_t size = text ? strlen(text) + 1 : 1;
-        VEC_PUSH(out->offsets, (uint32_t)out->text.count);
-        VEC_RESERVE(out->text, out->text.count + size);
-        memcpy(out->text.items + out->text.count, text ? text : "", size);
-        out->text.count += size;
+        if (!text) text = "";
+        VEC_PUSH(out->offsets, (uint32_t)bytes_add(&out->text, text, strlen(text) + 1));
     }
     if (!out->text.count) return;
-    sections[SPLIT_STR] = (struct cursor){out->text.items, out->text.items + out->text.count};
+    sections[SPLIT_STR] = cursor_of(out->text.items, out->text.count);
     sections[SPLIT_STR_OFFSETS] =
-        (struct cursor){(const uint8_t *)out->offsets.items,
-                        (const uint8_t *)(out->offsets.items + out->offsets.count)};
+        cursor_of(out->offsets.items, out->offsets.count * sizeof(uint32_t));
 }
 
 static struct elf_file *make_file(const struct split_file *split, const struct cursor *sections) {

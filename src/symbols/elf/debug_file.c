@@ -17,19 +17,10 @@ struct proof {
     const struct stat *not_this;
 };
 
-static struct cursor contents_of(const struct elf_file *file, const char *section) {
-    GElf_Shdr header;
-    Elf_Scn *found = elf_file_section(file, section, &header);
-    if (found && header.sh_flags & SHF_COMPRESSED) elf_compress(found, 0, 0);
-    const Elf_Data *data = elf_getdata(found, NULL);
-    if (!data || !data->d_buf) return (struct cursor){0};
-    return (struct cursor){data->d_buf, (const uint8_t *)data->d_buf + data->d_size};
-}
-
 /* From .debug_sup (DWARF 5, section 7.3.6), which a supplementary file and its users all have. */
 static struct cursor supplement_checksum(const struct elf_file *file, bool is_supplement,
                                          const char **name) {
-    struct cursor link = contents_of(file, ".debug_sup");
+    struct cursor link = elf_file_contents(file, ".debug_sup");
     if (read_fixed(&link, 2) != 5 || read_fixed(&link, 1) != is_supplement)
         return (struct cursor){0};
     *name = read_string(&link);
@@ -111,7 +102,7 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary) {
 
 /* dwz's own link is a name and a build id; DWARF 5's has a header, and a checksum for the id. */
 static const char *read_shared_link(const struct elf_file *debug, struct proof *proof) {
-    struct cursor link = contents_of(debug, ".gnu_debugaltlink");
+    struct cursor link = elf_file_contents(debug, ".gnu_debugaltlink");
     const char *name = read_string(&link);
     if (!name) link = supplement_checksum(debug, false, &name);
     *proof = (struct proof){.id = link.at, .id_size = (size_t)(link.end - link.at)};
@@ -135,7 +126,7 @@ struct elf_file *debug_file_shared(const struct elf_file *debug, bool may_downlo
 /* libdw has usually brought in liblzma, and nothing else here needs it. */
 struct elf_file *debug_file_embedded(const struct elf_file *binary) {
     enum { LZMA_OK = 0, LZMA_BUF_ERROR = 10, USUAL_RATIO = 16, MAX_SIZE = 1 << 30 };
-    struct cursor packed = contents_of(binary, ".gnu_debugdata");
+    struct cursor packed = elf_file_contents(binary, ".gnu_debugdata");
     void *library = packed.at ? dlopen("liblzma.so.5", RTLD_NOW) : NULL;
     int (*decode)(uint64_t *, uint32_t, const void *, const uint8_t *, size_t *, size_t, void *,
                   size_t *, size_t) = library ? dlsym(library, "lzma_stream_buffer_decode") : NULL;

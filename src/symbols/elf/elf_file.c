@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 static uintptr_t page_size;
 
@@ -70,18 +71,14 @@ void elf_file_close(struct elf_file *file) {
     free(file);
 }
 
-static uint64_t modified_ns(const struct stat *status) {
-    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-}
-
 uint64_t elf_file_modified_ns(const struct elf_file *file) {
-    return file ? modified_ns(&file->status) : 0;
+    return file ? clock_ns(file->status.st_mtim) : 0;
 }
 
 bool elf_file_is_unchanged(const struct elf_file *file) {
     struct stat now;
     return fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
-           modified_ns(&now) == modified_ns(&file->status);
+           clock_ns(now.st_mtim) == clock_ns(file->status.st_mtim);
 }
 
 bool elf_file_has_build_id(const struct elf_file *file, const void *id, size_t size) {
@@ -96,7 +93,7 @@ bool elf_file_is_module(const struct elf_file *file, const struct module_record 
     if (module->build_id_size)
         return elf_file_has_build_id(file, module->build_id, module->build_id_size);
     return (uint64_t)file->status.st_size == module->file_size &&
-           modified_ns(&file->status) == module->file_mtime_ns;
+           clock_ns(file->status.st_mtim) == module->file_mtime_ns;
 }
 
 Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header,
@@ -116,4 +113,12 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     while ((section = elf_file_next_section(file, section, header, &found)))
         if (strcmp(found, name) == 0) break;
     return section;
+}
+
+struct cursor elf_file_contents(const struct elf_file *file, const char *section) {
+    GElf_Shdr header;
+    Elf_Scn *found = elf_file_section(file, section, &header);
+    if (found && header.sh_flags & SHF_COMPRESSED) elf_compress(found, 0, 0);
+    const Elf_Data *data = elf_getdata(found, NULL);
+    return data && data->d_buf ? cursor_of(data->d_buf, data->d_size) : (struct cursor){0};
 }

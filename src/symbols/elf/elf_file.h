@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "format/profile.h"
+#include "symbols/dwarf/cursor.h"
 
 struct elf_file {
     int fd;
@@ -34,3 +35,5 @@ Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GE
                                const char **name);
 /* The section of that name, if it has contents. `file` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* Its bytes, decompressed, or none. */
+struct cursor elf_file_contents(const struct elf_file *file, const char *section);

@@ -2,23 +2,22 @@
 
 #include <dwarf.h>
 
+#include "base/bytes.h"
 #include "symbols/dwarf/lines.h"
 
 enum folding_linker folded_linker(const struct elf_file *file) {
     GElf_Shdr header;
     if (elf_file_section(file, ".note.gnu.gold-version", &header)) return LINKER_DROPS_SYMBOLS;
-    const Elf_Data *comment = elf_getdata(elf_file_section(file, ".comment", &header), NULL);
-    if (!comment || !comment->d_buf) return LINKER_NEVER_FOLDS;
-    return memmem(comment->d_buf, comment->d_size, "LLD ", 4) ||
-                   memmem(comment->d_buf, comment->d_size, "mold ", 5)
-               ? LINKER_KEEPS_SYMBOLS
-               : LINKER_NEVER_FOLDS;
+    struct cursor comment = elf_file_contents(file, ".comment");
+    size_t size = (size_t)(comment.end - comment.at);
+    bool folds =
+        size && (memmem(comment.at, size, "LLD ", 4) || memmem(comment.at, size, "mold ", 5));
+    return folds ? LINKER_KEEPS_SYMBOLS : LINKER_NEVER_FOLDS;
 }
 
 static int by_start(const void *left, const void *right) {
     const struct folded_sequence *a = left, *b = right;
-    if (a->low != b->low) return a->low < b->low ? -1 : 1;
-    return (a->unit > b->unit) - (a->unit < b->unit);
+    return a->low != b->low ? ORDER(a->low, b->low) : ORDER(a->unit, b->unit);
 }
 
 void folded_index_build(struct folded_index *index, Dwarf *dwarf) {
@@ -37,9 +36,7 @@ void folded_index_build(struct folded_index *index, Dwarf *dwarf) {
                                                   dwarf_dieoffset(&unit), sequence->first_line});
         lines_free(&lines);
     }
-    if (index->sequences.count)
-        qsort(index->sequences.items, index->sequences.count, sizeof *index->sequences.items,
-              by_start);
+    VEC_SORT(index->sequences, by_start);
 }
 
 void folded_index_search(const struct folded_index *index, struct query *query, unit_list *units) {

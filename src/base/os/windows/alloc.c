@@ -38,14 +38,6 @@ char *xstrndup(const char *text, size_t most) {
     return xmemdup(text, length, length + 1);
 }
 
-char *xasprintf(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 char *reconcat(char *old, const char *first, ...) {
     va_list parts;
     size_t size = 1;

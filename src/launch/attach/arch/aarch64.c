@@ -11,7 +11,6 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
 #include "launch/attach/arch.h"
 
 const unsigned machine_elf_type = EM_AARCH64;
@@ -27,7 +26,7 @@ static const uint32_t restorer_code[] = {0xd2801168, SYSTEM_CALL}; /* mov x8, #1
 struct saved_registers {
     struct user_regs_struct general;
     struct user_fpsimd_struct vectors;
-    uint64_t call_before[8];
+    struct proc_syscall call_before;
     uint64_t timed_wait;  /* the number of the call that x8 is to resume, or 0 */
     size_t scalable_size; /* 0 without SVE, whose registers include `vectors` */
     char scalable[LARGEST_STATE];
@@ -66,32 +65,21 @@ static bool is_system_call(pid_t thread, uint64_t address) {
     return (uint32_t)(word >> 8 * (address & INSTRUCTION)) == SYSTEM_CALL;
 }
 
-static FILE *open_about(pid_t thread, const char *name) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-    return fopen(path, "re");
-}
-
 /* A result will overwrite the first argument, and after the stop nothing shows the kernel's copy.
- * The line is the call's number, its arguments, sp and pc. */
+ */
 void machine_prepare_stop(pid_t thread, struct machine_state *state) {
-    char line[256];
     state->saved = xcalloc(1, sizeof *state->saved);
-    FILE *file = open_about(thread, "syscall");
-    char *rest = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    for (size_t i = 0; rest && i < COUNT_OF(state->saved->call_before); i++)
-        state->saved->call_before[i] = strtoull(rest, &rest, 16);
-    if (file) fclose(file);
+    state->saved->call_before = proc_syscall(thread);
 }
 
 /* The kernel never repeats epoll_wait and a few more. */
 static void repeat_failed_wait(pid_t thread, struct saved_registers *saved) {
     struct user_regs_struct *general = &saved->general;
-    const uint64_t *before = saved->call_before;
-    if (memcmp(before + 1, general->regs + 1, 5 * sizeof *before) != 0 ||
-        before[6] != general->sp || before[7] != general->pc)
+    const struct proc_syscall *before = &saved->call_before;
+    if (memcmp(before->arguments + 1, general->regs + 1, 5 * sizeof(uint64_t)) != 0 ||
+        before->stack_pointer != general->sp || before->address != general->pc)
         return;
-    general->regs[0] = before[0];
+    general->regs[0] = before->arguments[0];
     general->pc -= INSTRUCTION;
     set_general(thread, *general);
 }
@@ -132,19 +120,10 @@ bool machine_settle(pid_t thread, struct machine_state *state, int *signal) {
     return status >> 8 == (PTRACE_EVENT_STOP << 8 | SIGTRAP);
 }
 
-/* The lines come in the order pending, blocked, caught. */
 static bool is_about_to_handle_signal(pid_t thread) {
-    char line[256];
-    uint64_t due = 0;
-    FILE *file = open_about(thread, "status");
-    while (file && fgets(line, sizeof line, file)) {
-        uint64_t mask = strtoull(line + strcspn(line, "\t"), NULL, 16);
-        if (text_starts(line, "SigPnd:") || text_starts(line, "ShdPnd:")) due |= mask;
-        if (text_starts(line, "SigBlk:")) due &= ~mask;
-        if (text_starts(line, "SigCgt:")) due &= mask;
-    }
-    if (file) fclose(file);
-    return due != 0;
+    struct proc_status status;
+    return proc_status(thread, &status) &&
+           status.pending_signals & ~status.blocked_signals & status.caught_signals;
 }
 
 /* A signal that came during the stop must end the wait, not be handled just before it. Without
@@ -173,11 +152,6 @@ bool machine_save(pid_t thread, bool has_signal, struct machine_state *out) {
     return ptrace(PTRACE_GETSIGMASK, thread, sizeof out->signal_mask, &out->signal_mask) == 0 &&
            get_registers(thread, NT_ARM_TLS, &out->thread_pointer, sizeof out->thread_pointer) &&
            get_registers(thread, NT_PRFPREG, &saved->vectors, sizeof saved->vectors);
-}
-
-void machine_state_free(struct machine_state *state) {
-    free(state->saved);
-    state->saved = NULL;
 }
 
 uint64_t machine_free_stack(const struct machine_state *state) { return state->stack_pointer; }

@@ -74,11 +74,6 @@ int machine_prepare_release(pid_t thread) {
     return 0;
 }
 
-void machine_state_free(struct machine_state *state) {
-    free(state->saved);
-    state->saved = NULL;
-}
-
 uint64_t machine_free_stack(const struct machine_state *state) {
     return state->stack_pointer - RED_ZONE;
 }

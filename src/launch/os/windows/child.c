@@ -3,6 +3,7 @@
 #include <psapi.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/os/windows/inject.h"
 
@@ -118,9 +119,7 @@ int child_start(struct child *child, const struct program *program, char *const 
 
 void child_wait(struct child *child) {
     WaitForSingleObject(child->process, INFINITE);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    child->end_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    child->end_unix_ns = clock_read(CLOCK_REALTIME);
     GetExitCodeProcess(child->process, &child->exit_code);
     PROCESS_MEMORY_COUNTERS memory;
     if (GetProcessMemoryInfo(child->process, &memory, sizeof memory))

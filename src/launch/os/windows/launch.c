@@ -68,9 +68,8 @@ static void save_names(struct run *run) {
     struct error err;
     progress_show("finding names", 0, 0);
     names_resolve(run->names);
-    char *path = concat(run->output.path, "/", run->output.run, NAMES_SUFFIX, NULL);
-    if (!names_save(run->names, path, &err)) note_failure(run, &err);
-    free(path);
+    if (!output_save_names(&run->output, run->output.run, run->names, &err))
+        note_failure(run, &err);
 }
 
 static void warn_nothing_recorded(const struct run *run) {

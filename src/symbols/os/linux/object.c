@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/binary_fd.h"
+#include "symbols/dwarf/lines.h"
 #include "symbols/dwarf/sections.h"
 #include "symbols/dwarf/split_unit.h"
 #include "symbols/elf/allocator_calls.h"
@@ -75,6 +76,18 @@ void object_close(struct object *object) {
     VEC_FREE(object->folded.sequences);
     VEC_FREE(object->ranges);
     free(object);
+}
+
+/* libdw has by now unpacked a section with the old kind of compression, but not renamed it. */
+struct cursor lines_section(Dwarf_Die *unit, const char *name) {
+    const struct elf_file file = {.elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu))};
+    struct cursor section = {0};
+    for (int is_old = 0; !section.at && is_old < 2; is_old++) {
+        char whole[32];
+        snprintf(whole, sizeof whole, ".%sdebug_%s", is_old ? "z" : "", name);
+        section = elf_file_contents(&file, whole);
+    }
+    return section;
 }
 
 bool object_is_unchanged(const struct object *object) {

@@ -3,8 +3,6 @@
 
 #include "symbols/os/windows/dwarf_units.h"
 
-enum { MAX_REFERENCES = 16 };
-
 struct reader {
     struct Dwarf_CU *unit;
     const struct abbreviation *kind; /* NULL for the entry that ends a list */
@@ -86,17 +84,6 @@ Dwarf_Attribute *dwarf_attr(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out)
     return find(&reader, name, out) ? out : NULL;
 }
 
-Dwarf_Attribute *dwarf_attr_integrate(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out) {
-    Dwarf_Die holder = *die;
-    for (int i = 0; i < MAX_REFERENCES; i++) {
-        if (dwarf_attr(&holder, name, out)) return out;
-        Dwarf_Attribute *link = dwarf_attr(&holder, DW_AT_abstract_origin, out);
-        if (!link) link = dwarf_attr(&holder, DW_AT_specification, out);
-        if (!dwarf_formref_die(link, &holder)) break;
-    }
-    return NULL;
-}
-
 int dwarf_tag(Dwarf_Die *die) {
     const struct abbreviation *kind = begin(die->cu, die->addr).kind;
     return kind ? kind->tag : 0;
@@ -141,10 +128,6 @@ Dwarf_Die *dwarf_diecu(Dwarf_Die *die, Dwarf_Die *root, const void *unused,
     (void)unused, (void)unused_too;
     *root = die->cu->root;
     return root;
-}
-
-const char *dwarf_diename(Dwarf_Die *die) {
-    return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &(Dwarf_Attribute){0}));
 }
 
 int dwarf_srclang(Dwarf_Die *root) {

@@ -1,6 +1,7 @@
 #include "symbols/object.h"
 
 #include "base/text.h"
+#include "symbols/dwarf/die.h"
 #include "symbols/os/windows/dwarf_units.h"
 #include "symbols/os/windows/pdb.h"
 #include "symbols/source_version.h"
@@ -54,7 +55,7 @@ bool object_locate(struct object *object, enum names_effort effort) {
 /* mingw's start-up code brings DWARF even into a program that was built without -g. */
 static bool has_own_dwarf(const struct object *object) {
     VEC_EACH(unit, object->dwarf.units) {
-        const char *name = dwarf_diename(&unit->root);
+        const char *name = die_text(&unit->root, DW_AT_name);
         if (name && !strstr(name, "mingw-w64") && !strstr(name, "/libgcc/") &&
             !strstr(name, "/libstdc++-v3/"))
             return true;

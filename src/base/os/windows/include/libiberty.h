@@ -10,7 +10,6 @@ __attribute__((returns_nonnull)) void *xrealloc(void *block, size_t size);
 __attribute__((returns_nonnull)) void *xmemdup(const void *bytes, size_t copied, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t most);
-__attribute__((returns_nonnull)) char *xasprintf(const char *format, ...);
 /* Joins the strings, and then frees `old`, which may be among them. */
 __attribute__((returns_nonnull, sentinel)) char *reconcat(char *old, const char *first, ...);
 #define concat(...) reconcat(NULL, __VA_ARGS__)

@@ -23,13 +23,10 @@ int dwarf_tag(Dwarf_Die *die);
 int dwarf_child(Dwarf_Die *die, Dwarf_Die *child);
 int dwarf_siblingof(Dwarf_Die *die, Dwarf_Die *sibling);
 Dwarf_Die *dwarf_diecu(Dwarf_Die *die, Dwarf_Die *root, const void *unused, const void *unused_too);
-const char *dwarf_diename(Dwarf_Die *die);
 int dwarf_srclang(Dwarf_Die *root);
 
 /* NULL if it is missing, which the dwarf_form functions accept. */
 Dwarf_Attribute *dwarf_attr(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out);
-/* Also looks in the entry's abstract origin or specification. */
-Dwarf_Attribute *dwarf_attr_integrate(Dwarf_Die *die, unsigned name, Dwarf_Attribute *out);
 const char *dwarf_formstring(Dwarf_Attribute *attribute);
 int dwarf_formudata(Dwarf_Attribute *attribute, Dwarf_Word *number);
 int dwarf_formaddr(Dwarf_Attribute *attribute, Dwarf_Addr *address);

@@ -6,10 +6,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "runtime/hooks/linux/heap/allocators.h"
 #include "runtime/hooks/linux/system_calls.h"
-#include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/entry_points.h"
-#include "runtime/sources/heap/heap.h"
+#include "runtime/sources/watch.h"
 
 /* These are the runtime's own definitions: it is linked to prefer them. */
 #define AS_EXPORTED_HOOK(name, ...) {#name, (void *)(name), &(void *){NULL}},
@@ -52,7 +52,7 @@ static os_module definer_of(const char *name) {
 
 /* Once: afterwards, looking a name up may find the hook. */
 static void find_definitions(void) {
-    hooks_start();
+    watch_malloc();
     system_calls_find_originals();
     confstr(_CS_PATH, NULL, 0); /* it looks up the real one at its first call */
     for (size_t i = 0; i < COUNT_OF(exported); i++) add(definer_of(exported[i].name), exported[i]);

@@ -1,15 +1,21 @@
+/* The built-in sources on Linux. Each row stands for a NAME_source that its folder defines. */
 #include "runtime/core/builtins.h"
-#include "runtime/sources/heap/heap.h"
-#include "runtime/sources/io/io.h"
-#include "runtime/sources/itt/itt.h"
-#include "runtime/sources/mmap/mmap.h"
-#include "runtime/sources/none.h"
-#include "runtime/sources/perf/perf.h"
-#include "runtime/sources/timers/timers.h"
-#include "runtime/sources/touch/touch.h"
 
-const struct cairn_source *const builtin_sources[] = {
-    &heap_source,       &timers_source, &io_source,  &mmap_source,
-    &touch_source,      &perf_source,   &itt_source, &itt_emitter_source,
-    &itt_loader_source, &none_source,   NULL,
-};
+// clang-format off
+#define SOURCES(X) \
+    X(heap) \
+    X(timers) \
+    X(io) \
+    X(mmap) \
+    X(touch) \
+    X(perf) \
+    X(itt) \
+    X(itt_emitter) \
+    X(itt_loader) \
+    X(none)
+// clang-format on
+
+#define AS_DECLARATION(name) extern INTERNAL const struct cairn_source name##_source;
+#define AS_ADDRESS(name) &name##_source,
+SOURCES(AS_DECLARATION)
+const struct cairn_source *const builtin_sources[] = {SOURCES(AS_ADDRESS) NULL};

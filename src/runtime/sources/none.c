@@ -1,5 +1,5 @@
-#include "runtime/sources/none.h"
-
+/* The NONE event. The profile says which processes ran and how they ended, and no more. */
+#include "cairn/source.h"
 #include <string.h>
 
 static bool claim(const char *event, const char *period) {

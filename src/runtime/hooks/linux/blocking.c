@@ -33,8 +33,8 @@ struct entry {
     int argument, stream;
 };
 
-static const struct os_wait_watcher *waits;
-static const struct os_transfer_watcher *transfers;
+static const struct wait_watcher *waits;
+static const struct transfer_watcher *transfers;
 /* Bytes that ungetc has put back, which have been counted already. */
 static __thread uint32_t bytes_put_back;
 
@@ -74,7 +74,7 @@ static uint64_t bytes_moved(const struct entry *entry, const word *arguments, wo
     }
 }
 
-static void report_transfer(const struct entry *entry, const struct os_call *call,
+static void report_transfer(const struct entry *entry, const struct libc_call *call,
                             const FILE *stream, uint64_t bytes) {
     if (stream && !libc_stream_has_file(stream)) return;
     if (entry->amount == UNKNOWN) transfers->uncounted(entry->direction == OUT);
@@ -93,9 +93,9 @@ static void report_transfer(const struct entry *entry, const struct os_call *cal
 }
 
 static word make_call(const struct entry *entry, const word *arguments, struct frame_state caller) {
-    const struct os_call call = {caller, (uintptr_t)entry->next};
+    const struct libc_call call = {caller, (uintptr_t)entry->next};
     const FILE *stream = stream_of(entry, arguments);
-    const struct os_wait_watcher *watcher =
+    const struct wait_watcher *watcher =
         waits && !stays_in_buffer(entry, stream, arguments) ? waits : NULL;
     if (watcher) watcher->begin(&call);
     word result = entry->next(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
@@ -160,20 +160,20 @@ static bool hook_moving_calls(void) {
     return waits || transfers || rebind_libc(moving, COUNT_OF(moving));
 }
 
-bool os_watch_waits(const struct os_wait_watcher *watcher) {
+bool watch_waits(const struct wait_watcher *watcher) {
     bool fine = waits || (hook_moving_calls() && rebind_libc(waiting, COUNT_OF(waiting)));
     STORE_RELEASE(waits, watcher);
     return fine;
 }
 
-bool os_watch_transfers(const struct os_transfer_watcher *watcher) {
+bool watch_transfers(const struct transfer_watcher *watcher) {
     bool fine = hook_moving_calls();
     STORE_RELEASE(transfers, watcher);
     return fine;
 }
 
 /* Rust, C++20 and many thread pools wait on futexes this way. */
-const struct os_wait_watcher *blocking_watcher_for(long system_call) {
+const struct wait_watcher *blocking_watcher_for(long system_call) {
     enum { IO_URING_ENTER = 426 }; /* the same on every architecture */
     static const long numbers[] = {
         SYS_futex,     SYS_io_getevents, IO_URING_ENTER, SYS_read,   SYS_ppoll, SYS_clock_nanosleep,

@@ -4,4 +4,4 @@
 
 /* NULL unless waits are watched, and this system call is one that programs make in order to wait.
  */
-const struct os_wait_watcher *blocking_watcher_for(long system_call);
+const struct wait_watcher *blocking_watcher_for(long system_call);

@@ -8,7 +8,7 @@
 
 enum { REMAP_KEEPS_OLD = 4 }; /* MREMAP_DONTUNMAP, which older headers lack */
 
-static const struct os_mapping_watcher *watcher;
+static const struct mapping_watcher *watcher;
 static __typeof__(mmap) *next_mmap;
 static __typeof__(munmap) *next_munmap;
 static __typeof__(mremap) *next_mremap;
@@ -50,7 +50,7 @@ static void *hook_mremap(void *start, size_t size, size_t new_size, int flags, .
     return result;
 }
 
-bool os_watch_mappings(const struct os_mapping_watcher *given) {
+bool watch_mappings(const struct mapping_watcher *given) {
     static const struct os_rebinding rebindings[] = {
         {"mmap", (void *)hook_mmap, (void **)&next_mmap},
         {"mmap64", (void *)hook_mmap, (void **)&next_mmap},

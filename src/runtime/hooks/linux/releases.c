@@ -31,7 +31,7 @@ static void rebind_module(os_module module) {
     if (module != allocator) os_rebind_imports(module, rebindings, COUNT_OF(rebindings));
 }
 
-void os_watch_releases(void (*before)(size_t size)) {
+void watch_releases(void (*before)(size_t size)) {
     for (size_t i = 0; i < COUNT_OF(rebindings); i++) {
         *rebindings[i].original = os_next_function(rebindings[i].name);
         if (!*rebindings[i].original || os_module_hiding(rebindings[i].name)) return;

@@ -29,9 +29,9 @@ static int hook_sigaltstack(const stack_t *wanted, stack_t *old) {
 }
 
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    const struct os_wait_watcher *watcher = blocking_watcher_for(number);
+    const struct wait_watcher *watcher = blocking_watcher_for(number);
     if (watcher) {
-        const struct os_call call = {ARCH_CALLER(), (uintptr_t)next_syscall};
+        const struct libc_call call = {ARCH_CALLER(), (uintptr_t)next_syscall};
         watcher->begin(&call);
         long result = next_syscall(number, a, b, c, d, e, f);
         watcher->end(&call);

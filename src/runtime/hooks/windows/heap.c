@@ -7,10 +7,10 @@
  * call, so each block counts once, at the outermost hook. */
 #include "runtime/hooks/windows/hooks.h"
 #include "runtime/os/windows/heaps.h"
-#include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/watch.h"
 
 /* Between a C runtime's malloc and the HeapAlloc that it makes, with room to spare. */
 enum { INNER_CALL_DEPTH = 4096, MAX_ARGUMENTS = 5, NONE = -1 };
@@ -278,7 +278,7 @@ static BOOLEAN heap_unlock(HANDLE held) {
     return result;
 }
 
-void hooks_start(void) {
+void watch_malloc(void) {
     static const struct os_rebinding rebindings[] = {
         {"RtlDestroyHeap", (void *)heap_destroy, (void **)&real_destroy},
         {"RtlLockHeap", (void *)heap_lock, (void **)&heap_locks.lock},
@@ -290,13 +290,11 @@ void hooks_start(void) {
 }
 
 /* The C runtimes are what lies above the system's allocator. */
-void allocators_hook_extras(bool program_has_malloc) {
+void watch_allocator_extras(bool program_has_malloc) {
     (void)program_has_malloc;
     rebind_library(&msvcrt);
     rebind_library(&ucrtbase);
 }
 
 /* Export tables lead every later module to the hooks, so a load needs no preparation. */
-void allocators_hook_system_library(void) {}
-
-void allocators_prepare_for_scan(bool forked) { (void)forked; }
+void watch_libc_allocator(void) {}

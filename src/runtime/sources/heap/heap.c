@@ -4,13 +4,13 @@
 #include "runtime/core/guard.h"
 #include "runtime/os/space.h"
 #include "runtime/profile/storage.h"
-#include "runtime/sources/heap/allocators.h"
 #include "runtime/sources/heap/heap_metrics.h"
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/resident/resident.h"
+#include "runtime/sources/watch.h"
 #include "runtime/util/text.h"
 
 _Static_assert(sizeof(struct heap_context) <= sizeof((struct thread_context *)0)->inline_source &&
@@ -93,14 +93,14 @@ void heap_malloc_is_visible(void) {
 
 static void meet_allocator(void) {
     uintptr_t next_malloc = (uintptr_t)os_next_function("malloc");
-    hooks_start();
+    watch_malloc();
     heap.loader = os_loader_extent();
     heap.allocator = os_module_extent(next_malloc);
     heap.allocator_is_system = os_module_at(next_malloc) == os_system_library();
     heap.has_chunks = heap.allocator_is_system && os_system_heap_has_chunks();
     blocks_start(heap.has_chunks);
     malloc_is_hidden = os_module_hiding("malloc") != NULL;
-    allocators_hook_extras(malloc_is_hidden);
+    watch_allocator_extras(malloc_is_hidden);
 }
 
 static void process_start(bool forked) {
@@ -113,7 +113,7 @@ static void process_start(bool forked) {
     leaks_start();
     older_start();
     sampling_start(period, forked);
-    if (!sampling_is_on() && !os_runtime_came_late()) allocators_prepare_for_scan(forked);
+    if (!sampling_is_on() && !os_runtime_came_late()) leaks_prepare_for_scan(forked);
     if (sampling_is_on()) {
         heap_metrics_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);
@@ -164,7 +164,7 @@ const struct cairn_source heap_source = {
     .process_end = process_end,
     .pause = choose_paths,
     .resume = choose_paths,
-    .before_load = allocators_hook_system_library,
+    .before_load = watch_libc_allocator,
     .thread_start = thread_start,
     .thread_end = thread_end,
     .before_thread_create = publish,

@@ -83,10 +83,3 @@ ALWAYS_INLINE struct heap_context_rest *heap_context_rest(struct thread_context 
 
 /* A call has reached cairn's malloc. */
 void heap_malloc_is_visible(void);
-/* Finds the real functions, which the hooks' short cuts take for granted. */
-void hooks_start(void);
-/* What an attach binds in place of the exported hooks. */
-void *attached_malloc(size_t size);
-void *attached_calloc(size_t count, size_t size);
-void *attached_realloc(void *block, size_t size);
-void attached_free(void *block);

@@ -1,5 +1,4 @@
-#include "runtime/sources/io/io.h"
-
+/* The IO event, which counts the bytes that the program's calls read and write. */
 #include <string.h>
 
 #include "runtime/core/control.h"
@@ -18,7 +17,7 @@ static const struct cairn_metric metrics[] = {
 static cairn_group group;
 static bool has_missed[2]; /* by column */
 
-static void on_moved(const struct os_call *call, uint64_t read, uint64_t written) {
+static void on_moved(const struct libc_call *call, uint64_t read, uint64_t written) {
     struct thread_context *tc = control_is_paused() ? NULL : guard_enter_either(call->caller.sp);
     if (!tc) return;
     site_id site = group ? site_for(&tc->site_table, sample_path(tc, &call->caller), group, 0) : 0;
@@ -54,11 +53,11 @@ static bool claim(const char *event, const char *period) {
 }
 
 static void process_start(bool forked) {
-    static const struct os_transfer_watcher watcher = {on_moved, on_uncounted};
+    static const struct transfer_watcher watcher = {on_moved, on_uncounted};
     (void)forked;
     memset(has_missed, 0, sizeof has_missed);
     group = cairn_declare("IO", metrics, COUNT_OF(metrics));
-    if (os_watch_transfers(&watcher)) return;
+    if (watch_transfers(&watcher)) return;
     group_mark(group, METRIC_INCOMPLETE, true);
     cairn_note(CAIRN_WARNING, "read and write could not be hooked, so bytes are missing; allow "
                               "mprotect on libraries in the security policy");

@@ -145,7 +145,7 @@ static bool is_file(uintptr_t address) {
 }
 
 void mappings_start(void) {
-    static const struct os_mapping_watcher watcher = {on_mapped, on_doomed, on_unmapped, is_file};
+    static const struct mapping_watcher watcher = {on_mapped, on_doomed, on_unmapped, is_file};
     if (map.pid == os_process_id()) return;
     map.pid = os_process_id();
     map.group = 0;
@@ -153,7 +153,7 @@ void mappings_start(void) {
     if (map.generation++) return;
     uintptr_t allocator = (uintptr_t)os_next_function("malloc");
     if (os_module_at(allocator) != os_system_library()) map.allocator = os_module_extent(allocator);
-    map.is_unhooked = !os_watch_mappings(&watcher);
+    map.is_unhooked = !watch_mappings(&watcher);
     if (map.is_unhooked)
         cairn_note(CAIRN_WARNING, "mmap could not be hooked, so mappings are missing; allow "
                                   "mprotect on libraries in the security policy");

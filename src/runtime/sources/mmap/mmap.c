@@ -1,5 +1,4 @@
-#include "runtime/sources/mmap/mmap.h"
-
+/* The MMAP event, which counts the program's own mappings. */
 #include <string.h>
 
 #include "runtime/sources/mmap/mappings.h"

@@ -1,5 +1,4 @@
-#include "runtime/sources/perf/perf.h"
-
+/* The source that makes a metric of any perf event that was asked for by name. */
 #include "format/events.h"
 #include "runtime/base/settings.h"
 #include "runtime/profile/metrics.h"

@@ -214,7 +214,7 @@ void resident_glance_at_peaks(void) {
                                                 .before_exec = before_exec};
     if (watch.settle || !heap.group) return;
     registry_adopt(&service);
-    os_watch_releases(before_release);
+    watch_releases(before_release);
 }
 
 struct size_check {

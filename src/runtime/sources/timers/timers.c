@@ -140,7 +140,7 @@ static void on_perf_signal(const struct interruption *interruption) {
     put_back(timed);
 }
 
-static cairn_context path_into(struct thread_context *tc, const struct os_call *call) {
+static cairn_context path_into(struct thread_context *tc, const struct libc_call *call) {
     cairn_context path = sample_path(tc, &call->caller);
     const struct code_frame *callee = code_frame_at(&tc->walker.machine, call->function, false);
     return callee ? cairn_extend(path, callee->id) : path;
@@ -159,7 +159,7 @@ static void charge_samples_in_cairn(struct timed_thread *timed, struct thread_co
                    0);
 }
 
-static void begin_measured_call(struct timed_thread *timed, const struct os_call *call) {
+static void begin_measured_call(struct timed_thread *timed, const struct libc_call *call) {
     /* A clock that a child of vfork opened would go on signalling it after its exec. */
     if (timed->clock.is_resting && process_owns_profile()) review_clock(timed);
     is_measuring_call = timed->system.period != 0;
@@ -168,7 +168,7 @@ static void begin_measured_call(struct timed_thread *timed, const struct os_call
     calls_to_skip = measures_next ? 0 : CALLS_TO_SKIP;
 }
 
-static void on_wait_begin(const struct os_call *call) {
+static void on_wait_begin(const struct libc_call *call) {
     bool skips = calls_to_skip > 0;
     calls_to_skip -= skips;
     if (skips && !follows_waits()) return;
@@ -189,7 +189,7 @@ static void on_wait_begin(const struct os_call *call) {
 }
 
 static void end_wait(struct timed_thread *timed, struct thread_context *tc,
-                     const struct os_call *call) {
+                     const struct libc_call *call) {
     if (timed->account.wait.sp != call->caller.sp)
         account_resume_wait(&timed->account, tc, path_into(tc, call), call->caller.sp);
     account_end_wait(&timed->account, tc);
@@ -198,7 +198,7 @@ static void end_wait(struct timed_thread *timed, struct thread_context *tc,
 }
 
 static void end_measured_call(struct timed_thread *timed, struct thread_context *tc,
-                              const struct os_call *call) {
+                              const struct libc_call *call) {
     is_measuring_call = false;
     if (!timed->system.period || cairn_paused()) return;
     int64_t cpu = system_time_end_call(&timed->system, &timed->account, call->caller.sp);
@@ -208,7 +208,7 @@ static void end_measured_call(struct timed_thread *timed, struct thread_context 
     account_sample(&timed->account, tc, timed->account.last_path, cpu);
 }
 
-static void on_wait_end(const struct os_call *call) {
+static void on_wait_end(const struct libc_call *call) {
     if (!is_measuring_call && !follows_waits()) return;
     struct thread_context *tc = guard_enter(call->caller.sp);
     if (!tc) return;
@@ -223,9 +223,9 @@ static void on_wait_end(const struct os_call *call) {
     guard_leave(tc);
 }
 
-static void watch_waits(void) {
-    static const struct os_wait_watcher watcher = {on_wait_begin, on_wait_end};
-    if (!os_watch_waits(&watcher) && follows_waits())
+static void start_watching_waits(void) {
+    static const struct wait_watcher watcher = {on_wait_begin, on_wait_end};
+    if (!watch_waits(&watcher) && follows_waits())
         cairn_note(CAIRN_WARNING, "blocking calls could not be hooked, so waits have no call "
                                   "paths; allow mprotect on libraries in the security policy");
 }
@@ -233,7 +233,7 @@ static void watch_waits(void) {
 void timers_lend(void (*look)(cairn_context path)) {
     borrower = look;
     registry_adopt(&timers_source);
-    watch_waits();
+    start_watching_waits();
 }
 
 /* There is one timer, with the shortest period that was asked for. */
@@ -306,7 +306,7 @@ static void start_process(bool forked) {
     if (!interrupts_listen(&listener)) stop_for_good();
     system_time_start();
     clock_period_ns = period_ns && accounting.group ? task_clocks_start(period_ns) : 0;
-    if (accounting.counts_waits || clock_period_ns) watch_waits();
+    if (accounting.counts_waits || clock_period_ns) start_watching_waits();
 }
 
 static void warn_of_no_timer(void) {

@@ -25,7 +25,7 @@ void detect_report(enum unseen_allocator allocator, os_module module) {
     run_locked(report_by_name, &(struct report){allocator, module});
 }
 
-/* See allocators_hook_extras. */
+/* See watch_allocator_extras. */
 static bool is_hooked(os_module module) {
     return module != os_executable() && os_module_came_at_start(module) &&
            os_module_function(module, "malloc");

@@ -1,14 +1,13 @@
-#include "runtime/sources/heap/allocators.h"
+/* Hooks on the ways into an allocator that do not pass through the exported functions. */
+#include "runtime/hooks/linux/heap/allocators.h"
 
 #include "runtime/base/lock.h"
 #include "runtime/hooks/linux/heap/mimalloc_heaps.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/calls.h"
-#include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/leaks/os/linux/given_stacks.h"
-#include "runtime/sources/leaks/os/linux/library_heap.h"
+#include "runtime/sources/watch.h"
 
 #define DEFINE_HOOK(system, name, shape, size, count)                                      \
     static struct entry_point entry_##name = {shape, size, count, system, NULL, 0};        \
@@ -55,15 +54,9 @@ static void hook_extras_of(os_module module) {
     if (!mimalloc_heaps_hook(module)) warn_of_missing_hooks();
 }
 
-void allocators_hook_extras(bool program_has_malloc) {
+void watch_allocator_extras(bool program_has_malloc) {
     os_each_later_module(hook_extras_of);
     if (program_has_malloc) rebind(os_system_library(), second_names, COUNT_OF(second_names), true);
-}
-
-void allocators_prepare_for_scan(bool forked) {
-    if (!forked) clearing_start();
-    library_heap_start();
-    given_stacks_start();
 }
 
 static void hook_system_library(void *hooked) {
@@ -71,7 +64,7 @@ static void hook_system_library(void *hooked) {
     STORE_RELEASE(*(bool *)hooked, true);
 }
 
-void allocators_hook_system_library(void) {
+void watch_libc_allocator(void) {
     static bool hooked;
     if (heap.group && !LOAD_ACQUIRE(hooked)) run_locked(hook_system_library, &hooked);
 }

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "runtime/hooks/linux/heap/allocators.h"
 #include "runtime/os/space.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/clearing.h"
@@ -14,6 +15,7 @@
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/watch.h"
 #include "runtime/unwind/modules.h"
 
 #define AS_ENTRY(name, shape, size, count) \
@@ -32,7 +34,7 @@ static bool is_the_systems(const struct entry_point *entry, const char *name) {
     return entry->next == os_module_function(os_system_library(), name);
 }
 
-void hooks_start(void) {
+void watch_malloc(void) {
     if (LOAD_ACQUIRE(have_allocator)) return;
 #define FIND(name, shape, size, count) STORE_RELAXED(entry_##name.next, os_next_function(#name));
     SYSTEM_ENTRY_POINTS(FIND)
@@ -44,7 +46,7 @@ void hooks_start(void) {
 
 ALWAYS_INLINE void *record_generally(const struct entry_point *entry, uintptr_t a, uintptr_t b,
                                      uintptr_t c, struct frame_state caller) {
-    if (UNLIKELY(!LOAD_ACQUIRE(have_allocator))) hooks_start();
+    if (UNLIKELY(!LOAD_ACQUIRE(have_allocator))) watch_malloc();
     return (void *)record_call(&(struct call){entry, {a, b, c}, caller});
 }
 

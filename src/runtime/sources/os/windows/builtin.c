@@ -3,8 +3,9 @@
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/itt/itt.h"
-#include "runtime/sources/none.h"
 #include "runtime/sources/resident/resident.h"
+
+extern const struct cairn_source none_source;
 
 const struct cairn_source *const builtin_sources[] = {
     &heap_source, &itt_emitter_source, &itt_loader_source, &none_source, NULL,

@@ -1,7 +1,11 @@
 /* roots.c: the roots are the threads' registers and all of the program's memory, less the holes
  * where pointers are stale or not the program's: heaps, dead stack and cairn's own. */
 #include "runtime/base/arena.h"
+#include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/leaks.h"
+#include "runtime/sources/leaks/os/linux/given_stacks.h"
+#include "runtime/sources/leaks/os/linux/library_heap.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 
@@ -110,4 +114,10 @@ void scan_roots(struct scan *scan) {
     for (size_t i = 0; i < stacks.tls_tables.count && scan->own_blocks_left; i++)
         trace_table(scan, stacks.tls_tables.items[i].start);
     trace_absent_shared_pages(scan);
+}
+
+void leaks_prepare_for_scan(bool forked) {
+    if (!forked) clearing_start();
+    library_heap_start();
+    given_stacks_start();
 }

@@ -5,6 +5,7 @@
 #include "runtime/base/state.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/windows/heaps.h"
+#include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/leaks/os/windows/own_blocks.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
@@ -113,3 +114,5 @@ enum mapping_maker library_heap_maker(uintptr_t start,
     (void)start, (void)end;
     return MAKER_UNKNOWN;
 }
+
+void leaks_prepare_for_scan(bool forked) { (void)forked; }

@@ -94,8 +94,8 @@ static bool parse_option(struct parser *parser, const char *word) {
     return word[1] == '-' ? parse_long(parser, word) : parse_letters(parser, word);
 }
 
-static bool check_operands(const struct command *command, const struct arguments *arguments,
-                           struct error *err) {
+static bool validate_operands(const struct command *command, const struct arguments *arguments,
+                              struct error *err) {
     if (arguments->operand_count < command->min_operands)
         return error_set(err, "an argument is missing; write cairn %s %s", command->name,
                          command->operands);
@@ -128,7 +128,7 @@ bool arguments_parse(const struct command *command, char **words, struct argumen
             return false;
         }
     }
-    return check_operands(command, arguments, err);
+    return validate_operands(command, arguments, err);
 }
 
 void arguments_free(struct arguments *arguments) {

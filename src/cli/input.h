@@ -24,8 +24,8 @@ bool input_open(struct input *input, const char *location, const struct argument
 /* The same for the files RUN.* alone; NULL means all. */
 bool input_open_run(struct input *input, const char *location, const char *run,
                     const struct arguments *arguments, struct error *err);
-/* As input_open, less the leaks that --suppressions and the profile's own rules suppress. A check
- * applies its rules itself. */
+/* As input_open, less the leaks that --suppressions and the profile's own rules cover. `cairn
+ * check` applies its rules itself. */
 bool input_open_suppressed(struct input *input, const char *location,
                            const struct arguments *arguments, struct error *err);
 void input_close(struct input *input);

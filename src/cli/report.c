@@ -55,7 +55,7 @@ static bool write_page(struct report *report, const struct arguments *arguments,
     return html_report(report, &page, err);
 }
 
-static bool check_page_options(const struct arguments *arguments, struct error *err) {
+static bool validate_page_options(const struct arguments *arguments, struct error *err) {
     bool html = arguments_has(arguments, "html");
     if (html && (arguments_has(arguments, "json") || arguments_has(arguments, "finding")))
         return error_set(err, "--html, --finding and --json each choose the output; keep one");
@@ -65,8 +65,8 @@ static bool check_page_options(const struct arguments *arguments, struct error *
 }
 
 /* Other views show totals, which a range would seem to narrow but does not. */
-static bool check_range(const struct view *view, const struct arguments *arguments,
-                        struct error *err) {
+static bool validate_range(const struct view *view, const struct arguments *arguments,
+                           struct error *err) {
     if (view->uses_range || (!arguments_has(arguments, "from") && !arguments_has(arguments, "to")))
         return true;
     return error_set(err,
@@ -113,7 +113,7 @@ static bool open_and_show(const struct view *view, const struct arguments *argum
 }
 
 static int run(const struct arguments *arguments, struct error *err) {
-    if (!check_page_options(arguments, err)) return STATUS_BAD_INPUT;
+    if (!validate_page_options(arguments, err)) return STATUS_BAD_INPUT;
     const char *name = arguments_value(arguments, "view");
     if ((name != NULL) + arguments_has(arguments, "json") + arguments_has(arguments, "finding") >
         1) {
@@ -122,7 +122,7 @@ static int run(const struct arguments *arguments, struct error *err) {
     }
     if (!name) name = arguments_has(arguments, "metric") ? "sites" : view_at(0)->name;
     int view = choice_find(view_choice, "view", name, err);
-    bool ok = view >= 0 && check_range(view_at(view), arguments, err) &&
+    bool ok = view >= 0 && validate_range(view_at(view), arguments, err) &&
               open_and_show(view_at(view), arguments, err);
     return ok ? STATUS_OK : STATUS_BAD_INPUT;
 }

@@ -35,7 +35,7 @@ static int run_adapted(const struct arguments *arguments, struct error *err) {
     if (!arguments->operand_count)
         error_set(err, "there is no command to run; write it last, as in cairn run -- ./program");
     else if (run_control_apply(arguments, err) && read_events(arguments, &events, err) &&
-             run_control_check_events(arguments, events, err) && read_collector(arguments, err))
+             run_control_validate_events(arguments, events, err) && read_collector(arguments, err))
         status =
             launch_and_check((struct launch_options){.command = arguments->operands,
                                                      .events = events,

@@ -10,8 +10,8 @@
 #include "model/attribution/folding.h"
 
 enum {
-    SHARES = 8,
-    MAX_PROCESSES_WITH_SHARES = 16,
+    LARGEST_PATHS = 8,
+    MAX_PROCESSES_WITH_PATHS = 16,
     PID_BITS = 22, /* Linux has no more; the bits above tell hosts apart */
     MAX_HOSTS = 1 << (31 - PID_BITS),
 };
@@ -97,7 +97,7 @@ static char *path_name(struct trace *trace, const struct timeline_path *path, si
     return name;
 }
 
-static void put_levels(struct trace *trace, const struct timeline *timeline, int64_t pid) {
+static void put_memory(struct trace *trace, const struct timeline *timeline, int64_t pid) {
     const struct timeline_point *points = timeline->points.items;
     size_t count = timeline->points.count;
     int64_t *values = xcalloc(count, sizeof *values);
@@ -189,12 +189,13 @@ static void put_processes(struct trace *trace) {
     size_t selected = 0;
     for (size_t i = 0; i < count; i++) selected += selection->processes[i];
     bool *only = xcalloc(count, sizeof *only);
-    struct timeline_options options = {only, selected <= MAX_PROCESSES_WITH_SHARES ? SHARES : 0};
+    struct timeline_options options = {only,
+                                       selected <= MAX_PROCESSES_WITH_PATHS ? LARGEST_PATHS : 0};
     for (uint32_t i = 0; i < count && !ferror(trace->json.out); i++) {
         if (!selection->processes[i]) continue;
         only[i] = true;
         struct timeline *timeline = timeline_new(selection, &options);
-        put_levels(trace, timeline, pid_of(trace, i));
+        put_memory(trace, timeline, pid_of(trace, i));
         put_events(trace, timeline);
         trace_each_call(
             selection, &selection->profile->processes.items[i], put_call,
@@ -204,9 +205,10 @@ static void put_processes(struct trace *trace) {
     }
     free(only);
     if (selected < 2) return;
-    struct timeline *sum = timeline_new(selection, &(struct timeline_options){.paths = SHARES});
+    struct timeline *sum =
+        timeline_new(selection, &(struct timeline_options){.paths = LARGEST_PATHS});
     put_name(trace, "process_name", PID_OF_THE_SUM, PID_OF_THE_SUM, "all processes");
-    put_levels(trace, sum, PID_OF_THE_SUM);
+    put_memory(trace, sum, PID_OF_THE_SUM);
     timeline_free(sum);
 }
 

@@ -2,6 +2,7 @@
  * Massif-Visualizer. */
 #include <inttypes.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "export/figures.h"
 #include "features/timeline/timeline.h"
@@ -31,15 +32,11 @@ struct writer {
 };
 
 static int by_frame(const void *a, const void *b) {
-    uint32_t left = ((const struct cursor *)a)->frame;
-    uint32_t right = ((const struct cursor *)b)->frame;
-    return (left > right) - (left < right);
+    return ORDER(((const struct cursor *)a)->frame, ((const struct cursor *)b)->frame);
 }
 
 static int smallest_first(const void *a, const void *b) {
-    int64_t left = ((const struct branch *)a)->value;
-    int64_t right = ((const struct branch *)b)->value;
-    return (left > right) - (left < right);
+    return ORDER(((const struct branch *)a)->value, ((const struct branch *)b)->value);
 }
 
 static int64_t plus(int64_t a, int64_t b) { return (int64_t)((uint64_t)a + (uint64_t)b); }
@@ -149,10 +146,7 @@ static bool write_massif(const struct export_request *request, struct error *err
     free(title);
 
     /* The timeline is of whole processes, so under a filter on paths or threads it is left out. */
-    bool is_whole = !selection->paths;
-    for (size_t i = 0; i < selection->profile->threads.count; i++)
-        is_whole &= selection->threads[i] ||
-                    !selection->processes[selection->profile->threads.items[i].process];
+    bool is_whole = !selection_splits_processes(selection);
     struct timeline *timeline = timeline_new(selection, NULL);
     size_t number = 0;
     for (size_t i = 0; i < timeline->points.count; i++) {

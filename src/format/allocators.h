@@ -28,6 +28,11 @@ enum allocator_function { ALLOCATOR_FUNCTIONS(AS_ENUM) ALLOCATOR_COUNT };
 #undef AS_ENUM
 
 #define ALLOCATOR_BIT(function) (1U << (function))
+enum {
+    ANY_ALLOCATOR = ALLOCATOR_BIT(ALLOCATOR_COUNT) - ALLOCATOR_BIT(ALLOCATOR_MALLOC),
+    ANY_NEW = ALLOCATOR_BIT(ALLOCATOR_NEW_ARRAY_ALIGNED_NOTHROW + 1) - ALLOCATOR_BIT(ALLOCATOR_NEW),
+};
+
 /* A call of operator new is usually not the end of a path, as that function calls malloc. The bits
  * for such calls are shifted by this much, into the top byte. */
 enum { ALLOCATOR_NEW_FRAME_SHIFT = 24 - ALLOCATOR_NEW };

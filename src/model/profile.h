@@ -1,5 +1,5 @@
-/* profile.h: a run's process images, joined by names into one tree of call paths.
- * Every id in here has been checked. Text has not: it may hold any bytes (see base/text.h).
+/* profile.h: a run's process images, joined by names into one call tree.
+ * Every id in here has been validated. Text has not: it may hold any bytes (see base/text.h).
  * Figures are read through a selection (selection.h) as sums (sums.h). */
 #pragma once
 #include "base/intern.h"

@@ -54,7 +54,7 @@ bool selection_lists(const struct selection *selection, const struct metric *met
     return metric->heap == selection->heap && !metric->hidden;
 }
 
-/* A level's peak says more than a running sum, and an amount more than a count. */
+/* A gauge's peak says more than a running sum, and an amount more than a count. */
 static int weight(const struct metric *metric) {
     return 4 * metric->additive + 2 * (metric->unit != UNIT_COUNT) +
            (metric->kind == METRIC_AT_PEAK);
@@ -126,9 +126,7 @@ uint32_t selection_marks(const struct selection *selection, const struct metric 
     const struct profile *profile = selection->profile;
     uint32_t marks = profile->lost_images ? METRIC_INCOMPLETE : 0;
     bool known = false;
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = &profile->processes.items[i];
-        if (!selection->processes[i]) continue;
+    SELECTION_EACH_PROCESS(process, selection) {
         if (process->damage || process->stats[COUNTER_CHILDREN_UNRECORDED])
             marks |= METRIC_INCOMPLETE;
         if (!process_declares(process, metric)) continue;
@@ -141,7 +139,6 @@ uint32_t selection_marks(const struct selection *selection, const struct metric 
 
 uint64_t selection_statistic(const struct selection *selection, size_t statistic) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < selection->profile->processes.count; i++)
-        if (selection->processes[i]) sum += selection->profile->processes.items[i].stats[statistic];
+    SELECTION_EACH_PROCESS(process, selection) sum += process->stats[statistic];
     return sum;
 }

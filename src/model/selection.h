@@ -32,6 +32,12 @@ bool selection_filter(struct selection *selection, const struct filter *filters,
                       struct error *err);
 bool selection_set_heap(struct selection *selection, const char *heap, struct error *err);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the loop declares */
+#define SELECTION_EACH_PROCESS(item, selection)     \
+    VEC_EACH(item, (selection)->profile->processes) \
+        if ((selection)->processes[item - (selection)->profile->processes.items])
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The same selection, kept to one process. Free its `processes` alone. */
 struct selection selection_of_process(const struct selection *selection, uint32_t process);
 /* The selected process that started first.  */

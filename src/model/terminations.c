@@ -197,7 +197,7 @@ static bool was_stopped(const struct evidence *evidence, const struct terminatio
     if (termination->end != END_UNKNOWN &&
         termination->code == (termination->end == END_EXIT ? BY_SIGNAL : 0) + BROKEN_PIPE)
         return true;
-    /* A script that ends by signalling its group does not excuse what had failed before. */
+    /* A script that ends by signalling its group does not explain what had failed before. */
     bool has_failed = termination->end == END_EXIT && termination->code <= BY_SIGNAL;
     struct life longest = life;
     longest.from_ns =

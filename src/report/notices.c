@@ -95,8 +95,7 @@ struct notices notices_collect(const struct selection *selection) {
         notices_add(&notices, NOTE_WARNING, text_format("left out: %s", *problem));
     VEC_EACH(warning, profile->warnings) notices_add(&notices, NOTE_WARNING, xstrdup(*warning));
     add_merge(&notices, selection);
-    for (size_t i = 0; i < profile->processes.count; i++)
-        if (selection->processes[i]) add_process(&notices, &profile->processes.items[i]);
+    SELECTION_EACH_PROCESS(process, selection) add_process(&notices, process);
     for (size_t i = 0; features[i]; i++)
         if (features[i]->add_notices) features[i]->add_notices(&notices, selection);
     add_counters(&notices, selection);

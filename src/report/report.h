@@ -10,8 +10,8 @@ struct report {
     struct screen screen;
     const struct metric *metric; /* set for a view that `uses_metric` */
     size_t limit;                /* rows; 0 for the view's own default */
-    size_t depth;                /* levels of a tree; 0 likewise */
-    double threshold;            /* a tree's branches under this fraction are summed together */
+    size_t depth;                /* levels of a call tree; 0 likewise */
+    double threshold;            /* branches under this fraction are summed together */
     bool whole;                  /* the default report need not fit the screen */
     bool keep_frames;            /* fold nothing automatically */
     struct time_range range;     /* for what is shown over time */

@@ -114,8 +114,8 @@ bool run_control_apply(const struct arguments *arguments, struct error *err) {
            add_plugins(arguments, err) && set_debug_classes(arguments, err);
 }
 
-bool run_control_check_events(const struct arguments *arguments, const char *events,
-                              struct error *err) {
+bool run_control_validate_events(const struct arguments *arguments, const char *events,
+                                 struct error *err) {
     if (arguments_has(arguments, "memleak-prob") && strstr(events, "MEMLEAK@"))
         return error_set(err, "--memleak-prob and MEMLEAK@SIZE are two ways to sample; keep one");
     return plugins_check_events(events, err);

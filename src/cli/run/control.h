@@ -4,9 +4,9 @@
 
 extern const struct option_spec run_control_options[];
 
-/* Checks them and puts them in our environment, for the program to inherit. It comes before the
+/* Validates them and puts them in our environment, for the program to inherit. It comes before the
  * events are read, as plugins bring their own. */
 bool run_control_apply(const struct arguments *arguments, struct error *err);
-/* The checks that need the list of events. */
-bool run_control_check_events(const struct arguments *arguments, const char *events,
-                              struct error *err);
+/* Refuses options that do not suit the list of events. */
+bool run_control_validate_events(const struct arguments *arguments, const char *events,
+                                 struct error *err);

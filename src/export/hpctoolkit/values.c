@@ -1,4 +1,5 @@
 /* values.c: profile.db and cct.db. Readers add nothing up, so every scope's value is stored. */
+#include "base/bytes.h"
 #include "export/hpctoolkit/database.h"
 
 enum {
@@ -36,8 +37,7 @@ static void touch(struct writer *writer, uint32_t context) {
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static int in_profile_order(const void *a, const void *b) {
@@ -80,8 +80,7 @@ static bool add_profile(struct writer *writer, const struct sums *sums, const st
                         uint32_t index) {
     size_t first = writer->values.count;
     VEC_EACH(path, *paths) touch(writer, writer->database->context_of_path[path->row]);
-    if (writer->touched.count)
-        qsort(writer->touched.items, writer->touched.count, sizeof(uint32_t), ascending);
+    VEC_SORT(writer->touched, ascending);
     for (size_t column = 0; column < sums_columns(sums); column++)
         add_column(writer, sums, column, paths, index);
     while (writer->touched.count)

@@ -1,4 +1,5 @@
-/* check.h: a profile's figures against budgets and a baseline. */
+/* check.h: `cairn check`, which holds a profile's figures to budgets and to a baseline. Each limit
+ * is an item, with an outcome and, where it holds for each process, a verdict for each. */
 #pragma once
 #include "features/leaks/leaks.h"
 #include "features/leaks/suppressed.h"

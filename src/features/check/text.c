@@ -14,7 +14,8 @@ struct figure check_figure(struct report *report, const struct check_item *item,
     return screen_figure(&report->screen, item->metric, value, 0);
 }
 
-bool check_names_processes(const struct profile *profile) {
+/* Whether a reader needs to be told which process is meant. */
+static bool names_processes(const struct profile *profile) {
     return profile->processes.count > 1 || profile->processes.items[0].record.rank >= 0;
 }
 
@@ -72,7 +73,7 @@ char *check_process_headline(struct report *report, const struct check *check,
             text_format("%s cannot be judged in %s: %s", item->name, label, verdict->why_unknown);
     } else {
         text = against_limit(report, item, verdict, own_figure(report, item, verdict));
-        if (check_names_processes(report->profile)) text_append(&text, ", in %s", label);
+        if (names_processes(report->profile)) text_append(&text, ", in %s", label);
     }
     free(label);
     return text;
@@ -111,7 +112,7 @@ char *check_headline(struct report *report, const struct check *check,
                                     .limit = item->limit,
                                     .baseline = item->baseline};
     char *text = against_limit(report, item, &total, total_figure(report, item));
-    if (item->failed_processes == 1 && check_names_processes(report->profile)) {
+    if (item->failed_processes == 1 && names_processes(report->profile)) {
         char *label =
             check_process_label(&report->profile->processes.items[item->verdicts.items->process]);
         text_append(&text, ", in %s", label);

@@ -8,8 +8,6 @@ struct figure check_figure(struct report *report, const struct check_item *item,
 /* Appends `line`, made safe, and frees it. */
 void check_add_line(char **text, const char *indent, char *line);
 
-/* Whether a reader needs to be told which process is meant. */
-bool check_names_processes(const struct profile *profile);
 /* The command line, cut if it is very long. */
 char *check_command(const struct process *process);
 /* ./parser a.json (pid 4711) */

@@ -1,4 +1,4 @@
-/* diff.h: two profiles side by side, on one tree of call paths.
+/* diff.h: `cairn diff`, which puts two profiles side by side on one call tree.
  * Paths are matched by their functions' names alone, so lines, addresses and the names of binaries
  * may all differ. A function without a symbol is matched by its offset if both sides ran the same
  * build of its binary; otherwise each run of such frames becomes one frame, named for the binary.

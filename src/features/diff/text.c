@@ -160,7 +160,8 @@ static void print_ranking(const struct places *places, const struct ranking *ran
     table_print(&table, screen_of(view));
 }
 
-void diff_print_places(struct diff_view *view, const struct diff_metric *metric) {
+/* The places where one metric changed most, with a row for the rest and one for the total. */
+static void print_places(struct diff_view *view, const struct diff_metric *metric) {
     struct places places = {.view = view};
     gather_places(&places, metric);
     struct ranking ranking = diff_rank(places.sides);
@@ -215,7 +216,7 @@ static void print_telling_metrics(struct diff_view *view) {
     for (size_t i = 0; i < COUNT_OF(favourites); i++) {
         VEC_EACH(metric, diff->shared) {
             if (strcmp(metric->name, favourites[i]) != 0) continue;
-            diff_print_places(view, metric);
+            print_places(view, metric);
             covered = metric->sides[DIFF_NEW]->event;
         }
     }
@@ -223,7 +224,7 @@ static void print_telling_metrics(struct diff_view *view) {
         const struct metric *metric = pair->sides[DIFF_NEW];
         if (metric->event != covered &&
             selection_lead_metric(diff->sides[DIFF_NEW], metric->event) == metric)
-            diff_print_places(view, pair);
+            print_places(view, pair);
     }
 }
 
@@ -279,7 +280,7 @@ void diff_print(struct diff_view *view) {
     for (size_t i = 0; i < warnings; i++)
         screen_wrap(screen, STYLE_RED, "WARNING", 8, remarks.items[i]);
     if (view->metric)
-        diff_print_places(view, view->metric);
+        print_places(view, view->metric);
     else if (print_totals(view))
         print_telling_metrics(view);
     else

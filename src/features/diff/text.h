@@ -12,8 +12,6 @@ struct diff_view {
 };
 
 void diff_print(struct diff_view *view);
-/* The places where one metric changed most, with a row for the rest and one for the total. */
-void diff_print_places(struct diff_view *view, const struct diff_metric *metric);
 void diff_json(struct diff_view *view);
 
 /* Why the comparison is less than whole, beyond each profile's own notices: one for each of its

@@ -12,10 +12,8 @@ static void add_older_frees(struct report *report, char **line, const struct met
     const struct selection *selection = report->selection;
     int64_t freed = (int64_t)selection_statistic(selection, COUNTER_OLDER_FREED_BYTES);
     if (freed <= 0 || *selection->heap || selection_splits_processes(selection)) return;
-    for (size_t i = 0; i < report->profile->processes.count; i++)
-        if (selection->processes[i] &&
-            !(report->profile->processes.items[i].record.flags & PROCESS_ATTACHED))
-            return;
+    SELECTION_EACH_PROCESS(process, selection)
+        if (!(process->record.flags & PROCESS_ATTACHED)) return;
     int64_t net = (int64_t)((uint64_t)sums_total(selection, leaked) - (uint64_t)freed);
     text_append(summary_clause(line), "older blocks freed %s (net about %s%s)",
                 units_bytes(freed).text, net > 0 ? "+" : "", units_bytes(net).text);

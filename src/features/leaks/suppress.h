@@ -1,5 +1,5 @@
-/* suppress.h: takes what suppressions cover (see excused.h) out of a loaded profile, so that
- * every view of it agrees with the check. */
+/* suppress.h: applies suppressions to a loaded profile. It moves the leaks that they cover
+ * (see suppressed.h) to metrics of their own, so that every view agrees with `cairn check`. */
 #pragma once
 #include "features/leaks/suppressions/suppressions.h"
 

@@ -1,6 +1,6 @@
-/* suppressed.h: a selection's figures, less what suppressions cover. Only the metrics of
- * memory that is not freed are affected, and suppressing a block suppresses the lost blocks that
- * hang from it. */
+/* suppressed.h: the leaks that suppressions cover, and a selection's figures without them. The
+ * profile is not changed. Only the metrics of memory that is not freed are affected, and a rule
+ * that covers a block also covers the lost blocks that hang from it. */
 #pragma once
 #include "features/leaks/losses.h"
 #include "features/leaks/suppressions/carried_rules.h"

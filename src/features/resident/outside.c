@@ -146,10 +146,7 @@ static struct outside outside_of(const struct search *search, size_t index) {
 
 /* With bounds that are too low, and need no pass over the call paths. */
 static bool may_have_any(const struct selection *selection) {
-    const struct profile *profile = selection->profile;
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = &profile->processes.items[i];
-        if (!selection->processes[i]) continue;
+    SELECTION_EACH_PROCESS(process, selection) {
         struct resident_split splits[RESIDENT_MEASURED];
         resident_measured(process, splits);
         for (size_t n = 0; n < COUNT_OF(splits); n++)

@@ -167,9 +167,8 @@ void resident_section(struct report *report, struct summary *summary) {
     /* By process: a sum would count every one's share of the libraries. */
     struct resident_split worst = {0};
     const char *when = NULL;
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        if (!report->selection->processes[i]) continue;
-        struct resident one = resident_of(profile, &profile->processes.items[i]);
+    SELECTION_EACH_PROCESS(process, report->selection) {
+        struct resident one = resident_of(profile, process);
         bool at_end = excess_of(&one.end) >= excess_of(&one.peak) / 2 && excess_of(&one.end);
         if (excess_of(at_end ? &one.end : &one.peak) <= excess_of(&worst)) continue;
         worst = at_end ? one.end : one.peak;

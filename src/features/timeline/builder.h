@@ -1,4 +1,5 @@
-/* builder.h: the steps that build a timeline. For src/model alone. */
+/* builder.h: the steps that build a timeline. Each process is a member, whose history gives curves
+ * of its heap and resident size. The curves are summed, and then read at the timeline's points. */
 #pragma once
 #include "features/timeline/history.h"
 #include "features/timeline/timeline.h"

@@ -1,4 +1,4 @@
-/* history.h: what one process's tables say of the selected heap over time, checked and in order.
+/* history.h: what one process's tables say of the selected heap over time, validated and in order.
  * Times count from the process's own start. For timeline.c and growth.c. */
 #pragma once
 #include "format/timeline.h"

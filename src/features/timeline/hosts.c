@@ -6,9 +6,7 @@
 struct hosts hosts_list(const struct selection *selection) {
     struct hosts hosts = {0};
     struct idmap known = {0};
-    for (size_t i = 0; i < selection->profile->processes.count; i++) {
-        const struct process *process = &selection->profile->processes.items[i];
-        if (!selection->processes[i]) continue;
+    SELECTION_EACH_PROCESS(process, selection) {
         uint32_t id = idmap_add(&known, (uintptr_t)process->host, hosts.count);
         if (id >= hosts.count) VEC_PUSH(hosts, (struct host){.name = process->host});
         hosts.items[id].processes += !process->successor;

@@ -58,8 +58,8 @@ struct timeline {
     /* The point with the largest heap. For one process that is the exact peak_bytes; for several
      * it is the most that they held at once, which can be less than the sum of their peaks. */
     size_t peak;
-    VEC(struct timeline_path)
-    paths; /* those that ever held most, largest first; none if merged */
+    /* Those that ever held most, largest first; none in a merged file. */
+    VEC(struct timeline_path) paths;
     VEC(struct timeline_event) events; /* by start, and outer before inner */
     VEC(struct timeline_counter) counters;
     uint64_t events_overwritten; /* older ones, which gave way to those in `events` */

@@ -1,4 +1,4 @@
-/* top.h: the live screen. */
+/* top.h: `cairn top`, a screen that reads a running profile again and again (see watch.h). */
 #pragma once
 #include "features/top/watch.h"
 

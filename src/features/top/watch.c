@@ -43,7 +43,7 @@ static bool select_processes(const struct watch *watch, struct selection *select
     return !watch->heap || selection_set_heap(selection, watch->heap, err);
 }
 
-/* Returns the node in our tree for each of the profile's paths. */
+/* Returns the node in the watch's call tree for each of the profile's paths. */
 static uint32_t *follow_paths(struct watch *watch, const struct folding *folding) {
     const struct profile *profile = watch->profile;
     uint32_t *labels = xcalloc(profile->frames.count, sizeof *labels);

@@ -1,5 +1,5 @@
 /* watch.h: a running profile's figures, followed from one reading to the next.
- * Each reading is a new profile with new ids, so paths are kept in a tree of their frames' labels.
+ * Each reading is a new profile with new ids, so paths are kept in a call tree of frames' labels.
  */
 #pragma once
 #include "report/report.h"

@@ -166,9 +166,8 @@ struct touches touches_collect(const struct selection *selection) {
     if (!faults || profile_is_merged(selection->profile)) return touches; /* a merge keeps none */
     touches.marks = selection_marks(selection, faults);
     touches.watched = !(touches.marks & METRIC_UNKNOWN);
-    for (size_t i = 0; i < selection->profile->processes.count; i++) {
-        const struct process *process = &selection->profile->processes.items[i];
-        if (!selection->processes[i] || !process_declares(process, faults)) continue;
+    SELECTION_EACH_PROCESS(process, selection) {
+        if (!process_declares(process, faults)) continue;
         touches.recorded = true;
         struct reader reader = {.selection = selection, .process = process, .touches = &touches};
         read_origins(&reader);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "model/attribution/naming.h"
+#include "symbols/demangle.h"
+#include "symbols/linkage.h"
 
 static const char *const library_modules[] = {
     "libc.so", "libc-2.", "libstdc++.", "libc++",     "ld-linux", "ld-musl",     "ld-2.",
@@ -56,6 +58,27 @@ bool frame_is_library(const struct profile *profile, const struct frame *frame) 
         if (strcmp(function->name, entry_points[i]) == 0) return true;
     return starts_with_any(module->name, library_modules) ||
            starts_with_any(function->name, library_names);
+}
+
+/* The letter after _Znw or _Zna is size_t's, which differs on Windows. */
+static bool is_standard_new(const char *linkage) {
+    char *symbol = linkage_next(&linkage);
+    char *bare = demangle_bare_symbol(symbol);
+    size_t start = strlen("_Znwm");
+    bool found = false;
+    for (int i = ALLOCATOR_NEW; i < ALLOCATOR_NEW_ARRAY && strlen(bare) >= start; i++)
+        found |= strcmp(bare + start, allocator_symbol(i) + start) == 0;
+    free(bare);
+    free(symbol);
+    return found;
+}
+
+bool frame_is_operator_new(const struct profile *profile, const struct frame *frame) {
+    const char *name = profile->functions.items[frame->function].name;
+    if (frame->inlined ||
+        (strcmp(name, "operator new") != 0 && strcmp(name, "operator new[]") != 0))
+        return false;
+    return !frame->linkage || is_standard_new(profile->linkages.items[frame->linkage].text);
 }
 
 static void find_roles(const struct profile *profile, uint8_t *roles, bool automatic,

@@ -1,5 +1,6 @@
-/* folding.h: which frame of a call path answers for its figures. For allocations that is the
- * innermost one outside allocator wrappers and the standard libraries. */
+/* folding.h: which frame of a call path its figures are attributed to. That frame is the path's
+ * site, and is said to answer for it. For allocations it is the innermost frame outside allocator
+ * wrappers and the standard libraries, whose frames are folded into their caller. */
 #pragma once
 #include "model/selection.h"
 
@@ -18,6 +19,9 @@ void folding_free(struct folding *folding);
 
 /* Whether it is in a language's standard library, or in the allocator's. */
 bool frame_is_library(const struct profile *profile, const struct frame *frame);
+/* Whether it is a standard form of operator new, as those that Valgrind and LeakSanitizer replace.
+ */
+bool frame_is_operator_new(const struct profile *profile, const struct frame *frame);
 
 /* Marks the functions that seem to allocate on their callers' behalf. The caller frees it. */
 bool *wrappers_find(const struct profile *profile);

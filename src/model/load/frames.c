@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "features/leaks/suppressions/frame_names.h"
 #include "format/hash.h"
+#include "model/attribution/folding.h"
 #include "model/load/loader.h"
 #include "symbols/demangle.h"
 #include "symbols/source_version.h"

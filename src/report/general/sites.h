@@ -1,4 +1,5 @@
-/* sites.h: a metric by the frame that answers for it (see model/attribution/folding.h). */
+/* sites.h: a metric summed by site, the frame that each call path is attributed to (see
+ * model/attribution/folding.h). */
 #pragma once
 #include "report/report.h"
 

@@ -62,9 +62,8 @@ static void print_by_process(struct report *report) {
     struct table table = TABLE_OF("recorded", "blocked", "dropped", "partial", "memory", "process");
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     size_t count = 0;
-    for (size_t i = 0; i < report->profile->processes.count; i++) {
-        const struct process *process = &report->profile->processes.items[i];
-        if (!report->selection->processes[i] || count++ >= limit) continue;
+    SELECTION_EACH_PROCESS(process, report->selection) {
+        if (count++ >= limit) continue;
         for (size_t c = 0; c < COUNT_OF(columns); c++)
             table_cell(&table, units_exact((int64_t)process->stats[columns[c]]).text);
         table_cell(&table, units_bytes((int64_t)process->stats[COUNTER_MEMORY_BYTES]).text);

@@ -110,7 +110,7 @@ static void draw(struct report *report, const struct labelled_tree *tree, const 
     sums_free(drawing.rests);
 }
 
-/* The tree by function, with folded frames left out and direct recursion shown once. */
+/* The call tree by function, with folded frames left out and direct recursion shown once. */
 static struct sums *fold_tree(struct report *report, struct labelled_tree *tree) {
     const struct profile *profile = report->profile;
     const struct folding *folding = report_folding(report, report->metric);

@@ -25,7 +25,7 @@ struct page {
         struct packed function, file, line, flags;
     } frames;
 
-    uint32_t *nodes; /* for each node of the source tree, the page's node that has its figures */
+    uint32_t *nodes; /* for each node of the call tree, the page's node that has its figures */
 };
 
 void page_init(struct page *page, const struct html_options *options);
@@ -55,7 +55,8 @@ struct page_frame {
 uint32_t page_add_frame(struct page *page, uint32_t key, const struct page_frame *frame);
 /* The same for one of the report's frames. */
 uint32_t page_frame(struct page *page, struct report *report, uint32_t frame);
-/* {node, frames}: where a path is in the page's tree, and its innermost frames that answer for it.
+/* {node, frames}: where a path is in the page's call tree, and its innermost frames that answer for
+ * it.
  */
 json_t *page_path(struct page *page, struct report *report, const struct folding *folding,
                   uint32_t path);

@@ -42,27 +42,6 @@ const char *libc_plain_name(const char *name) {
     return name;
 }
 
-/* The letter after _Znw or _Zna is size_t's, which differs on Windows. */
-static bool is_standard_new(const char *linkage) {
-    char *symbol = linkage_next(&linkage);
-    char *bare = demangle_bare_symbol(symbol);
-    size_t start = strlen("_Znwm");
-    bool found = false;
-    for (int i = ALLOCATOR_NEW; i < ALLOCATOR_NEW_ARRAY && strlen(bare) >= start; i++)
-        found |= strcmp(bare + start, allocator_symbol(i) + start) == 0;
-    free(bare);
-    free(symbol);
-    return found;
-}
-
-bool frame_is_operator_new(const struct profile *profile, const struct frame *frame) {
-    const char *name = profile->functions.items[frame->function].name;
-    if (frame->inlined ||
-        (strcmp(name, "operator new") != 0 && strcmp(name, "operator new[]") != 0))
-        return false;
-    return !frame->linkage || is_standard_new(profile->linkages.items[frame->linkage].text);
-}
-
 uint32_t path_new_frame(const struct profile *profile, uint32_t path) {
     uint32_t outermost = 0;
     for (; path; path = path_parent(profile, path))

@@ -1,7 +1,7 @@
 /* frame_names.h: all that Valgrind and LeakSanitizer may call a frame, and what they take for the
  * allocator. Rules were written from their reports. */
 #pragma once
-#include "model/profile.h"
+#include "model/attribution/folding.h"
 
 typedef VEC(char *) name_list;
 
@@ -25,8 +25,6 @@ void profile_names_init(struct profile_names *names, const struct profile *profi
 void profile_names_free(struct profile_names *names);
 const struct frame_names *frame_names_of(struct profile_names *names, uint32_t frame);
 
-/* Whether it is one of the forms of operator new that both tools replace. */
-bool frame_is_operator_new(const struct profile *profile, const struct frame *frame);
 /* Whether any copy of its function has this one of the notes in symbols/linkage.h. */
 bool frame_has_note(const struct profile *profile, const struct frame *frame, const char *note);
 /* The C library and its loader. */
@@ -40,11 +38,6 @@ bool is_start_up_function(const char *name);
 struct allocation {
     uint32_t caller;    /* the path without operator new */
     uint32_t functions; /* an ALLOCATOR_BIT for each that it may have called */
-};
-
-enum {
-    ANY_ALLOCATOR = ALLOCATOR_BIT(ALLOCATOR_COUNT) - ALLOCATOR_BIT(ALLOCATOR_MALLOC),
-    ANY_NEW = ALLOCATOR_BIT(ALLOCATOR_NEW_ARRAY_ALIGNED_NOTHROW + 1) - ALLOCATOR_BIT(ALLOCATOR_NEW),
 };
 
 /* Where the path enters operator new, or 0. */

@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "model/attribution/naming.h"
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 
 static bool matches(const char *pattern, const char *name) {
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;

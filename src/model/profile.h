@@ -81,7 +81,7 @@ struct site {
 /* One process's figures for metrics that share sites. A path may have many sites. */
 struct group {
     uint32_t process;
-    bool is_shared; /* it is all of that process's process group's: see model/load/merged_file.h */
+    bool is_shared; /* it is all of that process's process group's: see model/process_groups.h */
     struct group_record record;
     VEC(struct site) sites;
     size_t column_count;

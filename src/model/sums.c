@@ -1,7 +1,7 @@
 #include "model/sums.h"
 
-#include "model/load/merged_file.h"
 #include "model/margin.h"
+#include "model/process_groups.h"
 
 /* A word of each row: one stored metric, on behalf of one column. */
 struct slot {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 #include "report/feature.h"
 #include "store/jit.h"
 

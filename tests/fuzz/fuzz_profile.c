@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "export/export.h"
-#include "model/load/merged_file.h"
 #include "model/merge/merged.h"
+#include "model/process_groups.h"
 #include "report/feature.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

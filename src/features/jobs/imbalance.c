@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 #include "model/spread.h"
 #include "model/sums.h"
 

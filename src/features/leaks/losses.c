@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "format/children.h"
 #include "format/leaks.h"
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 
 static void read_process(struct losses *losses, const struct selection *selection,
                          const struct process *process) {

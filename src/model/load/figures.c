@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "format/timeline.h"
-#include "model/load/loader.h"
+#include "model/load/steps.h"
 
 enum { MAX_METRICS = 4096, MAX_FORMULA_NESTING = 16 };
 

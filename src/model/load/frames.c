@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "format/hash.h"
 #include "model/attribution/folding.h"
-#include "model/load/loader.h"
+#include "model/load/steps.h"
 #include "symbols/demangle.h"
 #include "symbols/source_version.h"
 #include "symbols/system_calls.h"

@@ -8,9 +8,9 @@
 #include "format/log.h"
 #include "format/resident.h"
 #include "format/timeline.h"
-#include "model/load/merged_file.h"
-#include "model/merge/figures.h"
+#include "model/load/site_sums.h"
 #include "model/merge/merged.h"
+#include "model/process_groups.h"
 
 enum { MAX_NODE_FIELDS = 2 };
 

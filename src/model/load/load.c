@@ -6,11 +6,11 @@
 #include "base/os.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "features/jobs/job.h"
 #include "model/load/incremental.h"
-#include "model/load/merged_file.h"
+#include "model/load/ranks.h"
 #include "model/merge/merged.h"
 #include "model/merge/reduce.h"
+#include "model/process_groups.h"
 #include "store/directory.h"
 
 enum { BYTES_PER_NODE = 200 }; /* what merging and a report come to need */

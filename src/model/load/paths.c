@@ -1,5 +1,5 @@
 /* paths.c: an image's nodes become the profile's paths. */
-#include "model/load/loader.h"
+#include "model/load/steps.h"
 #include "store/jit.h"
 
 enum { MAX_PATHS = 1 << 26, LOOK_AHEAD = 16 };

@@ -1,6 +1,6 @@
 /* canonical_order.c: an accumulator's ids follow the order of its inputs. Here they come to follow
  * content: each table is sorted once those that it refers to have been. */
-#include "model/merge/accumulator.h"
+#include "model/load/accumulator.h"
 
 struct ordering {
     struct accumulator *accumulator;

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/bytes.h"
 #include "format/merged.h"
-#include "model/load/loader.h"
+#include "model/load/steps.h"
 #include "store/tables.h"
 
 /* X(field, record, table), in the order of the file. */

@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "features/jobs/job.h"
-#include "model/merge/accumulator.h"
+#include "model/load/accumulator.h"
+#include "model/load/ranks.h"
 #include "model/merge/inputs.h"
 
 struct reducer {

@@ -1,8 +1,8 @@
 /* figures.c: the stored metrics by call path, thread and block size, and the formulas over them, so
  * that the page can filter and add up as model/sums.c does. */
 #include "base/bytes.h"
-#include "model/load/merged_file.h"
 #include "model/margin.h"
+#include "model/process_groups.h"
 #include "report/html/page.h"
 
 enum { MIN_NODES = 2000, MAX_ROWS = 600000 };

@@ -1,5 +1,5 @@
 /* report.c: the page of one profile. */
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 #include "report/feature.h"
 
 static json_t *describe_process(const struct selection *selection, size_t index) {

@@ -1,4 +1,4 @@
-/* merged_file.h: a merged file, loaded as a profile.
+/* process_groups.h: a merged file, loaded as a profile.
  * Each of its processes has its own groups, which hold each thread's totals on one stand-in path.
  * The call paths are in shared metric groups, shared by the processes of one program. Both hold the
  * same events, so whoever reads groups takes a process group's or its members', never both. */

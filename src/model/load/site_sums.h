@@ -1,4 +1,4 @@
-/* figures.h: processes' sites added together, by process group and path or by thread. */
+/* site_sums.h: processes' sites added together, by process group and path or by thread. */
 #pragma once
 #include "format/merged.h"
 #include "model/profile.h"

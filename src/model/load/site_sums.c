@@ -1,4 +1,4 @@
-#include "model/merge/figures.h"
+#include "model/load/site_sums.h"
 
 #include "base/text.h"
 #include "features/leaks/suppressions/carried_rules.h"

@@ -1,4 +1,4 @@
-#include "model/merge/accumulator.h"
+#include "model/load/accumulator.h"
 
 #include "base/text.h"
 #include "format/leaks.h"

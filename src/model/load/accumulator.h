@@ -2,7 +2,7 @@
  * none of them open. What it gives does not depend on their order, or on how they were shared out
  * among accumulators. One thread at a time. */
 #pragma once
-#include "model/merge/figures.h"
+#include "model/load/site_sums.h"
 #include "model/merge/merged.h"
 #include "model/spread.h"
 

@@ -1,4 +1,4 @@
-/* loader.h: the steps that turn an image into a part of a profile. For src/model alone. */
+/* steps.h: the steps that turn an image into a part of a profile. For src/model alone. */
 #pragma once
 #include "model/profile.h"
 

@@ -1,4 +1,4 @@
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 
 #include "format/leaks.h"
 #include "model/merge/merged.h"

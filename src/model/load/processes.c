@@ -1,10 +1,10 @@
-/* loader.c: images become processes, with their threads, statistics and endings. */
-#include "model/load/loader.h"
+/* processes.c: images become processes, with their threads, statistics and endings. */
+#include "model/load/steps.h"
 
 #include "base/bytes.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "model/load/merged_file.h"
+#include "model/process_groups.h"
 
 enum { MAX_COMMAND_LENGTH = 1 << 16 };
 

@@ -1,4 +1,4 @@
-/* job.h: what is amiss among a job's ranks: missing, killed, or unlike the others.
+/* ranks.h: what is amiss among a job's ranks: missing, killed, or unlike the others.
  * It keeps a few words for each rank, so processes may be shown to it one at a time. */
 #pragma once
 #include "model/profile.h"

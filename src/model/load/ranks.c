@@ -1,4 +1,4 @@
-#include "features/jobs/job.h"
+#include "model/load/ranks.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

@@ -164,7 +164,7 @@ struct profile {
     VEC(struct process_group)
     process_groups;        /* none unless it is a merged file; process group 0 is unused */
     struct merged *merged; /* that file, until profile_finish */
-    bool is_added_early;   /* the process groups are not a file's: see model/load/incremental.h */
+    bool is_added_early;   /* the process groups are not a file's: see model/load/loader.h */
     bool is_own_run;       /* this very command is recording it, or has just done so */
     struct interned strings;
 };

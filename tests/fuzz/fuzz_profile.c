@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "export/export.h"
-#include "model/merge/merged.h"
+#include "model/load/merged.h"
 #include "model/process_groups.h"
 #include "report/feature.h"
 

@@ -5,7 +5,7 @@
 #include "base/idmap.h"
 #include "launch/monitor/signalled.h"
 #include "launch/run_directory.h"
-#include "model/load/incremental.h"
+#include "model/load/loader.h"
 #include <sys/types.h>
 
 /* The process that cairn started, or attached to. */

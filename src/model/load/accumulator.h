@@ -2,8 +2,8 @@
  * none of them open. What it gives does not depend on their order, or on how they were shared out
  * among accumulators. One thread at a time. */
 #pragma once
+#include "model/load/merged.h"
 #include "model/load/site_sums.h"
-#include "model/merge/merged.h"
 #include "model/spread.h"
 
 struct accumulator_process_group {

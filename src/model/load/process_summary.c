@@ -8,7 +8,7 @@
 #include "format/log.h"
 #include "format/resident.h"
 #include "format/timeline.h"
-#include "model/merge/merged.h"
+#include "model/load/merged.h"
 #include "store/jit.h"
 #include "store/tables.h"
 

@@ -1,7 +1,7 @@
 #include "model/process_groups.h"
 
 #include "format/leaks.h"
-#include "model/merge/merged.h"
+#include "model/load/merged.h"
 
 bool merged_file_open(struct profile *profile, struct image *image, struct error *err) {
     struct merged *merged = xcalloc(1, sizeof *merged);

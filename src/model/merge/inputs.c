@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "model/merge/merged.h"
+#include "model/load/merged.h"
 #include "store/directory.h"
 
 struct merge_inputs {

@@ -1,4 +1,4 @@
-/* incremental.h: the ended processes of a run, added up while the others still work, so that its
+/* loader.h: the ended processes of a run, added up while the others still work, so that its
  * closing report neither reads them again nor holds them all. Their paths are pooled by program
  * (see pools.h), and go by address until the report, as names may come late. Each process keeps its
  * totals and its tables over time: all that the default report needs when nothing is filtered. */

@@ -1,4 +1,4 @@
-#include "model/load/incremental.h"
+#include "model/load/loader.h"
 
 #include "base/text.h"
 #include "format/carried_rules.h"
@@ -8,8 +8,8 @@
 #include "format/log.h"
 #include "format/resident.h"
 #include "format/timeline.h"
+#include "model/load/merged.h"
 #include "model/load/site_sums.h"
-#include "model/merge/merged.h"
 #include "model/process_groups.h"
 
 enum { MAX_NODE_FIELDS = 2 };

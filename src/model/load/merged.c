@@ -1,4 +1,4 @@
-#include "model/merge/merged.h"
+#include "model/load/merged.h"
 
 #include "store/tables.h"
 

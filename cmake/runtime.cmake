@@ -25,10 +25,18 @@ list(FILTER libc_sources INCLUDE REGEX "/${libc}/")
 list(FILTER runtime_sources EXCLUDE REGEX "/(windows|glibc|musl|x86_64|aarch64)/")
 file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.[cS] ${runtime_linux_arch}/*.[cS])
 
+option(CAIRN_VERIFY_STACK_CACHE "Check each hit of the stack cache against a full walk" OFF)
+set(stack_cache_verifier src/runtime/unwind/stack_cache_verify.c)
+if(NOT CAIRN_VERIFY_STACK_CACHE)
+    list(REMOVE_ITEM runtime_sources ${stack_cache_verifier})
+endif()
+
 # Destructors run in the reverse order of linking, and musl's hook on exit must be the first.
 add_library(cairn_runtime SHARED ${runtime_sources} ${arch_sources} ${libc_sources})
 set_target_properties(cairn_runtime PROPERTIES OUTPUT_NAME cairn C_VISIBILITY_PRESET hidden)
 target_include_directories(cairn_runtime PRIVATE ${runtime_arch} ${runtime_linux_arch} ${runtime_libc})
+target_compile_definitions(cairn_runtime PRIVATE
+    CAIRN_VERIFY_STACK_CACHE=$<BOOL:${CAIRN_VERIFY_STACK_CACHE}>)
 # The hooks define libc's own functions, so the compiler must not assume what those do. Exceptions
 # and cancellation pass through them, which needs unwind tables.
 target_compile_options(cairn_runtime PRIVATE

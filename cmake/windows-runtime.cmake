@@ -12,6 +12,7 @@ endforeach()
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
 # Windows has no snapshots from inside a process, and no .eh_frame.
 list(FILTER runtime_sources EXCLUDE REGEX "/(linux|musl)/|/core/snapshot\\.c$|/cfi_(find|run)\\.c$")
+list(REMOVE_ITEM runtime_sources ${runtime}/unwind/stack_cache_verify.c)
 file(GLOB arch_sources CONFIGURE_DEPENDS ${runtime_arch}/*.c)
 
 add_library(cairn_runtime SHARED ${runtime_sources} ${arch_sources})
@@ -19,7 +20,7 @@ set_target_properties(cairn_runtime PROPERTIES OUTPUT_NAME cairn PREFIX ""
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CAIRN_RUNTIME_DIR})
 target_include_directories(cairn_runtime PRIVATE
     ${runtime}/os/windows/${CMAKE_SYSTEM_PROCESSOR} ${runtime_arch})
-target_compile_definitions(cairn_runtime PRIVATE _CRTIMP=)
+target_compile_definitions(cairn_runtime PRIVATE _CRTIMP= CAIRN_VERIFY_STACK_CACHE=0)
 # The small model reaches another file's variable without a table. Visibility means nothing here.
 target_compile_options(cairn_runtime PRIVATE
     $<$<COMPILE_LANGUAGE:C>:-O2 -mcmodel=small -fno-stack-protector -U_FORTIFY_SOURCE

@@ -42,6 +42,9 @@ void stack_cache_forget(struct stack_cache *stack_cache);
  */
 void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walker, uint32_t tag,
                      site_id site, struct site_counters *counters);
+/* Aborts unless a full walk from `state` gives the path of this hit. Every hit comes here if the
+ * build defines CAIRN_VERIFY_STACK_CACHE as 1. The log gets their count at each power of two. */
+void stack_cache_verify(const struct cached_stack *stack, struct frame_state state);
 
 ALWAYS_INLINE uint16_t *stack_cache_slot(struct stack_cache *stack_cache, uint32_t hash) {
     return &stack_cache->slots[hash >> (32 - STACK_CACHE_SLOT_BITS)];
@@ -85,7 +88,10 @@ ALWAYS_INLINE bool stack_cache_matches(const struct cached_stack *stack, uintptr
                (LIKELY(!stack->fp_matters) || stack->fp == state.fp))) {
         const uintptr_t *words = (const uintptr_t *)state.sp;
         const struct cached_check *check = stack_cache_first_difference(stack->checks, words);
-        if (LIKELY(check->value == STACK_CACHE_END)) return true;
+        if (LIKELY(check->value == STACK_CACHE_END)) {
+            if (CAIRN_VERIFY_STACK_CACHE) stack_cache_verify(stack, state);
+            return true;
+        }
         *hash += (uint32_t)words[check->index] + check->index;
     }
     *hash *= STACK_CACHE_HASH_MULTIPLIER;

@@ -1,4 +1,4 @@
-# Every tests/unit/test_*.c, tests/e2e/test_*.py and tests/fuzz/fuzz_*.c is one ctest test,
+# Every test_*.c under tests/unit, tests/e2e/test_*.py and tests/fuzz/fuzz_*.c is one ctest test,
 # labelled with its folder. The hazards together are one more, and so are each folder of cases
 # and the page's tests.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
@@ -7,16 +7,21 @@ find_program(CAIRN_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(CAIRN_FUZZ_SECONDS 0 CACHE STRING "How long each fuzzer explores; 0 for a short, fixed run")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
-foreach(source ${unit_tests})
+function(add_unit_test source library)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE cairn_tool PkgConfig::CMOCKA)
+    target_link_libraries(${name} PRIVATE ${library} PkgConfig::CMOCKA)
     add_test(NAME unit/${name} COMMAND ${name})
     # These need nothing from the machine, so none may skip.
     set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120
                          FAIL_REGULAR_EXPRESSION "\\[ +SKIPPED +\\]")
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+    add_unit_test(${source} cairn_tool)
 endforeach()
+add_subdirectory(unit/runtime)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source ${end_to_end_tests})

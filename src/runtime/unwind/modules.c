@@ -78,6 +78,11 @@ static struct module *add_module(os_module loaded_as, const struct os_module_fac
     return module;
 }
 
+static struct cfi_bytes bytes_of(struct address_range range) {
+    return (struct cfi_bytes){(const uint8_t *)range.start,
+                              (const uint8_t *)(range.start + range.size)};
+}
+
 struct meeting {
     os_module loaded_as;
     uintptr_t address;
@@ -96,11 +101,9 @@ static void meet(void *argument) {
     module->bias = facts.record.bias;
     module->entry_point = facts.entry_point;
     module->extent = facts.extent;
-    const uint8_t *readable = (const uint8_t *)facts.unwind_range.start;
-    const uint8_t *table = (const uint8_t *)facts.unwind_table.start;
-    module->tables = (struct cfi_tables){{readable, readable + facts.unwind_range.size},
-                                         (const uint8_t *)facts.unwind_index,
-                                         {table, table + facts.unwind_table.size}};
+    module->tables =
+        (struct cfi_tables){bytes_of(facts.unwind_range), (const uint8_t *)facts.unwind_index,
+                            bytes_of(facts.unwind_table)};
     struct module **bucket = bucket_of(meeting->loaded_as);
     STORE_RELEASE(module->next_in_bucket, *bucket);
     STORE_RELEASE(module->loaded_as, meeting->loaded_as);

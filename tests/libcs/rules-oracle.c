@@ -1,7 +1,7 @@
 /* Derives a rule at every instruction of a library that has unwind tables, as the runtime does in
  * musl, and compares it with the table's.
  *     rules-oracle LIBRARY */
-#include "runtime/os/linux/musl/instructions.h"
+#include "instructions.h"
 #include "runtime/unwind/os/musl/ways_out.h"
 #include "site.h"
 #include <dlfcn.h>

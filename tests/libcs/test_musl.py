@@ -116,7 +116,7 @@ def test_waits_and_transfers_are_seen(cairn, built):
 def test_derived_rules_agree_with_a_compiler_s_tables(tmp_path):
     """The oracle is a library that has tables: zlib, which libelf needs."""
     runtime = ROOT / "src" / "runtime"
-    sources = ["unwind/os/musl/ways_out.c", "os/linux/musl/x86_64.c", "arch/x86_64/calls.c",
+    sources = ["unwind/os/musl/ways_out.c", "arch/x86_64/instructions.c", "arch/x86_64/calls.c",
                "arch/x86_64/call_targets.c", "unwind/cfi_find.c", "unwind/cfi_run.c"]
     execute(["cc", "-O2", "-D_GNU_SOURCE", f"-I{runtime.parent}", f"-I{runtime}/arch/x86_64",
              f"-I{ROOT}/include", f"-I{PROGRAMS}/common", HERE / "rules-oracle.c",

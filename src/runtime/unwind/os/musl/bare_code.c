@@ -3,7 +3,7 @@
 
 #include "runtime/base/lock.h"
 #include "runtime/os/linux/libc.h"
-#include "runtime/os/linux/musl/instructions.h"
+#include "instructions.h"
 #include "runtime/unwind/os/musl/ways_out.h"
 #include "signal_return.h"
 

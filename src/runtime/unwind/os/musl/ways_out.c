@@ -3,7 +3,7 @@
  * as it was at the call, which in a true one happens only if the callee is known to return. */
 #include "runtime/unwind/os/musl/ways_out.h"
 
-#include "runtime/os/linux/musl/instructions.h"
+#include "instructions.h"
 
 enum { WORD = sizeof(uintptr_t), MAX_PENDING = 192, SEEN_BITS = 10, MAX_STEPS = 20000 };
 

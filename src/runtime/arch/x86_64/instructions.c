@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "arch.h"
-#include "runtime/os/linux/musl/instructions.h"
+#include "instructions.h"
 
 enum { WORD = 8, SP = 4, FP = 5, NO_REGISTER = -1, ESCAPED = 0x100, FURTHER_ESCAPED = 0x200 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };

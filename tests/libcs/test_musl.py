@@ -117,7 +117,7 @@ def test_derived_rules_agree_with_a_compiler_s_tables(tmp_path):
     """The oracle is a library that has tables: zlib, which libelf needs."""
     runtime = ROOT / "src" / "runtime"
     sources = ["unwind/os/musl/ways_out.c", "arch/x86_64/instructions.c", "arch/x86_64/calls.c",
-               "arch/x86_64/call_targets.c", "unwind/cfi_find.c", "unwind/cfi_run.c"]
+               "unwind/cfi_find.c", "unwind/cfi_run.c"]
     execute(["cc", "-O2", "-D_GNU_SOURCE", f"-I{runtime.parent}", f"-I{runtime}/arch/x86_64",
              f"-I{ROOT}/include", f"-I{PROGRAMS}/common", HERE / "rules-oracle.c",
              *(runtime / source for source in sources), "-o", tmp_path / "oracle", "-ldl"])

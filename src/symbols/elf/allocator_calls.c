@@ -2,6 +2,7 @@
 
 #include "base/idmap.h"
 #include "base/text.h"
+#include "format/arch/calls.h"
 #include "symbols/dwarf/cursor.h"
 #include "symbols/elf/symtab.h"
 
@@ -49,14 +50,14 @@ static uint64_t slot_of_stub(const struct binary_code *code, uint64_t address) {
 
 /* The slot through which the call that returns to `end` goes; or 0. */
 static uint64_t slot_of_call(const struct binary_code *code, uint64_t end) {
-    uint64_t last_word = word_at(code, end - 4, 4);
-    if (!code->is_x86) {
-        uint64_t distance = ((last_word & 0x3ffffff) ^ 0x2000000) - 0x2000000;
-        return last_word >> 26 == 0x25 ? slot_of_stub(code, end - 4 + 4 * distance) : 0; /* bl */
-    }
-    uint64_t target = end + (uint64_t)(int32_t)last_word;
-    if (word_at(code, end - 6, 2) == 0x15ff) return target; /* call *slot(%rip) */
-    return word_at(code, end - 5, 1) == 0xe8 ? slot_of_stub(code, target) : 0;
+    if (!code->is_x86)
+        return slot_of_stub(code, a64_call_target((uint32_t)word_at(code, end - 4, 4), end - 4));
+    uint8_t bytes[X86_CALL_BYTES];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)word_at(code, end - sizeof bytes + i, 1);
+    bool is_slot;
+    uint64_t target = x86_call_target(bytes, end, &is_slot);
+    return is_slot ? target : slot_of_stub(code, target);
 }
 
 void allocator_calls_find(const struct elf_file *file, struct query *queries, size_t count) {

@@ -1,5 +1,6 @@
 #include "symbols/elf/libc_code.h"
 
+#include "format/arch/calls.h"
 #include "symbols/dwarf/cursor.h"
 
 /* pause calls __syscall_cancel, which calls __internal_syscall_cancel. Both calls come early. */
@@ -30,13 +31,10 @@ static bool is_at_system_call(const struct code *code, uint64_t address) {
 /* The target if the bytes read as a direct call; or 0. One that only seems to be a call does no
  * harm, as it will hardly lead to the very start of a function. */
 static uint64_t call_target(const struct code *code, uint64_t address) {
-    if (code->is_x86)
-        return word_at(code, address, 1) == 0xe8
-                   ? address + 5 + (uint64_t)(int32_t)word_at(code, address + 1, 4)
-                   : 0;
-    uint64_t instruction = word_at(code, address, 4);
-    uint64_t words = ((instruction & 0x3ffffff) ^ 1 << 25) - (1 << 25);
-    return instruction >> 26 == 0x25 ? address + 4 * words : 0; /* bl */
+    if (!code->is_x86) return a64_call_target((uint32_t)word_at(code, address, 4), address);
+    uint8_t bytes[X86_CALL_BYTES] = {0};
+    for (size_t i = 1; i < sizeof bytes; i++) bytes[i] = (uint8_t)word_at(code, address + i - 1, 1);
+    return x86_call_target(bytes, address + sizeof bytes - 1, &(bool){false});
 }
 
 static void add_callees(struct code *code, uint64_t start, uint64_t size, int levels) {

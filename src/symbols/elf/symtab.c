@@ -1,9 +1,9 @@
 #include "symbols/elf/symtab.h"
 
 #include "base/text.h"
+#include "format/arch/calls.h"
 
 enum { STUB_SIZE = 16, LONGEST_ARM_STUB = 6 };
-#define ARM_LANDING_PAD 0xd503245fU /* bti c */
 
 /* Most symbols are near no query, and a binary search for each would be most of the work. So the
  * queries' span is cut into equal slices, each with the first query at or above its start. */
@@ -82,38 +82,27 @@ void symtab_each_slot(const struct elf_file *file,
     }
 }
 
-/* An x86-64 stub is `jmp *slot(%rip)`, perhaps after endbr64 and a bnd prefix. */
 static uint64_t slot_by_jump(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
     const Elf_Data *code = elf_getdata(section, NULL);
     offset -= offset % (header->sh_entsize == STUB_SIZE / 2 ? STUB_SIZE / 2 : STUB_SIZE);
     if (!code || !code->d_buf || offset >= code->d_size) return 0;
-    const char *stub = (const char *)code->d_buf + offset;
-    size_t room = code->d_size - offset;
-    size_t at = room > 4 && memcmp(stub, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
-    at += stub[at] == '\xf2';
-    int32_t distance;
-    size_t end = at + 2 + sizeof distance;
-    if (end > room || memcmp(stub + at, "\xff\x25", 2) != 0) return 0;
-    memcpy(&distance, stub + at + 2, sizeof distance);
-    return header->sh_addr + offset + end + (uint64_t)distance;
+    return x86_stub_slot((const uint8_t *)code->d_buf + offset, code->d_size - offset,
+                         header->sh_addr + offset);
 }
 
-/* An aarch64 stub is `adrp x16, PAGE; ldr x17, [x16, OFFSET]` and up to four more instructions,
- * of which a landing pad would come first. */
+/* aarch64's stubs vary in length, so the start is sought backwards. */
 static uint64_t slot_by_load(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
     const Elf_Data *code = elf_getdata(section, NULL);
     uint32_t pair[2];
     uint64_t at = offset - offset % sizeof *pair;
     if (!code || !code->d_buf || at + sizeof *pair > code->d_size) return 0;
     memcpy(pair, (const char *)code->d_buf + at, sizeof *pair);
-    if (pair[0] == ARM_LANDING_PAD) at += sizeof *pair;
+    if (pair[0] == A64_LANDING_PAD) at += sizeof *pair;
     for (int back = 0; back < LONGEST_ARM_STUB; back++, at -= sizeof *pair) {
         if (at > code->d_size || code->d_size - at < sizeof pair) continue;
         memcpy(pair, (const char *)code->d_buf + at, sizeof pair);
-        if ((pair[0] & 0x9f00001f) != 0x90000010 || (pair[1] & 0xffc003ff) != 0xf9400211) continue;
-        uint64_t pages = (pair[0] >> 5 & 0x7ffff) << 2 | (pair[0] >> 29 & 3);
-        uint64_t page = ((header->sh_addr + at) >> 12) + (pages ^ 1 << 20) - (1 << 20);
-        return page << 12 | (pair[1] >> 10 & 0xfff) * sizeof page;
+        uint64_t slot = a64_stub_slot(pair[0], pair[1], header->sh_addr + at);
+        if (slot) return slot;
     }
     return 0;
 }

@@ -1,3 +1,4 @@
+#include "format/arch/calls.h"
 #include "arch.h"
 #include "instructions.h"
 
@@ -10,19 +11,13 @@ bool arch_follows_call(uintptr_t address) {
 uintptr_t arch_call_target(uintptr_t address, bool *is_slot) {
     const instruction *call = (const instruction *)address - 1;
     *is_slot = false;
-    if (address % sizeof *call || !is_direct_call(*call)) return 0;
-    return (uintptr_t)(call + signed_field(*call, 0, 26));
+    return address % sizeof *call ? 0 : a64_call_target(*call, (uintptr_t)call);
 }
 
-/* A stub starts with `adrp x16, PAGE; ldr x17, [x16, OFFSET]`, perhaps after a landing pad. */
 uintptr_t arch_stub_slot(uintptr_t address) {
-    const instruction landing_pad = 0xd503245f;
     const instruction *at = (const instruction *)address;
-    at += *at == landing_pad;
-    if ((at[0] & 0x9f00001f) != 0x90000010 || (at[1] & 0xffc003ff) != 0xf9400211) return 0;
-    ptrdiff_t pages = signed_field(at[0], 5, 19) * 4 + field(at[0], 29, 2);
-    return (((uintptr_t)at >> 12) + (uintptr_t)pages) << 12 |
-           field(at[1], 10, 12) * sizeof(uintptr_t);
+    at += *at == A64_LANDING_PAD;
+    return a64_stub_slot(at[0], at[1], (uintptr_t)at);
 }
 
 uintptr_t arch_signal_stand_in(uintptr_t address, bool (*can_read)(uintptr_t address)) {

@@ -30,8 +30,6 @@ enum {
 /* Its stack pointer alone, which needs no frame. */
 #define ARCH_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 
-/* x86-64 alone: the length of a ModRM byte with the SIB byte and displacement that it calls for. */
-size_t arch_operand_length(uint8_t modrm, uint8_t sib);
 /* A guess at how far above sp the return address is, from the first epilogue in `size` readable
  * bytes of code; negative if there is none. */
 ptrdiff_t arch_bytes_to_return_address(uintptr_t address, size_t size);

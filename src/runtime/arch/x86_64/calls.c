@@ -1,14 +1,7 @@
-#include "arch.h"
+#include "format/arch/calls.h"
 
-size_t arch_operand_length(uint8_t modrm, uint8_t sib) {
-    int mode = modrm >> 6;
-    int base = modrm & 7;
-    if (mode == 3) return 1;
-    size_t length = base == 4 ? 2 : 1;
-    if (mode == 1) return length + 1;
-    bool no_base = base == 5 || (base == 4 && (sib & 7) == 5);
-    return mode == 2 || no_base ? length + 4 : length;
-}
+#include "arch.h"
+#include "instructions.h"
 
 bool arch_follows_call(uintptr_t address) {
     const uint8_t *end = (const uint8_t *)address;
@@ -17,8 +10,16 @@ bool arch_follows_call(uintptr_t address) {
         const uint8_t *call = end - length;
         /* An indirect call is FF /2. */
         if (call[0] == 0xff && (call[1] & 0x38) == 0x10 &&
-            1 + arch_operand_length(call[1], length > 2 ? call[2] : 0) == length)
+            1 + operand_length(call[1], length > 2 ? call[2] : 0) == length)
             return true;
     }
     return false;
+}
+
+uintptr_t arch_call_target(uintptr_t address, bool *is_slot) {
+    return x86_call_target((const uint8_t *)address - X86_CALL_BYTES, address, is_slot);
+}
+
+uintptr_t arch_stub_slot(uintptr_t address) {
+    return x86_stub_slot((const uint8_t *)address, ARCH_LONGEST_STUB, address);
 }

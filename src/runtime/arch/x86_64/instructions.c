@@ -1,9 +1,8 @@
-#include <string.h>
-
-#include "arch.h"
 #include "instructions.h"
 
-enum { WORD = 8, SP = 4, FP = 5, NO_REGISTER = -1, ESCAPED = 0x100, FURTHER_ESCAPED = 0x200 };
+#include <string.h>
+
+enum { WORD = 8, SP = 4, FP = 5, NO_REGISTER = -1 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /* What follows each opcode. '.': nothing; 'm': a ModRM operand; 'b', 'w', 'd': 1, 2 or 4 bytes;
@@ -67,12 +66,19 @@ static char take_escaped_opcode(struct parts *parts, unsigned map) {
     return map == 2 ? 'm' : map == 3 ? 'B' : '?';
 }
 
+static bool is_vex(uint8_t byte) { return byte == 0xc4 || byte == 0xc5; }
+
+bool instruction_has_prefix(uintptr_t address) {
+    uint8_t first = *(const uint8_t *)address;
+    return plain_forms[first] == 'p' || is_vex(first);
+}
+
 static char take_opcode(struct parts *parts) {
     for (int i = 0; i < LONGEST_INSTRUCTION && plain_forms[*parts->at] == 'p'; i++)
         parts->is_narrow |= *parts->at++ == 0x66;
     if ((*parts->at & 0xf0) == 0x40) parts->rex = *parts->at++;
     uint8_t first = *parts->at++;
-    if (first == 0xc4 || first == 0xc5) {
+    if (is_vex(first) && !parts->rex) {
         unsigned map = first == 0xc4 ? *parts->at++ & 0x1f : 1;
         parts->at++;
         return take_escaped_opcode(parts, map);
@@ -86,9 +92,19 @@ static char take_opcode(struct parts *parts) {
     return plain_forms[first];
 }
 
+size_t operand_length(uint8_t modrm, uint8_t sib) {
+    int mode = modrm >> 6;
+    int base = modrm & 7;
+    if (mode == 3) return 1;
+    size_t length = base == 4 ? 2 : 1;
+    if (mode == 1) return length + 1;
+    bool no_base = base == 5 || (base == 4 && (sib & 7) == 5);
+    return mode == 2 || no_base ? length + 4 : length;
+}
+
 static void take_operand(struct parts *parts) {
     const uint8_t *start = parts->at++;
-    size_t length = arch_operand_length(start[0], start[1]);
+    size_t length = operand_length(start[0], start[1]);
     int mode = start[0] >> 6;
     int low = start[0] & 7;
     int high = parts->rex & REX_B ? 8 : 0;
@@ -209,6 +225,7 @@ struct instruction instruction_at(uintptr_t address) {
     parts.immediate = take_signed(&parts, immediate_size(&parts, form));
     struct instruction instruction = effect_of(&parts);
     instruction.length = (uintptr_t)parts.at - address;
+    instruction.opcode = parts.opcode;
     return instruction;
 }
 

@@ -96,12 +96,9 @@ static void visit_thread(void *argument, const struct glibc_thread *thread) {
 static void search_variables(struct glibc_thread_search *search, const char *landmark) {
     const struct link_map *module = module_first_defining(landmark);
     if (!module || module == os_system_library()) return;
-    struct segments segments = segments_of(module, (uintptr_t)module->l_ld);
-    for (size_t i = 0; i < segments.count; i++) {
-        const ElfW(Phdr) *segment = &segments.items[i];
+    for (const ElfW(Phdr) *segment = NULL; (segment = next_writable_segment(module, segment));) {
         uintptr_t start = module->l_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-            glibc_search_threads(search, start, start + segment->p_memsz);
+        glibc_search_threads(search, start, start + segment->p_memsz);
     }
 }
 
@@ -177,10 +174,7 @@ uintptr_t os_skip_lone_mappings(struct os_pages *pages, uintptr_t start, uintptr
 /* The arena is among the variables that have initial values. */
 static bool find_main_arena(const struct glibc_reader *reader, struct glibc_main_arena *out) {
     const struct link_map *libc = os_system_library();
-    struct segments segments = segments_of(libc, (uintptr_t)libc->l_ld);
-    for (size_t i = 0; i < segments.count; i++) {
-        const ElfW(Phdr) *segment = &segments.items[i];
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+    for (const ElfW(Phdr) *segment = NULL; (segment = next_writable_segment(libc, segment));) {
         uintptr_t start = libc->l_addr + segment->p_vaddr;
         const uintptr_t *word = (const uintptr_t *)((start + segment->p_filesz) & -sizeof *word);
         while ((uintptr_t)--word >= start)

@@ -37,6 +37,9 @@ struct segments {
 
 /* `address` is any in the module. None if its headers cannot be found. */
 struct segments segments_of(const struct link_map *module, uintptr_t address);
+/* The module's next writable segment after `previous`, or its first if that is NULL; or NULL. */
+const ElfW(Phdr) *
+    next_writable_segment(const struct link_map *module, const ElfW(Phdr) * previous);
 /* The segment of this type that holds a file address, or NULL. */
 const ElfW(Phdr) * segment_holding(struct segments segments, uint32_t type, uintptr_t address);
 /* libc's own dl_iterate_phdr: a sanitizer's replacement crashes until the sanitizer has started. */

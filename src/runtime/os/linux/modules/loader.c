@@ -167,6 +167,15 @@ struct segments segments_of(const struct link_map *module, uintptr_t address) {
     return segments;
 }
 
+const ElfW(Phdr) *
+    next_writable_segment(const struct link_map *module, const ElfW(Phdr) * previous) {
+    struct segments segments = segments_of(module, (uintptr_t)module->l_ld);
+    for (size_t i = previous ? (size_t)(previous - segments.items) + 1 : 0; i < segments.count; i++)
+        if (segments.items[i].p_type == PT_LOAD && segments.items[i].p_flags & PF_W)
+            return &segments.items[i];
+    return NULL;
+}
+
 struct address_range os_module_extent(uintptr_t address) {
     const struct link_map *module = os_module_at(address);
     struct segments segments = module ? segments_of(module, address) : (struct segments){0};

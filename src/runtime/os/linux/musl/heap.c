@@ -82,10 +82,7 @@ static bool is_record_page(const struct record_page *page, uint64_t secret) {
 /* The variables are not exported, but only they share a secret with the pages that they name. */
 static const struct allocator *find_allocator(void) {
     const struct link_map *libc = os_system_library();
-    struct segments segments = segments_of(libc, (uintptr_t)libc->l_ld);
-    for (size_t i = 0; i < segments.count; i++) {
-        const ElfW(Phdr) *segment = &segments.items[i];
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+    for (const ElfW(Phdr) *segment = NULL; (segment = next_writable_segment(libc, segment));) {
         uintptr_t start = libc->l_addr + segment->p_vaddr;
         for (uintptr_t at = round_up(start, sizeof at);
              at + sizeof(struct allocator) <= start + segment->p_memsz; at += sizeof at) {

@@ -1,9 +1,9 @@
 /* musl is built with no unwind tables, and every stack passes through it. */
 #include "runtime/unwind/os/bare_code.h"
 
+#include "instructions.h"
 #include "runtime/base/lock.h"
 #include "runtime/os/linux/libc.h"
-#include "instructions.h"
 #include "runtime/unwind/os/musl/ways_out.h"
 #include "signal_return.h"
 

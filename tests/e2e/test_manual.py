@@ -97,6 +97,24 @@ def test_the_source_names_only_pages_that_exist():
     assert [page for page in named if not (ROOT / page).exists()] == []
 
 
+def test_the_docs_name_only_source_that_exists():
+    for page in (ROOT / "docs").glob("*.md"):
+        named = re.findall(r"`((?:src|web/src|tests|scripts|bench|include)/[a-z0-9_./-]*)`",
+                           page.read_text())
+        assert [path for path in named if not (ROOT / path).exists()] == [], page.name
+
+
+def test_the_walkthroughs_map_names_real_folders():
+    page = (ROOT / "docs" / "walkthrough.md").read_text()
+    table = re.search(r"^\| Feature \|.*?\n\n", page, re.MULTILINE | re.DOTALL)[0]
+    columns = list(zip(*(row.split("|") for row in table.strip().splitlines())))[2:-1]
+    assert len(columns) == 3
+    for column in columns:
+        parent, *named = re.findall(r"`([\w/]+)`", "".join(column))
+        folders = {path.name for path in (ROOT / parent).iterdir() if path.is_dir()}
+        assert named and set(named) <= folders, parent
+
+
 def test_the_walkthrough_can_be_followed(tmp_path):
     """Type its commands and make its edit. Its findings and verdicts must come out as shown."""
     demo = tmp_path / "build" / "demo"

@@ -4,7 +4,7 @@ set(runtime src/runtime)
 set(runtime_arch ${runtime}/arch/${CMAKE_SYSTEM_PROCESSOR})
 
 # The layers that every system has, and the sources that run here.
-set(patterns ${runtime}/sources/defaults.c ${runtime}/sources/none.c
+set(patterns ${runtime}/sources/defaults.c ${runtime}/sources/none/none.c
              ${runtime}/sources/itt/emitter.c ${runtime}/os/windows/*.S)
 foreach(folder os base profile unwind core hooks sources/os sources/heap sources/leaks)
     list(APPEND patterns ${runtime}/${folder}/*.c)

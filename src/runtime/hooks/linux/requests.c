@@ -7,7 +7,7 @@
 #include "runtime/core/control.h"
 #include "runtime/os/os.h"
 #include "runtime/sources/annotations/requests.h"
-#include "runtime/sources/snapshots.h"
+#include "runtime/sources/annotations/snapshots.h"
 
 static request_handler *const handlers[] = {
     [CAIRN_REQUEST_PAUSE] = control_request_pause,

@@ -15,7 +15,7 @@
 #include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/profile/storage.h"
-#include "runtime/sources/interrupts.h"
+#include "runtime/sources/time/interrupts.h"
 #include "runtime/unwind/modules.h"
 
 enum {

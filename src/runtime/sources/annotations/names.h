@@ -1,7 +1,7 @@
 /* names.h: one record for each name that the program gives a heap, task, phase or counter.
  * Records last for ever, also into forked children. Context: any, lock-free. */
 #pragma once
-#include "runtime/sources/annotations/inside.h"
+#include "runtime/sources/annotations/common.h"
 
 enum { LONGEST_NAME = 512, MAX_NAMES = 1 << 16 };
 

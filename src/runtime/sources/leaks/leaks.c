@@ -15,8 +15,8 @@
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/carried_rules.h"
 #include "runtime/sources/leaks/exemptions.h"
+#include "runtime/sources/leaks/results.h"
 #include "runtime/sources/leaks/scratch.h"
-#include "runtime/sources/leaks/verdict.h"
 #include "runtime/unwind/modules.h"
 
 enum { MAX_ATTEMPTS = 10, FIRST_NAP_NS = 100000 };

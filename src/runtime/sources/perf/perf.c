@@ -2,8 +2,8 @@
 #include "format/events.h"
 #include "runtime/base/settings.h"
 #include "runtime/profile/metrics.h"
-#include "runtime/sources/interrupts.h"
 #include "runtime/sources/perf/rings.h"
+#include "runtime/sources/time/interrupts.h"
 #include "runtime/sources/touch/touch.h"
 #include "runtime/util/text.h"
 

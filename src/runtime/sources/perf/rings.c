@@ -7,8 +7,8 @@
 #include "runtime/core/threads.h"
 #include "runtime/os/perf.h"
 #include "runtime/profile/metrics.h"
-#include "runtime/sources/interrupts.h"
-#include "runtime/sources/timers/timers.h"
+#include "runtime/sources/time/interrupts.h"
+#include "runtime/sources/time/timers.h"
 #include "runtime/util/text.h"
 
 enum { MAX_CHANNELS = 2 * MAX_PERF_EVENTS };

@@ -10,7 +10,7 @@
 #include "runtime/sources/resident/resident.h"
 #include "runtime/sources/touch/owners.h"
 #include "runtime/sources/touch/pages.h"
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 
 enum { COLUMN_FAULTS, COLUMN_BYTES, COLUMN_SAMPLES, PAGES_BETWEEN_TICKS = 64 };
 

@@ -3,7 +3,7 @@
 #include "runtime/base/arena.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/resident/residency.h"
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 
 /* Past these limits, only an object that is far larger than the earlier ones gets a picture. */
 enum { PICTURES_PER_ORIGIN = 4, PICTURES_PER_PROCESS = 512, ALWAYS_PICTURED = 16 << 20 };

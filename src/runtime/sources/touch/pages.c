@@ -1,6 +1,6 @@
 #include "runtime/sources/touch/pages.h"
 
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 
 enum { WORD = 64, LEAF_PAGES = WORD * SPARSE_LEAF };
 

@@ -5,7 +5,7 @@
 #include "runtime/sources/touch/range_map.h"
 
 #include "runtime/base/arena.h"
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 
 enum { FIRST_SHIFT = 12, LEVEL_BITS = 4, LEVELS = 10, LEVEL_KEY_SHIFT = 40 };
 _Static_assert(SMALLEST_INDEXED == 1 << FIRST_SHIFT, "every object fills a granule");

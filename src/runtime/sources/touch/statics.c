@@ -6,7 +6,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/os/variables.h"
 #include "runtime/profile/call_tree.h"
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 #include "runtime/unwind/modules.h"
 #include "runtime/util/text.h"
 

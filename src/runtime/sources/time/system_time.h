@@ -7,7 +7,7 @@
  * all its calls are measured.
  * Context: as account.h. */
 #pragma once
-#include "runtime/sources/timers/account.h"
+#include "runtime/sources/time/account.h"
 
 struct system_time {
     int64_t period; /* of the task clock; 0 if the thread has none */

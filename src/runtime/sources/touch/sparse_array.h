@@ -1,4 +1,4 @@
-/* sparse.h: an array of words with 2^44 places, all 0 at first. All zeros is empty.
+/* sparse_array.h: an array of words with 2^44 places, all 0 at first. All zeros is empty.
  * Context: any, lock-free. Its memory does not survive a fork. */
 #pragma once
 #include "runtime/util/compiler.h"

@@ -1,4 +1,4 @@
-#include "runtime/sources/leaks/verdict.h"
+#include "runtime/sources/leaks/results.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/sources/timers/timers.h"
+#include "runtime/sources/time/timers.h"
 
 #include "format/events.h"
 #include "format/timers.h"
@@ -8,9 +8,9 @@
 #include "runtime/core/samples.h"
 #include "runtime/core/trace.h"
 #include "runtime/profile/storage.h"
-#include "runtime/sources/interrupts.h"
-#include "runtime/sources/timers/system_time.h"
-#include "runtime/sources/timers/task_clock.h"
+#include "runtime/sources/time/interrupts.h"
+#include "runtime/sources/time/system_time.h"
+#include "runtime/sources/time/task_clock.h"
 #include "runtime/sources/watch.h"
 #include "runtime/util/text.h"
 

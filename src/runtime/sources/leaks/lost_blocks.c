@@ -1,4 +1,4 @@
-/* losses.c: which lost blocks are lost directly, and which hang from those.
+/* lost_blocks.c: which lost blocks are lost directly, and which hang from those.
  *
  * A first pass starts from each block that no earlier start led to. A later start may lead to an
  * earlier one but never the reverse, so a second pass over the starts, last to first, finds those

@@ -1,4 +1,4 @@
-/* inside.h: what the program's descriptions of itself need in order to be recorded, whether they
+/* common.h: what the program's descriptions of itself need in order to be recorded, whether they
  * come through cairn.h or ITT. Such a call may come from anywhere: from a signal handler, or from
  * an allocator that one of cairn's hooks has called. */
 #pragma once

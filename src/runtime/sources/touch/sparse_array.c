@@ -1,4 +1,4 @@
-#include "runtime/sources/touch/sparse.h"
+#include "runtime/sources/touch/sparse_array.h"
 
 #include "runtime/base/arena.h"
 

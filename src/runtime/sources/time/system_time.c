@@ -1,4 +1,4 @@
-#include "runtime/sources/timers/system_time.h"
+#include "runtime/sources/time/system_time.h"
 
 #include "format/timers.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/sources/interrupts.h"
+#include "runtime/sources/time/interrupts.h"
 
 #include "format/timers.h"
 #include "runtime/base/arena.h"

@@ -1,4 +1,4 @@
-#include "runtime/sources/annotations/inside.h"
+#include "runtime/sources/annotations/common.h"
 
 #include "runtime/base/counters.h"
 #include "runtime/base/lock.h"

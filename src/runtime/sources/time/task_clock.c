@@ -1,4 +1,4 @@
-#include "runtime/sources/timers/task_clock.h"
+#include "runtime/sources/time/task_clock.h"
 
 #include <errno.h>
 

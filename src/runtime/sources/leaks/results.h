@@ -1,4 +1,4 @@
-/* verdict.h: a scan's result, in the profile. Context: under the runtime's lock. */
+/* results.h: a scan's result, in the profile. Context: under the runtime's lock. */
 #pragma once
 #include "format/leaks.h"
 #include "runtime/sources/leaks/scan.h"

@@ -1,4 +1,4 @@
-#include "runtime/sources/snapshots.h"
+#include "runtime/sources/annotations/snapshots.h"
 
 #include "cairn/source.h"
 #include "runtime/core/snapshot.h"

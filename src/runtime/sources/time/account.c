@@ -1,4 +1,4 @@
-#include "runtime/sources/timers/account.h"
+#include "runtime/sources/time/account.h"
 
 #include "runtime/core/control.h"
 #include "runtime/core/samples.h"

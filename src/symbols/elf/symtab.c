@@ -1,9 +1,6 @@
 #include "symbols/elf/symtab.h"
 
-#include "base/text.h"
-#include "format/arch/calls.h"
-
-enum { STUB_SIZE = 16, LONGEST_ARM_STUB = 6 };
+#include "symbols/elf/elf_code.h"
 
 /* Most symbols are near no query, and a binary search for each would be most of the work. So the
  * queries' span is cut into equal slices, each with the first query at or above its start. */
@@ -82,35 +79,6 @@ void symtab_each_slot(const struct elf_file *file,
     }
 }
 
-static uint64_t slot_by_jump(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
-    const Elf_Data *code = elf_getdata(section, NULL);
-    offset -= offset % (header->sh_entsize == STUB_SIZE / 2 ? STUB_SIZE / 2 : STUB_SIZE);
-    if (!code || !code->d_buf || offset >= code->d_size) return 0;
-    return x86_stub_slot((const uint8_t *)code->d_buf + offset, code->d_size - offset,
-                         header->sh_addr + offset);
-}
-
-/* aarch64's stubs vary in length, so the start is sought backwards. */
-static uint64_t slot_by_load(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset) {
-    const Elf_Data *code = elf_getdata(section, NULL);
-    uint32_t pair[2];
-    uint64_t at = offset - offset % sizeof *pair;
-    if (!code || !code->d_buf || at + sizeof *pair > code->d_size) return 0;
-    memcpy(pair, (const char *)code->d_buf + at, sizeof *pair);
-    if (pair[0] == A64_LANDING_PAD) at += sizeof *pair;
-    for (int back = 0; back < LONGEST_ARM_STUB; back++, at -= sizeof *pair) {
-        if (at > code->d_size || code->d_size - at < sizeof pair) continue;
-        memcpy(pair, (const char *)code->d_buf + at, sizeof pair);
-        uint64_t slot = a64_stub_slot(pair[0], pair[1], header->sh_addr + at);
-        if (slot) return slot;
-    }
-    return 0;
-}
-
-uint64_t symtab_stub_slot(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset, bool is_x86) {
-    return (is_x86 ? slot_by_jump : slot_by_load)(section, header, offset);
-}
-
 struct stub {
     uint64_t slot;
     struct query *query;
@@ -128,21 +96,13 @@ static void name_stubs(void *stubs, uint64_t slot, const char *name) {
 }
 
 void symtab_search_stubs(const struct elf_file *file, struct query *queries, size_t count) {
-    GElf_Ehdr elf;
-    GElf_Shdr header;
-    const char *name;
-    if (!file || !gelf_getehdr(file->elf, &elf)) return;
+    struct elf_code code = elf_code_find(file, ".plt");
     stub_list stubs = {0};
-    for (Elf_Scn *section = NULL;
-         (section = elf_file_next_section(file, section, &header, &name));) {
-        if (!text_starts(name, ".plt")) continue;
-        for (size_t i = query_search(queries, count, header.sh_addr);
-             i < count && queries[i].address - header.sh_addr < header.sh_size; i++) {
-            uint64_t offset = queries[i].address - header.sh_addr;
-            uint64_t slot = symtab_stub_slot(section, &header, offset, elf.e_machine == EM_X86_64);
-            if (slot) VEC_PUSH(stubs, (struct stub){slot, &queries[i]});
-        }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slot = elf_code_stub_slot(&code, queries[i].address);
+        if (slot) VEC_PUSH(stubs, (struct stub){slot, &queries[i]});
     }
     if (stubs.count) symtab_each_slot(file, name_stubs, &stubs);
     VEC_FREE(stubs);
+    VEC_FREE(code.sections);
 }

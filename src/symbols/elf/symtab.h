@@ -9,8 +9,6 @@ bool symtab_search(const struct elf_file *file, const char *table, struct query 
 /* Names the queries in procedure linkage tables after the functions that they lead to. */
 void symtab_search_stubs(const struct elf_file *file, struct query *queries, size_t count);
 
-/* The entry of the global offset table that the stub at this offset jumps through; or 0. */
-uint64_t symtab_stub_slot(Elf_Scn *section, const GElf_Shdr *header, uint64_t offset, bool is_x86);
 /* Visits each address that the loader fills with a symbol's. */
 void symtab_each_slot(const struct elf_file *file,
                       void (*visit)(void *context, uint64_t slot, const char *name), void *context);

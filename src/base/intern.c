@@ -2,28 +2,28 @@
 
 #include "base/bytes.h"
 
-uint32_t intern_find(const struct interned *pool, const char *text) {
+uint32_t intern_find(const struct interned *table, const char *text) {
     for (uint64_t hash = bytes_hash(HASH_START, text, strlen(text));; hash++) {
-        uint32_t id = idmap_find(&pool->by_hash, hash);
-        if (id == IDMAP_NONE || strcmp(pool->texts.items[id], text) == 0) return id;
+        uint32_t id = idmap_find(&table->by_hash, hash);
+        if (id == IDMAP_NONE || strcmp(table->texts.items[id], text) == 0) return id;
     }
 }
 
-uint32_t intern(struct interned *pool, const char *text) {
+uint32_t intern(struct interned *table, const char *text) {
     for (uint64_t hash = bytes_hash(HASH_START, text, strlen(text));; hash++) {
-        uint32_t id = idmap_add(&pool->by_hash, hash, pool->texts.count);
-        if (id == pool->texts.count) return VEC_PUSH(pool->texts, xstrdup(text));
-        if (strcmp(pool->texts.items[id], text) == 0) return id;
+        uint32_t id = idmap_add(&table->by_hash, hash, table->texts.count);
+        if (id == table->texts.count) return VEC_PUSH(table->texts, xstrdup(text));
+        if (strcmp(table->texts.items[id], text) == 0) return id;
     }
 }
 
-const char *intern_text(struct interned *pool, const char *text) {
-    uint32_t id = intern(pool, text);
-    return pool->texts.items[id];
+const char *intern_text(struct interned *table, const char *text) {
+    uint32_t id = intern(table, text);
+    return table->texts.items[id];
 }
 
-void interned_free(struct interned *pool) {
-    VEC_EACH(text, pool->texts) free(*text);
-    VEC_FREE(pool->texts);
-    idmap_free(&pool->by_hash);
+void interned_free(struct interned *table) {
+    VEC_EACH(text, table->texts) free(*text);
+    VEC_FREE(table->texts);
+    idmap_free(&table->by_hash);
 }

@@ -9,8 +9,8 @@ struct interned {
     struct idmap by_hash;
 };
 
-uint32_t intern(struct interned *pool, const char *text);
+uint32_t intern(struct interned *table, const char *text);
 /* The id, or IDMAP_NONE. Changes nothing, so threads may call it together. */
-uint32_t intern_find(const struct interned *pool, const char *text);
-const char *intern_text(struct interned *pool, const char *text);
-void interned_free(struct interned *pool);
+uint32_t intern_find(const struct interned *table, const char *text);
+const char *intern_text(struct interned *table, const char *text);
+void interned_free(struct interned *table);

@@ -1,5 +1,5 @@
 /* sparse.h: an array of ids that takes room only where it is used. Unlike a hash map it keeps
- * neighbours together, so a pass over a process's call paths mostly stays in the cache. */
+ * neighbours together, so a loop over a process's call paths mostly stays in the cache. */
 #pragma once
 #include <stdint.h>
 

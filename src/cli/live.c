@@ -32,5 +32,5 @@ char *live_run(const char *operand, struct error *err) {
     if (!operand) return running_newest(err);
     if (live_pid(operand) && access(operand, F_OK) != 0)
         return running_of_process(live_pid(operand), err);
-    return running_check(operand, err) ? xstrdup(operand) : NULL;
+    return running_require(operand, err) ? xstrdup(operand) : NULL;
 }

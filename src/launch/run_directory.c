@@ -48,7 +48,7 @@ static int make_directory(const char *path) {
 }
 
 /* Never one that exists, which someone else could have planted. */
-static int make_default(struct output *output, const char *command) {
+static int make_default(struct run_directory *output, const char *command) {
     char *name = plain_name(text_basename(command), "-+.");
     int error = EEXIST;
     for (int attempt = 1; error == EEXIST; attempt++) {
@@ -67,7 +67,7 @@ static bool is_directory(const char *path, struct error *err) {
            error_set(err, "%s exists and is not a directory; give -o a new name", path);
 }
 
-static bool is_empty(const struct output *output, struct error *err) {
+static bool is_empty(const struct run_directory *output, struct error *err) {
     struct directory listing;
     if (!directory_list(output->path, &listing, err)) return false;
     size_t entries = listing.profiles.count + listing.names.count + listing.others;
@@ -79,7 +79,7 @@ static bool is_empty(const struct output *output, struct error *err) {
 
 /* mkdir is exclusive everywhere, also between hosts and where there are no locks. If it fails for
  * another reason, such as a full disk, the run will tell what that costs. */
-bool output_claim(struct output *output, bool *is_contested, struct error *err) {
+bool run_directory_claim(struct run_directory *output, bool *is_contested, struct error *err) {
     char *claim = concat(output->path, "/.claim", NULL);
     bool is_ours = mkdir(claim, 0700) == 0;
     *is_contested = !is_ours && errno == EEXIST;
@@ -93,73 +93,73 @@ bool output_claim(struct output *output, bool *is_contested, struct error *err) 
                          "it, or give -o a new name",
                          output->shown);
     if (is_empty(output, err)) return true;
-    output_release(output);
+    run_directory_release(output);
     return false;
 }
 
-void output_release(struct output *output) {
+void run_directory_release(struct run_directory *output) {
     if (output->claim) rmdir(output->claim);
     free(output->claim);
     output->claim = NULL;
 }
 
-bool output_cannot_write(const struct output *output, int error, struct error *err) {
+bool run_directory_cannot_write(const struct run_directory *output, int error, struct error *err) {
     return error_set(err, "cannot write to the output directory '%s': %s; choose another with -o",
                      output->shown, strerror(error));
 }
 
-static bool open_output(struct output *output, const char *given, const char *command,
-                        struct error *err) {
-    *output = (struct output){.shown = given ? xstrdup(given) : NULL, .run = name_run()};
+static bool open_directory(struct run_directory *output, const char *given, const char *command,
+                           struct error *err) {
+    *output = (struct run_directory){.shown = given ? xstrdup(given) : NULL, .run = name_run()};
     int error = given ? make_directory(given) : make_default(output, command);
     output->was_created = !error;
     if (error == EEXIST && !is_directory(output->shown, err)) return false;
     if (!error || error == EEXIST) {
         output->path = realpath(output->shown, NULL);
         if (output->path && faccessat(AT_FDCWD, output->path, W_OK | X_OK, AT_EACCESS) == 0) {
-            output->held = open(output->path, O_PATH | O_CLOEXEC);
+            output->fd = open(output->path, O_PATH | O_CLOEXEC);
             return true;
         }
         error = errno;
     }
-    output_withdraw(output);
-    return output_cannot_write(output, error, err);
+    run_directory_withdraw(output);
+    return run_directory_cannot_write(output, error, err);
 }
 
-bool output_prepare(struct output *output, const char *given, const char *command,
-                    struct error *err) {
+bool run_directory_prepare(struct run_directory *output, const char *given, const char *command,
+                           struct error *err) {
     bool is_contested;
-    return open_output(output, given, command, err) &&
-           (!given || output_claim(output, &is_contested, err));
+    return open_directory(output, given, command, err) &&
+           (!given || run_directory_claim(output, &is_contested, err));
 }
 
-bool output_share(struct output *output, const char *path, struct error *err) {
-    return open_output(output, path, NULL, err);
+bool run_directory_share(struct run_directory *output, const char *path, struct error *err) {
+    return open_directory(output, path, NULL, err);
 }
 
-bool output_save_names(const struct output *output, const char *stem, const struct names *names,
-                       struct error *err) {
+bool run_directory_save_names(const struct run_directory *output, const char *stem,
+                              const struct names *names, struct error *err) {
     char *path = concat(output->path, "/", stem, NAMES_SUFFIX, NULL);
     bool saved = names_save(names, path, err);
     free(path);
     return saved;
 }
 
-void output_restore(const struct output *output) { make_directory(output->path); }
+void run_directory_restore(const struct run_directory *output) { make_directory(output->path); }
 
-void output_withdraw(struct output *output) {
-    output_release(output);
+void run_directory_withdraw(struct run_directory *output) {
+    run_directory_release(output);
     if (output->was_created) rmdir(output->shown);
 }
 
-bool output_was_removed(const struct output *output) {
+bool run_directory_was_removed(const struct run_directory *output) {
     struct stat status;
-    return output->held > 0 && fstat(output->held, &status) == 0 && status.st_nlink == 0;
+    return output->fd > 0 && fstat(output->fd, &status) == 0 && status.st_nlink == 0;
 }
 
-void output_free(struct output *output) {
-    output_release(output);
-    if (output->held > 0) close(output->held);
+void run_directory_free(struct run_directory *output) {
+    run_directory_release(output);
+    if (output->fd > 0) close(output->fd);
     free(output->shown);
     free(output->path);
     free(output->run);

@@ -17,7 +17,7 @@
 enum { MIN_QUERIES_FOR_THREADS = 48 };
 
 struct task {
-    struct job *job;
+    struct lookup *lookup;
     struct query *queries;
     size_t count;
 };
@@ -55,16 +55,16 @@ static int by_unit(const void *left, const void *right) {
     return order ? order : by_address(left, right);
 }
 
-static void open_object(struct job *job) {
-    if (job->object && object_is_unchanged(job->object)) return;
-    object_close(job->object);
-    job->object = object_open(job->path, job->held_fd, &job->module);
+static void open_object(struct lookup *lookup) {
+    if (lookup->object && object_is_unchanged(lookup->object)) return;
+    object_close(lookup->object);
+    lookup->object = object_open(lookup->path, lookup->open_fd, &lookup->module);
 }
 
-static void name_from_symbols(struct job *job, struct interned *strings) {
+static void name_from_symbols(struct lookup *lookup, struct interned *strings) {
     const struct query *previous = NULL;
     struct source_frame frame = {0};
-    VEC_EACH(query, job->queries) {
+    VEC_EACH(query, lookup->queries) {
         if (!query->symbol) continue;
         if (!previous || previous->symbol != query->symbol || previous->is_stub != query->is_stub) {
             char *plain = demangle(query->symbol);
@@ -73,56 +73,56 @@ static void name_from_symbols(struct job *job, struct interned *strings) {
             frame.linkage = linkage_of_symbols(query, strings);
         }
         VEC_PUSH(query->answer.frames, frame);
-        twins_prepare(query, strings);
+        icf_prepare(query, strings);
         previous = query;
     }
 }
 
-static void add_twin_queries(struct job *job) {
+static void add_twin_queries(struct lookup *lookup) {
     unit_list units = {0};
-    VEC_EACH(query, job->queries) {
+    VEC_EACH(query, lookup->queries) {
         units.count = 0;
-        object_find_twin_units(job->object, query, &units);
+        object_find_twin_units(lookup->object, query, &units);
         VEC_EACH(unit, units)
-            VEC_PUSH(job->twin_queries,
+            VEC_PUSH(lookup->twin_queries,
                      (struct query){.address = query->address, .unit = *unit, .original = query});
     }
     VEC_FREE(units);
-    VEC_SORT(job->twin_queries, by_unit);
+    VEC_SORT(lookup->twin_queries, by_unit);
 }
 
 static void search_binary(struct names_batch *batch, const struct task *task, size_t worker) {
-    struct job *job = task->job;
-    open_object(job);
-    job->is_provisional = !object_locate(job->object, batch->effort);
-    enum names_quality quality = object_quality(job->object);
-    if (job->only_if_better && quality >= job->quality) return;
-    job->quality = quality;
-    job->is_answered = true;
+    struct lookup *lookup = task->lookup;
+    open_object(lookup);
+    lookup->is_provisional = !object_locate(lookup->object, batch->effort);
+    enum names_quality quality = object_quality(lookup->object);
+    if (lookup->only_if_better && quality >= lookup->quality) return;
+    lookup->quality = quality;
+    lookup->is_answered = true;
 
     qsort(task->queries, task->count, sizeof(struct query), by_address);
-    if (!object_find_symbols(job->object, task->queries, task->count)) {
-        VEC_EACH(symbol, job->copied_symbols) symbol_offer(symbol, task->queries, task->count);
+    if (!object_find_symbols(lookup->object, task->queries, task->count)) {
+        VEC_EACH(symbol, lookup->copied_symbols) symbol_offer(symbol, task->queries, task->count);
     }
-    name_from_symbols(job, &batch->strings[worker]);
-    if (job->is_provisional || quality != NAMES_FULL) return;
-    object_find_units(job->object, task->queries, task->count);
+    name_from_symbols(lookup, &batch->strings[worker]);
+    if (lookup->is_provisional || quality != NAMES_FULL) return;
+    object_find_units(lookup->object, task->queries, task->count);
     qsort(task->queries, task->count, sizeof(struct query), by_unit);
-    add_twin_queries(job);
+    add_twin_queries(lookup);
 }
 
 static void search_unit(struct names_batch *batch, const struct task *task, size_t worker) {
-    object_search_unit(task->job->object, worker,
+    object_search_unit(task->lookup->object, worker,
                        task->queries->original ? unit_find_twins : unit_describe, task->queries,
                        task->count, &batch->strings[worker]);
 }
 
-static void add_unit_tasks(struct step *step, struct job *job, struct query *queries,
+static void add_unit_tasks(struct step *step, struct lookup *lookup, struct query *queries,
                            size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!queries[i].unit) continue;
         if (!i || queries[i - 1].unit != queries[i].unit)
-            VEC_PUSH(step->tasks, (struct task){.job = job, .queries = &queries[i]});
+            VEC_PUSH(step->tasks, (struct task){.lookup = lookup, .queries = &queries[i]});
         step->tasks.items[step->tasks.count - 1].count++;
     }
 }
@@ -144,12 +144,12 @@ static void add_versions(struct versions *versions, struct answer *answer) {
     }
 }
 
-static void discard_answers(struct job *job) {
-    VEC_EACH(query, job->queries) {
+static void discard_answers(struct lookup *lookup) {
+    VEC_EACH(query, lookup->queries) {
         query_free(query);
         *query = (struct query){.address = query->address};
     }
-    job->quality = NAMES_FILE_DIFFERS;
+    lookup->quality = NAMES_FILE_DIFFERS;
 }
 
 static void note_allocator(struct answer *answer, enum allocator_function allocator) {
@@ -158,19 +158,19 @@ static void note_allocator(struct answer *answer, enum allocator_function alloca
 }
 
 static void finish_binary(struct names_batch *batch, const struct task *task, size_t worker) {
-    struct job *job = task->job;
-    if (!job->is_answered) return;
-    VEC_EACH(copy, job->twin_queries) {
+    struct lookup *lookup = task->lookup;
+    if (!lookup->is_answered) return;
+    VEC_EACH(copy, lookup->twin_queries) {
         struct query *query = &task->queries[copy->original - task->queries];
         VEC_EACH(twin, copy->twins) VEC_PUSH(query->twins, *twin);
         VEC_FREE(copy->twins);
     }
-    struct versions versions = {.built_ns = object_built_ns(job->object)};
-    bool is_libc = is_c_library(job->path);
-    VEC_EACH(query, job->queries) {
+    struct versions versions = {.built_ns = object_built_ns(lookup->object)};
+    bool is_libc = is_c_library(lookup->path);
+    VEC_EACH(query, lookup->queries) {
         struct answer *answer = &query->answer;
         if (query->may_be_shared)
-            twins_conclude(query, object_linker_folds(job->object), &batch->strings[worker]);
+            icf_conclude(query, object_linker_folds(lookup->object), &batch->strings[worker]);
         add_versions(&versions, answer);
         VEC_EACH(twin, query->twins) add_versions(&versions, twin);
         note_allocator(answer, query->allocator);
@@ -181,12 +181,12 @@ static void finish_binary(struct names_batch *batch, const struct task *task, si
     }
     interned_free(&versions.paths);
     VEC_FREE(versions.of_path);
-    if (!object_is_unchanged(job->object)) discard_answers(job);
+    if (!object_is_unchanged(lookup->object)) discard_answers(lookup);
 }
 
 static void run_by_binary(struct step step, size_t workers) {
-    VEC_EACH(job, step.batch->jobs)
-        VEC_PUSH(step.tasks, (struct task){job, job->queries.items, job->queries.count});
+    VEC_EACH(lookup, step.batch->lookups)
+        VEC_PUSH(step.tasks, (struct task){lookup, lookup->queries.items, lookup->queries.count});
     run_step(&step, workers);
 }
 
@@ -196,9 +196,9 @@ void names_batch_run(struct names_batch *batch, bool parallel) {
     run_by_binary((struct step){.batch = batch, .perform = search_binary}, workers);
     struct step units = {.batch = batch, .perform = search_unit};
     struct step twins = {.batch = batch, .perform = search_unit};
-    VEC_EACH(job, batch->jobs) {
-        add_unit_tasks(&units, job, job->queries.items, job->queries.count);
-        add_unit_tasks(&twins, job, job->twin_queries.items, job->twin_queries.count);
+    VEC_EACH(lookup, batch->lookups) {
+        add_unit_tasks(&units, lookup, lookup->queries.items, lookup->queries.count);
+        add_unit_tasks(&twins, lookup, lookup->twin_queries.items, lookup->twin_queries.count);
     }
     run_step(&units, workers);
     run_step(&twins, workers);
@@ -206,16 +206,16 @@ void names_batch_run(struct names_batch *batch, bool parallel) {
 }
 
 void names_batch_free(struct names_batch *batch) {
-    VEC_EACH(job, batch->jobs) {
-        VEC_EACH(query, job->queries) query_free(query);
-        VEC_FREE(job->queries);
-        VEC_FREE(job->twin_queries);
-        VEC_FREE(job->copied_symbols);
-        object_close(job->object);
-        if (job->held_fd >= 0) close(job->held_fd);
-        free(job->path);
+    VEC_EACH(lookup, batch->lookups) {
+        VEC_EACH(query, lookup->queries) query_free(query);
+        VEC_FREE(lookup->queries);
+        VEC_FREE(lookup->twin_queries);
+        VEC_FREE(lookup->copied_symbols);
+        object_close(lookup->object);
+        if (lookup->open_fd >= 0) close(lookup->open_fd);
+        free(lookup->path);
     }
-    VEC_FREE(batch->jobs);
+    VEC_FREE(batch->lookups);
     for (size_t i = 0; i < MAX_WORKERS; i++) interned_free(&batch->strings[i]);
     free(batch);
 }

@@ -4,11 +4,11 @@
 #include "symbols/symbol.h"
 
 /* One binary's part of a batch. */
-struct job {
+struct lookup {
     uint32_t binary;
     char *path;
     struct module_record module;
-    int held_fd;           /* -1 to go by the path */
+    int open_fd;           /* -1 to go by the path */
     struct object *object; /* NULL until it is opened */
     VEC(struct symbol) copied_symbols;
     VEC(struct query) queries;
@@ -21,6 +21,6 @@ struct job {
 
 struct names_batch {
     enum names_effort effort;
-    VEC(struct job) jobs;
+    VEC(struct lookup) lookups;
     struct interned strings[MAX_WORKERS];
 };

@@ -11,27 +11,28 @@
 /* What is shown of a name that is too long even without its template arguments. */
 enum { HEAD_LENGTH = 200 };
 
-struct output {
+struct name_buffer {
     char *text;
     size_t length;
     jmp_buf overflow;
 };
 
 static void append(const char *text, size_t length, void *context) {
-    struct output *output = context;
-    if (length > MAX_NAME_LENGTH - output->length) longjmp(output->overflow, 1);
-    memcpy(output->text + output->length, text, length);
-    output->length += length;
+    struct name_buffer *name_buffer = context;
+    if (length > MAX_NAME_LENGTH - name_buffer->length) longjmp(name_buffer->overflow, 1);
+    memcpy(name_buffer->text + name_buffer->length, text, length);
+    name_buffer->length += length;
 }
 
 char *demangler_collect(streaming_demangler *demangler, const void *input) {
     char text[MAX_NAME_LENGTH];
-    struct output output;
-    output.text = text;
-    output.length = 0;
-    if (setjmp(output.overflow)) return NULL;
-    return demangler(input, append, &output) ? xmemdup(text, output.length, output.length + 1)
-                                             : NULL;
+    struct name_buffer name_buffer;
+    name_buffer.text = text;
+    name_buffer.length = 0;
+    if (setjmp(name_buffer.overflow)) return NULL;
+    return demangler(input, append, &name_buffer)
+               ? xmemdup(text, name_buffer.length, name_buffer.length + 1)
+               : NULL;
 }
 
 /* Only known suffixes are cut, since Go and old Rust names have dots of their own. */

@@ -16,7 +16,7 @@ static bool is_same_function(const struct alias *left, const struct alias *right
            strcmp(a + at + 1, b + at + 1) == 0;
 }
 
-void twins_prepare(struct query *query, struct interned *strings) {
+void icf_prepare(struct query *query, struct interned *strings) {
     size_t kept = 0;
     VEC_EACH(alias, query->aliases) {
         alias->function = strings_take(strings, demangle(alias->symbol));
@@ -115,7 +115,7 @@ static struct answer join(const struct answer *twins, size_t count, struct inter
 }
 
 /* A call site names its callee, so overloads and copies of one function cannot be told apart. */
-static void join_namesakes(struct query *query, struct interned *strings) {
+static void join_same_names(struct query *query, struct interned *strings) {
     struct answer *twins = query->twins.items;
     size_t count = query->twins.count;
     if (count) qsort(twins, count, sizeof *twins, by_name);
@@ -128,11 +128,11 @@ static void join_namesakes(struct query *query, struct interned *strings) {
     }
 }
 
-void twins_conclude(struct query *query, bool linker_folds, struct interned *strings) {
+void icf_conclude(struct query *query, bool linker_folds, struct interned *strings) {
     const char *linkage = query->answer.frames.count ? query->answer.frames.items->linkage : NULL;
     add_symbols(query, linker_folds);
     size_t found = query->twins.count;
-    join_namesakes(query, strings);
+    join_same_names(query, strings);
     if (found > 1) {
         VEC_FREE(query->answer.frames);
         query->answer = join(query->twins.items, query->twins.count, strings);

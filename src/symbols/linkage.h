@@ -15,7 +15,7 @@
 bool linkage_is_note(const char *line);
 
 bool linkage_has(const char *linkage, const char *line);
-/* Of the query's symbol and its aliases. Pooled, as is the next; NULL if there are none. */
+/* Of the query's symbol and its aliases. Interned, as is the next; NULL if there are none. */
 const char *linkage_of_symbols(const struct query *query, struct interned *strings);
 /* `linkage` may be NULL, and `name` too. */
 const char *linkage_add(const char *linkage, const char *name, struct interned *strings);

@@ -64,7 +64,8 @@ static uint32_t identify(struct names *names, const char *path,
     return index;
 }
 
-uint32_t catalog_binary(struct names *names, const char *path, const struct module_record *module) {
+uint32_t names_add_binary(struct names *names, const char *path,
+                          const struct module_record *module) {
     if (!*path) return 0;
     struct binary added = {.module = *module, .quality = NAMES_FULL, .fd = -1};
     if (added.module.build_id_size > sizeof added.module.build_id)
@@ -77,7 +78,7 @@ uint32_t catalog_binary(struct names *names, const char *path, const struct modu
     return index;
 }
 
-struct entry *catalog_entry(struct binary *binary, uint64_t address) {
+struct entry *names_add_entry(struct binary *binary, uint64_t address) {
     uint32_t index = idmap_add(&binary->by_address, address, (uint32_t)binary->entries.count);
     if (index == binary->entries.count)
         VEC_PUSH(binary->entries, (struct entry){.address = address});
@@ -118,7 +119,7 @@ uint32_t names_binary(struct names *names, struct image *image, uint32_t module)
     size_t count;
     const struct module_record *modules = IMAGE_RECORDS(image, TABLE_MODULES, &count);
     if (!module || module >= count) return 0;
-    return catalog_binary(names, image_string(image, modules[module].path), &modules[module]);
+    return names_add_binary(names, image_string(image, modules[module].path), &modules[module]);
 }
 
 enum names_quality names_quality(const struct names *names, uint32_t binary) {
@@ -156,8 +157,8 @@ struct address_names names_of_twin(const struct names *names, uint32_t binary, u
     return show(names, &names->twins.items[entry->first_twin + twin]);
 }
 
-void names_hold_files(struct names *names, const char *program) {
-    names->holds_files = true;
+void names_keep_files_open(struct names *names, const char *program) {
+    names->keeps_files_open = true;
     names->program_fd = binary_fd_open(program);
 }
 
@@ -226,13 +227,13 @@ static uint32_t note_module(struct names *names, struct image *image, uint32_t m
     binary->is_in_use = true;
     copy_symbols(names, binary, image, module);
     copy_file(binary, image, module);
-    if (names->holds_files && binary->fd < 0 && !binary->copy)
+    if (names->keeps_files_open && binary->fd < 0 && !binary->copy)
         binary->fd = binary_fd_find(binary->path, &binary->module, names->program_fd, image);
     return index;
 }
 
 static void want_frame(struct binary *binary, const struct frame_record *frame) {
-    struct entry *entry = catalog_entry(binary, frame->address);
+    struct entry *entry = names_add_entry(binary, frame->address);
     if (entry->is_wanted || entry->state == ENTRY_SETTLED) return;
     if (entry->state == ENTRY_STORED && binary->quality == NAMES_FULL) return;
     entry->is_wanted = true;
@@ -265,25 +266,25 @@ void names_want(struct names *names, struct image *image) {
     image_take_table(image, TABLE_FILE_PIECES, sizeof(struct file_piece_record), 0, NULL);
 }
 
-static void add_job(struct names_batch *batch, struct binary *binary, uint32_t index) {
-    struct job job = {.binary = index, .quality = binary->quality, .only_if_better = true};
+static void add_lookup(struct names_batch *batch, struct binary *binary, uint32_t index) {
+    struct lookup lookup = {.binary = index, .quality = binary->quality, .only_if_better = true};
     VEC_EACH(wanted, binary->wanted) {
         const struct entry *entry = &binary->entries.items[*wanted];
         if (entry->state == ENTRY_PROVISIONAL && batch->effort == NAMES_EFFORT_QUICK) continue;
-        if (entry->state != ENTRY_STORED) job.only_if_better = false;
-        VEC_PUSH(job.queries, (struct query){.address = entry->address,
-                                             .entry_start = entry->entry_start,
-                                             .is_data = entry->is_data});
+        if (entry->state != ENTRY_STORED) lookup.only_if_better = false;
+        VEC_PUSH(lookup.queries, (struct query){.address = entry->address,
+                                                .entry_start = entry->entry_start,
+                                                .is_data = entry->is_data});
     }
-    if (!job.queries.count) return;
-    job.path = xstrdup(binary->path);
-    job.module = binary->module;
-    job.held_fd = binary->copy ? binary_fd_from_bytes(binary->copy, binary->module.file_size)
-                               : binary_fd_duplicate(binary->fd);
-    job.object = binary->object;
+    if (!lookup.queries.count) return;
+    lookup.path = xstrdup(binary->path);
+    lookup.module = binary->module;
+    lookup.open_fd = binary->copy ? binary_fd_from_bytes(binary->copy, binary->module.file_size)
+                                  : binary_fd_duplicate(binary->fd);
+    lookup.object = binary->object;
     binary->object = NULL;
-    VEC_EACH(symbol, binary->copied_symbols) VEC_PUSH(job.copied_symbols, *symbol);
-    VEC_PUSH(batch->jobs, job);
+    VEC_EACH(symbol, binary->copied_symbols) VEC_PUSH(lookup.copied_symbols, *symbol);
+    VEC_PUSH(batch->lookups, lookup);
 }
 
 /* A running process's copy of a file is not read, so its addresses wait for the end of that. */
@@ -292,14 +293,14 @@ static bool awaits_copy(const struct binary *binary) {
 }
 
 static struct names_batch *take_batch(struct names *names, enum names_effort effort, bool is_last) {
-    /* Each job has a few files open, and a process may have only 1024. */
-    enum { MAX_JOBS = 128 };
+    /* Each lookup has a few files open, and a process may have only 1024. */
+    enum { MAX_LOOKUPS = 128 };
     struct names_batch *batch = xcalloc(1, sizeof *batch);
     batch->effort = effort;
-    for (uint32_t i = 1; i < names->binaries.count && batch->jobs.count < MAX_JOBS; i++)
+    for (uint32_t i = 1; i < names->binaries.count && batch->lookups.count < MAX_LOOKUPS; i++)
         if (is_last || !awaits_copy(&names->binaries.items[i]))
-            add_job(batch, &names->binaries.items[i], i);
-    if (batch->jobs.count) return batch;
+            add_lookup(batch, &names->binaries.items[i], i);
+    if (batch->lookups.count) return batch;
     free(batch);
     return NULL;
 }
@@ -308,17 +309,17 @@ struct names_batch *names_batch_take(struct names *names, enum names_effort effo
     return take_batch(names, effort, false);
 }
 
-static void merge_job(struct names *names, struct job *job) {
-    struct binary *binary = &names->binaries.items[job->binary];
+static void merge_lookup(struct names *names, struct lookup *lookup) {
+    struct binary *binary = &names->binaries.items[lookup->binary];
     bool is_news = false;
-    VEC_EACH(query, job->queries) {
-        struct entry *entry = catalog_entry(binary, query->address);
+    VEC_EACH(query, lookup->queries) {
+        struct entry *entry = names_add_entry(binary, query->address);
         is_news |= entry->state == ENTRY_UNKNOWN;
-        if (job->is_answered) answer_entry(names, entry, query);
-        entry->state = job->is_provisional ? ENTRY_PROVISIONAL : ENTRY_SETTLED;
-        entry->is_wanted = job->is_provisional;
+        if (lookup->is_answered) answer_entry(names, entry, query);
+        entry->state = lookup->is_provisional ? ENTRY_PROVISIONAL : ENTRY_SETTLED;
+        entry->is_wanted = lookup->is_provisional;
     }
-    if (is_news || job->quality < binary->quality) binary->quality = job->quality;
+    if (is_news || lookup->quality < binary->quality) binary->quality = lookup->quality;
 
     size_t kept = 0;
     VEC_EACH(wanted, binary->wanted) {
@@ -326,12 +327,12 @@ static void merge_job(struct names *names, struct job *job) {
     }
     binary->wanted.count = kept;
     if (binary->fd < 0 || binary->object) return;
-    binary->object = job->object;
-    job->object = NULL;
+    binary->object = lookup->object;
+    lookup->object = NULL;
 }
 
 void names_batch_merge(struct names *names, struct names_batch *batch) {
-    VEC_EACH(job, batch->jobs) merge_job(names, job);
+    VEC_EACH(lookup, batch->lookups) merge_lookup(names, lookup);
     names_batch_free(batch);
 }
 

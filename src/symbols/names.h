@@ -1,6 +1,8 @@
-/* names.h: what code addresses are called, remembered per binary and stored beside the profiles.
- * A binary is known by its build id, or else by its path, size and time, so that all the processes
- * of a run share its names. Not thread-safe, though it uses threads itself. */
+/* names.h: symbolization: the function, file and line of each code address. Results are cached for
+ * each binary, and stored beside the profiles. A binary is known by its build id, or else by its
+ * path, size and time, so that all the processes of a run share its names. Callers first list the
+ * addresses (names_want), then look them all up (names_resolve), then read the results (names_at).
+ * Not thread-safe, though it uses threads itself. */
 #pragma once
 #include "format/allocators.h"
 #include "format/names.h"
@@ -8,14 +10,12 @@
 
 /* Strings belong to the `names`, and equal strings have equal addresses. */
 struct source_frame {
-    const char
-        *function;    /* demangled, without parameters or suffixes like .cold; NULL if unknown */
-    const char *file; /* NULL if unknown */
+    /* Demangled, without parameters or suffixes like .cold. Either is NULL if unknown. */
+    const char *function, *file;
     uint32_t line;
     enum allocator_function allocator; /* what an address's innermost frame calls there */
     uint64_t version;                  /* of the file that was compiled: see source_version.h */
-    const char
-        *linkage; /* the function's names as other tools spell them: see linkage.h; or NULL */
+    const char *linkage;               /* as other tools spell it: see linkage.h; or NULL */
 };
 
 /* What is known of an address. The frames are outermost first: the function, then the calls inlined
@@ -39,8 +39,7 @@ enum names_quality {
 
 /* How far a lookup goes. What a lesser effort leaves out stays wanted, for a greater one. */
 enum names_effort {
-    NAMES_EFFORT_QUICK, /* only the symbols of libraries whose packaged debug files are compressed
-                         */
+    NAMES_EFFORT_QUICK, /* of libraries with compressed debug files, only the symbols */
     NAMES_EFFORT_LOCAL, /* all that is on this machine */
     NAMES_EFFORT_ALL,   /* debuginfod too, if DEBUGINFOD_URLS is set; the default */
 };
@@ -71,7 +70,7 @@ struct image *names_open_image(const char *path);
 
 /* From now on, names_want keeps binaries open, so that deleting or replacing one loses no names.
  * `program` is opened at once, as it may be gone before its profile is first read. */
-void names_hold_files(struct names *names, const char *program);
+void names_keep_files_open(struct names *names, const char *program);
 /* Closes the binaries that no image has mentioned since the previous call. */
 void names_release_unused(struct names *names);
 

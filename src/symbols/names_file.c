@@ -5,7 +5,7 @@
 
 struct saved {
     struct bytes strings;
-    struct idmap string_ids; /* by address, as the strings are pooled */
+    struct idmap string_ids; /* by address, as the strings are interned */
     VEC(struct named_binary_record) binaries;
     VEC(struct named_address_record) addresses;
     VEC(struct named_frame_record) frames;
@@ -125,21 +125,21 @@ struct reader {
     const struct named_twin_record *twins;
     size_t address_count, frame_count, version_count, linkage_count, twin_count;
     size_t next_address, next_frame, next_twin, next_twin_frame;
-    /* Each string is pooled once, however many frames name it. */
-    struct idmap pooled;
+    /* Each string is interned once, however many frames name it. */
+    struct idmap interned;
     size_t text_left;
 };
 
 /* Ids that point into the middle of strings could make a small file fill the memory. */
 static const char *load_string(struct reader *reader, uint32_t id) {
     struct interned *strings = &reader->names->strings;
-    uint32_t index = idmap_find(&reader->pooled, id);
+    uint32_t index = idmap_find(&reader->interned, id);
     if (index == IDMAP_NONE) {
         const char *text = image_string(reader->image, id);
         size_t length = strnlen(text, reader->text_left);
         reader->text_left -= length;
         if (!length || !reader->text_left) return NULL;
-        index = idmap_add(&reader->pooled, id, intern(strings, text));
+        index = idmap_add(&reader->interned, id, intern(strings, text));
     }
     return strings->texts.items[index];
 }
@@ -189,7 +189,7 @@ static bool load_twin(struct reader *reader, const struct named_twin_record *rec
 static bool load_address(struct reader *reader, struct binary *binary) {
     size_t index = reader->next_address++;
     const struct named_address_record *record = &reader->addresses[index];
-    struct entry *entry = catalog_entry(binary, record->address);
+    struct entry *entry = names_add_entry(binary, record->address);
     if (entry->state >= ENTRY_STORED && entry->answer.frame_count) entry = NULL;
     if (entry) {
         entry->state = record->flags & NAMED_PROVISIONAL ? ENTRY_PROVISIONAL : ENTRY_STORED;
@@ -219,7 +219,7 @@ static bool load_binary(struct reader *reader, const struct named_binary_record 
     if (!path || record->address_count > reader->address_count - reader->next_address ||
         record->quality > NAMES_FILE_DIFFERS)
         return false;
-    uint32_t index = catalog_binary(reader->names, path, &module);
+    uint32_t index = names_add_binary(reader->names, path, &module);
     struct binary *binary = &reader->names->binaries.items[index];
     if (!binary->entries.count || record->quality < binary->quality)
         binary->quality = record->quality;
@@ -246,7 +246,7 @@ bool names_load(struct names *names, const char *path, struct error *err) {
     /* A wrong name is worse than none, so nothing is taken from a file that fails its checksum. */
     bool sound = !image_damage(image) && reader.next_twin_frame <= reader.frame_count;
     for (size_t i = 0; sound && i < count; i++) sound = load_binary(&reader, &binaries[i]);
-    idmap_free(&reader.pooled);
+    idmap_free(&reader.interned);
     image_close(image);
     return sound ||
            error_set(err, "%s is damaged; names come from the binaries, if they are here", path);

@@ -46,10 +46,11 @@ struct names {
     struct interned strings;
     VEC(struct source_frame) frames;
     VEC(struct kept_answer) twins;
-    bool holds_files, is_frozen;
+    bool keeps_files_open, is_frozen;
     int program_fd;
 };
 
 /* Both add what is missing. The pointer lasts until the next entry is added. */
-uint32_t catalog_binary(struct names *names, const char *path, const struct module_record *module);
-struct entry *catalog_entry(struct binary *binary, uint64_t address);
+uint32_t names_add_binary(struct names *names, const char *path,
+                          const struct module_record *module);
+struct entry *names_add_entry(struct binary *binary, uint64_t address);

@@ -8,8 +8,8 @@ enum { MAX_WORKERS = 8 };
 struct object;
 typedef VEC(uint64_t) unit_list;
 
-/* Reads `held_fd`, or `path` if that is -1, unless the file is not the module's. Never NULL. */
-struct object *object_open(const char *path, int held_fd, const struct module_record *module);
+/* Reads `open_fd`, or `path` if that is -1, unless the file is not the module's. Never NULL. */
+struct object *object_open(const char *path, int open_fd, const struct module_record *module);
 void object_close(struct object *object);
 bool object_is_unchanged(const struct object *object);
 

@@ -13,7 +13,7 @@ struct answer {
 /* One of several symbols for the same code. */
 struct alias {
     const char *symbol;
-    const char *function; /* demangled; see twins_prepare */
+    const char *function; /* demangled; see icf_prepare */
     bool is_weak;
 };
 
@@ -40,7 +40,7 @@ struct query {
     bool is_system_call;
     enum allocator_function allocator;
 
-    /* For code that may belong to several functions: see twins.h. */
+    /* For code that may belong to several functions: see icf.h. */
     bool may_be_shared;
     uint32_t range_count; /* of the units' ranges that cover it */
     uint32_t copy_count;  /* of the line tables' sequences that do, if the linker can fold */

@@ -118,5 +118,5 @@ bool run_control_validate_events(const struct arguments *arguments, const char *
                                  struct error *err) {
     if (arguments_has(arguments, "memleak-prob") && strstr(events, "MEMLEAK@"))
         return error_set(err, "--memleak-prob and MEMLEAK@SIZE are two ways to sample; keep one");
-    return plugins_check_events(events, err);
+    return plugins_validate_events(events, err);
 }

@@ -129,7 +129,7 @@ bool watch_read(struct watch *watch, uint64_t now_ns, struct error *err) {
     if (!watch->names) {
         watch->names = names_new();
         names_set_effort(watch->names, NAMES_EFFORT_QUICK);
-        names_hold_files(watch->names, "");
+        names_keep_files_open(watch->names, "");
         intern(&watch->labels, "<no caller>");
         tree_init(&watch->tree);
         VEC_PUSH(watch->paths, (struct watched_path){0});

@@ -24,7 +24,7 @@ enum { MAX_STOPS = 5, MAX_EXECS = 5, RELEASE_POLL_US = 1000 };
 
 struct attachment {
     struct remote remote;
-    struct output output;
+    struct run_directory output;
     /* Where a process that cannot reach our directory records: as it, and as we, must spell it. */
     char *stage_inside, *stage;
     struct child child;
@@ -109,7 +109,7 @@ static bool detach(struct remote *remote, struct error *err) {
     uint32_t answer = ANSWER_STOP_AGAIN;
     for (int i = 0; i < MAX_STOPS && answer == ANSWER_STOP_AGAIN; i++) {
         if (!run_plain_call(remote, REMOTE_STOP, &answer, err)) return false;
-        if (!remote_await_quiet(remote))
+        if (!remote_await_outside_runtime(remote))
             return error_set(err,
                              "process %d records no more, but a thread of it is still inside "
                              "the allocator, so cairn's memory stays; attach again to free it",
@@ -119,7 +119,7 @@ static bool detach(struct remote *remote, struct error *err) {
     return true;
 }
 
-static bool is_attending(pid_t owner) {
+static bool is_running_cairn(pid_t owner) {
     struct proc_status ours;
     struct proc_status theirs;
     return owner != getpid() && proc_status(owner, &theirs) && !proc_has_ended(theirs.state) &&
@@ -164,7 +164,7 @@ static bool start_recording(struct attachment *attachment, const char *events, s
     if (!write_settings(attachment, events, &request, err) || !remote_run(remote, &request, err))
         return false;
     /* A cairn that was killed has left the process recording. */
-    if (request.answer == ANSWER_IN_USE && !is_attending((pid_t)request.detail) &&
+    if (request.answer == ANSWER_IN_USE && !is_running_cairn((pid_t)request.detail) &&
         (!detach(remote, err) || !remote_run(remote, &request, err)))
         return false;
     return explain_answer(attachment, &request, err);
@@ -184,7 +184,7 @@ static void adopt_file(struct attachment *attachment) {
         VEC_PUSH(
             attachment->recordings.open,
             (struct recording){.path = path, .pid = (uint32_t)attachment->child.pid, .fd = -1});
-        output_release(&attachment->output);
+        run_directory_release(&attachment->output);
     }
     directory_free(&files);
 }
@@ -234,15 +234,15 @@ static bool save(struct attachment *attachment, struct error *err) {
     names_want(names, image);
     struct process_record process = *image_process(image);
     settle_end(&attachment->remote.target, image, &process);
-    sampler_hand_over(recording, image);
+    sampler_add_to_image(recording, image);
     bool saved = image_compact_to(image, &process, recording->path, err);
     image_close(image);
     if (!saved) return false;
-    sampler_unsave(recording);
+    sampler_remove_saved(recording);
     remove_stage(attachment);
     names_set_effort(names, NAMES_EFFORT_QUICK);
     names_resolve(names);
-    return output_save_names(&attachment->output, attachment->output.run, names, err);
+    return run_directory_save_names(&attachment->output, attachment->output.run, names, err);
 }
 
 static void announce(const struct attachment *attachment, uint64_t duration_ns) {
@@ -257,7 +257,7 @@ static bool record(struct attachment *attachment, const struct attach_options *o
     struct remote *remote = &attachment->remote;
     if (!make_stage(attachment, err) || !start_recording(attachment, options->events, err)) {
         remove_stage(attachment);
-        output_withdraw(&attachment->output);
+        run_directory_withdraw(&attachment->output);
         return false;
     }
     attachment->has_begun = true;
@@ -282,7 +282,7 @@ static bool record(struct attachment *attachment, const struct attach_options *o
     return has_left;
 }
 
-static bool check_allocator(struct remote *remote, struct error *err) {
+static bool validate_allocator(struct remote *remote, struct error *err) {
     uint64_t entry_point = target_auxiliary(&remote->target, AT_ENTRY);
     return code_owner_at(remote->code, entry_point) != CODE_ALLOCATOR ||
            error_set(err,
@@ -292,7 +292,7 @@ static bool check_allocator(struct remote *remote, struct error *err) {
 }
 
 /* A filter that we have too, such as a container's, evidently allows what cairn does. */
-static bool check_sandbox(const struct target *target, struct error *err) {
+static bool validate_sandbox(const struct target *target, struct error *err) {
     struct proc_status ours;
     proc_status(getpid(), &ours);
     return (target->status.seccomp <= ours.seccomp &&
@@ -307,12 +307,12 @@ static bool attempt(const struct attach_options *options, bool *came_too_soon, s
     struct attachment attachment = {0};
     const struct target *target = &attachment.remote.target;
     bool ok = remote_open(&attachment.remote, options->pid, err) &&
-              check_allocator(&attachment.remote, err) &&
-              (options->force || check_sandbox(target, err)) &&
-              output_prepare(&attachment.output, options->output, target->status.name, err);
+              validate_allocator(&attachment.remote, err) &&
+              (options->force || validate_sandbox(target, err)) &&
+              run_directory_prepare(&attachment.output, options->output, target->status.name, err);
     if (ok) {
         struct names *names = names_new();
-        names_hold_files(names, proc_path(target->live_thread, "exe").text);
+        names_keep_files_open(names, proc_path(target->live_thread, "exe").text);
         attachment.child.pid = target->pid;
         attachment.recordings = (struct recordings){
             .output = &attachment.output, .child = &attachment.child, .names = names};
@@ -321,7 +321,7 @@ static bool attempt(const struct attach_options *options, bool *came_too_soon, s
     }
     *came_too_soon = !ok && !attachment.has_begun && target_was_replaced(target);
     recordings_free(&attachment.recordings);
-    output_free(&attachment.output);
+    run_directory_free(&attachment.output);
     remote_close(&attachment.remote);
     free(attachment.stage);
     free(attachment.stage_inside);

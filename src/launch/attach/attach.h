@@ -1,4 +1,8 @@
-/* attach.h: profiles the heap of a process that is already running, and then leaves it. */
+/* attach.h: `cairn attach`, which profiles the heap of a running process and then leaves it.
+ *
+ * One of its threads is stopped under ptrace at a safe point (safety.h), made to dlopen the runtime
+ * (inject.h) and to call it (remote_call.h), and then restored. The other threads are never stopped
+ * for that. */
 #pragma once
 #include <stdint.h>
 #include <sys/types.h>

@@ -20,7 +20,7 @@ struct code {
 };
 
 /* What a module's user data points to. */
-struct known {
+struct module_data {
     const struct target *target;
     enum code_owner owner;
     bool is_settled;
@@ -29,11 +29,11 @@ struct known {
 /* A file that has been deleted or replaced is read from the process's memory. */
 static int find_binary(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                        char **path, Elf **elf) {
-    const struct known *known = *data;
+    const struct module_data *module_data = *data;
     struct stat status;
-    if (known && !known->target->shares_files && name[0] == '/' &&
-        fstatat(known->target->root, name + 1, &status, 0) == 0 && S_ISREG(status.st_mode))
-        return openat(known->target->root, name + 1, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (module_data && !module_data->target->shares_files && name[0] == '/' &&
+        fstatat(module_data->target->root, name + 1, &status, 0) == 0 && S_ISREG(status.st_mode))
+        return openat(module_data->target->root, name + 1, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     /* From inside a chroot, another mount namespace's paths start outside it. */
     char *gone = name[0] == '/' && !text_ends(name, DELETED) && stat(name, &status) != 0
                      ? concat(name, DELETED, NULL)
@@ -58,8 +58,8 @@ static enum code_owner owner_by_name(const char *path) {
 }
 
 /* Modules come in the order of their addresses, and the first to be loaded lies highest. */
-static int meet_module(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                       void *argument) {
+static int register_module(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           void *argument) {
     (void)base;
     struct code *code = argument;
     enum code_owner owner = owner_by_name(name);
@@ -67,17 +67,17 @@ static int meet_module(Dwfl_Module *module, void **data, const char *name, Dwarf
     if (text_starts(name, "[vdso") || text_starts(text_basename(name), "libpthread"))
         owner = CODE_LIBC;
     if (!*data)
-        *data = xmemdup(&(struct known){code->target, owner, owner != CODE_PROGRAM},
-                        sizeof(struct known), sizeof(struct known));
+        *data = xmemdup(&(struct module_data){code->target, owner, owner != CODE_PROGRAM},
+                        sizeof(struct module_data), sizeof(struct module_data));
     return DWARF_CB_OK;
 }
 
 static int forget_module(Dwfl_Module *module, void *data, const char *name, Dwarf_Addr base,
                          void *unused) {
     (void)data, (void)name, (void)base, (void)unused;
-    void **known;
-    dwfl_module_info(module, &known, NULL, NULL, NULL, NULL, NULL, NULL);
-    free(*known);
+    void **module_data;
+    dwfl_module_info(module, &module_data, NULL, NULL, NULL, NULL, NULL, NULL);
+    free(*module_data);
     return DWARF_CB_OK;
 }
 
@@ -87,7 +87,7 @@ void code_refresh(struct code *code) {
     dwfl_linux_proc_report(code->session, live_thread);
     dwfl_report_end(code->session, forget_module, NULL);
     memset(code->special, 0, sizeof code->special);
-    dwfl_getmodules(code->session, meet_module, code, 0);
+    dwfl_getmodules(code->session, register_module, code, 0);
     if (!code->is_attached)
         code->is_attached = dwfl_linux_proc_attach(code->session, live_thread, true) == 0;
 }
@@ -142,10 +142,11 @@ enum code_owner code_owner_at(struct code *code, uint64_t address) {
     Dwarf_Addr end;
     if (!dwfl_module_info(module, &data, NULL, &end, NULL, NULL, NULL, NULL) || address >= end)
         return CODE_PROGRAM;
-    struct known *known = *data;
-    if (!known->is_settled && definition_in(module, "malloc").start) known->owner = CODE_ALLOCATOR;
-    known->is_settled = true;
-    return known->owner;
+    struct module_data *module_data = *data;
+    if (!module_data->is_settled && definition_in(module, "malloc").start)
+        module_data->owner = CODE_ALLOCATOR;
+    module_data->is_settled = true;
+    return module_data->owner;
 }
 
 const char *code_name_at(struct code *code, uint64_t address) {
@@ -173,11 +174,10 @@ static bool returns_from_signal(const struct code *code, const struct code_frame
     char bytes[LONGEST_RESTORER];
     return frame->owner == CODE_LIBC &&
            target_read(code->target, frame->address + 1, bytes, sizeof bytes) &&
-           machine_find_restorer(bytes, sizeof bytes) == 0;
+           arch_find_restorer(bytes, sizeof bytes) == 0;
 }
 
-/* makecontext has the program's function return to the start of one of libc's, which no call does.
- */
+/* makecontext has its function return to the very start of one of libc's, which no call does. */
 static bool starts_coroutine(const struct code *code, const struct code_frame *frame) {
     if (frame->owner != CODE_LIBC || frame[-1].owner != CODE_PROGRAM) return false;
     Dwarf_Addr bias = 0;

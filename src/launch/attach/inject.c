@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "launch/environment.h"
 
-struct loading {
+struct injection {
     struct code *code;
     struct tracee *tracee;
     struct remote_call model;
@@ -17,31 +17,31 @@ struct loading {
 };
 
 /* The first argument is `text`, or if that is NULL, `number`. */
-static bool call_libc(const struct loading *loading, const char *name, char *text,
+static bool call_libc(const struct injection *injection, const char *name, char *text,
                       uint64_t number) {
-    struct remote_call call = loading->model;
+    struct remote_call call = injection->model;
     call.name = name;
-    call.function = code_symbol(loading->code, CODE_LIBC, name).start;
+    call.function = code_symbol(injection->code, CODE_LIBC, name).start;
     call.block = text;
     call.block_size = text ? strlen(text) + 1 : 0;
     call.arguments[text != NULL] = number;
     if (!call.function)
-        return error_set(loading->err,
+        return error_set(injection->err,
                          "the C library of process %d has no %s, which came with "
                          "glibc 2.34; start the program with cairn run",
-                         loading->tracee->target->pid, name);
-    return tracee_call(loading->tracee, &call, loading->err);
+                         injection->tracee->target->pid, name);
+    return tracee_call(injection->tracee, &call, injection->err);
 }
 
-static bool is_loaded(const struct loading *loading) {
-    return code_extent(loading->code, CODE_RUNTIME).size != 0;
+static bool is_loaded(const struct injection *injection) {
+    return code_extent(injection->code, CODE_RUNTIME).size != 0;
 }
 
-static bool try_to_open(const struct loading *loading, char *path) {
-    if (!call_libc(loading, "dlopen", path, RTLD_NOW | RTLD_LOCAL)) return false;
-    code_refresh(loading->code);
+static bool try_to_open(const struct injection *injection, char *path) {
+    if (!call_libc(injection, "dlopen", path, RTLD_NOW | RTLD_LOCAL)) return false;
+    code_refresh(injection->code);
     /* Or the program's next dlerror would tell of our failure. */
-    return is_loaded(loading) || call_libc(loading, "dlerror", NULL, 0);
+    return is_loaded(injection) || call_libc(injection, "dlerror", NULL, 0);
 }
 
 static int find_memory_file(pid_t thread) {
@@ -64,40 +64,40 @@ static void copy_file(const char *from, const char *to) {
 }
 
 /* For a process that cannot read our files: another user's, or one in a container. */
-static bool try_through_memory(const struct loading *loading, const char *runtime) {
-    if (!call_libc(loading, "memfd_create", (char[]){RUNTIME_NAME}, MFD_CLOEXEC)) return false;
-    int fd = find_memory_file(loading->tracee->id);
+static bool try_through_memory(const struct injection *injection, const char *runtime) {
+    if (!call_libc(injection, "memfd_create", (char[]){RUNTIME_NAME}, MFD_CLOEXEC)) return false;
+    int fd = find_memory_file(injection->tracee->id);
     if (fd < 0) return true;
-    copy_file(runtime, proc_path(loading->tracee->id, "fd/%d", fd).text);
+    copy_file(runtime, proc_path(injection->tracee->id, "fd/%d", fd).text);
     char path[64];
     /* The loader knows libraries by name, and the program may load its own from the plain one. */
     snprintf(path, sizeof path, "/proc/thread-self/./fd/./%d", fd);
-    return try_to_open(loading, path) && call_libc(loading, "close", NULL, (uint64_t)fd);
+    return try_to_open(injection, path) && call_libc(injection, "close", NULL, (uint64_t)fd);
 }
 
-static bool load(const struct loading *loading, char *runtime) {
-    const struct target *target = loading->tracee->target;
-    if (target->shares_files && !try_to_open(loading, runtime)) return false;
-    if (!is_loaded(loading) && !try_through_memory(loading, runtime)) return false;
-    return is_loaded(loading) ||
-           error_set(loading->err,
+static bool load(const struct injection *injection, char *runtime) {
+    const struct target *target = injection->tracee->target;
+    if (target->shares_files && !try_to_open(injection, runtime)) return false;
+    if (!is_loaded(injection) && !try_through_memory(injection, runtime)) return false;
+    return is_loaded(injection) ||
+           error_set(injection->err,
                      "process %d could not load %s: it is out of descriptors or "
                      "memory, has an older glibc, or may not map new code; start it "
                      "with cairn run",
                      target->pid, runtime);
 }
 
-bool loading_load(struct code *code, struct tracee *tracee, struct remote_call model,
-                  struct error *err) {
+bool inject_library(struct code *code, struct tracee *tracee, struct remote_call model,
+                    struct error *err) {
     char *runtime = runtime_path(err);
     if (!runtime) return false;
     const struct target *target = tracee->target;
     int64_t offset =
-        machine_errno_offset(target, code_symbol(code, CODE_LIBC, "__errno_location").start);
+        arch_errno_offset(target, code_symbol(code, CODE_LIBC, "__errno_location").start);
     uint64_t errno_at = tracee->state.thread_pointer + (uint64_t)offset;
     int saved_errno;
     bool knows_errno = offset && target_read(target, errno_at, &saved_errno, sizeof saved_errno);
-    bool ok = load(&(struct loading){code, tracee, model, err}, runtime);
+    bool ok = load(&(struct injection){code, tracee, model, err}, runtime);
     if (knows_errno && tracee->id) target_write(target, errno_at, &saved_errno, sizeof saved_errno);
     free(runtime);
     return ok;

@@ -29,7 +29,7 @@ static uint64_t find_restorer(struct remote *remote) {
         size_t size = mapping->end - mapping->start;
         char *code = xmalloc(size);
         long offset = target_read(&remote->target, mapping->start, code, size)
-                          ? machine_find_restorer(code, size)
+                          ? arch_find_restorer(code, size)
                           : -1;
         if (offset >= 0) found = mapping->start + (uint64_t)offset;
         free(code);
@@ -79,28 +79,28 @@ bool remote_has_runtime(const struct remote *remote) {
 }
 
 /* A stop makes a write that has been done in part return early, so such threads come last. */
-static bool is_worth_stopping(pid_t id, bool is_desperate) {
+static bool is_worth_stopping(pid_t id, bool is_last_resort) {
     struct proc_status status;
     if (!proc_status(id, &status) || (status.state != 'R' && status.state != 'S')) return false;
     long call = proc_syscall(id).number;
-    return is_desperate ||
+    return is_last_resort ||
            (call != SYS_write && call != SYS_writev && call != SYS_sendto && call != SYS_sendmsg);
 }
 
 /* Leaves a thread stopped in `tracee`, or else says what stood in the way. */
-static const char *try_threads(struct remote *remote, struct tracee *tracee, bool is_desperate,
-                               const char *objection) {
+static const char *try_threads(struct remote *remote, struct tracee *tracee, bool is_last_resort,
+                               const char *hazard) {
     proc_ids threads = target_threads(&remote->target);
     struct proc_maps memory = proc_maps(remote->target.live_thread);
     code_refresh(remote->code);
     const char *first = NULL;
     VEC_EACH(id, threads) {
-        if (!is_worth_stopping(*id, is_desperate)) continue;
+        if (!is_worth_stopping(*id, is_last_resort)) continue;
         const char *found = NULL;
         if (tracee_stop(tracee, &remote->target, *id)) {
             found = target_is_gone(&remote->target)
                         ? "gone"
-                        : safety_objection(remote->code, tracee, &threads, &memory);
+                        : safety_find_hazard(remote->code, tracee, &threads, &memory);
             if (!found) break;
             tracee_release(tracee);
         } else if (errno == EPERM) {
@@ -110,19 +110,19 @@ static const char *try_threads(struct remote *remote, struct tracee *tracee, boo
     }
     VEC_FREE(threads);
     proc_maps_free(&memory);
-    return first ? first : objection;
+    return first ? first : hazard;
 }
 
-static bool borrow_thread(struct remote *remote, struct tracee *tracee, struct error *err) {
+static bool stop_safe_thread(struct remote *remote, struct tracee *tracee, struct error *err) {
     pid_t pid = remote->target.pid;
-    const char *objection = "stopped, or waiting for a disk";
+    const char *hazard = "stopped, or waiting for a disk";
     *tracee = (struct tracee){0};
     progress_show("waiting for a safe point", 0, 0);
     for (uint64_t start = clock_now(), waited = 0;
          !tracee->id && waited < SEARCH_TIMEOUT && !target_is_gone(&remote->target);
          waited = clock_now() - start) {
         if (waited) usleep(RETRY_US);
-        objection = try_threads(remote, tracee, waited > SEARCH_TIMEOUT / 2, objection);
+        hazard = try_threads(remote, tracee, waited > SEARCH_TIMEOUT / 2, hazard);
     }
     progress_end();
     if (tracee->id) return true;
@@ -131,13 +131,14 @@ static bool borrow_thread(struct remote *remote, struct tracee *tracee, struct e
     return error_set(err,
                      "no thread of process %d came to a safe point in %d s: it was %s; try "
                      "again later, or start it with cairn run",
-                     pid, (int)(SEARCH_TIMEOUT / SECOND), objection);
+                     pid, (int)(SEARCH_TIMEOUT / SECOND), hazard);
 }
 
 static bool run_on(struct remote *remote, struct tracee *tracee, struct remote_request *request,
                    struct error *err) {
     struct remote_call call = {.restorer = remote->restorer, .wait_ns = CALL_TIMEOUT};
-    if (!remote_has_runtime(remote) && !loading_load(remote->code, tracee, call, err)) return false;
+    if (!remote_has_runtime(remote) && !inject_library(remote->code, tracee, call, err))
+        return false;
     call.name = "cairn's call";
     call.function = code_symbol(remote->code, CODE_RUNTIME, REMOTE_FUNCTION).start;
     call.block = request;
@@ -154,7 +155,7 @@ static bool run_on(struct remote *remote, struct tracee *tracee, struct remote_r
 
 static bool run_once(struct remote *remote, struct remote_request *request, struct error *err) {
     struct tracee tracee;
-    if (!borrow_thread(remote, &tracee, err)) return false;
+    if (!stop_safe_thread(remote, &tracee, err)) return false;
     bool ok = run_on(remote, &tracee, request, err);
     tracee_release(&tracee);
     return ok;
@@ -207,7 +208,7 @@ static bool is_outside(struct remote *remote, pid_t id, const struct proc_maps *
     return outside;
 }
 
-bool remote_await_quiet(struct remote *remote) {
+bool remote_await_outside_runtime(struct remote *remote) {
     proc_ids pending = target_threads(&remote->target);
     struct proc_maps memory = proc_maps(remote->target.live_thread);
     code_refresh(remote->code);

@@ -63,7 +63,7 @@ static bool has_room(const struct tracee *tracee, const struct proc_maps *memory
 }
 
 /* The allocator waits for nothing but its locks, and makes none of these other calls. */
-static bool is_in_harmless_call(const struct machine_state *state) {
+static bool is_in_harmless_call(const struct arch_state *state) {
     static const long harmless[] = {SYS_write,  SYS_writev,      SYS_pread64, SYS_pwrite64,
                                     SYS_sendto, SYS_recvfrom,    SYS_sendmsg, SYS_recvmsg,
                                     SYS_ppoll,  SYS_epoll_pwait, SYS_pselect6};
@@ -75,9 +75,9 @@ static bool is_in_harmless_call(const struct machine_state *state) {
     return state->was_waiting;
 }
 
-static const char *objection_to_frame(struct code *code, const struct code_frame *frame) {
+static const char *hazard_in_frame(struct code *code, const struct code_frame *frame) {
     static const struct {
-        const char *part, *objection;
+        const char *part, *hazard;
     } names[] = {{"alloc", "inside the allocator"},
                  {"mall", "inside the allocator"},
                  {"free", "inside the allocator"},
@@ -91,24 +91,24 @@ static const char *objection_to_frame(struct code *code, const struct code_frame
     if (frame->owner == CODE_LOADER) return "inside the loader";
     const char *name = frame->owner == CODE_PROGRAM ? NULL : code_name_at(code, frame->address);
     for (size_t i = 0; name && i < COUNT_OF(names); i++)
-        if (strstr(name, names[i].part)) return names[i].objection;
+        if (strstr(name, names[i].part)) return names[i].hazard;
     return NULL;
 }
 
-const char *safety_objection(struct code *code, const struct tracee *tracee,
-                             const proc_ids *threads, const struct proc_maps *memory) {
+const char *safety_find_hazard(struct code *code, const struct tracee *tracee,
+                               const proc_ids *threads, const struct proc_maps *memory) {
     if (loader_is_locked(code, tracee->target, threads)) return "inside the loader";
     if (!has_room(tracee, memory)) return SMALL_STACK;
     code_frames frames = code_unwind(code, tracee->id);
-    const char *objection = NULL;
+    const char *hazard = NULL;
     bool reaches_program = false;
     VEC_EACH(frame, frames) {
-        if (!objection) objection = objection_to_frame(code, frame);
+        if (!hazard) hazard = hazard_in_frame(code, frame);
         reaches_program |= frame->owner == CODE_PROGRAM;
     }
-    if (!objection && (!reaches_program || (frames.items[0].owner != CODE_PROGRAM &&
-                                            !is_in_harmless_call(&tracee->state))))
-        objection = "inside the C library";
+    if (!hazard && (!reaches_program || (frames.items[0].owner != CODE_PROGRAM &&
+                                         !is_in_harmless_call(&tracee->state))))
+        hazard = "inside the C library";
     VEC_FREE(frames);
-    return objection;
+    return hazard;
 }

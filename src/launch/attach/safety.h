@@ -9,5 +9,5 @@
 #include "launch/attach/tracee.h"
 
 /* NULL if it is safe; otherwise where the thread is, to follow "it was". */
-const char *safety_objection(struct code *code, const struct tracee *tracee,
-                             const proc_ids *threads, const struct proc_maps *memory);
+const char *safety_find_hazard(struct code *code, const struct tracee *tracee,
+                               const proc_ids *threads, const struct proc_maps *memory);

@@ -100,7 +100,7 @@ static bool copy_file(struct series *series, const char *path, const char *folde
     return copied;
 }
 
-static bool copy_run(struct series *series, const struct output *output, struct error *err) {
+static bool copy_run(struct series *series, const struct run_directory *output, struct error *err) {
     struct directory files;
     if (!directory_list(series->options->run, &files, err)) return false;
     struct error ignored; /* whatever is missing is looked up afresh */
@@ -109,7 +109,7 @@ static bool copy_run(struct series *series, const struct output *output, struct 
     VEC_EACH(path, files.profiles) ok = ok && copy_file(series, *path, output->path, err);
     directory_free(&files);
     names_resolve(series->names);
-    return ok && output_save_names(output, output->run, series->names, err);
+    return ok && run_directory_save_names(output, output->run, series->names, err);
 }
 
 static char *next_name(struct series *series) {
@@ -130,16 +130,16 @@ static char *next_name(struct series *series) {
 
 static bool take_one(struct series *series, struct error *err) {
     char *name = next_name(series);
-    struct output output;
-    bool ok = output_prepare(&output, name, "", err) && copy_run(series, &output, err);
+    struct run_directory output;
+    bool ok = run_directory_prepare(&output, name, "", err) && copy_run(series, &output, err);
     if (ok) {
         text_put_safe(stdout, name);
         putchar('\n');
         fflush(stdout);
     } else {
-        output_withdraw(&output);
+        run_directory_withdraw(&output);
     }
-    output_free(&output);
+    run_directory_free(&output);
     free(name);
     return ok;
 }
@@ -149,7 +149,7 @@ static bool wait_for_turn(const char *run, uint64_t due) {
     struct error ignored;
     for (uint64_t now; (now = clock_now()) < due;)
         if (!wait_until(due - now < LIVENESS_INTERVAL ? due : now + LIVENESS_INTERVAL) ||
-            !running_check(run, &ignored))
+            !running_require(run, &ignored))
             return false;
     return true;
 }

@@ -60,7 +60,7 @@ static bool explain_refusal(const struct target *target, struct error *err) {
                      pid);
 }
 
-static bool check_state(const struct target *target, struct error *err) {
+static bool validate_state(const struct target *target, struct error *err) {
     const struct proc_status *status = &target->status;
     pid_t pid = target->pid;
     if (pid == getpid()) return error_set(err, "process %d is cairn itself; name another", pid);
@@ -100,7 +100,7 @@ static bool describe(struct target *target, struct error *err) {
     pid_t id = target->live_thread;
     Elf64_Ehdr header = {0};
     if (proc_read(proc_path(id, "exe").text, &header, sizeof header) &&
-        (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != machine_elf_type))
+        (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != arch_elf_type))
         return error_set(err,
                          "process %d is a 32-bit or foreign program, which cairn cannot enter; "
                          "build it for this machine",
@@ -123,7 +123,7 @@ bool target_open(struct target *target, pid_t pid, struct error *err) {
     VEC_FREE(ids);
     if (!target->live_thread)
         return error_set(err, "process %d has ended; name a running one", pid);
-    if (!check_state(target, err)) return false;
+    if (!validate_state(target, err)) return false;
     /* The kernel asks the same of whoever opens this as of a tracer. */
     target->memory = open(proc_path(target->live_thread, "mem").text, O_RDWR | O_CLOEXEC);
     if (target->memory < 0 && (errno == EACCES || errno == EPERM))

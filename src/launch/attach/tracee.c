@@ -43,22 +43,22 @@ static void let_go(struct tracee *tracee, long signal) {
 }
 
 void tracee_release(struct tracee *tracee) {
-    let_go(tracee, tracee->id ? machine_prepare_release(tracee->id) : 0);
+    let_go(tracee, tracee->id ? arch_prepare_release(tracee->id) : 0);
 }
 
 bool tracee_stop(struct tracee *tracee, const struct target *target, pid_t id) {
     *tracee = (struct tracee){.target = target};
     if (ptrace(PTRACE_SEIZE, id, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0) return false;
     tracee->id = id;
-    machine_prepare_stop(id, &tracee->state);
+    arch_prepare_stop(id, &tracee->state);
     ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
     int signal = 0;
     enum stop stop = await_stop(id, clock_now() + STOP_TIMEOUT, &signal);
     /* Any signal but SIGTRAP in a plain stop means that the whole process is being stopped. */
     bool is_ours = stop == STOP_PLAIN && signal == SIGTRAP;
     if (stop != STOP_SIGNAL) signal = 0;
-    if (stop != STOP_TIMED_OUT && machine_save(id, signal != 0, &tracee->state) && is_ours &&
-        machine_settle(id, &tracee->state, &signal))
+    if (stop != STOP_TIMED_OUT && arch_save(id, signal != 0, &tracee->state) && is_ours &&
+        arch_settle(id, &tracee->state, &signal))
         return true;
     let_go(tracee, signal);
     errno = stop == STOP_TIMED_OUT ? ETIMEDOUT : 0;
@@ -68,11 +68,11 @@ bool tracee_stop(struct tracee *tracee, const struct target *target, pid_t id) {
 /* Only at a stop in the kernel's signal code can a wait be resumed as it was. */
 static bool finish_call(struct tracee *tracee) {
     int signal = 0;
-    machine_restore_roughly(tracee->id, &tracee->state);
+    arch_restore_roughly(tracee->id, &tracee->state);
     ptrace(PTRACE_INTERRUPT, tracee->id, NULL, NULL);
     ptrace(PTRACE_CONT, tracee->id, NULL, NULL);
     enum stop stop = await_stop(tracee->id, clock_now() + 5 * STOP_TIMEOUT, &signal);
-    if (stop == STOP_PLAIN) return machine_restore(tracee->id, &tracee->state);
+    if (stop == STOP_PLAIN) return arch_restore(tracee->id, &tracee->state);
     let_go(tracee, stop == STOP_SIGNAL ? signal : 0);
     return false;
 }
@@ -98,7 +98,7 @@ static bool follow_call(struct tracee *tracee, const struct remote_call *call, u
         ptrace(PTRACE_SYSCALL, tracee->id, NULL, (long)signal);
         enum stop stop = await_stop(tracee->id, deadline, &signal);
         uint64_t sp = 0;
-        long number = stop == STOP_SYSTEM_CALL ? machine_system_call(tracee->id, &sp) : -1;
+        long number = stop == STOP_SYSTEM_CALL ? arch_system_call(tracee->id, &sp) : -1;
         if (number == SYS_rt_sigreturn && sp == returned_sp) break;
         if (stop == STOP_TIMED_OUT) {
             abandon_call(tracee);
@@ -115,7 +115,7 @@ static bool follow_call(struct tracee *tracee, const struct remote_call *call, u
                              pid, call->name);
         }
         if (stop == STOP_SIGNAL && is_own_fault(tracee->id, signal)) {
-            machine_restore(tracee->id, &tracee->state);
+            arch_restore(tracee->id, &tracee->state);
             return error_set(err,
                              "%s raised SIG%s in process %d, and was called off; start the "
                              "program with cairn run",
@@ -129,15 +129,15 @@ static bool follow_call(struct tracee *tracee, const struct remote_call *call, u
 
 bool tracee_call(struct tracee *tracee, const struct remote_call *call, struct error *err) {
     const struct target *target = tracee->target;
-    uint64_t block_at = (machine_free_stack(&tracee->state) - call->block_size) & ~UINT64_C(15);
-    struct machine_call frame = {
+    uint64_t block_at = (arch_free_stack(&tracee->state) - call->block_size) & ~UINT64_C(15);
+    struct arch_call frame = {
         .function = call->function,
         .arguments = {call->block ? block_at : call->arguments[0], call->arguments[1]},
         .top = block_at,
         .restorer = call->restorer};
     if (!tracee->id ||
         (call->block && !target_write(target, block_at, call->block, call->block_size)) ||
-        !machine_begin_call(target, tracee->id, &tracee->state, &frame))
+        !arch_begin_call(target, tracee->id, &tracee->state, &frame))
         return error_set(err, "cannot write to the stack of process %d; check that it is running",
                          target->pid);
     /* A handler of the program's could allocate in the middle of our call. */

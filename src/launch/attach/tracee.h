@@ -5,7 +5,7 @@
 struct tracee {
     const struct target *target;
     pid_t id; /* 0 once it has been let go */
-    struct machine_state state;
+    struct arch_state state;
 };
 
 /* False if it could not be stopped just now, with errno as ptrace left it or 0. It is then free. */
@@ -23,6 +23,6 @@ struct remote_call {
     uint64_t wait_ns;
 };
 
-/* The result is not available. A call that outlasts its patience is left to finish by itself, and
+/* The result is not available. A call that outlasts its time limit is left to finish by itself, and
  * the thread is let go. */
 bool tracee_call(struct tracee *tracee, const struct remote_call *call, struct error *err);

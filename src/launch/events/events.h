@@ -1,4 +1,4 @@
-/* events.h: the events that a person asked for, checked before the program starts. */
+/* events.h: the events that a person asked for, validated before the program starts. */
 #pragma once
 #include <stddef.h>
 

@@ -149,7 +149,8 @@ static bool explain_refusal(const struct perf_encoding *event, struct error *err
                      paranoid);
 }
 
-static bool check_rate(const struct perf_encoding *event, struct period period, struct error *err) {
+static bool validate_rate(const struct perf_encoding *event, struct period period,
+                          struct error *err) {
     long most = MAX_HERTZ;
     if (!proc_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) || most > MAX_HERTZ)
         most = MAX_HERTZ;
@@ -164,7 +165,7 @@ static bool check_rate(const struct perf_encoding *event, struct period period, 
 }
 
 bool perf_try(const struct perf_encoding *event, struct period period, struct error *err) {
-    if (!check_rate(event, period, err)) return false;
+    if (!validate_rate(event, period, err)) return false;
     int failure = open_once(event, period);
     if (!failure) return true;
     if (failure == EACCES || failure == EPERM) return explain_refusal(event, err);

@@ -167,7 +167,7 @@ static bool names_one_of(const char *list, const char *events) {
     return found;
 }
 
-bool plugins_check_events(const char *list, struct error *err) {
+bool plugins_validate_events(const char *list, struct error *err) {
     struct answer answer;
     VEC_EACH(plugin, plugins)
         if (!ask(plugin->path, names_one_of(list, plugin->events) ? list : plugin->events, &answer,

@@ -8,5 +8,5 @@
 /* Adds a plugin to SETTING_PLUGINS in our environment, and offers its events to events_add. */
 bool plugins_add(const char *file, struct error *err);
 /* Asks the plugins about their events and periods in a list that events_add made. */
-bool plugins_check_events(const char *list, struct error *err);
+bool plugins_validate_events(const char *list, struct error *err);
 size_t plugins_count(void);

@@ -1,4 +1,4 @@
-/* areas.h: a running process's resident memory by kind of area, as seen from outside. It is all
+/* areas.h: a running process's resident memory by kind of mapping, from /proc/PID/smaps. It is all
  * that a default run has if the process is killed, or has not ended yet. */
 #pragma once
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* downsample.h: which reading a full series can best do without. */
+/* downsample.h: keeps a time series at a fixed length, by choosing a sample to drop. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -8,7 +8,8 @@ enum { MAX_READINGS = 256 };
 
 /* The one whose neighbours are closest, which keeps the rest evenly spread; never the first, the
  * last or `kept`. Each of the records starts with its time. */
-static inline size_t thinning_choose(const void *records, size_t size, size_t count, size_t kept) {
+static inline size_t downsample_choose(const void *records, size_t size, size_t count,
+                                       size_t kept) {
     size_t chosen = 0;
     uint64_t least = UINT64_MAX;
     for (size_t i = 1; i + 1 < count; i++) {

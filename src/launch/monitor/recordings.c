@@ -12,7 +12,7 @@
 #include "launch/monitor/thread_names.h"
 #include "store/writer.h"
 
-enum { MAX_HELD_FILES = 256, FEW_FILES = 32 };
+enum { MAX_OPEN_FILES = 256, FEW_FILES = 32 };
 
 bool recording_parse_name(const char *name, const char *run, struct recording *recording) {
     if (!text_starts(name, run) || name[strlen(run)] != '.') return false;
@@ -35,7 +35,7 @@ static size_t find_new_files(struct recordings *all) {
         uint32_t id = (uint32_t)all->known.count;
         if (idmap_add(&all->known, idmap_pair(found.pid, found.sequence), id) != id) continue;
         found.path = concat(all->output->path, "/", entry->d_name, NULL);
-        if (all->open.count < MAX_HELD_FILES)
+        if (all->open.count < MAX_OPEN_FILES)
             found.fd = open(found.path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
         if (found.pid == (uint32_t)all->child->pid && found.sequence > all->child_sequence)
             all->child_sequence = found.sequence;
@@ -86,13 +86,13 @@ static void compact(struct recordings *all, const struct recording *recording, c
     struct process_record process = *image_process(image);
     if (is_childs_last(all, recording)) add_childs_end(all, &process);
     bool is_rescue = was_removed(recording);
-    if (is_rescue) output_restore(all->output);
-    sampler_hand_over(recording, image);
-    thread_names_hand_over(recording, image);
+    if (is_rescue) run_directory_restore(all->output);
+    sampler_add_to_image(recording, image);
+    thread_names_add_to_image(recording, image);
     bool is_saved = image_compact_to(image, &process, recording->path, &err);
     if (is_saved) {
         all->rescued += is_rescue;
-        sampler_unsave(recording);
+        sampler_remove_saved(recording);
     } else if (!all->failure.text[0]) {
         all->failure = err;
     }
@@ -191,7 +191,7 @@ static void read_signals(struct recordings *all, struct recording *recording) {
     struct image *image = image_open(source, &err);
     free(source);
     if (!image) return;
-    recording->has_told_signals = true;
+    recording->has_read_signals = true;
     recording->parent_pid = image_process(image)->parent_pid;
     signalled_add(&all->signalled, image);
     image_close(image);
@@ -199,14 +199,14 @@ static void read_signals(struct recordings *all, struct recording *recording) {
 
 bool recordings_have_signalled(struct recordings *all) {
     VEC_EACH(recording, all->open)
-        if (!recording->has_told_signals) read_signals(all, recording);
+        if (!recording->has_read_signals) read_signals(all, recording);
     VEC_EACH(recording, all->open)
         if (signalled_may_include(&all->signalled, recording->pid, recording->parent_pid))
             return true;
     return signalled_any_is_alive(&all->signalled);
 }
 
-void recordings_remove_unbegun(struct recordings *all) {
+void recordings_remove_blank(struct recordings *all) {
     VEC_EACH(recording, all->blank) {
         struct stat status;
         if (stat(recording->path, &status) == 0 && image_file_is_blank(recording->path) &&

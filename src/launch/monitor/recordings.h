@@ -1,5 +1,6 @@
-/* recordings.h: this launcher's profile files, from their creation until they are compacted.
- * The directory is polled: closing an inotify descriptor takes longer than a short run. */
+/* recordings.h: the profile files of this launcher's processes. A recording is one such file, from
+ * its creation until its process has ended and it is compacted. The directory is polled, as closing
+ * an inotify descriptor takes longer than a short run. */
 #pragma once
 #include "base/alloc.h"
 #include "base/idmap.h"
@@ -27,16 +28,16 @@ struct renaming {
 struct recording {
     char *path;
     uint32_t pid, sequence;
-    uint32_t parent_pid; /* set, with `has_told_signals`, only after the child's end */
+    uint32_t parent_pid; /* set, with `has_read_signals`, only after the child's end */
     int fd;              /* keeps the file if its name is removed; -1 if too many are open */
-    bool has_begun, has_ended, has_told_signals;
+    bool has_begun, has_ended, has_read_signals;
     struct sampler *sampler;
     VEC(struct renaming) renamings;
 };
 
 /* Zero all but the first four members to begin. */
 struct recordings {
-    const struct output *output;
+    const struct run_directory *output;
     const struct child *child;
     struct names *names;
     struct incremental_load *incremental; /* NULL if no report will need it */
@@ -66,5 +67,5 @@ void recordings_finish(struct recordings *recordings);
 bool recordings_have_signalled(struct recordings *recordings);
 /* Last of all: removes the files that the run's SIGKILL left blank by coming as they were made.
  * They would read as profiles that were lost. */
-void recordings_remove_unbegun(struct recordings *recordings);
+void recordings_remove_blank(struct recordings *recordings);
 void recordings_free(struct recordings *recordings);

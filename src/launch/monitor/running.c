@@ -10,7 +10,7 @@
 #include "store/image.h"
 #include "store/link.h"
 
-bool running_check(const char *directory, struct error *err) {
+bool running_require(const char *directory, struct error *err) {
     struct directory files;
     if (!directory_list(directory, &files, err)) return false;
     bool found = false;
@@ -27,7 +27,7 @@ bool running_check(const char *directory, struct error *err) {
 
 static bool is_running(const char *directory) {
     struct error ignored;
-    return running_check(directory, &ignored);
+    return running_require(directory, &ignored);
 }
 
 char *running_newest(struct error *err) {
@@ -83,7 +83,7 @@ char *running_of_process(pid_t pid, struct error *err) {
     free(file);
     *strrchr(path, '/') = '\0';
     path = home_of(path);
-    if (running_check(path, err)) return path;
+    if (running_require(path, err)) return path;
     free(path);
     return NULL;
 }

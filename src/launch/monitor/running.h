@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 /* False, with the reason, unless some process is recording into the directory. */
-bool running_check(const char *directory, struct error *err);
+bool running_require(const char *directory, struct error *err);
 /* Among the current directory's. */
 char *running_newest(struct error *err);
 /* `pid` is a profiled process, or its launcher. */

@@ -53,13 +53,13 @@ static uint64_t resident_bytes(uint32_t pid) {
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
-static void thin_resident(struct sampler *sampler) {
+static void downsample_resident(struct sampler *sampler) {
     struct resident_record *records = sampler->resident.items;
     size_t count = sampler->resident.count--;
     size_t peak = 0;
     for (size_t i = 0; i < count; i++)
         if (records[i].bytes > records[peak].bytes) peak = i;
-    size_t spare = thinning_choose(records, sizeof *records, count, peak);
+    size_t spare = downsample_choose(records, sizeof *records, count, peak);
     if (records[spare].highest > records[spare + 1].highest)
         records[spare + 1].highest = records[spare].highest;
     memmove(&records[spare], &records[spare + 1], (count - spare - 1) * sizeof *records);
@@ -76,7 +76,7 @@ static void read_resident(const struct recordings *all, const struct recording *
     VEC_PUSH(sampler->resident, (struct resident_record){.time_ns = clock_now() - sampler->start_ns,
                                                          .bytes = bytes,
                                                          .highest = bytes});
-    if (sampler->resident.count > MAX_READINGS) thin_resident(sampler);
+    if (sampler->resident.count > MAX_READINGS) downsample_resident(sampler);
 }
 
 /* When to repeat work that began at `cpu_before`, so that all processes' together stays cheap. */
@@ -198,7 +198,7 @@ void sampler_save(struct recordings *all) {
     }
 }
 
-void sampler_hand_over(const struct recording *recording, struct image *image) {
+void sampler_add_to_image(const struct recording *recording, struct image *image) {
     if (!recording->sampler) return;
     struct stored_table tables[SAMPLER_TABLES];
     make_tables(recording->sampler, tables);
@@ -207,7 +207,7 @@ void sampler_hand_over(const struct recording *recording, struct image *image) {
                          tables[i].records);
 }
 
-void sampler_unsave(const struct recording *recording) {
+void sampler_remove_saved(const struct recording *recording) {
     if (!recording->sampler || !recording->sampler->is_saved) return;
     char *path = concat(recording->path, SAMPLES_SUFFIX, NULL);
     unlink(path);

@@ -7,10 +7,10 @@
 void sampler_read(struct recordings *recordings);
 /* Writes the readings beside each running profile, where they outlast a killed launcher. */
 void sampler_save(struct recordings *recordings);
-/* Gives the readings to the image that is about to be compacted. */
-void sampler_hand_over(const struct recording *recording, struct image *image);
+/* Adds the readings to the image that is about to be compacted. */
+void sampler_add_to_image(const struct recording *recording, struct image *image);
 /* Removes the saved readings, once the compacted file has them. */
-void sampler_unsave(const struct recording *recording);
+void sampler_remove_saved(const struct recording *recording);
 /* Whether the readings so far show that the recording's pid means the same process here. */
 bool sampler_knows_pid(const struct recording *recording);
 void sampler_free(struct sampler *sampler);

@@ -1,5 +1,4 @@
-/* signalled.h: which of a run's processes the run itself has sent a signal, and so may be ending.
- */
+/* signalled.h: the processes that the run itself has sent a signal, and that may be ending. */
 #pragma once
 #include <time.h>
 

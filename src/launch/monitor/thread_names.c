@@ -40,7 +40,7 @@ void thread_names_read(struct recordings *recordings) {
     }
 }
 
-void thread_names_hand_over(const struct recording *recording, struct image *image) {
+void thread_names_add_to_image(const struct recording *recording, struct image *image) {
     size_t count;
     const struct thread_record *old = IMAGE_RECORDS(image, TABLE_THREADS, &count);
     if (!recording->renamings.count || !count || image_process(image)->end != END_UNKNOWN) return;

@@ -146,13 +146,13 @@ static void add_moment(struct tracks *tracks, uint64_t time_ns) {
     VEC_PUSH(tracks->moments, moment);
 }
 
-static void thin(struct tracks *tracks) {
+static void downsample(struct tracks *tracks) {
     struct moment *moments = tracks->moments.items;
     size_t count = tracks->moments.count;
     size_t peak = 0;
     for (size_t i = 0; i < count; i++)
         if (moments[i].live > moments[peak].live) peak = i;
-    size_t spare = thinning_choose(moments, sizeof *moments, count, peak);
+    size_t spare = downsample_choose(moments, sizeof *moments, count, peak);
     free(moments[spare].values);
     memmove(&moments[spare], &moments[spare + 1], (count - spare - 1) * sizeof *moments);
     tracks->moments.count--;
@@ -170,7 +170,7 @@ void tracks_read(struct tracks *tracks, struct image *image, uint64_t time_ns) {
     choose(tracks, true, MAX_PATH_TRACKS / 2);
     assign_slots(tracks, time_ns);
     add_moment(tracks, time_ns);
-    if (tracks->moments.count > MAX_READINGS) thin(tracks);
+    if (tracks->moments.count > MAX_READINGS) downsample(tracks);
 }
 
 void tracks_tables(const struct tracks *tracks, struct stored_table tables[3]) {

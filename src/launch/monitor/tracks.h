@@ -1,6 +1,7 @@
-/* tracks.h: the live bytes of a running process's call paths, moment by moment, in bounded space.
- * With more paths than tracks, half go to the largest and half to those that rose most often, so
- * a small leak is followed beside any number of large caches. */
+/* tracks.h: time series of a running process's live bytes, in bounded space. A track is the series
+ * of one call path, or of a heap's total; a moment is one sample of all tracks. With more paths
+ * than tracks, half go to the largest and half to those that rose most often, so a small leak is
+ * followed beside any number of large caches. */
 #pragma once
 #include "base/alloc.h"
 #include "base/idmap.h"

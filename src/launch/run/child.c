@@ -34,8 +34,7 @@ static sigset_t only(int signal) {
     return set;
 }
 
-/* As a shell does, this takes a file that the kernel cannot run for a script, unless it is binary.
- */
+/* As in a shell, a file that the kernel cannot run is taken for a script, unless it is binary. */
 static void execute(const char *path, char *const *arguments, char *const *variables) {
     execve(path, arguments, variables);
     if (errno != ENOEXEC) return;
@@ -91,7 +90,7 @@ int child_start(struct child *child, const char *path, char *const *arguments,
 }
 
 /* Takes a signal's default action, whatever we inherited. */
-static void suffer(int number) {
+static void take_default_action(int number) {
     sigset_t set = only(number);
     signal(number, SIG_DFL);
     raise(number);
@@ -100,10 +99,10 @@ static void suffer(int number) {
 }
 
 /* A shell's job control watches us, so we stop when the child has. */
-static void stop_alike(struct child *child, int number) {
+static void stop_with_child(struct child *child, int number) {
     sentinel_wake_us_with(&sentinel, child->pid);
-    suffer(number);
-    sentinel_rest(&sentinel);
+    take_default_action(number);
+    sentinel_cancel_wake(&sentinel);
 
     /* If we were continued alone, pass that on. */
     sigset_t set = only(SIGCONT);
@@ -117,7 +116,7 @@ static void collect_status(struct child *child) {
     struct rusage usage;
     while (wait4(child->pid, &child->status, WNOHANG | WUNTRACED, &usage) == child->pid) {
         if (WIFSTOPPED(child->status)) {
-            stop_alike(child, WSTOPSIG(child->status));
+            stop_with_child(child, WSTOPSIG(child->status));
             continue;
         }
         child->has_ended = true;
@@ -170,10 +169,10 @@ void child_release(void) {
     }
 }
 
-int child_end_alike(const struct child *child) {
+int child_mirror_exit(const struct child *child) {
     if (WIFEXITED(child->status)) return WEXITSTATUS(child->status);
     /* Our core would overwrite the program's. Unlike RLIMIT_CORE, this also holds for a pipe. */
     prctl(PR_SET_DUMPABLE, 0);
-    suffer(WTERMSIG(child->status));
+    take_default_action(WTERMSIG(child->status));
     return 128 + WTERMSIG(child->status);
 }

@@ -11,4 +11,4 @@ bool child_wait(struct child *child, uint64_t deadline_ns);
 /* Once it has ended: stops relaying, and lets Ctrl-C interrupt what remains. */
 void child_release(void);
 /* Dies by the child's signal, or returns its exit status. */
-int child_end_alike(const struct child *child);
+int child_mirror_exit(const struct child *child);

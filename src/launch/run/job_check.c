@@ -127,7 +127,7 @@ static struct job_files sort_files(const struct launch_check *check, const struc
 
 /* They may be yet to start, but more likely record somewhere else. */
 static void warn_of_absent_ranks(const struct launch_check *check, const struct rank *rank,
-                                 const struct output *output, unsigned shared) {
+                                 const struct run_directory *output, unsigned shared) {
     if (!rank->place.size) return;
     bool is_late = has_directory_to_itself(rank, rank->start_ns) ||
                    clock_now() - rank->start_ns >= WAIT_FOR_START;
@@ -142,8 +142,8 @@ static void warn_of_absent_ranks(const struct launch_check *check, const struct 
 
 /* Ranks that end together are covered by one turn at the files. */
 static void check_ended_ranks(const struct launch_check *check, const struct rank *rank,
-                              const struct output *output, struct rank_counts ranks, unsigned files,
-                              struct error *err) {
+                              const struct run_directory *output, struct rank_counts ranks,
+                              unsigned files, struct error *err) {
     int lock = rank_open(rank, LOCK, O_CREAT);
     struct wait wait = {clock_now(), is_over(rank, ranks) ? WAIT_FOR_TURN : WAIT_FOR_END};
     bool has_turn = false;
@@ -174,7 +174,7 @@ static void wait_for_others(const struct rank *rank) {
 }
 
 void job_check_end(const struct launch_check *check, const struct rank *rank,
-                   const struct output *output, bool succeeded, struct error *err) {
+                   const struct run_directory *output, bool succeeded, struct error *err) {
     struct job_files files =
         rank->folder ? sort_files(check, rank) : (struct job_files){.own = ALL_CHECK_FILES};
     bool passed = check->check_own(check->context, output->shown, output->run, files.own, err);

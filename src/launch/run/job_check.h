@@ -10,4 +10,4 @@
 void job_check_begin(const struct launch_check *check, const struct rank *rank);
 /* Call once our files are in place. `succeeded` tells that the program exited with 0. */
 void job_check_end(const struct launch_check *check, const struct rank *rank,
-                   const struct output *output, bool succeeded, struct error *err);
+                   const struct run_directory *output, bool succeeded, struct error *err);

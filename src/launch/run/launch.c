@@ -34,7 +34,7 @@
 
 struct run {
     struct program program;
-    struct output output;
+    struct run_directory output;
     struct rank rank;
     struct staging staging;
     struct child child;
@@ -45,7 +45,7 @@ struct run {
 
 static void update_files(struct run *run) {
     recordings_update(&run->recordings);
-    if (run->recordings.known.count) output_release(&run->output);
+    if (run->recordings.known.count) run_directory_release(&run->output);
 }
 
 static void read_addresses(struct run *run) { recordings_want_names(&run->recordings); }
@@ -60,12 +60,12 @@ static void advance_names(struct run *run) {
     resolver_advance(&run->resolver, is_long ? NAMES_EFFORT_LOCAL : NAMES_EFFORT_QUICK);
 }
 
-/* What we do while the program runs. A chore's interval is a quarter of the run's age, within its
- * bounds, and longer if the chore would otherwise take over a fiftieth of a core. */
-static const struct chore {
+/* What we do while the program runs. A task's interval is a quarter of the run's age, within its
+ * bounds, and longer if the task would otherwise take over a fiftieth of a core. */
+static const struct task {
     void (*perform)(struct run *run);
     uint64_t shortest_ns, longest_ns;
-} chores[] = {
+} tasks[] = {
     {update_files, 2 * MILLISECOND, 100 * MILLISECOND},
     {read_addresses, 4 * MILLISECOND, 500 * MILLISECOND},
     {advance_names, 4 * MILLISECOND, 500 * MILLISECOND},
@@ -76,29 +76,29 @@ static const struct chore {
 };
 
 /* Returns when it is next due. */
-static uint64_t perform_chore(struct run *run, const struct chore *chore) {
+static uint64_t perform_task(struct run *run, const struct task *task) {
     enum { COST_FACTOR = 50 };
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    chore->perform(run);
+    task->perform(run);
     uint64_t rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * COST_FACTOR;
     uint64_t now = clock_now();
     uint64_t interval = (now - run->start_ns) / 4;
-    if (interval < chore->shortest_ns) interval = chore->shortest_ns;
-    if (interval > chore->longest_ns) interval = chore->longest_ns;
+    if (interval < task->shortest_ns) interval = task->shortest_ns;
+    if (interval > task->longest_ns) interval = task->longest_ns;
     if (rest > SECOND) rest = SECOND; /* or a backlog would only grow */
     return now + (rest > interval ? rest : interval);
 }
 
 static void watch(struct run *run) {
     alloc_expect_repeats();
-    uint64_t due[COUNT_OF(chores)];
-    for (size_t i = 0; i < COUNT_OF(chores); i++) due[i] = run->start_ns + chores[i].shortest_ns;
+    uint64_t due[COUNT_OF(tasks)];
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) due[i] = run->start_ns + tasks[i].shortest_ns;
     for (;;) {
         size_t next = 0;
-        for (size_t i = 1; i < COUNT_OF(chores); i++)
+        for (size_t i = 1; i < COUNT_OF(tasks); i++)
             if (due[i] < due[next]) next = i;
         if (child_wait(&run->child, due[next])) return;
-        due[next] = perform_chore(run, &chores[next]);
+        due[next] = perform_task(run, &tasks[next]);
     }
 }
 
@@ -124,14 +124,14 @@ static void finish_files(struct run *run, bool is_checked) {
         recordings_finish(recordings);
     }
     await_signalled(recordings, is_checked);
-    recordings_remove_unbegun(recordings);
+    recordings_remove_blank(recordings);
     recordings_want_names(recordings);
     sampler_save(recordings);
 }
 
 static void save_names(struct run *run, struct error *err) {
     resolver_finish(&run->resolver);
-    output_save_names(&run->output, run->output.run, run->resolver.names, err);
+    run_directory_save_names(&run->output, run->output.run, run->resolver.names, err);
 }
 
 static void warn_about_files(const struct run *run, const struct error *names_failure) {
@@ -143,7 +143,7 @@ static void warn_about_files(const struct run *run, const struct error *names_fa
             "again, and %zu lost, as are any of later processes; give -o a directory that "
             "the program leaves alone",
             shown, all->rescued, all->removed);
-    else if (output_was_removed(&run->output))
+    else if (run_directory_was_removed(&run->output))
         text_complain("warning: %s was removed during the run, with the profiles that were in it; "
                       "give -o a directory that the program leaves alone",
                       shown);
@@ -199,7 +199,7 @@ static void finish(struct run *run, const struct launch_options *options) {
     bool has_files = run->recordings.known.count > run->recordings.removed;
     if (has_files && !run->rank.folder) save_names(run, &names_failure);
     staging_end(&run->staging, &run->output);
-    output_release(&run->output);
+    run_directory_release(&run->output);
     if (run->rank.folder) rank_save_names(&run->rank, &run->output, &run->resolver, &names_failure);
     progress_end();
     if (!has_files) {
@@ -213,7 +213,7 @@ static void finish(struct run *run, const struct launch_options *options) {
 static int withdraw(struct run *run, int status) {
     staging_end(&run->staging, &run->output);
     rank_withdraw(&run->rank);
-    output_withdraw(&run->output);
+    run_directory_withdraw(&run->output);
     return status;
 }
 
@@ -232,10 +232,10 @@ static int start(struct run *run, const struct launch_options *options, environm
     if (events_perf_setting()) environment_set(variables, SETTING_PERF, events_perf_setting());
     itt_announce_runtime(variables, options->events);
     environment_set(variables, SETTING_RUN, run->output.run);
-    safe_calls_announce(variables);
+    seccomp_probe_announce(variables);
 
     struct names *names = names_new();
-    names_hold_files(names, run->program.binary);
+    names_keep_files_open(names, run->program.binary);
     run->resolver.names = names;
     run->recordings =
         (struct recordings){.output = &run->output, .child = &run->child, .names = names};
@@ -258,11 +258,11 @@ int launch(const struct launch_options *options, struct error *err) {
         finish(&run, options);
         if (options->check)
             job_check_end(options->check, &run.rank, &run.output, run.child.status == 0, err);
-        status = child_end_alike(&run.child);
+        status = child_mirror_exit(&run.child);
     }
     recordings_free(&run.recordings);
     rank_free(&run.rank);
-    output_free(&run.output);
+    run_directory_free(&run.output);
     program_free(&run.program);
     return status;
 }

@@ -1,4 +1,9 @@
-/* launch.h: runs a command under the profiler, from the first check to the closing report. */
+/* launch.h: `cairn run`, from finding the program to the closing report.
+ *
+ * The launcher starts the program as its child, with the runtime preloaded, and stands in for it
+ * (child.h). While it runs, the launcher samples it and looks up names (monitor/). When a process
+ * ends, its profile is compacted. run/ and attach/ use monitor/ and events/, and all four use the
+ * files that lie directly in launch/. */
 #pragma once
 #include "base/error.h"
 
@@ -17,7 +22,7 @@ struct job_progress {
 struct launch_check {
     const char *files[2];             /* that it writes, or NULL */
     bool has_limits;                  /* which may be on a total of all ranks */
-    const struct suppressions *rules; /* the closing report leaves out what they excuse */
+    const struct suppressions *rules; /* the closing report leaves out what they suppress */
     /* Before the program starts, so that no file of an earlier run stands for this one. */
     void (*reset)(void *context, bool of_job);
     /* After the closing report, however the program ended. It writes `files`, and returns whether

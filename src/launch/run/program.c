@@ -14,7 +14,7 @@
 enum { FIRST_LINE_SIZE = 256, MAX_INTERPRETERS = 5 };
 
 /* 0 if it can be executed, or else an errno. */
-static int check_executable(const char *path) {
+static int executable_error(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0) return errno;
     if (S_ISDIR(status.st_mode)) return EISDIR;
@@ -30,7 +30,7 @@ static char *search_path(const char *command) {
     int error = ENOENT;
     for (char *rest = folders, *folder; error && (folder = strsep(&rest, ":"));) {
         char *path = concat(*folder ? folder : ".", "/", command, NULL);
-        error = check_executable(path);
+        error = executable_error(path);
         if (!error || (!found && error == EACCES && access(path, F_OK) == 0)) {
             free(found);
             found = path;
@@ -96,7 +96,7 @@ enum libc_kind program_own_libc(void) {
     return kind;
 }
 
-static int check_elf(const struct elf_file *file, struct program *program, struct error *err) {
+static int validate_elf(const struct elf_file *file, struct program *program, struct error *err) {
     const char *loader = loader_of(file);
     const char *problem = NULL;
     GElf_Ehdr header;
@@ -122,7 +122,7 @@ static int check_elf(const struct elf_file *file, struct program *program, struc
     return LAUNCH_FAILED;
 }
 
-static int check_binary(struct program *program, struct error *err) {
+static int validate_binary(struct program *program, struct error *err) {
     if (changes_privileges(program->binary)) {
         error_set(err,
                   "%s is setuid, setgid or has file capabilities, so the loader would ignore "
@@ -132,7 +132,7 @@ static int check_binary(struct program *program, struct error *err) {
     }
     /* What we cannot read, or do not know, the kernel may still run. */
     struct elf_file *file = elf_file_open(program->binary);
-    int status = file ? check_elf(file, program, err) : 0;
+    int status = file ? validate_elf(file, program, err) : 0;
     elf_file_close(file);
     return status;
 }
@@ -155,7 +155,7 @@ static bool follow_interpreters(struct program *program, struct error *err) {
     for (int i = 0; i < MAX_INTERPRETERS && (next = interpreter_of(program->binary)); i++) {
         free(program->binary);
         program->binary = next;
-        int error = check_executable(next);
+        int error = executable_error(next);
         if (error)
             return error_set(err, "cannot run %s, the interpreter of %s: %s; %s", next,
                              program->path, strerror(error),
@@ -169,9 +169,9 @@ int program_find(const char *command, struct program *program, struct error *err
     *program =
         (struct program){.path = strchr(command, '/') ? xstrdup(command) : search_path(command),
                          .libc = program_own_libc()};
-    int error = program->path ? check_executable(program->path) : ENOENT;
+    int error = program->path ? executable_error(program->path) : ENOENT;
     if (error == ENOENT || error == ENOTDIR) {
-        if (!program->path && !check_executable(command))
+        if (!program->path && !executable_error(command))
             error_set(err, "%s: command not found; for the one here, write ./%s", command, command);
         else
             error_set(err, "%s: command not found; check its spelling and %s", command,
@@ -185,7 +185,8 @@ int program_find(const char *command, struct program *program, struct error *err
                   error == EACCES ? "make it executable with chmod +x" : "name a program");
         return LAUNCH_CANNOT_EXECUTE;
     }
-    return follow_interpreters(program, err) ? check_binary(program, err) : LAUNCH_CANNOT_EXECUTE;
+    return follow_interpreters(program, err) ? validate_binary(program, err)
+                                             : LAUNCH_CANNOT_EXECUTE;
 }
 
 void program_free(struct program *program) {

@@ -1,4 +1,5 @@
-/* program.h: finds the program as a shell would, and checks that the runtime can get into it. */
+/* program.h: finds the program as a shell would, and makes sure that the runtime can get into it.
+ */
 #pragma once
 #include "base/error.h"
 #include "format/runtimes.h"

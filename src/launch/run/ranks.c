@@ -40,12 +40,12 @@ static pid_t common_parent(const struct job_place *place) {
 }
 
 /* The name is easy to guess, so someone else could have planted it. */
-static bool open_default(const struct rank *rank, struct output *output, struct error *err) {
+static bool open_default(const struct rank *rank, struct run_directory *output, struct error *err) {
     char *name = *rank->place.id
                      ? concat(JOB_DIRECTORY_PREFIX, rank->place.id, NULL)
                      : text_format(JOB_DIRECTORY_PREFIX "%d", common_parent(&rank->place));
     struct stat status;
-    bool ok = output_share(output, name, err) &&
+    bool ok = run_directory_share(output, name, err) &&
               ((lstat(name, &status) == 0 && S_ISDIR(status.st_mode) &&
                 (output->was_created || status.st_uid == geteuid())) ||
                error_set(err, "%s is a link, or someone else's; choose a directory with -o", name));
@@ -55,15 +55,15 @@ static bool open_default(const struct rank *rank, struct output *output, struct 
 
 /* The first rank makes the folder under a claim, so that no other run gets the directory too. It
  * does so before any file, so look for the folder again after being refused. */
-static bool make_folder(const struct rank *rank, struct output *output, struct error *err) {
+static bool make_folder(const struct rank *rank, struct run_directory *output, struct error *err) {
     bool is_contested = true;
     for (int i = 0; access(rank->folder, F_OK) != 0; i++) {
         if (!is_contested || i == LOCK_TRIES) return false;
-        if (output_claim(output, &is_contested, err)) {
+        if (run_directory_claim(output, &is_contested, err)) {
             int error = mkdir(rank->folder, 0700) == 0 || errno == EEXIST ? 0 : errno;
-            output_release(output);
+            run_directory_release(output);
             if (!error) break;
-            return output_cannot_write(output, error, err);
+            return run_directory_cannot_write(output, error, err);
         }
         if (is_contested) usleep(LOCK_STEP_US);
     }
@@ -97,7 +97,7 @@ static bool is_our_job(const struct rank *rank) {
     return same;
 }
 
-static bool claim_rank(struct rank *rank, const struct output *output, struct error *err) {
+static bool claim_rank(struct rank *rank, const struct run_directory *output, struct error *err) {
     if (!is_our_job(rank))
         return error_set(err,
                          "the output directory %s is not empty: it holds another job; remove it, "
@@ -112,7 +112,7 @@ static bool claim_rank(struct rank *rank, const struct output *output, struct er
     }
     int error = errno;
     free(claim);
-    if (error != EEXIST) return output_cannot_write(output, error, err);
+    if (error != EEXIST) return run_directory_cannot_write(output, error, err);
     return error_set(err,
                      "the output directory %s is not empty: it holds rank %d of an earlier job; "
                      "remove it, or give -o a new name",
@@ -126,7 +126,7 @@ static int host_length(const char *run) {
 }
 
 /* Bounded, as no rank may hang on another that is stopped. */
-static bool lock_patiently(int fd, int kind) {
+static bool lock_with_timeout(int fd, int kind) {
     for (int i = 0; i < LOCK_TRIES; i++) {
         if (flock(fd, kind | LOCK_NB) == 0) return true;
         if (errno != EWOULDBLOCK) break;
@@ -135,18 +135,19 @@ static bool lock_patiently(int fd, int kind) {
     return false;
 }
 
-bool rank_prepare(struct rank *rank, struct output *output, const char *given, const char *command,
-                  struct error *err) {
+bool rank_prepare(struct rank *rank, struct run_directory *output, const char *given,
+                  const char *command, struct error *err) {
     *rank = (struct rank){.place = job_place_here(), .presence = -1, .start_ns = clock_now()};
     if (rank->place.rank < 0 || rank->place.size == 1)
-        return output_prepare(output, given, command, err);
-    if (!(given ? output_share(output, given, err) : open_default(rank, output, err))) return false;
+        return run_directory_prepare(output, given, command, err);
+    if (!(given ? run_directory_share(output, given, err) : open_default(rank, output, err)))
+        return false;
     rank->folder = concat(output->path, "/.job", NULL);
     if (!make_folder(rank, output, err) || !claim_rank(rank, output, err)) return false;
     char *lock = text_format("%.*slock", host_length(output->run), output->run);
     rank->presence = rank_open(rank, lock, O_CREAT);
     free(lock);
-    lock_patiently(rank->presence, LOCK_SH);
+    lock_with_timeout(rank->presence, LOCK_SH);
     return true;
 }
 
@@ -175,7 +176,7 @@ static bool is_older(const char *path, uint64_t time_ns) {
     return time_ns && stat(path, &status) == 0 && clock_ns(status.st_ctim) < time_ns;
 }
 
-static void want_hosts_names(struct rank *rank, const struct output *output,
+static void want_hosts_names(struct rank *rank, const struct run_directory *output,
                              const struct directory *files, struct names *names) {
     struct interned runs = {0};
     size_t here = 0;
@@ -203,21 +204,21 @@ static void want_hosts_names(struct rank *rank, const struct output *output,
 
 /* Hosts take turns at one file, each adding what is new to it. One that gets no turn writes a file
  * of its own. */
-static void add_names(const struct rank *rank, const struct output *output,
+static void add_names(const struct rank *rank, const struct run_directory *output,
                       struct resolver *resolver, struct error *err) {
     int turn = rank_open(rank, "lock", O_CREAT);
-    bool has_turn = lock_patiently(turn, LOCK_EX);
+    bool has_turn = lock_with_timeout(turn, LOCK_EX);
     char *shared = concat(output->path, "/job", NAMES_SUFFIX, NULL);
     struct error ignored;
     names_load(resolver->names, shared, &ignored);
     resolver_finish(resolver);
-    output_save_names(output, has_turn ? "job" : output->run, resolver->names, err);
+    run_directory_save_names(output, has_turn ? "job" : output->run, resolver->names, err);
     if (turn >= 0) close(turn);
     free(shared);
 }
 
-void rank_save_names(struct rank *rank, const struct output *output, struct resolver *resolver,
-                     struct error *err) {
+void rank_save_names(struct rank *rank, const struct run_directory *output,
+                     struct resolver *resolver, struct error *err) {
     struct directory files;
     if (!is_last_on_host(rank) || !directory_list(output->path, &files, err)) return;
     want_hosts_names(rank, output, &files, resolver->names);

@@ -19,10 +19,10 @@ struct rank {
 
 struct job_place job_place_here(void);
 
-/* As output_prepare, but the ranks of one job get the same directory, and another job is refused.
- * Free both results even after a failure. */
-bool rank_prepare(struct rank *rank, struct output *output, const char *given, const char *command,
-                  struct error *err);
+/* As run_directory_prepare, but the ranks of one job get the same directory, and another job is
+ * refused. Free both results even after a failure. */
+bool rank_prepare(struct rank *rank, struct run_directory *output, const char *given,
+                  const char *command, struct error *err);
 /* Opens a file in the .job folder, for reading and writing. */
 int rank_open(const struct rank *rank, const char *name, int flags);
 /* Leaves `text` under that name in the .job folder. False if another text is there already. */
@@ -31,6 +31,6 @@ bool rank_agree(const struct rank *rank, const char *name, const char *text);
 void rank_withdraw(const struct rank *rank);
 /* Call once our files are finished and in place. The last launcher on each host looks up the
  * addresses of all its ranks that no other host has, and stores the names. */
-void rank_save_names(struct rank *rank, const struct output *output, struct resolver *resolver,
-                     struct error *err);
+void rank_save_names(struct rank *rank, const struct run_directory *output,
+                     struct resolver *resolver, struct error *err);
 void rank_free(struct rank *rank);

@@ -29,7 +29,7 @@ static unsigned find_safe_calls(void) {
     return safe;
 }
 
-void safe_calls_announce(environment *variables) {
+void seccomp_probe_announce(environment *variables) {
     if (prctl(PR_GET_SECCOMP) == 0) return;
     char *value = text_format("%u", find_safe_calls());
     environment_set(variables, SETTING_SAFE_CALLS, value);

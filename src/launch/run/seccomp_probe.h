@@ -1,6 +1,7 @@
-/* seccomp_probe.h: what a seccomp filter that the launcher inherited lets the runtime do. */
+/* seccomp_probe.h: tells the runtime which uncommon system calls an inherited seccomp filter
+ * allows, as any other could kill the program. */
 #pragma once
 #include "launch/environment.h"
 
 /* Sets SETTING_SAFE_CALLS, if there is a filter. */
-void safe_calls_announce(environment *variables);
+void seccomp_probe_announce(environment *variables);

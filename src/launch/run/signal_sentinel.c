@@ -88,4 +88,4 @@ void sentinel_wake_us_with(struct sentinel *sentinel, pid_t stopped) {
     ask(sentinel, (struct request){.stopped = stopped});
 }
 
-void sentinel_rest(struct sentinel *sentinel) { ask(sentinel, (struct request){0}); }
+void sentinel_cancel_wake(struct sentinel *sentinel) { ask(sentinel, (struct request){0}); }

@@ -18,4 +18,4 @@ void sentinel_stop(struct sentinel *sentinel);
 bool sentinel_saw(struct sentinel *sentinel, int signal);
 /* Until the next call here: send us SIGCONT as soon as `stopped` is no longer stopped. */
 void sentinel_wake_us_with(struct sentinel *sentinel, pid_t stopped);
-void sentinel_rest(struct sentinel *sentinel);
+void sentinel_cancel_wake(struct sentinel *sentinel);

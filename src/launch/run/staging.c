@@ -79,7 +79,7 @@ static int make_link(const char *target, const char *path) {
     return error;
 }
 
-bool staging_begin(struct staging *staging, struct output *output, struct error *err) {
+bool staging_begin(struct staging *staging, struct run_directory *output, struct error *err) {
     const char *chosen = getenv(SETTING_LOCAL_DIR);
     if (chosen && !*chosen) chosen = NULL;
     if (!chosen && (!staging_is_needed(output->path) || is_better_in_place(output->path)))
@@ -176,11 +176,11 @@ static int move_files(const char *local, const char *home, const char *run, bool
     return failure;
 }
 
-void staging_end(struct staging *staging, struct output *output) {
+void staging_end(struct staging *staging, struct run_directory *output) {
     if (!staging->home) return;
     char *local = output->path;
     output->path = staging->home;
-    output_restore(output);
+    run_directory_restore(output);
     int error = move_files(local, staging->home, output->run, false);
     if (!error) {
         char *way_home = concat(local, "/" STAGING_HOME, NULL);

@@ -11,8 +11,8 @@ struct staging {
 
 /* If the output needs it, or SETTING_LOCAL_DIR is set, points `output->path` at a new local
  * directory. With no local storage to be found, it stays as it is. */
-bool staging_begin(struct staging *staging, struct output *output, struct error *err);
+bool staging_begin(struct staging *staging, struct run_directory *output, struct error *err);
 /* Moves the files home, and points `output->path` back there. That of a running process gets a
  * link, and the process moves it at its exit. A file that cannot be moved stays where it is, with a
  * warning. */
-void staging_end(struct staging *staging, struct output *output);
+void staging_end(struct staging *staging, struct run_directory *output);

@@ -142,8 +142,7 @@ static const char *file_name(struct die_reader *reader, const struct line_file *
     const char **slot = cache_slot(reader, file);
     if (*slot) return *slot;
     char *path = under_folder(file->folder, xstrdup(file->name));
-    /* A distribution's builds make this relative, and then it says nothing about where files are.
-     */
+    /* A distribution's builds make this relative, and then it does not tell where files are. */
     const char *start = die_text(reader->unit, DW_AT_comp_dir);
     if (start && is_absolute(start)) path = under_folder(start, path);
     *slot = strings_take(reader->strings, path);
@@ -157,25 +156,25 @@ static bool has_exact_columns(int language) {
            language == DW_LANG_C_plus_plus_14;
 }
 
-static void check_source(struct die_reader *reader) {
+static void verify_source(struct die_reader *reader) {
     struct lines *lines = &reader->lines;
     const char *path = NULL;
     VEC_EACH(file, lines->files)
-        if (file->is_checked) path = file_name(reader, file);
+        if (file->is_verified) path = file_name(reader, file);
     if (!path || !source_contradicts(path, lines->positions.items, lines->positions.count)) return;
     VEC_EACH(file, lines->files)
-        if (file->is_checked) file->version = SOURCE_CHANGED;
+        if (file->is_verified) file->version = SOURCE_CHANGED;
 }
 
 struct die_reader die_reader_begin(Dwarf_Die *unit, Dwarf_Die *root, const struct query *queries,
                                    size_t count, struct interned *strings) {
     int language = dwarf_srclang(root);
-    const char *checked = has_exact_columns(language) ? die_text(root, DW_AT_name) : NULL;
+    const char *verified = has_exact_columns(language) ? die_text(root, DW_AT_name) : NULL;
     struct die_reader reader = {.unit = unit,
                                 .language = language,
-                                .lines = lines_find(unit, queries, count, checked),
+                                .lines = lines_find(unit, queries, count, verified),
                                 .strings = strings};
-    check_source(&reader);
+    verify_source(&reader);
     return reader;
 }
 

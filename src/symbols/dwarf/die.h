@@ -27,7 +27,7 @@ uint64_t die_number(Dwarf_Die *die, unsigned name);
 const char *die_linkage_name(Dwarf_Die *die);
 bool die_reader_is_fortran(const struct die_reader *reader);
 
-/* These give pooled strings, or NULL. */
+/* These give interned strings, or NULL. */
 const char *die_function_name(struct die_reader *reader, Dwarf_Die *die);
 const char *die_callee(struct die_reader *reader, Dwarf_Die *call_site);
 /* An address inside a call site's instruction, as a frame has it; 0 if unknown. */

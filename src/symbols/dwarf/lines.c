@@ -138,7 +138,7 @@ static void answer_query(struct machine *machine, uint32_t query) {
 }
 
 static void note_position(struct lines *lines, const struct registers *row) {
-    if (row->file < lines->files.count && lines->files.items[row->file].is_checked && row->line &&
+    if (row->file < lines->files.count && lines->files.items[row->file].is_verified && row->line &&
         row->column)
         VEC_PUSH(lines->positions, (struct source_position){row->line, row->column});
 }
@@ -214,22 +214,22 @@ static void run_instruction(struct machine *machine) {
 }
 
 /* gcc may list the file twice. If there are two of that name, we cannot tell which is meant. */
-static void choose_checked(struct lines *lines, const char *checked) {
+static void choose_verified(struct lines *lines, const char *verified) {
     const struct line_file *first = NULL;
     bool is_one_file = true;
     VEC_EACH(file, lines->files) {
-        file->is_checked = file->name && !file->version &&
-                           strcmp(text_basename(file->name), text_basename(checked)) == 0;
+        file->is_verified = file->name && !file->version &&
+                            strcmp(text_basename(file->name), text_basename(verified)) == 0;
         /* Entry 0 of DWARF 5 is always the unit's file, however it is spelt. */
-        if (!file->is_checked || file == lines->files.items) continue;
+        if (!file->is_verified || file == lines->files.items) continue;
         if (!first) first = file;
         is_one_file &= text_equal(file->folder, first->folder);
     }
-    VEC_EACH(file, lines->files) file->is_checked &= is_one_file;
+    VEC_EACH(file, lines->files) file->is_verified &= is_one_file;
 }
 
 struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count,
-                        const char *checked) {
+                        const char *verified) {
     struct lines lines = {.rows = xcalloc(count, sizeof *lines.rows)};
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
@@ -244,7 +244,7 @@ struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t cou
                               .lines = &lines};
     if (!read_header(&machine, table)) return lines;
     read_files(&machine, &lines);
-    if (checked) choose_checked(&lines, checked);
+    if (verified) choose_verified(&lines, verified);
     begin_sequence(&machine);
     while (machine.code.at < machine.code.end) run_instruction(&machine);
     return lines;

@@ -19,7 +19,7 @@ struct line_row {
 struct line_file {
     const char *folder, *name;
     uint64_t version; /* from its MD5, or 0 */
-    bool is_checked;  /* its rows are in `positions` */
+    bool is_verified; /* its rows are in `positions` */
 };
 
 /* The rows of one section of code. Those of folded functions have the same addresses. */
@@ -45,8 +45,8 @@ struct lines {
 /* The section .debug_NAME of the unit's file, or no bytes. Each system supplies this. */
 struct cursor lines_section(Dwarf_Die *unit, const char *name);
 
-/* The queries are sorted by address. The positions are those in the file named `checked`, if that
+/* The queries are sorted by address. The positions are those in the file named `verified`, if that
  * is not NULL and has no checksum. */
 struct lines lines_find(Dwarf_Die *unit, const struct query *queries, size_t count,
-                        const char *checked);
+                        const char *verified);
 void lines_free(struct lines *lines);

@@ -22,8 +22,9 @@ bool sections_are_compressed(const struct elf_file *file) {
 }
 
 static void unpack(struct sections *sections, const Elf64_Ehdr *original) {
-    struct piece pieces[COUNT_OF(needed)];
-    for (size_t i = 0; i < COUNT_OF(needed); i++) pieces[i] = piece_find(sections->file, needed[i]);
+    struct section_data pieces[COUNT_OF(needed)];
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        pieces[i] = section_data_find(sections->file, needed[i]);
     sections->unpacked = elf_image_build(original, pieces, COUNT_OF(pieces), &sections->size);
 }
 

@@ -19,10 +19,11 @@ static const struct {
 struct split_file split_file_open(struct elf_file *file) {
     struct split_file split = {.file = file, .header = file ? elf64_getehdr(file->elf) : NULL};
     for (size_t i = 0; split.header && i < SPLIT_SECTIONS; i++) {
-        struct piece piece = piece_find(file, kinds[i].name);
+        struct section_data piece = section_data_find(file, kinds[i].name);
         const char *bytes = piece.bytes;
         if (piece.compression) bytes = split.unpacked[i] = malloc(piece.size);
-        if (!bytes || (piece.compression && !piece_unpack(&piece, split.unpacked[i]))) continue;
+        if (!bytes || (piece.compression && !section_data_unpack(&piece, split.unpacked[i])))
+            continue;
         split.sections[i] = cursor_of(bytes, piece.size);
     }
     return split;
@@ -97,10 +98,11 @@ static void narrow_strings(struct cursor *sections, unsigned version, struct uni
 }
 
 static struct elf_file *make_file(const struct split_file *split, const struct cursor *sections) {
-    struct piece pieces[SPLIT_INDEX];
+    struct section_data pieces[SPLIT_INDEX];
     for (size_t i = 0; i < COUNT_OF(pieces); i++) {
         size_t size = (size_t)(sections[i].end - sections[i].at);
-        pieces[i] = (struct piece){kinds[i].name, (const char *)sections[i].at, size, size, 0};
+        pieces[i] =
+            (struct section_data){kinds[i].name, (const char *)sections[i].at, size, size, 0};
     }
     size_t size;
     char *image = elf_image_build(split->header, pieces, COUNT_OF(pieces), &size);

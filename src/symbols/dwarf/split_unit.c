@@ -92,10 +92,11 @@ static bool link_to(struct split_unit *split, const struct skeleton *skeleton,
                     const struct elf_file *dwo) {
     struct buffer abbrev = {0}, info = {0};
     write_skeleton(skeleton, dwo->fd, &abbrev, &info);
-    const struct piece pieces[] = {{".debug_info", info.bytes, info.size, info.size, 0},
-                                   {".debug_abbrev", abbrev.bytes, abbrev.size, abbrev.size, 0},
-                                   {".debug_addr", "", 1, 1, 0},
-                                   {".debug_ranges", "", 1, 1, 0}};
+    const struct section_data pieces[] = {
+        {".debug_info", info.bytes, info.size, info.size, 0},
+        {".debug_abbrev", abbrev.bytes, abbrev.size, abbrev.size, 0},
+        {".debug_addr", "", 1, 1, 0},
+        {".debug_ranges", "", 1, 1, 0}};
     size_t size;
     split->image = elf_image_build(elf64_getehdr(dwo->elf), pieces, COUNT_OF(pieces), &size);
     Elf *elf = split->image ? elf_memory(split->image, size) : NULL;

@@ -14,7 +14,7 @@ struct walk {
     struct die_reader reader;
     struct query *queries;
     die_chain *chains; /* for each query: its function, then the calls inlined into that */
-    size_t count, homeless;
+    size_t count, unmatched;
     bool exhaustive; /* also look inside types and other functions */
     bool is_hidden;  /* what is found now is hidden from Valgrind */
 };
@@ -32,7 +32,7 @@ static bool claim(struct walk *walk, Dwarf_Die *die, const Dwarf_Die *parent) {
             if (last != (parent ? parent->addr : NULL)) continue;
             VEC_PUSH(*chain, *die);
             chain->is_hidden = walk->is_hidden;
-            walk->homeless -= !parent;
+            walk->unmatched -= !parent;
             claimed = true;
         }
     }
@@ -75,7 +75,7 @@ static void find_functions(struct walk *walk, Dwarf_Die *scope, int depth) {
             find_inlined(walk, &die, &die, depth + 1);
         if (walk->exhaustive || tag == DW_TAG_namespace || tag == DW_TAG_module)
             find_functions(walk, &die, depth + 1);
-    } while (walk->homeless && dwarf_siblingof(&die, &die) == 0);
+    } while (walk->unmatched && dwarf_siblingof(&die, &die) == 0);
     walk->is_hidden = was_hidden;
 }
 
@@ -84,8 +84,7 @@ static void describe(struct die_reader *reader, struct query *query, const die_c
     struct answer *answer = &query->answer;
     if (!row->is_found && !chain->count) return;
     if (!answer->frames.count) VEC_PUSH(answer->frames, (struct source_frame){0});
-    /* A symbol is the better name, as it is the public alias, but Fortran's are not the source's.
-     */
+    /* A symbol is the better name, being the public alias, but Fortran's are not the source's. */
     if (chain->count && (!answer->frames.items[0].function || die_reader_is_fortran(reader))) {
         const char *name = die_function_name(reader, &chain->items[0]);
         if (name) answer->frames.items[0].function = name;
@@ -116,11 +115,11 @@ void unit_describe(Dwarf_Die *unit, Dwarf_Die *root, struct query *queries, size
                         .queries = queries,
                         .chains = xcalloc(count, sizeof(die_chain)),
                         .count = count,
-                        .homeless = count,
+                        .unmatched = count,
                         .is_hidden = root->cu != unit->cu};
     find_functions(&walk, root, 0);
     walk.exhaustive = true;
-    if (walk.homeless) find_functions(&walk, root, 0);
+    if (walk.unmatched) find_functions(&walk, root, 0);
     for (size_t i = 0; i < count; i++) {
         describe(&walk.reader, &queries[i], &walk.chains[i], &walk.reader.lines.rows[i]);
         VEC_FREE(walk.chains[i]);

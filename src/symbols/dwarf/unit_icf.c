@@ -88,8 +88,7 @@ static const char *without_scopes(const char *name) {
     return last;
 }
 
-/* Of a function's several entries, such as a process summary and a concrete one, the best is taken.
- */
+/* A function may have several entries, such as an abstract and a concrete one. Takes the best. */
 static const struct candidate *find_unplaced(struct search *search, const struct alias *alias,
                                              const char *name) {
     uint32_t key = idmap_find(&search->keys, key_of(name));

@@ -10,7 +10,7 @@
 #include "symbols/dwarf/cursor.h"
 
 /* What a candidate must have: the build id if there is one, or else the checksum. */
-struct proof {
+struct expected {
     const void *id;
     size_t id_size;
     uint32_t crc;
@@ -35,31 +35,31 @@ static bool has_id(const struct elf_file *file, const void *id, size_t size) {
             memcmp(checksum.at, id, size) == 0);
 }
 
-static bool satisfies(const struct elf_file *file, const struct proof *proof) {
-    if (proof->not_this && proof->not_this->st_ino == file->status.st_ino &&
-        proof->not_this->st_dev == file->status.st_dev)
+static bool satisfies(const struct elf_file *file, const struct expected *expected) {
+    if (expected->not_this && expected->not_this->st_ino == file->status.st_ino &&
+        expected->not_this->st_dev == file->status.st_dev)
         return false;
-    if (proof->id_size) return has_id(file, proof->id, proof->id_size);
+    if (expected->id_size) return has_id(file, expected->id, expected->id_size);
     size_t size;
     const char *bytes = elf_rawfile(file->elf, &size);
-    return bytes && libdeflate_crc32(0, bytes, size) == proof->crc;
+    return bytes && libdeflate_crc32(0, bytes, size) == expected->crc;
 }
 
 /* Frees `path`. */
-static struct elf_file *try_path(char *path, const struct proof *proof) {
+static struct elf_file *try_path(char *path, const struct expected *expected) {
     struct elf_file *file = elf_file_open(path);
     free(path);
-    if (!file || satisfies(file, proof)) return file;
+    if (!file || satisfies(file, expected)) return file;
     elf_file_close(file);
     return NULL;
 }
 
-static struct elf_file *try_under_roots(const char *relative, const struct proof *proof) {
+static struct elf_file *try_under_roots(const char *relative, const struct expected *expected) {
     const char *setting = getenv(SETTING_DEBUG_PATH);
     char *roots = concat(setting ? setting : "", ":/usr/lib/debug", NULL);
     struct elf_file *file = NULL;
     for (char *rest = roots, *root; !file && (root = strsep(&rest, ":"));)
-        if (*root) file = try_path(concat(root, "/", relative, NULL), proof);
+        if (*root) file = try_path(concat(root, "/", relative, NULL), expected);
     free(roots);
     return file;
 }
@@ -69,7 +69,8 @@ struct elf_file *debug_file_by_build_id(const uint8_t *id, size_t size) {
     char *relative = text_format(".build-id/%02x/", id[0]);
     for (size_t i = 1; i < size; i++) text_append(&relative, "%02x", id[i]);
     text_append(&relative, ".debug");
-    struct elf_file *file = try_under_roots(relative, &(struct proof){.id = id, .id_size = size});
+    struct elf_file *file =
+        try_under_roots(relative, &(struct expected){.id = id, .id_size = size});
     free(relative);
     return file;
 }
@@ -83,43 +84,43 @@ static char *folder_of(const struct elf_file *file) {
 }
 
 struct elf_file *debug_file_by_link(const struct elf_file *binary) {
-    struct proof proof = {.not_this = &binary->status};
-    const char *name = dwelf_elf_gnu_debuglink(binary->elf, &proof.crc);
+    struct expected expected = {.not_this = &binary->status};
+    const char *name = dwelf_elf_gnu_debuglink(binary->elf, &expected.crc);
     if (!name) return NULL;
-    ssize_t id_size = dwelf_elf_gnu_build_id(binary->elf, &proof.id);
-    proof.id_size = id_size > 0 ? (size_t)id_size : 0;
+    ssize_t id_size = dwelf_elf_gnu_build_id(binary->elf, &expected.id);
+    expected.id_size = id_size > 0 ? (size_t)id_size : 0;
 
     char *folder = folder_of(binary);
     char *beside = concat(folder, name, NULL);
-    struct elf_file *file = try_path(xstrdup(beside), &proof);
-    if (!file) file = try_path(concat(folder, ".debug/", name, NULL), &proof);
-    if (!file) file = try_under_roots(beside, &proof);
-    if (!file) file = try_under_roots(name, &proof);
+    struct elf_file *file = try_path(xstrdup(beside), &expected);
+    if (!file) file = try_path(concat(folder, ".debug/", name, NULL), &expected);
+    if (!file) file = try_under_roots(beside, &expected);
+    if (!file) file = try_under_roots(name, &expected);
     free(beside);
     free(folder);
     return file;
 }
 
 /* dwz's own link is a name and a build id; DWARF 5's has a header, and a checksum for the id. */
-static const char *read_shared_link(const struct elf_file *debug, struct proof *proof) {
+static const char *read_shared_link(const struct elf_file *debug, struct expected *expected) {
     struct cursor link = elf_file_contents(debug, ".gnu_debugaltlink");
     const char *name = read_string(&link);
     if (!name) link = supplement_checksum(debug, false, &name);
-    *proof = (struct proof){.id = link.at, .id_size = (size_t)(link.end - link.at)};
-    return proof->id_size ? name : NULL;
+    *expected = (struct expected){.id = link.at, .id_size = (size_t)(link.end - link.at)};
+    return expected->id_size ? name : NULL;
 }
 
 struct elf_file *debug_file_shared(const struct elf_file *debug, bool may_download) {
-    struct proof proof;
-    const char *name = read_shared_link(debug, &proof);
+    struct expected expected;
+    const char *name = read_shared_link(debug, &expected);
     if (!name) return NULL;
     char *folder = folder_of(debug);
-    struct elf_file *file = try_path(concat(*name == '/' ? "" : folder, name, NULL), &proof);
+    struct elf_file *file = try_path(concat(*name == '/' ? "" : folder, name, NULL), &expected);
     /* A build that was moved as a whole. */
-    if (!file) file = try_path(concat(folder, text_basename(name), NULL), &proof);
+    if (!file) file = try_path(concat(folder, text_basename(name), NULL), &expected);
     free(folder);
-    if (!file) file = debug_file_by_build_id(proof.id, proof.id_size);
-    if (!file && may_download) file = debug_file_download(proof.id, proof.id_size);
+    if (!file) file = debug_file_by_build_id(expected.id, expected.id_size);
+    if (!file && may_download) file = debug_file_download(expected.id, expected.id_size);
     return file;
 }
 
@@ -147,25 +148,25 @@ struct elf_file *debug_file_embedded(const struct elf_file *binary) {
 }
 
 /* Frees `path`. */
-static struct elf_file *open_unchecked(char *path) {
+static struct elf_file *open_unverified(char *path) {
     struct elf_file *file = elf_file_open(path);
     free(path);
     return file;
 }
 
 struct elf_file *debug_file_package(const struct elf_file *binary, const struct elf_file *debug) {
-    struct elf_file *file = binary ? open_unchecked(concat(binary->path, ".dwp", NULL)) : NULL;
-    return file || debug == binary ? file : open_unchecked(concat(debug->path, ".dwp", NULL));
+    struct elf_file *file = binary ? open_unverified(concat(binary->path, ".dwp", NULL)) : NULL;
+    return file || debug == binary ? file : open_unverified(concat(debug->path, ".dwp", NULL));
 }
 
 struct elf_file *debug_file_split(const struct elf_file *debug, const char *folder,
                                   const char *name) {
     struct elf_file *file = *name == '/' ? elf_file_open(name)
-                            : folder     ? open_unchecked(concat(folder, "/", name, NULL))
+                            : folder     ? open_unverified(concat(folder, "/", name, NULL))
                                          : NULL;
     char *beside = folder_of(debug);
-    if (!file) file = open_unchecked(concat(beside, name, NULL));
-    if (!file) file = open_unchecked(concat(beside, text_basename(name), NULL));
+    if (!file) file = open_unverified(concat(beside, name, NULL));
+    if (!file) file = open_unverified(concat(beside, text_basename(name), NULL));
     free(beside);
     return file;
 }
@@ -190,5 +191,5 @@ struct elf_file *debug_file_download(const uint8_t *id, size_t size) {
     end(client);
     if (fd < 0) return NULL;
     close(fd);
-    return try_path(path, &(struct proof){.id = id, .id_size = size});
+    return try_path(path, &(struct expected){.id = id, .id_size = size});
 }

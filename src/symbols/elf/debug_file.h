@@ -1,4 +1,4 @@
-/* debug_file.h: finds the files that hold a binary's debug information. Each result is checked
+/* debug_file.h: finds the files that hold a binary's debug information. Each result is verified
  * against the binary, and is NULL if there is none. */
 #pragma once
 #include "symbols/elf/elf_file.h"
@@ -13,11 +13,10 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary);
 struct elf_file *debug_file_shared(const struct elf_file *debug, bool may_download);
 /* The symbols that Fedora and Android compress into a stripped binary. `binary` may be NULL. */
 struct elf_file *debug_file_embedded(const struct elf_file *binary);
-/* The .dwp package of a binary, which may be NULL, or of its debug file. It cannot be checked as a
+/* The .dwp package of a binary, which may be NULL, or of its debug file. It cannot be verified as a
  * whole, but each of its units has an id. */
 struct elf_file *debug_file_package(const struct elf_file *binary, const struct elf_file *debug);
-/* The file that a skeleton unit names, which is unchecked too. `folder` is where it was compiled.
- */
+/* The file that a skeleton unit names, also unverified. `folder` is where it was compiled. */
 struct elf_file *debug_file_split(const struct elf_file *debug, const char *folder,
                                   const char *name);
 

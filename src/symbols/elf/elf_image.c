@@ -8,32 +8,33 @@
 enum {
     COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
     MAX_RATIO = 1100,       /* more than deflate can reach */
-    MAX_PIECES = 12,
+    MAX_SECTIONS = 12,
     MAX_SECTION_NAME = 24,
 };
 
 /* The start of an image. The sections' contents follow. */
 struct image_head {
     Elf64_Ehdr file;
-    Elf64_Shdr sections[2 + MAX_PIECES];
-    char names[MAX_PIECES * MAX_SECTION_NAME];
+    Elf64_Shdr sections[2 + MAX_SECTIONS];
+    char names[MAX_SECTIONS * MAX_SECTION_NAME];
 };
 
-struct piece piece_find(const struct elf_file *file, const char *name) {
+struct section_data section_data_find(const struct elf_file *file, const char *name) {
     GElf_Shdr header;
     const Elf_Data *data = elf_rawdata(elf_file_section(file, name, &header), NULL);
-    if (!data || !data->d_buf) return (struct piece){0};
+    if (!data || !data->d_buf) return (struct section_data){0};
     if (!(header.sh_flags & SHF_COMPRESSED))
-        return (struct piece){name, data->d_buf, data->d_size, data->d_size, 0};
+        return (struct section_data){name, data->d_buf, data->d_size, data->d_size, 0};
     Elf64_Chdr packing;
-    if (data->d_size < sizeof packing) return (struct piece){0};
+    if (data->d_size < sizeof packing) return (struct section_data){0};
     memcpy(&packing, data->d_buf, sizeof packing);
-    if (!packing.ch_type || packing.ch_size / MAX_RATIO > data->d_size) return (struct piece){0};
-    return (struct piece){name, (const char *)data->d_buf + sizeof packing,
-                          data->d_size - sizeof packing, packing.ch_size, packing.ch_type};
+    if (!packing.ch_type || packing.ch_size / MAX_RATIO > data->d_size)
+        return (struct section_data){0};
+    return (struct section_data){name, (const char *)data->d_buf + sizeof packing,
+                                 data->d_size - sizeof packing, packing.ch_size, packing.ch_type};
 }
 
-bool piece_unpack(const struct piece *piece, char *out) {
+bool section_data_unpack(const struct section_data *piece, char *out) {
     if (!piece->compression) return memcpy(out, piece->bytes, piece->size);
     if (piece->compression == COMPRESSED_BY_ZSTD)
         return ZSTD_decompress(out, piece->size, piece->bytes, piece->stored) == piece->size;
@@ -44,9 +45,9 @@ bool piece_unpack(const struct piece *piece, char *out) {
     return done;
 }
 
-char *elf_image_build(const Elf64_Ehdr *like, const struct piece *pieces, size_t count,
+char *elf_image_build(const Elf64_Ehdr *like, const struct section_data *pieces, size_t count,
                       size_t *size) {
-    if (count > MAX_PIECES) return NULL;
+    if (count > MAX_SECTIONS) return NULL;
     *size = sizeof(struct image_head);
     for (size_t i = 0; i < count; i++) *size += pieces[i].size;
     char *image = malloc(*size);
@@ -63,7 +64,7 @@ char *elf_image_build(const Elf64_Ehdr *like, const struct piece *pieces, size_t
     char *name = head.names + 1;
     size_t offset = sizeof head;
     for (size_t i = 0; i < count; offset += pieces[i++].size) {
-        if (!pieces[i].size || !piece_unpack(&pieces[i], image + offset)) continue;
+        if (!pieces[i].size || !section_data_unpack(&pieces[i], image + offset)) continue;
         head.sections[head.file.e_shnum++] = (Elf64_Shdr){.sh_name = (uint32_t)(name - head.names),
                                                           .sh_type = SHT_PROGBITS,
                                                           .sh_offset = offset,

@@ -6,16 +6,16 @@
 #include "symbols/elf/elf_file.h"
 
 /* A section's bytes as they are stored, and its size once unpacked. All zeros is none. */
-struct piece {
+struct section_data {
     const char *name, *bytes;
     size_t stored, size;
     uint32_t compression;
 };
 
-struct piece piece_find(const struct elf_file *file, const char *name);
+struct section_data section_data_find(const struct elf_file *file, const char *name);
 /* `out` has room for `piece->size` bytes. */
-bool piece_unpack(const struct piece *piece, char *out);
+bool section_data_unpack(const struct section_data *piece, char *out);
 
-/* Leaves out the pieces that are empty or damaged. The caller frees it; NULL if memory is short. */
-char *elf_image_build(const Elf64_Ehdr *like, const struct piece *pieces, size_t count,
+/* Leaves out empty and damaged sections. The caller frees it; NULL if memory is short. */
+char *elf_image_build(const Elf64_Ehdr *like, const struct section_data *pieces, size_t count,
                       size_t *size);

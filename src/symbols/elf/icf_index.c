@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "symbols/dwarf/lines.h"
 
-enum folding_linker folded_linker(const struct elf_file *file) {
+enum icf_linker_kind icf_linker(const struct elf_file *file) {
     GElf_Shdr header;
     if (elf_file_section(file, ".note.gnu.gold-version", &header)) return LINKER_DROPS_SYMBOLS;
     struct cursor comment = elf_file_contents(file, ".comment");
@@ -16,11 +16,11 @@ enum folding_linker folded_linker(const struct elf_file *file) {
 }
 
 static int by_start(const void *left, const void *right) {
-    const struct folded_sequence *a = left, *b = right;
+    const struct icf_sequence *a = left, *b = right;
     return a->low != b->low ? ORDER(a->low, b->low) : ORDER(a->unit, b->unit);
 }
 
-void folded_index_build(struct folded_index *index, Dwarf *dwarf) {
+void icf_index_build(struct icf_index *index, Dwarf *dwarf) {
     if (index->is_built) return;
     index->is_built = true;
     Dwarf_CU *cursor = NULL;
@@ -32,15 +32,15 @@ void folded_index_build(struct folded_index *index, Dwarf *dwarf) {
         VEC_EACH(sequence, lines.sequences)
             if (sequence->low && sequence->low < sequence->high)
                 VEC_PUSH(index->sequences,
-                         (struct folded_sequence){sequence->low, sequence->high,
-                                                  dwarf_dieoffset(&unit), sequence->first_line});
+                         (struct icf_sequence){sequence->low, sequence->high,
+                                               dwarf_dieoffset(&unit), sequence->first_line});
         lines_free(&lines);
     }
     VEC_SORT(index->sequences, by_start);
 }
 
-void folded_index_search(const struct folded_index *index, struct query *query, unit_list *units) {
-    const struct folded_sequence *all = index->sequences.items;
+void icf_index_search(const struct icf_index *index, struct query *query, unit_list *units) {
+    const struct icf_sequence *all = index->sequences.items;
     size_t end = 0;
     for (size_t high = index->sequences.count; end < high;) {
         size_t middle = end + (high - end) / 2;

@@ -1,5 +1,4 @@
-/* libc_code.h: finds the functions of system_calls.h in a C library that has no symbols for them.
- */
+/* libc_code.h: finds the functions of system_calls.h in a C library that is stripped. */
 #pragma once
 #include "symbols/elf/elf_file.h"
 #include "symbols/query.h"

@@ -9,8 +9,7 @@
 #include "base/alloc.h"
 #include "format/os/linux/proc.h"
 
-/* /proc/ID/NAME. The text lasts to the end of the statement: stat(proc_path(id, "exe").text, ...)
- */
+/* /proc/ID/NAME. A result's text lasts to the end of the statement. */
 struct proc_path {
     char text[96];
 };

@@ -14,18 +14,18 @@ void xmalloc_failed(size_t size) {
     exit(EXIT_FAILURE);
 }
 
-static void *checked(void *block, size_t size) {
+static void *or_fail(void *block, size_t size) {
     if (!block) xmalloc_failed(size);
     return block;
 }
 
-void *xmalloc(size_t size) { return checked(malloc(size ? size : 1), size); }
+void *xmalloc(size_t size) { return or_fail(malloc(size ? size : 1), size); }
 
 void *xcalloc(size_t count, size_t size) {
-    return checked(calloc(count ? count : 1, size ? size : 1), count * size);
+    return or_fail(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
-void *xrealloc(void *block, size_t size) { return checked(realloc(block, size ? size : 1), size); }
+void *xrealloc(void *block, size_t size) { return or_fail(realloc(block, size ? size : 1), size); }
 
 void *xmemdup(const void *bytes, size_t copied, size_t size) {
     return memcpy(xcalloc(size, 1), bytes, copied);

@@ -13,7 +13,7 @@
 
 #include "launch/attach/arch.h"
 
-const unsigned machine_elf_type = EM_AARCH64;
+const unsigned arch_elf_type = EM_AARCH64;
 
 #define SYSTEM_CALL 0xd4000001U /* svc #0 */
 #define BRANCH_TYPE 0xc00U      /* in pstate: which landing pad must come next */
@@ -65,9 +65,8 @@ static bool is_system_call(pid_t thread, uint64_t address) {
     return (uint32_t)(word >> 8 * (address & INSTRUCTION)) == SYSTEM_CALL;
 }
 
-/* A result will overwrite the first argument, and after the stop nothing shows the kernel's copy.
- */
-void machine_prepare_stop(pid_t thread, struct machine_state *state) {
+/* The result will overwrite the first argument, and after the stop that cannot be read. */
+void arch_prepare_stop(pid_t thread, struct arch_state *state) {
     state->saved = xcalloc(1, sizeof *state->saved);
     state->saved->call_before = proc_syscall(thread);
 }
@@ -98,7 +97,7 @@ static int lead_into_call(pid_t thread) {
 
 /* A timed wait goes on with what is left of it under another call's number, but the kernel puts
  * that in x8 only on the way out of the stop. So the call is entered, and taken back. */
-bool machine_settle(pid_t thread, struct machine_state *state, int *signal) {
+bool arch_settle(pid_t thread, struct arch_state *state, int *signal) {
     struct user_regs_struct general = state->saved->general;
     long number = (long)general.regs[NUMBER_REGISTER];
     if (!is_system_call(thread, general.pc) ||
@@ -128,7 +127,7 @@ static bool is_about_to_handle_signal(pid_t thread) {
 
 /* A signal that came during the stop must end the wait, not be handled just before it. Without
  * one, the thread stays where it is: being let go at a call's entry also ends the wait. */
-int machine_prepare_release(pid_t thread) {
+int arch_prepare_release(pid_t thread) {
     struct user_regs_struct general;
     if (!get_general(thread, &general) || !is_system_call(thread, general.pc) ||
         !is_about_to_handle_signal(thread))
@@ -136,7 +135,7 @@ int machine_prepare_release(pid_t thread) {
     return lead_into_call(thread) >> 8 == SIGSTOP ? SIGSTOP : 0;
 }
 
-bool machine_save(pid_t thread, bool has_signal, struct machine_state *out) {
+bool arch_save(pid_t thread, bool has_signal, struct arch_state *out) {
     struct saved_registers *saved = out->saved;
     struct user_regs_struct *general = &saved->general;
     if (!get_general(thread, general)) return false;
@@ -154,9 +153,9 @@ bool machine_save(pid_t thread, bool has_signal, struct machine_state *out) {
            get_registers(thread, NT_PRFPREG, &saved->vectors, sizeof saved->vectors);
 }
 
-uint64_t machine_free_stack(const struct machine_state *state) { return state->stack_pointer; }
+uint64_t arch_free_stack(const struct arch_state *state) { return state->stack_pointer; }
 
-static void fill_context(const struct machine_state *state, ucontext_t *context) {
+static void fill_context(const struct arch_state *state, ucontext_t *context) {
     const struct saved_registers *saved = state->saved;
     /* sigreturn ignores a signal stack that makes no sense, and so leaves the thread its own. */
     context->uc_stack.ss_flags = 0x7f00;
@@ -175,8 +174,8 @@ static void fill_context(const struct machine_state *state, ucontext_t *context)
     memcpy(context->uc_mcontext.__reserved, &vectors, sizeof vectors);
 }
 
-bool machine_begin_call(const struct target *target, pid_t thread,
-                        const struct machine_state *state, struct machine_call *call) {
+bool arch_begin_call(const struct target *target, pid_t thread, const struct arch_state *state,
+                     struct arch_call *call) {
     struct signal_frame frame = {0};
     fill_context(state, &frame.context);
     call->returned_stack_pointer = (call->top - sizeof frame) & ~UINT64_C(15);
@@ -192,7 +191,7 @@ bool machine_begin_call(const struct target *target, pid_t thread,
 }
 
 /* For the length of the stop, the kernel puts in x7 whether the thread is leaving. */
-long machine_system_call(pid_t thread, uint64_t *stack_pointer) {
+long arch_system_call(pid_t thread, uint64_t *stack_pointer) {
     struct user_regs_struct general;
     if (!get_general(thread, &general)) return -1;
     *stack_pointer = general.sp;
@@ -200,7 +199,7 @@ long machine_system_call(pid_t thread, uint64_t *stack_pointer) {
 }
 
 /* x7 cannot be set at this stop. The thread is safe at the start of the sigreturn stub. */
-bool machine_restore_roughly(pid_t thread, const struct machine_state *state) {
+bool arch_restore_roughly(pid_t thread, const struct arch_state *state) {
     (void)state;
     struct user_regs_struct general;
     if (!get_general(thread, &general)) return false;
@@ -209,7 +208,7 @@ bool machine_restore_roughly(pid_t thread, const struct machine_state *state) {
     return set_general(thread, general);
 }
 
-bool machine_restore(pid_t thread, const struct machine_state *state) {
+bool arch_restore(pid_t thread, const struct arch_state *state) {
     struct saved_registers *saved = state->saved;
     ptrace(PTRACE_SETSIGMASK, thread, sizeof state->signal_mask, &state->signal_mask);
     set_registers(thread, NT_PRFPREG, &saved->vectors, sizeof saved->vectors);
@@ -218,14 +217,14 @@ bool machine_restore(pid_t thread, const struct machine_state *state) {
     return set_general(thread, saved->general);
 }
 
-long machine_find_restorer(const char *code, size_t size) {
+long arch_find_restorer(const char *code, size_t size) {
     for (size_t at = 0; at + sizeof restorer_code <= size; at += INSTRUCTION)
         if (memcmp(code + at, restorer_code, sizeof restorer_code) == 0) return (long)at;
     return -1;
 }
 
 /* It loads the offset with `adrp xN, PAGE` and then `ldr xM, [xN, OFFSET]`. */
-int64_t machine_errno_offset(const struct target *target, uint64_t errno_location) {
+int64_t arch_errno_offset(const struct target *target, uint64_t errno_location) {
     uint32_t code[8];
     if (!target_read(target, errno_location, code, sizeof code)) return 0;
     uint64_t page = 0;

@@ -9,7 +9,7 @@
 
 #include "launch/attach/arch.h"
 
-const unsigned machine_elf_type = EM_X86_64;
+const unsigned arch_elf_type = EM_X86_64;
 
 /* The results by which the kernel tells itself to repeat a call. */
 enum { RESTART_SYS = -512, RESTART_NO_HANDLER = -514, RESTART_BLOCK = -516 };
@@ -37,12 +37,12 @@ static bool save_vectors(pid_t thread, struct saved_registers *saved, int kind) 
     return true;
 }
 
-void machine_prepare_stop(pid_t thread, struct machine_state *state) {
+void arch_prepare_stop(pid_t thread, struct arch_state *state) {
     (void)thread;
     state->saved = xcalloc(1, sizeof *state->saved);
 }
 
-bool machine_save(pid_t thread, bool has_signal, struct machine_state *out) {
+bool arch_save(pid_t thread, bool has_signal, struct arch_state *out) {
     (void)has_signal;
     struct user_regs_struct *general = &out->saved->general;
     if (ptrace(PTRACE_GETREGS, thread, NULL, general) != 0) return false;
@@ -63,23 +63,21 @@ bool machine_save(pid_t thread, bool has_signal, struct machine_state *out) {
             save_vectors(thread, out->saved, NT_PRFPREG));
 }
 
-bool machine_settle(pid_t thread, struct machine_state *state, int *signal) {
+bool arch_settle(pid_t thread, struct arch_state *state, int *signal) {
     (void)thread, (void)state;
     *signal = 0;
     return true;
 }
 
-int machine_prepare_release(pid_t thread) {
+int arch_prepare_release(pid_t thread) {
     (void)thread;
     return 0;
 }
 
-uint64_t machine_free_stack(const struct machine_state *state) {
-    return state->stack_pointer - RED_ZONE;
-}
+uint64_t arch_free_stack(const struct arch_state *state) { return state->stack_pointer - RED_ZONE; }
 
 /* As the kernel would leave them on the way back to the program. */
-static struct user_regs_struct resumed_registers(const struct machine_state *state) {
+static struct user_regs_struct resumed_registers(const struct arch_state *state) {
     struct user_regs_struct general = state->saved->general;
     if (state->was_waiting) {
         general.rax = general.orig_rax;
@@ -111,7 +109,7 @@ static size_t mark_vectors(char *vectors) {
     return marks.whole_size;
 }
 
-static ucontext_t context_of(const struct machine_state *state, uint64_t vectors_at) {
+static ucontext_t context_of(const struct arch_state *state, uint64_t vectors_at) {
     struct user_regs_struct r = resumed_registers(state);
     const unsigned long long values[] = {r.r8,
                                          r.r9,
@@ -141,8 +139,8 @@ static ucontext_t context_of(const struct machine_state *state, uint64_t vectors
     return context;
 }
 
-bool machine_begin_call(const struct target *target, pid_t thread,
-                        const struct machine_state *state, struct machine_call *call) {
+bool arch_begin_call(const struct target *target, pid_t thread, const struct arch_state *state,
+                     struct arch_call *call) {
     char vectors[LARGEST_STATE + sizeof(uint32_t)];
     memcpy(vectors, state->saved->vectors, LARGEST_STATE);
     size_t size = state->saved->vector_kind == NT_X86_XSTATE ? mark_vectors(vectors) : LEGACY_SIZE;
@@ -164,14 +162,14 @@ bool machine_begin_call(const struct target *target, pid_t thread,
            ptrace(PTRACE_SETREGS, thread, NULL, &general) == 0;
 }
 
-long machine_system_call(pid_t thread, uint64_t *stack_pointer) {
+long arch_system_call(pid_t thread, uint64_t *stack_pointer) {
     struct user_regs_struct general;
     if (ptrace(PTRACE_GETREGS, thread, NULL, &general) != 0) return -1;
     *stack_pointer = general.rsp;
     return (long)general.rax == -ENOSYS ? (long)general.orig_rax : -1;
 }
 
-static bool restore(pid_t thread, const struct machine_state *state,
+static bool restore(pid_t thread, const struct arch_state *state,
                     const struct user_regs_struct *general) {
     struct iovec vectors = {state->saved->vectors, state->saved->vector_size};
     ptrace(PTRACE_SETSIGMASK, thread, sizeof state->signal_mask, &state->signal_mask);
@@ -179,22 +177,22 @@ static bool restore(pid_t thread, const struct machine_state *state,
     return ptrace(PTRACE_SETREGS, thread, NULL, general) == 0;
 }
 
-bool machine_restore_roughly(pid_t thread, const struct machine_state *state) {
+bool arch_restore_roughly(pid_t thread, const struct arch_state *state) {
     struct user_regs_struct general = resumed_registers(state);
     return restore(thread, state, &general);
 }
 
-bool machine_restore(pid_t thread, const struct machine_state *state) {
+bool arch_restore(pid_t thread, const struct arch_state *state) {
     return restore(thread, state, &state->saved->general);
 }
 
-long machine_find_restorer(const char *code, size_t size) {
+long arch_find_restorer(const char *code, size_t size) {
     static const char stub[] = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"; /* mov $15, %rax; syscall */
     const char *found = memmem(code, size, stub, sizeof stub - 1);
     return found ? found - code : -1;
 }
 
-int64_t machine_errno_offset(const struct target *target, uint64_t errno_location) {
+int64_t arch_errno_offset(const struct target *target, uint64_t errno_location) {
     enum { LOAD_LENGTH = 7 };
     unsigned char code[32];
     if (!target_read(target, errno_location, code, sizeof code)) return 0;

@@ -47,7 +47,7 @@ bool plugins_add(const char *file, struct error *err) {
     return error_set(err, "cannot load %.500s: plugins are only on Linux; leave it out", file);
 }
 
-bool plugins_check_events(const char *list, struct error *err) {
+bool plugins_validate_events(const char *list, struct error *err) {
     return events_are_on_windows(list, err);
 }
 

@@ -5,5 +5,5 @@
 
 /* `name` is a built-in event's. */
 bool event_is_on_windows(const char *name);
-/* Checks a list that events_add made. */
+/* Validates a list that events_add made. */
 bool events_are_on_windows(const char *list, struct error *err);

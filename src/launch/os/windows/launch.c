@@ -15,7 +15,7 @@ enum { GRACE_STEPS = 10, GRACE_STEP_MS = 10 };
 
 struct run {
     struct program program;
-    struct output output;
+    struct run_directory output;
     struct child child;
     struct names *names;
     size_t files, running;
@@ -68,7 +68,7 @@ static void save_names(struct run *run) {
     struct error err;
     progress_show("finding names", 0, 0);
     names_resolve(run->names);
-    if (!output_save_names(&run->output, run->output.run, run->names, &err))
+    if (!run_directory_save_names(&run->output, run->output.run, run->names, &err))
         note_failure(run, &err);
 }
 
@@ -113,7 +113,7 @@ static bool prepare_output(struct run *run, const char *given, struct error *err
     char *stem = xstrndup(name, ending ? (size_t)(ending - name) : strlen(name));
     char *path = given ? xstrdup(given) : NULL;
     for (char *slash = path; slash && (slash = strchr(slash, '\\'));) *slash = '/';
-    bool fine = output_prepare(&run->output, path, stem, err);
+    bool fine = run_directory_prepare(&run->output, path, stem, err);
     free(path);
     free(stem);
     return fine;
@@ -133,7 +133,7 @@ static int start(struct run *run, const struct launch_options *options, struct e
         setenv(SETTING_EVENTS, options->events, 1);
         setenv(SETTING_RUN, run->output.run, 1);
         status = child_start(&run->child, &run->program, options->command, runtime, err);
-        if (status) output_withdraw(&run->output);
+        if (status) run_directory_withdraw(&run->output);
     }
     free(runtime);
     return status;
@@ -154,7 +154,7 @@ int launch(const struct launch_options *options, struct error *err) {
         status = (int)run.child.exit_code;
     }
     names_free(run.names);
-    output_free(&run.output);
+    run_directory_free(&run.output);
     program_free(&run.program);
     return status;
 }

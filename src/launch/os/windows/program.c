@@ -59,7 +59,7 @@ static char *command_interpreter(void) {
     return concat(folder, "/cmd.exe", NULL);
 }
 
-static int check_binary(const char *path, struct error *err) {
+static int validate_binary(const char *path, struct error *err) {
     struct pe_file *file = pe_file_open(path);
     int status = LAUNCH_CANNOT_EXECUTE;
     if (!file) {
@@ -92,7 +92,7 @@ int program_find(const char *command, struct program *program, struct error *err
         return LAUNCH_NOT_FOUND;
     }
     program->binary = is_batch(program->path) ? command_interpreter() : xstrdup(program->path);
-    return check_binary(program->binary, err);
+    return validate_binary(program->binary, err);
 }
 
 void program_free(struct program *program) {

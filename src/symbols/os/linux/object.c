@@ -27,32 +27,32 @@ struct object {
     struct elf_file *binary, *debug, *shared; /* each may be NULL */
     struct elf_file *embedded;                /* the symbols in .gnu_debugdata, or NULL */
     struct split_file package;
-    enum folding_linker linker;
-    struct folded_index folded;
+    enum icf_linker_kind linker;
+    struct icf_index icf;
     bool was_replaced, asked_server, is_indexed;
     struct sections sections, shared_sections;
     struct worker workers[MAX_WORKERS];
     VEC(struct unit_range) ranges;
 };
 
-struct object *object_open(const char *path, int held_fd, const struct module_record *module) {
+struct object *object_open(const char *path, int open_fd, const struct module_record *module) {
     struct object *object = xcalloc(1, sizeof *object);
     object->module = *module;
     if (text_is_windows_path(path)) {
         object->module.build_id_size = 0; /* it names no ELF file, here or on any server */
         return object;
     }
-    struct elf_file *file = held_fd >= 0   ? elf_file_from(held_fd, path)
+    struct elf_file *file = open_fd >= 0   ? elf_file_from(open_fd, path)
                             : *path == '/' ? elf_file_open(path)
                                            : NULL;
-    /* What stands for an unlinked file was checked when it was found. */
-    bool is_checked = held_fd >= 0 && module_is_unlinked(module);
-    object->was_replaced = file && !is_checked && !elf_file_is_module(file, module);
+    /* What stands for an unlinked file was verified when it was found. */
+    bool is_verified = open_fd >= 0 && module_is_unlinked(module);
+    object->was_replaced = file && !is_verified && !elf_file_is_module(file, module);
     if (object->was_replaced)
         elf_file_close(file);
     else
         object->binary = file;
-    object->linker = folded_linker(object->binary);
+    object->linker = icf_linker(object->binary);
     if (sections_exist(object->binary)) return object;
     object->debug = debug_file_by_build_id(module->build_id, module->build_id_size);
     if (!object->debug && object->binary) object->debug = debug_file_by_link(object->binary);
@@ -73,7 +73,7 @@ void object_close(struct object *object) {
     elf_file_close(object->shared);
     elf_file_close(object->embedded);
     split_file_close(&object->package);
-    VEC_FREE(object->folded.sequences);
+    VEC_FREE(object->icf.sequences);
     VEC_FREE(object->ranges);
     free(object);
 }
@@ -113,7 +113,7 @@ bool object_locate(struct object *object, enum names_effort effort) {
         if (!object->debug && !dwarf_file(object))
             object->debug = debug_file_download(module->build_id, module->build_id_size);
     }
-    if (object->linker == LINKER_NEVER_FOLDS) object->linker = folded_linker(object->debug);
+    if (object->linker == LINKER_NEVER_FOLDS) object->linker = icf_linker(object->debug);
     return effort > NAMES_EFFORT_QUICK || !can_wait(object);
 }
 
@@ -203,8 +203,8 @@ void object_find_twin_units(struct object *object, struct query *query, unit_lis
         query->may_be_shared || (object->linker == LINKER_DROPS_SYMBOLS && query->range_count > 1);
     if (!is_suspect || !query->unit) return;
     if (object->linker != LINKER_NEVER_FOLDS) {
-        folded_index_build(&object->folded, worker_dwarf(object, 0));
-        folded_index_search(&object->folded, query, units);
+        icf_index_build(&object->icf, worker_dwarf(object, 0));
+        icf_index_search(&object->icf, query, units);
     }
     if (query->may_be_shared) VEC_PUSH(*units, query->unit);
 }

@@ -17,8 +17,8 @@ struct object {
     struct Dwarf dwarf;
 };
 
-struct object *object_open(const char *path, int held_fd, const struct module_record *module) {
-    (void)held_fd;
+struct object *object_open(const char *path, int open_fd, const struct module_record *module) {
+    (void)open_fd;
     struct object *object = xcalloc(1, sizeof *object);
     bool is_ours = text_is_windows_path(path) || text_starts(path, "//");
     struct pe_file *file = is_ours ? pe_file_open(path) : NULL;

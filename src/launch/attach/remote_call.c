@@ -74,10 +74,6 @@ void remote_close(struct remote *remote) {
     target_close(&remote->target);
 }
 
-bool remote_has_runtime(const struct remote *remote) {
-    return code_extent(remote->code, CODE_RUNTIME).size != 0;
-}
-
 /* A stop makes a write that has been done in part return early, so such threads come last. */
 static bool is_worth_stopping(pid_t id, bool is_last_resort) {
     struct proc_status status;
@@ -137,7 +133,8 @@ static bool stop_safe_thread(struct remote *remote, struct tracee *tracee, struc
 static bool run_on(struct remote *remote, struct tracee *tracee, struct remote_request *request,
                    struct error *err) {
     struct remote_call call = {.restorer = remote->restorer, .wait_ns = CALL_TIMEOUT};
-    if (!remote_has_runtime(remote) && !inject_library(remote->code, tracee, call, err))
+    if (!code_extent(remote->code, CODE_RUNTIME).size &&
+        !inject_library(remote->code, tracee, call, err))
         return false;
     call.name = "cairn's call";
     call.function = code_symbol(remote->code, CODE_RUNTIME, REMOTE_FUNCTION).start;

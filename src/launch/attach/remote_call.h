@@ -13,7 +13,6 @@ struct remote {
 /* Refuses, with the cause, a process that cannot be entered. Close it even after a failure. */
 bool remote_open(struct remote *remote, pid_t pid, struct error *err);
 void remote_close(struct remote *remote);
-bool remote_has_runtime(const struct remote *remote);
 
 /* Stops a thread at a safe point, loads the runtime if it is not there, and runs the remote call.
  * True if there was an answer. */

@@ -171,14 +171,11 @@ struct elf_file *debug_file_split(const struct elf_file *debug, const char *fold
     return file;
 }
 
-bool debug_file_has_server(void) {
-    const char *urls = getenv("DEBUGINFOD_URLS");
-    return urls && urls[strspn(urls, " ")];
-}
-
 /* The library is loaded only now, as it brings in libcurl, which would slow every start. */
 struct elf_file *debug_file_download(const uint8_t *id, size_t size) {
-    void *library = size && debug_file_has_server() ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
+    const char *urls = getenv("DEBUGINFOD_URLS");
+    bool has_server = urls && urls[strspn(urls, " ")];
+    void *library = size && has_server ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
     if (!library) return NULL;
     void *(*begin)(void) = dlsym(library, "debuginfod_begin");
     int (*find)(void *, const uint8_t *, int, char **) =

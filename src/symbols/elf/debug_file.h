@@ -20,6 +20,5 @@ struct elf_file *debug_file_package(const struct elf_file *binary, const struct 
 struct elf_file *debug_file_split(const struct elf_file *debug, const char *folder,
                                   const char *name);
 
-/* True if the user has set DEBUGINFOD_URLS. */
-bool debug_file_has_server(void);
+/* From debuginfod, if the user has set DEBUGINFOD_URLS. */
 struct elf_file *debug_file_download(const uint8_t *id, size_t size);

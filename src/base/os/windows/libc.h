@@ -80,8 +80,6 @@ FILE *fopen(const char *path, const char *mode);
 int fclose(FILE *stream);
 /* The text and its size are set by fclose alone. */
 FILE *open_memstream(char **text, size_t *size);
-ssize_t getdelim(char **line, size_t *size, int end, FILE *stream);
-#define getline(line, size, stream) getdelim(line, size, '\n', stream)
 
 /* strings.c */
 char *stpcpy(char *to, const char *from);

@@ -67,15 +67,3 @@ int windows_fclose(FILE *stream) {
     free(memory);
     return result;
 }
-
-ssize_t getdelim(char **line, size_t *size, int end, FILE *stream) {
-    struct bytes read = {.items = *line, .capacity = *line ? *size : 0};
-    for (int byte; (byte = getc(stream)) != EOF;) {
-        VEC_PUSH(read, (char)byte);
-        if (byte == end) break;
-    }
-    size_t length = bytes_add(&read, "", 1);
-    *line = read.items;
-    *size = read.capacity;
-    return length ? (ssize_t)length : -1;
-}

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                               .code_factor = 1,
                               .data_factor = -8,
                               .return_register = ARCH_REGISTER_COUNT - 1,
-                              .common_program = {data, data + size / 4},
+                              .cie_program = {data, data + size / 4},
                               .program = {data + size / 4, data + size}};
     step(&entry, 100);
     return 0;

@@ -54,8 +54,7 @@ static cairn_context finish_path(const struct thread_context *tc, cairn_context 
 
 cairn_context sample_path(struct thread_context *tc, const struct frame_state *caller) {
     cairn_context path = walk_from_call(&tc->walker, caller);
-    if (UNLIKELY(validation_is_wanted) && path != CAIRN_NO_CONTEXT)
-        validate_walk(&tc->walker, 0, path);
+    if (UNLIKELY(validation_is_on) && path != CAIRN_NO_CONTEXT) validate_walk(&tc->walker, 0, path);
     return finish_path(tc, path, 0);
 }
 
@@ -73,7 +72,7 @@ cairn_context cairn_sample_signal(const void *context) {
     struct thread_context *tc = guard_context();
     uint32_t leaf_frame = 0;
     cairn_context path = walk_from_signal(&tc->walker, context, &leaf_frame);
-    if (UNLIKELY(validation_is_wanted) && path != CAIRN_NO_CONTEXT) {
+    if (UNLIKELY(validation_is_on) && path != CAIRN_NO_CONTEXT) {
         struct registers *interrupted = &tc->walker.registers[0];
         os_registers_of_signal(context, interrupted);
         validate_walk(&tc->walker, interrupted->ip,

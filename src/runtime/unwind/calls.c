@@ -23,8 +23,8 @@ struct call call_before(uintptr_t return_address) {
     if (is_slot) target = value_in(target);
     if (!target || !can_read(target, ARCH_LONGEST_STUB)) return (struct call){CALL_INDIRECT, 0, 0};
     uintptr_t slot = arch_stub_slot(target);
-    uintptr_t beyond = slot ? value_in(slot) : 0;
-    return (struct call){CALL_DIRECT, target, beyond ? beyond : target};
+    uintptr_t final_target = slot ? value_in(slot) : 0;
+    return (struct call){CALL_DIRECT, target, final_target ? final_target : target};
 }
 
 enum cfi_result find_entry(const struct module *module, uintptr_t *address, struct cfi_entry *out) {

@@ -5,8 +5,8 @@
 
 struct call {
     enum { CALL_NONE, CALL_INDIRECT, CALL_DIRECT } kind;
-    uintptr_t target; /* of a direct call */
-    uintptr_t beyond; /* where the target leads, if it is an import stub; otherwise the same */
+    uintptr_t target;       /* of a direct call */
+    uintptr_t final_target; /* past an import stub; otherwise the same */
 };
 
 bool follows_call(uintptr_t return_address);

@@ -1,6 +1,9 @@
-/* cfi.h: the call-frame information in .eh_frame, as the Linux Standard Base and DWARF define it.
- * These functions are pure: they read only the range that they are given, and trust none of it.
- * Context: any, with a small stack. */
+/* cfi.h: DWARF call-frame information (CFI), which says how to find a function's caller.
+ * cfi_find gives the function's entry in .eh_frame, cfi_run executes that entry's instructions to
+ * get the row of rules for one address, and cfi_step applies the row to the registers. The rules
+ * start from the canonical frame address (CFA), which is the caller's stack pointer.
+ * All three read only the range that they are given, and trust none of it. Context: any, with a
+ * small stack. */
 #pragma once
 #include "arch.h"
 
@@ -20,7 +23,7 @@ enum cfi_result { CFI_FOUND, CFI_ABSENT, CFI_MALFORMED };
 /* One function's FDE, with what its CIE adds. */
 struct cfi_entry {
     uintptr_t start, end;
-    struct cfi_bytes common_program, program;
+    struct cfi_bytes cie_program, program;
     uint64_t code_factor;
     int64_t data_factor;
     uint32_t return_register;
@@ -30,7 +33,7 @@ struct cfi_entry {
 
 enum cfi_result cfi_find(const struct cfi_tables *tables, uintptr_t address, struct cfi_entry *out);
 
-enum cfi_how {
+enum cfi_rule_kind {
     CFI_SAME,
     CFI_UNDEFINED,
     CFI_AT_OFFSET,   /* saved at the CFA plus `offset` */
@@ -41,7 +44,7 @@ enum cfi_how {
 };
 
 struct cfi_rule {
-    uint16_t how;
+    uint16_t kind;
     uint16_t number;
     uint32_t expression_size;
     union {

@@ -30,7 +30,7 @@ static bool read_augmentation(const char *letters, struct cfi_bytes data, struct
     return !bytes_failed(&data);
 }
 
-static bool read_common(struct cfi_bytes cie, struct cfi_entry *out, bool *augmented) {
+static bool read_cie(struct cfi_bytes cie, struct cfi_entry *out, bool *augmented) {
     uint64_t id = bytes_unsigned(&cie, 4);
     uint8_t version = bytes_u8(&cie);
     const char *letters = (const char *)cie.at;
@@ -48,7 +48,7 @@ static bool read_common(struct cfi_bytes cie, struct cfi_entry *out, bool *augme
     if (*augmented ? !read_augmentation(letters + 1, bytes_take(&cie, bytes_uleb(&cie)), out)
                    : letters[0] != '\0')
         return false;
-    out->common_program = cie;
+    out->cie_program = cie;
     return true;
 }
 
@@ -56,9 +56,9 @@ static bool read_entry(const struct cfi_tables *tables, struct cfi_bytes fde,
                        struct cfi_entry *out) {
     *out = (struct cfi_entry){0};
     uintptr_t here = (uintptr_t)fde.at;
-    uintptr_t common = here - bytes_unsigned(&fde, 4);
+    uintptr_t cie_address = here - bytes_unsigned(&fde, 4);
     bool augmented = false;
-    if (!read_common(record_at(tables, common), out, &augmented)) return false;
+    if (!read_cie(record_at(tables, cie_address), out, &augmented)) return false;
     out->start = bytes_pointer(&fde, out->address_encoding);
     out->end = out->start + bytes_pointer(&fde, out->address_encoding & ENCODING_FORMAT);
     if (augmented) bytes_take(&fde, bytes_uleb(&fde));

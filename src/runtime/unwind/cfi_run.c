@@ -44,20 +44,21 @@ struct run {
     int64_t cfa_offset;
 };
 
-static struct cfi_rule offset_rule(const struct run *run, enum cfi_how how, uint64_t factored) {
-    return (struct cfi_rule){.how = how,
+static struct cfi_rule offset_rule(const struct run *run, enum cfi_rule_kind kind,
+                                   uint64_t factored) {
+    return (struct cfi_rule){.kind = kind,
                              .offset = (int64_t)(factored * (uint64_t)run->entry->data_factor)};
 }
 
 static struct cfi_rule register_rule(uint64_t number, int64_t offset) {
-    if (number >= ARCH_REGISTER_COUNT) return (struct cfi_rule){.how = CFI_UNDEFINED};
-    return (struct cfi_rule){.how = CFI_IS_REGISTER, .number = (uint16_t)number, .offset = offset};
+    if (number >= ARCH_REGISTER_COUNT) return (struct cfi_rule){.kind = CFI_UNDEFINED};
+    return (struct cfi_rule){.kind = CFI_IS_REGISTER, .number = (uint16_t)number, .offset = offset};
 }
 
-static struct cfi_rule expression_rule(struct run *run, enum cfi_how how) {
+static struct cfi_rule expression_rule(struct run *run, enum cfi_rule_kind kind) {
     struct cfi_bytes code = bytes_take(&run->code, bytes_uleb(&run->code));
     return (struct cfi_rule){
-        .how = how, .expression = code.at, .expression_size = (uint32_t)bytes_left(&code)};
+        .kind = kind, .expression = code.at, .expression_size = (uint32_t)bytes_left(&code)};
 }
 
 /* Rules for other registers, such as the vector ones, do not matter to a walk. */
@@ -72,7 +73,7 @@ static void restore_rule(struct run *run, uint64_t number) {
 
 static void set_cfa_offset(struct run *run, int64_t offset) {
     run->cfa_offset = offset;
-    if (run->machine->row.cfa.how == CFI_IS_REGISTER) run->machine->row.cfa.offset = offset;
+    if (run->machine->row.cfa.kind == CFI_IS_REGISTER) run->machine->row.cfa.offset = offset;
 }
 
 static void set_cfa_register(struct run *run) {
@@ -91,8 +92,8 @@ static bool run_register_instruction(struct run *run, uint8_t opcode) {
         break;
     case VAL_OFFSET: rule = offset_rule(run, CFI_IS_OFFSET, bytes_uleb(code)); break;
     case VAL_OFFSET_SF: rule = offset_rule(run, CFI_IS_OFFSET, bytes_sleb(code)); break;
-    case UNDEFINED: rule = (struct cfi_rule){.how = CFI_UNDEFINED}; break;
-    case SAME_VALUE: rule = (struct cfi_rule){.how = CFI_SAME}; break;
+    case UNDEFINED: rule = (struct cfi_rule){.kind = CFI_UNDEFINED}; break;
+    case SAME_VALUE: rule = (struct cfi_rule){.kind = CFI_SAME}; break;
     case REGISTER: rule = register_rule(bytes_uleb(code), 0); break;
     case EXPRESSION: rule = expression_rule(run, CFI_AT_EXPRESSION); break;
     case VAL_EXPRESSION: rule = expression_rule(run, CFI_IS_EXPRESSION); break;
@@ -110,7 +111,7 @@ static bool run_state_instruction(struct run *run, uint8_t opcode) {
         machine->remembered[run->remembered++] = machine->row;
     else
         machine->row = machine->remembered[--run->remembered];
-    if (machine->row.cfa.how == CFI_IS_REGISTER) run->cfa_offset = machine->row.cfa.offset;
+    if (machine->row.cfa.kind == CFI_IS_REGISTER) run->cfa_offset = machine->row.cfa.offset;
     return true;
 }
 
@@ -154,8 +155,8 @@ static bool run_program(struct run *run, struct cfi_bytes program, uintptr_t add
 
 bool cfi_run(struct cfi_machine *machine, const struct cfi_entry *entry, uintptr_t address) {
     struct run run = {.machine = machine, .entry = entry, .location = entry->start};
-    machine->row = machine->initial = (struct cfi_row){.cfa.how = CFI_UNDEFINED};
-    if (!run_program(&run, entry->common_program, address)) return false;
+    machine->row = machine->initial = (struct cfi_row){.cfa.kind = CFI_UNDEFINED};
+    if (!run_program(&run, entry->cie_program, address)) return false;
     machine->initial = machine->row;
-    return run_program(&run, entry->program, address) && machine->row.cfa.how != CFI_UNDEFINED;
+    return run_program(&run, entry->program, address) && machine->row.cfa.kind != CFI_UNDEFINED;
 }

@@ -169,7 +169,7 @@ static bool evaluate(struct evaluation *run, const struct cfi_rule *rule, const 
 /* `cfa` is NULL while it is itself being found. */
 static bool apply(struct evaluation *run, const struct cfi_rule *rule, const uintptr_t *cfa,
                   uintptr_t *out) {
-    switch (rule->how) {
+    switch (rule->kind) {
     case CFI_IS_REGISTER:
         *out = run->registers->values[rule->number] + (uintptr_t)rule->offset;
         return is_known(run->registers, rule->number);
@@ -184,7 +184,7 @@ static bool apply(struct evaluation *run, const struct cfi_rule *rule, const uin
         break;
     default: return false;
     }
-    bool is_address = rule->how == CFI_AT_OFFSET || rule->how == CFI_AT_EXPRESSION;
+    bool is_address = rule->kind == CFI_AT_OFFSET || rule->kind == CFI_AT_EXPRESSION;
     return !is_address || run->memory->read(run->memory->context, *out, out);
 }
 
@@ -194,14 +194,14 @@ bool cfi_step(struct cfi_machine *machine, const struct cfi_entry *entry,
     const struct cfi_row *row = &machine->row;
     *caller = *callee;
     caller->ip = 0;
-    if (row->registers[entry->return_register].how == CFI_UNDEFINED) return true;
+    if (row->registers[entry->return_register].kind == CFI_UNDEFINED) return true;
 
     struct evaluation run = {.operands = machine->operands, .registers = callee, .memory = memory};
     uintptr_t cfa = 0;
     if (!apply(&run, &row->cfa, NULL, &cfa)) return false;
     caller->values[ARCH_STACK_REGISTER] = cfa;
     for (int number = 0; number < ARCH_REGISTER_COUNT; number++) {
-        if (row->registers[number].how == CFI_SAME) continue;
+        if (row->registers[number].kind == CFI_SAME) continue;
         bool found = apply(&run, &row->registers[number], &cfa, &caller->values[number]);
         caller->known = (caller->known & ~((uint64_t)1 << number)) | (uint64_t)found << number;
     }

@@ -29,28 +29,28 @@ static bool is_relative_to_fp(const struct cfi_rule *rule, bool loaded, int32_t 
 }
 
 static struct rule reduce(const struct cfi_row *row, const struct cfi_entry *entry) {
-    const struct rule general = {.kind = RULE_GENERAL};
+    const struct rule complex_rule = {.kind = RULE_COMPLEX};
     const struct cfi_rule *cfa = &row->cfa;
     const struct cfi_rule *address = &row->registers[entry->return_register];
     const struct cfi_rule *fp = &row->registers[ARCH_FRAME_REGISTER];
-    if (address->how == CFI_UNDEFINED) return (struct rule){.kind = RULE_OUTERMOST};
+    if (address->kind == CFI_UNDEFINED) return (struct rule){.kind = RULE_OUTERMOST};
 
-    struct rule rule = {.restores_fp = fp->how != CFI_SAME};
-    if (entry->is_signal_frame || row->registers[ARCH_STACK_REGISTER].how != CFI_SAME ||
-        address->how != CFI_AT_OFFSET || !fits(address->offset, &rule.return_offset))
-        return general;
-    if (cfa->how == CFI_IS_EXPRESSION) {
+    struct rule rule = {.restores_fp = fp->kind != CFI_SAME};
+    if (entry->is_signal_frame || row->registers[ARCH_STACK_REGISTER].kind != CFI_SAME ||
+        address->kind != CFI_AT_OFFSET || !fits(address->offset, &rule.return_offset))
+        return complex_rule;
+    if (cfa->kind == CFI_IS_EXPRESSION) {
         rule.kind = RULE_REALIGNED;
         bool usual = is_relative_to_fp(cfa, true, &rule.cfa_offset) &&
-                     fp->how == CFI_AT_EXPRESSION && is_relative_to_fp(fp, false, &rule.fp_offset);
-        return usual ? rule : general;
+                     fp->kind == CFI_AT_EXPRESSION && is_relative_to_fp(fp, false, &rule.fp_offset);
+        return usual ? rule : complex_rule;
     }
     rule.kind = cfa->number == ARCH_STACK_REGISTER ? RULE_FROM_SP : RULE_FROM_FP;
     bool usual =
         (cfa->number == ARCH_STACK_REGISTER || cfa->number == ARCH_FRAME_REGISTER) &&
         fits(cfa->offset, &rule.cfa_offset) &&
-        (!rule.restores_fp || (fp->how == CFI_AT_OFFSET && fits(fp->offset, &rule.fp_offset)));
-    return usual ? rule : general;
+        (!rule.restores_fp || (fp->kind == CFI_AT_OFFSET && fits(fp->offset, &rule.fp_offset)));
+    return usual ? rule : complex_rule;
 }
 
 static struct rule find_rule(struct cfi_machine *machine, const struct module *module, uintptr_t ip,
@@ -97,17 +97,17 @@ const struct code_frame *code_frame_at(struct cfi_machine *machine, uintptr_t ip
     struct module *module = module_at(address_to_look_up(ip, is_return));
     if (!module) return NULL;
     uintptr_t key = (ip - module->bias) * 2 + is_return;
-    uint64_t turns = hash_word(key);
-    struct code_frame **link = &module->frames[turns >> (64 - module->frame_bits)];
-    struct code_frame *made = NULL;
-    for (turns <<= module->frame_bits;; turns <<= 1) {
+    uint64_t hash = hash_word(key);
+    struct code_frame **link = &module->frames[hash >> (64 - module->frame_bits)];
+    struct code_frame *created = NULL;
+    for (hash <<= module->frame_bits;; hash <<= 1) {
         struct code_frame *frame = LOAD_ACQUIRE(*link);
         if (!frame) {
-            if (!made && !(made = new_frame(machine, module, ip, is_return))) return NULL;
-            made->key = key;
-            if (COMPARE_SWAP(*link, frame, made)) return made;
+            if (!created && !(created = new_frame(machine, module, ip, is_return))) return NULL;
+            created->key = key;
+            if (COMPARE_SWAP(*link, frame, created)) return created;
         }
         if (frame->key == key) return frame;
-        link = &frame->beside[turns >> 63];
+        link = &frame->children[hash >> 63];
     }
 }

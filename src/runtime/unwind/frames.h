@@ -1,5 +1,7 @@
-/* frames.h: for each code address met, its frame in the profile and its unwind rule. The call-frame
- * information is interpreted once per address in the whole process. Context: any, lock-free. */
+/* frames.h: a cache from code addresses to their frames in the profile and their unwind rules, so
+ * that call-frame information is interpreted once for each address in the whole process.
+ * Context: any, lock-free. A module's entries form hash tries that only grow. An entry is complete
+ * before a compare-and-swap (release) links it, and readers load links with acquire. */
 #pragma once
 #include "runtime/unwind/modules.h"
 
@@ -8,9 +10,9 @@ enum rule_kind {
     RULE_FROM_SP,   /* sp + cfa_offset */
     RULE_FROM_FP,   /* fp + cfa_offset */
     RULE_REALIGNED, /* loaded from fp + cfa_offset; `fp_offset` also counts from fp */
-    RULE_GUESS,     /* no information: try the frame pointer, and doubt the result */
+    RULE_GUESS,     /* no information: follow the frame pointer, if that is plausible */
     RULE_OUTERMOST,
-    RULE_GENERAL, /* needs all the registers: signal frames, hand-written code */
+    RULE_COMPLEX, /* needs all the registers: signal frames, hand-written code */
 };
 
 struct rule {
@@ -24,7 +26,7 @@ struct rule {
 
 struct code_frame {
     uintptr_t key;
-    struct code_frame *beside[2];
+    struct code_frame *children[2];
     uint32_t id;
     struct rule rule;
 };

@@ -3,7 +3,7 @@
 #include "runtime/unwind/calls.h"
 #include "runtime/unwind/scan.h"
 
-enum { LARGEST_GUESSED_FRAME = 1 << 20 };
+enum { MAX_GUESSED_FRAME = 1 << 20 };
 
 static bool could_be_return_address(const struct walker *walker, uintptr_t ip) {
     if (stack_holds(&walker->stack, ip) || !os_can_read(ip) || !os_can_read(ip - ARCH_LONGEST_CALL))
@@ -23,7 +23,7 @@ bool follow_frame_pointer(struct walker *walker, struct frame_state *state,
     uintptr_t return_word = fp_word + sizeof(uintptr_t);
     uintptr_t ip = 0;
     uintptr_t fp = 0;
-    if (fp_word - state->sp > LARGEST_GUESSED_FRAME || !stack_read(&walker->stack, fp_word, &fp) ||
+    if (fp_word - state->sp > MAX_GUESSED_FRAME || !stack_read(&walker->stack, fp_word, &fp) ||
         !stack_read(&walker->stack, return_word, &ip))
         return false;
     fresh->return_word = return_word;
@@ -44,13 +44,13 @@ static bool calls_another_function(uintptr_t return_address) {
     uintptr_t target = arch_call_target(return_address, &is_slot);
     if (!target || (!is_slot && !has_call_frame_entry(target))) return false;
     struct call call = call_before(return_address);
-    return call.kind == CALL_DIRECT && has_call_frame_entry(call.beyond);
+    return call.kind == CALL_DIRECT && has_call_frame_entry(call.final_target);
 }
 
 enum walk_end step_by_guess(struct walker *walker, struct frame_state *state,
                             struct fresh_frame *fresh) {
     bool has_followed = follow_frame_pointer(walker, state, fresh);
-    if (has_followed && !calls_another_function(state->ip)) return WALK_GOES_ON;
+    if (has_followed && !calls_another_function(state->ip)) return WALK_CONTINUE;
     if (scan_is_on()) return WALK_NEEDS_REGISTERS;
-    return has_followed ? WALK_GOES_ON : WALK_PARTIAL;
+    return has_followed ? WALK_CONTINUE : WALK_PARTIAL;
 }

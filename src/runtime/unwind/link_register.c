@@ -3,7 +3,7 @@
 #include "runtime/unwind/calls.h"
 #include "runtime/unwind/steps.h"
 
-enum { WORD = sizeof(uintptr_t), LARGEST_FRAME = 1 << 20 };
+enum { WORD = sizeof(uintptr_t), MAX_FRAME = 1 << 20 };
 
 static bool read_frame(uintptr_t ip, bool is_return, struct arch_frame *out) {
     struct address_range code = os_code_around(ip);
@@ -29,7 +29,7 @@ uintptr_t sp_of_caller(struct walker *walker, uintptr_t ip, uintptr_t return_wor
     if (read_frame(ip, true, &frame))
         return return_word + (uintptr_t)(frame.size - frame.return_at);
     uintptr_t sp = sp_by_frame_pointer(walker, caller);
-    bool is_plausible = sp - lowest < LARGEST_FRAME && sp % STACK_ALIGNMENT == 0;
+    bool is_plausible = sp - lowest < MAX_FRAME && sp % STACK_ALIGNMENT == 0;
     return is_plausible ? sp : round_up(lowest, STACK_ALIGNMENT);
 }
 

@@ -18,7 +18,7 @@ static struct table records = TABLE(TABLE_MODULES, 8);
 static struct {
     struct module *buckets[1 << BUCKET_BITS];
     struct module *all, *none;
-    bool met_code_in_no_module;
+    bool saw_code_in_no_module;
 } modules;
 
 static struct module *new_module(size_t code_size, size_t path_size) {
@@ -46,7 +46,7 @@ static struct module *find_loaded(os_module loaded_as) {
     return module;
 }
 
-static struct module *find_unloaded_twin(const struct os_module_facts *facts) {
+static struct module *find_unloaded_copy(const struct os_module_facts *facts) {
     const struct module_record *wanted = &facts->record;
     if (wanted->flags & MODULE_NO_FILE && !wanted->build_id_size) return NULL;
     for (struct module *module = modules.all; module; module = module->next) {
@@ -83,47 +83,47 @@ static struct cfi_bytes bytes_of(struct address_range range) {
                               (const uint8_t *)(range.start + range.size)};
 }
 
-struct meeting {
+struct lookup {
     os_module loaded_as;
     uintptr_t address;
     struct module *module;
 };
 
-static void meet(void *argument) {
-    struct meeting *meeting = argument;
-    if ((meeting->module = find_loaded(meeting->loaded_as))) return;
+static void find_or_add(void *argument) {
+    struct lookup *lookup = argument;
+    if ((lookup->module = find_loaded(lookup->loaded_as))) return;
     struct os_module_facts facts;
     facts.unwind_table = (struct address_range){0};
     facts.unlinked.inode = 0;
-    os_module_describe(meeting->loaded_as, meeting->address, arena_allocate, &facts);
-    struct module *module = find_unloaded_twin(&facts);
-    if (!module && !(module = add_module(meeting->loaded_as, &facts))) return;
+    os_module_describe(lookup->loaded_as, lookup->address, arena_allocate, &facts);
+    struct module *module = find_unloaded_copy(&facts);
+    if (!module && !(module = add_module(lookup->loaded_as, &facts))) return;
     module->bias = facts.record.bias;
     module->entry_point = facts.entry_point;
     module->extent = facts.extent;
     module->tables =
         (struct cfi_tables){bytes_of(facts.unwind_range), (const uint8_t *)facts.unwind_index,
                             bytes_of(facts.unwind_table)};
-    struct module **bucket = bucket_of(meeting->loaded_as);
+    struct module **bucket = bucket_of(lookup->loaded_as);
     STORE_RELEASE(module->next_in_bucket, *bucket);
-    STORE_RELEASE(module->loaded_as, meeting->loaded_as);
+    STORE_RELEASE(module->loaded_as, lookup->loaded_as);
     STORE_RELEASE(*bucket, module);
-    meeting->module = module;
+    lookup->module = module;
     /* It may lie where a walk found no module, as happens while it is being relocated. */
-    if (__atomic_exchange_n(&modules.met_code_in_no_module, false, __ATOMIC_RELAXED))
+    if (__atomic_exchange_n(&modules.saw_code_in_no_module, false, __ATOMIC_RELAXED))
         fast_path_code_changed();
 }
 
 struct module *module_at(uintptr_t address) {
-    struct meeting meeting = {.loaded_as = os_module_at(address), .address = address};
-    if (!meeting.loaded_as) {
-        if (!LOAD_RELAXED(modules.met_code_in_no_module))
-            STORE_RELAXED(modules.met_code_in_no_module, true);
+    struct lookup lookup = {.loaded_as = os_module_at(address), .address = address};
+    if (!lookup.loaded_as) {
+        if (!LOAD_RELAXED(modules.saw_code_in_no_module))
+            STORE_RELAXED(modules.saw_code_in_no_module, true);
         return modules.none;
     }
-    meeting.module = find_loaded(meeting.loaded_as);
-    if (!meeting.module) run_locked(meet, &meeting);
-    return meeting.module;
+    lookup.module = find_loaded(lookup.loaded_as);
+    if (!lookup.module) run_locked(find_or_add, &lookup);
+    return lookup.module;
 }
 
 static void forget(void *loaded_as) {

@@ -1,5 +1,6 @@
-/* modules.h: the modules that stacks have passed through, each recorded when first met.
- * Context: any. Finding a known one is lock-free. */
+/* modules.h: the executable and libraries that stacks have crossed, recorded when first seen.
+ * Context: any. Changes take the runtime's lock, but lookups do not: a module is filled in before
+ * release stores set `loaded_as` and link it, readers load both with acquire, and none is freed. */
 #pragma once
 #include "runtime/os/modules.h"
 #include "runtime/unwind/cfi.h"

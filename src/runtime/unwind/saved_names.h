@@ -1,5 +1,5 @@
-/* saved_names.h: copies into the profile what the launcher may be too late to read from a module's
- * file. Context: under the lock. */
+/* saved_names.h: copies a module's symbols into the profile if its file may be gone by the time the
+ * launcher reads it. Context: under the lock. */
 #pragma once
 #include "runtime/os/modules.h"
 

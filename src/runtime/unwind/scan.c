@@ -1,6 +1,6 @@
 /* A stack is littered with the return addresses of calls that have ended. So the word that the
  * code's epilogue points to is tried first. Any word is believed only if it follows a call, and,
- * where its own code has unwind information, if that leads on through further calls. */
+ * where its own code has unwind information, if unwinding from it finds further calls. */
 #include "runtime/unwind/scan.h"
 
 #include "runtime/base/settings.h"
@@ -10,16 +10,15 @@
 enum {
     DEFAULT_WORDS = 512,
     FRAMES_TO_CONFIRM = 4,
-    MEMO_BITS = 12,
-    MEMO_VALUE_BITS = 64 - ARCH_ADDRESS_BITS,
+    EPILOGUE_CACHE_BITS = 12,
+    EPILOGUE_VALUE_BITS = 64 - ARCH_ADDRESS_BITS,
     SAVED_REGISTERS = 8, /* words below a return address in which the caller's fp may be */
     SIZES_TO_TRY = 32,
-    LARGEST_FUNCTION = 64 << 10,
+    MAX_FUNCTION_SIZE = 64 << 10,
 };
 
-/* Unless the user has set a limit in words, scans get this much and a tenth of the process's age.
- */
-#define FREE_NS UINT64_C(500000000)
+/* If the user set no limit, scans may take this long plus 10% of the process's run time. */
+#define BASE_BUDGET_NS UINT64_C(500000000)
 
 static size_t max_words;
 static struct {
@@ -27,9 +26,9 @@ static struct {
     bool applies, was_exceeded;
 } budget;
 static cairn_frame marker_frame;
-/* Epilogues by code address: the address, above one more than the words that it gives back. Stale
- * entries do no harm, since what they point to is checked. */
-static uint64_t memos[1 << MEMO_BITS] SPARSE;
+/* Each entry holds a code address above 1 + the words that its epilogue pops. Stale
+ * entries do no harm, since what they point to is confirmed. */
+static uint64_t epilogue_cache[1 << EPILOGUE_CACHE_BITS] SPARSE;
 
 void scan_start(void) {
     max_words = setting_number(SETTING_MAX_SCAN, DEFAULT_WORDS, 0, 1 << 20);
@@ -40,7 +39,9 @@ void scan_start(void) {
 bool scan_is_on(void) {
     if (!max_words || !marker_frame) return false;
     uint64_t spent = LOAD_RELAXED(budget.spent_ns);
-    if (!budget.applies || spent < FREE_NS || spent - FREE_NS < storage_time_ns() / 10) return true;
+    if (!budget.applies || spent < BASE_BUDGET_NS ||
+        spent - BASE_BUDGET_NS < storage_time_ns() / 10)
+        return true;
     if (!__atomic_exchange_n(&budget.was_exceeded, true, __ATOMIC_RELAXED))
         storage_note(NOTE_REMARK,
                      "some stacks were left partial, as scanning them took too long; build with "
@@ -52,18 +53,18 @@ bool scan_is_on(void) {
 static bool could_have_reached(struct call call, uintptr_t ip) {
     if (call.kind != CALL_DIRECT) return call.kind == CALL_INDIRECT;
     return ip - call.target < ARCH_LONGEST_STUB ||
-           (ip - call.beyond < LARGEST_FUNCTION && !has_call_frame_entry(call.beyond));
+           (ip - call.final_target < MAX_FUNCTION_SIZE && !has_call_frame_entry(call.final_target));
 }
 
 /* A chain of dead frames usually ends in junk. */
-static bool leads_on(struct walker *walker) {
+static bool callers_are_plausible(struct walker *walker) {
     bool is_return = true;
     for (int i = 0; i < FRAMES_TO_CONFIRM; i++) {
         if (!has_call_frame_entry(walker->registers[0].ip - 1)) return i > 0;
         uint32_t unused = 0;
-        enum walk_end end = step_generally(walker, &is_return, &unused);
+        enum walk_end end = slow_step(walker, &is_return, &unused);
         uintptr_t ip = walker->registers[0].ip;
-        if (end != WALK_GOES_ON) return end == WALK_COMPLETE && ip;
+        if (end != WALK_CONTINUE) return end == WALK_COMPLETE && ip;
         if (os_is_coroutine_base(ip) || is_signal_return(ip)) return true;
         if (!follows_call(ip)) return false;
     }
@@ -74,7 +75,7 @@ static bool is_confirmed(struct walker *walker, struct frame_state state) {
     struct stack stack = walker->stack;
     uintptr_t signal_sp = walker->signal_sp;
     registers_from_state(&walker->registers[0], state);
-    bool confirmed = leads_on(walker);
+    bool confirmed = callers_are_plausible(walker);
     walker->stack = stack;
     walker->signal_sp = signal_sp;
     return confirmed;
@@ -112,23 +113,26 @@ static bool read_candidate(struct walker *walker, uintptr_t word, struct frame_s
     return true;
 }
 
-static uint64_t *memo_of(uintptr_t ip) { return &memos[hash_word(ip) >> (64 - MEMO_BITS)]; }
+static uint64_t *epilogue_slot(uintptr_t ip) {
+    return &epilogue_cache[hash_word(ip) >> (64 - EPILOGUE_CACHE_BITS)];
+}
 
 /* Negative if the code has no epilogue that says. */
 static ptrdiff_t words_to_return_address(uintptr_t ip) {
-    uint64_t most = ((uint64_t)1 << MEMO_VALUE_BITS) - 1;
-    uint64_t memo = LOAD_RELAXED(*memo_of(ip));
-    if (memo >> MEMO_VALUE_BITS != ip) {
+    uint64_t value_mask = ((uint64_t)1 << EPILOGUE_VALUE_BITS) - 1;
+    uint64_t cached = LOAD_RELAXED(*epilogue_slot(ip));
+    if (cached >> EPILOGUE_VALUE_BITS != ip) {
         struct address_range code = os_code_around(ip);
         if (!code.size) return -1;
         struct arch_frame frame;
         bool is_known = arch_read_frame(ip, code.start, code.start + code.size, true, &frame);
         ptrdiff_t bytes = is_known && !frame.is_from_fp ? frame.return_at : -1;
         uint64_t words = (uint64_t)bytes / sizeof ip;
-        memo = (uint64_t)ip << MEMO_VALUE_BITS | (bytes >= 0 && words < most ? words + 1 : 0);
-        STORE_RELAXED(*memo_of(ip), memo);
+        cached = (uint64_t)ip << EPILOGUE_VALUE_BITS |
+                 (bytes >= 0 && words < value_mask ? words + 1 : 0);
+        STORE_RELAXED(*epilogue_slot(ip), cached);
     }
-    return (ptrdiff_t)(memo & most) - 1;
+    return (ptrdiff_t)(cached & value_mask) - 1;
 }
 
 static bool follow_epilogue(struct walker *walker, uintptr_t end, struct frame_state *state) {
@@ -141,7 +145,7 @@ static bool follow_epilogue(struct walker *walker, uintptr_t end, struct frame_s
     if (has_call_frame_entry(state->ip - 1))
         return follows_call(state->ip) && confirm_with_some_fp(walker, from, word, state);
     state->sp = sp_of_caller(walker, from.ip, word, *state);
-    return LOAD_RELAXED(*memo_of(state->ip)) >> MEMO_VALUE_BITS == state->ip ||
+    return LOAD_RELAXED(*epilogue_slot(state->ip)) >> EPILOGUE_VALUE_BITS == state->ip ||
            (os_code_around(state->ip).size && follows_call(state->ip));
 }
 
@@ -160,14 +164,14 @@ static struct frame_state search(struct walker *walker, uintptr_t end, struct fr
         if (!has_entry && !range_holds(code, state.ip)) continue;
         struct call call = call_before(state.ip);
         bool is_better =
-            call.kind == CALL_DIRECT ? call.beyond > best_target : has_entry && !best.ip;
+            call.kind == CALL_DIRECT ? call.final_target > best_target : has_entry && !best.ip;
         if (!is_better || !could_have_reached(call, from.ip) ||
             (has_entry && !confirm_with_some_fp(walker, from, word, &state) &&
              !(call.kind == CALL_DIRECT && confirm_with_some_sp(walker, word, &state))))
             continue;
         if (!has_entry) state.sp = sp_of_caller(walker, from.ip, word, state);
         best = state;
-        best_target = call.beyond;
+        best_target = call.final_target;
         if (has_entry && (call.kind == CALL_DIRECT || !code.size)) break;
     }
     return best;
@@ -176,7 +180,7 @@ static struct frame_state search(struct walker *walker, uintptr_t end, struct fr
 enum walk_end step_by_scan(struct walker *walker, uint32_t *marker) {
     struct frame_state from = state_of(&walker->registers[0]);
     uint64_t start_ns = os_monotonic_ns();
-    /* A frame pointer that was only doubted bounds the search, and is the answer if that fails. */
+    /* A plausible frame pointer bounds the search, and is the answer if that fails. */
     struct frame_state guessed = from;
     struct fresh_frame unused;
     bool has_guess = follow_frame_pointer(walker, &guessed, &unused);
@@ -190,5 +194,5 @@ enum walk_end step_by_scan(struct walker *walker, uint32_t *marker) {
     if (!found.ip && !has_guess) return WALK_PARTIAL;
     *marker = found.ip ? marker_frame : 0;
     registers_from_state(&walker->registers[0], found.ip ? found : guessed);
-    return WALK_GOES_ON;
+    return WALK_CONTINUE;
 }

@@ -1,6 +1,6 @@
-/* scan.h: the last resort for code with no unwind information and no frame pointer: searching its
- * stack for the return address. The result depends on words that no check covers, so only the
- * general walk, which is never reused, may scan. Context: one thread context. */
+/* scan.h: stack scanning, the last resort for code with no unwind information and no frame pointer.
+ * It searches the stack for a return address. The result depends on words that the walker does not
+ * keep, so only the slow walk, which is never reused, may scan. Context: one thread context. */
 #pragma once
 #include "runtime/unwind/steps.h"
 

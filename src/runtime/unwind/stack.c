@@ -2,7 +2,7 @@
 
 #include "runtime/base/counters.h"
 
-enum { LONGEST_REACH = 16 << 20 };
+enum { MAX_EXTENSION = 16 << 20 };
 
 void stack_move_to_this_thread(struct stack *stack) {
     struct os_stack known = os_thread_stack();
@@ -11,8 +11,8 @@ void stack_move_to_this_thread(struct stack *stack) {
 
 /* For a stack whose floor is unknown, as the first thread's is: a gap lies between it and any other
  * memory. Probing upwards from a live frame never makes a stack grow. */
-void stack_try_to_reach(struct stack *stack, uintptr_t sp) {
-    if (sp < stack->floor || stack->low - sp > LONGEST_REACH) return;
+void stack_extend_to(struct stack *stack, uintptr_t sp) {
+    if (sp < stack->floor || stack->low - sp > MAX_EXTENSION) return;
     uintptr_t first = sp & ~(os_page_size() - 1);
     for (uintptr_t page = first; page < stack->low; page += os_page_size()) {
         if (os_can_read(page)) continue;

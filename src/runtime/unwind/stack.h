@@ -15,7 +15,7 @@ struct stack {
 };
 
 void stack_move_to_this_thread(struct stack *stack);
-void stack_try_to_reach(struct stack *stack, uintptr_t sp);
+void stack_extend_to(struct stack *stack, uintptr_t sp);
 bool stack_probe(struct stack *stack, uintptr_t address);
 
 ALWAYS_INLINE bool stack_holds(const struct stack *stack, uintptr_t address) {
@@ -24,7 +24,7 @@ ALWAYS_INLINE bool stack_holds(const struct stack *stack, uintptr_t address) {
 
 /* At the start of a walk, and where it changes stack. */
 ALWAYS_INLINE void stack_walk_from(struct stack *stack, uintptr_t sp) {
-    if (UNLIKELY(sp < stack->low)) stack_try_to_reach(stack, sp);
+    if (UNLIKELY(sp < stack->low)) stack_extend_to(stack, sp);
     stack->trusted = (struct address_range){sp, stack_holds(stack, sp) ? stack->top - sp : 0};
     stack->probed_page = 0;
     stack->probes = 0;

@@ -4,7 +4,7 @@
 
 #include "runtime/base/arena.h"
 
-enum { LINES = 2048, MAX_CHECKS = 1000 };
+enum { LINES = 2048, MAX_WORDS = 1000 };
 
 void stack_cache_forget(struct stack_cache *stack_cache) {
     if (stack_cache->lines_used) memset(stack_cache->slots, 0, sizeof stack_cache->slots);
@@ -25,9 +25,9 @@ void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walke
                      site_id site, struct site_counters *counters) {
     if (!walker->is_reusable) return;
     const struct kept_frame *innermost = &walker->kept[walker->depth];
-    uint32_t count = innermost->check_count;
-    if (!count || count > MAX_CHECKS) return;
-    size_t size = sizeof(struct cached_stack) + (count + 1) * sizeof(struct cached_check);
+    uint32_t count = innermost->word_count;
+    if (!count || count > MAX_WORDS) return;
+    size_t size = sizeof(struct cached_stack) + (count + 1) * sizeof(struct cached_word);
     uint32_t lines = (uint32_t)(round_up(size, CACHE_LINE) / CACHE_LINE);
     struct cached_stack *stack = make_room(stack_cache, lines);
     if (!stack) return;
@@ -40,12 +40,13 @@ void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walke
                                    .site = site,
                                    .fp_matters = innermost->fp_matters};
     for (uint32_t i = 0; i < count; i++) {
-        struct check check = walker->checks[count - 1 - i];
-        uintptr_t index = ((uintptr_t)check.word - state.sp) / sizeof(uintptr_t);
-        if (index > UINT16_MAX || check.value == STACK_CACHE_END) return;
-        stack->checks[i] = (struct cached_check){check.value, (uint16_t)index};
+        struct stack_word word = walker->words[count - 1 - i];
+        uintptr_t index = ((uintptr_t)word.address - state.sp) / sizeof(uintptr_t);
+        if (index > UINT16_MAX || word.value == STACK_CACHE_END) return;
+        stack->words[i] = (struct cached_word){word.value, (uint16_t)index};
     }
-    stack->checks[count] = (struct cached_check){STACK_CACHE_END, stack->checks[0].index};
-    *stack_cache_slot(stack_cache, stack_cache->vacancy) = (uint16_t)(stack_cache->lines_used + 1);
+    stack->words[count] = (struct cached_word){STACK_CACHE_END, stack->words[0].index};
+    *stack_cache_slot(stack_cache, stack_cache->insert_hash) =
+        (uint16_t)(stack_cache->lines_used + 1);
     stack_cache->lines_used += lines;
 }

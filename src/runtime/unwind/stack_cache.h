@@ -1,23 +1,22 @@
-/* stack_cache.h: whole stacks that keep coming back, recognised without a walk.
+/* stack_cache.h: a hash table from whole stacks to their sites, so that a common one needs no walk.
  *
- * The innermost ip and sp and a small tag nearly identify a stack, so they select a remembered
- * one, and every word that its walk relied on is compared in place. Where one differs, that word
- * selects the next candidate. A hit is exactly what a walk would have found.
+ * The key is the innermost ip and sp with a small tag. An entry lists every stack word that its
+ * walk depended on, and a lookup compares them with the live stack, so a hit is exactly what a walk
+ * would find. The first word that differs is hashed to choose the next slot to probe.
  *
- * The program has usually pushed all this out of the first cache, so the layout keeps the chain of
- * dependent loads short: a small table of slots, then one line that leads straight to the tally.
- * Context: one thread context. */
+ * The table is seldom in the processor's first cache, so the chain of dependent loads is short: a
+ * slot, then one line that points to the site counters. Context: one thread context. */
 #pragma once
 #include "runtime/profile/sites.h"
 #include "runtime/unwind/walker.h"
 
 enum { STACK_CACHE_SLOT_BITS = 11, STACK_CACHE_TRIES = 6, STACK_CACHE_TAG_BITS = 6 };
 
-/* The value of the check that ends a stack's list, and never holds. */
+/* The value of the word that ends a stack's list. It never matches. */
 #define STACK_CACHE_END UINTPTR_MAX
 #define STACK_CACHE_HASH_MULTIPLIER 0x9e3779b1U
 
-struct __attribute__((packed)) cached_check {
+struct __attribute__((packed)) cached_word {
     uintptr_t value;
     uint16_t index; /* in words from sp */
 };
@@ -27,19 +26,18 @@ struct cached_stack {
     struct site_counters *counters; /* the thread context's own, for the site */
     site_id site;
     bool fp_matters;
-    struct cached_check checks[]; /* innermost first */
+    struct cached_word words[]; /* innermost first */
 };
 
 struct stack_cache {
     char *lines;
     uint32_t lines_used;
-    uint32_t vacancy; /* the hash under which the stack that was last missed belongs */
+    uint32_t insert_hash; /* the hash under which the stack that was last missed belongs */
     uint16_t slots[1 << STACK_CACHE_SLOT_BITS]; /* the line on which a stack starts, or 0 */
 };
 
 void stack_cache_forget(struct stack_cache *stack_cache);
-/* Remembers the walker's last walk if it can. stack_cache_find has just missed it, with this tag.
- */
+/* Adds the walker's last walk if it can. stack_cache_find has just missed it, with this tag. */
 void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walker, uint32_t tag,
                      site_id site, struct site_counters *counters);
 /* Aborts unless a full walk from `state` gives the path of this hit. Every hit comes here if the
@@ -54,20 +52,20 @@ ALWAYS_INLINE uintptr_t stack_cache_key(uintptr_t ip, uint32_t tag) {
     return (ip << STACK_CACHE_TAG_BITS) + tag;
 }
 
-ALWAYS_INLINE const struct cached_check *
-stack_cache_first_difference(const struct cached_check *check, const uintptr_t *words) {
-    for (;; check += 8) {
+ALWAYS_INLINE const struct cached_word *stack_cache_first_mismatch(const struct cached_word *word,
+                                                                   const uintptr_t *live) {
+    for (;; word += 8) {
 #pragma GCC unroll 8
         for (int i = 0; i < 8; i++) {
-            if (LIKELY(words[check[i].index] == check[i].value)) continue;
-            check += i;
-            __asm__("" : "+r"(check)); /* or each word would be loaded apart, to be kept */
-            return check;
+            if (LIKELY(live[word[i].index] == word[i].value)) continue;
+            word += i;
+            __asm__("" : "+r"(word)); /* or each word would be loaded apart, to be kept */
+            return word;
         }
     }
 }
 
-/* A search is a series of tries, each under a hash that the last one leaves. */
+/* A lookup is a series of probes. Each that fails leaves the hash for the next. */
 ALWAYS_INLINE uint32_t stack_cache_first_hash(uintptr_t key, uintptr_t sp) {
     return (uint32_t)(key + sp) * STACK_CACHE_HASH_MULTIPLIER;
 }
@@ -86,19 +84,19 @@ ALWAYS_INLINE bool stack_cache_matches(const struct cached_stack *stack, uintptr
                                        struct frame_state state, uint32_t *hash) {
     if (LIKELY(stack->key == key && stack->sp == state.sp &&
                (LIKELY(!stack->fp_matters) || stack->fp == state.fp))) {
-        const uintptr_t *words = (const uintptr_t *)state.sp;
-        const struct cached_check *check = stack_cache_first_difference(stack->checks, words);
-        if (LIKELY(check->value == STACK_CACHE_END)) {
+        const uintptr_t *live = (const uintptr_t *)state.sp;
+        const struct cached_word *word = stack_cache_first_mismatch(stack->words, live);
+        if (LIKELY(word->value == STACK_CACHE_END)) {
             if (CAIRN_VERIFY_STACK_CACHE) stack_cache_verify(stack, state);
             return true;
         }
-        *hash += (uint32_t)words[check->index] + check->index;
+        *hash += (uint32_t)live[word->index] + word->index;
     }
     *hash *= STACK_CACHE_HASH_MULTIPLIER;
     return false;
 }
 
-/* Goes on with a search, for at most so many tries. */
+/* Continues a lookup, for at most so many probes. */
 ALWAYS_INLINE const struct cached_stack *stack_cache_search(struct stack_cache *stack_cache,
                                                             uintptr_t key, struct frame_state state,
                                                             uint32_t hash, int tries) {
@@ -107,7 +105,7 @@ ALWAYS_INLINE const struct cached_stack *stack_cache_search(struct stack_cache *
         uint32_t tried = hash;
         if (stack && stack_cache_matches(stack, key, state, &hash)) return stack;
         if (!stack || !--tries) {
-            stack_cache->vacancy = tried;
+            stack_cache->insert_hash = tried;
             return NULL;
         }
     }

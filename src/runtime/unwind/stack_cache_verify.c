@@ -1,5 +1,5 @@
 /* Built only with CAIRN_VERIFY_STACK_CACHE. The walk here starts from nothing and interprets each
- * frame's call-frame information again, so it also checks the walker's reuse of its last walk. */
+ * frame's call-frame information again, so it also verifies the walker's reuse of its last walk. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,10 +13,10 @@ static bool is_path_of(cairn_context context, struct frame_state state) {
     walker_move_to_this_thread(&walker);
     stack_walk_from(&walker.stack, state.sp);
     registers_from_state(&walker.registers[0], state);
-    enum walk_end end = WALK_GOES_ON;
-    for (bool is_return = true; end == WALK_GOES_ON; context = call_tree_parent(context)) {
+    enum walk_end end = WALK_CONTINUE;
+    for (bool is_return = true; end == WALK_CONTINUE; context = call_tree_parent(context)) {
         uint32_t frame = 0;
-        end = step_generally(&walker, &is_return, &frame);
+        end = slow_step(&walker, &is_return, &frame);
         if (context == CAIRN_ROOT || frame != call_tree_frame(context)) return false;
     }
     return context == (end == WALK_COMPLETE ? CAIRN_ROOT : tree.partial);

@@ -1,8 +1,8 @@
-/* steps.h: what the fast and the general walk share. */
+/* steps.h: the ways to step from a frame to its caller, which the fast and the slow walk share. */
 #pragma once
 #include "runtime/unwind/walker.h"
 
-enum walk_end { WALK_GOES_ON, WALK_COMPLETE, WALK_PARTIAL, WALK_NO_ROOM, WALK_NEEDS_REGISTERS };
+enum walk_end { WALK_CONTINUE, WALK_COMPLETE, WALK_PARTIAL, WALK_NO_ROOM, WALK_NEEDS_REGISTERS };
 
 /* Makes room for one more fresh frame. Anything but WALK_GOES_ON ends the walk. */
 enum walk_end walker_make_room(struct walker *walker);
@@ -25,9 +25,9 @@ uintptr_t sp_of_caller(struct walker *walker, uintptr_t ip, uintptr_t return_wor
 bool step_by_reading_ahead(struct walker *walker);
 
 /* Steps registers[0] to its caller's. *is_return says how to take its ip, before and after. */
-enum walk_end step_generally(struct walker *walker, bool *is_return, uint32_t *frame);
+enum walk_end slow_step(struct walker *walker, bool *is_return, uint32_t *frame);
 /* Walks from registers[0] with all the registers, leaving out the frames below `first_sp`. */
-cairn_context walk_generally(struct walker *walker, bool is_return, uintptr_t first_sp);
+cairn_context slow_walk(struct walker *walker, bool is_return, uintptr_t first_sp);
 
 ALWAYS_INLINE struct frame_state state_of(const struct registers *registers) {
     return (struct frame_state){registers->ip, registers->values[ARCH_STACK_REGISTER],

@@ -12,13 +12,13 @@
 #define SEEN_AS_CALLEE UINT32_MAX
 #define SEEN_AS_INNERMOST (UINT32_MAX - 1)
 
-bool validation_is_wanted;
-static bool checks_calls;
+bool validation_is_on;
+static bool validates_calls;
 
 void validate_start(void) {
-    checks_calls = setting_number(SETTING_VALIDATE, 0, 0, 1);
-    validation_is_wanted = checks_calls || log_is_on(DEBUG_UNWIND);
-    if (checks_calls) storage_process()->flags |= PROCESS_VALIDATED;
+    validates_calls = setting_number(SETTING_VALIDATE, 0, 0, 1);
+    validation_is_on = validates_calls || log_is_on(DEBUG_UNWIND);
+    if (validates_calls) storage_process()->flags |= PROCESS_VALIDATED;
 }
 
 static bool is_new(cairn_context path, uint32_t key) {
@@ -35,7 +35,7 @@ static void log_place(const char *label, const char *what, uintptr_t ip) {
 }
 
 /* `callee` is an address inside the function that returns there, or 0 for one of cairn's hooks. */
-static enum counter judge(uintptr_t return_address, uintptr_t callee) {
+static enum counter classify_return(uintptr_t return_address, uintptr_t callee) {
     if (is_signal_return(return_address) || os_is_coroutine_base(return_address) ||
         (callee && is_signal_return(callee + 1)))
         return COUNTER_VALIDATED_OTHER;
@@ -43,26 +43,26 @@ static enum counter judge(uintptr_t return_address, uintptr_t callee) {
     if (call.kind == CALL_INDIRECT) return COUNTER_VALIDATED_INDIRECT;
     if (call.kind == CALL_NONE) return COUNTER_VALIDATED_WRONG;
     if (!callee)
-        return os_module_at(call.beyond) == os_module_at((uintptr_t)judge)
+        return os_module_at(call.final_target) == os_module_at((uintptr_t)classify_return)
                    ? COUNTER_VALIDATED_CONFIRMED
                    : COUNTER_VALIDATED_TAIL;
     struct cfi_entry entry;
     if (!call_frame_entry(callee, &entry)) return COUNTER_VALIDATED_OTHER;
     struct address_range function = {entry.start, entry.end - entry.start};
-    return range_holds(function, call.target) || range_holds(function, call.beyond)
+    return range_holds(function, call.target) || range_holds(function, call.final_target)
                ? COUNTER_VALIDATED_CONFIRMED
                : COUNTER_VALIDATED_TAIL;
 }
 
-static void check(uintptr_t return_address, uintptr_t callee) {
-    if (!checks_calls || !return_address) return; /* a scan's marker has no address */
-    enum counter verdict = judge(return_address, callee);
-    counter_add(verdict, 1);
-    if (verdict == COUNTER_VALIDATED_WRONG)
+static void validate_return(uintptr_t return_address, uintptr_t callee) {
+    if (!validates_calls || !return_address) return; /* a scan's marker has no address */
+    enum counter outcome = classify_return(return_address, callee);
+    counter_add(outcome, 1);
+    if (outcome == COUNTER_VALIDATED_WRONG)
         log_place("validate", "no call precedes the return address", return_address);
 }
 
-/* The innermost frame of a general walk from a signal is the interrupted instruction itself. */
+/* The innermost frame of a slow walk from a signal is the interrupted instruction itself. */
 static uintptr_t address_inside(const struct walker *walker, uint32_t index, uintptr_t leaf_ip) {
     while (!walker->kept[index].state.ip && index < walker->depth) index++;
     uintptr_t ip = walker->kept[index].state.ip;
@@ -77,10 +77,10 @@ void validate_walk(const struct walker *walker, uintptr_t leaf_ip, cairn_context
     if (!index) return;
     if (leaf_path != kept[index].context ? is_new(leaf_path, SEEN_AS_CALLEE)
                                          : !leaf_ip && is_new(leaf_path, SEEN_AS_INNERMOST))
-        check(kept[index].state.ip, leaf_ip);
+        validate_return(kept[index].state.ip, leaf_ip);
     for (; index && is_new(kept[index].context, SEEN_AS_CALLEE); index--) {
         if (index > 1)
-            check(kept[index - 1].state.ip, address_inside(walker, index, leaf_ip));
+            validate_return(kept[index - 1].state.ip, address_inside(walker, index, leaf_ip));
         else if (kept[0].context == tree.partial && log_is_on(DEBUG_UNWIND))
             log_place("unwind", "a stack stopped at", kept[1].state.ip);
     }

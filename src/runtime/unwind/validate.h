@@ -1,10 +1,10 @@
-/* validate.h: a second look at finished walks, for --validate and --debug unwind. Each return
- * address is examined once for each call path that it is on, so the walker's caches, which skip
- * only paths that were seen before, hide none. Context: one thread context. */
+/* validate.h: tests that a call precedes each return address of a walk, for --validate, and logs
+ * where walks stop, for --debug unwind. Each address is examined once for each call path that it is
+ * on, so the caches, which skip only paths seen before, hide none. Context: one thread context. */
 #pragma once
 #include "runtime/unwind/walker.h"
 
-extern INTERNAL bool validation_is_wanted;
+extern INTERNAL bool validation_is_on;
 
 void validate_start(void);
 /* `leaf_ip` and `leaf_path` are an interrupted instruction inside the walk's innermost frame, or

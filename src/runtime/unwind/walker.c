@@ -10,7 +10,7 @@
 
 enum {
     FIRST_CAPACITY = 32,
-    CHECKS_PER_FRAME = 3,
+    WORDS_PER_FRAME = 3,
     DEFAULT_DEPTH_LIMIT = 1 << 20,
     FIRST_RULE_BITS = 7,
     MAX_RULE_BITS = 15
@@ -68,50 +68,50 @@ static bool grow_frames(struct walker *walker, size_t least) {
     size_t old = walker->capacity;
     size_t kept_size = (capacity + 1) * sizeof *walker->kept;
     size_t fresh_size = capacity * sizeof *walker->fresh;
-    char *memory = arena_allocate(kept_size + fresh_size +
-                                  capacity * CHECKS_PER_FRAME * sizeof *walker->checks);
+    char *memory =
+        arena_allocate(kept_size + fresh_size + capacity * WORDS_PER_FRAME * sizeof *walker->words);
     if (!memory) return false;
     struct kept_frame *old_kept = walker->kept;
     if (old) {
         memcpy(memory, walker->kept, (old + 1) * sizeof *walker->kept);
         memcpy(memory + kept_size, walker->fresh, old * sizeof *walker->fresh);
-        memcpy(memory + kept_size + fresh_size, walker->checks,
-               old * CHECKS_PER_FRAME * sizeof *walker->checks);
+        memcpy(memory + kept_size + fresh_size, walker->words,
+               old * WORDS_PER_FRAME * sizeof *walker->words);
     }
     size_t old_size =
-        old ? (size_t)((char *)(walker->checks + old * CHECKS_PER_FRAME) - (char *)old_kept) : 0;
+        old ? (size_t)((char *)(walker->words + old * WORDS_PER_FRAME) - (char *)old_kept) : 0;
     walker->kept = (struct kept_frame *)memory;
     walker->fresh = (struct fresh_frame *)(memory + kept_size);
-    walker->checks = (struct check *)(memory + kept_size + fresh_size);
+    walker->words = (struct stack_word *)(memory + kept_size + fresh_size);
     walker->capacity = (uint32_t)capacity;
     os_discard(old_kept, old_size);
     return true;
 }
 
 enum walk_end walker_make_room(struct walker *walker) {
-    if (walker->fresh_count < walker->capacity) return WALK_GOES_ON;
+    if (walker->fresh_count < walker->capacity) return WALK_CONTINUE;
     if (walker->fresh_count < depth_limit)
-        return grow_frames(walker, walker->fresh_count) ? WALK_GOES_ON : WALK_NO_ROOM;
+        return grow_frames(walker, walker->fresh_count) ? WALK_CONTINUE : WALK_NO_ROOM;
     counter_add(COUNTER_STACKS_OVER_LIMIT, 1);
     return WALK_PARTIAL;
 }
 
-ALWAYS_INLINE struct check check_of(uintptr_t word) {
-    return (struct check){(const uintptr_t *)word, *(const uintptr_t *)word};
+ALWAYS_INLINE struct stack_word read_stack_word(uintptr_t address) {
+    return (struct stack_word){(const uintptr_t *)address, *(const uintptr_t *)address};
 }
 
 /* Puts the fresh frames inside kept[joined], and finds their contexts. */
 ALWAYS_INLINE cairn_context keep(struct walker *walker, uint32_t joined) {
     struct kept_frame *kept = &walker->kept[joined];
-    struct check *checks = walker->checks;
+    struct stack_word *words = walker->words;
     cairn_context context = kept->context;
-    uint32_t count = kept->check_count;
+    uint32_t count = kept->word_count;
     bool fp_matters = kept->fp_matters;
     for (const struct fresh_frame *fresh = walker->fresh + walker->fresh_count;
          fresh-- != walker->fresh;) {
-        if (fp_matters && fresh->fp_word) checks[count++] = check_of(fresh->fp_word);
-        if (LIKELY(fresh->return_word)) checks[count++] = check_of(fresh->return_word);
-        if (UNLIKELY(fresh->cfa_word)) checks[count++] = check_of(fresh->cfa_word);
+        if (fp_matters && fresh->fp_word) words[count++] = read_stack_word(fresh->fp_word);
+        if (LIKELY(fresh->return_word)) words[count++] = read_stack_word(fresh->return_word);
+        if (UNLIKELY(fresh->cfa_word)) words[count++] = read_stack_word(fresh->cfa_word);
         fp_matters = fresh->uses_fp | (fp_matters & !fresh->fp_word);
         context = call_tree_child(context, fresh->frame);
         *++kept = (struct kept_frame){fresh->state, context, fresh->frame, count, fp_matters};
@@ -130,11 +130,11 @@ cairn_context walker_keep_all(struct walker *walker, enum walk_end end, bool is_
     return keep(walker, 0);
 }
 
-/* How many of the first `count` checks there are up to the innermost that fails; 0 if all hold. */
-ALWAYS_INLINE uint32_t up_to_failure(const struct check *checks, uint32_t count) {
+/* Of the first `count` words, the position from 1 of the innermost that changed; 0 if none did. */
+ALWAYS_INLINE uint32_t count_to_mismatch(const struct stack_word *words, uint32_t count) {
 #pragma GCC unroll 4
     for (; count; count--)
-        if (*checks[count - 1].word != checks[count - 1].value) break;
+        if (*words[count - 1].address != words[count - 1].value) break;
     return count;
 }
 
@@ -147,9 +147,9 @@ ALWAYS_INLINE bool can_join(const struct walker *walker, const struct kept_frame
     if (kept->state.sp != state.sp || kept->state.ip != state.ip ||
         (kept->fp_matters && kept->state.fp != state.fp))
         return false;
-    uint32_t failure = up_to_failure(walker->checks, kept->check_count);
-    if (!failure) return kept != walker->kept;
-    while (kept->check_count >= failure) kept--;
+    uint32_t mismatch = count_to_mismatch(walker->words, kept->word_count);
+    if (!mismatch) return kept != walker->kept;
+    while (kept->word_count >= mismatch) kept--;
     *candidate = kept;
     return false;
 }
@@ -175,7 +175,7 @@ ALWAYS_INLINE enum walk_end step_by_rule(struct stack *stack, struct rule rule,
     }
     state->ip = arch_code_address(state->ip);
     state->sp = cfa;
-    return state->ip ? WALK_GOES_ON : WALK_COMPLETE;
+    return state->ip ? WALK_CONTINUE : WALK_COMPLETE;
 }
 
 ALWAYS_INLINE enum walk_end step(struct walker *walker, struct rule rule, struct frame_state *state,
@@ -184,7 +184,7 @@ ALWAYS_INLINE enum walk_end step(struct walker *walker, struct rule rule, struct
         return step_by_rule(&walker->stack, rule, state, fresh);
     if (rule.kind != RULE_GUESS)
         return rule.kind == RULE_OUTERMOST ? WALK_COMPLETE : WALK_NEEDS_REGISTERS;
-    /* Memory that only a guess led to may be unmapped by the time it would be checked. */
+    /* Memory that only a guess led to may be unmapped by the time it would be compared. */
     if (!*has_guessed) walker->stack.probes = 0;
     *has_guessed = true;
     struct frame_state guessed = *state; /* a copy, so that the walk's own stays in registers */
@@ -198,20 +198,20 @@ NOINLINE static bool reach_depth(struct walker *walker, size_t depth) {
     return depth <= depth_limit && grow_frames(walker, depth);
 }
 
-/* False if the stack needs the general walk. */
+/* False if the stack needs the slow walk. */
 static bool walk_by_rules(struct walker *walker, struct frame_state state, cairn_context *out) {
     *out = CAIRN_NO_CONTEXT;
     walker->fresh_count = 0;
     if (UNLIKELY(!walker->rules)) grow_rule_cache(walker);
-    if (UNLIKELY(!walker->rules || walker_make_room(walker) != WALK_GOES_ON)) return true;
+    if (UNLIKELY(!walker->rules || walker_make_room(walker) != WALK_CONTINUE)) return true;
     stack_walk_from(&walker->stack, state.sp);
     if (UNLIKELY(!walker->is_reusable))
         walker->kept[walker->depth = 0] = (struct kept_frame){.state.sp = UINTPTR_MAX};
 
     const struct kept_frame *candidate = &walker->kept[walker->depth];
     bool has_guessed = false;
-    enum walk_end end = WALK_GOES_ON;
-    while (end == WALK_GOES_ON) {
+    enum walk_end end = WALK_CONTINUE;
+    while (end == WALK_CONTINUE) {
         bool joins = can_join(walker, &candidate, state);
         uint32_t index = (uint32_t)(candidate - walker->kept);
         if (joins && (LIKELY(index + walker->fresh_count <= walker->capacity) ||
@@ -221,7 +221,7 @@ static bool walk_by_rules(struct walker *walker, struct frame_state state, cairn
             return true;
         }
         if (UNLIKELY(walker->fresh_count == walker->capacity)) {
-            if ((end = walker_make_room(walker)) != WALK_GOES_ON) {
+            if ((end = walker_make_room(walker)) != WALK_CONTINUE) {
                 *out = walker_keep_all(walker, end, false);
                 return true;
             }
@@ -242,7 +242,7 @@ static bool walk_by_rules(struct walker *walker, struct frame_state state, cairn
 
 NOINLINE static cairn_context walk_from_here(struct walker *walker, uintptr_t first_sp) {
     arch_capture_registers(&walker->registers[0]);
-    cairn_context context = walk_generally(walker, true, first_sp);
+    cairn_context context = slow_walk(walker, true, first_sp);
     SIGNAL_FENCE(); /* no tail call: the walk starts in this frame */
     return context;
 }
@@ -263,10 +263,10 @@ static bool step_out_of_interrupted(struct walker *walker, struct frame_state *s
     if (code && code->rule.kind <= RULE_FROM_FP) {
         struct fresh_frame unused;
         *frame = code->id;
-        return step_by_rule(&walker->stack, code->rule, state, &unused) == WALK_GOES_ON;
+        return step_by_rule(&walker->stack, code->rule, state, &unused) == WALK_CONTINUE;
     }
     bool is_return = false;
-    if (step_generally(walker, &is_return, frame) != WALK_GOES_ON || !is_return) return false;
+    if (slow_step(walker, &is_return, frame) != WALK_CONTINUE || !is_return) return false;
     *state = state_of(&walker->registers[0]);
     return true;
 }
@@ -282,5 +282,5 @@ cairn_context walk_from_signal(struct walker *walker, const void *context, uint3
         return path;
     *leaf_frame = 0;
     os_registers_of_signal(context, registers);
-    return walk_generally(walker, false, 0);
+    return slow_walk(walker, false, 0);
 }

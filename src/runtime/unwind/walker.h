@@ -1,16 +1,19 @@
-/* walker.h: from a frame's registers to its call path, reusing the last walk.
+/* walker.h: stack unwinding, from a frame's registers to its calling context.
  *
- * A walk is a function of ip, sp, fp, the rules and the words that it loads. So once a walk reaches
- * a frame in the same state as one of the last walk, and every word that mattered from there out is
- * unchanged, the rest of its path is the same. Those words are checked from the inside out, so no
- * check reads what a full walk would not have. Context: one thread context. */
+ * The fast walk tracks only ip, sp and fp, and steps by one cached rule for each return address.
+ * A stack that needs more takes the slow walk (slow_walk.c).
+ *
+ * The fast walk also keeps the last walk's frames, with the stack words that their path depended
+ * on. Once it reaches a kept frame with the same registers, and those words are unchanged from
+ * there outwards, the rest of the path is the same and it stops. The words are compared from the
+ * inside out, so nothing is read that a full walk would not read. Context: one thread context. */
 #pragma once
 #include "cairn/source.h"
 #include "runtime/unwind/frames.h"
 #include "runtime/unwind/stack.h"
 
-struct check {
-    const uintptr_t *word;
+struct stack_word {
+    const uintptr_t *address;
     uintptr_t value;
 };
 
@@ -18,8 +21,8 @@ struct kept_frame {
     struct frame_state state;
     cairn_context context;
     uint32_t frame;
-    uint32_t check_count; /* for this frame and all outside it */
-    bool fp_matters;      /* some rule out there uses it before any restores it */
+    uint32_t word_count; /* for this frame and all outside it */
+    bool fp_matters;     /* an outer frame is found from this value of fp */
 };
 
 /* A frame of the walk under way, with the addresses that stepping out of it loaded, or 0. */
@@ -40,7 +43,7 @@ struct walker {
     /* kept[1] is the last walk's outermost frame, and kept[depth] its innermost. kept[0] stands
      * for the root. */
     struct kept_frame *kept;
-    struct check *checks; /* outermost first */
+    struct stack_word *words; /* outermost first */
     uint32_t depth;
     bool is_reusable;
     struct fresh_frame *fresh; /* innermost first */
@@ -58,6 +61,7 @@ struct walker {
 
 void walker_start(void);
 void walker_move_to_this_thread(struct walker *walker);
+/* Drops the last walk and the cached rules, for when code has been loaded or unloaded. */
 void walker_forget(struct walker *walker);
 
 /* `caller` is a frame of the calling thread, stopped at a call. */

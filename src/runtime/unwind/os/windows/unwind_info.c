@@ -18,7 +18,7 @@ enum operation {
     PUSH_MACHINE_FRAME,
 };
 
-enum { CHAINED = 4 << 3, VERSION_MASK = 7, LONGEST_CHAIN = 32, WORD_SIZE = 8, SLOT_SIZE = 2 };
+enum { CHAINED = 4 << 3, VERSION_MASK = 7, MAX_CHAIN = 32, WORD_SIZE = 8, SLOT_SIZE = 2 };
 /* A machine frame holds ip, the code segment and the flags before sp. */
 enum { MACHINE_FRAME_SP = 3 * WORD_SIZE };
 
@@ -113,7 +113,7 @@ static int64_t base_of_saves(struct info info, uint64_t progress, int64_t sp) {
 
 static void note_save(struct undoing *undoing, unsigned dwarf_number, int64_t offset) {
     undoing->row->registers[dwarf_number] =
-        (struct cfi_rule){.how = CFI_AT_OFFSET, .offset = offset};
+        (struct cfi_rule){.kind = CFI_AT_OFFSET, .offset = offset};
 }
 
 static bool undo_prologue(struct undoing *undoing, struct info info, uint64_t progress) {
@@ -143,7 +143,7 @@ static bool undo_chain(struct undoing *undoing, const struct cfi_entry *entry, u
     const RUNTIME_FUNCTION *function = (const void *)entry->program.at;
     for (int links = 0; function; links++, progress = UINT64_MAX) {
         struct info info;
-        if (links == LONGEST_CHAIN || !read_info(entry->common_program, function, &info) ||
+        if (links == MAX_CHAIN || !read_info(entry->cie_program, function, &info) ||
             !undo_prologue(undoing, info, progress))
             return false;
         function = info.parent;
@@ -153,14 +153,14 @@ static bool undo_chain(struct undoing *undoing, const struct cfi_entry *entry, u
 
 bool cfi_run(struct cfi_machine *machine, const struct cfi_entry *entry, uintptr_t address) {
     struct cfi_row *row = &machine->row;
-    *row = (struct cfi_row){.cfa = {.how = CFI_IS_REGISTER, .number = ARCH_STACK_REGISTER}};
+    *row = (struct cfi_row){.cfa = {.kind = CFI_IS_REGISTER, .number = ARCH_STACK_REGISTER}};
     struct undoing undoing = {.row = row};
     if (!undo_chain(&undoing, entry, address - entry->start)) return false;
     note_save(&undoing, ARCH_RETURN_REGISTER, undoing.sp);
     int64_t cfa = undoing.sp + WORD_SIZE;
     row->cfa.offset = cfa - undoing.frame_pointer;
     for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
-        if (row->registers[i].how == CFI_AT_OFFSET) row->registers[i].offset -= cfa;
+        if (row->registers[i].kind == CFI_AT_OFFSET) row->registers[i].offset -= cfa;
     return true;
 }
 
@@ -195,7 +195,7 @@ enum cfi_result cfi_find(const struct cfi_tables *tables, uintptr_t address,
     *out =
         (struct cfi_entry){.start = image + function->BeginAddress,
                            .end = image + function->EndAddress,
-                           .common_program = tables->readable,
+                           .cie_program = tables->readable,
                            .program = {(const uint8_t *)function, (const uint8_t *)(function + 1)},
                            .return_register = ARCH_RETURN_REGISTER,
                            .is_signal_frame = pushes_machine_frame(info)};

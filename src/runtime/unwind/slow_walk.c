@@ -22,15 +22,10 @@ static enum walk_end guess(struct walker *walker) {
 
 static enum walk_end step_by_derived_rule(struct walker *walker, struct rule rule) {
     struct frame_state state = state_of(&walker->registers[0]);
-    uintptr_t cfa = (rule.kind == RULE_FROM_FP ? state.fp : state.sp) + (intptr_t)rule.cfa_offset;
-    if (cfa <= state.sp ||
-        !stack_read(&walker->stack, cfa + (intptr_t)rule.return_offset, &state.ip) ||
-        (rule.restores_fp &&
-         !stack_read(&walker->stack, cfa + (intptr_t)rule.fp_offset, &state.fp)))
-        return WALK_PARTIAL;
-    state.sp = cfa;
-    registers_from_state(&walker->registers[0], state);
-    return state.ip ? WALK_CONTINUE : WALK_COMPLETE;
+    struct fresh_frame unused;
+    enum walk_end end = step_by_rule(&walker->stack, rule, &state, &unused);
+    if (end != WALK_PARTIAL) registers_from_state(&walker->registers[0], state);
+    return end;
 }
 
 /* The path shows where a scan was needed, as the frames outside that are less certain. */

@@ -40,3 +40,27 @@ ALWAYS_INLINE void registers_from_state(struct registers *registers, struct fram
     registers->values[ARCH_FRAME_REGISTER] = state.fp;
     registers->known = (uint64_t)1 << ARCH_STACK_REGISTER | (uint64_t)1 << ARCH_FRAME_REGISTER;
 }
+
+ALWAYS_INLINE enum walk_end step_by_rule(struct stack *stack, struct rule rule,
+                                         struct frame_state *state, struct fresh_frame *fresh) {
+    fresh->uses_fp = rule.kind != RULE_FROM_SP;
+    uintptr_t cfa = (fresh->uses_fp ? state->fp : state->sp) + (uintptr_t)(intptr_t)rule.cfa_offset;
+    uintptr_t fp_base = cfa;
+    if (UNLIKELY(rule.kind == RULE_REALIGNED)) {
+        uintptr_t cfa_word = cfa;
+        if (!stack_read(stack, cfa_word, &cfa)) return WALK_PARTIAL;
+        fresh->cfa_word = cfa_word;
+        fp_base = state->fp;
+    }
+    uintptr_t return_word = cfa + (uintptr_t)(intptr_t)rule.return_offset;
+    uintptr_t fp_word = fp_base + (uintptr_t)(intptr_t)rule.fp_offset;
+    if (cfa <= state->sp || !stack_read(stack, return_word, &state->ip)) return WALK_PARTIAL;
+    fresh->return_word = return_word;
+    if (rule.restores_fp) {
+        if (!stack_read(stack, fp_word, &state->fp)) return WALK_PARTIAL;
+        fresh->fp_word = fp_word;
+    }
+    state->ip = arch_code_address(state->ip);
+    state->sp = cfa;
+    return state->ip ? WALK_CONTINUE : WALK_COMPLETE;
+}

@@ -89,6 +89,7 @@ enum merge_rule {
     X(TABLE_LOSSES,            701, struct loss_record,          SUM,     NODE(node), NODE(owner)) \
     X(TABLE_CARRIED_RULES,     720, struct carried_rules_record, KEEP,    STRING(name), STRING(text)) \
     X(TABLE_JOB,              1000, struct job_record,           KEEP,    NO_IDS) \
+    X(TABLE_PROCESS_SUMMARIES,1021, char,                        OUTPUT,  NO_IDS) \
     X(TABLE_TOTALS,           1022, struct figures_record,       OUTPUT,  NO_IDS) \
     X(TABLE_STATISTICS,       1023, struct statistic_record,     OUTPUT,  STRING(key))
 
@@ -101,8 +102,8 @@ enum merge_rule {
     X(TABLE_NAMED_TWINS,       104, struct named_twin_record,    CONVERT, STRING(callee)) \
     X(TABLE_NAMED_LINKAGES,    105, struct named_linkage_record, CONVERT, STRING(linkage))
 
-/* The tables of a merged file, in their order there, with TABLE_STRINGS before the last. All have
- * the rule MERGE_OUTPUT, so in its place a row names the table's field in `struct merged`.
+/* The tables of a merged file, in their order there, before its strings and summaries. All have the
+ * rule MERGE_OUTPUT, so in its place a row names the table's field in `struct merged`.
  * ID(field, table) refers to a record of another table, and NONZERO_ID to one that must exist. */
 #define MERGED_FILE_TABLES(X) \
     X(TABLE_MEMBERS,          1010, struct member_record,          members,   STRING(file), \
@@ -128,8 +129,7 @@ enum merge_rule {
     X(TABLE_MERGED_LINKAGES,  1024, struct merged_linkage_record,  linkages,  STRING(text), \
                                                                   ID(frame, TABLE_MERGED_FRAMES)) \
     X(TABLE_MEMBER_NODES,     1025, struct member_node_record,     member_nodes, \
-                                                                    ID(path, TABLE_MERGED_PATHS)) \
-    X(TABLE_PROCESS_SUMMARIES, 1021, char,                         summaries, NO_IDS)
+                                                                    ID(path, TABLE_MERGED_PATHS))
 
 /* clang-format on */
 

@@ -21,8 +21,7 @@ static void print_summary(const struct selection *selection) {
 
 void closing_report(const struct closing *closing) {
     struct error err;
-    struct load_options options = {closing->run, closing->names, closing->quiet,
-                                   closing->incremental};
+    struct load_options options = {closing->run, closing->names, closing->quiet, closing->loader};
     struct profile *profile = profile_load(closing->directory, &options, &err);
     if (!profile) {
         text_complain("warning: nothing was recorded: %s", err.text);

@@ -2,17 +2,17 @@
 #pragma once
 #include <stdbool.h>
 
-struct incremental_load;
+struct loader;
 struct names;
 struct suppressions;
 
 struct closing {
-    const char *directory; /* as the user should see it */
-    const char *run;       /* only the files RUN.*.cairn are read; NULL for all */
-    struct names *names;   /* if the caller has them already, they are not read again */
-    bool quiet;            /* only warnings: no names are needed and no tree is built */
-    struct incremental_load *incremental; /* the processes that the caller has added up, or NULL */
-    const struct suppressions *rules;     /* those of the run's check, or NULL */
+    const char *directory;            /* as the user should see it */
+    const char *run;                  /* only the files RUN.*.cairn are read; NULL for all */
+    struct names *names;              /* if the caller has them already, they are not read again */
+    bool quiet;                       /* only warnings: no names are needed and no tree is built */
+    struct loader *loader;            /* the processes that the caller has added up, or NULL */
+    const struct suppressions *rules; /* those of the run's check, or NULL */
 };
 
 /* Never fails: a profile that is missing, empty or unreadable is itself a warning. */

@@ -1,23 +1,16 @@
-/* process_groups.h: a merged file, loaded as a profile.
- * Each of its processes has its own groups, which hold each thread's totals on one stand-in path.
- * The call paths are in shared metric groups, shared by the processes of one program. Both hold the
- * same events, so whoever reads groups takes a process group's or its members', never both. */
+/* process_groups.h: reading a profile in which the call paths of several processes were added up.
+ *
+ * In a merged file, and in the closing report of a large run, the processes of one program form a
+ * process group. Each member has metric groups of its own, which hold each thread's totals on one
+ * stand-in path. The figures by call path are in metric groups that the members share. Both hold
+ * the same events, so a reader takes either the shared ones or the members' own, never both. */
 #pragma once
 #include "model/selection.h"
 
 #define FRAME_NAME_MERGED "<paths merged>"
 
-/* Adds the file's processes to an empty profile, which takes the image. Call profile_finish next.
- */
-bool merged_file_open(struct profile *profile, struct image *image, struct error *err);
-/* For profile_finish, once the processes are in. */
-struct loader;
-void merged_file_restore(struct loader *loader);
-/* The same from tables that are no file's, whose path i is the profile's `paths[i]`. */
-void process_groups_fill(struct loader *loader, const struct merged *merged, const uint32_t *paths);
-
-/* For each process group: whether all its threads are selected, so that its paths apply. Free it.
- */
+/* For each process group: whether all its threads are selected, so that its call paths apply. The
+ * caller frees the result. */
 bool *process_groups_whole(const struct selection *selection);
-/* True if the selection takes some process group in part. */
+/* True if the selection takes only a part of some process group. */
 bool process_groups_are_split(const struct selection *selection);

@@ -162,19 +162,17 @@ struct profile {
     size_t lost_images;         /* how many of those were processes' */
     VEC(char *) warnings;       /* about the ranks of a job */
     VEC(struct process_group)
-    process_groups;        /* none unless it is a merged file; process group 0 is unused */
-    struct merged *merged; /* that file, until profile_finish */
-    bool is_added_early;   /* the process groups are not a file's: see model/load/loader.h */
-    bool is_own_run;       /* this very command is recording it, or has just done so */
+    process_groups;      /* none unless it is a merged file; process group 0 is unused */
+    bool is_added_early; /* the process groups are not a file's: see LOAD_FOR_CLOSING */
+    bool is_own_run;     /* this very command is recording it, or has just done so */
     struct interned strings;
 };
 
 struct load_options {
-    const char *run;     /* only the files RUN.*; NULL for all */
-    struct names *names; /* used in place of the stored names */
-    bool outline;        /* processes, counters and notes alone: no names, paths or figures */
-    struct incremental_load
-        *incremental; /* of `names`; it serves one load, and only the default report */
+    const char *run;       /* only the files RUN.*; NULL for all */
+    struct names *names;   /* used in place of the stored names */
+    bool outline;          /* processes, counters and notes alone: no names, paths or figures */
+    struct loader *loader; /* a launcher's, for `names`; it serves one load: see LOAD_FOR_CLOSING */
 };
 
 /* Loads a run's directory or one file; NULL means the newest run in the current directory.
@@ -183,12 +181,8 @@ struct profile *profile_load(const char *location, const struct load_options *op
                              struct error *err);
 void profile_free(struct profile *profile);
 
-/* The steps of profile_load, for images that come from elsewhere. The profile takes the image. */
+/* These two are for model/load. */
 struct profile *profile_new(const char *location);
-void profile_add_image(struct profile *profile, struct image *image, const char *file);
-/* Call once, after the last image. `names` is NULL for an outline, and is not needed later. */
-void profile_finish(struct profile *profile, struct names *names);
-
 /* Forgets the processes and their metrics, and keeps the call paths. */
 void profile_clear_processes(struct profile *profile);
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "export/export.h"
+#include "model/load/loader.h"
 #include "model/load/merged.h"
-#include "model/process_groups.h"
 #include "report/feature.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -59,16 +59,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     turn = libdeflate_crc32(0, data, size);
     struct names *names = names_new();
     load_names(names, data, size);
-    struct profile *profile = profile_new("input");
+    struct loader *loader = loader_new(LOAD_FOR_REPORT, NULL);
     bool is_readable = true;
     if (image_is_merged(image))
-        is_readable = merged_file_open(profile, image, &err);
+        is_readable = loader_add_merged_file(loader, image, "input", &err);
     else
-        profile_add_image(profile, image, "input");
-    if (is_readable && profile->processes.count) {
-        profile_finish(profile, names);
-        show_all(profile);
-    }
+        loader_add_image(loader, image, "input");
+    struct profile *profile = is_readable ? loader_finish(loader, names) : NULL;
+    if (profile) show_all(profile);
+    loader_free(loader);
     names_free(names);
     profile_free(profile);
     return 0;

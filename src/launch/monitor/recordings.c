@@ -96,8 +96,8 @@ static void compact(struct recordings *all, const struct recording *recording, c
     } else if (!all->failure.text[0]) {
         all->failure = err;
     }
-    if (is_saved && all->incremental && recordings_are_many(all) && !is_childs_last(all, recording))
-        incremental_add(all->incremental, image, recording->path);
+    if (is_saved && all->loader && recordings_are_many(all) && !is_childs_last(all, recording))
+        loader_sum_image(all->loader, image, recording->path);
     else
         image_close(image);
 }
@@ -222,5 +222,5 @@ void recordings_free(struct recordings *all) {
     VEC_FREE(all->open);
     idmap_free(&all->known);
     signalled_free(&all->signalled);
-    incremental_free(all->incremental);
+    loader_free(all->loader);
 }

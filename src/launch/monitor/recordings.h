@@ -40,12 +40,12 @@ struct recordings {
     const struct run_directory *output;
     const struct child *child;
     struct names *names;
-    struct incremental_load *incremental; /* NULL if no report will need it */
-    VEC(struct recording) open;           /* not finished yet */
-    struct idmap known;                   /* by pid and sequence */
-    uint32_t child_sequence;              /* of the child's latest image */
-    size_t rescued, removed; /* files deleted by someone else that we saved again, or lost */
-    struct error failure;    /* the first, if any file could not be compacted */
+    struct loader *loader;      /* NULL if no report will need it */
+    VEC(struct recording) open; /* not finished yet */
+    struct idmap known;         /* by pid and sequence */
+    uint32_t child_sequence;    /* of the child's latest image */
+    size_t rescued, removed;    /* files deleted by someone else that we saved again, or lost */
+    struct error failure;       /* the first, if any file could not be compacted */
     struct signalled signalled;
     VEC(struct recording) blank; /* only `path` and `pid`, of files that were never begun */
 };

@@ -184,7 +184,7 @@ static void print_report(const struct run *run, const struct launch_options *opt
                                      .run = of_job ? NULL : run->output.run,
                                      .names = run->resolver.names,
                                      .quiet = quiet || defers,
-                                     .incremental = run->recordings.incremental,
+                                     .loader = run->recordings.loader,
                                      .rules = options->check ? options->check->rules : NULL});
     if (quiet || !defers || rank->place.rank) return;
     char *shown = text_quoted(run->output.shown);
@@ -239,7 +239,8 @@ static int start(struct run *run, const struct launch_options *options, environm
     run->resolver.names = names;
     run->recordings =
         (struct recordings){.output = &run->output, .child = &run->child, .names = names};
-    if (!options->quiet && !run->rank.folder) run->recordings.incremental = incremental_new(names);
+    if (!options->quiet && !run->rank.folder)
+        run->recordings.loader = loader_new(LOAD_FOR_CLOSING, names);
     status = child_start(&run->child, run->program.path, options->command, variables->items, err);
     run->start_ns = clock_now();
     return status ? withdraw(run, status) : 0;

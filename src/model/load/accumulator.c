@@ -1,175 +1,177 @@
-#include "model/load/accumulator.h"
+/* accumulator.c: processes and merged files, added to the loader's process groups. The sums do not
+ * depend on the order of the inputs, or on how they were divided among loaders. */
+#include <inttypes.h>
 
 #include "base/text.h"
-#include "format/leaks.h"
+#include "model/load/steps.h"
 
-struct accumulator *accumulator_new(struct names *names) {
-    struct accumulator *accumulator = xcalloc(1, sizeof *accumulator);
-    accumulator->loader = (struct loader){.profile = profile_new(""), .names = names};
-    VEC_PUSH(accumulator->process_groups, (struct accumulator_process_group){0});
-    return accumulator;
-}
-
-void accumulator_free(struct accumulator *accumulator) {
-    VEC_EACH(process_group, accumulator->process_groups) {
-        for (size_t i = 0; i < process_group->metric_count; i++)
-            spreads_free(&process_group->spreads[i]);
-        free(process_group->spreads);
-    }
-    figures_free(&accumulator->sites);
-    VEC_FREE(accumulator->process_groups);
-    VEC_FREE(accumulator->members);
-    VEC_FREE(accumulator->problems);
-    VEC_FREE(accumulator->losses);
-    VEC_FREE(accumulator->summaries);
-    struct idmap *maps[] = {&accumulator->group_ids, &accumulator->owners, &accumulator->loss_ids};
+void accumulator_free(struct accumulator *sums) {
+    VEC_EACH(spreads, sums->spreads) spreads_free(spreads);
+    VEC_FREE(sums->spreads);
+    VEC_FREE(sums->first_spreads);
+    struct idmap *maps[] = {&sums->process_groups, &sums->metric_groups, &sums->sites,
+                            &sums->owners,         &sums->losses,        &sums->files,
+                            &sums->identities};
     for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
-    spread_rows_free(&accumulator->rows);
-    profile_free(accumulator->loader.profile);
-    loader_free(&accumulator->loader);
-    free(accumulator);
+    spread_rows_free(&sums->rows);
 }
 
-static uint32_t keep_string(struct accumulator *accumulator, const char *text) {
-    return intern(&accumulator->loader.profile->strings, text ? text : "");
+static uint32_t keep_string(struct loader *loader, const char *text) {
+    return bytes_add_string(&loader->merged.strings, text);
 }
 
-void accumulator_add_problem(struct accumulator *accumulator, const char *text, bool is_loss) {
-    VEC_PUSH(accumulator->problems,
-             (struct merged_problem_record){keep_string(accumulator, text), is_loss});
+void loader_note_problem(struct loader *loader, const char *text, bool is_loss) {
+    VEC_PUSH(loader->merged.problems,
+             (struct merged_problem_record){keep_string(loader, text), is_loss});
 }
 
-static uint32_t find_process_group(struct accumulator *accumulator, const char *key,
-                                   uint32_t metric_count) {
-    struct accumulator_process_group process_group = {keep_string(accumulator, key), metric_count,
-                                                      NULL};
-    uint32_t id = idmap_add(&accumulator->group_ids, idmap_pair(process_group.key, metric_count),
-                            accumulator->process_groups.count);
-    if (id < accumulator->process_groups.count) return id;
-    process_group.spreads = xcalloc(metric_count, sizeof *process_group.spreads);
-    return VEC_PUSH(accumulator->process_groups, process_group);
+/* Processes share a process group if they are peers and their figures line up, which is when this
+ * text is the same. They must also carry the same suppression rules, as those are applied to the
+ * group's losses. The profile has just that process. The caller frees the result. */
+static char *process_group_key(const struct profile *profile, const struct process *process) {
+    char *key = text_format("%s/%d%d", process->program, process->record.rank >= 0,
+                            process->record.flags & PROCESS_FORKED);
+    VEC_EACH(declaration, process->declarations) {
+        const struct metric *metric = &profile->metrics.items[declaration->metric];
+        text_append(&key, "\n%s\t%s\t%s\t%d%d%d", metric->heap, metric->name, metric->formula_text,
+                    metric->kind, metric->combine,
+                    !(process_marks(process, metric) & METRIC_UNKNOWN));
+    }
+    VEC_EACH(group, profile->groups) {
+        text_append(&key, "\n%u:", group->record.tag_kind);
+        for (size_t c = 0; c < group->column_count; c++)
+            text_append(&key, " %u", group->columns[c].metric);
+    }
+    size_t count;
+    const struct carried_rules_record *rules =
+        IMAGE_RECORDS(process->image, TABLE_CARRIED_RULES, &count);
+    for (; count--; rules++) {
+        const char *text = image_string(process->image, rules->text);
+        if (rules->kind == CARRIED_BUILT_IN || rules->kind == CARRIED_FILE)
+            text_append(&key, "\nrules %" PRIx64, bytes_hash(HASH_START, text, strlen(text)));
+    }
+    return key;
 }
 
-static void add_loss(struct accumulator *accumulator, struct group_loss_record loss) {
-    uint32_t owner = idmap_add(&accumulator->owners, idmap_pair(loss.process_group, loss.owner),
-                               accumulator->owners.count);
+static uint32_t find_process_group(struct loader *loader, const char *key, uint32_t metric_count) {
+    struct accumulator *sums = &loader->sums;
+    uint32_t next = loader->merged.process_groups.count;
+    uint32_t id = idmap_add(&sums->process_groups,
+                            idmap_pair(intern(&loader->profile->strings, key), metric_count), next);
+    if (id < next) return id;
+    VEC_PUSH(sums->first_spreads, sums->spreads.count);
+    for (size_t i = 0; i < metric_count; i++) VEC_PUSH(sums->spreads, (struct spreads){0});
+    struct process_group_record record = {keep_string(loader, key), metric_count};
+    return VEC_PUSH(loader->merged.process_groups, record);
+}
+
+static void add_loss(struct loader *loader, struct group_loss_record loss) {
+    struct accumulator *sums = &loader->sums;
+    uint32_t owner =
+        idmap_add(&sums->owners, idmap_pair(loss.process_group, loss.owner), sums->owners.count);
     uint64_t key = idmap_pair(owner << 1 | (loss.is_indirect != 0), loss.path);
-    uint32_t id = idmap_add(&accumulator->loss_ids, key, accumulator->losses.count);
-    if (id == accumulator->losses.count) {
-        VEC_PUSH(accumulator->losses, loss);
+    uint32_t id = idmap_add(&sums->losses, key, loader->merged.losses.count);
+    if (id == loader->merged.losses.count) {
+        VEC_PUSH(loader->merged.losses, loss);
         return;
     }
-    accumulator->losses.items[id].count += loss.count;
-    accumulator->losses.items[id].bytes += loss.bytes;
+    loader->merged.losses.items[id].count += loss.count;
+    loader->merged.losses.items[id].bytes += loss.bytes;
 }
 
-static void add_losses(struct accumulator *accumulator, uint32_t process_group,
+static void add_losses(struct loader *loader, uint32_t process_group,
                        const struct process *process) {
     size_t count;
     const struct loss_record *loss = IMAGE_RECORDS(process->image, TABLE_LOSSES, &count);
     for (; count--; loss++)
         if (loss->count)
-            add_loss(accumulator,
+            add_loss(loader,
                      (struct group_loss_record){process_group, process_path(process, loss->node),
                                                 process_path(process, loss->owner),
                                                 loss->is_indirect != 0, loss->count, loss->bytes});
 }
 
-static void add_member(struct accumulator *accumulator, uint32_t process_group,
-                       const struct process *process) {
-    struct bytes summary =
-        process_summary_make(process, figures_add_process(&accumulator->sites, process_group,
-                                                          accumulator->loader.profile));
-    struct member_record member = {
-        .identity = process->identity,
-        .summary_offset = bytes_add(&accumulator->summaries, summary.items, summary.count),
-        .summary_size = summary.count,
-        .process_group = process_group,
-        .file = keep_string(accumulator, process->file),
-        .damage = keep_string(accumulator, process->damage),
-        .was_running = process->running};
-    VEC_PUSH(accumulator->members, member);
-    VEC_FREE(summary);
-}
-
-static void add_process(struct accumulator *accumulator, const struct process *process) {
-    const struct profile *profile = accumulator->loader.profile;
-    char *key = process_group_key(profile, process);
-    uint32_t process_group = find_process_group(accumulator, key, process->declarations.count);
-    free(key);
-    spread_rows_read(&accumulator->rows, &(struct spread_source){profile, process, NULL, false});
-    for (size_t i = 0; i < process->declarations.count; i++) {
+static void add_spreads(struct loader *loader, uint32_t process_group,
+                        const struct process *process) {
+    const struct profile *profile = loader->profile;
+    struct accumulator *sums = &loader->sums;
+    spread_rows_read(&sums->rows, &(struct spread_source){profile, process, NULL, false});
+    for (uint32_t i = 0; i < process->declarations.count; i++) {
         const struct metric *metric =
             &profile->metrics.items[process->declarations.items[i].metric];
         if (!metric->hidden && !(process_marks(process, metric) & METRIC_UNKNOWN))
-            spreads_add(&accumulator->process_groups.items[process_group].spreads[i], metric,
-                        &accumulator->rows);
+            spreads_add(accumulator_spreads(sums, process_group, i), metric, &sums->rows);
     }
-    add_losses(accumulator, process_group, process);
-    add_member(accumulator, process_group, process);
 }
 
-void accumulator_add_image(struct accumulator *accumulator, struct image *image, const char *path) {
-    struct loader *loader = &accumulator->loader;
-    if (image_is_merged(image)) {
-        struct merged merged;
-        struct error err;
-        if (merged_read(&merged, image, path, &err))
-            accumulator_add_merged(accumulator, &merged);
-        else
-            accumulator_add_problem(accumulator, err.text, true);
-        merged_free(&merged);
-        return;
+void loader_sum_process(struct loader *loader, const struct process *process) {
+    char *key = process_group_key(loader->profile, process);
+    uint32_t process_group = find_process_group(loader, key, process->declarations.count);
+    free(key);
+    if (loader->purpose == LOAD_FOR_MERGE) {
+        add_spreads(loader, process_group, process);
+        add_losses(loader, process_group, process);
     }
-    profile_add_image(loader->profile, image, text_basename(path));
-    loader_add_process(loader, loader->profile->processes.items);
-    loader_compile_formulas(loader);
-    add_process(accumulator, loader->profile->processes.items);
-    loader_forget_processes(loader);
+    struct bytes summary =
+        process_summary_make(loader, process, loader_sum_sites(loader, process_group));
+    struct member_record member = {
+        .identity = process->identity,
+        .summary_offset = bytes_add(&loader->merged.summaries, summary.items, summary.count),
+        .summary_size = summary.count,
+        .process_group = process_group,
+        .file = keep_string(loader, process->file),
+        .damage = keep_string(loader, process->damage),
+        .was_running = process->running};
+    VEC_PUSH(loader->merged.members, member);
+    VEC_FREE(summary);
 }
 
-static void add_merged_figures(struct accumulator *accumulator, const struct merged *merged,
-                               const uint32_t *process_groups, const uint32_t *paths) {
-    VEC_EACH(site, merged->sites) {
-        struct figures_record record = *site;
-        record.process_group = process_groups[site->process_group];
-        record.place = paths[site->place];
-        figures_add_record(&accumulator->sites, &record);
+/* `groups` and `paths` give the loader's id for each of `merged`'s. */
+static void add_merged_figures(struct loader *loader, const struct merged *merged,
+                               const uint32_t *groups, const uint32_t *paths) {
+    VEC_EACH(record, merged->sites) {
+        struct figures_record site = *record;
+        site.process_group = groups[site.process_group];
+        site.place = paths[site.place];
+        loader_sum_site_record(loader, &site);
     }
     VEC_EACH(record, merged->spreads) {
         struct spread_record spread = *record;
-        spread.path = paths[record->path];
-        spreads_join(&accumulator->process_groups.items[process_groups[record->process_group]]
-                          .spreads[record->metric],
-                     &spread);
+        spread.path = paths[spread.path];
+        spreads_join(
+            accumulator_spreads(&loader->sums, groups[spread.process_group], spread.metric),
+            &spread);
     }
     VEC_EACH(loss, merged->losses)
-        add_loss(accumulator, (struct group_loss_record){
-                                  process_groups[loss->process_group], paths[loss->path],
-                                  paths[loss->owner], loss->is_indirect, loss->count, loss->bytes});
+        add_loss(loader, (struct group_loss_record){groups[loss->process_group], paths[loss->path],
+                                                    paths[loss->owner], loss->is_indirect,
+                                                    loss->count, loss->bytes});
 }
 
-void accumulator_add_merged(struct accumulator *accumulator, const struct merged *merged) {
-    uint32_t *paths = merged_graft(merged, &accumulator->loader);
-    uint32_t *process_groups = xcalloc(merged->process_groups.count, sizeof *process_groups);
-    for (size_t id = 1; id < merged->process_groups.count; id++)
-        process_groups[id] = find_process_group(
-            accumulator, merged_string(merged, merged->process_groups.items[id].key),
-            merged->process_groups.items[id].metric_count);
-    add_merged_figures(accumulator, merged, process_groups, paths);
-    size_t offset =
-        bytes_add(&accumulator->summaries, merged->summaries.items, merged->summaries.count);
+void loader_sum_merged(struct loader *loader, const struct merged *merged) {
+    struct merged *own = &loader->merged;
+    uint32_t *paths = loader_add_merged_paths(loader, merged);
+    uint32_t *groups = xcalloc(merged->process_groups.count, sizeof *groups);
+    for (size_t id = 1; id < merged->process_groups.count; id++) {
+        const struct process_group_record *group = &merged->process_groups.items[id];
+        groups[id] =
+            find_process_group(loader, merged_string(merged, group->key), group->metric_count);
+    }
+    add_merged_figures(loader, merged, groups, paths);
+    size_t offset = bytes_add(&own->summaries, merged->summaries.items, merged->summaries.count);
     VEC_EACH(record, merged->members) {
         struct member_record member = *record;
         member.summary_offset += offset;
-        member.process_group = process_groups[record->process_group];
-        member.file = keep_string(accumulator, merged_string(merged, record->file));
-        member.damage = keep_string(accumulator, merged_string(merged, record->damage));
-        VEC_PUSH(accumulator->members, member);
+        member.process_group = groups[record->process_group];
+        member.file = keep_string(loader, merged_string(merged, record->file));
+        member.damage = keep_string(loader, merged_string(merged, record->damage));
+        VEC_PUSH(own->members, member);
     }
+    VEC_EACH(node, merged->member_nodes)
+        VEC_PUSH(own->member_nodes,
+                 (struct member_node_record){node->identity, node->node, paths[node->path]});
     VEC_EACH(problem, merged->problems)
-        accumulator_add_problem(accumulator, merged_string(merged, problem->text),
-                                problem->is_loss);
-    free(process_groups);
+        loader_note_problem(loader, merged_string(merged, problem->text), problem->is_loss);
+    free(groups);
     free(paths);
 }

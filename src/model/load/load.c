@@ -1,4 +1,4 @@
-/* load.c: from a name on the command line to a merged profile. */
+/* load.c: from a name on the command line to a profile. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,14 +6,12 @@
 #include "base/os.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "model/load/loader.h"
-#include "model/load/merged.h"
 #include "model/load/ranks.h"
+#include "model/load/steps.h"
 #include "model/merge/reduce.h"
-#include "model/process_groups.h"
 #include "store/directory.h"
 
-enum { BYTES_PER_NODE = 200 }; /* what merging and a report come to need */
+enum { BYTES_PER_NODE = 200 }; /* what loading and a report come to need */
 
 static const uint64_t OUTLINE_TABLES = IMAGE_TABLE(TABLE_PROCESS) | IMAGE_TABLE(TABLE_COUNTERS) |
                                        IMAGE_TABLE(TABLE_STRINGS) | IMAGE_TABLE(TABLE_GROUPS) |
@@ -84,7 +82,8 @@ static void leave_out(struct profile *profile, const char *why) {
     profile->lost_images++;
 }
 
-static void add_merged(struct profile *profile, struct image *image, const char *path, bool alone) {
+static void add_merged(struct loader *loader, struct image *image, const char *path, bool alone) {
+    struct profile *profile = loader->profile;
     struct error problem;
     if (!alone) {
         VEC_PUSH(profile->problems,
@@ -92,8 +91,7 @@ static void add_merged(struct profile *profile, struct image *image, const char 
                              "cairn merge",
                              path));
         image_close(image);
-    } else if (!merged_file_open(profile, image, &problem)) {
-        profile_clear_processes(profile);
+    } else if (!loader_add_merged_file(loader, image, profile->location, &problem)) {
         leave_out(profile, problem.text);
     }
 }
@@ -120,80 +118,100 @@ static void drop_if_copy(struct profile *profile, struct idmap *seen) {
 }
 
 /* Returns whether that added one process. */
-static bool open_image(struct profile *profile, const char *path, bool alone,
+static bool open_image(struct loader *loader, const char *path, bool alone,
                        const struct load_options *options) {
-    if (profile->is_added_early && incremental_add_process(options->incremental, profile, path))
+    if (loader_has_summed(loader, path)) {
+        loader_add_summed(loader, path);
         return true;
+    }
     struct error problem;
     struct image *image = options->outline ? image_open_tables(path, OUTLINE_TABLES, &problem)
                                            : image_open(path, &problem);
     bool is_process = image && !image_is_merged(image);
     if (is_process)
-        profile_add_image(profile, image, path);
+        loader_add_image(loader, image, path);
     else if (image)
-        add_merged(profile, image, path, alone);
+        add_merged(loader, image, path, alone);
     else
-        leave_out(profile, problem.text);
+        leave_out(loader->profile, problem.text);
     return is_process;
 }
 
-static void open_images(struct profile *profile, const struct directory *files,
+static void open_images(struct loader *loader, const struct directory *files,
                         const struct load_options *options) {
     struct idmap seen = {0};
     for (size_t i = 0; i < files->profiles.count; i++) {
         const char *path = files->profiles.items[i];
         if (!is_of_run(path, options->run)) continue;
         progress_show("reading profiles", i, files->profiles.count);
-        if (open_image(profile, path, files->profiles.count == 1, options))
-            drop_if_copy(profile, &seen);
+        if (open_image(loader, path, files->profiles.count == 1, options))
+            drop_if_copy(loader->profile, &seen);
     }
     VEC_EACH(line, files->elsewhere)
-        if (!options->run) leave_out(profile, *line);
+        if (!options->run) leave_out(loader->profile, *line);
     idmap_free(&seen);
 }
 
-/* Reading takes about three times the files' unpacked size, and may have half of the memory. */
-static bool is_too_large(const struct directory *files) {
+/* Reading takes about three times the files' unpacked size, and may have half of the memory. Those
+ * that `closing` has summed are not read. */
+static bool is_too_large(const struct directory *files, const struct loader *closing) {
     enum { MIN_FILES = 32, PART_OF_MEMORY = 6 };
     if (files->profiles.count < MIN_FILES) return false;
     uint64_t size = 0;
-    VEC_EACH(path, files->profiles) size += image_file_size(*path);
+    VEC_EACH(path, files->profiles)
+        if (!closing || !loader_has_summed(closing, *path)) size += image_file_size(*path);
     return size > os_memory_room() / PART_OF_MEMORY;
 }
 
-static void open_all(struct profile *profile, const struct directory *files,
-                     const struct load_options *options) {
-    bool streams = !options->run && !options->outline && is_too_large(files);
-    struct image *merged = streams ? reduce_in_memory(profile->location) : NULL;
+/* A launcher's sums are of no use if they hold a file that is gone, which must not count. */
+static bool sums_are_current(const struct loader *closing, const struct directory *files) {
+    size_t present = 0;
+    VEC_EACH(path, files->profiles) present += loader_has_summed(closing, *path);
+    return present && present == closing->merged.members.count;
+}
+
+/* Returns a loader that has every process: `options->loader`, or a new one. */
+static struct loader *open_all(const char *location, const struct directory *files,
+                               const struct load_options *options) {
+    struct loader *loader =
+        options->loader && sums_are_current(options->loader, files) ? options->loader : NULL;
+    bool streams = !options->run && !options->outline && is_too_large(files, loader);
+    struct image *merged = streams ? reduce_in_memory(location) : NULL;
+    if (!loader || merged) loader = loader_new(LOAD_FOR_REPORT, NULL);
+    struct profile *profile = loader->profile;
+    profile->location = reconcat(profile->location, location, NULL);
+    profile->is_own_run = options->run || options->names;
     if (!merged) {
-        open_images(profile, files, options);
-        return;
+        open_images(loader, files, options);
+        return loader;
     }
-    add_merged(profile, merged, profile->location, true);
+    add_merged(loader, merged, location, true);
     VEC_PUSH(
         profile->warnings,
         text_format("%s is too large to hold in memory, so it was merged as it was read; cairn "
                     "merge does that once, and cairn report reads a process's own file",
-                    profile->location));
+                    location));
+    return loader;
 }
 
-static void check_ranks(struct profile *profile) {
+static void warn_about_ranks(struct profile *profile) {
     struct job job = {0};
     VEC_EACH(process, profile->processes) job_add(&job, process);
     job_conclude(&job, profile);
 }
 
-static struct names *read_names(struct profile *profile, const struct directory *files) {
+static struct names *read_names(const struct loader *loader, const struct directory *files) {
     struct names *names = names_new();
     struct error problem;
     VEC_EACH(path, files->names)
-        if (!profile->merged && !names_load(names, *path, &problem))
-            VEC_PUSH(profile->problems, xstrdup(problem.text));
+        if (!loader->merged.image && !names_load(names, *path, &problem))
+            VEC_PUSH(loader->profile->problems, xstrdup(problem.text));
     return names;
 }
 
-static void name_and_finish(struct profile *profile, const struct directory *files,
-                            const struct load_options *options) {
+static struct profile *name_and_finish(struct loader *loader, const struct directory *files,
+                                       const struct load_options *options) {
+    struct profile *profile = loader->profile;
     struct names *given = options->names;
     size_t nodes = 0;
     VEC_EACH(process, profile->processes) {
@@ -203,43 +221,33 @@ static void name_and_finish(struct profile *profile, const struct directory *fil
     }
     alloc_expect(nodes * BYTES_PER_NODE);
     progress_show("looking up names", 0, 0);
-    struct names *names = given ? given : read_names(profile, files);
+    struct names *names = given ? given : read_names(loader, files);
     VEC_EACH(process, profile->processes) names_want(names, process->image);
     names_resolve(names);
-    if (profile->is_added_early)
-        incremental_load(options->incremental, profile);
-    else
-        profile_finish(profile, names);
+    profile = loader_finish(loader, names);
     if (!given) names_free(names);
+    bool is_one_image =
+        !profile->process_groups.count && strcmp(files->profiles.items[0], profile->location) == 0;
+    if (!options->run && !is_one_image) warn_about_ranks(profile);
+    return profile;
 }
 
 static struct profile *load(const char *location, const struct load_options *options,
                             struct error *err) {
     struct directory files = {0};
     if (!list_files(location, &files, err)) return NULL;
+    struct loader *loader = open_all(location, &files, options);
+    const struct profile *opened = loader->profile;
     struct profile *profile = NULL;
-    if (options->incremental)
-        profile = incremental_begin_profile(options->incremental, location, files.profiles.items,
-                                            files.profiles.count);
-    if (!profile) profile = profile_new(location);
-    profile->is_own_run = options->run || options->names;
-    open_all(profile, &files, options);
-    if (!profile->processes.count) {
-        if (profile->problems.count)
-            error_set(err, "%s", profile->problems.items[0]);
-        else
-            error_set(err, "%s holds no profile; name a directory that cairn run recorded into",
-                      location);
-        profile_free(profile);
-        profile = NULL;
-    } else if (options->outline) {
-        profile_finish(profile, NULL);
-    } else {
-        name_and_finish(profile, &files, options);
-        bool is_one_image =
-            !profile->process_groups.count && strcmp(files.profiles.items[0], location) == 0;
-        if (!options->run && !is_one_image) check_ranks(profile);
-    }
+    if (opened->processes.count)
+        profile = options->outline ? loader_finish(loader, NULL)
+                                   : name_and_finish(loader, &files, options);
+    else if (opened->problems.count)
+        error_set(err, "%s", opened->problems.items[0]);
+    else
+        error_set(err, "%s holds no profile; name a directory that cairn run recorded into",
+                  location);
+    if (loader != options->loader) loader_free(loader);
     progress_end();
     directory_free(&files);
     return profile;

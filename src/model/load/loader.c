@@ -1,199 +1,130 @@
 #include "model/load/loader.h"
 
+#include "base/progress.h"
 #include "base/text.h"
-#include "format/carried_rules.h"
-#include "format/children.h"
-#include "format/jit.h"
-#include "format/leaks.h"
-#include "format/log.h"
-#include "format/resident.h"
-#include "format/timeline.h"
-#include "model/load/merged.h"
-#include "model/load/site_sums.h"
-#include "model/process_groups.h"
+#include "model/load/steps.h"
+#include "store/schema.h"
 
-enum { MAX_NODE_FIELDS = 2 };
-
-struct member {
-    struct image *image; /* without the tables that were added up */
-    uint32_t process_group;
-    VEC(uint32_t) paths; /* for the nodes that its tables now name */
-    uint64_t stats[STAT_COUNT];
-};
-
-struct incremental_load {
-    struct loader loader; /* its profile has the call paths, and at most one process */
-    bool gave_profile;
-    struct group_sites sites;
-    struct merged process_groups; /* only their records */
-    struct interned group_keys;
-    VEC(struct member) members;
-    struct interned files; /* with the same indices */
-    struct idmap identities;
-};
-
-/* An image with a table that is in none of these lists is passed over. */
-static const uint32_t summed_tables[] = {
-    TABLE_COUNTERS, TABLE_MODULE_SYMBOLS, TABLE_FRAMES,     TABLE_NODES,
-    TABLE_SITES,    TABLE_SITE_COUNTERS,  TABLE_FILE_PIECES};
-static const uint32_t pathless_tables[] = {
-    TABLE_PROCESS,   TABLE_STRINGS,       TABLE_GROUPS,       TABLE_METRICS,
-    TABLE_MODULES,   TABLE_NOTES,         TABLE_SERIES,       TABLE_LOG,
-    TABLE_JIT_NAMES, TABLE_JIT_TEXT,      TABLE_BREAKDOWNS,   TABLE_OUTSIDE_BREAKDOWN,
-    TABLE_RESIDENT,  TABLE_MOMENTS,       TABLE_TRACK_VALUES, TABLE_USER_COUNTERS,
-    TABLE_SCAN,      TABLE_CARRIED_RULES, TABLE_OLDER_FREES,  TABLE_CHILDREN};
-
-#define AT(record, field) (offsetof(struct record, field) + 1)
-static const struct node_table {
-    uint32_t type, record_size;
-    size_t nodes[MAX_NODE_FIELDS]; /* the offsets of node ids, each plus one */
-} node_tables[] = {
-    {TABLE_THREADS, sizeof(struct thread_record), {AT(thread_record, creator)}},
-    {TABLE_TRACKS, sizeof(struct track_record), {AT(track_record, node)}},
-    {TABLE_TIMED, sizeof(struct timed_record), {AT(timed_record, node)}},
-    {TABLE_LOSSES, sizeof(struct loss_record), {AT(loss_record, node), AT(loss_record, owner)}},
-};
-
-struct incremental_load *incremental_new(struct names *names) {
-    struct incremental_load *incremental = xcalloc(1, sizeof *incremental);
-    incremental->loader =
-        (struct loader){.profile = profile_new(""), .names = names, .names_later = true};
-    intern(&incremental->group_keys, "");
-    VEC_PUSH(incremental->process_groups.process_groups, (struct process_group_record){0});
-    return incremental;
+struct loader *loader_new(enum load_purpose purpose, struct names *names) {
+    struct loader *loader = xcalloc(1, sizeof *loader);
+    loader->purpose = purpose;
+    loader->profile = profile_new("");
+    loader->names = names;
+    loader->names_later = purpose == LOAD_FOR_CLOSING;
+    if (purpose == LOAD_FOR_REPORT) return loader;
+    bytes_add_string(&loader->merged.strings, "");
+    VEC_PUSH(loader->merged.process_groups, (struct process_group_record){0});
+    VEC_PUSH(loader->sums.first_spreads, 0);
+    return loader;
 }
 
-void incremental_free(struct incremental_load *incremental) {
-    if (!incremental) return;
-    VEC_EACH(member, incremental->members) {
-        image_close(member->image);
-        VEC_FREE(member->paths);
+void loader_free(struct loader *loader) {
+    if (!loader) return;
+    struct idmap *maps[] = {&loader->metrics,  &loader->modules,    &loader->functions,
+                            &loader->places,   &loader->frames,     &loader->calls,
+                            &loader->name_ids, &loader->binary_ids, &loader->linkages,
+                            &loader->overloads};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
+    VEC_EACH(binary, loader->binaries) idmap_free(&binary->addresses);
+    VEC_FREE(loader->call_list);
+    VEC_FREE(loader->binaries);
+    VEC_FREE(loader->addresses);
+    VEC_FREE(loader->address_frames);
+    accumulator_free(&loader->sums);
+    merged_free(&loader->merged);
+    profile_free(loader->profile);
+    free(loader);
+}
+
+void loader_add_image(struct loader *loader, struct image *image, const char *file) {
+    profile_add_image(loader->profile, image, file);
+}
+
+bool loader_add_merged_file(struct loader *loader, struct image *image, const char *file,
+                            struct error *err) {
+    struct profile *profile = loader->profile;
+    struct merged *merged = &loader->merged;
+    bool sound = merged_read(merged, image, file, err);
+    VEC_EACH(member, merged->members)
+        if (sound &&
+            !merged_open_member(merged, member, profile, merged_string(merged, member->file)))
+            sound = merged_refuse(file, err);
+    if (!sound) {
+        profile_clear_processes(profile);
+        merged_free(merged);
+        return false;
     }
-    VEC_FREE(incremental->members);
-    if (!incremental->gave_profile) profile_free(incremental->loader.profile);
-    loader_free(&incremental->loader);
-    figures_free(&incremental->sites);
-    merged_free(&incremental->process_groups);
-    interned_free(&incremental->group_keys);
-    interned_free(&incremental->files);
-    idmap_free(&incremental->identities);
-    free(incremental);
-}
-
-static bool has_known_tables(const struct image *image) {
-    uint32_t type;
-    for (size_t i = 0; (type = image_table_type(image, i)); i++) {
-        bool is_known = false;
-        for (size_t n = 0; n < COUNT_OF(summed_tables); n++) is_known |= summed_tables[n] == type;
-        for (size_t n = 0; n < COUNT_OF(pathless_tables); n++)
-            is_known |= pathless_tables[n] == type;
-        for (size_t n = 0; n < COUNT_OF(node_tables); n++) is_known |= node_tables[n].type == type;
-        if (!is_known) return false;
+    VEC_EACH(problem, merged->problems) {
+        VEC_PUSH(profile->problems, xstrdup(merged_string(merged, problem->text)));
+        profile->lost_images += problem->is_loss != 0;
     }
     return true;
+}
+
+static uint32_t member_in_file(const struct loader *loader, const char *file) {
+    return idmap_find(&loader->sums.files,
+                      intern_find(&loader->profile->strings, text_basename(file)));
+}
+
+bool loader_has_summed(const struct loader *loader, const char *file) {
+    return member_in_file(loader, file) != IDMAP_NONE;
+}
+
+void loader_add_summed(struct loader *loader, const char *file) {
+    const struct member_record *member =
+        &loader->merged.members.items[member_in_file(loader, file)];
+    /* We wrote the summary ourselves, so only a lack of memory keeps it from being read. */
+    if (!merged_open_member(&loader->merged, member, loader->profile, file))
+        xmalloc_failed(member->summary_size);
 }
 
 /* An end that is not on record may yet be told by a later image, and change the figures. */
-static bool can_join_group(const struct process *process) {
+static bool is_needed_whole(const struct loader *loader, const struct process *process) {
+    uint32_t type;
+    for (size_t i = 0; (type = image_table_type(process->image, i)); i++)
+        if (!table_row(type) || table_row(type)->rule == MERGE_NEVER) return true;
     const struct process_record *record = &process->record;
-    return record->end != END_UNKNOWN && record->end_ns && record->rank < 0 && !process->running &&
-           !image_damage(process->image) && has_known_tables(process->image);
+    return record->end == END_UNKNOWN || !record->end_ns || record->rank >= 0 || process->running ||
+           image_damage(process->image) || loader_has_summed(loader, process->file) ||
+           idmap_find(&loader->sums.identities, process->identity) != IDMAP_NONE;
 }
 
-static void renumber_nodes(struct member *member, const struct process *process,
-                           const struct node_table *table) {
-    size_t count;
-    const void *original = image_table(member->image, table->type, table->record_size, &count);
-    if (!count) return;
-    size_t size = count * table->record_size;
-    char *records = xmemdup(original, size, size);
-    for (char *record = records; record < records + size; record += table->record_size) {
-        for (size_t i = 0; i < MAX_NODE_FIELDS && table->nodes[i]; i++) {
-            uint32_t *node = (uint32_t *)(record + table->nodes[i] - 1);
-            *node = VEC_PUSH(member->paths, process_path(process, *node));
-        }
+static void sum_process(struct loader *loader, struct process *process) {
+    bool is_closing = loader->purpose == LOAD_FOR_CLOSING;
+    if (is_closing && is_needed_whole(loader, process)) return;
+    loader_load_process(loader, process);
+    loader_compile_formulas(loader);
+    if (is_closing) {
+        if (process->damage) return;
+        uint32_t member = loader->merged.members.count;
+        idmap_add(&loader->sums.files, intern(&loader->profile->strings, process->file), member);
+        idmap_add(&loader->sums.identities, process->identity, member);
     }
-    image_drop_table(member->image, table->type);
-    image_take_table(member->image, table->type, table->record_size, count, records);
+    loader_sum_process(loader, process);
 }
 
-static uint32_t find_process_group(struct incremental_load *incremental,
-                                   const struct process *process) {
-    char *key = process_group_key(incremental->loader.profile, process);
-    uint32_t process_group = intern(&incremental->group_keys, key);
-    free(key);
-    if (process_group == incremental->process_groups.process_groups.count)
-        VEC_PUSH(incremental->process_groups.process_groups,
-                 (struct process_group_record){0, process->declarations.count});
-    return process_group;
+void loader_sum_image(struct loader *loader, struct image *image, const char *file) {
+    sum_process(loader, profile_add_image(loader->profile, image, text_basename(file)));
+    profile_clear_processes(loader->profile);
+    idmap_free(&loader->metrics);
 }
 
-static void add_member(struct incremental_load *incremental, struct process *process) {
-    struct member member = {.image = process->image,
-                            .process_group = find_process_group(incremental, process)};
-    memcpy(member.stats, process->stats, sizeof member.stats);
-    VEC_PUSH(member.paths, 0);
-    for (size_t i = 0; i < COUNT_OF(summed_tables); i++)
-        image_drop_table(member.image, summed_tables[i]);
-    for (size_t i = 0; i < COUNT_OF(node_tables); i++)
-        renumber_nodes(&member, process, &node_tables[i]);
-    struct stored_table totals =
-        figures_add_process(&incremental->sites, member.process_group, incremental->loader.profile);
-    image_take_table(member.image, totals.type, totals.record_size, totals.count, totals.records);
-    process->image = NULL;
-    idmap_add(&incremental->identities, process->identity, VEC_PUSH(incremental->members, member));
-    intern(&incremental->files, process->file);
-}
-
-void incremental_add(struct incremental_load *incremental, struct image *image, const char *file) {
-    struct loader *loader = &incremental->loader;
-    profile_add_image(loader->profile, image, text_basename(file));
-    struct process *process = loader->profile->processes.items;
-    if (can_join_group(process) && intern_find(&incremental->files, process->file) == IDMAP_NONE &&
-        idmap_find(&incremental->identities, process->identity) == IDMAP_NONE) {
-        loader_add_process(loader, process);
-        loader_compile_formulas(loader);
-        if (!process->damage) add_member(incremental, process);
+struct profile *loader_finish(struct loader *loader, struct names *names) {
+    struct profile *profile = loader->profile;
+    loader->names = names;
+    profile->is_added_early = loader->names_later;
+    uint32_t *paths = loader->names_later ? loader_name_paths(loader) : NULL;
+    profile_order_processes(profile);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        progress_show("merging call paths", i, profile->processes.count);
+        loader_load_process(loader, &profile->processes.items[i]);
     }
-    loader_forget_processes(loader);
-}
-
-struct profile *incremental_begin_profile(struct incremental_load *incremental,
-                                          const char *location, char *const *paths, size_t count) {
-    size_t present = 0;
-    for (size_t i = 0; i < count; i++)
-        present += intern_find(&incremental->files, text_basename(paths[i])) != IDMAP_NONE;
-    if (!present || present != incremental->members.count) return NULL;
-    struct profile *profile = incremental->loader.profile;
-    profile->location = reconcat(profile->location, location, NULL);
-    profile->is_added_early = incremental->gave_profile = true;
+    loader_compile_formulas(loader);
+    if (loader->merged.image) paths = loader_add_merged_paths(loader, &loader->merged);
+    if (paths) loader_add_shared_figures(loader, paths);
+    free(paths);
+    merged_free(&loader->merged);
+    progress_end();
+    loader->profile = NULL;
     return profile;
-}
-
-bool incremental_add_process(struct incremental_load *incremental, struct profile *profile,
-                             const char *path) {
-    uint32_t index = intern_find(&incremental->files, text_basename(path));
-    if (index == IDMAP_NONE) return false;
-    struct member *member = &incremental->members.items[index];
-    profile_add_image(profile, member->image, path);
-    struct process *process = &profile->processes.items[profile->processes.count - 1];
-    process->process_group = member->process_group;
-    process->paths = member->paths.items;
-    process->node_count = member->paths.count;
-    memcpy(process->stats, member->stats, sizeof process->stats);
-    *member = (struct member){0};
-    return true;
-}
-
-void incremental_load(struct incremental_load *incremental, struct profile *profile) {
-    uint32_t *named = loader_name_paths(&incremental->loader);
-    VEC_EACH(process, profile->processes)
-        for (size_t i = 0; i < process->node_count; i++)
-            process->paths[i] = named[process->paths[i]];
-    loader_add_all_processes(&incremental->loader);
-    struct merged is_shared = incremental->process_groups;
-    is_shared.sites.items = incremental->sites.list.items;
-    is_shared.sites.count = incremental->sites.list.count;
-    process_groups_fill(&incremental->loader, &is_shared, named);
-    free(named);
 }

@@ -1,4 +1,4 @@
-/* paths.c: an image's nodes become the profile's paths. */
+/* paths.c: the nodes of an image, or the paths of a merged file, become the profile's paths. */
 #include "model/load/steps.h"
 #include "store/jit.h"
 
@@ -222,5 +222,52 @@ uint32_t *loader_name_paths(struct loader *loader) {
     }
     free(addresses);
     tree_free(&unnamed);
+    return paths;
+}
+
+/* Returns the profile's id for each frame. */
+static uint32_t *add_merged_frames(struct loader *loader, const struct merged *merged) {
+    struct interned *strings = &loader->profile->strings;
+    uint32_t *modules = xcalloc(merged->modules.count, sizeof *modules);
+    uint32_t *functions = xcalloc(merged->functions.count, sizeof *functions);
+    uint32_t *frames = xcalloc(merged->frames.count, sizeof *frames);
+    for (size_t id = 1; id < merged->modules.count; id++) {
+        const struct merged_module_record *module = &merged->modules.items[id];
+        modules[id] = loader_module(loader, merged_string(merged, module->path), module->flags,
+                                    module->quality);
+    }
+    for (size_t id = 1; id < merged->functions.count; id++) {
+        const struct merged_function_record *record = &merged->functions.items[id];
+        struct function function = {.name_id = intern(strings, merged_string(merged, record->name)),
+                                    .module = modules[record->module],
+                                    .kind = record->kind,
+                                    .unnamed = record->unnamed};
+        functions[id] = loader_function(loader, function);
+    }
+    for (size_t id = 1; id < merged->frames.count; id++) {
+        const struct merged_frame_record *frame = &merged->frames.items[id];
+        frames[id] = loader_frame(loader, functions[frame->function],
+                                  intern(strings, merged_string(merged, frame->file)), frame->line,
+                                  frame->inlined, frame->overload);
+        loader_note_version(loader, frames[id], frame->version);
+        loader->profile->frames.items[frames[id]].allocators |= frame->allocators;
+    }
+    VEC_EACH(linkage, merged->linkages)
+        loader_note_linkage(loader, frames[linkage->frame],
+                            intern(strings, merged_string(merged, linkage->text)));
+    free(modules);
+    free(functions);
+    return frames;
+}
+
+uint32_t *loader_add_merged_paths(struct loader *loader, const struct merged *merged) {
+    uint32_t *frames = add_merged_frames(loader, merged);
+    VEC_EACH(call, merged->calls) loader_note_call(loader, frames[call->frame], call->address);
+    uint32_t *paths = xcalloc(merged->paths.count, sizeof *paths);
+    for (size_t id = 1; id < merged->paths.count; id++) {
+        struct node_record path = merged->paths.items[id];
+        paths[id] = tree_child(&loader->profile->paths, paths[path.parent], frames[path.frame]);
+    }
+    free(frames);
     return paths;
 }

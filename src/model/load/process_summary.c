@@ -1,55 +1,53 @@
-/* process_summary.c: what a merge keeps of one process: the tables that name no call path, and
- * totals. */
-#include "format/carried_rules.h"
-#include "format/children.h"
-#include "format/jit.h"
-#include "format/job.h"
-#include "format/leaks.h"
-#include "format/log.h"
-#include "format/resident.h"
-#include "format/timeline.h"
-#include "model/load/merged.h"
+/* process_summary.c: what is kept of one process once its call paths are added to its process
+ * group's. The rows of format/tables.h decide which tables that is. */
+#include "model/load/steps.h"
 #include "store/jit.h"
-#include "store/tables.h"
+#include "store/schema.h"
 
-enum { MAX_STRING_FIELDS = 4, MAX_RESIDENT_POINTS = 64, MAX_ARGUMENT_BYTES = 1 << 16 };
+enum { MAX_RESIDENT_POINTS = 64, MAX_ARGUMENT_BYTES = 1 << 16 };
 
 struct summary {
-    struct image *image;
+    struct loader *loader;
+    const struct process *process;
     struct bytes strings;
-    struct idmap string_ids;
+    struct idmap string_ids, node_ids; /* from the image's ids to the summary's */
     VEC(struct stored_table) tables;
 };
 
-static uint32_t copy_string(struct summary *summary, uint32_t id) {
-    uint32_t copy = idmap_find(&summary->string_ids, id);
-    if (copy != IDMAP_NONE) return copy;
-    copy = bytes_add_string(&summary->strings, image_string(summary->image, id));
-    return idmap_add(&summary->string_ids, id, copy);
+/* A string is copied into the summary. A node's call path stays outside it, because each merge
+ * renumbers the paths, but copies the summaries as they are. */
+static uint32_t keep_id(void *context, uint32_t table, uint32_t id) {
+    struct summary *summary = context;
+    const struct process *process = summary->process;
+    if (!id || (table != TABLE_STRINGS && table != TABLE_NODES)) return id;
+    struct idmap *ids = table == TABLE_STRINGS ? &summary->string_ids : &summary->node_ids;
+    uint32_t kept = idmap_find(ids, id);
+    if (kept != IDMAP_NONE) return kept;
+    if (table == TABLE_STRINGS)
+        return idmap_add(ids, id,
+                         bytes_add_string(&summary->strings, image_string(process->image, id)));
+    struct member_node_record node = {process->identity, ids->count + 1, process_path(process, id)};
+    VEC_PUSH(summary->loader->merged.member_nodes, node);
+    return idmap_add(ids, id, node.node);
 }
 
-/* These adjust a table's copy in place, and return how many records it then has. */
-static size_t copy_arguments(struct summary *summary, void *records, size_t count) {
-    (void)count;
-    struct process_record *process = records;
+/* The arguments are a run of strings, which a row cannot describe. */
+static void keep_arguments(struct summary *summary, struct process_record *process) {
     uint32_t id = process->arguments;
     size_t start = summary->strings.count;
     uint32_t copied = 0;
     for (; id && copied < process->argument_count &&
            summary->strings.count - start < MAX_ARGUMENT_BYTES;
          copied++) {
-        const char *word = image_string(summary->image, id);
+        const char *word = image_string(summary->process->image, id);
         bytes_add(&summary->strings, word, strlen(word) + 1);
         id += strlen(word) + 1;
     }
     process->arguments = copied ? start : 0;
     process->argument_count = copied;
-    return 1;
 }
 
-static size_t keep_executable(struct summary *summary, void *records, size_t count) {
-    (void)summary;
-    struct module_record *modules = records;
+static size_t keep_executable(struct module_record *modules, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (!(modules[i].flags & MODULE_EXECUTABLE)) continue;
         modules[1] = modules[i];
@@ -58,22 +56,7 @@ static size_t keep_executable(struct summary *summary, void *records, size_t cou
     return 0;
 }
 
-static size_t forget_creators(struct summary *summary, void *records, size_t count) {
-    (void)summary;
-    for (size_t i = 0; i < count; i++) ((struct thread_record *)records)[i].creator = 0;
-    return count;
-}
-
-/* The names are in the call paths. That one is doubtful is all that is left to say. */
-static size_t keep_doubt(struct summary *summary, void *records, size_t count) {
-    (void)count;
-    *(struct jit_name_record *)records = (struct jit_name_record){.was_reused = true};
-    return jit_has_reused_addresses(summary->image);
-}
-
-static size_t thin_resident(struct summary *summary, void *records, size_t count) {
-    (void)summary;
-    struct resident_record *points = records;
+static size_t thin_resident(struct resident_record *points, size_t count) {
     size_t stride = count / MAX_RESIDENT_POINTS + 1;
     for (size_t i = 0; i < count; i++) {
         struct resident_record point = points[i];
@@ -85,62 +68,37 @@ static size_t thin_resident(struct summary *summary, void *records, size_t count
     return count / stride + (count % stride != 0);
 }
 
-/* A table that is not here is left out of a merge. `strings` has the offsets of string ids, each
- * plus one. */
-#define AT(record, field) (offsetof(struct record, field) + 1)
-static const struct kept_table {
-    uint32_t type, record_size;
-    size_t (*adjust)(struct summary *summary, void *records, size_t count);
-    size_t strings[MAX_STRING_FIELDS];
-} kept_tables[] = {
-    {TABLE_PROCESS,
-     sizeof(struct process_record),
-     copy_arguments,
-     {AT(process_record, executable), AT(process_record, host), AT(process_record, job),
-      AT(process_record, events)}},
-    {TABLE_GROUPS,
-     sizeof(struct group_record),
-     NULL,
-     {AT(group_record, event), AT(group_record, heap)}},
-    {TABLE_METRICS,
-     sizeof(struct metric_record),
-     NULL,
-     {AT(metric_record, name), AT(metric_record, description), AT(metric_record, formula)}},
-    {TABLE_MODULES, sizeof(struct module_record), keep_executable, {AT(module_record, path)}},
-    {TABLE_THREADS, sizeof(struct thread_record), forget_creators, {0}},
-    {TABLE_NOTES, sizeof(struct note_record), NULL, {AT(note_record, text)}},
-    {TABLE_LOG, sizeof(struct note_record), NULL, {AT(note_record, text)}},
-    {TABLE_SERIES, sizeof(struct series_record), NULL, {0}},
-    {TABLE_RESIDENT, sizeof(struct resident_record), thin_resident, {0}},
-    {TABLE_USER_COUNTERS,
-     sizeof(struct user_counter_record),
-     NULL,
-     {AT(user_counter_record, name), AT(user_counter_record, domain)}},
-    {TABLE_BREAKDOWNS, sizeof(struct breakdown_record), NULL, {0}},
-    {TABLE_OUTSIDE_BREAKDOWN, sizeof(struct breakdown_record), NULL, {0}},
-    {TABLE_JIT_NAMES, sizeof(struct jit_name_record), keep_doubt, {0}},
-    {TABLE_CHILDREN, sizeof(struct child_record), NULL, {0}},
-    {TABLE_SCAN, sizeof(struct scan_record), NULL, {0}},
-    {TABLE_CARRIED_RULES,
-     sizeof(struct carried_rules_record),
-     NULL,
-     {AT(carried_rules_record, name), AT(carried_rules_record, text)}},
-    {TABLE_JOB, sizeof(struct job_record), NULL, {0}},
-};
-
-static void copy_table(struct summary *summary, const struct kept_table *kept) {
-    size_t count;
-    const void *original = image_table(summary->image, kept->type, kept->record_size, &count);
-    if (!count) return;
-    char *records = xmemdup(original, count * kept->record_size, count * kept->record_size);
-    if (kept->adjust) count = kept->adjust(summary, records, count);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t n = 0; n < MAX_STRING_FIELDS && kept->strings[n]; n++) {
-            uint32_t *id = (uint32_t *)(records + i * kept->record_size + kept->strings[n] - 1);
-            *id = copy_string(summary, *id);
-        }
+/* Applies MERGE_SHORTEN to a copy of a table, in place. Returns how many records are left. */
+static size_t shorten(struct image *image, uint32_t type, void *records, size_t count) {
+    switch (type) {
+    case TABLE_PROCESS: return 1;
+    case TABLE_MODULES: return keep_executable(records, count);
+    case TABLE_RESIDENT: return thin_resident(records, count);
+    case TABLE_THREADS:
+        for (size_t i = 0; i < count; i++) ((struct thread_record *)records)[i].creator = 0;
+        return count;
+    case TABLE_JIT_NAMES:
+        /* The names are in the call paths. All that is left to say is whether one is doubtful. */
+        *(struct jit_name_record *)records = (struct jit_name_record){.was_reused = true};
+        return jit_has_reused_addresses(image);
+    default: return count;
     }
-    VEC_PUSH(summary->tables, (struct stored_table){kept->type, kept->record_size, count, records});
+}
+
+static void keep_table(struct summary *summary, uint32_t type) {
+    const struct table_row *row = table_row(type);
+    bool is_for_file = summary->loader->purpose == LOAD_FOR_MERGE;
+    bool is_kept = row->rule == MERGE_KEEP || row->rule == MERGE_SHORTEN ||
+                   (!is_for_file && (row->rule == MERGE_SUM || row->rule == MERGE_DROP));
+    struct image *image = summary->process->image;
+    size_t count = 0;
+    const void *original = is_kept ? image_table(image, type, row->record_size, &count) : NULL;
+    if (!count) return;
+    void *records = xmemdup(original, count * row->record_size, count * row->record_size);
+    if (type == TABLE_PROCESS) keep_arguments(summary, records);
+    if (is_for_file && row->rule == MERGE_SHORTEN) count = shorten(image, type, records, count);
+    table_translate_ids(type, records, count, keep_id, summary);
+    VEC_PUSH(summary->tables, (struct stored_table){type, row->record_size, count, records});
 }
 
 static void add_statistics(struct summary *summary, const struct process *process) {
@@ -154,10 +112,12 @@ static void add_statistics(struct summary *summary, const struct process *proces
              (struct stored_table){TABLE_STATISTICS, sizeof *records, count, records});
 }
 
-struct bytes process_summary_make(const struct process *process, struct stored_table totals) {
-    struct summary summary = {.image = process->image};
+struct bytes process_summary_make(struct loader *loader, const struct process *process,
+                                  struct stored_table totals) {
+    static const uint32_t types[] = {PROFILE_TABLES(TABLE_AS_TYPE)};
+    struct summary summary = {.loader = loader, .process = process};
     bytes_add_string(&summary.strings, "");
-    for (size_t i = 0; i < COUNT_OF(kept_tables); i++) copy_table(&summary, &kept_tables[i]);
+    for (size_t i = 0; i < COUNT_OF(types); i++) keep_table(&summary, types[i]);
     VEC_PUSH(summary.tables, totals);
     add_statistics(&summary, process);
     VEC_PUSH(summary.tables,
@@ -166,5 +126,6 @@ struct bytes process_summary_make(const struct process *process, struct stored_t
     VEC_EACH(table, summary.tables) free((void *)table->records);
     VEC_FREE(summary.tables);
     idmap_free(&summary.string_ids);
+    idmap_free(&summary.node_ids);
     return packed;
 }

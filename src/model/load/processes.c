@@ -2,9 +2,7 @@
 #include "model/load/steps.h"
 
 #include "base/bytes.h"
-#include "base/progress.h"
 #include "base/text.h"
-#include "model/process_groups.h"
 
 enum { MAX_COMMAND_LENGTH = 1 << 16 };
 
@@ -27,7 +25,7 @@ static const char *read_command(struct profile *profile, const struct process *p
     return command;
 }
 
-void profile_add_image(struct profile *profile, struct image *image, const char *file) {
+struct process *profile_add_image(struct profile *profile, struct image *image, const char *file) {
     struct process process = {.record = *image_process(image), .image = image};
     struct interned *strings = &profile->strings;
     process.identity = profile_identify(image, file);
@@ -40,7 +38,8 @@ void profile_add_image(struct profile *profile, struct image *image, const char 
     bool is_alive = image_is_running(image) || process.record.flags & PROCESS_RAN_ON;
     process.running =
         is_alive && process.record.end != END_EXIT && process.record.end != END_SIGNAL;
-    VEC_PUSH(profile->processes, process);
+    size_t index = VEC_PUSH(profile->processes, process);
+    return &profile->processes.items[index];
 }
 
 static int by_start(const void *left, const void *right) {
@@ -80,6 +79,11 @@ static void link_execs(struct process *processes, size_t count) {
     free(order);
 }
 
+void profile_order_processes(struct profile *profile) {
+    VEC_SORT(profile->processes, by_start);
+    link_execs(profile->processes.items, profile->processes.count);
+}
+
 static void add_threads(struct profile *profile, struct process *process) {
     size_t count;
     const struct thread_record *records = IMAGE_RECORDS(process->image, TABLE_THREADS, &count);
@@ -110,51 +114,11 @@ static void add_counters(struct process *process) {
         stats[STAT_SAMPLES_RECORDED] + stats[STAT_SAMPLES_BLOCKED] + stats[STAT_SAMPLES_DROPPED];
 }
 
-void loader_add_process(struct loader *loader, struct process *process) {
-    struct stack_shape *shapes =
-        loader->names && !process->paths ? loader_add_paths(loader, process) : NULL;
+void loader_load_process(struct loader *loader, struct process *process) {
+    struct stack_shape *shapes = loader->names ? loader_add_paths(loader, process) : NULL;
     add_threads(loader->profile, process);
     loader_add_figures(loader, process, shapes);
     add_counters(process);
     if (image_damage(process->image)) process->damage = image_damage(process->image);
     free(shapes);
-}
-
-void loader_free(struct loader *loader) {
-    struct idmap *maps[] = {&loader->metrics,  &loader->modules,    &loader->functions,
-                            &loader->places,   &loader->frames,     &loader->calls,
-                            &loader->name_ids, &loader->binary_ids, &loader->linkages,
-                            &loader->overloads};
-    for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
-    VEC_EACH(binary, loader->binaries) idmap_free(&binary->addresses);
-    VEC_FREE(loader->call_list);
-    VEC_FREE(loader->binaries);
-    VEC_FREE(loader->addresses);
-    VEC_FREE(loader->address_frames);
-}
-
-void loader_forget_processes(struct loader *loader) {
-    profile_clear_processes(loader->profile);
-    idmap_free(&loader->metrics);
-}
-
-void loader_add_all_processes(struct loader *loader) {
-    struct process *processes = loader->profile->processes.items;
-    size_t count = loader->profile->processes.count;
-    qsort(processes, count, sizeof *processes, by_start);
-    link_execs(processes, count);
-    for (size_t i = 0; i < count; i++) {
-        progress_show("merging call paths", i, count);
-        loader_add_process(loader, &processes[i]);
-    }
-    loader_compile_formulas(loader);
-}
-
-void profile_finish(struct profile *profile, struct names *names) {
-    if (!profile->processes.count) return;
-    struct loader loader = {.profile = profile, .names = names};
-    loader_add_all_processes(&loader);
-    if (profile->merged) merged_file_restore(&loader);
-    loader_free(&loader);
-    progress_end();
 }

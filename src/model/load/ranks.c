@@ -7,16 +7,17 @@
 
 enum { MAX_RANGES = 12, MAX_VARIANTS = 8, BUILD_ID_SHOWN = 6 };
 
-enum trait { TRAIT_FATE, TRAIT_BINARY, TRAIT_EVENTS, TRAIT_JOB, TRAITS };
+enum trait { TRAIT_ENDING, TRAIT_BINARY, TRAIT_EVENTS, TRAIT_JOB, TRAITS };
 
 /* A rank may run scripts and helpers too. Its busiest program stands for it. */
 struct job_rank {
     uint32_t rank;
     uint64_t samples, start_ns;
-    const char *traits[TRAITS]; /* interned; the fate is NULL if all went well */
+    const char *traits[TRAITS]; /* interned; the ending is NULL if all went well */
 };
 
-uint32_t job_size(struct image *image) {
+/* How many ranks the process was told that its job has, or 0. */
+static uint32_t job_size(struct image *image) {
     size_t count;
     const struct job_record *records = IMAGE_RECORDS(image, TABLE_JOB, &count);
     return count > 1 ? records[1].size : 0;
@@ -44,11 +45,11 @@ static char *describe_binary(const struct process *process) {
     return text;
 }
 
-static const char *fate_of(struct job *job, const struct process *process) {
+static const char *forced_ending(struct job *job, const struct process *process) {
     char *how = ending_by_force(process);
-    const char *fate = how ? keep(job, text_format("%s %s", process->program, how)) : NULL;
+    const char *ending = how ? keep(job, text_format("%s %s", process->program, how)) : NULL;
     free(how);
-    return fate;
+    return ending;
 }
 
 void job_add(struct job *job, const struct process *process) {
@@ -60,9 +61,9 @@ void job_add(struct job *job, const struct process *process) {
     struct job_rank *rank = &job->ranks.items[id];
     if (record->flags & PROCESS_FORKED) return;
 
-    const char *fate = fate_of(job, process);
-    const char **known = &rank->traits[TRAIT_FATE];
-    if (fate && (!*known || strcmp(fate, *known) > 0)) *known = fate;
+    const char *ending = forced_ending(job, process);
+    const char **known = &rank->traits[TRAIT_ENDING];
+    if (ending && (!*known || strcmp(ending, *known) > 0)) *known = ending;
     uint64_t samples = process->stats[STAT_SAMPLES_RECORDED];
     if (record->end == END_EXEC && rank->traits[TRAIT_BINARY]) return;
     if (record->end != END_EXEC) {
@@ -163,7 +164,7 @@ static int by_rank(const void *left, const void *right) {
 
 void job_conclude(struct job *job, struct profile *profile) {
     static const char *const words[TRAITS][2] = {
-        [TRAIT_FATE] = {"", "the figures cover what was done until then"},
+        [TRAIT_ENDING] = {"", "the figures cover what was done until then"},
         [TRAIT_BINARY] = {"the ranks ran different binaries: ", "paths are matched by their names"},
         [TRAIT_EVENTS] = {"the ranks recorded different events: ",
                           "each metric covers the ranks that have it"},
@@ -172,7 +173,7 @@ void job_conclude(struct job *job, struct profile *profile) {
     VEC_SORT(job->ranks, by_rank);
     warn_of_missing(job, profile);
     for (enum trait trait = 0; trait < TRAITS; trait++) {
-        char *variants = list_variants(job, trait, trait == TRAIT_FATE ? 1 : 2);
+        char *variants = list_variants(job, trait, trait == TRAIT_ENDING ? 1 : 2);
         if (variants)
             VEC_PUSH(profile->warnings,
                      text_format("%s%s; %s", words[trait][0], variants, words[trait][1]));

@@ -1,4 +1,4 @@
-/* ranks.h: what is amiss among a job's ranks: missing, killed, or unlike the others.
+/* ranks.h: warnings about a job's ranks: those that are missing, were killed, or differ.
  * It keeps a few words for each rank, so processes may be shown to it one at a time. */
 #pragma once
 #include "model/profile.h"
@@ -14,6 +14,3 @@ struct job {
 void job_add(struct job *job, const struct process *process);
 /* Adds to the profile's warnings, counts missing ranks as lost images, and empties the job. */
 void job_conclude(struct job *job, struct profile *profile);
-
-/* How many ranks the process was told that its job has, or 0. */
-uint32_t job_size(struct image *image);

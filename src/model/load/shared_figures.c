@@ -1,26 +1,6 @@
+/* shared_figures.c: the merged tables become the figures of a profile's process groups. */
+#include "model/load/steps.h"
 #include "model/process_groups.h"
-
-#include "format/leaks.h"
-#include "model/load/merged.h"
-
-bool merged_file_open(struct profile *profile, struct image *image, struct error *err) {
-    struct merged *merged = xcalloc(1, sizeof *merged);
-    bool sound = merged_read(merged, image, profile->location, err);
-    for (size_t i = 0; sound && i < merged->members.count; i++)
-        sound = merged_add_member(merged, &merged->members.items[i], profile) ||
-                merged_refuse(profile->location, err);
-    if (!sound) {
-        merged_free(merged);
-        free(merged);
-        return false;
-    }
-    VEC_EACH(problem, merged->problems) {
-        VEC_PUSH(profile->problems, xstrdup(merged_string(merged, problem->text)));
-        profile->lost_images += problem->is_loss != 0;
-    }
-    profile->merged = merged;
-    return true;
-}
 
 /* `site` is what the record's place stands for. The group's columns grow with its sites. */
 static void add_figures(struct group *group, struct site site,
@@ -108,8 +88,38 @@ static void restore_paths(struct profile *profile, const struct merged *merged,
     }
 }
 
-/* A process group's losses become its first member's, with two nodes for each. Returns the next
- * process group's. */
+/* Gives a member one more node, whose call path is `path`. */
+static uint32_t add_node(struct process *member, uint32_t path) {
+    size_t count = member->node_count++;
+    if (!(count & (count - 1)))
+        member->paths = xrealloc(member->paths, 2 * count * sizeof *member->paths);
+    member->paths[count] = path;
+    return count;
+}
+
+/* A member has no call tree of its own, but only the nodes that its kept tables name. */
+static void restore_nodes(struct profile *profile, const struct merged *merged,
+                          const uint32_t *paths) {
+    struct idmap members = {0};
+    VEC_EACH(process, profile->processes) {
+        if (!process->process_group) continue;
+        idmap_add(&members, process->identity, process - profile->processes.items);
+        free(process->paths);
+        process->paths = xcalloc(1, sizeof *process->paths);
+        process->node_count = 1;
+    }
+    VEC_EACH(record, merged->member_nodes) {
+        uint32_t index = idmap_find(&members, record->identity);
+        if (index != IDMAP_NONE && record->node == profile->processes.items[index].node_count)
+            add_node(&profile->processes.items[index], paths[record->path]);
+    }
+    idmap_free(&members);
+    VEC_EACH(thread, profile->threads)
+        thread->creator =
+            process_path(&profile->processes.items[thread->process], thread->record.creator);
+}
+
+/* A process group's losses become its first member's. Returns where the next group's begin. */
 static size_t restore_losses(struct profile *profile, const struct merged *merged, size_t first,
                              const uint32_t *paths) {
     const struct group_loss_record *records = merged->losses.items + first;
@@ -120,64 +130,28 @@ static size_t restore_losses(struct profile *profile, const struct merged *merge
     struct process *member = first_member(profile, records->process_group);
     if (!member) return first + count;
     struct loss_record *losses = xcalloc(count + 1, sizeof *losses);
-    member->node_count = 2 * count + 1;
-    member->paths = xrealloc(member->paths, member->node_count * sizeof *member->paths);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t node = 2 * i + 1;
-        member->paths[node] = paths[records[i].path];
-        member->paths[node + 1] = paths[records[i].owner];
-        losses[i + 1] = (struct loss_record){.count = records[i].count,
-                                             .bytes = records[i].bytes,
-                                             .node = node,
-                                             .owner = node + (records[i].owner != records[i].path),
-                                             .is_indirect = records[i].is_indirect};
+        const struct group_loss_record *loss = &records[i];
+        uint32_t node = add_node(member, paths[loss->path]);
+        losses[i + 1] = (struct loss_record){
+            .count = loss->count,
+            .bytes = loss->bytes,
+            .node = node,
+            .owner = loss->owner == loss->path ? node : add_node(member, paths[loss->owner]),
+            .is_indirect = loss->is_indirect};
     }
     image_take_table(member->image, TABLE_LOSSES, sizeof *losses, count + 1, losses);
     return first + count;
 }
 
-void process_groups_fill(struct loader *loader, const struct merged *merged,
-                         const uint32_t *paths) {
+void loader_add_shared_figures(struct loader *loader, const uint32_t *paths) {
     struct profile *profile = loader->profile;
+    const struct merged *merged = &loader->merged;
     while (profile->process_groups.count < merged->process_groups.count)
         VEC_PUSH(profile->process_groups, (struct process_group){0});
     restore_members(loader, merged);
     restore_paths(profile, merged, paths);
+    restore_nodes(profile, merged, paths);
     for (size_t next = 0; next < merged->losses.count;)
         next = restore_losses(profile, merged, next, paths);
-}
-
-void merged_file_restore(struct loader *loader) {
-    struct profile *profile = loader->profile;
-    struct merged *merged = profile->merged;
-    uint32_t *paths = merged_graft(merged, loader);
-    process_groups_fill(loader, merged, paths);
-    free(paths);
-    merged_free(merged);
-    free(merged);
-    profile->merged = NULL;
-}
-
-bool *process_groups_whole(const struct selection *selection) {
-    const struct profile *profile = selection->profile;
-    bool *whole = xcalloc(profile->process_groups.count + 1, sizeof *whole);
-    for (size_t id = 1; id < profile->process_groups.count; id++) whole[id] = true;
-    for (size_t i = 0; profile->process_groups.count && i < profile->threads.count; i++) {
-        uint32_t process = profile->threads.items[i].process;
-        if (!selection->threads[i] || !selection->processes[process])
-            whole[profile->processes.items[process].process_group] = false;
-    }
-    return whole;
-}
-
-bool process_groups_are_split(const struct selection *selection) {
-    const struct profile *profile = selection->profile;
-    bool *whole = process_groups_whole(selection);
-    bool split = false;
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        uint32_t process_group = profile->processes.items[i].process_group;
-        split |= process_group && selection->processes[i] && !whole[process_group];
-    }
-    free(whole);
-    return split;
 }

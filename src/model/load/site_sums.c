@@ -1,29 +1,10 @@
-#include "model/load/site_sums.h"
-
-#include "base/text.h"
-#include "features/leaks/suppressions/carried_rules.h"
+/* site_sums.c: a process's sites, added up twice: by call path into its process group, and by
+ * thread into its own totals. */
+#include "model/load/steps.h"
 
 enum { LOOK_AHEAD = 16 };
 
 typedef VEC(struct figures_record) figures_list;
-
-char *process_group_key(const struct profile *profile, const struct process *process) {
-    char *key = text_format("%s/%d%d", process->program, process->record.rank >= 0,
-                            process->record.flags & PROCESS_FORKED);
-    VEC_EACH(declaration, process->declarations) {
-        const struct metric *metric = &profile->metrics.items[declaration->metric];
-        text_append(&key, "\n%s\t%s\t%s\t%d%d%d", metric->heap, metric->name, metric->formula_text,
-                    metric->kind, metric->combine,
-                    !(process_marks(process, metric) & METRIC_UNKNOWN));
-    }
-    VEC_EACH(group, profile->groups) {
-        text_append(&key, "\n%u:", group->record.tag_kind);
-        for (size_t c = 0; c < group->column_count; c++)
-            text_append(&key, " %u", group->columns[c].metric);
-    }
-    carried_rules_add_key(&key, process);
-    return key;
-}
 
 static struct figures_record blank_for(const struct profile *profile, const struct group *group) {
     struct figures_record blank = {.group = (uint32_t)(group - profile->groups.items)};
@@ -45,20 +26,21 @@ static inline void join_word(struct figures_record *total, size_t column, uint64
         total->words[column] = word;
 }
 
-static uint32_t find_metric_group(struct group_sites *sites, const struct figures_record *key) {
-    return idmap_add(&sites->metric_groups, idmap_pair(key->process_group, key->group),
-                     sites->metric_groups.count);
+static uint32_t find_metric_group(struct loader *loader, const struct figures_record *key) {
+    return idmap_add(&loader->sums.metric_groups, idmap_pair(key->process_group, key->group),
+                     loader->sums.metric_groups.count);
 }
 
 static uint64_t site_key(uint32_t metric_group, uint32_t path, uint16_t tag) {
     return idmap_pair(metric_group * SIZE_CLASSES + tag, path);
 }
 
-static inline uint32_t find_site(struct group_sites *sites, uint32_t metric_group,
+static inline uint32_t find_site(struct loader *loader, uint32_t metric_group,
                                  const struct figures_record *blank, uint32_t path, uint16_t tag) {
-    uint32_t id = idmap_add(&sites->ids, site_key(metric_group, path, tag), sites->list.count);
-    if (id == sites->list.count)
-        VEC_PUSH(sites->list,
+    uint32_t id = idmap_add(&loader->sums.sites, site_key(metric_group, path, tag),
+                            loader->merged.sites.count);
+    if (id == loader->merged.sites.count)
+        VEC_PUSH(loader->merged.sites,
                  (struct figures_record){
                      blank->process_group, blank->group, path, tag, blank->maxima, {0}});
     return id;
@@ -104,49 +86,42 @@ static inline void add_site(struct figures_record *restrict shared,
 }
 
 /* The sites are all found first, so that each can be fetched well before it is added to. */
-static void add_group(struct group_sites *sites, uint32_t process_group,
-                      const struct profile *profile, const struct group *group,
+static void add_group(struct loader *loader, uint32_t process_group, const struct group *group,
                       figures_list *totals) {
+    const struct profile *profile = loader->profile;
     struct figures_record blank = blank_for(profile, group);
     uint32_t *rows = find_totals(totals, group, blank, profile->threads.count);
     blank.process_group = process_group;
-    uint32_t metric_group = find_metric_group(sites, &blank);
+    uint32_t metric_group = find_metric_group(loader, &blank);
     uint32_t *ids = xcalloc(group->sites.count + LOOK_AHEAD, sizeof *ids);
     for (size_t i = 0; i < group->sites.count; i++) {
         const struct site *site = &group->sites.items[i];
         if (i + LOOK_AHEAD < group->sites.count)
-            idmap_prefetch(&sites->ids, site_key(metric_group, site[LOOK_AHEAD].path,
-                                                 tag_of(group, site + LOOK_AHEAD)));
-        ids[i] = find_site(sites, metric_group, &blank, site->path, tag_of(group, site));
+            idmap_prefetch(&loader->sums.sites, site_key(metric_group, site[LOOK_AHEAD].path,
+                                                         tag_of(group, site + LOOK_AHEAD)));
+        ids[i] = find_site(loader, metric_group, &blank, site->path, tag_of(group, site));
     }
     for (size_t i = 0; totals->items && i < group->sites.count; i++) {
-        const struct figures_record *later = &sites->list.items[ids[i + LOOK_AHEAD]];
+        const struct figures_record *later = &loader->merged.sites.items[ids[i + LOOK_AHEAD]];
         __builtin_prefetch(later->words);
         __builtin_prefetch(&later->words[SITE_COLUMNS - 1]);
-        add_site(&sites->list.items[ids[i]], &totals->items[rows[i]], group, i);
+        add_site(&loader->merged.sites.items[ids[i]], &totals->items[rows[i]], group, i);
     }
     free(ids);
     free(rows);
 }
 
-struct stored_table figures_add_process(struct group_sites *sites, uint32_t process_group,
-                                        const struct profile *profile) {
+struct stored_table loader_sum_sites(struct loader *loader, uint32_t process_group) {
     figures_list totals = {0};
-    VEC_EACH(group, profile->groups)
+    VEC_EACH(group, loader->profile->groups)
         if (group->column_count && group->sites.count)
-            add_group(sites, process_group, profile, group, &totals);
+            add_group(loader, process_group, group, &totals);
     return (struct stored_table){TABLE_TOTALS, sizeof *totals.items, totals.count, totals.items};
 }
 
-void figures_add_record(struct group_sites *sites, const struct figures_record *record) {
+void loader_sum_site_record(struct loader *loader, const struct figures_record *record) {
     uint32_t id =
-        find_site(sites, find_metric_group(sites, record), record, record->place, record->tag);
+        find_site(loader, find_metric_group(loader, record), record, record->place, record->tag);
     for (size_t c = 0; c < SITE_COLUMNS; c++)
-        join_word(&sites->list.items[id], c, record->words[c]);
-}
-
-void figures_free(struct group_sites *sites) {
-    VEC_FREE(sites->list);
-    idmap_free(&sites->metric_groups);
-    idmap_free(&sites->ids);
+        join_word(&loader->merged.sites.items[id], c, record->words[c]);
 }

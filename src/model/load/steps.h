@@ -1,6 +1,9 @@
-/* steps.h: the steps that turn an image into a part of a profile. For src/model alone. */
+/* steps.h: the loader's state, and the steps that turn an image into a part of a profile.
+ * Only model/load and model/merge include it; loader.h gives the idea. */
 #pragma once
-#include "model/profile.h"
+#include "model/load/loader.h"
+#include "model/load/merged.h"
+#include "model/spread.h"
 
 /* One of the names' binaries, as one of the profile's modules. */
 struct known_binary {
@@ -21,7 +24,26 @@ struct known_address {
     bool is_allocation; /* the path of one ends here */
 };
 
+/* What it takes to add to the merged tables. Each map gives the index of a record there. */
+struct accumulator {
+    struct idmap process_groups;        /* by key and number of metrics */
+    struct idmap sites;                 /* by a number from `metric_groups`, a tag and a path */
+    struct idmap losses;                /* by a number from `owners`, a kind and a path */
+    struct idmap files, identities;     /* the members, for a closing report */
+    struct idmap metric_groups, owners; /* these number their pairs with a process group */
+    VEC(struct spreads) spreads;        /* for each metric of each process group */
+    VEC(uint32_t) first_spreads;        /* for each process group */
+    struct spread_rows rows;
+};
+void accumulator_free(struct accumulator *sums);
+
+static inline struct spreads *accumulator_spreads(const struct accumulator *sums,
+                                                  uint32_t process_group, uint32_t metric) {
+    return &sums->spreads.items[sums->first_spreads.items[process_group] + metric];
+}
+
 struct loader {
+    enum load_purpose purpose;
     struct profile *profile;
     struct names *names;
     struct idmap metrics, modules, functions, places, frames, calls, linkages;
@@ -33,15 +55,18 @@ struct loader {
     VEC(struct known_address) addresses;
     VEC(uint32_t) address_frames;
     bool names_later; /* paths go by address, and are unfit to read, until loader_name_paths */
+    /* The tables of a merged file that was added; or else the sums so far, with the profile's ids
+     * for paths, and with the spreads still in `sums`. */
+    struct merged merged;
+    struct accumulator sums;
 };
-void loader_free(struct loader *loader);
 
-/* Adds one of the profile's processes, whole, unless it comes with its `paths`. */
-void loader_add_process(struct loader *loader, struct process *process);
-/* Puts the processes in order and adds them all. */
-void loader_add_all_processes(struct loader *loader);
-/* Makes way for the next process, and keeps the call paths. */
-void loader_forget_processes(struct loader *loader);
+/* Lists an image among the processes, with no threads, paths or figures yet. */
+struct process *profile_add_image(struct profile *profile, struct image *image, const char *file);
+/* Sorts the processes by their start, and links each to the image that it became by exec. */
+void profile_order_processes(struct profile *profile);
+/* Gives one of the profile's processes its threads, paths and figures. */
+void loader_load_process(struct loader *loader, struct process *process);
 
 /* These give the profile's id for a thing, which is added if it is new. `file` is a string's id. */
 uint32_t loader_module(struct loader *loader, const char *path, uint32_t flags,
@@ -79,6 +104,9 @@ struct stack_shape {
 struct stack_shape *loader_add_paths(struct loader *loader, struct process *process);
 /* Ends `names_later`. Returns each path's new id; the caller frees that. */
 uint32_t *loader_name_paths(struct loader *loader);
+/* Adds the call paths of merged tables. Returns each one's id in the profile; the caller frees it.
+ */
+uint32_t *loader_add_merged_paths(struct loader *loader, const struct merged *merged);
 /* The path that is one synthetic frame under the root. */
 uint32_t loader_synthetic_path(struct loader *loader, const char *name);
 /* Adds the image's metrics and groups, and their figures unless `shapes` is NULL. */
@@ -86,6 +114,17 @@ void loader_add_figures(struct loader *loader, struct process *process,
                         const struct stack_shape *shapes);
 /* Compiles the formulas, once every metric is known. */
 void loader_compile_formulas(struct loader *loader);
+/* Gives the profile the process groups of `merged`, whose path i is the profile's `paths[i]`. */
+void loader_add_shared_figures(struct loader *loader, const uint32_t *paths);
+
+/* Makes the profile's only process, which is loaded, a member of its process group. */
+void loader_sum_process(struct loader *loader, const struct process *process);
+/* Adds its sites to the process group's. Returns its TABLE_TOTALS. */
+struct stored_table loader_sum_sites(struct loader *loader, uint32_t process_group);
+void loader_sum_site_record(struct loader *loader, const struct figures_record *record);
+/* Its summary, as the bytes of a profile file. Frees the totals. */
+struct bytes process_summary_make(struct loader *loader, const struct process *process,
+                                  struct stored_table totals);
 
 static inline void process_damaged(struct process *process, const char *why) {
     if (!process->damage) process->damage = why;

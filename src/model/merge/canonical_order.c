@@ -1,15 +1,22 @@
-/* canonical_order.c: an accumulator's ids follow the order of its inputs. Here they come to follow
- * content: each table is sorted once those that it refers to have been. */
-#include "model/load/accumulator.h"
+/* canonical_order.c: each table is sorted once those that it refers to have been. */
+#include "model/merge/canonical_order.h"
+
+#include "model/load/steps.h"
+#include "store/schema.h"
 
 struct ordering {
-    struct accumulator *accumulator;
-    const struct profile *profile;
+    struct loader *loader;
     struct merged *merged;
-    /* From the accumulator's ids to the file's. */
-    struct idmap strings; /* by address */
-    uint32_t *modules, *functions, *frames, *paths, *process_groups;
+    struct idmap texts;   /* from the address of one of the profile's strings to its id */
+    struct idmap strings; /* from each old id to the new one */
+    uint32_t *ids[TABLE_PROCESS_GROUPS - TABLE_MEMBERS + 1]; /* the same for each table, in turn */
 };
+
+static uint32_t new_id(void *context, uint32_t table, uint32_t id) {
+    const struct ordering *ordering = context;
+    return table == TABLE_STRINGS ? idmap_find(&ordering->strings, id)
+                                  : ordering->ids[table - TABLE_MEMBERS][id];
+}
 
 /* Records are ordered by their leading 32-bit fields. */
 struct sorting {
@@ -31,200 +38,180 @@ static int by_record(const void *left, const void *right, void *context) {
                      sorting->records + *(const uint32_t *)right * sorting->size, context);
 }
 
-/* Sorts all but record 0 by all their fields. Returns each one's new id. */
-static uint32_t *renumber(void *records, size_t count, size_t size) {
+static void sort_by_fields(void *records, size_t count, size_t size, size_t fields) {
+    if (count) qsort_r(records, count, size, by_fields, &(struct sorting){.fields = fields});
+}
+
+/* For a table that nothing refers to. */
+static void sort_table(struct ordering *ordering, uint32_t type, size_t fields) {
+    struct stored_table table = merged_table(ordering->merged, type);
+    table_translate_ids(type, (void *)table.records, table.count, new_id, ordering);
+    sort_by_fields((void *)table.records, table.count, table.record_size, fields);
+}
+
+/* Sorts all but record 0 by all their fields, and notes each one's new id. */
+static void renumber_table(struct ordering *ordering, uint32_t type) {
+    struct stored_table table = merged_table(ordering->merged, type);
+    char *records = (char *)table.records;
+    size_t count = table.count;
+    size_t size = table.record_size;
+    table_translate_ids(type, records, count, new_id, ordering);
     char *before = xmemdup(records, count * size, count * size);
     uint32_t *order = xcalloc(count, sizeof *order);
-    uint32_t *ids = xcalloc(count, sizeof *ids);
+    uint32_t *ids = ordering->ids[type - TABLE_MEMBERS] = xcalloc(count, sizeof *ids);
     for (uint32_t i = 0; i < count; i++) order[i] = i;
     qsort_r(order + 1, count - 1, sizeof *order, by_record,
             &(struct sorting){before, size, size / sizeof(uint32_t)});
     for (uint32_t i = 0; i < count; i++) {
         ids[order[i]] = i;
-        memcpy((char *)records + i * size, before + order[i] * size, size);
+        memcpy(records + i * size, before + order[i] * size, size);
     }
     free(order);
     free(before);
-    return ids;
 }
 
-static void sort_by_fields(void *records, size_t count, size_t size, size_t fields) {
-    if (count) qsort_r(records, count, size, by_fields, &(struct sorting){.fields = fields});
+static uint32_t string_at(struct ordering *ordering, const char *text) {
+    uint32_t id = idmap_find(&ordering->texts, (uintptr_t)text);
+    if (id != IDMAP_NONE) return id;
+    return idmap_add(&ordering->texts, (uintptr_t)text,
+                     bytes_add_string(&ordering->merged->strings, text));
 }
 
-#define RENUMBER(vec) renumber((vec).items, (vec).count, sizeof *(vec).items)
-#define SORT(vec, fields) sort_by_fields((vec).items, (vec).count, sizeof *(vec).items, fields)
+/* Until now these were in the profile. They keep its ids. */
+static void store_frames(struct ordering *ordering) {
+    const struct profile *profile = ordering->loader->profile;
+    struct merged *merged = ordering->merged;
+    VEC_EACH(module, profile->modules)
+        VEC_PUSH(merged->modules, (struct merged_module_record){string_at(ordering, module->path),
+                                                                module->flags, module->quality});
+    VEC_EACH(function, profile->functions)
+        VEC_PUSH(merged->functions, (struct merged_function_record){
+                                        string_at(ordering, function->name), function->module,
+                                        function->kind, function->unnamed});
+    VEC_EACH(frame, profile->frames) {
+        uint32_t id =
+            VEC_PUSH(merged->frames,
+                     (struct merged_frame_record){frame->function, string_at(ordering, frame->file),
+                                                  frame->line, frame->inlined, frame->version,
+                                                  frame->overload, frame->allocators});
+        FRAME_EACH_LINKAGE(linkage, profile, frame)
+            VEC_PUSH(merged->linkages,
+                     (struct merged_linkage_record){id, string_at(ordering, linkage->text)});
+    }
+    VEC_EACH(call, ordering->loader->call_list)
+        VEC_PUSH(merged->calls, (struct merged_call_record){*call >> 32, (uint32_t)*call});
+}
 
 static int by_text(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 static void order_strings(struct ordering *ordering) {
-    const struct profile *profile = ordering->profile;
-    const struct accumulator *accumulator = ordering->accumulator;
-    char *const *texts = profile->strings.texts.items;
-    VEC(const char *) used = {0};
-    VEC_EACH(module, profile->modules) VEC_PUSH(used, module->path);
-    VEC_EACH(function, profile->functions) VEC_PUSH(used, function->name);
-    VEC_EACH(frame, profile->frames) VEC_PUSH(used, frame->file ? frame->file : texts[0]);
-    VEC_EACH(linkage, profile->linkages) VEC_PUSH(used, linkage->text ? linkage->text : texts[0]);
-    VEC_EACH(process_group, accumulator->process_groups) VEC_PUSH(used, texts[process_group->key]);
-    VEC_EACH(problem, accumulator->problems) VEC_PUSH(used, texts[problem->text]);
-    VEC_EACH(member, accumulator->members) {
-        VEC_PUSH(used, texts[member->file]);
-        VEC_PUSH(used, texts[member->damage]);
+    struct bytes old = ordering->merged->strings;
+    VEC(const char *) texts = {0};
+    for (size_t id = 0; id < old.count; id += strlen(old.items + id) + 1)
+        VEC_PUSH(texts, old.items + id);
+    VEC_SORT(texts, by_text);
+    ordering->merged->strings = (struct bytes){0};
+    uint32_t id = 0;
+    VEC_EACH(text, texts) {
+        if (text == texts.items || strcmp(*text, text[-1]) != 0)
+            id = bytes_add_string(&ordering->merged->strings, *text);
+        idmap_add(&ordering->strings, *text - old.items, id);
     }
-    VEC_SORT(used, by_text);
-    VEC_EACH(text, used)
-        if (text == used.items || *text != text[-1])
-            idmap_add(&ordering->strings, (uintptr_t)*text,
-                      bytes_add_string(&ordering->merged->strings, *text));
-    VEC_FREE(used);
-}
-
-static uint32_t string_at(const struct ordering *ordering, const char *text) {
-    return text ? idmap_find(&ordering->strings, (uintptr_t)text) : 0;
-}
-
-static uint32_t string_of(const struct ordering *ordering, uint32_t id) {
-    return string_at(ordering, ordering->profile->strings.texts.items[id]);
-}
-
-static void order_frames(struct ordering *ordering) {
-    const struct profile *profile = ordering->profile;
-    struct merged *merged = ordering->merged;
-    VEC_EACH(module, profile->modules)
-        VEC_PUSH(merged->modules, (struct merged_module_record){string_at(ordering, module->path),
-                                                                module->flags, module->quality});
-    ordering->modules = RENUMBER(merged->modules);
-    VEC_EACH(function, profile->functions)
-        VEC_PUSH(merged->functions,
-                 (struct merged_function_record){string_at(ordering, function->name),
-                                                 ordering->modules[function->module],
-                                                 function->kind, function->unnamed});
-    ordering->functions = RENUMBER(merged->functions);
-    VEC_EACH(frame, profile->frames)
-        VEC_PUSH(merged->frames, (struct merged_frame_record){
-                                     ordering->functions[frame->function],
-                                     string_at(ordering, frame->file), frame->line, frame->inlined,
-                                     frame->version, frame->overload, frame->allocators});
-    ordering->frames = RENUMBER(merged->frames);
-    VEC_EACH(call, ordering->accumulator->loader.call_list)
-        VEC_PUSH(merged->calls,
-                 (struct merged_call_record){ordering->frames[*call >> 32], (uint32_t)*call});
-    SORT(merged->calls, 2);
-    for (size_t frame = 1; frame < profile->frames.count; frame++)
-        FRAME_EACH_LINKAGE(linkage, profile, &profile->frames.items[frame])
-            VEC_PUSH(merged->linkages,
-                     (struct merged_linkage_record){ordering->frames[frame],
-                                                    string_at(ordering, linkage->text)});
-    SORT(merged->linkages, 2);
+    VEC_FREE(texts);
+    VEC_FREE(old);
 }
 
 /* Breadth first, and siblings by their frames. */
 static void order_paths(struct ordering *ordering) {
-    const struct labelled_tree *tree = &ordering->profile->paths;
+    const struct labelled_tree *tree = &ordering->loader->profile->paths;
     struct queued {
         uint32_t frame, node;
     } *queue = xcalloc(tree->nodes.count, sizeof *queue);
-    ordering->paths = xcalloc(tree->nodes.count, sizeof *ordering->paths);
+    uint32_t *ids = ordering->ids[TABLE_MERGED_PATHS - TABLE_MEMBERS] =
+        xcalloc(tree->nodes.count, sizeof *ids);
+    const uint32_t *frames = ordering->ids[TABLE_MERGED_FRAMES - TABLE_MEMBERS];
     for (uint32_t id = 0, end = 1; id < end; id++) {
         const struct tree_node *node = &tree->nodes.items[queue[id].node];
-        ordering->paths[queue[id].node] = id;
-        VEC_PUSH(ordering->merged->paths,
-                 (struct node_record){ordering->paths[node->parent], queue[id].frame});
+        ids[queue[id].node] = id;
+        VEC_PUSH(ordering->merged->paths, (struct node_record){ids[node->parent], queue[id].frame});
         uint32_t first = end;
         for (uint32_t child = node->first_child; child;
              child = tree->nodes.items[child].next_sibling)
-            queue[end++] = (struct queued){ordering->frames[tree->nodes.items[child].label], child};
+            queue[end++] = (struct queued){frames[tree->nodes.items[child].label], child};
         sort_by_fields(queue + first, end - first, sizeof *queue, 1);
     }
     free(queue);
 }
 
-/* The large tables move out of the accumulator, so that there are never two copies of them. */
-#define MOVE(to, from) \
-    ((to).items = (from).items, (to).count = (to).capacity = (from).count, (from).items = NULL)
-
-static void order_figures(struct ordering *ordering) {
-    struct accumulator *accumulator = ordering->accumulator;
-    struct merged *merged = ordering->merged;
-    VEC_EACH(process_group, accumulator->process_groups)
-        VEC_PUSH(merged->process_groups,
-                 (struct process_group_record){string_of(ordering, process_group->key),
-                                               process_group->metric_count});
-    ordering->process_groups = RENUMBER(merged->process_groups);
-    MOVE(merged->sites, accumulator->sites.list);
-    VEC_EACH(site, merged->sites) {
-        site->process_group = ordering->process_groups[site->process_group];
-        site->place = ordering->paths[site->place];
-    }
-    SORT(merged->sites, 4);
-    MOVE(merged->losses, accumulator->losses);
-    VEC_EACH(loss, merged->losses) {
-        loss->process_group = ordering->process_groups[loss->process_group];
-        loss->path = ordering->paths[loss->path];
-        loss->owner = ordering->paths[loss->owner];
-    }
-    SORT(merged->losses, 4);
-}
-
+/* Each list is freed once it is stored, so that there are never two copies of them all. */
 static void order_spreads(struct ordering *ordering) {
-    const struct accumulator *accumulator = ordering->accumulator;
-    uint32_t *order = xcalloc(accumulator->process_groups.count, sizeof *order);
-    for (uint32_t id = 0; id < accumulator->process_groups.count; id++)
-        order[ordering->process_groups[id]] = id;
-    for (uint32_t id = 1; id < accumulator->process_groups.count; id++) {
-        const struct accumulator_process_group *process_group =
-            &accumulator->process_groups.items[order[id]];
-        for (uint32_t metric = 0; metric < process_group->metric_count; metric++) {
-            struct spreads *spreads = &process_group->spreads[metric];
+    struct merged *merged = ordering->merged;
+    uint32_t *old_ids = xcalloc(merged->process_groups.count, sizeof *old_ids);
+    for (uint32_t id = 0; id < merged->process_groups.count; id++)
+        old_ids[new_id(ordering, TABLE_PROCESS_GROUPS, id)] = id;
+    for (uint32_t id = 1; id < merged->process_groups.count; id++) {
+        for (uint32_t metric = 0; metric < merged->process_groups.items[id].metric_count;
+             metric++) {
+            struct spreads *spreads =
+                accumulator_spreads(&ordering->loader->sums, old_ids[id], metric);
             VEC_EACH(spread, spreads->list) {
                 spread->process_group = id;
                 spread->metric = metric;
-                spread->path = ordering->paths[spread->path];
+                spread->path = new_id(ordering, TABLE_MERGED_PATHS, spread->path);
             }
-            SORT(spreads->list, 3);
-            VEC_EACH(spread, spreads->list) VEC_PUSH(ordering->merged->spreads, *spread);
+            sort_by_fields(spreads->list.items, spreads->list.count, sizeof *spreads->list.items,
+                           3);
+            VEC_EACH(spread, spreads->list) VEC_PUSH(merged->spreads, *spread);
             spreads_free(spreads);
         }
     }
-    free(order);
+    free(old_ids);
 }
 
-static void order_members(struct ordering *ordering) {
-    struct accumulator *accumulator = ordering->accumulator;
-    struct merged *merged = ordering->merged;
-    MOVE(merged->members, accumulator->members);
-    SORT(merged->members, 2);
-    VEC_EACH(member, merged->members) {
+/* They follow their members, which are sorted. */
+static void order_summaries(struct merged *merged) {
+    struct bytes old = merged->summaries;
+    merged->summaries = (struct bytes){0};
+    VEC_EACH(member, merged->members)
         member->summary_offset =
-            bytes_add(&merged->summaries, accumulator->summaries.items + member->summary_offset,
-                      member->summary_size);
-        member->process_group = ordering->process_groups[member->process_group];
-        member->file = string_of(ordering, member->file);
-        member->damage = string_of(ordering, member->damage);
-    }
-    VEC_EACH(problem, accumulator->problems) problem->text = string_of(ordering, problem->text);
-    SORT(accumulator->problems, 2);
-    VEC_EACH(problem, accumulator->problems)
-        if (problem == accumulator->problems.items || problem->text != problem[-1].text)
-            VEC_PUSH(merged->problems, *problem);
+            bytes_add(&merged->summaries, old.items + member->summary_offset, member->summary_size);
+    VEC_FREE(old);
 }
 
-struct merged accumulator_finish(struct accumulator *accumulator) {
-    struct merged merged = {0};
-    struct ordering ordering = {accumulator, accumulator->loader.profile, .merged = &merged};
+static void drop_repeated_problems(struct merged *merged) {
+    size_t kept = 0;
+    VEC_EACH(problem, merged->problems)
+        if (!kept || problem->text != merged->problems.items[kept - 1].text)
+            merged->problems.items[kept++] = *problem;
+    merged->problems.count = kept;
+}
+
+struct merged loader_finish_merge(struct loader *loader) {
+    struct merged merged = loader->merged;
+    loader->merged = (struct merged){0};
+    struct ordering ordering = {.loader = loader, .merged = &merged};
+    store_frames(&ordering);
     order_strings(&ordering);
-    order_frames(&ordering);
+    renumber_table(&ordering, TABLE_MERGED_MODULES);
+    renumber_table(&ordering, TABLE_MERGED_FUNCTIONS);
+    renumber_table(&ordering, TABLE_MERGED_FRAMES);
+    renumber_table(&ordering, TABLE_PROCESS_GROUPS);
     order_paths(&ordering);
-    order_figures(&ordering);
+    sort_table(&ordering, TABLE_MERGED_CALLS, 2);
+    sort_table(&ordering, TABLE_MERGED_LINKAGES, 2);
+    sort_table(&ordering, TABLE_MERGED_SITES, 4);
+    sort_table(&ordering, TABLE_MERGED_LOSSES, 4);
+    sort_table(&ordering, TABLE_MEMBERS, 2);
+    sort_table(&ordering, TABLE_MEMBER_NODES, 3);
+    sort_table(&ordering, TABLE_MERGED_PROBLEMS, 2);
     order_spreads(&ordering);
-    order_members(&ordering);
-    uint32_t *maps[] = {ordering.modules, ordering.functions, ordering.frames, ordering.paths,
-                        ordering.process_groups};
-    for (size_t i = 0; i < COUNT_OF(maps); i++) free(maps[i]);
+    order_summaries(&merged);
+    drop_repeated_problems(&merged);
+    for (size_t i = 0; i < COUNT_OF(ordering.ids); i++) free(ordering.ids[i]);
+    idmap_free(&ordering.texts);
     idmap_free(&ordering.strings);
-    accumulator_free(accumulator);
+    loader_free(loader);
     return merged;
 }

@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "model/load/accumulator.h"
 #include "model/load/ranks.h"
+#include "model/merge/canonical_order.h"
 #include "model/merge/inputs.h"
 
 struct reducer {
@@ -19,9 +19,9 @@ struct reducer {
     VEC(const char *) name_files;
     bool *left_out; /* for each profile */
     struct names *names;
-    struct accumulator **accumulators; /* one for each worker */
-    size_t stride;                     /* between the accumulators that are being joined */
-    pthread_mutex_t lock;              /* for `names` until they are frozen, and `claims` */
+    struct loader **loaders; /* one for each worker */
+    size_t stride;           /* between the loaders that are being joined */
+    pthread_mutex_t lock;    /* for `names` until they are frozen, and `claims` */
     struct bytes claims;
 };
 
@@ -78,7 +78,7 @@ static void load_names(struct reducer *reducer) {
     struct error problem;
     VEC_EACH(path, reducer->name_files)
         if (*path && !names_load(reducer->names, *path, &problem))
-            accumulator_add_problem(reducer->accumulators[0], problem.text, false);
+            loader_note_problem(reducer->loaders[0], problem.text, false);
 }
 
 static void claim_members(struct reducer *reducer, struct image *image, uint32_t file) {
@@ -132,30 +132,42 @@ static void list_inputs(struct reducer *reducer) {
                                        "taken apart; merge their inputs instead",
                                        file, kept)
                          : profile_repeat_text(file, kept);
-        accumulator_add_problem(reducer->accumulators[0], text, overlap->is_loss);
+        loader_note_problem(reducer->loaders[0], text, overlap->is_loss);
         free(text);
     }
     VEC_FREE(overlaps);
+}
+
+/* Takes the image. It is NULL if it could not be opened, and `err` then says why. */
+static void add_merged(struct loader *loader, struct image *image, const char *name,
+                       struct error *err) {
+    struct merged merged = {0};
+    if (image && merged_read(&merged, image, name, err))
+        loader_sum_merged(loader, &merged);
+    else
+        loader_note_problem(loader, err->text, true);
+    merged_free(&merged);
 }
 
 static void add_profile(void *context, size_t worker, size_t index) {
     struct reducer *reducer = context;
     uint32_t file = own_file(reducer, index);
     if (reducer->left_out[file]) return;
+    const char *path = reducer->profiles.items[file];
     struct error problem;
-    struct image *image = image_open(reducer->profiles.items[file], &problem);
-    if (image)
-        accumulator_add_image(reducer->accumulators[worker], image, reducer->profiles.items[file]);
+    struct image *image = image_open(path, &problem);
+    if (image && !image_is_merged(image))
+        loader_sum_image(reducer->loaders[worker], image, path);
     else
-        accumulator_add_problem(reducer->accumulators[worker], problem.text, true);
+        add_merged(reducer->loaders[worker], image, path, &problem);
 }
 
 static void join_pair(void *context, size_t worker, size_t index) {
     (void)worker;
     struct reducer *reducer = context;
-    struct accumulator **pair = &reducer->accumulators[2 * reducer->stride * index];
-    struct merged other = accumulator_finish(pair[reducer->stride]);
-    accumulator_add_merged(*pair, &other);
+    struct loader **pair = &reducer->loaders[2 * reducer->stride * index];
+    struct merged other = loader_finish_merge(pair[reducer->stride]);
+    loader_sum_merged(*pair, &other);
     merged_free(&other);
 }
 
@@ -166,25 +178,20 @@ static void join_workers(struct reducer *reducer) {
     }
 }
 
-static void receive_part(const struct team *team, size_t from, struct accumulator *accumulator) {
+static void receive_part(const struct team *team, size_t from, struct loader *loader) {
     struct bytes bytes = team->receive(from);
     struct error err;
-    struct merged part = {0};
     struct image *image = image_from_bytes(bytes.items, bytes.count, "a rank's part", &err);
-    if (image && merged_read(&part, image, "a rank's part", &err))
-        accumulator_add_merged(accumulator, &part);
-    else
-        accumulator_add_problem(accumulator, err.text, true);
-    merged_free(&part);
+    add_merged(loader, image, "a rank's part", &err);
     VEC_FREE(bytes);
 }
 
 /* A binomial tree: each member takes in those below it, and hands the sum on towards rank 0. */
-static struct merged join_team(const struct team *team, struct accumulator *accumulator) {
+static struct merged join_team(const struct team *team, struct loader *loader) {
     size_t step = 1;
     for (; step < team->size && !(team->rank & step); step *= 2)
-        if (team->rank + step < team->size) receive_part(team, team->rank + step, accumulator);
-    struct merged merged = accumulator_finish(accumulator);
+        if (team->rank + step < team->size) receive_part(team, team->rank + step, loader);
+    struct merged merged = loader_finish_merge(loader);
     if (!team->rank) return merged;
     struct bytes bytes = merged_pack(&merged);
     team->send(team->rank - step, bytes);
@@ -200,16 +207,16 @@ static void take_lines(struct reducer *reducer, struct bytes lines) {
         else if (*line == INPUT_NAMES)
             VEC_PUSH(reducer->name_files, line + 1);
         else if (!reducer->team.rank)
-            accumulator_add_problem(reducer->accumulators[0], line + 1, *line == INPUT_LOSS);
+            loader_note_problem(reducer->loaders[0], line + 1, *line == INPUT_LOSS);
     }
     reducer->left_out = xcalloc(reducer->profiles.count, sizeof *reducer->left_out);
 }
 
 static struct merged add_up(struct reducer *reducer, struct bytes lines) {
     reducer->names = names_new();
-    reducer->accumulators = xcalloc(reducer->workers, sizeof(struct accumulator *));
+    reducer->loaders = xcalloc(reducer->workers, sizeof(struct loader *));
     for (size_t i = 0; i < reducer->workers; i++)
-        reducer->accumulators[i] = accumulator_new(reducer->names);
+        reducer->loaders[i] = loader_new(LOAD_FOR_MERGE, reducer->names);
     take_lines(reducer, lines);
     load_names(reducer);
     list_inputs(reducer);
@@ -219,9 +226,9 @@ static struct merged add_up(struct reducer *reducer, struct bytes lines) {
     parallel_for("merging profiles", own_count(reducer, reducer->profiles.count), reducer->workers,
                  add_profile, reducer);
     join_workers(reducer);
-    struct merged merged = join_team(&reducer->team, reducer->accumulators[0]);
+    struct merged merged = join_team(&reducer->team, reducer->loaders[0]);
     names_free(reducer->names);
-    free(reducer->accumulators);
+    free(reducer->loaders);
     free(reducer->left_out);
     VEC_FREE(reducer->profiles);
     VEC_FREE(reducer->name_files);
@@ -238,7 +245,8 @@ static void describe(const struct merged *merged, struct reduced *result) {
     struct profile *profile = profile_new("");
     struct job job = {0};
     VEC_EACH(member, merged->members) {
-        if (!merged_add_member(merged, member, profile)) continue;
+        if (!merged_open_member(merged, member, profile, merged_string(merged, member->file)))
+            continue;
         const struct process *process = profile->processes.items;
         if (process->damage) VEC_PUSH(result->warnings, process_damage_text(process));
         job_add(&job, process);

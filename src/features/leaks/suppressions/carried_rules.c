@@ -1,29 +1,13 @@
 #include "features/leaks/suppressions/carried_rules.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "format/carried_rules.h"
-#include "format/hash.h"
 #include "format/leaks.h"
 
 #define OPTIONS_ADVICE \
     "write NAME=VALUE, with : between options and quotes around a value that holds one"
-
-static const struct carried_rules_record *records_of(const struct process *process, size_t *count) {
-    return IMAGE_RECORDS(process->image, TABLE_CARRIED_RULES, count);
-}
-
-void carried_rules_add_key(char **key, const struct process *process) {
-    size_t count;
-    for (const struct carried_rules_record *record = records_of(process, &count); count--;
-         record++) {
-        const char *text = image_string(process->image, record->text);
-        if (record->kind == CARRIED_BUILT_IN || record->kind == CARRIED_FILE)
-            text_append(key, "\nrules %" PRIx64, bytes_hash(HASH_START, text, strlen(text)));
-    }
-}
 
 /* Frees `text`. */
 static void add_problem(struct carried_rules *carried, char *text) {
@@ -50,8 +34,9 @@ static void read_process(struct carried_rules *carried, const struct profile *pr
                          struct interned *files_met) {
     const struct process *process = &profile->processes.items[index];
     size_t count;
-    for (const struct carried_rules_record *record = records_of(process, &count); count--;
-         record++) {
+    for (const struct carried_rules_record *record =
+             IMAGE_RECORDS(process->image, TABLE_CARRIED_RULES, &count);
+         count--; record++) {
         const char *name = image_string(process->image, record->name);
         const char *text = image_string(process->image, record->text);
         if (record->kind == CARRIED_BUILT_IN) {

@@ -19,6 +19,3 @@ struct carried_rules {
 
 struct carried_rules carried_rules_read(const struct selection *selection);
 void carried_rules_free(struct carried_rules *carried);
-
-/* Adds to a process group's key what tells the process's rules from others'. */
-void carried_rules_add_key(char **key, const struct process *process);

@@ -1,6 +1,6 @@
 /* feature.h: the descriptor through which a feature adds to every kind of report.
  *
- * src/report is a frame that knows no event: it lays out the default report, merges findings, and
+ * src/report is a frame that knows no event: it lays out the default report, joins findings, and
  * writes the JSON and the page. All that it shows comes from the descriptors in `features`, a list
  * that src/features/features.c defines. Every part is optional, and is called for every profile, so
  * it must add nothing if its event did not run. */

@@ -10,12 +10,12 @@ static json_t *split_json(const struct resident_split *split) {
         json_pack("{sI so sI sb}", "total", (json_int_t)split->total, "parts", parts, "remainder",
                   (json_int_t)split->remainder, "estimated", split->estimated);
     const struct free_memory *free = &split->free;
+    uint64_t trimmable = free->pinned_trimmable + free->loose_trimmable;
     if (split->flags & RESIDENT_SWEPT)
-        json_object_set_new(
-            entry, "free",
-            json_pack("{sI sI sI}", "pinned", (json_int_t)free->pinned, "not_pinned",
-                      (json_int_t)free->loose, "trimmable",
-                      (json_int_t)(free->pinned_trimmable + free->loose_trimmable)));
+        json_object_set_new(entry, "free",
+                            json_pack("{sI sI sI}", "pinned", (json_int_t)free->pinned,
+                                      "not_pinned", (json_int_t)free->loose, "trimmable",
+                                      (json_int_t)trimmable));
     return entry;
 }
 

@@ -82,6 +82,14 @@ void *arena_grow(void *old, size_t old_size, size_t size) {
     return piece;
 }
 
+void *arena_make_room(void *items, size_t count, size_t *capacity, size_t item_size) {
+    if (count < *capacity) return items;
+    size_t room = 2 * count + 64;
+    items = arena_grow(items, count * item_size, room * item_size);
+    if (items) *capacity = room;
+    return items;
+}
+
 size_t arena_mapped_bytes(void) {
     return LOAD_RELAXED(own.mapped) + LOAD_RELAXED(inherited.mapped);
 }

@@ -11,6 +11,8 @@ void *arena_allocate_inherited(size_t size);
 void *arena_allocate_inherited_aligned(size_t size);
 /* A larger copy. The old piece's whole pages go back to the system, unless this fails. */
 void *arena_grow(void *old, size_t old_size, size_t size);
+/* For an array of `count` items: `items`, or a larger copy if it has no room for one more. */
+void *arena_make_room(void *items, size_t count, size_t *capacity, size_t item_size);
 
 size_t arena_mapped_bytes(void);
 void arena_restart_after_fork(void);

@@ -7,6 +7,8 @@ struct address_range {
     uintptr_t start, size;
 };
 
+ALWAYS_INLINE uintptr_t range_end(struct address_range range) { return range.start + range.size; }
+
 ALWAYS_INLINE bool range_holds(struct address_range range, uintptr_t address) {
     return address - range.start < range.size;
 }

@@ -1,10 +1,11 @@
 /* The built-in sources on Linux. Each row stands for a NAME_source that its folder defines. */
 #include "runtime/core/builtins.h"
+#include "runtime/sources/heap/heap.h"
 
 // clang-format off
 #define SOURCES(X) \
     X(heap) \
-    X(timers) \
+    X(time) \
     X(io) \
     X(mmap) \
     X(touch) \
@@ -19,3 +20,7 @@
 #define AS_ADDRESS(name) &name##_source,
 SOURCES(AS_DECLARATION)
 const struct cairn_source *const builtin_sources[] = {SOURCES(AS_ADDRESS) NULL};
+
+extern INTERNAL const struct heap_analysis leaks_analysis, unseen_analysis, resident_analysis;
+const struct heap_analysis *const heap_analyses[] = {&leaks_analysis, &unseen_analysis,
+                                                     &resident_analysis, NULL};

@@ -173,11 +173,12 @@ static void ignore(size_t offset) {
     if (block->site && offset - 8 * slot < larger(block->size, 1)) block->is_ignored = true;
 }
 
-static void visit(void *context, uintptr_t address, struct block block) {
+static bool visit(void *context, uintptr_t address, struct block block) {
     (void)context;
     assert_in_range(address, model.start, model.start + WINDOW - 8);
     assert_block(block, model.blocks[(address - model.start) / 8]);
     model.visited++;
+    return true;
 }
 
 static void assert_table_is_model(void) {
@@ -187,9 +188,23 @@ static void assert_table_is_model(void) {
     pages = (struct os_pages){0};
     os_pages_open(&pages);
     model.visited = 0;
-    blocks_each(model.start, model.start + WINDOW, &pages, visit, NULL);
-    os_pages_close(&pages);
+    struct address_range window = {model.start, WINDOW};
+    blocks_each(&pages, window, BLOCKS_ALIGNED, visit, NULL);
+    blocks_each(&pages, window, BLOCKS_UNALIGNED, visit, NULL);
     assert_int_equal(model.visited, model.count);
+    blocks_each(&pages, window, BLOCKS_LONG, visit, NULL);
+    os_pages_close(&pages);
+    size_t long_count = 0;
+    for (size_t slot = 0; slot < SLOTS; slot += 2) {
+        struct block block = model.blocks[slot];
+        long_count += block.site && block.size >= ENTRY_LONG;
+        if (!block.site || !block.size) continue;
+        uintptr_t start = 0;
+        assert_block(blocks_holding(model.start + 8 * slot + block.size - 1, block.size, &start),
+                     block);
+        assert_int_equal(start, model.start + 8 * slot);
+    }
+    assert_int_equal(model.visited, model.count + long_count);
 }
 
 static void random_calls_agree_with_the_model(void **state) {

@@ -7,7 +7,6 @@
 #include "runtime/core/control.h"
 #include "runtime/os/os.h"
 #include "runtime/sources/annotations/requests.h"
-#include "runtime/sources/annotations/snapshots.h"
 
 static request_handler *const handlers[] = {
     [CAIRN_REQUEST_PAUSE] = control_request_pause,
@@ -18,7 +17,7 @@ static request_handler *const handlers[] = {
     [CAIRN_REQUEST_FREED_RANGE] = annotations_freed_range,
     [CAIRN_REQUEST_PHASE] = annotations_phase,
     [CAIRN_REQUEST_MARKER] = annotations_marker,
-    [CAIRN_REQUEST_SNAPSHOT] = snapshots_request,
+    [CAIRN_REQUEST_SNAPSHOT] = annotations_snapshot,
 };
 
 EXPORTED size_t confstr(int name, char *buffer, size_t size) {

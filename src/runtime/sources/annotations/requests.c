@@ -1,7 +1,9 @@
 #include "runtime/sources/annotations/requests.h"
 
+#include "runtime/core/snapshot.h"
 #include "runtime/sources/annotations/pools.h"
 #include "runtime/sources/annotations/spans.h"
+#include "runtime/sources/leaks/leaks.h"
 
 /* Each request's first argument is a name. */
 static struct name *name_in(const struct request *request) {
@@ -39,4 +41,12 @@ uint64_t annotations_marker(const struct request *request) {
     spans_mark(name_in(request), NULL);
     guard_leave(tc);
     return 0;
+}
+
+uint64_t annotations_snapshot(const struct request *request) {
+    if (request->arguments[1] & CAIRN_SNAPSHOT_SCAN) leaks_scan();
+    if (!cairn_enter() && !cairn_enter_signal()) return 0;
+    uint32_t number = snapshot_save((const char *)(uintptr_t)request->arguments[0]);
+    cairn_leave();
+    return number;
 }

@@ -10,6 +10,7 @@
 #define WIDE_IS_IGNORED ((uint32_t)1 << 31)
 
 enum { LONG_ENTRIES = 2, LONG_PART_BITS = 32 - ENTRY_SITE_SHIFT };
+enum { LEAF_SPAN = 1 << BLOCKS_LEAF_BITS, STRIDE = 64 };
 
 struct blocks blocks SPARSE;
 static uint64_t longest = ENTRY_LONG; /* no block has been longer */
@@ -37,13 +38,13 @@ static void add_short_cut(uintptr_t first, const uint32_t *leaf) {
                       (uintptr_t)leaf - (first >> blocks.granule_bits) * sizeof *leaf))
         return;
     cut->granule_bits = blocks.granule_bits;
-    STORE_RELEASE(cut->last_address, first + (1 << BLOCKS_LEAF_BITS) - 16);
+    STORE_RELEASE(cut->last_address, first + LEAF_SPAN - 16);
 }
 
 /* A heap that has grown densely out of the leaf below is large and full of small blocks. Reaching
  * their entries would miss the TLB as often as reaching the blocks does. */
 static void consider_huge_pages(uintptr_t first, uint32_t *leaf) {
-    uint32_t *below = first ? blocks_entry_at(first - (1 << BLOCKS_LEAF_BITS)) : NULL;
+    uint32_t *below = first ? blocks_entry_at(first - LEAF_SPAN) : NULL;
     size_t size = leaf_entries() * sizeof *leaf;
     if (!below || os_resident_bytes(below, size) < size / 2) return;
     os_use_huge_pages(below, size, true);
@@ -72,8 +73,9 @@ uint32_t *blocks_make_entry(uintptr_t key) {
 static uint32_t code_of(uint32_t entry) { return entry & ENTRY_SIZE_MASK; }
 
 static struct block decode(const uint32_t *entry, uintptr_t key) {
-    if (!entry || code_of(*entry) == ENTRY_CONTINUES) return (struct block){0};
-    struct block block = {.size = code_of(*entry), .site = *entry >> ENTRY_SITE_SHIFT};
+    uint32_t word = entry ? LOAD_RELAXED(*entry) : 0;
+    if (!word || code_of(word) == ENTRY_CONTINUES) return (struct block){0};
+    struct block block = {.size = code_of(word), .site = word >> ENTRY_SITE_SHIFT};
     if (block.size == ENTRY_LONG)
         block.size = entry[1] >> ENTRY_SITE_SHIFT | (uint64_t)(entry[2] >> ENTRY_SITE_SHIFT)
                                                         << LONG_PART_BITS;
@@ -150,17 +152,46 @@ static uintptr_t address_of(uintptr_t key, uint32_t entry) {
            (starts_in_odd_half(entry) ? 16 : 0);
 }
 
+/* Searches skip STRIDE entries at a time, as most hold nothing of interest. This has no branches,
+ * so that it is vectorised. */
+static bool stride_has_any(const uint32_t *entries, bool only_long) {
+    uint32_t any = 0;
+    uint32_t any_long = 0;
+    for (size_t i = 0; i < STRIDE; i++) {
+        any |= entries[i];
+        any_long |= code_of(entries[i]) == ENTRY_LONG;
+    }
+    return only_long ? any_long : any;
+}
+
 /* The key of the last block of one plane that starts in [lowest, address], or 0. */
 static uintptr_t last_key_between(uintptr_t plane, uintptr_t lowest, uintptr_t address) {
     uintptr_t granule = (uintptr_t)1 << blocks.granule_bits;
-    for (uintptr_t at = address & -granule; at && at + granule > lowest; at -= granule) {
-        const uint32_t *entry = blocks_entry_at(plane | at);
-        uint32_t word = entry ? LOAD_RELAXED(*entry) : 0;
-        if (word && code_of(word) != ENTRY_CONTINUES && address_of(plane | at, word) <= address)
-            return plane | at;
-        if (!entry && !(at = at >> BLOCKS_LEAF_BITS << BLOCKS_LEAF_BITS)) break;
+    lowest = larger(lowest & -granule, granule);
+    for (uintptr_t top = address & -granule, from; top >= lowest; top = from - granule) {
+        from = larger(lowest, top & -(uintptr_t)LEAF_SPAN);
+        const uint32_t *first = blocks_entry_at(plane | from);
+        for (size_t i = first ? ((top - from) >> blocks.granule_bits) + 1 : 0, stop; i; i = stop) {
+            stop = i - smaller(i, STRIDE);
+            if (i >= STRIDE && !first[i - 1] && !stride_has_any(first + stop, false)) continue;
+            while (i-- > stop) {
+                uint32_t word = LOAD_RELAXED(first[i]);
+                uintptr_t key = plane | (from + (i << blocks.granule_bits));
+                if (word && code_of(word) != ENTRY_CONTINUES && address_of(key, word) <= address)
+                    return key;
+            }
+        }
     }
     return 0;
+}
+
+struct block blocks_holding(uintptr_t address, size_t reach, uintptr_t *start) {
+    if (address >> ARCH_ADDRESS_BITS || address <= reach) return (struct block){0};
+    struct block block = blocks_find(*start = address & ~(uintptr_t)7);
+    uintptr_t key = block.site ? 0 : last_key_between(0, address - reach, address);
+    if (!key) return block;
+    block = blocks_find(*start = address_of(key, LOAD_RELAXED(*blocks_entry_at(key))));
+    return address - *start < block.size ? block : (struct block){0};
 }
 
 /* If the address is in no block, the one below it may be another thread's, and change meanwhile. */
@@ -196,44 +227,49 @@ void blocks_ignore_around(uintptr_t pointer) {
 
 struct walk {
     struct os_pages *pages;
-    void (*visit)(void *context, uintptr_t address, struct block block);
+    bool only_long;
+    bool (*visit)(void *context, uintptr_t address, struct block block);
     void *context;
 };
 
-static void each_in_entries(const struct walk *walk, const uint32_t *entry, const uint32_t *end,
-                            uintptr_t key) {
+static bool each_in_stride(const struct walk *walk, const uint32_t *entries, uintptr_t key) {
     uintptr_t granule = (uintptr_t)1 << blocks.granule_bits;
-    for (; entry < end; entry++, key += granule) {
-        if (!*entry) continue;
+    for (const uint32_t *entry = entries; entry < entries + STRIDE; entry++, key += granule) {
+        uint32_t word = LOAD_RELAXED(*entry);
+        if (!word || (walk->only_long && code_of(word) != ENTRY_LONG)) continue;
         struct block block;
-        if (UNLIKELY(!blocks_decode_quickly(*entry, &block))) block = decode(entry, key);
-        if (block.site) walk->visit(walk->context, address_of(key, *entry), block);
+        if (UNLIKELY(!blocks_decode_quickly(word, &block))) block = decode(entry, key);
+        if (block.site && !walk->visit(walk->context, address_of(key, word), block)) return false;
     }
+    return true;
 }
 
-/* Both keys are in one leaf. */
-static void each_in_leaf(const struct walk *walk, uintptr_t key, uintptr_t last_key) {
+static bool each_in_leaf(const struct walk *walk, uintptr_t key, uintptr_t end_key) {
     const uint32_t *first = blocks_entry_at(key);
-    if (!first) return;
-    uintptr_t end = (uintptr_t)(blocks_entry_at(last_key) + 1);
-    for (struct address_range part = {(uintptr_t)first, 0};
-         (part = os_pages_next(walk->pages, part.start + part.size, end, false)).size;) {
-        const uint32_t *entry = (const uint32_t *)part.start;
-        each_in_entries(walk, entry, entry + part.size / sizeof *entry,
-                        key + ((uintptr_t)(entry - first) << blocks.granule_bits));
+    if (!first) return true;
+    uintptr_t end = (uintptr_t)(first + ((end_key - key) >> blocks.granule_bits));
+    for (size_t i = 0; (uintptr_t)(first + i) < end;) {
+        struct address_range used = os_pages_next(walk->pages, (uintptr_t)(first + i), end, false);
+        if (!used.size) break;
+        for (i = (used.start - (uintptr_t)first) / sizeof *first / STRIDE * STRIDE;
+             (uintptr_t)(first + i) < range_end(used); i += STRIDE)
+            if (stride_has_any(first + i, walk->only_long) &&
+                !each_in_stride(walk, first + i, key + (i << blocks.granule_bits)))
+                return false;
     }
+    return true;
 }
 
-void blocks_each(uintptr_t start, uintptr_t end, struct os_pages *pages,
-                 void (*visit)(void *context, uintptr_t address, struct block block),
+void blocks_each(struct os_pages *pages, struct address_range range, enum blocks_filter filter,
+                 bool (*visit)(void *context, uintptr_t address, struct block block),
                  void *context) {
-    for (uintptr_t plane = 0; plane <= PLANE_ODD_WORD; plane += PLANE_ODD_WORD) {
-        for (uintptr_t key = plane + start, last; key < plane + end; key = last + 1) {
-            bool has_branch = blocks.roots[key >> BLOCKS_ROOT_SHIFT];
-            last =
-                key | (((uintptr_t)1 << (has_branch ? BLOCKS_LEAF_BITS : BLOCKS_ROOT_SHIFT)) - 1);
-            each_in_leaf(&(struct walk){pages, visit, context}, key,
-                         smaller(last, plane + end - 1));
-        }
+    struct walk walk = {pages, filter == BLOCKS_LONG, visit, context};
+    uintptr_t plane = filter == BLOCKS_UNALIGNED ? PLANE_ODD_WORD : 0;
+    uintptr_t end = plane + smaller(range_end(range), (uintptr_t)1 << ARCH_ADDRESS_BITS);
+    for (uintptr_t key = plane + range.start, stop; key < end; key = stop) {
+        bool has_branch = LOAD_RELAXED(blocks.roots[key >> BLOCKS_ROOT_SHIFT]);
+        stop = smaller(
+            end, round_up(key + 1, has_branch ? LEAF_SPAN : (uintptr_t)1 << BLOCKS_ROOT_SHIFT));
+        if (has_branch && !each_in_leaf(&walk, key, stop)) return;
     }
 }

@@ -6,6 +6,7 @@
  * Add a block after the real allocation, and take it before the real release. Context: any. */
 #pragma once
 #include "arch.h"
+#include "runtime/os/modules.h"
 #include "runtime/profile/sites.h"
 
 struct block {
@@ -60,12 +61,24 @@ struct block blocks_take(uintptr_t address);
 struct block blocks_find(uintptr_t address);
 /* Sets `is_ignored` of the block that holds any byte at `pointer`, if there is one. */
 void blocks_ignore_around(uintptr_t pointer);
-/* Visits the blocks that start in a range of whole pages, reading only the touched parts of the
- * table. No other thread may be adding or taking. */
+
+/* The two searches below may run while other threads add and take blocks. A block that changes
+ * meanwhile may be missed, or have a wrong size. */
+
+enum blocks_filter {
+    BLOCKS_ALIGNED,   /* to 16 bytes, as nearly all are */
+    BLOCKS_LONG,      /* those of them that have ENTRY_LONG bytes or more */
+    BLOCKS_UNALIGNED, /* the rest */
+};
+/* Visits the blocks that start in a range of whole pages, upwards, until `visit` returns false. It
+ * reads only the parts of the table that have been touched, which it learns from `pages`. */
 struct os_pages;
-void blocks_each(uintptr_t start, uintptr_t end, struct os_pages *pages,
-                 void (*visit)(void *context, uintptr_t address, struct block block),
+void blocks_each(struct os_pages *pages, struct address_range range, enum blocks_filter filter,
+                 bool (*visit)(void *context, uintptr_t address, struct block block),
                  void *context);
+/* The block that holds an address, if it starts at most `reach` bytes before; else its site is 0.
+ * An unaligned block is found only by its first word. */
+struct block blocks_holding(uintptr_t address, size_t reach, uintptr_t *start);
 
 ALWAYS_INLINE uint32_t *blocks_entry_at(uintptr_t key) {
     uint32_t **branch = LOAD_ACQUIRE(blocks.roots[key >> BLOCKS_ROOT_SHIFT]);

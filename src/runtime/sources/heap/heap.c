@@ -8,8 +8,6 @@
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/heap/unseen.h"
-#include "runtime/sources/leaks/leaks.h"
-#include "runtime/sources/resident/resident.h"
 #include "runtime/sources/watch.h"
 #include "runtime/util/text.h"
 
@@ -19,6 +17,10 @@ _Static_assert(sizeof(struct heap_context) <= sizeof((struct thread_context *)0)
                "fits its lane");
 
 #define LONGEST_PERIOD ((uint64_t)1 << 32)
+
+#define TELL_ANALYSES(callback, ...)                                                         \
+    for (const struct heap_analysis *const *analysis = heap_analyses; *analysis; analysis++) \
+        if ((*analysis)->callback) (*analysis)->callback(__VA_ARGS__)
 
 struct heap heap;
 static uint64_t period;
@@ -110,10 +112,9 @@ static void process_start(bool forked) {
     heap.hidden_warning = NULL;
     heap.group = heap_metrics_declare("MEMLEAK", NULL, &heap.gauge);
     if (!heap.group) return;
-    leaks_start();
+    TELL_ANALYSES(declare);
     older_start();
     sampling_start(period, forked);
-    if (!sampling_is_on() && !os_runtime_came_late()) leaks_prepare_for_scan(forked);
     if (sampling_is_on()) {
         heap_metrics_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);
@@ -123,7 +124,7 @@ static void process_start(bool forked) {
                                   "where it calls malloc; describe a pool of its own with cairn.h");
     if (malloc_is_hidden) warn_that_malloc_is_hidden();
     if (forked) unseen_after_fork();
-    unseen_look_at_start(forked);
+    TELL_ANALYSES(start, forked);
     choose_paths();
 }
 
@@ -152,8 +153,8 @@ static void publish(void) { for_each_context(gauge_publish); }
 
 static void process_end(void) {
     publish();
-    if (heap.group) unseen_look_at_exit();
-    if (!leaks_postpone(resident_glance_at_exit)) resident_glance_at_exit();
+    if (!heap.group) return;
+    TELL_ANALYSES(end);
 }
 
 const struct cairn_source heap_source = {

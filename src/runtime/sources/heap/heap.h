@@ -33,6 +33,17 @@ struct heap_observer {
 void heap_observe(struct heap_observer *observer);
 /* Another thread may still be in one of its callbacks afterwards. */
 void heap_stop_observing(struct heap_observer *observer);
+
+/* Something that is built on the heap's records, and so starts and ends with MEMLEAK instead of
+ * having an event of its own. The callbacks run only if the heap is recorded, and may be NULL. */
+struct heap_analysis {
+    void (*declare)(void);      /* its metrics, straight after the heap's */
+    void (*start)(bool forked); /* once sampling is decided, before the first block is recorded */
+    void (*end)(void);          /* at exit */
+};
+/* Listed with the built-in sources, in the order in which they are called. Ends with NULL. */
+extern INTERNAL const struct heap_analysis *const heap_analyses[];
+
 /* Whether the table has held every live block, so that pointers can be followed through it. */
 bool heap_sees_every_block(void);
 /* Whether one reason that it has not is an allocator that passes no hook. */

@@ -17,7 +17,3 @@ void unseen_add(enum unseen_allocator allocator, const char *path);
 bool unseen_any(void);
 /* Repeats the parent's warnings in a forked child. */
 void unseen_after_fork(void);
-
-/* These look for such allocators. On Linux they are in sources/unseen. */
-void unseen_look_at_start(bool forked);
-void unseen_look_at_exit(void);

@@ -88,14 +88,9 @@ NOINLINE static bool is_collectors_own(const struct heap_event *event) {
 }
 
 static void keep_for_later(const struct heap_event *event) {
-    if (early.count == early.capacity) {
-        size_t capacity = 2 * early.capacity + 64;
-        void *events =
-            arena_grow(early.events, early.count * sizeof *event, capacity * sizeof *event);
-        if (!events) return;
-        early.events = events;
-        early.capacity = capacity;
-    }
+    void *events = arena_make_room(early.events, early.count, &early.capacity, sizeof *event);
+    if (!events) return;
+    early.events = events;
     early.events[early.count++] = *event;
 }
 

@@ -71,9 +71,9 @@ void exempt_region_remove(struct address_range region) { run_locked(remove_regio
 static void trace_inside_blocks(struct scan *scan, uintptr_t start, uintptr_t end) {
     enum { PAGE = 1 << INDEX_PAGE_BITS };
     for (struct address_range part = {start, 0};
-         (part = os_pages_next(scan->pages, part.start + part.size, end, false)).size;) {
+         (part = os_pages_next(scan->pages, range_end(part), end, false)).size;) {
         for (uintptr_t at = part.start, next; range_holds(part, at); at = next) {
-            next = smaller(round_up(at + 1, PAGE), part.start + part.size);
+            next = smaller(round_up(at + 1, PAGE), range_end(part));
             if (index_page_has_blocks(&scan->index, at) && os_can_read(at & ~(uintptr_t)(PAGE - 1)))
                 trace_words(scan, (struct address_range){at, next - at});
         }
@@ -85,8 +85,7 @@ static void trace_region(struct scan *scan, struct address_range range) {
     if (start >> ARCH_ADDRESS_BITS) return;
     uintptr_t end = start + smaller(range.size, UINTPTR_MAX - start);
     trace_span(scan, start, end);
-    for (const struct region *region = scan_region_from(scan, start);
-         region < scan->regions + scan->region_count && region->os.start < end; region++)
+    EACH_REGION_IN(region, scan, start, end)
         if (region->os.is_readable && scan->own_blocks_left)
             trace_inside_blocks(scan, larger(start, region->os.start),
                                 smaller(end, region->os.end));

@@ -15,7 +15,7 @@
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/carried_rules.h"
 #include "runtime/sources/leaks/exemptions.h"
-#include "runtime/sources/leaks/results.h"
+#include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 #include "runtime/unwind/modules.h"
 
@@ -37,11 +37,11 @@ struct request {
     int (*is_turned_off)(void); /* the program's, if its answer could change the verdict */
 };
 
-void leaks_start(void) {
+static void declare(void) {
     if (!landmarks.runtime_module) {
         landmarks = (struct landmarks){
             .executable = os_executable_extent(),
-            .runtime_module = os_module_at((uintptr_t)leaks_start),
+            .runtime_module = os_module_at((uintptr_t)declare),
             .library = heap.allocator,
         };
         if (!heap.allocator_is_system) {
@@ -60,9 +60,15 @@ void leaks_start(void) {
     is_wanted_at_exit = setting_number(SETTING_LEAK_SCAN, 1, 0, 1);
     heeds_program = setting_number(SETTING_LSAN, 1, 0, 1);
     has_final_verdict = false;
-    is_declared = verdict_declare();
+    is_declared = results_declare();
     if (heeds_program) carried_rules_start();
 }
+
+static void start(bool forked) {
+    if (!sampling_is_on() && !os_runtime_came_late()) scan_prepare(forked);
+}
+
+const struct heap_analysis leaks_analysis = {.declare = declare, .start = start};
 
 bool leaks_takes_requests(void) {
     return is_declared && heeds_program && !sampling_is_on() && !os_runtime_came_late();
@@ -189,12 +195,12 @@ static enum scan_outcome scan_and_publish(struct request *request) {
         os_world_resume(&scan.world);
         if (outcome != SCAN_DONE) return outcome;
     }
-    return !request->is_recorded || verdict_publish(&losses, flags) ? SCAN_DONE : SCAN_NO_MEMORY;
+    return !request->is_recorded || results_publish(&losses, flags) ? SCAN_DONE : SCAN_NO_MEMORY;
 }
 
 static void conclude(const struct request *request, uint64_t start_ns) {
     if (!request->is_recorded) return;
-    verdict_conclude(
+    results_conclude(
         (struct scan_record){request->outcome, request->occasion == AT_EXIT, start_ns});
     has_final_verdict = request->occasion == FOR_PROGRAM_FINALLY && request->outcome == SCAN_DONE;
 }
@@ -222,7 +228,7 @@ static void excuse_everything(void *argument) {
     if (!request->is_recorded || (has_final_verdict && request->occasion != FOR_PROGRAM_FINALLY))
         return;
     if (is_final(request)) storage_note(NOTE_REMARK, LSAN_TURNED_OFF_NOTE);
-    bool has_room = verdict_publish(&(struct losses){0}, is_final(request) ? 0 : METRIC_INTERIM);
+    bool has_room = results_publish(&(struct losses){0}, is_final(request) ? 0 : METRIC_INTERIM);
     request->outcome = has_room ? SCAN_DONE : SCAN_NO_MEMORY;
     conclude(request, storage_time_ns());
 }

@@ -6,11 +6,6 @@
 #include "format/leaks.h"
 #include "runtime/util/compiler.h"
 
-/* Declares the metrics, as unknown. After the heap's own, and again in a forked child. */
-void leaks_start(void);
-/* If every block is to be recorded: starts what keeps stale pointers out of a scan. */
-void leaks_prepare_for_scan(bool forked);
-
 /* Scans a process that goes on running. The figures replace those of any earlier scan; after a
  * failure they are unknown. The calling thread's roots are its registers and its stack from the
  * caller upwards, so whoever injects this call must first push the interrupted registers. */

@@ -3,8 +3,6 @@
 #include "runtime/sources/leaks/scratch.h"
 #include "runtime/util/sort.h"
 
-static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
-
 void range_list_add(struct range_list *list, uintptr_t start, uintptr_t end) {
     if (start >= end) return;
     struct address_range *items = scratch_make_room(list->items, list->count, sizeof *items);
@@ -18,8 +16,8 @@ void range_list_join(struct range_list *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct address_range *last = kept ? &list->items[kept - 1] : NULL;
-        if (last && list->items[i].start <= end_of(*last))
-            last->size = larger(last->size, end_of(list->items[i]) - last->start);
+        if (last && list->items[i].start <= range_end(*last))
+            last->size = larger(last->size, range_end(list->items[i]) - last->start);
         else
             list->items[kept++] = list->items[i];
     }
@@ -31,7 +29,7 @@ static size_t first_from(const struct range_list *list, uintptr_t address) {
     size_t low = 0;
     for (size_t high = list->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (end_of(list->items[middle]) > address)
+        if (range_end(list->items[middle]) > address)
             high = middle;
         else
             low = middle + 1;
@@ -42,12 +40,13 @@ static size_t first_from(const struct range_list *list, uintptr_t address) {
 struct address_range range_list_next_gap(const struct range_list *list, uintptr_t start,
                                          uintptr_t end) {
     size_t next = first_from(list, start);
-    if (next < list->count && list->items[next].start <= start) start = end_of(list->items[next++]);
+    if (next < list->count && list->items[next].start <= start)
+        start = range_end(list->items[next++]);
     if (next < list->count) end = smaller(end, list->items[next].start);
     return (struct address_range){start, start < end ? end - start : 0};
 }
 
 bool range_list_meets(const struct range_list *list, struct address_range range) {
     size_t next = first_from(list, range.start);
-    return range.size && next < list->count && list->items[next].start < end_of(range);
+    return range.size && next < list->count && list->items[next].start < range_end(range);
 }

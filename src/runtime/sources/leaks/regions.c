@@ -2,7 +2,7 @@
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 
-struct breakdown {
+struct block_visitor {
     struct scan *scan;
     struct region *region;
 };
@@ -34,15 +34,16 @@ static void join_readable_regions(struct scan *scan) {
     }
 }
 
-static void add_block(void *context, uintptr_t address, struct block block) {
-    const struct breakdown *breakdown = context;
-    struct scan *scan = breakdown->scan;
+static bool add_block(void *context, uintptr_t address, struct block block) {
+    const struct block_visitor *visitor = context;
+    struct scan *scan = visitor->scan;
     index_add(&scan->index, address, block.size);
     scan->own_blocks_left += !site_is_inherited(block.site);
-    scan->has_unreadable_blocks |= address + block.size > breakdown->region->readable_until;
-    if (os_is_mapped_chunk(address, block.size)) return;
-    breakdown->region->is_allocators = true;
-    breakdown->region->heap_block = address;
+    scan->has_unreadable_blocks |= address + block.size > visitor->region->readable_until;
+    if (os_is_mapped_chunk(address, block.size)) return true;
+    visitor->region->is_allocators = true;
+    visitor->region->heap_block = address;
+    return true;
 }
 
 bool scan_list_regions(struct scan *scan) {
@@ -50,10 +51,13 @@ bool scan_list_regions(struct scan *scan) {
     join_readable_regions(scan);
     if (!index_start(&scan->index)) return true;
     /* Region by region, which leaves out any block whose memory went away unseen. */
-    for (struct region *region = scan->regions; region < scan->regions + scan->region_count;
-         region++)
-        blocks_each(region->os.start, region->os.end, scan->pages, add_block,
-                    &(struct breakdown){scan, region});
+    EACH_REGION(region, scan) {
+        struct address_range range = {region->os.start, region->os.end - region->os.start};
+        blocks_each(scan->pages, range, BLOCKS_ALIGNED, add_block,
+                    &(struct block_visitor){scan, region});
+        blocks_each(scan->pages, range, BLOCKS_UNALIGNED, add_block,
+                    &(struct block_visitor){scan, region});
+    }
     scan->has_inherited_blocks = scan->own_blocks_left < scan->index.count;
     scan->queue = scratch_allocate((scan->index.count + 1) * sizeof *scan->queue);
     return true;

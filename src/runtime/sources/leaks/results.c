@@ -1,9 +1,9 @@
-#include "runtime/sources/leaks/results.h"
-
+/* results.c: a scan's results, in the profile. */
 #include <string.h>
 
 #include "runtime/base/arena.h"
 #include "runtime/profile/storage.h"
+#include "runtime/sources/leaks/scan.h"
 
 enum { LOST_BYTES, LOST_COUNT, INDIRECT_BYTES, INDIRECT_COUNT };
 
@@ -32,7 +32,7 @@ static struct {
     size_t twin_count;
 } verdict;
 
-bool verdict_declare(void) {
+bool results_declare(void) {
     if (verdict.group) verdict = (__typeof__(verdict)){0};
     verdict.group = group_declare("MEMLEAK", NULL, TAG_SIZE_CLASS, SIZE_CLASSES);
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
@@ -93,7 +93,7 @@ static void withdraw_figures(void) {
         ((struct loss_record *)table_at(&loss_records, id))->count = 0;
 }
 
-bool verdict_publish(const struct losses *losses, uint32_t flags) {
+bool results_publish(const struct losses *losses, uint32_t flags) {
     withdraw_figures();
     uint32_t id = 1;
     for (size_t i = 0; i < losses->capacity; i++)
@@ -104,7 +104,7 @@ bool verdict_publish(const struct losses *losses, uint32_t flags) {
     return true;
 }
 
-void verdict_conclude(struct scan_record record) {
+void results_conclude(struct scan_record record) {
     if (record.outcome != SCAN_DONE) withdraw_figures();
     uint32_t id = 1;
     struct scan_record *stored =

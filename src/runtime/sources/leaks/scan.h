@@ -8,6 +8,7 @@
 #include "runtime/sources/leaks/index.h"
 #include "runtime/sources/leaks/range_list.h"
 #include "runtime/sources/mmap/mappings.h"
+#include "runtime/unwind/cfi.h"
 
 struct region {
     struct os_region os;
@@ -58,7 +59,13 @@ struct scan {
     for (struct region * (region) = (scan)->regions; \
          (region) < (scan)->regions + (scan)->region_count; (region)++)
 
-/* survey.c */
+/* Those that overlap [from, to). */
+#define EACH_REGION_IN(region, scan, from, to)                                           \
+    for (struct region * (region) = scan_region_from(scan, from);                        \
+         (region) < (scan)->regions + (scan)->region_count && (region)->os.start < (to); \
+         (region)++)
+
+/* regions.c */
 
 /* Lists the regions and indexes the blocks. False if the regions cannot be listed. */
 bool scan_list_regions(struct scan *scan);
@@ -89,7 +96,10 @@ void trace_members(struct scan *scan, uintptr_t block);
 void trace_lost(struct scan *scan, int plane, uintptr_t first,
                 void (*visit)(void *context, uintptr_t address, struct block block), void *context);
 
-/* roots.c */
+/* roots.c, of which each system has its own. The files after it, up to step.c, are Linux's. */
+
+/* At start-up, if every block is to be recorded: starts what keeps stale pointers out of a scan. */
+void scan_prepare(bool forked);
 void scan_roots(struct scan *scan);
 
 /* stacks.c */
@@ -104,6 +114,8 @@ struct stacks stacks_find(struct scan *scan);
 
 /* given_stacks.c */
 
+/* From now on, a thread on such a stack notes the words that it leaves there. */
+void given_stacks_start(void);
 /* Adds the words that dead threads left on stacks of the program's, if they are still there. */
 void given_stacks_find_dead(struct scan *scan, const struct range_list *live);
 
@@ -138,8 +150,15 @@ void trace_own_break(struct scan *scan);
  * dead stack, and their gaps hold stale pointers. */
 struct registers caller_registers(const struct caller *caller, const struct landmarks *landmarks);
 
-/* losses.c */
+/* step.c */
 
+/* `entry` covers the call that returns to registers->ip. False, with nothing changed, at a signal
+ * frame or if the caller cannot be found further up the stack. */
+bool step_to_caller(struct registers *registers, const struct cfi_entry *entry);
+
+/* lost_blocks.c */
+
+/* The lost blocks of one site that hang from one owner's site, like Memcheck's loss record. */
 struct loss {
     site_id site, owner;
     bool is_indirect;
@@ -153,3 +172,12 @@ struct losses {
 
 /* Sums the blocks that no root reached. */
 struct losses scan_losses(struct scan *scan);
+
+/* results.c. These need only the runtime's lock. */
+
+/* False if there is no room for the metrics. */
+bool results_declare(void);
+/* Replaces the figures, and gives them these metric flags. False if there is no room. */
+bool results_publish(const struct losses *losses, uint32_t flags);
+/* Any outcome but SCAN_DONE makes the figures unknown. */
+void results_conclude(struct scan_record record);

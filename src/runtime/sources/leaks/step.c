@@ -1,6 +1,5 @@
-#include "runtime/sources/leaks/step.h"
-
-#include "runtime/os/os.h"
+/* step.c: leaving the frames of exit, to find the program's own registers. */
+#include "runtime/sources/leaks/scan.h"
 
 static bool read_word(void *unused, uintptr_t address, uintptr_t *out) {
     (void)unused;

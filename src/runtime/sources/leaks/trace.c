@@ -99,27 +99,23 @@ ALWAYS_INLINE void read_words(struct scan *scan, uintptr_t start, uintptr_t end,
 }
 
 static void read_range(struct scan *scan, struct address_range range, struct reading reading) {
-    read_words(scan, range.start, range.start + range.size, reading);
+    read_words(scan, range.start, range_end(range), reading);
 }
 
 static void read_touched(struct scan *scan, struct address_range range, struct reading reading) {
     for (struct address_range part = {range.start, 0};
-         (part =
-              os_pages_next(scan->pages, part.start + part.size, range.start + range.size, false))
-             .size;)
+         (part = os_pages_next(scan->pages, range_end(part), range_end(range), false)).size;)
         read_range(scan, part, reading);
 }
 
 /* A block may have guard pages, be mostly untouched, or be a stack. */
 static void read_block_warily(struct scan *scan, uintptr_t start, uintptr_t end,
                               struct reading reading) {
-    for (const struct region *region = scan_region_from(scan, start);
-         region < scan->regions + scan->region_count && region->os.start < end; region++) {
+    EACH_REGION_IN(region, scan, start, end) {
         if (!region->os.is_readable) continue;
         struct address_range part = {larger(start, region->os.start), 0};
         uintptr_t part_end = smaller(end, region->os.end);
-        while (
-            (part = range_list_next_gap(&scan->dead_stack, part.start + part.size, part_end)).size)
+        while ((part = range_list_next_gap(&scan->dead_stack, range_end(part), part_end)).size)
             (end - start < PAGE ? read_range : read_touched)(scan, part, reading);
     }
 }
@@ -224,7 +220,7 @@ void trace_memory(struct scan *scan, const struct region *region, uintptr_t star
         struct address_range touched = os_pages_next(scan->pages, at, end, private_only);
         /* A protection key can forbid what the region allows. */
         if (!touched.size || (at <= start && !os_can_read(touched.start))) return;
-        at = read_between_blocks(scan, touched.start, touched.start + touched.size, reading);
+        at = read_between_blocks(scan, touched.start, range_end(touched), reading);
         mark_queued(scan);
     }
 }
@@ -236,8 +232,7 @@ void trace_page(struct scan *scan, uintptr_t start) {
 }
 
 void trace_span(struct scan *scan, uintptr_t start, uintptr_t end) {
-    for (const struct region *region = scan_region_from(scan, start);
-         region < scan->regions + scan->region_count && region->os.start < end; region++)
+    EACH_REGION_IN(region, scan, start, end)
         if (region->os.is_readable)
             trace_memory(scan, region, larger(start, region->os.start),
                          smaller(end, region->os.end));

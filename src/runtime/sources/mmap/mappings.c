@@ -75,14 +75,14 @@ struct removal {
  * what was mapped after the ticket stays. */
 static void remove_older(void *argument) {
     const struct removal *removal = argument;
-    uintptr_t end = removal->range.start + removal->range.size;
+    uintptr_t end = range_end(removal->range);
     const struct range_node *node;
     bool fine = true;
     begin_change();
     for (uintptr_t at = removal->range.start;
          at < end && (node = ranges_from(&map.ranges, at)) && node->range.start < end;) {
         uintptr_t from = at;
-        at = smaller(node->range.start + node->range.size, end);
+        at = smaller(range_end(node->range), end);
         if (node->serial < removal->ticket)
             fine &= ranges_cut(&map.ranges, (struct address_range){from, at - from}, credit,
                                removal->tc);
@@ -203,7 +203,7 @@ static void visit_all(void *argument) {
     const struct range_node *node;
     for (uintptr_t at = 0; (node = ranges_from(&map.ranges, at));) {
         struct program_mapping mapping = describe(node);
-        at = mapping.range.start + mapping.range.size;
+        at = range_end(mapping.range);
         if (!node->is_allocators) tour->visit(tour->context, &mapping);
     }
 }

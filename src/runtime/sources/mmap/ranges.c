@@ -4,13 +4,11 @@
 
 enum { DEEPEST = 256 }; /* only a search that races with a change gets this far */
 
-static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
-
 struct range_node *ranges_from(const struct ranges *ranges, uintptr_t address) {
     struct range_node *found = NULL;
     struct range_node *node = LOAD_RELAXED(ranges->root);
     for (int depth = 0; node && depth < DEEPEST; depth++) {
-        bool is_below = end_of(node->range) <= address;
+        bool is_below = range_end(node->range) <= address;
         if (!is_below) found = node;
         node = LOAD_RELAXED(node->children[is_below]);
     }
@@ -72,12 +70,12 @@ bool ranges_cut(struct ranges *ranges, struct address_range range,
                 void *context) {
     struct range_node *node;
     while (range.size && (node = ranges_from(ranges, range.start)) &&
-           node->range.start < end_of(range)) {
+           node->range.start < range_end(range)) {
         uintptr_t low = larger(node->range.start, range.start);
-        uintptr_t high = smaller(end_of(node->range), end_of(range));
+        uintptr_t high = smaller(range_end(node->range), range_end(range));
         cut(context, node, high - low);
         struct range_node upper = *node;
-        upper.range = (struct address_range){high, end_of(node->range) - high};
+        upper.range = (struct address_range){high, range_end(node->range) - high};
         if (low > node->range.start) {
             node->range.size = low - node->range.start;
             if (upper.range.size) return ranges_add(ranges, &upper);

@@ -43,17 +43,10 @@ void breakdown_start(void) {
     sweep_start();
 }
 
-static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
-
 static void add_claim(struct claims *list, struct claim claim) {
-    if (list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 128;
-        struct claim *items =
-            arena_grow(list->items, list->capacity * sizeof claim, capacity * sizeof claim);
-        if (!items) return;
-        list->items = items;
-        list->capacity = capacity;
-    }
+    struct claim *items = arena_make_room(list->items, list->count, &list->capacity, sizeof claim);
+    if (!items) return;
+    list->items = items;
     list->items[list->count++] = claim;
 }
 
@@ -81,7 +74,7 @@ static void claim_own(void *unused, struct address_range pages) {
 static void claim_stack(void *unused, const struct os_thread_memory *thread) {
     (void)unused;
     uintptr_t start = page_ceiling(thread->stack.start);
-    uintptr_t end = end_of(thread->stack);
+    uintptr_t end = range_end(thread->stack);
     end = thread->is_programs ? page_floor(end) : page_ceiling(end);
     if (start < end)
         add_claim(&stacks,
@@ -141,14 +134,14 @@ static void count_unclaimed(struct count *count, uintptr_t end) {
         if (!range_holds(found->range, count->cursor))
             *found = os_next_arena_heap(count->breakdown->sweep.table, count->cursor, end);
         sweep_until(count, found->range.start, NULL);
-        sweep_until(count, smaller(end_of(found->range), end), found);
+        sweep_until(count, smaller(range_end(found->range), end), found);
     }
     if (!heap.allocator_is_system && count->left) sweep_around_mappings(count, end);
     sweep_until(count, end, NULL);
 }
 
 static void count_claimed(struct count *count, const struct claim *claim, uintptr_t end) {
-    uint64_t resident = advance(count, smaller(end_of(claim->pages), end));
+    uint64_t resident = advance(count, smaller(range_end(claim->pages), end));
     count->record->parts[claim->part] += resident;
     const struct breakdown *breakdown = count->breakdown;
     if (resident && claim->part == RESIDENT_MAPPINGS && claim->context != CAIRN_NO_CONTEXT)
@@ -161,7 +154,7 @@ static const struct claim *next_claim(const struct count *count, struct claims *
                                       uintptr_t end) {
     for (; count->cursor < end && list->next < list->count; list->next++) {
         const struct claim *claim = &list->items[list->next];
-        if (end_of(claim->pages) > count->cursor) return claim->pages.start < end ? claim : NULL;
+        if (range_end(claim->pages) > count->cursor) return claim->pages.start < end ? claim : NULL;
     }
     return NULL;
 }
@@ -189,7 +182,7 @@ static void count_anonymous(struct count *count) {
     if (module.size && area->kind != AREA_SEGMENT)
         count->record
             ->parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
-            advance(count, page_ceiling(end_of(module)));
+            advance(count, page_ceiling(range_end(module)));
     for (const struct claim *stack; (stack = next_claim(count, &stacks, end));) {
         count_between_stacks(count, stack->pages.start);
         if (is_in_heap_block(count, stack))

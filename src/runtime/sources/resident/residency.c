@@ -35,7 +35,7 @@ uint64_t resident_bytes(struct residency *residency, uintptr_t start, uintptr_t 
     uint64_t bytes = 0;
     for (uintptr_t stop; start < smaller(end, residency->limit); start = stop) {
         if (!range_holds(residency->known, start)) learn(residency, start & ~in_page, page_bits);
-        stop = smaller(end, residency->known.start + residency->known.size);
+        stop = smaller(end, range_end(residency->known));
         const uint8_t *first = &residency->pages[(start - residency->known.start) >> page_bits];
         const uint8_t *last = &residency->pages[(stop - 1 - residency->known.start) >> page_bits];
         bytes += count_resident(first, (size_t)(last - first) + 1) << page_bits;

@@ -5,6 +5,7 @@
 #include "runtime/core/registry.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/resident/breakdown.h"
 #include "runtime/sources/watch.h"
 
@@ -99,11 +100,18 @@ static void glance(void *unused) {
     look(&(struct breakdown_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL}, NULL, 0);
 }
 
-void resident_glance_at_exit(void) {
-    if (!watch.settle && heap.group &&
+/* A process that is small and brief is spared, as it would notice the delay. */
+static void glance_at_exit(void) {
+    if (!watch.settle &&
         (storage_process()->resident_peak >= NOTABLE_SIZE || storage_time_ns() >= notable_time))
         run_locked(glance, NULL);
 }
+
+static void on_heap_end(void) {
+    if (!leaks_postpone(glance_at_exit)) glance_at_exit();
+}
+
+const struct heap_analysis resident_analysis = {.end = on_heap_end};
 
 static void mark(const struct snapshot_metrics *metrics, uint32_t flags) {
     if (!metrics->group) return;

@@ -3,10 +3,6 @@
 #pragma once
 #include "runtime/util/compiler.h"
 
-/* For a run that does not watch: one quick look at exit, unless the process is too small and brief
- * for that to go unnoticed. */
-void resident_glance_at_exit(void);
-
 /* For such a run too: looks before a process gives back much that is not the heap's. Once, when the
  * sources have started. */
 void resident_glance_at_peaks(void);

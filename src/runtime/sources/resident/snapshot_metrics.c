@@ -22,23 +22,13 @@ void snapshot_metrics_declare(struct snapshot_metrics *table, const char *event,
                          (struct metric_record){.kind = METRIC_STORED, .column = (uint8_t)i});
 }
 
-static bool make_room(struct snapshot_metrics *table) {
-    if (table->count < table->capacity) return true;
-    size_t capacity = 2 * table->capacity + 64;
-    struct site_counters **rows =
-        arena_grow(table->rows, table->capacity * sizeof(void *), capacity * sizeof(void *));
-    if (!rows) return false;
-    table->rows = rows;
-    table->capacity = capacity;
-    return true;
-}
-
 uint64_t *snapshot_metrics_row(struct snapshot_metrics *table, cairn_context context,
                                uint64_t size) {
     static struct site_counters discarded;
     if (!table->group) return discarded.columns;
-    site_id site =
-        make_room(table) ? site_for(&writer, context, table->group, size_class(size)) : 0;
+    void *rows = arena_make_room(table->rows, table->count, &table->capacity, sizeof(void *));
+    if (rows) table->rows = rows;
+    site_id site = rows ? site_for(&writer, context, table->group, size_class(size)) : 0;
     if (!site) {
         sample_dropped(table->group);
         return discarded.columns;

@@ -3,7 +3,6 @@
 #include "runtime/base/arena.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/sampled_blocks.h"
-#include "runtime/sources/resident/live.h"
 #include "runtime/sources/resident/residency.h"
 
 struct pinner {
@@ -92,7 +91,7 @@ static uint64_t share_gap(struct region *region, uintptr_t end, struct pinner *a
 /* The part of the last block that lies in this region, from `start` on. */
 static void count_block(struct region *region, uintptr_t start) {
     struct sweep *sweep = region->sweep;
-    uintptr_t end = smaller(sweep->block_end, region->pages.start + region->pages.size);
+    uintptr_t end = smaller(sweep->block_end, range_end(region->pages));
     if (start >= end) return;
     uint64_t resident = resident_bytes(&residency, start, end);
     sweep->live += resident;
@@ -124,7 +123,7 @@ static bool visit_heap_block(void *argument, uintptr_t address, struct block blo
         charge_below(region);
         region->is_first_below = region->heap && !region->heap->first.block.site;
         region->below = above;
-        region->cursor = region->sweep->footprint_end = taken.start + taken.size;
+        region->cursor = region->sweep->footprint_end = range_end(taken);
     }
     region->sweep->block_end = address + block.size;
     count_block(region, address);
@@ -140,7 +139,7 @@ static uint64_t trimmable_of_top(const struct region *region, enum area_kind kin
 
 static void finish_heap(struct region *region, enum area_kind kind) {
     struct sweep *sweep = region->sweep;
-    sweep->heap_end = region->pages.start + region->pages.size;
+    sweep->heap_end = range_end(region->pages);
     if (!sweep->every_block) return;
     struct pinner nothing = {0};
     uint64_t top = share_gap(region, sweep->heap_end, &nothing);
@@ -167,7 +166,7 @@ static bool visit_lone_block(void *argument, uintptr_t address, struct block blo
     struct address_range mapping = lone_mapping(region->sweep, address);
     region->sweep->block_end = address + block.size;
     if (mapping.size)
-        count_own_pages(region, mapping.start, mapping.start + mapping.size);
+        count_own_pages(region, mapping.start, range_end(mapping));
     else
         count_own_pages(region, page_floor(address - 1), page_ceiling(address + block.size));
     count_block(region, address);
@@ -176,9 +175,9 @@ static bool visit_lone_block(void *argument, uintptr_t address, struct block blo
 
 static void count_unrecorded_lone_blocks(struct region *region) {
     uint64_t before = region->own_pages;
-    count_own_pages(region, region->cursor,
-                    os_skip_lone_mappings(region->sweep->table, region->cursor,
-                                          region->pages.start + region->pages.size));
+    count_own_pages(
+        region, region->cursor,
+        os_skip_lone_mappings(region->sweep->table, region->cursor, range_end(region->pages)));
     region->sweep->lone += region->own_pages - before;
 }
 
@@ -199,7 +198,7 @@ static bool look_for_heap(void *argument, uintptr_t address, struct block block)
 
 static bool holds_heap(struct sweep *sweep, struct address_range pages) {
     struct heap_search search = {.sweep = sweep};
-    live_each(sweep->table, pages, LIVE_ALL, look_for_heap, &search);
+    blocks_each(sweep->table, pages, BLOCKS_ALIGNED, look_for_heap, &search);
     uintptr_t block = search.block;
     if (block && heap.has_chunks && os_is_in_unknown_heap(sweep->table, block))
         sweep->has_unknown_heap = true;
@@ -212,21 +211,16 @@ static struct swept_heap *record_of(struct sweep *sweep, const struct os_arena_h
     if (count && heaps.items[count - 1].os.range.start == found->range.start)
         return &heaps.items[count - 1];
     sweep->has_unknown_heap |= !found->trimmable_until;
-    if (count == heaps.capacity) {
-        size_t capacity = 2 * count + 16;
-        struct swept_heap *items =
-            arena_grow(heaps.items, count * sizeof *items, capacity * sizeof *items);
-        if (!items) return NULL;
-        heaps.items = items;
-        heaps.capacity = capacity;
-    }
+    struct swept_heap *items = arena_make_room(heaps.items, count, &heaps.capacity, sizeof *items);
+    if (!items) return NULL;
+    heaps.items = items;
     heaps.items[count] = (struct swept_heap){.os = *found};
     return &heaps.items[sweep->heap_count++];
 }
 
 static bool ends_arena_heap(const struct sweep *sweep, uintptr_t address) {
     const struct swept_heap *last = sweep->heap_count ? &heaps.items[sweep->heap_count - 1] : NULL;
-    return last && last->os.range.start + last->os.range.size == address;
+    return last && range_end(last->os.range) == address;
 }
 
 uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum area_kind kind,
@@ -240,13 +234,13 @@ uint64_t sweep_pages(struct sweep *sweep, struct address_range pages, enum area_
                             .heap = arena_heap ? record_of(sweep, arena_heap) : NULL,
                             .pages = pages,
                             .cursor = larger(pages.start, sweep->footprint_end)};
-    residency_begin(&residency, pages.start + pages.size);
+    residency_begin(&residency, range_end(pages));
     if (!is_heap) region.own_pages = resident_bytes(&residency, pages.start, region.cursor);
     count_block(&region, pages.start);
     if (!is_heap && heap.has_chunks && !heap_sees_every_block())
         count_unrecorded_lone_blocks(&region);
-    live_each(sweep->table, pages, sweep->every_block || !is_heap ? LIVE_ALL : LIVE_LONG,
-              is_heap ? visit_heap_block : visit_lone_block, &region);
+    blocks_each(sweep->table, pages, sweep->every_block || !is_heap ? BLOCKS_ALIGNED : BLOCKS_LONG,
+                is_heap ? visit_heap_block : visit_lone_block, &region);
     if (is_heap) finish_heap(&region, kind);
     return is_heap ? resident : smaller(region.own_pages, resident);
 }

@@ -53,7 +53,7 @@ static __thread uint8_t calls_to_skip;
 static __thread bool is_measuring_call;
 
 static struct timed_thread *take_from(const struct thread *thread, uint32_t from, enum holder to) {
-    struct timed_thread *timed = registry_thread_data(thread, &timers_source);
+    struct timed_thread *timed = registry_thread_data(thread, &time_source);
     return timed && COMPARE_SWAP(timed->holder, from, to) ? timed : NULL;
 }
 
@@ -117,7 +117,7 @@ static void on_tick(const struct interruption *interruption) {
 }
 
 static void on_perf_signal(const struct interruption *interruption) {
-    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    struct timed_thread *timed = cairn_thread_data(&time_source);
     uint64_t count = timed ? task_clock_take(&timed->clock) : 0;
     if (!count) return;
     struct account *account = &timed->account;
@@ -232,7 +232,7 @@ static void start_watching_waits(void) {
 
 void timers_lend(void (*look)(cairn_context path)) {
     borrower = look;
-    registry_adopt(&timers_source);
+    registry_adopt(&time_source);
     start_watching_waits();
 }
 
@@ -280,7 +280,7 @@ static void stop_for_good(void) {
 static void abandon(void) {
     stop_for_good();
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
-        struct timed_thread *timed = registry_thread_data(thread, &timers_source);
+        struct timed_thread *timed = registry_thread_data(thread, &time_source);
         if (!timed || LOAD_ACQUIRE(timed->holder) == CLOSED) continue;
         if (timed->timer >= 0) os_cpu_timer_set(timed->timer, 0, 0);
         os_ring_silence(&timed->clock.ring);
@@ -323,7 +323,7 @@ static void start_sampling(struct timed_thread *timed) {
 }
 
 static void thread_start(void) {
-    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    struct timed_thread *timed = cairn_thread_data(&time_source);
     uint64_t earlier = account_open(&timed->account);
     bool is_main = this_thread.thread->id == storage_process()->pid;
     bool follows_exec =
@@ -349,7 +349,7 @@ static void settle(void) {
 }
 
 static void thread_end(void) {
-    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    struct timed_thread *timed = cairn_thread_data(&time_source);
     settle();
     STORE_RELEASE(timed->holder, CLOSED);
     task_clock_close(&timed->clock);
@@ -358,7 +358,7 @@ static void thread_end(void) {
 
 /* A perf signal that is still queued would kill the new program. */
 static void before_exec(void) {
-    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    struct timed_thread *timed = cairn_thread_data(&time_source);
     settle();
     if (!timed || !timed->clock.ring.memory) return;
     task_clock_close(&timed->clock);
@@ -366,7 +366,7 @@ static void before_exec(void) {
 }
 
 static void exec_failed(void) {
-    struct timed_thread *timed = cairn_thread_data(&timers_source);
+    struct timed_thread *timed = cairn_thread_data(&time_source);
     if (timed && timed->system.period && period_ns) start_sampling(timed);
 }
 
@@ -384,7 +384,7 @@ static void process_end(void) {
 static void stop_clock(void) { account_clock_run(false); }
 static void start_clock(void) { account_clock_run(true); }
 
-const struct cairn_source timers_source = {
+const struct cairn_source time_source = {
     .version = CAIRN_SOURCE_VERSION,
     .flags = CAIRN_SOURCE_EARLY | CAIRN_SOURCE_EAGER_AFTER_FORK,
     .thread_data_size = sizeof(struct timed_thread),

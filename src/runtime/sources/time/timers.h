@@ -6,7 +6,7 @@
 #include "cairn/source.h"
 #include "runtime/util/compiler.h"
 
-extern INTERNAL const struct cairn_source timers_source;
+extern INTERNAL const struct cairn_source time_source;
 
 /* From another source's `process_start`: has `look` called inside cairn, with the thread's path, at
  * each tick and after each blocking call, whether or not a time event was asked for. */

@@ -129,7 +129,7 @@ static struct address_range pages_around(const struct object *object, uintptr_t 
                                          unsigned order) {
     uintptr_t size = os_page_size() << order;
     uintptr_t start = larger(address & -size, page_floor(object->range.start));
-    uintptr_t last = smaller(address | (size - 1), object->range.start + object->range.size - 1);
+    uintptr_t last = smaller(address | (size - 1), range_end(object->range) - 1);
     return (struct address_range){start, page_ceiling(last + 1) - start};
 }
 

@@ -28,15 +28,13 @@ uint64_t objects_smallest_indexed_block(void) {
     return smaller(objects.threshold, LONGEST_LOOK_BACK);
 }
 
-static uintptr_t end_of(struct address_range range) { return range.start + range.size; }
-
 static bool is_heap(const struct object *object) {
     return object->origin->record->kind == OBJECT_HEAP;
 }
 
 static struct address_range whole_pages(struct address_range range) {
     uintptr_t start = page_ceiling(range.start);
-    return (struct address_range){start, larger(page_floor(end_of(range)), start) - start};
+    return (struct address_range){start, larger(page_floor(range_end(range)), start) - start};
 }
 
 static void forget_touches(uintptr_t start, uintptr_t end) {
@@ -49,9 +47,9 @@ static uint64_t inherit_pages(struct address_range range) {
     size_t page_size = os_page_size();
     struct address_range whole = whole_pages(range);
     uint64_t inherited = 0;
-    residency_begin(&residency, end_of(range));
-    for (uintptr_t at = page_floor(range.start), stop; at < end_of(range); at = stop) {
-        stop = smaller(at + PAGES_AT_ONCE * page_size, page_ceiling(end_of(range)));
+    residency_begin(&residency, range_end(range));
+    for (uintptr_t at = page_floor(range.start), stop; at < range_end(range); at = stop) {
+        stop = smaller(at + PAGES_AT_ONCE * page_size, page_ceiling(range_end(range)));
         if (!resident_bytes(&residency, at, stop) || residency.failed) continue;
         for (uintptr_t page = at; page < stop; page += page_size) {
             if (!resident_bytes(&residency, page, page + 1)) continue;
@@ -65,9 +63,9 @@ static uint64_t inherit_pages(struct address_range range) {
 static void settle_picture(struct touch_picture_record *picture, struct address_range range) {
     for (size_t i = picture_cell_at(picture, range.start); i < PICTURE_CELLS; i++) {
         struct address_range cell = picture_cell_range(picture, i);
-        if (cell.start >= end_of(range)) break;
+        if (cell.start >= range_end(range)) break;
         uint64_t bytes = resident_bytes(&residency, larger(cell.start, page_floor(range.start)),
-                                        smaller(end_of(cell), page_ceiling(end_of(range))));
+                                        smaller(range_end(cell), page_ceiling(range_end(range))));
         picture->cells[i].resident = (uint32_t)(bytes / os_page_size());
     }
     picture->settled = true;
@@ -97,9 +95,9 @@ static void settle(struct entry *entry, struct address_range range) {
     const struct object *object = &entry->object;
     if (!object->is_followed || !object->is_anonymous) return;
     struct address_range whole = whole_pages(range);
-    residency_begin(&residency, end_of(range));
+    residency_begin(&residency, range_end(range));
     if (object->picture) settle_picture(object->picture, range);
-    uint64_t resident = resident_bytes(&residency, whole.start, end_of(whole));
+    uint64_t resident = resident_bytes(&residency, whole.start, range_end(whole));
     if (residency.failed && is_heap(object)) lose_sight();
     /* A page that was swapped out or given back was touched all the same. */
     uint64_t seen = pages_count_marked(whole.start / os_page_size(), whole.size / os_page_size());
@@ -124,29 +122,29 @@ static void keep_part(struct object object, uintptr_t start, uintptr_t end) {
 static void end_part(struct entry *entry, struct address_range range) {
     struct object object = entry->object;
     uintptr_t start = larger(object.range.start, range.start);
-    uintptr_t end = smaller(end_of(object.range), end_of(range));
+    uintptr_t end = smaller(range_end(object.range), range_end(range));
     if (is_heap(&object)) return;
     account(entry, 0, 0);
     settle(entry, (struct address_range){start, end - start});
     range_map_remove(entry);
     keep_part(object, object.range.start, start);
-    keep_part(object, end, end_of(object.range));
+    keep_part(object, end, range_end(object.range));
 }
 
 static void end_mappings(void *argument) {
     struct address_range range = *(const struct address_range *)argument;
     uintptr_t at = range.start;
-    for (struct entry *entry; at < end_of(range) && (entry = range_map_entry_at(at));) {
-        at = end_of(entry->object.range);
+    for (struct entry *entry; at < range_end(range) && (entry = range_map_entry_at(at));) {
+        at = range_end(entry->object.range);
         end_part(entry, range);
     }
-    for (struct entry *entry = at < end_of(range) ? range_map_first() : NULL, *next; entry;
+    for (struct entry *entry = at < range_end(range) ? range_map_first() : NULL, *next; entry;
          entry = next) {
         next = entry->next;
-        if (entry->object.range.start < end_of(range) && end_of(entry->object.range) > at)
+        if (entry->object.range.start < range_end(range) && range_end(entry->object.range) > at)
             end_part(entry, range);
     }
-    forget_touches(range.start, end_of(range));
+    forget_touches(range.start, range_end(range));
 }
 
 struct birth {
@@ -165,7 +163,7 @@ static void begin(void *argument) {
         range_map_remove(stale);
     else if (stale)
         end_part(stale, range);
-    forget_touches(page_floor(range.start), end_of(range));
+    forget_touches(page_floor(range.start), range_end(range));
     object->base = range.start;
     object->origin = origin_for(birth->kind, birth->context);
     object->is_followed = range.size >= objects.threshold;

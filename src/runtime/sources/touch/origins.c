@@ -35,8 +35,7 @@ struct touch_picture_record *origin_add_picture(struct origin *origin, struct ad
     if (!picture) return NULL;
     origin->picture_count++;
     origin->largest_pictured = larger(origin->largest_pictured, range.size);
-    uint64_t pages =
-        (page_ceiling(range.start + range.size) - page_floor(range.start)) / os_page_size();
+    uint64_t pages = (page_ceiling(range_end(range)) - page_floor(range.start)) / os_page_size();
     picture->address = range.start;
     picture->size = range.size;
     picture->pages_per_cell = (pages + PICTURE_CELLS - 1) / PICTURE_CELLS;
@@ -70,11 +69,11 @@ static void paint_cell(struct touch_cell_record *cell, uint32_t pages,
 
 void picture_paint(struct touch_picture_record *picture, struct address_range pages,
                    uint64_t weight, const struct touch_record *touch) {
-    uintptr_t end = pages.start + pages.size;
+    uintptr_t end = range_end(pages);
     for (size_t i = picture_cell_at(picture, pages.start); i < PICTURE_CELLS; i++) {
         struct address_range cell = picture_cell_range(picture, i);
         if (cell.start >= end) return;
-        uint64_t bytes = smaller(end, cell.start + cell.size) - larger(pages.start, cell.start);
+        uint64_t bytes = smaller(end, range_end(cell)) - larger(pages.start, cell.start);
         paint_cell(&picture->cells[i], (uint32_t)(bytes / os_page_size() * weight), touch);
     }
 }

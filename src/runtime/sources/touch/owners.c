@@ -3,7 +3,6 @@
 #include "runtime/core/guard.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/mmap/mappings.h"
-#include "runtime/sources/resident/live.h"
 #include "runtime/sources/touch/objects.h"
 #include "runtime/sources/touch/statics.h"
 
@@ -37,7 +36,7 @@ static struct object boundless(enum object_kind kind, cairn_context context, uin
 
 static bool find_small_block(uintptr_t address, struct object *out) {
     uintptr_t start = 0;
-    struct block block = live_holding(address, objects_smallest_indexed_block(), &start);
+    struct block block = blocks_holding(address, objects_smallest_indexed_block(), &start);
     if (!block.site) return false;
     *out = site_is_inherited(block.site) ? boundless(OBJECT_NONE, names.unrecorded, start)
                                          : boundless(OBJECT_HEAP, site_at(block.site)->node, start);

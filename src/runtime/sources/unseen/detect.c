@@ -64,7 +64,7 @@ static void watch_early_module(os_module module) {
     if (may_hold_unhooked_allocator(module)) mimalloc_watch(module, false);
 }
 
-void unseen_look_at_start(bool forked) {
+static void detect_at_start(bool forked) {
     is_forked = forked;
     if (forked || os_runtime_came_late()) return;
     watch_early_module(os_executable());
@@ -85,7 +85,9 @@ static void judge_modules_from(void *first) {
         rust_judge(module);
 }
 
-void unseen_look_at_exit(void) { run_locked(judge_modules_from, (void *)os_executable()); }
+static void detect_at_exit(void) { run_locked(judge_modules_from, (void *)os_executable()); }
+
+const struct heap_analysis unseen_analysis = {.start = detect_at_start, .end = detect_at_exit};
 
 /* A handle is the module's record, and the libraries that came with it follow that. */
 static void begin_unload(void *handle) {

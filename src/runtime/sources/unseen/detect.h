@@ -7,6 +7,9 @@
 /* For hooks. Context: outside cairn. */
 
 void detect_variable_read(const char *name);
+/* What getenv is to answer for a variable that is not set: NULL, unless GLib itself asks for
+ * G_SLICE and every block is being recorded. */
+const char *glib_default_setting(const char *name);
 /* By a library that was loaded late. */
 void detect_key_created(uintptr_t destructor);
 /* `handle` is what dlclose was given. If this returns true, the other must follow the call. */

@@ -1,10 +1,10 @@
-#include "runtime/sources/unseen/glib.h"
-
+/* Before 2.76, GLib cuts small objects from large blocks, in which a lost object goes on pointing
+ * to what it held. It uses malloc for each if G_SLICE says so, or under Valgrind. */
 #include <string.h>
 
-#include "runtime/os/contents.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/sampling.h"
+#include "runtime/sources/unseen/detect.h"
 
 /* The name is a constant of whoever asks. A copy that is linked statically may export nothing. */
 static bool is_glibs(const char *name) {

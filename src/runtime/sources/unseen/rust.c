@@ -82,8 +82,7 @@ void rust_watch_start(void) {
 static bool has_other_memory(os_module module) {
     struct address_range extent = os_module_extent(os_module_address(module));
     return os_module_imports(module, "mmap") || os_module_imports(module, "sbrk") ||
-           os_data_segment_at(module, extent.start + extent.size - 1).whole.size >=
-               SMALLEST_STATIC_HEAP;
+           os_data_segment_at(module, range_end(extent) - 1).whole.size >= SMALLEST_STATIC_HEAP;
 }
 
 /* A bit for each size class that the module's own code has allocated. */

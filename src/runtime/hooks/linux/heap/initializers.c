@@ -7,7 +7,6 @@
 #include "runtime/base/lock.h"
 #include "runtime/os/modules.h"
 #include "runtime/sources/unseen/detect.h"
-#include "runtime/sources/unseen/glib.h"
 
 static __typeof__(pthread_key_create) *next_key_create;
 static bool is_prepared;

@@ -1,9 +1,7 @@
 /* The sources that run on Windows. */
 #include "runtime/core/builtins.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/itt/itt.h"
-#include "runtime/sources/resident/resident.h"
 
 extern const struct cairn_source none_source;
 
@@ -11,9 +9,7 @@ const struct cairn_source *const builtin_sources[] = {
     &heap_source, &itt_emitter_source, &itt_loader_source, &none_source, NULL,
 };
 
-/* Without this, a report has no breakdown of resident memory. */
-void resident_glance_at_exit(void) {}
-
-/* Other allocators are known by what they ask of a Linux C library, so none is detected. */
-void unseen_look_at_start(bool forked) { (void)forked; }
-void unseen_look_at_exit(void) {}
+/* There is no resident breakdown, and other allocators are known only by what they ask of a Linux C
+ * library. */
+extern const struct heap_analysis leaks_analysis;
+const struct heap_analysis *const heap_analyses[] = {&leaks_analysis, NULL};

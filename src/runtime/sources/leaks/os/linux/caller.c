@@ -1,5 +1,4 @@
 #include "runtime/sources/leaks/scan.h"
-#include "runtime/sources/leaks/step.h"
 
 /* Steps out of at most `most` frames of one module. */
 static void step_out(struct registers *registers, os_module module, struct address_range extent,
@@ -8,8 +7,8 @@ static void step_out(struct registers *registers, os_module module, struct addre
     struct address_range readable = {0};
     struct cfi_tables tables = {.index =
                                     (const uint8_t *)os_module_unwind_index(module, &readable)};
-    tables.readable = (struct cfi_bytes){(const uint8_t *)readable.start,
-                                         (const uint8_t *)(readable.start + readable.size)};
+    tables.readable =
+        (struct cfi_bytes){(const uint8_t *)readable.start, (const uint8_t *)(range_end(readable))};
     for (; most && tables.index && range_holds(extent, registers->ip); most--) {
         struct cfi_entry entry;
         if (cfi_find(&tables, registers->ip - 1, &entry) != CFI_FOUND ||

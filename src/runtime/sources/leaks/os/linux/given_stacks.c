@@ -1,5 +1,5 @@
-#include "runtime/sources/leaks/os/linux/given_stacks.h"
-
+/* given_stacks.c: stacks that the program supplied for its threads. Once such a thread is gone the
+ * memory is the program's again, and only the words that it has not written since are stale. */
 #include "runtime/base/arena.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/state.h"
@@ -81,7 +81,7 @@ static void remember_stack(void *argument) {
     stack->last_frames = own->last_frames;
     stack->checksum = checksum_below(stack);
     size_t page_size = os_page_size();
-    uintptr_t end = range.start + range.size;
+    uintptr_t end = range_end(range);
     for (uintptr_t first = range.start & -page_size; first < end; first += BATCH * page_size) {
         size_t count = smaller(BATCH, (end - first + page_size - 1) / page_size);
         uint32_t resident = os_resident_pages(first, count);
@@ -108,8 +108,7 @@ void given_stacks_start(void) { os_at_given_stack_end(notice_thread_end); }
 static void find_last_frames(struct scan *scan, const struct given_stack *stack) {
     if (os_stack_of_descriptor(scan->pages, stack->descriptor).start == stack->range.start &&
         stack->checksum && checksum_below(stack) == stack->checksum)
-        range_list_add(&scan->dead_stack, stack->last_frames.start,
-                       stack->last_frames.start + stack->last_frames.size);
+        range_list_add(&scan->dead_stack, stack->last_frames.start, range_end(stack->last_frames));
 }
 
 void given_stacks_find_dead(struct scan *scan, const struct range_list *live) {

@@ -45,13 +45,12 @@ static void mark_if_loaders(void *scan, uintptr_t record) {
 }
 
 static void visit_variables(struct scan *scan, void (*visit)(struct scan *scan, uintptr_t word)) {
-    uintptr_t end = heap.allocator.start + heap.allocator.size;
-    for (const struct region *region = scan_region_from(scan, heap.allocator.start);
-         region < scan->regions + scan->region_count && region->os.start < end; region++) {
+    uintptr_t end = range_end(heap.allocator);
+    EACH_REGION_IN(region, scan, heap.allocator.start, end) {
         if (region->os.kind != OS_REGION_DATA && region->os.kind != OS_REGION_ANONYMOUS) continue;
         for (struct address_range part = {larger(region->os.start, heap.allocator.start), 0};
-             (part = os_pages_next(scan->pages, part.start + part.size,
-                                   smaller(region->os.end, end), true))
+             (part =
+                  os_pages_next(scan->pages, range_end(part), smaller(region->os.end, end), true))
                  .size;)
             for (size_t i = 0; i < part.size / sizeof(uintptr_t); i++)
                 visit(scan, ((const uintptr_t *)part.start)[i]);
@@ -77,7 +76,7 @@ void library_heap_find(struct scan *scan, struct range_list *holes) {
     /* tcmalloc's caches are among its variables, and keep the addresses that they have given out.
      */
     if (is_only_an_allocator)
-        range_list_add(holes, heap.allocator.start, heap.allocator.start + heap.allocator.size);
+        range_list_add(holes, heap.allocator.start, range_end(heap.allocator));
     mark_regions(scan);
     for (const struct address_range *arena = arenas; arena < arenas + COUNT_OF(arenas); arena++)
         range_list_add(holes, arena->start, arena->start + arena->size);

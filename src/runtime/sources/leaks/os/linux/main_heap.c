@@ -9,16 +9,16 @@ static bool may_hold_heap(const struct region *region) {
 
 static bool has_block_outside_break(struct scan *scan) {
     EACH_REGION(region, scan)
-    if (may_hold_heap(region) && region->heap_block &&
-        os_is_in_main_heap(scan->pages, region->heap_block))
-        return true;
+        if (may_hold_heap(region) && region->heap_block &&
+            os_is_in_main_heap(scan->pages, region->heap_block))
+            return true;
     return false;
 }
 
 static uint64_t size_of_break(const struct scan *scan) {
     uint64_t size = 0;
     EACH_REGION(region, scan)
-    if (region->os.kind == OS_REGION_BREAK) size += region->os.end - region->os.start;
+        if (region->os.kind == OS_REGION_BREAK) size += region->os.end - region->os.start;
     return size;
 }
 

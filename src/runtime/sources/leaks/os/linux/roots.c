@@ -3,14 +3,12 @@
 #include "runtime/base/arena.h"
 #include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/heap.h"
-#include "runtime/sources/leaks/leaks.h"
-#include "runtime/sources/leaks/os/linux/given_stacks.h"
 #include "runtime/sources/leaks/os/linux/library_heap.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
 
 static void add_hole(void *holes, struct address_range hole) {
-    range_list_add(holes, hole.start, hole.start + hole.size);
+    range_list_add(holes, hole.start, range_end(hole));
 }
 
 static void find_arena_heaps(struct scan *scan, const struct region *region,
@@ -22,7 +20,7 @@ static void find_arena_heaps(struct scan *scan, const struct region *region,
     }
     for (uintptr_t at = region->os.start; at < region->os.end;) {
         struct address_range found = os_next_arena_heap(scan->pages, at, region->os.end).range;
-        at = found.start + found.size;
+        at = range_end(found);
         add_hole(holes, found);
     }
 }
@@ -35,9 +33,8 @@ static void find_system_heaps(struct scan *scan, struct range_list *holes) {
         uintptr_t start = region->os.start;
         /* Where addresses are not randomised, it begins with the executable's variables. */
         if (region->os.kind == OS_REGION_BREAK)
-            range_list_add(
-                holes, range_holds(executable, start) ? executable.start + executable.size : start,
-                region->os.end);
+            range_list_add(holes, range_holds(executable, start) ? range_end(executable) : start,
+                           region->os.end);
         /* Huge pages that were reserved come as a file. */
         if (region->os.kind == OS_REGION_DATA || region->os.kind == OS_REGION_ANONYMOUS)
             find_arena_heaps(scan, region, holes);
@@ -62,8 +59,8 @@ static void trace_regions(struct scan *scan, const struct range_list *holes, uns
         if (!(kinds >> region->os.kind & 1)) continue;
         for (struct address_range part = {region->os.start, 0};
              scan->own_blocks_left &&
-             (part = range_list_next_gap(holes, part.start + part.size, region->os.end)).size;)
-            trace_memory(scan, region, part.start, part.start + part.size);
+             (part = range_list_next_gap(holes, range_end(part), region->os.end)).size;)
+            trace_memory(scan, region, part.start, range_end(part));
     }
 }
 
@@ -93,7 +90,7 @@ static void trace_module_record(void *scan, uintptr_t record) { trace_pointer(sc
 
 /* musl keeps thread-local storage and exit handlers' arguments in blocks that no hook sees. */
 static void trace_if_unseen(void *scan, struct address_range block) {
-    if (!blocks_find(block.start).site) trace_span(scan, block.start, block.start + block.size);
+    if (!blocks_find(block.start).site) trace_span(scan, block.start, range_end(block));
 }
 
 /* The likeliest roots come first, as the search ends once every block is accounted for. */
@@ -116,7 +113,7 @@ void scan_roots(struct scan *scan) {
     trace_absent_shared_pages(scan);
 }
 
-void leaks_prepare_for_scan(bool forked) {
+void scan_prepare(bool forked) {
     if (!forked) clearing_start();
     library_heap_start();
     given_stacks_start();

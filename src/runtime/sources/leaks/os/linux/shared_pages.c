@@ -32,7 +32,7 @@ static void trace_absent(struct search *search, uintptr_t at, uintptr_t end, boo
 
 static void trace_mapping(void *context, const struct os_shared_mapping *mapping) {
     struct search *search = context;
-    uintptr_t end = mapping->range.start + mapping->range.size;
+    uintptr_t end = range_end(mapping->range);
     if (!mapping->is_writable) {
         if (!mapping->is_on_disk || mapping->range.size <= MAX_READ_ONLY)
             trace_absent(search, mapping->range.start, end, mapping->is_on_disk);
@@ -41,7 +41,7 @@ static void trace_mapping(void *context, const struct os_shared_mapping *mapping
     for (uintptr_t at = mapping->range.start; at < end && search->scan->own_blocks_left;) {
         struct address_range traced = os_pages_next(search->scan->pages, at, end, false);
         trace_absent(search, at, traced.start, mapping->is_on_disk);
-        at = traced.start + traced.size;
+        at = range_end(traced);
     }
 }
 

@@ -42,15 +42,15 @@ static struct address_range own_stack_of(struct scan *scan, uint32_t id, uintptr
 /* A program may free the stack without telling the kernel, or build other frames over it. */
 static bool is_still_a_stack(struct scan *scan, struct address_range stack) {
     uintptr_t block = trace_block_around(scan, stack.start);
-    if (block) return block == trace_block_around(scan, stack.start + stack.size - 1);
-    const struct region *region = scan_region_at(scan, stack.start + stack.size - 1);
+    if (block) return block == trace_block_around(scan, range_end(stack) - 1);
+    const struct region *region = scan_region_at(scan, range_end(stack) - 1);
     return !region->heap_block && !region->has_thread && region->os.kind != OS_REGION_STACK;
 }
 
 /* Returns where a running handler interrupted the thread, or 0. */
 static uintptr_t meet_signal_stack(struct scan *scan, uintptr_t sp, uintptr_t descriptor) {
     struct address_range stack = os_signal_stack_of(scan->pages, descriptor);
-    uintptr_t end = stack.start + stack.size;
+    uintptr_t end = range_end(stack);
     const struct region *region =
         stack.size ? scan_region_at(scan, end - smaller(stack.size, OS_MAX_SIGNAL_FRAME)) : NULL;
     uintptr_t interrupted_sp =
@@ -73,7 +73,7 @@ static void meet_thread(struct search *search, uint32_t id, uintptr_t sp, size_t
     add_live(search, descriptor);
     /* jemalloc keeps rounded addresses there, and a block can start at one. */
     struct address_range locals = scan->landmarks->allocator_locals;
-    add_dead(scan, descriptor + locals.start, descriptor + locals.start + locals.size);
+    add_dead(scan, descriptor + locals.start, descriptor + range_end(locals));
     struct address_range own = own_stack_of(scan, id, sp, descriptor);
     uintptr_t lowest = sp - red_zone;
     uintptr_t interrupted_sp = meet_signal_stack(scan, lowest, descriptor);
@@ -106,7 +106,7 @@ static void meet_listed_thread(void *context, const struct os_thread_memory *thr
             add_dead(search->scan, thread->stale_word, thread->stale_word + WORD);
         return;
     }
-    add_dead(search->scan, thread->stack.start, thread->stack.start + thread->stack.size);
+    add_dead(search->scan, thread->stack.start, range_end(thread->stack));
     add_word(&search->found.tls_tables, thread->tls_table);
     add_word(&search->found.results, thread->result);
 }

@@ -1,15 +1,13 @@
-/* The leak scan's roots, in place of sources/leaks/roots.c: the threads' registers and live stack,
+/* roots.c: on Windows the roots are the threads' registers and live stack,
  * the modules' variables, and all private memory but the heaps' and cairn's own. Of the heaps, only
  * the blocks that cairn never saw count: the system keeps thread-local storage in such. */
 #include "runtime/base/arena.h"
 #include "runtime/base/state.h"
 #include "runtime/core/threads.h"
 #include "runtime/os/windows/heaps.h"
-#include "runtime/sources/leaks/leaks.h"
 #include "runtime/sources/leaks/os/windows/own_blocks.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"
-#include "runtime/sources/leaks/step.h"
 #include "runtime/unwind/calls.h"
 
 #define MAX_UNTOUCHED ((uint64_t)2 << 30)
@@ -17,10 +15,7 @@
 /* Each of these has allocations of its own, and no region spans two of those. */
 static void leave_out(void *context, struct address_range range) {
     struct scan *scan = context;
-    for (struct region *region = scan_region_from(scan, range.start);
-         region < scan->regions + scan->region_count && region->os.start < range.start + range.size;
-         region++)
-        region->is_allocators = true;
+    EACH_REGION_IN(region, scan, range.start, range_end(range)) region->is_allocators = true;
 }
 
 static void trace_unseen_blocks(struct scan *scan, HANDLE heap) {
@@ -73,8 +68,7 @@ static void trace_threads(struct scan *scan) {
 /* Reading a page that was never touched gives it memory. */
 static bool is_mostly_untouched(const struct scan *scan) {
     uint64_t committed = 0;
-    for (const struct region *region = scan->regions; region < scan->regions + scan->region_count;
-         region++)
+    EACH_REGION(region, scan)
         if (region->os.kind != OS_REGION_OTHER) committed += region->os.end - region->os.start;
     return committed > 2 * os_resident_peak() + MAX_UNTOUCHED;
 }
@@ -102,8 +96,7 @@ void scan_roots(struct scan *scan) {
     leave_out(scan, os_runtime_extent());
     arena_each_range(leave_out, scan);
     scratch_each_range(leave_out, scan);
-    for (struct region *region = scan->regions; region < scan->regions + scan->region_count;
-         region++)
+    EACH_REGION(region, scan)
         if (region->os.kind != OS_REGION_OTHER && !region->is_allocators && !region->has_thread)
             trace_memory(scan, region, region->os.start, region->os.end);
     if (scan->own_blocks_left) trace_systems_own_blocks(scan);
@@ -115,4 +108,4 @@ enum mapping_maker library_heap_maker(uintptr_t start,
     return MAKER_UNKNOWN;
 }
 
-void leaks_prepare_for_scan(bool forked) { (void)forked; }
+void scan_prepare(bool forked) { (void)forked; }

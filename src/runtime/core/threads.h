@@ -36,7 +36,7 @@ struct thread {
     uint32_t id; /* 0 until it runs */
     uintptr_t handle;
     bool has_ended, is_spare;
-    bool takes_a_turn; /* at a lock that its signal handlers must not wait for */
+    bool is_locking; /* at a lock that its signal handlers must not wait for */
     struct logical_frame *logical_frames;
     uint32_t logical_depth;
 

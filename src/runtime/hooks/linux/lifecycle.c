@@ -74,7 +74,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
         registry_start_the_rest();
-        resident_glance_at_peaks();
+        resident_watch_releases();
         displaced_watch();
         heap_bypass_if_unused();
         lsan_hide_if_asked();

@@ -21,11 +21,11 @@ void *per_process_state(struct per_process *place, void *(*make)(void *argument)
 
 /* A lock that its holder's signal handlers are refused, where they would wait for ever. It lies in
  * per-process state, so no child inherits it held. */
-struct turn {
+struct annotation_lock {
     uint32_t word;
     const struct thread *holder;
 };
 
 /* False, and counted, if the call has to be dropped. */
-bool turn_take(struct turn *turn);
-void turn_give(struct turn *turn);
+bool annotation_lock_take(struct annotation_lock *lock);
+void annotation_lock_release(struct annotation_lock *lock);

@@ -1,5 +1,8 @@
 /* names.h: one record for each name that the program gives a heap, task, phase or counter.
- * Records last for ever, also into forked children. Context: any, lock-free. */
+ * Records last for ever, also into forked children.
+ *
+ * Context:  any, lock-free.
+ * Ordering: A record is filled in before compare-and-swap links it, and is loaded with acquire. */
 #pragma once
 #include "runtime/sources/annotations/common.h"
 

@@ -11,7 +11,7 @@
 struct pool {
     struct gauge gauge;
     struct thread_delta delta;
-    struct turn turn;
+    struct annotation_lock lock;
     cairn_group group;
     struct pool_blocks blocks;
     uint32_t index;
@@ -39,8 +39,8 @@ struct pool *pool_of(struct name *name) {
     return pool;
 }
 
-static bool take_turn(struct pool *pool) {
-    if (turn_take(&pool->turn)) return true;
+static bool lock_pool(struct pool *pool) {
+    if (annotation_lock_take(&pool->lock)) return true;
     group_mark(pool->group, METRIC_INCOMPLETE, true);
     return false;
 }
@@ -96,13 +96,13 @@ void pool_resized(struct thread_context *tc, struct pool *pool, struct pool_bloc
     site_id site =
         site_for(&tc->site_table, sample_path(tc, caller), pool->group, size_class(size));
     struct pool_block block = {address, size, site, 0};
-    if (!take_turn(pool)) return;
+    if (!lock_pool(pool)) return;
     count_free(tc, pool, old);
     if (add_block(tc, pool, block))
         heap_metrics_allocate(&pool->gauge, &pool->delta, site_counters_own(&tc->site_table, site),
                               1, size);
     remember_last(tc, pool, block);
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
 }
 
 void pool_allocated(struct thread_context *tc, struct pool *pool, uintptr_t address, uint64_t size,
@@ -120,36 +120,36 @@ static struct pool_block take_block(struct pool *pool, uintptr_t address, bool m
 }
 
 void pool_freed(struct thread_context *tc, struct pool *pool, uintptr_t address) {
-    if (!address || !take_turn(pool)) return;
+    if (!address || !lock_pool(pool)) return;
     count_free(tc, pool, take_block(pool, address, false));
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
 }
 
 void pool_freed_range(struct thread_context *tc, struct pool *pool, struct address_range range) {
-    if (!take_turn(pool)) return;
+    if (!lock_pool(pool)) return;
     for (uint32_t i = pool->blocks.count; i; i--) {
         uintptr_t address = pool->blocks.records[i].address;
         if (range_holds(range, address))
             count_free(tc, pool, pool_blocks_take(&pool->blocks, address));
     }
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
 }
 
 struct pool_block pool_take(struct pool *pool, uintptr_t address, bool may_be_unknown) {
-    if (!address || !take_turn(pool)) return (struct pool_block){0};
+    if (!address || !lock_pool(pool)) return (struct pool_block){0};
     struct pool_block block = take_block(pool, address, may_be_unknown);
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
     return block;
 }
 
 void pool_put_back(struct thread_context *tc, struct pool *pool, struct pool_block block) {
-    if (!block.site || !take_turn(pool)) return;
+    if (!block.site || !lock_pool(pool)) return;
     add_block(tc, pool, block);
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
 }
 
 void pool_count_free(struct thread_context *tc, struct pool *pool, struct pool_block block) {
-    if (!block.site || !take_turn(pool)) return;
+    if (!block.site || !lock_pool(pool)) return;
     count_free(tc, pool, block);
-    turn_give(&pool->turn);
+    annotation_lock_release(&pool->lock);
 }

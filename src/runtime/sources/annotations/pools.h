@@ -1,6 +1,6 @@
-/* pools.h: named heaps, with the malloc heap's metrics but a table and a peak of their own.
- * A heap's threads take turns, so its peak is exact. Context: inside cairn, on the given thread
- * context. */
+/* pools.h: named heaps, which the program's own allocators describe. They have the malloc heap's
+ * metrics, but a table and a peak of their own. Each has a lock, so its peak is exact.
+ * Context: inside cairn, on the given thread context. */
 #pragma once
 #include "runtime/sources/annotations/names.h"
 #include "runtime/sources/annotations/pool_blocks.h"
@@ -20,6 +20,7 @@ void pool_freed_range(struct thread_context *tc, struct pool *pool, struct addre
 struct pool_block pool_take(struct pool *pool, uintptr_t address, bool may_be_unknown);
 void pool_put_back(struct thread_context *tc, struct pool *pool, struct pool_block block);
 void pool_count_free(struct thread_context *tc, struct pool *pool, struct pool_block block);
-/* pool_count_free and pool_allocated in one turn, so that no peak between them lacks the block. */
+/* pool_count_free and pool_allocated under one hold of the lock, so that no peak between them lacks
+ * the block. */
 void pool_resized(struct thread_context *tc, struct pool *pool, struct pool_block old,
                   uintptr_t address, uint64_t size, const struct frame_state *caller);

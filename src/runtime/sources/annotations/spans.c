@@ -20,7 +20,7 @@ struct spans {
         uint64_t made;
         struct timed_record **slots;
     } rings[TIMED_KINDS];
-    struct turn turn; /* for the rest */
+    struct annotation_lock lock; /* for the rest */
     struct span phase;
     size_t open_count;
     struct open_span {
@@ -96,18 +96,18 @@ void spans_mark(struct name *name, struct name *domain) {
     span_begin(span_fields(TIMED_MARKER, name, domain));
 }
 
-static struct spans *take_turn(void) {
+static struct spans *lock_spans(void) {
     struct spans *spans = this_process();
-    return spans && turn_take(&spans->turn) ? spans : NULL;
+    return spans && annotation_lock_take(&spans->lock) ? spans : NULL;
 }
 
 void spans_phase(struct name *name) {
-    struct spans *spans = take_turn();
+    struct spans *spans = lock_spans();
     if (!spans) return;
     span_end(&spans->phase);
     /* Even during a pause, as the phase may go on after it. */
     spans->phase = name ? store(span_fields(TIMED_PHASE, name, NULL)) : (struct span){0};
-    turn_give(&spans->turn);
+    annotation_lock_release(&spans->lock);
 }
 
 static struct open_span *find_open(struct spans *spans, const struct span_key *key) {
@@ -117,7 +117,7 @@ static struct open_span *find_open(struct spans *spans, const struct span_key *k
 }
 
 void spans_open(struct span_key key, struct timed_record fields) {
-    struct spans *spans = take_turn();
+    struct spans *spans = lock_spans();
     if (!spans) return;
     struct open_span *open = find_open(spans, &key);
     if (open) {
@@ -129,11 +129,11 @@ void spans_open(struct span_key key, struct timed_record fields) {
         counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);
     }
     if (open) *open = (struct open_span){key, span_begin(fields)};
-    turn_give(&spans->turn);
+    annotation_lock_release(&spans->lock);
 }
 
 void spans_close(struct span_key key) {
-    struct spans *spans = take_turn();
+    struct spans *spans = lock_spans();
     if (!spans) return;
     struct open_span *open = find_open(spans, &key);
     if (open) {
@@ -142,7 +142,7 @@ void spans_close(struct span_key key) {
     } else {
         counter_add(COUNTER_ITT_UNPAIRED, 1);
     }
-    turn_give(&spans->turn);
+    annotation_lock_release(&spans->lock);
 }
 
 void spans_count_open(void) {

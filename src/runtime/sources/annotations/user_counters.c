@@ -6,7 +6,7 @@
 #include "runtime/core/control.h"
 #include "runtime/profile/storage.h"
 
-enum { MAX_GAUGES = 256 };
+enum { MAX_USER_COUNTERS = 256 };
 
 struct user_counter {
     struct name *name, *domain;
@@ -16,7 +16,7 @@ struct user_counter {
 };
 
 struct history {
-    struct turn turn;
+    struct annotation_lock lock;
     struct user_counter_record *record;
     uint64_t gap_ns; /* points that are closer replace each other */
     double highest;
@@ -42,7 +42,7 @@ static void *make_history(void *argument) {
     const struct user_counter *user_counter = argument;
     uint32_t id;
     struct history *history =
-        table_count(&records) <= MAX_GAUGES ? arena_allocate(sizeof *history) : NULL;
+        table_count(&records) <= MAX_USER_COUNTERS ? arena_allocate(sizeof *history) : NULL;
     if (!history || !(history->record = table_append(&records, &id))) return NULL;
     history->record->domain = name_string(user_counter->domain);
     STORE_RELEASE(history->record->name, name_string(user_counter->name));
@@ -76,10 +76,10 @@ static void change(struct user_counter *user_counter, double number, bool is_rel
     struct history *history =
         user_counter ? per_process_state(&user_counter->history, make_history, user_counter) : NULL;
     if (!history) counter_add(COUNTER_ANNOTATIONS_DROPPED, 1);
-    if (!history || !turn_take(&history->turn)) return;
+    if (!history || !annotation_lock_take(&history->lock)) return;
     user_counter->value = is_relative ? user_counter->value + number : number;
     if (!control_is_paused()) add_point(history, user_counter->value);
-    turn_give(&history->turn);
+    annotation_lock_release(&history->lock);
 }
 
 void user_counter_set(struct user_counter *user_counter, double value) {

@@ -1,9 +1,17 @@
-/* blocks.h: the live heap blocks, in a sparse array indexed by address.
+/* blocks.h: the side table, which holds the size and site of each live heap block.
  *
- * Each granule of the heap has one 32-bit entry. No two blocks start in one granule, so an entry
- * belongs to whichever thread holds its block, and needs no lock. Neighbouring blocks share cache
- * lines here as they do on the heap. A forked child keeps the table.
- * Add a block after the real allocation, and take it before the real release. Context: any. */
+ * It is a radix tree indexed by address, like a sanitizer's shadow memory. Each granule of the heap
+ * (16 or 32 bytes) has one 32-bit entry, so neighbouring blocks share cache lines here as they do
+ * on the heap. A forked child keeps the table.
+ *
+ * Context:  any, lock-free.
+ * Ordering: No two blocks start in one granule, so an entry belongs to whichever thread holds its
+ *           block, and is read and written plainly. Add a block after the real allocation, and take
+ *           it before the real release: the allocator's own synchronisation then orders the entry's
+ *           successive owners. Only blocks_ignore_around writes another thread's entry, by
+ *           compare-and-swap. Branches and leaves are installed by compare-and-swap, loaded with
+ *           acquire, and never freed. A short cut is published by the release store of its
+ *           `last_address`. */
 #pragma once
 #include "arch.h"
 #include "runtime/os/modules.h"
@@ -35,7 +43,7 @@ enum {
 /* Planes are further tables, chosen by the bits above an address. The last is older.h's. */
 #define BLOCKS_PLANE_MARKS ((uintptr_t)(BLOCKS_PLANES - 1) << ARCH_ADDRESS_BITS)
 
-/* Straight to a leaf, with all that the fast path needs on one cache line. */
+/* A direct-mapped cache of leaves, with all that the fast path needs on one cache line. */
 struct __attribute__((aligned(32))) short_cut {
     uintptr_t last_address; /* the leaf's highest multiple of 16 */
     uintptr_t origin;       /* where the entry for address 0 would be */

@@ -60,7 +60,7 @@ static bool is_plain_malloc(const struct entry_point *entry) {
 }
 
 /* In a run without MEMLEAK, the hooks need only watch the loader. */
-static void stand_aside(void) {
+static void stop_recording_calls(void) {
     sampling_countdown = UINT64_MAX;
     if (sampling.watched_callers.size == UINTPTR_MAX) sampling.watched_callers = os_loader_extent();
 }
@@ -73,13 +73,13 @@ static struct thread_context *enter(const struct call *call) {
     if (!tc)
         return heap.group && guard_is_inside(this_thread.guard_word) ? enter_again(call) : NULL;
     if (!heap.group) {
-        if (!heap.loader.size) stand_aside();
+        if (!heap.loader.size) stop_recording_calls();
         guard_leave(tc);
         return NULL;
     }
     if (LOAD_RELAXED(heap.hidden_warning) && is_plain_malloc(call->entry)) heap_malloc_is_visible();
     if (this_thread.thread->logical_depth)
-        stack_cache_forget(&tc->stack_cache); /* it knows no such frames */
+        stack_cache_forget(&tc->stack_cache); /* its stacks have no logical frames */
     return tc;
 }
 

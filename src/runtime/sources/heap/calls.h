@@ -1,5 +1,5 @@
 /* calls.h: recording a call to any of an allocator's functions, in any state of the runtime. The
- * exported hooks come here whenever their own short cuts do not apply. */
+ * exported hooks come here whenever their own fast paths do not apply. */
 #pragma once
 #include "arch.h"
 

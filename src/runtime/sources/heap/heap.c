@@ -14,7 +14,7 @@
 _Static_assert(sizeof(struct heap_context) <= sizeof((struct thread_context *)0)->inline_source &&
                    sizeof(struct heap_context_rest) <=
                        sizeof((struct thread_context *)0)->inline_source_rest,
-               "fits its lane");
+               "fits in the thread context");
 
 #define LONGEST_PERIOD ((uint64_t)1 << 32)
 
@@ -36,7 +36,7 @@ static bool claim(const char *event, const char *text) {
     return !text[0] && period <= LONGEST_PERIOD;
 }
 
-/* Lets calls take whichever short cut is right for how the heap is being recorded. */
+/* Lets calls take whichever fast path is right for how the heap is being recorded. */
 static void choose_paths(void) {
     bool sees_each_call = heap.calls_are_observed || heap.hidden_warning;
     fast_path_open(heap.group && !sees_each_call && !sampling_is_on() && !control_is_paused());
@@ -93,7 +93,7 @@ void heap_malloc_is_visible(void) {
     choose_paths();
 }
 
-static void meet_allocator(void) {
+static void find_allocator(void) {
     uintptr_t next_malloc = (uintptr_t)os_next_function("malloc");
     watch_malloc();
     heap.loader = os_loader_extent();
@@ -108,7 +108,7 @@ static void meet_allocator(void) {
 static void process_start(bool forked) {
     static const struct cairn_metric samples = {"heap_samples", "allocations sampled",
                                                 .flags = CAIRN_COUNTS_SAMPLES | CAIRN_HIDDEN};
-    if (!forked) meet_allocator();
+    if (!forked) find_allocator();
     heap.hidden_warning = NULL;
     heap.group = heap_metrics_declare("MEMLEAK", NULL, &heap.gauge);
     if (!heap.group) return;

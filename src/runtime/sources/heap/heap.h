@@ -1,4 +1,8 @@
-/* heap.h: MEMLEAK, the source that counts the malloc heap, and what other sources can ask of it. */
+/* heap.h: MEMLEAK, the source that counts the malloc heap, and what other sources can ask of it.
+ *
+ * A hook makes the real call, finds the caller's site (its call path and size class), adds to that
+ * site's counters, and records the block in the side table, so that its free finds the same site.
+ * This folder uses no other source. They observe it, or are listed among its analyses. */
 #pragma once
 #include "runtime/core/threads.h"
 #include "runtime/os/modules.h"
@@ -46,10 +50,10 @@ extern INTERNAL const struct heap_analysis *const heap_analyses[];
 
 /* Whether the table has held every live block, so that pointers can be followed through it. */
 bool heap_sees_every_block(void);
-/* Whether one reason that it has not is an allocator that passes no hook. */
+/* Whether one reason that it has not is an allocator whose calls reach no hook. */
 bool heap_has_unseen_allocator(void);
 
-/* The rest is for this folder, and the named heaps. */
+/* The rest is the state that the hooks, the analyses and the named heaps share with this folder. */
 
 enum { MAX_POOLS = 128 };
 

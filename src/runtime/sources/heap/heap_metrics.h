@@ -1,8 +1,16 @@
 /* heap_metrics.h: a heap's metrics, and what an allocation and a free do to them.
  *
- * Each path's share of the peak is kept lazily. A tally is stamped with the peak that stood when it
- * last changed. If a higher peak has come since, the tally still holds what it held at that peak,
- * and saves it before it changes. Context: the thread context that owns the tally and the share. */
+ * To copy every site's counters at each new peak would be slow, so each site saves its part of the
+ * peak lazily. Its counters are stamped with the peak that stood when they last changed. If a
+ * higher peak has come since, they still hold what they held at that peak, and save it before they
+ * change. A reader that finds an old stamp takes the current values instead.
+ *
+ * Context:  the thread context that owns the site counters and the thread delta.
+ * Ordering: Only that context writes them. It loads the gauge's peak relaxed, as a peak only rises.
+ *           The saved values, the stamp and the change are stored in that order, with signal fences
+ *           between, so the file is consistent wherever the process is killed. The gauge rises
+ * after an allocation is counted and falls before a free is, so a peak never includes bytes that no
+ * site holds. */
 #pragma once
 #include "runtime/profile/gauge.h"
 #include "runtime/profile/sites.h"
@@ -46,7 +54,7 @@ ALWAYS_INLINE void heap_metrics_save_peak(int64_t current, struct site_counters 
     SIGNAL_FENCE();
 }
 
-/* The level is told afterwards. */
+/* The caller raises the gauge afterwards. */
 ALWAYS_INLINE void heap_metrics_credit_allocation(const struct gauge *gauge,
                                                   struct site_counters *counters, uint64_t count,
                                                   uint64_t size) {
@@ -61,7 +69,7 @@ ALWAYS_INLINE void heap_metrics_allocate(struct gauge *gauge, struct thread_delt
     gauge_rise(gauge, delta, size);
 }
 
-/* The level has been told already. */
+/* The caller has lowered the gauge already. */
 ALWAYS_INLINE void heap_metrics_credit_free(const struct gauge *gauge,
                                             struct site_counters *counters, uint64_t count,
                                             uint64_t size, bool is_temporary) {
@@ -77,13 +85,13 @@ ALWAYS_INLINE void heap_metrics_free(struct gauge *gauge, struct thread_delta *d
     heap_metrics_credit_free(gauge, counters, count, size, is_temporary);
 }
 
-/* So many blocks of so many bytes in all, and the tally that they belong to. */
+/* So many blocks of so many bytes in all, and the site counters that they belong to. */
 struct heap_change {
     struct site_counters *counters;
     uint64_t count, size;
 };
 
-/* A free and an allocation as one change. Both site counters go by one reading of the peak, so
+/* A free and an allocation as one change. Both sites go by one reading of the peak, so
  * another thread's peak in the middle of this holds the block once, and not twice or not at all. */
 ALWAYS_INLINE void heap_metrics_resize(struct gauge *gauge, struct thread_delta *delta,
                                        struct heap_change from, struct heap_change to,

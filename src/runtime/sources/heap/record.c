@@ -8,15 +8,15 @@
 #include "runtime/sources/heap/older.h"
 #include "runtime/sources/heap/sampling.h"
 
-/* A site's stack is remembered at every so many walks, so that rare ones do not crowd the rest. */
+/* A site's stack is cached once in so many walks, so that rare ones do not crowd out the rest. */
 enum { WALKS_BEFORE_CACHING = 16 };
 enum { LARGE_SAMPLE = 64 << 10 };
 /* The runtime's own image and its windows' overlap; what an allocator may ask for beyond a block.
  */
 enum { HELD_BESIDES = 2 << 20, ALLOCATOR_STEP = 32 << 20 };
 
-static bool is_worth_recalling(const struct thread_context *tc,
-                               const struct site_counters *counters) {
+static bool is_worth_caching(const struct thread_context *tc,
+                             const struct site_counters *counters) {
     const struct thread *thread = this_thread.thread;
     return counters->columns[ALLOC_COUNT] % WALKS_BEFORE_CACHING == WALKS_BEFORE_CACHING - 1 &&
            tc == &thread->tc && !thread->logical_depth && !sampling_is_on();
@@ -28,12 +28,12 @@ site_id site_by_walking(struct thread_context *tc, uintptr_t ip, uintptr_t sp, u
     site_id site = site_for(&tc->site_table, context, heap.group, size_class(size));
     if (!site) return 0;
     struct site_counters *counters = site_counters_own(&tc->site_table, site);
-    if (context != tree.over_limit && blocks_site_fits(site) && is_worth_recalling(tc, counters))
+    if (context != tree.over_limit && blocks_site_fits(site) && is_worth_caching(tc, counters))
         stack_cache_add(&tc->stack_cache, &tc->walker, stack_cache_tag_of(size), site, counters);
     return site;
 }
 
-static void retire_stale(struct block block) {
+static void free_stale(struct block block) {
     if (site_is_inherited(block.site)) return;
     counter_add(COUNTER_FREES_MISSED, 1);
     if (!sampling_is_on()) record_any_free(guard_context(), UINTPTR_MAX, block);
@@ -53,24 +53,24 @@ static bool sample_is_in_table(struct block block) {
 static void ignore_stale(struct block block) { (void)block; }
 
 static bool add_block(uintptr_t address, struct block block) {
-    if (!sampling_is_on()) return add_to_table(address, block, retire_stale);
+    if (!sampling_is_on()) return add_to_table(address, block, free_stale);
     struct block stale = sampled_take(address);
-    if (stale.site) retire_stale(stale);
+    if (stale.site) free_stale(stale);
     if (!sampled_add(address, block)) return false;
     if (sample_is_in_table(block)) add_to_table(address, block, ignore_stale);
     return true;
 }
 
 /* What the block counts for: a sampled one stands for others too. */
-ALWAYS_INLINE struct heap_change entry_for(struct site_counters *counters, struct block block) {
+ALWAYS_INLINE struct heap_change change_for(struct site_counters *counters, struct block block) {
     return block.count ? (struct heap_change){counters, block.count,
                                               sampling_bytes(block.size, block.count)}
                        : (struct heap_change){counters, 1, block.size};
 }
 
-/* All of an allocation but its counting. The entry has no tally if the block was dropped. */
-ALWAYS_INLINE struct heap_change admit(struct thread_context *tc, site_id site, uintptr_t address,
-                                       uint64_t size) {
+/* All of an allocation but its counting. The result has no counters if the block was dropped. */
+ALWAYS_INLINE struct heap_change add_allocation(struct thread_context *tc, site_id site,
+                                                uintptr_t address, uint64_t size) {
     struct block block = {.size = size,
                           .site = site,
                           .count = sampling_is_on() ? sampling_draw_count(size) : 0,
@@ -86,7 +86,7 @@ ALWAYS_INLINE struct heap_change admit(struct thread_context *tc, site_id site, 
         heap_context_rest(tc)->countdown_after_last = sampling_countdown;
         sample_add(tc, site_at(site)->node, heap.sample_group, 0, 0, 1);
     }
-    return entry_for(site_counters_own(&tc->site_table, site), block);
+    return change_for(site_counters_own(&tc->site_table, site), block);
 }
 
 void record_failure(uint64_t size) {
@@ -102,7 +102,7 @@ void record_any_allocation(struct thread_context *tc, site_id site, uintptr_t ad
         record_failure(size);
         return;
     }
-    struct heap_change entry = admit(tc, site, address, size);
+    struct heap_change entry = add_allocation(tc, site, address, size);
     if (entry.counters)
         heap_metrics_allocate(&heap.gauge, &heap_context(tc)->delta, entry.counters, entry.count,
                               entry.size);
@@ -126,7 +126,7 @@ struct block take_any_block(uintptr_t address) {
 }
 
 static void count_older_free(uintptr_t address, struct block block) {
-    struct heap_change entry = entry_for(NULL, block);
+    struct heap_change entry = change_for(NULL, block);
     older_count_free(block.size, entry.count, entry.size);
     /* Or a hidden malloc could use the address again and again, and each free would count. */
     if (older_are_unrecorded) older_rule_out((void *)address);
@@ -145,7 +145,7 @@ void record_any_free(struct thread_context *tc, uintptr_t address, struct block 
         return;
     }
     struct heap_context *own = heap_context(tc);
-    struct heap_change entry = entry_for(counters, block);
+    struct heap_change entry = change_for(counters, block);
     heap_metrics_free(&heap.gauge, &own->delta, counters, entry.count, entry.size,
                       last_block_is(&own->last, address, block.site));
 }
@@ -164,9 +164,9 @@ void record_any_resize(struct thread_context *tc, uintptr_t old_address, struct 
     }
     struct heap_context *own = heap_context(tc);
     bool is_temporary = last_block_is(&own->last, old_address, old.site);
-    struct heap_change entry = admit(tc, site, address, size);
+    struct heap_change entry = add_allocation(tc, site, address, size);
     if (entry.counters)
-        heap_metrics_resize(&heap.gauge, &own->delta, entry_for(counters, old), entry,
+        heap_metrics_resize(&heap.gauge, &own->delta, change_for(counters, old), entry,
                             is_temporary);
     else
         record_any_free(tc, old_address, old);

@@ -1,6 +1,15 @@
-/* sampled_blocks.h: the live blocks of a sampled heap. They are too few and too far apart for the
- * side table, where each would take a page. A block's record belongs to whichever thread holds the
- * block, and a forked child keeps them all. Context: any, lock-free. */
+/* sampled_blocks.h: the live blocks of a sampled heap, in a hash trie by address.
+ *
+ * They are too few and too far apart for the side table, where each would take a page. A counting
+ * filter in front lets most frees skip the search. A forked child keeps them all.
+ *
+ * Context:  any, lock-free.
+ * Ordering: Nodes are linked by compare-and-swap, loaded with acquire, and never unlinked. A thread
+ *           claims a vacant node by compare-and-swap on its address, fills in the block, and then
+ *           publishes the address with release; it vacates the node with release too. Between the
+ *           two, the record belongs to whichever thread holds the block. The filter is read
+ *           relaxed: it was raised before the program got the block, so whoever frees that sees it.
+ */
 #pragma once
 #include "runtime/os/modules.h"
 #include "runtime/sources/heap/blocks.h"

@@ -1,4 +1,4 @@
-/* unseen.h: allocators that are in use and whose blocks pass no hook. Each one marks the heap's
+/* unseen.h: allocators that are in use and whose calls reach no hook. Each one marks the heap's
  * figures as incomplete, in this process and in those that it forks.
  * Context: inside cairn, while the heap is being recorded. */
 #pragma once

@@ -107,7 +107,7 @@ static void *function_named(const char *whole_name) {
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): Intel's names */
 EXPORTED itt_handshake __itt_api_init;
-EXPORTED itt_farewell __itt_api_fini;
+EXPORTED itt_finalizer __itt_api_fini;
 
 void __itt_api_init(struct itt_global *global, int groups) {
     (void)groups; /* only what this module has needed so far */

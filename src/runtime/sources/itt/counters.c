@@ -1,4 +1,4 @@
-/* counters.c: ITT's counters become gauges. */
+/* counters.c: ITT's counters become user counters. */
 #include "runtime/base/arena.h"
 #include "runtime/sources/annotations/user_counters.h"
 #include "runtime/sources/itt/collector.h"
@@ -15,7 +15,8 @@ static struct user_counter *user_counter_behind(struct itt_counter *counter) {
     return counter ? counter->spare : NULL;
 }
 
-/* One handle for each gauge and type, so that creating them over and over takes no more memory. */
+/* One handle for each user counter and type, so that creating them over and over takes no more
+ * memory. */
 static struct itt_counter *counter_create_typed(const char *text, const char *domain, int type) {
     struct name *name = name_of(text);
     struct user_counter *user_counter = user_counter_named(name->text, domain);

@@ -154,8 +154,8 @@ __attribute__((destructor)) static void stop(void) {
     if (LOAD_ACQUIRE(state) != EMITTING) return;
     STORE_RELEASE(state, STOPPED);
     if (!cairn_enter()) return;
-    itt_farewell *farewell = os_library_symbol(global.collector, "__itt_api_fini");
-    if (farewell) farewell(&global);
+    itt_finalizer *finalizer = os_library_symbol(global.collector, "__itt_api_fini");
+    if (finalizer) finalizer(&global);
     cairn_leave();
 }
 

@@ -61,7 +61,7 @@ struct itt_id {
 enum { ITT_ALL_GROUPS = -1, ITT_GROUP_HEAP = 1 << 11, ITT_SCOPE_HOST = 1 };
 
 typedef void itt_handshake(struct itt_global *global, int groups);
-typedef void itt_farewell(struct itt_global *global);
+typedef void itt_finalizer(struct itt_global *global);
 
 _Static_assert(sizeof(struct itt_entry) == 40 && sizeof(struct itt_domain) == 48 &&
                    sizeof(struct itt_string) == 40 &&

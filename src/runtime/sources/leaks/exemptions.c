@@ -24,7 +24,7 @@ void exempt_block(uintptr_t pointer) { blocks_ignore_around(pointer); }
 void exempt_allocations_begin(void) {
     this_thread.ignore_depth++;
     SIGNAL_FENCE();
-    /* The fast paths never look at the depth, so the thread gives up its pass to them. */
+    /* The fast paths never look at the depth, so this keeps the thread off them. */
     if (!guard_is_inside(this_thread.guard_word)) this_thread.guard_word = GUARD_IDLE;
 }
 

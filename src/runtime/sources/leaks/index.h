@@ -1,5 +1,5 @@
-/* index.h: the live blocks during one scan, as bits by address. It finds the block around any
- * pointer in constant time, and holds the marks. Its memory is scratch. */
+/* index.h: the mark bitmap of one scan, with a bit for each word at which a live block starts.
+ * It finds the block around any pointer in constant time. Its memory is the scan's scratch. */
 #pragma once
 #include "runtime/sources/heap/blocks.h"
 

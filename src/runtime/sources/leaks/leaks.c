@@ -21,8 +21,8 @@
 
 enum { MAX_ATTEMPTS = 10, FIRST_NAP_NS = 100000 };
 
-static struct landmarks landmarks;
-static bool is_declared, is_wanted_at_exit, heeds_program, has_final_verdict;
+static struct scan_modules modules;
+static bool is_declared, is_wanted_at_exit, obeys_lsan_calls, has_final_result;
 static void (*postponed)(void);
 
 enum occasion { FOR_SNAPSHOT, FOR_PROGRAM, FOR_PROGRAM_FINALLY, AT_EXIT };
@@ -33,35 +33,35 @@ struct request {
     unsigned attempt;
     enum scan_outcome outcome; /* SCAN_NOT_RUN asks for another attempt */
     bool has_losses;
-    bool is_recorded;           /* no verdict was final before it */
-    int (*is_turned_off)(void); /* the program's, if its answer could change the verdict */
+    bool is_recorded;           /* no result was final before it */
+    int (*is_turned_off)(void); /* the program's, if its answer could change the result */
 };
 
 static void declare(void) {
-    if (!landmarks.runtime_module) {
-        landmarks = (struct landmarks){
+    if (!modules.runtime_module) {
+        modules = (struct scan_modules){
             .executable = os_executable_extent(),
             .runtime_module = os_module_at((uintptr_t)declare),
             .library = heap.allocator,
         };
         if (!heap.allocator_is_system) {
-            landmarks.library =
+            modules.library =
                 os_module_extent((uintptr_t)os_module_function(os_system_library(), "exit"));
-            landmarks.allocator_locals = os_module_locals(heap.allocator.start);
-            landmarks.allocator_locals.start -= os_thread_descriptor();
+            modules.allocator_locals = os_module_locals(heap.allocator.start);
+            modules.allocator_locals.start -= os_thread_descriptor();
         }
-        landmarks.library_module = os_module_at(landmarks.library.start);
+        modules.library_module = os_module_at(modules.library.start);
     }
     const struct module *allocator =
         heap.allocator_is_system ? NULL : module_at(heap.allocator.start);
-    landmarks.allocator_id = allocator ? allocator->id : 0;
+    modules.allocator_id = allocator ? allocator->id : 0;
     scratch_forget();
     postponed = NULL;
     is_wanted_at_exit = setting_number(SETTING_LEAK_SCAN, 1, 0, 1);
-    heeds_program = setting_number(SETTING_LSAN, 1, 0, 1);
-    has_final_verdict = false;
+    obeys_lsan_calls = setting_number(SETTING_LSAN, 1, 0, 1);
+    has_final_result = false;
     is_declared = results_declare();
-    if (heeds_program) carried_rules_start();
+    if (obeys_lsan_calls) carried_rules_start();
 }
 
 static void start(bool forked) {
@@ -71,7 +71,7 @@ static void start(bool forked) {
 const struct heap_analysis leaks_analysis = {.declare = declare, .start = start};
 
 bool leaks_takes_requests(void) {
-    return is_declared && heeds_program && !sampling_is_on() && !os_runtime_came_late();
+    return is_declared && obeys_lsan_calls && !sampling_is_on() && !os_runtime_came_late();
 }
 
 /* Quick, and certain only for a process that has only ever had one writer. */
@@ -93,21 +93,21 @@ static bool has_surely_freed_all(void) {
 }
 
 /* In the middle of realloc a block is in no table, and what it points to would seem lost. */
-static bool is_midway(uintptr_t guard_word) {
+static bool is_mid_allocation(uintptr_t guard_word) {
     return guard_is_inside(guard_word) && (guard_word & GUARD_FLAGS) != GUARD_OWN_CALLS;
 }
 
-static bool another_is_midway(const struct os_world *world) {
+static bool another_is_mid_allocation(const struct os_world *world) {
     uintptr_t offset = (uintptr_t)&this_thread.guard_word - os_thread_descriptor();
     for (const struct os_stopped_thread *thread = world->threads; thread; thread = thread->next) {
         const uintptr_t *guard_word = (const uintptr_t *)(thread->descriptor + offset);
-        if (os_can_read((uintptr_t)guard_word) && *guard_word && is_midway(*guard_word))
+        if (os_can_read((uintptr_t)guard_word) && *guard_word && is_mid_allocation(*guard_word))
             return true;
     }
     return false;
 }
 
-static void nap_before(unsigned attempt) { os_nap((uint64_t)FIRST_NAP_NS << attempt); }
+static void back_off(unsigned attempt) { os_nap((uint64_t)FIRST_NAP_NS << attempt); }
 
 static enum scan_outcome stop_other_threads(struct os_world *world, unsigned attempt) {
     struct os_thread_count count = os_count_threads();
@@ -117,12 +117,13 @@ static enum scan_outcome stop_other_threads(struct os_world *world, unsigned att
     world->is_confined = count.confinement == OS_CONFINED;
     if (world->is_confined && !world->is_exiting) return SCAN_SANDBOXED;
     fast_path_hold_back();
-    if (attempt) nap_before(attempt);
+    if (attempt) back_off(attempt);
     enum os_stop_result result = os_world_stop(world);
     if (scratch_ran_out()) return SCAN_NO_MEMORY;
     if (result == OS_STOP_TIMED_OUT) return SCAN_THREAD_STUCK;
     if (result == OS_STOP_REFUSED) return world->is_confined ? SCAN_SANDBOXED : SCAN_CANNOT_STOP;
-    return attempt + 1 < MAX_ATTEMPTS && another_is_midway(world) ? SCAN_NOT_RUN : SCAN_DONE;
+    return attempt + 1 < MAX_ATTEMPTS && another_is_mid_allocation(world) ? SCAN_NOT_RUN
+                                                                          : SCAN_DONE;
 }
 
 static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
@@ -130,8 +131,8 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     if (!scan->pages) return SCAN_NO_MEMORY;
     scan->pages->is_world_stopped = true;
     os_pages_open(scan->pages);
-    bool surveyed = scan_list_regions(scan);
-    if (surveyed && !scratch_ran_out() && scan->own_blocks_left) {
+    bool is_listed = scan_list_regions(scan);
+    if (is_listed && !scratch_ran_out() && scan->own_blocks_left) {
         scan_roots(scan);
         trace_exemptions(scan);
         *losses = scan_losses(scan);
@@ -140,11 +141,11 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     if (scratch_ran_out()) return SCAN_NO_MEMORY;
     if (scan->failure) return scan->failure;
     if (scan->pages->gave_up) return SCAN_TOO_LARGE;
-    return surveyed ? SCAN_DONE : SCAN_NO_MAPS;
+    return is_listed ? SCAN_DONE : SCAN_NO_MAPS;
 }
 
 bool leaks_will_scan_at_exit(void) {
-    return is_declared && is_wanted_at_exit && !has_final_verdict && heap_sees_every_block();
+    return is_declared && is_wanted_at_exit && !has_final_result && heap_sees_every_block();
 }
 
 bool leaks_postpone(void (*work)(void)) {
@@ -165,7 +166,7 @@ static bool is_final(const struct request *request) {
 
 /* Finding it may mean reading a large file, which a program that loses nothing is spared. */
 static void find_programs_switch(struct request *request, enum scan_outcome outcome) {
-    if (heeds_program && request->occasion != FOR_SNAPSHOT && outcome != SCAN_SANDBOXED &&
+    if (obeys_lsan_calls && request->occasion != FOR_SNAPSHOT && outcome != SCAN_SANDBOXED &&
         (outcome != SCAN_DONE || request->has_losses))
         request->is_turned_off = (int (*)(void))os_program_function("__lsan_is_turned_off");
 }
@@ -178,7 +179,7 @@ static enum scan_outcome scan_and_publish(struct request *request) {
     uint32_t flags = is_final(request) ? 0 : METRIC_INTERIM;
     struct losses losses = {0};
     if (!has_surely_freed_all()) {
-        struct scan scan = {.landmarks = &landmarks,
+        struct scan scan = {.modules = &modules,
                             .caller = request->caller,
                             .world = {.allocate = scratch_allocate,
                                       .allocate_for_good = arena_allocate,
@@ -187,7 +188,8 @@ static enum scan_outcome scan_and_publish(struct request *request) {
         if (at_exit && outcome != SCAN_NOT_RUN) do_postponed();
         if (outcome == SCAN_DONE) outcome = find_losses(&scan, &losses);
         request->has_losses = outcome == SCAN_DONE && losses.count;
-        if (losses.count && (scan.caller.is_midway || another_is_midway(&scan.world)))
+        if (losses.count &&
+            (scan.caller.is_mid_allocation || another_is_mid_allocation(&scan.world)))
             flags |= METRIC_INCOMPLETE;
         if (outcome != SCAN_NOT_RUN) find_programs_switch(request, outcome);
         /* Sleeps have run out meanwhile, and their threads would wake to destroyed objects. */
@@ -202,13 +204,13 @@ static void conclude(const struct request *request, uint64_t start_ns) {
     if (!request->is_recorded) return;
     results_conclude(
         (struct scan_record){request->outcome, request->occasion == AT_EXIT, start_ns});
-    has_final_verdict = request->occasion == FOR_PROGRAM_FINALLY && request->outcome == SCAN_DONE;
+    has_final_result = request->occasion == FOR_PROGRAM_FINALLY && request->outcome == SCAN_DONE;
 }
 
 static void attempt_scan(void *argument) {
     struct request *request = argument;
-    request->is_recorded = !has_final_verdict;
-    if (has_final_verdict && request->occasion != FOR_PROGRAM) {
+    request->is_recorded = !has_final_result;
+    if (has_final_result && request->occasion != FOR_PROGRAM) {
         if (request->occasion == AT_EXIT) do_postponed();
         request->outcome = SCAN_DONE;
         return;
@@ -222,10 +224,10 @@ static void attempt_scan(void *argument) {
     counter_add(COUNTER_LEAK_SCAN_NS, storage_time_ns() - start_ns);
 }
 
-static void excuse_everything(void *argument) {
+static void suppress_everything(void *argument) {
     struct request *request = argument;
     request->has_losses = false;
-    if (!request->is_recorded || (has_final_verdict && request->occasion != FOR_PROGRAM_FINALLY))
+    if (!request->is_recorded || (has_final_result && request->occasion != FOR_PROGRAM_FINALLY))
         return;
     if (is_final(request)) storage_note(NOTE_REMARK, LSAN_TURNED_OFF_NOTE);
     bool has_room = results_publish(&(struct losses){0}, is_final(request) ? 0 : METRIC_INTERIM);
@@ -235,7 +237,8 @@ static void excuse_everything(void *argument) {
 
 static void ask_programs_switch(struct request *request) {
     int saved_errno = errno;
-    if (request->is_turned_off && request->is_turned_off()) run_locked(excuse_everything, request);
+    if (request->is_turned_off && request->is_turned_off())
+        run_locked(suppress_everything, request);
     errno = saved_errno;
 }
 
@@ -244,17 +247,18 @@ static struct request scan_now(enum occasion occasion, unsigned library_frames,
                                const struct registers *hook) {
     if (!process_owns_profile() || !is_declared)
         return (struct request){.outcome = SCAN_BLOCKS_UNSEEN};
-    struct request request = {.caller = {.library_frames = library_frames,
-                                         .is_midway = is_midway(this_thread.guard_word)},
-                              .occasion = occasion};
+    struct request request = {
+        .caller = {.library_frames = library_frames,
+                   .is_mid_allocation = is_mid_allocation(this_thread.guard_word)},
+        .occasion = occasion};
     arch_capture_registers(&request.caller.registers);
     if (hook) request.caller.registers = *hook;
     for (; request.outcome == SCAN_NOT_RUN; request.attempt++) {
-        if (request.attempt) nap_before(request.attempt);
+        if (request.attempt) back_off(request.attempt);
         run_locked(attempt_scan, &request);
     }
     ask_programs_switch(&request);
-    if (heeds_program && request.outcome == SCAN_DONE) carried_rules_record(request.has_losses);
+    if (obeys_lsan_calls && request.outcome == SCAN_DONE) carried_rules_record(request.has_losses);
     return request;
 }
 

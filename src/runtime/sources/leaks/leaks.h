@@ -1,7 +1,11 @@
-/* leaks.h: the scan that splits the blocks not freed into lost and reachable.
+/* leaks.h: the leak scan, which splits the blocks not freed into lost and reachable.
  *
- * Context: any thread, inside cairn or not, and signal handlers; but not under the runtime's lock.
- * It takes that lock, stops the other threads meanwhile, and leaves errno alone. */
+ * It is the mark phase of a conservative garbage collector: it stops the other threads, and follows
+ * every word that looks like a pointer, starting from the roots (registers, stacks, variables and
+ * the program's own mappings). What it does not reach is lost. scan.h has the steps.
+ *
+ * Context: any thread, inside cairn or not, and signal handlers; but not under the runtime's lock,
+ * which it takes. It leaves errno alone. */
 #pragma once
 #include "format/leaks.h"
 #include "runtime/util/compiler.h"
@@ -13,7 +17,7 @@ enum scan_outcome leaks_scan(void);
 
 /* Whether the program's own requests, these and those of exemptions.h, are to be heeded. */
 bool leaks_takes_requests(void);
-/* The same as leaks_scan, and true if anything is lost. The first final verdict is never replaced,
+/* The same as leaks_scan, and true if anything is lost. The first final result is never replaced,
  * and takes the place of the scan at exit. */
 bool leaks_scan_on_request(bool is_final);
 

@@ -17,7 +17,7 @@ struct member {
     cairn_context path;
 };
 
-struct sorting {
+struct classifier {
     struct scan *scan;
     uintptr_t *starts;
     size_t start_count;
@@ -49,13 +49,14 @@ static bool grow(struct losses *losses) {
 }
 
 static void count_lost(void *context, uintptr_t address, struct block block) {
-    struct sorting *sorting = context;
-    struct losses *losses = &sorting->losses;
-    if (address == sorting->direct) sorting->owner = block.site;
+    struct classifier *classifier = context;
+    struct losses *losses = &classifier->losses;
+    if (address == classifier->direct) classifier->owner = block.site;
     if (site_is_inherited(block.site) || (2 * losses->count >= losses->capacity && !grow(losses)))
         return;
-    struct loss key = {
-        .site = block.site, .owner = sorting->owner, .is_indirect = address != sorting->direct};
+    struct loss key = {.site = block.site,
+                       .owner = classifier->owner,
+                       .is_indirect = address != classifier->direct};
     struct loss *loss = slot_for(losses, &key);
     if (!loss->count) {
         *loss = key;
@@ -73,48 +74,48 @@ static void mark_members(void *scan, uintptr_t address) {
     if (!is_inherited(scan, address)) trace_members(scan, address);
 }
 
-static void start_from(struct sorting *sorting, uintptr_t address) {
-    if (!(index_cell(&sorting->scan->index, address)->unvisited[0] & index_bit(address))) return;
-    sorting->starts[sorting->start_count++] = address;
-    trace_lost(sorting->scan, 0, address, NULL, NULL);
+static void start_from(struct classifier *classifier, uintptr_t address) {
+    if (!(index_cell(&classifier->scan->index, address)->unvisited[0] & index_bit(address))) return;
+    classifier->starts[classifier->start_count++] = address;
+    trace_lost(classifier->scan, 0, address, NULL, NULL);
 }
 
 static void start_if_owner(void *context, uintptr_t address) {
-    struct sorting *sorting = context;
-    if (!(index_cell(&sorting->scan->index, address)->members & index_bit(address)) &&
-        !is_inherited(sorting->scan, address))
-        start_from(sorting, address);
+    struct classifier *classifier = context;
+    if (!(index_cell(&classifier->scan->index, address)->members & index_bit(address)) &&
+        !is_inherited(classifier->scan, address))
+        start_from(classifier, address);
 }
 
 static void list_member(void *context, uintptr_t address) {
-    struct sorting *sorting = context;
-    if (is_inherited(sorting->scan, address)) return;
+    struct classifier *classifier = context;
+    if (is_inherited(classifier->scan, address)) return;
     struct member *members =
-        scratch_make_room(sorting->members, sorting->member_count, sizeof *members);
+        scratch_make_room(classifier->members, classifier->member_count, sizeof *members);
     if (!members) return;
-    members[sorting->member_count++] =
+    members[classifier->member_count++] =
         (struct member){address, site_at(blocks_find(address).site)->node};
-    sorting->members = members;
+    classifier->members = members;
 }
 
-static void find_starts(struct sorting *sorting) {
-    const struct index *index = &sorting->scan->index;
-    index_each_unvisited(index, 0, mark_members, sorting->scan);
-    index_each_unvisited(index, 0, start_if_owner, sorting);
-    index_each_unvisited(index, 0, list_member, sorting);
-    SORT_BY(sorting->members, sorting->member_count, path)
-    for (size_t i = 0; i < sorting->member_count; i++)
-        start_from(sorting, sorting->members[i].address);
+static void find_starts(struct classifier *classifier) {
+    const struct index *index = &classifier->scan->index;
+    index_each_unvisited(index, 0, mark_members, classifier->scan);
+    index_each_unvisited(index, 0, start_if_owner, classifier);
+    index_each_unvisited(index, 0, list_member, classifier);
+    SORT_BY(classifier->members, classifier->member_count, path)
+    for (size_t i = 0; i < classifier->member_count; i++)
+        start_from(classifier, classifier->members[i].address);
 }
 
 struct losses scan_losses(struct scan *scan) {
-    struct sorting sorting = {.scan = scan};
+    struct classifier classifier = {.scan = scan};
     if (scan->own_blocks_left)
-        sorting.starts = scratch_allocate(scan->index.count * sizeof(void *));
-    if (sorting.starts) find_starts(&sorting);
-    while (sorting.start_count) {
-        sorting.direct = sorting.starts[--sorting.start_count];
-        trace_lost(scan, 1, sorting.direct, count_lost, &sorting);
+        classifier.starts = scratch_allocate(scan->index.count * sizeof(void *));
+    if (classifier.starts) find_starts(&classifier);
+    while (classifier.start_count) {
+        classifier.direct = classifier.starts[--classifier.start_count];
+        trace_lost(scan, 1, classifier.direct, count_lost, &classifier);
     }
-    return sorting.losses;
+    return classifier.losses;
 }

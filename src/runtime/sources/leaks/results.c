@@ -27,44 +27,45 @@ static struct table loss_records = TABLE(TABLE_LOSSES, 8);
 static struct {
     cairn_group group;
     struct site_table site_table;
-    /* For each of the heap's sites, its counterpart in this group. */
-    site_id *twins;
-    size_t twin_count;
-} verdict;
+    /* For each of the heap's sites, its counterpart in this metric group. */
+    site_id *counterparts;
+    size_t counterpart_count;
+} results;
 
 bool results_declare(void) {
-    if (verdict.group) verdict = (__typeof__(verdict)){0};
-    verdict.group = group_declare("MEMLEAK", NULL, TAG_SIZE_CLASS, SIZE_CLASSES);
+    if (results.group) results = (__typeof__(results)){0};
+    results.group = group_declare("MEMLEAK", NULL, TAG_SIZE_CLASS, SIZE_CLASSES);
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         struct cairn_metric metric = metrics[i];
         metric.flags = METRIC_UNKNOWN | METRIC_AT_EXIT;
         struct metric_record layout = {.kind = METRIC_STORED, .column = (uint8_t)i};
-        if (!group_add_metric(verdict.group, &metric, layout)) return false;
+        if (!group_add_metric(results.group, &metric, layout)) return false;
     }
-    site_table_assign(&verdict.site_table, 0);
+    site_table_assign(&results.site_table, 0);
     return true;
 }
 
-static struct site_counters *counters_of_twin(site_id site) {
-    size_t index = site - (size_t)verdict.site_table.first_block * SITES_PER_BLOCK;
-    if (index >= verdict.twin_count) {
-        site_id *twins = arena_grow(verdict.twins, verdict.twin_count * sizeof *twins,
-                                    2 * index * sizeof *twins);
-        if (!twins) return NULL;
-        verdict.twins = twins;
-        verdict.twin_count = 2 * index;
+static struct site_counters *counters_for(site_id site) {
+    size_t index = site - (size_t)results.site_table.first_block * SITES_PER_BLOCK;
+    if (index >= results.counterpart_count) {
+        site_id *counterparts =
+            arena_grow(results.counterparts, results.counterpart_count * sizeof *counterparts,
+                       2 * index * sizeof *counterparts);
+        if (!counterparts) return NULL;
+        results.counterparts = counterparts;
+        results.counterpart_count = 2 * index;
     }
-    site_id *twin = &verdict.twins[index];
-    if (!*twin) {
+    site_id *counterpart = &results.counterparts[index];
+    if (!*counterpart) {
         struct site_record record = *site_at(site);
-        record.group = verdict.group;
-        *twin = site_add(&verdict.site_table, record);
+        record.group = results.group;
+        *counterpart = site_add(&results.site_table, record);
     }
-    return *twin ? site_counters_own(&verdict.site_table, *twin) : NULL;
+    return *counterpart ? site_counters_own(&results.site_table, *counterpart) : NULL;
 }
 
 static bool publish_loss(const struct loss *loss, uint32_t id) {
-    struct site_counters *counters = counters_of_twin(loss->site);
+    struct site_counters *counters = counters_for(loss->site);
     struct loss_record *record = id < table_count(&loss_records) ? table_at(&loss_records, id)
                                                                  : table_append(&loss_records, &id);
     if (!counters || !record) return false;
@@ -83,12 +84,12 @@ static bool publish_loss(const struct loss *loss, uint32_t id) {
 }
 
 static void withdraw_figures(void) {
-    group_mark(verdict.group, METRIC_UNKNOWN, true);
+    group_mark(results.group, METRIC_UNKNOWN, true);
     RELEASE_FENCE();
-    group_mark(verdict.group, METRIC_INCOMPLETE | METRIC_INTERIM, false);
-    for (size_t i = 0; i < verdict.site_table.block_count; i++)
-        if (verdict.site_table.blocks[i])
-            memset(verdict.site_table.blocks[i], 0, SITES_PER_BLOCK * sizeof(struct site_counters));
+    group_mark(results.group, METRIC_INCOMPLETE | METRIC_INTERIM, false);
+    for (size_t i = 0; i < results.site_table.block_count; i++)
+        if (results.site_table.blocks[i])
+            memset(results.site_table.blocks[i], 0, SITES_PER_BLOCK * sizeof(struct site_counters));
     for (uint32_t id = 1; id < table_count(&loss_records); id++)
         ((struct loss_record *)table_at(&loss_records, id))->count = 0;
 }
@@ -98,9 +99,9 @@ bool results_publish(const struct losses *losses, uint32_t flags) {
     uint32_t id = 1;
     for (size_t i = 0; i < losses->capacity; i++)
         if (losses->slots[i].count && !publish_loss(&losses->slots[i], id++)) return false;
-    group_mark(verdict.group, flags, true);
+    group_mark(results.group, flags, true);
     RELEASE_FENCE();
-    group_mark(verdict.group, METRIC_UNKNOWN, false);
+    group_mark(results.group, METRIC_UNKNOWN, false);
     return true;
 }
 

@@ -21,7 +21,7 @@ struct region {
 };
 
 /* What never changes in a process, found early as finding it may take the loader's lock. */
-struct landmarks {
+struct scan_modules {
     struct address_range executable, library;
     os_module runtime_module, library_module;
     struct address_range allocator_locals; /* of an allocator library, from a thread's descriptor */
@@ -32,11 +32,11 @@ struct landmarks {
 struct caller {
     struct registers registers;
     unsigned library_frames;
-    bool is_midway; /* through an allocation, so cairn's own frames may hold a root */
+    bool is_mid_allocation; /* through an allocation, so cairn's own frames may hold a root */
 };
 
 struct scan {
-    const struct landmarks *landmarks;
+    const struct scan_modules *modules;
     struct caller caller;
     struct os_world world;
     struct os_pages *pages;
@@ -148,7 +148,7 @@ void trace_own_break(struct scan *scan);
 
 /* The registers of the innermost frame that is the program's. The frames below it were built on
  * dead stack, and their gaps hold stale pointers. */
-struct registers caller_registers(const struct caller *caller, const struct landmarks *landmarks);
+struct registers caller_registers(const struct caller *caller, const struct scan_modules *modules);
 
 /* step.c */
 

@@ -1,4 +1,4 @@
-/* scratch.h: the memory of one scan, all given back at its end.
+/* scratch.h: a bump allocator for the memory of one scan, all given back at its end.
  * Context: the scanning thread, or its helper while it waits. */
 #pragma once
 #include "runtime/os/modules.h"

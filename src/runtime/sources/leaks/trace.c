@@ -73,7 +73,7 @@ static bool is_member(const struct scan *scan, uintptr_t pointer, uintptr_t star
                            is_array_start(scan, pointer, start));
 }
 
-ALWAYS_INLINE void take_in(struct scan *scan, uintptr_t start, struct cell *cell, int plane) {
+ALWAYS_INLINE void enqueue(struct scan *scan, uintptr_t start, struct cell *cell, int plane) {
     if (plane != 1) cell->unvisited[0] &= ~index_bit(start);
     if (plane != 0) cell->unvisited[1] &= ~index_bit(start);
     scan->queue[scan->queued++] = start;
@@ -92,7 +92,7 @@ ALWAYS_INLINE void read_words(struct scan *scan, uintptr_t start, uintptr_t end,
             (pointer != block && !points_to(scan, value, pointer, block, reading)))
             continue;
         if (reading.plane != MEMBERS)
-            take_in(scan, block, cell, reading.plane);
+            enqueue(scan, block, cell, reading.plane);
         else if (is_member(scan, pointer, block, reading.block))
             cell->members |= index_bit(block);
     }
@@ -109,8 +109,8 @@ static void read_touched(struct scan *scan, struct address_range range, struct r
 }
 
 /* A block may have guard pages, be mostly untouched, or be a stack. */
-static void read_block_warily(struct scan *scan, uintptr_t start, uintptr_t end,
-                              struct reading reading) {
+static void read_block_by_regions(struct scan *scan, uintptr_t start, uintptr_t end,
+                                  struct reading reading) {
     EACH_REGION_IN(region, scan, start, end) {
         if (!region->os.is_readable) continue;
         struct address_range part = {larger(start, region->os.start), 0};
@@ -139,7 +139,7 @@ ALWAYS_INLINE struct block read_block(struct scan *scan, uintptr_t start, struct
     bool may_have_holes = start % PAGE == 0 || scan->has_dead_stack_in_blocks;
     if (UNLIKELY(end - start >= (may_have_holes ? PAGE : LARGE_BLOCK) ||
                  scan->has_unreadable_blocks || ((start + block.size - 1) ^ (end - 1)) >= PAGE))
-        read_block_warily(scan, start, end, reading);
+        read_block_by_regions(scan, start, end, reading);
     else
         read_words(scan, start, end, reading);
     return block;
@@ -213,7 +213,7 @@ static uintptr_t read_between_blocks(struct scan *scan, uintptr_t at, uintptr_t 
 void trace_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end) {
     struct reading reading = {.plane = BOTH_PLANES,
                               .is_c_library = region->os.kind == OS_REGION_DATA &&
-                                              range_holds(scan->landmarks->library, start),
+                                              range_holds(scan->modules->library, start),
                               .is_stack = region->os.kind == OS_REGION_STACK || region->has_thread};
     bool private_only = region->os.kind == OS_REGION_DATA || region->os.kind == OS_REGION_CONSTANT;
     for (uintptr_t at = round_up(start, WORD); scan->own_blocks_left;) {
@@ -253,7 +253,7 @@ void trace_lost(struct scan *scan, int plane, uintptr_t first,
                 void (*visit)(void *context, uintptr_t address, struct block block),
                 void *context) {
     struct cell *cell = index_cell(&scan->index, first);
-    if (cell->unvisited[plane] & index_bit(first)) take_in(scan, first, cell, plane);
+    if (cell->unvisited[plane] & index_bit(first)) enqueue(scan, first, cell, plane);
     for (size_t head = 0; head < scan->queued; head++) {
         struct block block = read_queued(scan, head, plane);
         if (visit) visit(context, scan->queue[head], block);

@@ -43,7 +43,7 @@ static void end_change(bool fine) {
         counter_add(COUNTER_DROPPED_NO_MEMORY, 1); /* which marks every metric */
 }
 
-static void credit(void *context, const struct range_node *from, size_t size) {
+static void count_unmapped(void *context, const struct range_node *from, size_t size) {
     struct thread_context *tc = context;
     struct site_counters *counters =
         tc && from->site ? site_counters_for(&tc->site_table, from->site) : NULL;
@@ -58,7 +58,7 @@ struct change {
 static void apply(void *argument) {
     struct change *change = argument;
     begin_change();
-    bool fine = ranges_cut(&map.ranges, change->added.range, credit, change->tc);
+    bool fine = ranges_cut(&map.ranges, change->added.range, count_unmapped, change->tc);
     change->added.serial = map.serial;
     STORE_RELAXED(map.serial, map.serial + 1);
     if (change->added.generation) fine &= ranges_add(&map.ranges, &change->added);
@@ -84,7 +84,7 @@ static void remove_older(void *argument) {
         uintptr_t from = at;
         at = smaller(range_end(node->range), end);
         if (node->serial < removal->ticket)
-            fine &= ranges_cut(&map.ranges, (struct address_range){from, at - from}, credit,
+            fine &= ranges_cut(&map.ranges, (struct address_range){from, at - from}, count_unmapped,
                                removal->tc);
     }
     end_change(fine);
@@ -193,24 +193,24 @@ bool mappings_find(uintptr_t address, struct program_mapping *out) {
     return range_holds(out->range, address);
 }
 
-struct tour {
+struct visitor {
     void (*visit)(void *context, const struct program_mapping *mapping);
     void *context;
 };
 
 static void visit_all(void *argument) {
-    const struct tour *tour = argument;
+    const struct visitor *visitor = argument;
     const struct range_node *node;
     for (uintptr_t at = 0; (node = ranges_from(&map.ranges, at));) {
         struct program_mapping mapping = describe(node);
         at = range_end(mapping.range);
-        if (!node->is_allocators) tour->visit(tour->context, &mapping);
+        if (!node->is_allocators) visitor->visit(visitor->context, &mapping);
     }
 }
 
 void mappings_each(void (*visit)(void *context, const struct program_mapping *mapping),
                    void *context) {
-    run_locked(visit_all, &(struct tour){visit, context});
+    run_locked(visit_all, &(struct visitor){visit, context});
 }
 
 enum mapping_maker mappings_maker(uintptr_t start, uintptr_t *end) {

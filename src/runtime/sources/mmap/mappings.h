@@ -1,7 +1,11 @@
 /* mappings.h: the program's own live mappings, each with the call path that made it.
  *
  * These are what it got from mmap and mremap, less what it has unmapped since. Those of the
- * allocator, the loader, the C library (thread stacks) and cairn are not among them. */
+ * allocator, the loader, the C library (thread stacks) and cairn are not among them.
+ *
+ * Ordering: Changes take the runtime's lock, inside a sequence lock whose version is odd meanwhile.
+ *           mappings_find searches without the lock, and again under it if the version has moved.
+ */
 #pragma once
 #include "runtime/os/modules.h"
 #include "runtime/profile/sites.h"

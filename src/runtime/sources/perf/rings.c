@@ -31,7 +31,7 @@ struct rings {
     bool is_started, is_collecting;
 };
 
-/* What a handler's sample is the start of. */
+/* A sample as a handler gets it, with what cairn_perf_path needs behind it. */
 struct delivery {
     struct cairn_perf_sample sample;
     const struct interruption *interruption; /* NULL for quiet events */
@@ -215,7 +215,7 @@ static void add_channel(const struct cairn_perf_event *owner, uint64_t config, b
     STORE_RELEASE(registered.count, registered.count + 1);
 }
 
-/* The trial is closed last, for the same reason as in `renew`. */
+/* The probe is closed last, for the same reason as in `renew`. */
 int cairn_perf_register(const struct cairn_perf_event *event) {
     static const struct interrupt_listener listener = {.on[OS_INTERRUPT_PERF] = on_interrupt,
                                                        .abandon = abandon};
@@ -230,7 +230,7 @@ int cairn_perf_register(const struct cairn_perf_event *event) {
     idle.config = configs[0];
     int failure = open_ring(&probe, &idle);
     if (failure) return failure;
-    if (event->flags & CAIRN_PERF_KERNEL) timers_lend(collect_quiet);
+    if (event->flags & CAIRN_PERF_KERNEL) timers_observe_paths(collect_quiet);
     registry_adopt(&service);
     for (size_t i = 0; i < count; i++) add_channel(event, configs[i], i > 0);
     const struct rings *thread = cairn_thread_data(&service);

@@ -11,18 +11,18 @@
 #include "runtime/sources/resident/residency.h"
 #include "runtime/util/sort.h"
 
-struct claim {
+struct known_range {
     struct address_range pages;
     enum resident_part part;
     cairn_context context;
     uintptr_t given_start; /* of a stack that the program gave, which may be a heap block */
 };
 
-static struct claims {
-    struct claim *items;
+static struct known_ranges {
+    struct known_range *items;
     size_t count, capacity;
     size_t next;  /* the first that does not end below the cursor */
-} claims, stacks; /* a stack outranks a mapping that it lies in */
+} ranges, stacks; /* a stack outranks a mapping that it lies in */
 
 struct count {
     struct breakdown *breakdown;
@@ -39,51 +39,52 @@ struct count {
 static struct residency residency SPARSE;
 
 void breakdown_start(void) {
-    claims = stacks = (struct claims){0};
+    ranges = stacks = (struct known_ranges){0};
     sweep_start();
 }
 
-static void add_claim(struct claims *list, struct claim claim) {
-    struct claim *items = arena_make_room(list->items, list->count, &list->capacity, sizeof claim);
+static void add_known(struct known_ranges *list, struct known_range known) {
+    struct known_range *items =
+        arena_make_room(list->items, list->count, &list->capacity, sizeof known);
     if (!items) return;
     list->items = items;
-    list->items[list->count++] = claim;
+    list->items[list->count++] = known;
 }
 
-static void claim_mapping(void *unused, const struct program_mapping *mapping) {
+static void add_mapping(void *unused, const struct program_mapping *mapping) {
     (void)unused;
-    add_claim(&claims, (struct claim){.pages = mapping->range,
-                                      .part = RESIDENT_MAPPINGS,
-                                      .context = mapping->context});
+    add_known(&ranges, (struct known_range){.pages = mapping->range,
+                                            .part = RESIDENT_MAPPINGS,
+                                            .context = mapping->context});
 }
 
 /* A page that it shares with malloc's heap is left to that. */
-static void claim_break(uintptr_t start, uintptr_t end) {
+static void add_break(uintptr_t start, uintptr_t end) {
     start = page_ceiling(start);
     if (start < page_floor(end))
-        add_claim(&claims, (struct claim){.pages = {start, page_floor(end) - start},
-                                          .part = RESIDENT_MAPPINGS,
-                                          .context = CAIRN_NO_CONTEXT});
+        add_known(&ranges, (struct known_range){.pages = {start, page_floor(end) - start},
+                                                .part = RESIDENT_MAPPINGS,
+                                                .context = CAIRN_NO_CONTEXT});
 }
 
-static void claim_own(void *unused, struct address_range pages) {
+static void add_own(void *unused, struct address_range pages) {
     (void)unused;
-    add_claim(&claims, (struct claim){.pages = pages, .part = RESIDENT_CAIRN});
+    add_known(&ranges, (struct known_range){.pages = pages, .part = RESIDENT_CAIRN});
 }
 
-static void claim_stack(void *unused, const struct os_thread_memory *thread) {
+static void add_stack(void *unused, const struct os_thread_memory *thread) {
     (void)unused;
     uintptr_t start = page_ceiling(thread->stack.start);
     uintptr_t end = range_end(thread->stack);
     end = thread->is_programs ? page_floor(end) : page_ceiling(end);
     if (start < end)
-        add_claim(&stacks,
-                  (struct claim){.pages = {start, end - start},
-                                 .part = RESIDENT_STACKS,
-                                 .given_start = thread->is_programs ? thread->stack.start : 0});
+        add_known(&stacks, (struct known_range){.pages = {start, end - start},
+                                                .part = RESIDENT_STACKS,
+                                                .given_start =
+                                                    thread->is_programs ? thread->stack.start : 0});
 }
 
-static void sort_claims(struct claims *list) { SORT_BY(list->items, list->count, pages.start) }
+static void sort_known(struct known_ranges *list) { SORT_BY(list->items, list->count, pages.start) }
 
 /* Moves the cursor on to `end`, and returns the resident bytes that it passed. */
 static uint64_t advance(struct count *count, uintptr_t end) {
@@ -111,7 +112,7 @@ static void sweep_until(struct count *count, uintptr_t end,
     bool is_shared = kind == AREA_SHARED || kind == AREA_SEGMENT;
     uint64_t of_heap = is_shared ? 0 : sweep_pages(sweep, pages, kind, arena_heap, resident);
     count->heap += of_heap;
-    /* Where mappings are traced, the program's have been claimed, except for those of shmat. */
+    /* Where mappings are traced, the program's are known ranges, except for those of shmat. */
     if (!count->breakdown->mappings || kind == AREA_SEGMENT)
         count->record->parts[RESIDENT_MAPPINGS] += resident - of_heap;
 }
@@ -127,7 +128,7 @@ static void sweep_around_mappings(struct count *count, uintptr_t end) {
     }
 }
 
-static void count_unclaimed(struct count *count, uintptr_t end) {
+static void count_unknown(struct count *count, uintptr_t end) {
     struct os_arena_heap *found = &count->arena_heap;
     while (count->cursor < end && count->left && count->area->kind == AREA_ANONYMOUS &&
            heap.has_chunks) {
@@ -140,35 +141,35 @@ static void count_unclaimed(struct count *count, uintptr_t end) {
     sweep_until(count, end, NULL);
 }
 
-static void count_claimed(struct count *count, const struct claim *claim, uintptr_t end) {
-    uint64_t resident = advance(count, smaller(range_end(claim->pages), end));
-    count->record->parts[claim->part] += resident;
+static void count_known(struct count *count, const struct known_range *known, uintptr_t end) {
+    uint64_t resident = advance(count, smaller(range_end(known->pages), end));
+    count->record->parts[known->part] += resident;
     const struct breakdown *breakdown = count->breakdown;
-    if (resident && claim->part == RESIDENT_MAPPINGS && claim->context != CAIRN_NO_CONTEXT)
-        snapshot_metrics_row(breakdown->mappings, claim->context,
-                             claim->pages.size)[breakdown->mappings_column] += resident;
+    if (resident && known->part == RESIDENT_MAPPINGS && known->context != CAIRN_NO_CONTEXT)
+        snapshot_metrics_row(breakdown->mappings, known->context,
+                             known->pages.size)[breakdown->mappings_column] += resident;
 }
 
-/* The next claim that overlaps what lies between the cursor and `end`, or NULL. */
-static const struct claim *next_claim(const struct count *count, struct claims *list,
-                                      uintptr_t end) {
+/* The next known range that overlaps what lies between the cursor and `end`, or NULL. */
+static const struct known_range *next_known(const struct count *count, struct known_ranges *list,
+                                            uintptr_t end) {
     for (; count->cursor < end && list->next < list->count; list->next++) {
-        const struct claim *claim = &list->items[list->next];
-        if (range_end(claim->pages) > count->cursor) return claim->pages.start < end ? claim : NULL;
+        const struct known_range *known = &list->items[list->next];
+        if (range_end(known->pages) > count->cursor) return known->pages.start < end ? known : NULL;
     }
     return NULL;
 }
 
 static void count_between_stacks(struct count *count, uintptr_t end) {
-    for (const struct claim *claim; (claim = next_claim(count, &claims, end));) {
-        count_unclaimed(count, claim->pages.start);
-        count_claimed(count, claim, end);
+    for (const struct known_range *known; (known = next_known(count, &ranges, end));) {
+        count_unknown(count, known->pages.start);
+        count_known(count, known, end);
     }
-    count_unclaimed(count, end);
+    count_unknown(count, end);
 }
 
 /* Once all below it has been counted. */
-static bool is_in_heap_block(const struct count *count, const struct claim *stack) {
+static bool is_in_heap_block(const struct count *count, const struct known_range *stack) {
     return stack->given_start && (count->area->kind == AREA_BREAK ||
                                   range_holds(count->arena_heap.range, stack->given_start) ||
                                   count->breakdown->sweep.block_end > stack->pages.start ||
@@ -183,12 +184,12 @@ static void count_anonymous(struct count *count) {
         count->record
             ->parts[module.start == count->runtime.start ? RESIDENT_CAIRN : RESIDENT_STATIC] +=
             advance(count, page_ceiling(range_end(module)));
-    for (const struct claim *stack; (stack = next_claim(count, &stacks, end));) {
+    for (const struct known_range *stack; (stack = next_known(count, &stacks, end));) {
         count_between_stacks(count, stack->pages.start);
         if (is_in_heap_block(count, stack))
             stacks.next++;
         else
-            count_claimed(count, stack, end);
+            count_known(count, stack, end);
     }
     count_between_stacks(count, end);
 }
@@ -196,13 +197,13 @@ static void count_anonymous(struct count *count) {
 static void count_file(struct count *count) {
     const struct area *area = count->area;
     uint64_t *parts = count->record->parts;
-    const struct claim *claim = next_claim(count, &claims, area->end);
-    if (claim) {
-        struct claim whole = {.pages = {area->start, area->end - area->start},
-                              .part = claim->part,
-                              .context = claim->context};
-        count_claimed(count, &whole, area->end);
-        if (claim->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
+    const struct known_range *known = next_known(count, &ranges, area->end);
+    if (known) {
+        struct known_range whole = {.pages = {area->start, area->end - area->start},
+                                    .part = known->part,
+                                    .context = known->context};
+        count_known(count, &whole, area->end);
+        if (known->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
     } else if (range_holds(count->runtime, area->start)) {
         parts[RESIDENT_CAIRN] += area->resident;
     } else {
@@ -246,24 +247,24 @@ static void split_heap(const struct count *count) {
 }
 
 /* False if the stacks are not known. */
-static bool gather_claims(const struct breakdown *breakdown) {
-    claims.count = claims.next = stacks.count = stacks.next = 0;
-    bool knows_stacks = os_each_thread_stack(breakdown->sweep.table, claim_stack, NULL);
-    if (breakdown->mappings) mappings_each(claim_mapping, NULL);
-    leaks_each_own_break(claim_break);
-    arena_each_range(claim_own, NULL);
-    sort_claims(&claims);
-    sort_claims(&stacks);
+static bool gather_known(const struct breakdown *breakdown) {
+    ranges.count = ranges.next = stacks.count = stacks.next = 0;
+    bool knows_stacks = os_each_thread_stack(breakdown->sweep.table, add_stack, NULL);
+    if (breakdown->mappings) mappings_each(add_mapping, NULL);
+    leaks_each_own_break(add_break);
+    arena_each_range(add_own, NULL);
+    sort_known(&ranges);
+    sort_known(&stacks);
     return knows_stacks;
 }
 
 bool breakdown_take(struct breakdown *breakdown, struct breakdown_record *out) {
     struct count count = {
-        .breakdown = breakdown, .record = out, .runtime = os_module_extent((uintptr_t)&claims)};
+        .breakdown = breakdown, .record = out, .runtime = os_module_extent((uintptr_t)&ranges)};
     out->time_ns = storage_time_ns();
     struct os_pages table = {0};
     os_pages_open(breakdown->sweep.table = &table);
-    bool knows_stacks = gather_claims(breakdown);
+    bool knows_stacks = gather_known(breakdown);
     bool is_listed = os_each_area(count_area, &count);
     sweep_finish(&breakdown->sweep);
     os_pages_close(&table);

@@ -1,12 +1,12 @@
-/* breakdown.h: one look at where the resident memory is. Context: under the lock. */
+/* breakdown.h: takes one resident breakdown, from smaps. Context: under the runtime's lock. */
 #pragma once
 #include "runtime/sources/resident/sweep.h"
 
 struct breakdown {
     struct sweep sweep; /* the caller sets its first two members */
-    uint64_t uncounted; /* bytes of live blocks that the heap's level lacks */
-    struct snapshot_metrics
-        *mappings; /* where to charge the program's own; NULL if they are not traced */
+    uint64_t uncounted; /* bytes of live blocks that the heap's gauge lacks */
+    /* Where to charge the program's own mappings; NULL if they are not traced. */
+    struct snapshot_metrics *mappings;
     unsigned mappings_column;
 };
 

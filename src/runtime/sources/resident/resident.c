@@ -12,21 +12,21 @@
 #define MILLISECOND UINT64_C(1000000)
 
 enum {
-    /* A look is due once the size has grown by one part in so many. */
-    STEP_BEFORE_FALL = 48,
-    STEP_AT_LEISURE = 16,
-    STEP_IN_HASTE = 3,
+    /* A breakdown is due once the size has grown by one part in so many. */
+    STEP_BEFORE_RELEASE = 48,
+    STEP_IN_BUDGET = 16,
+    STEP_OVER_BUDGET = 3,
     SMALLEST_STEP = 256 << 10,
-    /* At leisure means that looking takes at most one part in so many of the time. */
-    TIME_SHARE = 30,
+    /* Breakdowns are within budget while they take at most one part in so many of the time. */
+    TIME_BUDGET = 30,
     NOTABLE_SIZE = 8 << 20,
-    /* In a run that does not watch. */
-    GLANCE_TIME_SHARE = 200,
-    RELEASED_BETWEEN_CHECKS = 1 << 20,
-    FREE_SIZE_CHECKS = 64,
+    /* The same for quick ones. */
+    QUICK_TIME_BUDGET = 200,
+    RELEASED_BETWEEN_POLLS = 1 << 20,
+    FREE_POLLS = 64,
 };
 static const uint64_t notable_time = 30 * MILLISECOND;
-static const uint64_t between_size_checks = 5 * MILLISECOND;
+static const uint64_t between_polls = 5 * MILLISECOND;
 static const uint64_t between_readings = 1000 * MILLISECOND;
 
 enum { MAPPED_AT_END, MAPPED_AT_PEAK };
@@ -46,22 +46,22 @@ static const struct cairn_metric mapped_metrics[] = {
 
 static struct table records = TABLE(TABLE_BREAKDOWNS, 5);
 
-static struct watch {
-    void (*settle)(bool is_final); /* NULL unless watching */
+static struct state {
+    void (*on_measure)(bool is_final); /* NULL unless tracking */
     struct snapshot_metrics pinned, mapped;
     struct breakdown_record *slots[RESIDENT_AT_END + 1][2];
     uint32_t sequence;
-    uint32_t pid;         /* in a run that does not watch: whose records these are */
-    uint32_t size_checks; /* and how many it has made */
-    bool is_blind, has_finished;
-    uint64_t peak;    /* the size at the last look at the peak */
-    uint64_t ceiling; /* at the last check of the size */
-    uint64_t next_size_check, next_at_leisure, next_reading;
-} watch;
+    uint32_t pid;        /* unless tracking: whose records these are */
+    uint32_t poll_count; /* and how often it has read its size */
+    bool has_warned, has_finished;
+    uint64_t peak;    /* the size at the last breakdown of the peak */
+    uint64_t ceiling; /* when the size was last read */
+    uint64_t next_poll, in_budget_from, next_reading;
+} state;
 
 /* Into the older of the moment's two records, so that a kill leaves one whole. */
 static void store(struct breakdown_record record) {
-    struct breakdown_record **slots = watch.slots[record.moment];
+    struct breakdown_record **slots = state.slots[record.moment];
     uint32_t id = 0;
     struct breakdown_record *slot = slots[1] ? slots[1] : table_append(&records, &id);
     if (!slot) return;
@@ -70,45 +70,46 @@ static void store(struct breakdown_record record) {
     STORE_RELEASE(slot->sequence, 0);
     RELEASE_FENCE();
     *slot = record;
-    STORE_RELEASE(slot->sequence, ++watch.sequence);
+    STORE_RELEASE(slot->sequence, ++state.sequence);
 }
 
-static bool look(struct breakdown_record *record, struct snapshot_metrics *pinned,
-                 uint64_t uncounted) {
-    /* A child's level leaves out the blocks that it inherited. */
+static bool take_breakdown(struct breakdown_record *record, struct snapshot_metrics *pinned,
+                           uint64_t uncounted) {
+    /* A child's gauge leaves out the blocks that it inherited. */
     bool needs_every_block = pinned || storage_process()->flags & PROCESS_FORKED;
     struct breakdown breakdown = {
         .sweep = {.every_block = needs_every_block && heap_sees_every_block(), .metrics = pinned},
         .uncounted = uncounted,
-        .mappings = watch.settle ? &watch.mapped : NULL,
+        .mappings = state.on_measure ? &state.mapped : NULL,
         .mappings_column = record->moment == RESIDENT_AT_PEAK ? MAPPED_AT_PEAK : MAPPED_AT_END};
-    if (breakdown.mappings) snapshot_metrics_clear(&watch.mapped, breakdown.mappings_column);
+    if (breakdown.mappings) snapshot_metrics_clear(&state.mapped, breakdown.mappings_column);
     if (!breakdown_take(&breakdown, record)) return false;
     store(*record);
     return true;
 }
 
-static void begin_glances(void) {
-    if (watch.pid == os_process_id()) return;
-    watch = (struct watch){.pid = os_process_id()};
+static void start_quick(void) {
+    if (state.pid == os_process_id()) return;
+    state = (struct state){.pid = os_process_id()};
     breakdown_start();
 }
 
-static void glance(void *unused) {
+static void quick_at_end(void *unused) {
     (void)unused;
-    begin_glances();
-    look(&(struct breakdown_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL}, NULL, 0);
+    start_quick();
+    take_breakdown(&(struct breakdown_record){.moment = RESIDENT_AT_END, .flags = RESIDENT_FINAL},
+                   NULL, 0);
 }
 
-/* A process that is small and brief is spared, as it would notice the delay. */
-static void glance_at_exit(void) {
-    if (!watch.settle &&
+/* A small and brief process is skipped, as the delay would be noticeable. */
+static void quick_at_exit(void) {
+    if (!state.on_measure &&
         (storage_process()->resident_peak >= NOTABLE_SIZE || storage_time_ns() >= notable_time))
-        run_locked(glance, NULL);
+        run_locked(quick_at_end, NULL);
 }
 
 static void on_heap_end(void) {
-    if (!leaks_postpone(glance_at_exit)) glance_at_exit();
+    if (!leaks_postpone(quick_at_exit)) quick_at_exit();
 }
 
 const struct heap_analysis resident_analysis = {.end = on_heap_end};
@@ -119,71 +120,73 @@ static void mark(const struct snapshot_metrics *metrics, uint32_t flags) {
     group_mark(metrics->group, (METRIC_UNKNOWN | METRIC_INCOMPLETE) & ~flags, false);
 }
 
-void resident_watch(const char *event, void (*settle)(bool is_final)) {
-    watch = (struct watch){.settle = settle, .next_reading = os_monotonic_ns() + between_readings};
+void resident_track(const char *event, void (*on_measure)(bool is_final)) {
+    state = (struct state){.on_measure = on_measure,
+                           .next_reading = os_monotonic_ns() + between_readings};
     breakdown_start();
-    snapshot_metrics_declare(&watch.pinned, event, pinned_metrics, COUNT_OF(pinned_metrics));
-    snapshot_metrics_declare(&watch.mapped, event, mapped_metrics, COUNT_OF(mapped_metrics));
-    mark(&watch.pinned, METRIC_UNKNOWN);
-    mark(&watch.mapped, METRIC_UNKNOWN);
+    snapshot_metrics_declare(&state.pinned, event, pinned_metrics, COUNT_OF(pinned_metrics));
+    snapshot_metrics_declare(&state.mapped, event, mapped_metrics, COUNT_OF(mapped_metrics));
+    mark(&state.pinned, METRIC_UNKNOWN);
+    mark(&state.mapped, METRIC_UNKNOWN);
 }
 
-static void go_blind(void) {
-    if (watch.is_blind) return;
-    watch.is_blind = true;
+static void warn_of_no_smaps(void) {
+    if (state.has_warned) return;
+    state.has_warned = true;
     storage_note(NOTE_WARNING,
                  "/proc/thread-self/smaps could not be read, so resident memory is not "
                  "split and pinned_bytes is unknown; mount /proc, and leave the "
                  "program a free descriptor");
 }
 
-static void look_at_peak(uint64_t size, uint64_t uncounted) {
+static void measure_peak(uint64_t size, uint64_t uncounted) {
     uint64_t start = os_monotonic_ns();
-    STORE_RELAXED(watch.peak, size);
-    if (!look(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, uncounted)) return;
-    if (!watch.has_finished) mark(&watch.mapped, METRIC_INCOMPLETE);
+    STORE_RELAXED(state.peak, size);
+    if (!take_breakdown(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, uncounted))
+        return;
+    if (!state.has_finished) mark(&state.mapped, METRIC_INCOMPLETE);
     uint64_t now = os_monotonic_ns();
-    STORE_RELAXED(watch.next_at_leisure, now + (now - start) * TIME_SHARE);
+    STORE_RELAXED(state.in_budget_from, now + (now - start) * TIME_BUDGET);
 }
 
 /* Made again and again, so that a process that is killed, or is still running, has a recent one. */
 static void measure(bool is_final) {
     uint64_t start = os_monotonic_ns();
-    watch.settle(is_final);
+    state.on_measure(is_final);
     for (unsigned column = 0; column < PINNED_COLUMNS; column++)
-        snapshot_metrics_clear(&watch.pinned, column);
+        snapshot_metrics_clear(&state.pinned, column);
     struct breakdown_record record = {.moment = RESIDENT_AT_END,
                                       .flags = is_final ? RESIDENT_FINAL : 0};
-    bool has_looked = look(&record, &watch.pinned, 0);
-    uint32_t marks = !has_looked ? METRIC_UNKNOWN : is_final ? 0 : METRIC_INCOMPLETE;
-    mark(&watch.mapped, marks);
-    mark(&watch.pinned, record.flags & RESIDENT_SWEPT ? marks : METRIC_UNKNOWN);
-    if (!has_looked && is_final) go_blind();
+    bool is_taken = take_breakdown(&record, &state.pinned, 0);
+    uint32_t marks = !is_taken ? METRIC_UNKNOWN : is_final ? 0 : METRIC_INCOMPLETE;
+    mark(&state.mapped, marks);
+    mark(&state.pinned, record.flags & RESIDENT_SWEPT ? marks : METRIC_UNKNOWN);
+    if (!is_taken && is_final) warn_of_no_smaps();
     uint64_t now = os_monotonic_ns();
-    STORE_RELAXED(watch.next_reading,
-                  now + larger(between_readings, (now - start) * 2 * TIME_SHARE));
+    STORE_RELAXED(state.next_reading,
+                  now + larger(between_readings, (now - start) * 2 * TIME_BUDGET));
 }
 
 static uint64_t size_due(uint64_t step) {
-    uint64_t peak = LOAD_RELAXED(watch.peak);
+    uint64_t peak = LOAD_RELAXED(state.peak);
     return peak + larger(peak / step, SMALLEST_STEP);
 }
 
-static void glance_at_peak(void *unused) {
+static void quick_at_peak(void *unused) {
     (void)unused;
-    begin_glances();
+    start_quick();
     uint64_t start = os_monotonic_ns();
-    if (watch.size_checks++ >= FREE_SIZE_CHECKS && start < watch.next_size_check) return;
-    STORE_RELAXED(watch.next_size_check, start + between_size_checks);
+    if (state.poll_count++ >= FREE_POLLS && start < state.next_poll) return;
+    STORE_RELAXED(state.next_poll, start + between_polls);
     uint64_t size = os_resident_size();
     bool is_mostly_heap = LOAD_RELAXED(heap.gauge.published) > (int64_t)(size / 2);
     if (size < NOTABLE_SIZE || is_mostly_heap ||
-        size < size_due(start >= watch.next_at_leisure ? STEP_AT_LEISURE : STEP_IN_HASTE))
+        size < size_due(start >= state.in_budget_from ? STEP_IN_BUDGET : STEP_OVER_BUDGET))
         return;
-    STORE_RELAXED(watch.peak, size);
-    look(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, 0);
+    STORE_RELAXED(state.peak, size);
+    take_breakdown(&(struct breakdown_record){.moment = RESIDENT_AT_PEAK}, NULL, 0);
     uint64_t now = os_monotonic_ns();
-    watch.next_at_leisure = now + (now - start) * GLANCE_TIME_SHARE;
+    state.in_budget_from = now + (now - start) * QUICK_TIME_BUDGET;
 }
 
 void resident_start_large_child(void) {
@@ -196,17 +199,16 @@ void resident_start_large_child(void) {
 static void before_release(size_t size) {
     static size_t released;
     size_t total = LOAD_RELAXED(released) + size;
-    STORE_RELAXED(released, total < RELEASED_BETWEEN_CHECKS ? total : 0);
-    if (total < RELEASED_BETWEEN_CHECKS) return;
+    STORE_RELAXED(released, total < RELEASED_BETWEEN_POLLS ? total : 0);
+    if (total < RELEASED_BETWEEN_POLLS) return;
     uint64_t ceiling = os_resident_ceiling();
     if (ceiling < NOTABLE_SIZE) return;
     resident_start_large_child();
     if (!process_owns_profile() ||
-        (LOAD_RELAXED(watch.pid) == storage_process()->pid &&
-         ceiling < size_due(STEP_AT_LEISURE)) ||
+        (LOAD_RELAXED(state.pid) == storage_process()->pid && ceiling < size_due(STEP_IN_BUDGET)) ||
         !cairn_enter())
         return;
-    if (heap.group) run_locked(glance_at_peak, NULL);
+    if (heap.group) run_locked(quick_at_peak, NULL);
     cairn_leave();
 }
 
@@ -214,66 +216,66 @@ static void before_release(size_t size) {
 static void before_exec(void) {
     if (heap.group && !(storage_process()->flags & PROCESS_FORKED) &&
         os_resident_ceiling() >= NOTABLE_SIZE)
-        run_locked(glance_at_peak, NULL);
+        run_locked(quick_at_peak, NULL);
 }
 
-void resident_glance_at_peaks(void) {
+void resident_watch_releases(void) {
     static const struct cairn_source service = {.version = CAIRN_SOURCE_VERSION,
                                                 .before_exec = before_exec};
-    if (watch.settle || !heap.group) return;
+    if (state.on_measure || !heap.group) return;
     registry_adopt(&service);
     watch_releases(before_release);
 }
 
-struct size_check {
+struct size_poll {
     uint64_t step, ceiling, now, uncounted;
 };
 
-static void check_size(void *argument) {
-    const struct size_check *check = argument;
-    if (check->ceiling < size_due(check->step)) return; /* another thread has just looked */
-    STORE_RELAXED(watch.ceiling, check->ceiling);
-    STORE_RELAXED(watch.next_size_check, check->now + between_size_checks);
+static void poll_size(void *argument) {
+    const struct size_poll *poll = argument;
+    if (poll->ceiling < size_due(poll->step)) return; /* another thread has just taken one */
+    STORE_RELAXED(state.ceiling, poll->ceiling);
+    STORE_RELAXED(state.next_poll, poll->now + between_polls);
     uint64_t size = os_resident_size();
-    if (size >= size_due(check->step)) look_at_peak(size, check->uncounted);
+    if (size >= size_due(poll->step)) measure_peak(size, poll->uncounted);
 }
 
 static void measure_if_due(void *now) {
-    if (*(const uint64_t *)now >= watch.next_reading && !watch.has_finished) measure(false);
+    if (*(const uint64_t *)now >= state.next_reading && !state.has_finished) measure(false);
 }
 
 static void tick(uint64_t step, uint64_t now, uint64_t uncounted) {
-    if (now >= LOAD_RELAXED(watch.next_reading) && !LOAD_RELAXED(watch.has_finished))
+    if (now >= LOAD_RELAXED(state.next_reading) && !LOAD_RELAXED(state.has_finished))
         run_locked(measure_if_due, &now);
     /* The ceiling stays high after a peak that was missed, or one from before an exec. */
-    struct size_check check = {step, os_resident_ceiling(), now, uncounted};
-    if (check.ceiling >= size_due(step) && !LOAD_RELAXED(watch.has_finished) &&
-        (check.ceiling > LOAD_RELAXED(watch.ceiling) || now >= LOAD_RELAXED(watch.next_size_check)))
-        run_locked(check_size, &check);
+    struct size_poll poll = {step, os_resident_ceiling(), now, uncounted};
+    if (poll.ceiling >= size_due(step) && !LOAD_RELAXED(state.has_finished) &&
+        (poll.ceiling > LOAD_RELAXED(state.ceiling) || now >= LOAD_RELAXED(state.next_poll)))
+        run_locked(poll_size, &poll);
 }
 
 void resident_tick(uint64_t uncounted) {
     uint64_t now = os_monotonic_ns();
-    tick(now >= LOAD_RELAXED(watch.next_at_leisure) ? STEP_AT_LEISURE : STEP_IN_HASTE, now,
+    tick(now >= LOAD_RELAXED(state.in_budget_from) ? STEP_IN_BUDGET : STEP_OVER_BUDGET, now,
          uncounted);
 }
 
-void resident_before_fall(void) { tick(STEP_BEFORE_FALL, os_monotonic_ns(), 0); }
+void resident_before_release(void) { tick(STEP_BEFORE_RELEASE, os_monotonic_ns(), 0); }
 
 static void finish(void *unused) {
     (void)unused;
     uint64_t size = os_resident_size();
-    if (size >= size_due(STEP_AT_LEISURE)) look_at_peak(size, 0);
+    if (size >= size_due(STEP_IN_BUDGET)) measure_peak(size, 0);
     measure(true);
-    watch.has_finished = true;
+    state.has_finished = true;
 }
 
 void resident_finish(void) { run_locked(finish, NULL); }
 
-static void go_on(void *unused) {
+static void resume(void *unused) {
     (void)unused;
-    watch.has_finished = false;
+    state.has_finished = false;
     measure(false);
 }
 
-void resident_go_on(void) { run_locked(go_on, NULL); }
+void resident_resume(void) { run_locked(resume, NULL); }

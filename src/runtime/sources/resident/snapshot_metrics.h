@@ -9,7 +9,7 @@ struct snapshot_metrics {
     size_t count, capacity;
 };
 
-/* Once in each process, before any sheet. */
+/* Once in each process, before any is declared. */
 void snapshot_metrics_start(void);
 /* The metrics are about allocations, so reports fold their paths as they do the heap's. */
 void snapshot_metrics_declare(struct snapshot_metrics *table, const char *event,

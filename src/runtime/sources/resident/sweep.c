@@ -76,7 +76,7 @@ static void charge_below(struct region *region) {
 
 /* Free memory that shares a page with a block is that block's doing. Returns the resident bytes of
  * the whole pages between. */
-static uint64_t share_gap(struct region *region, uintptr_t end, struct pinner *above) {
+static uint64_t split_gap(struct region *region, uintptr_t end, struct pinner *above) {
     uintptr_t start = region->cursor;
     if (start >= end || (heap.has_chunks && end - start < GLIBC_SMALLEST_CHUNK)) return 0;
     uintptr_t head = heap.has_chunks ? GLIBC_FREE_CHUNK_HEAD : 0;
@@ -113,7 +113,7 @@ static bool visit_heap_block(void *argument, uintptr_t address, struct block blo
         struct address_range taken = footprint(address, block.size);
         struct pinner above = {.block = block};
         uint64_t whole =
-            share_gap(region, taken.start, &above) + take_back(region->sweep, &region->sweep->top);
+            split_gap(region, taken.start, &above) + take_back(region->sweep, &region->sweep->top);
         if (heap.has_chunks) { /* free shrinks its heaps only from the top */
             above.bytes += whole;
             above.trimmable = whole;
@@ -142,7 +142,7 @@ static void finish_heap(struct region *region, enum area_kind kind) {
     sweep->heap_end = range_end(region->pages);
     if (!sweep->every_block) return;
     struct pinner nothing = {0};
-    uint64_t top = share_gap(region, sweep->heap_end, &nothing);
+    uint64_t top = split_gap(region, sweep->heap_end, &nothing);
     uint64_t trimmable = trimmable_of_top(region, kind, top);
     charge_below(region);
     sweep->top.loose += top;

@@ -14,10 +14,10 @@ enum {
     MAX_LAG_TICKS = 32,
     /* A tick in the kernel gets its own length and this part of what is owed. All of it would
      * favour code that follows a stretch of user time. */
-    CATCH_UP_SHARE = 16,
+    CATCH_UP_DIVISOR = 16,
     NEAR_PERIODS = 6,
     NOTABLE_TICKS = 12,
-    NOTABLE_SHARE = 20,
+    NOTABLE_DIVISOR = 20,
 };
 
 static int64_t tick_ns;
@@ -85,7 +85,7 @@ static int64_t take_missed_in_call(struct system_time *system, struct account *a
     return take(&account->cpu_owed, whole_periods(system, account->cpu_owed));
 }
 
-/* What was missed before the thread was known to be paced is shared like what is missed now. */
+/* What was missed before the thread was known to be paced is divided like what is missed now. */
 static int64_t take_backlog(struct account *account, int64_t missed) {
     return take(&account->system_owed, missed);
 }
@@ -93,7 +93,7 @@ static int64_t take_backlog(struct account *account, int64_t missed) {
 static void note_unticked(struct system_time *system, const struct account *account, int64_t time) {
     system->guessed += time;
     if (system->guessed > NOTABLE_TICKS * tick_ns &&
-        system->guessed > (int64_t)account->cpu / NOTABLE_SHARE &&
+        system->guessed > (int64_t)account->cpu / NOTABLE_DIVISOR &&
         !__atomic_exchange_n(&has_remarked, true, __ATOMIC_RELAXED))
         cairn_note(
             CAIRN_REMARK,
@@ -137,7 +137,7 @@ int64_t system_time_at_tick(struct system_time *system, struct account *account,
     set_aside_unticked(system, account, tc, unticked);
     if (in_kernel <= in_user) return 0;
     system->system_lag = lag_after(system->system_lag, in_kernel);
-    return take(&account->system_owed, in_kernel + account->system_owed / CATCH_UP_SHARE);
+    return take(&account->system_owed, in_kernel + account->system_owed / CATCH_UP_DIVISOR);
 }
 
 int64_t system_time_at_samples(struct system_time *system, struct account *account,

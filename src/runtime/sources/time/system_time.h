@@ -1,8 +1,8 @@
-/* system_time.h: how a thread's processor time is shared among its samples.
+/* system_time.h: how a thread's processor time is divided among its samples.
  *
  * The task clock drops each sample that falls in the kernel, so its samples get one period each,
  * and the periods that it missed are system time. That goes to the hooked call that it fell in, if
- * the call was long, and is otherwise shared among the ticks that find the thread in the
+ * the call was long, and is otherwise divided among the ticks that find the thread in the
  * kernel. A thread that is paced by a clock may never be found there, or always at one place;
  * all its calls are measured.
  * Context: as account.h. */

@@ -42,9 +42,9 @@ uint64_t task_clocks_start(uint64_t wanted_period_ns) {
 
 /* The signals of threads that block them wait in one queue, which all of them must not fill. */
 static int open_ring(struct os_ring *ring) {
-    uint64_t share = os_interrupts_capacity() / (8 * LOAD_RELAXED(clocks.open_count));
+    uint64_t allowance = os_interrupts_capacity() / (8 * LOAD_RELAXED(clocks.open_count));
     os_signal_mask mask = os_signals_block();
-    int failure = os_small_ring_open(ring, &clocks.event, larger(share, MIN_ALLOWANCE));
+    int failure = os_small_ring_open(ring, &clocks.event, larger(allowance, MIN_ALLOWANCE));
     os_signals_restore(mask);
     return failure;
 }

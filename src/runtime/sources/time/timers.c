@@ -33,7 +33,7 @@ static struct time_event {
 };
 
 static uint64_t period_ns, clock_period_ns; /* 0 if there are no timers, or no task clocks */
-static void (*borrower)(cairn_context path);
+static void (*path_observer)(cairn_context path);
 
 /* Who may use an account. Nobody waits for one: time that is not charged now is charged later. */
 enum holder { CLOSED, NOBODY, ITS_THREAD };
@@ -47,7 +47,7 @@ struct timed_thread {
     uint32_t holder;
 };
 
-/* What lets most calls pass their hook at once, when only their system time is wanted. */
+/* These let most calls skip their hook's work, when only their system time is wanted. */
 enum { CALLS_TO_SKIP = 64 };
 static __thread uint8_t calls_to_skip;
 static __thread bool is_measuring_call;
@@ -87,12 +87,12 @@ static void charge_sample(struct timed_thread *timed, const struct interruption 
         interruption->is_in_cairn ? own : cairn_sample_signal(interruption->context);
     account_sample(&timed->account, guard_context(), path, cpu);
     if (path != own) timed->account.last_path = path;
-    if (borrower && path != own) borrower(path);
+    if (path_observer && path != own) path_observer(path);
 }
 
 static void on_pause_sample(struct timed_thread *timed) {
     account_flush(&timed->account, guard_context(), NULL); /* from before the pause */
-    if (borrower) borrower(CAIRN_NO_CONTEXT);
+    if (path_observer) path_observer(CAIRN_NO_CONTEXT);
     system_time_restart(&timed->system, &timed->account);
 }
 
@@ -146,7 +146,7 @@ static cairn_context path_into(struct thread_context *tc, const struct libc_call
     return callee ? cairn_extend(path, callee->id) : path;
 }
 
-static bool follows_waits(void) { return accounting.counts_waits || borrower; }
+static bool follows_waits(void) { return accounting.counts_waits || path_observer; }
 
 /* Samples that came while a hook held the account would otherwise pass for system time. */
 static void charge_samples_in_cairn(struct timed_thread *timed, struct thread_context *tc) {
@@ -194,7 +194,7 @@ static void end_wait(struct timed_thread *timed, struct thread_context *tc,
         account_resume_wait(&timed->account, tc, path_into(tc, call), call->caller.sp);
     account_end_wait(&timed->account, tc);
     trace_add(TRACE_WAIT_END, CAIRN_ROOT);
-    if (borrower) borrower(timed->account.wait.path);
+    if (path_observer) path_observer(timed->account.wait.path);
 }
 
 static void end_measured_call(struct timed_thread *timed, struct thread_context *tc,
@@ -230,8 +230,8 @@ static void start_watching_waits(void) {
                                   "paths; allow mprotect on libraries in the security policy");
 }
 
-void timers_lend(void (*look)(cairn_context path)) {
-    borrower = look;
+void timers_observe_paths(void (*observe)(cairn_context path)) {
+    path_observer = observe;
     registry_adopt(&time_source);
     start_watching_waits();
 }
@@ -343,8 +343,8 @@ static void settle(void) {
     struct timed_thread *timed = take();
     if (!timed) return;
     account_settle(&timed->account, guard_context(), this_thread.thread);
-    if (borrower)
-        borrower(timed->account.last_path ? timed->account.last_path : accounting.unsampled);
+    if (path_observer)
+        path_observer(timed->account.last_path ? timed->account.last_path : accounting.unsampled);
     put_back(timed);
 }
 

@@ -8,6 +8,6 @@
 
 extern INTERNAL const struct cairn_source time_source;
 
-/* From another source's `process_start`: has `look` called inside cairn, with the thread's path, at
- * each tick and after each blocking call, whether or not a time event was asked for. */
-void timers_lend(void (*look)(cairn_context path));
+/* From another source's `process_start`: has `observe` called inside cairn, with the thread's path,
+ * at each tick and after each blocking call, whether or not a time event was asked for. */
+void timers_observe_paths(void (*observe)(cairn_context path));

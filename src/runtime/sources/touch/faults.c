@@ -15,14 +15,15 @@
 enum { COLUMN_FAULTS, COLUMN_BYTES, COLUMN_SAMPLES, PAGES_BETWEEN_TICKS = 64 };
 
 /* Where one kind of touch is counted. */
-struct account {
+struct touch_counters {
     struct touch_record *record; /* NULL in a free slot */
     struct site_counters *counters;
 };
 
-/* A thread's accounts, in an open hash table. They pass to the thread that takes over its state. */
-struct toucher {
-    struct account *accounts;
+/* A thread's counters for each kind, in an open hash table. They pass to the thread that takes over
+ * its state. */
+struct thread_touches {
+    struct touch_counters *slots;
     size_t count, capacity;
     uint64_t pages_since_tick;
 };
@@ -33,7 +34,7 @@ static struct {
     cairn_group group;
     cairn_context first_touch, data_access;
     cairn_frame touched_by;
-    struct sparse touchers;
+    struct sparse by_thread;
     uint32_t huge_orders;
     bool has_explained_nodes;
 } faults;
@@ -51,7 +52,7 @@ cairn_group faults_start(const char *event, uint64_t period) {
     faults.first_touch = cairn_extend(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_FIRST_TOUCH));
     faults.data_access = cairn_extend(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_DATA_ACCESS));
     faults.touched_by = cairn_synthetic_frame(FRAME_NAME_TOUCHED_BY);
-    faults.touchers = (struct sparse){0};
+    faults.by_thread = (struct sparse){0};
     faults.has_explained_nodes = false;
     if (!faults.huge_orders) { /* a forked child knows already */
         faults.huge_orders = os_huge_page_orders();
@@ -70,10 +71,11 @@ cairn_context faults_path_of_access(const struct cairn_perf_sample *sample, cair
     return origin ? join_paths(faults.data_access, origin, path) : path;
 }
 
-static struct toucher *this_toucher(void) {
+static struct thread_touches *own_touches(void) {
     uint64_t key = (uintptr_t)this_thread.thread / sizeof(struct thread);
-    struct toucher *toucher = sparse_get(&faults.touchers, key);
-    return toucher ? toucher : sparse_offer(&faults.touchers, key, arena_allocate(sizeof *toucher));
+    struct thread_touches *touches = sparse_get(&faults.by_thread, key);
+    return touches ? touches
+                   : sparse_offer(&faults.by_thread, key, arena_allocate(sizeof *touches));
 }
 
 static bool is_same_kind(const struct touch_record *a, const struct touch_record *b) {
@@ -81,33 +83,35 @@ static bool is_same_kind(const struct touch_record *a, const struct touch_record
            a->cpu == b->cpu && a->numa_node == b->numa_node;
 }
 
-static struct account *slot_for(const struct toucher *toucher, const struct touch_record *kind) {
+static struct touch_counters *slot_for(const struct thread_touches *touches,
+                                       const struct touch_record *kind) {
     uint64_t hash = hash_word(hash_word((uint64_t)kind->origin << 32 | kind->node) + kind->cpu +
                               ((uint64_t)kind->thread << 16));
     for (size_t i = hash >> 32;; i++) {
-        struct account *slot = &toucher->accounts[i & (toucher->capacity - 1)];
+        struct touch_counters *slot = &touches->slots[i & (touches->capacity - 1)];
         if (!slot->record || is_same_kind(slot->record, kind)) return slot;
     }
 }
 
-static bool make_room(struct toucher *toucher) {
-    if (2 * toucher->count < toucher->capacity) return true;
-    struct toucher old = *toucher;
+static bool make_room(struct thread_touches *touches) {
+    if (2 * touches->count < touches->capacity) return true;
+    struct thread_touches old = *touches;
     size_t capacity = larger(2 * old.capacity, 32);
-    struct account *accounts = arena_allocate(capacity * sizeof *accounts);
-    if (!accounts) return false;
-    toucher->accounts = accounts;
-    toucher->capacity = capacity;
+    struct touch_counters *slots = arena_allocate(capacity * sizeof *slots);
+    if (!slots) return false;
+    touches->slots = slots;
+    touches->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++)
-        if (old.accounts[i].record) *slot_for(toucher, old.accounts[i].record) = old.accounts[i];
-    os_discard(old.accounts, old.capacity * sizeof *accounts);
+        if (old.slots[i].record) *slot_for(touches, old.slots[i].record) = old.slots[i];
+    os_discard(old.slots, old.capacity * sizeof *slots);
     return true;
 }
 
-static const struct account *account_for(struct toucher *toucher, const struct origin *origin,
-                                         struct touch_record kind) {
-    if (kind.node == CAIRN_NO_CONTEXT || !make_room(toucher)) return NULL;
-    struct account *slot = slot_for(toucher, &kind);
+static const struct touch_counters *counters_for(struct thread_touches *touches,
+                                                 const struct origin *origin,
+                                                 struct touch_record kind) {
+    if (kind.node == CAIRN_NO_CONTEXT || !make_room(touches)) return NULL;
+    struct touch_counters *slot = slot_for(touches, &kind);
     if (slot->record) return slot;
     struct site_table *site_table = &guard_context()->site_table;
     kind.joined = join_paths(faults.first_touch, origin, kind.node);
@@ -119,8 +123,8 @@ static const struct account *account_for(struct toucher *toucher, const struct o
     kind.lowest_address = kind.lowest_offset = UINT64_MAX;
     *record = kind;
     STORE_RELEASE(record->origin, origin->id);
-    toucher->count++;
-    *slot = (struct account){record, site_counters_own(site_table, site)};
+    touches->count++;
+    *slot = (struct touch_counters){record, site_counters_own(site_table, site)};
     return slot;
 }
 
@@ -153,18 +157,18 @@ static struct address_range pages_brought_in(const struct object *object, uintpt
     return found;
 }
 
-static void count_touch(const struct account *account, const struct object *object,
+static void count_touch(const struct touch_counters *slot, const struct object *object,
                         uintptr_t address, uint64_t weight, uint64_t bytes) {
-    struct touch_record *record = account->record;
+    struct touch_record *record = slot->record;
     record->lowest_address = smaller(record->lowest_address, address);
     record->highest_address = larger(record->highest_address, address);
     record->lowest_offset = smaller(record->lowest_offset, address - object->base);
     record->highest_offset = larger(record->highest_offset, address - object->base);
     record->faults += weight;
     record->bytes += bytes;
-    account->counters->columns[COLUMN_FAULTS] += weight;
-    account->counters->columns[COLUMN_BYTES] += bytes;
-    account->counters->columns[COLUMN_SAMPLES]++;
+    slot->counters->columns[COLUMN_FAULTS] += weight;
+    slot->counters->columns[COLUMN_BYTES] += bytes;
+    slot->counters->columns[COLUMN_SAMPLES]++;
     if (object->is_followed) FETCH_ADD(object->origin->record->watched_bytes, bytes);
 }
 
@@ -178,7 +182,8 @@ static uint8_t node_of(uintptr_t address) {
 }
 
 /* Returns the pages that it counted. */
-static uint64_t record_touch(struct toucher *toucher, const struct cairn_perf_sample *sample) {
+static uint64_t record_touch(struct thread_touches *touches,
+                             const struct cairn_perf_sample *sample) {
     /* First, as the walk tells how far down the thread's stack reaches. */
     cairn_context path = cairn_perf_path(sample);
     struct object object = owner_of(sample->address, sample->instruction);
@@ -189,34 +194,33 @@ static uint64_t record_touch(struct toucher *toucher, const struct cairn_perf_sa
     /* The allocator gives pages back unseen, and its first access to one is a write. */
     if (!fresh && object.origin && object.origin->record->kind == OBJECT_ALLOCATOR) fresh = 1;
     if (!fresh) return 0;
-    const struct account *account =
-        object.origin ? account_for(toucher, object.origin,
-                                    (struct touch_record){.origin = object.origin->id,
-                                                          .node = path,
-                                                          .thread = this_thread.thread->record_id,
-                                                          .cpu = sample->cpu,
-                                                          .numa_node = node_of(sample->address)})
+    const struct touch_counters *slot =
+        object.origin ? counters_for(touches, object.origin,
+                                     (struct touch_record){.origin = object.origin->id,
+                                                           .node = path,
+                                                           .thread = this_thread.thread->record_id,
+                                                           .cpu = sample->cpu,
+                                                           .numa_node = node_of(sample->address)})
                       : NULL;
-    if (!account) {
+    if (!slot) {
         sample_dropped(faults.group);
         return 0;
     }
-    count_touch(account, &object, sample->address, sample->weight,
-                fresh * sample->weight * page_size);
-    if (object.picture) picture_paint(object.picture, pages, sample->weight, account->record);
+    count_touch(slot, &object, sample->address, sample->weight, fresh * sample->weight * page_size);
+    if (object.picture) picture_paint(object.picture, pages, sample->weight, slot->record);
     return fresh * sample->weight;
 }
 
 void faults_record(const struct cairn_perf_event *event, const struct cairn_perf_sample *sample) {
     (void)event;
     if (sample->is_cairns || sample->address >> ARCH_ADDRESS_BITS) return;
-    struct toucher *toucher = this_toucher();
-    if (!toucher) {
+    struct thread_touches *touches = own_touches();
+    if (!touches) {
         sample_dropped(faults.group);
         return;
     }
-    toucher->pages_since_tick += record_touch(toucher, sample);
-    if (toucher->pages_since_tick < PAGES_BETWEEN_TICKS) return;
-    toucher->pages_since_tick = 0;
+    touches->pages_since_tick += record_touch(touches, sample);
+    if (touches->pages_since_tick < PAGES_BETWEEN_TICKS) return;
+    touches->pages_since_tick = 0;
     resident_tick(0);
 }

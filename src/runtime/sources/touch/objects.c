@@ -12,14 +12,14 @@
 #include "runtime/sources/touch/range_map.h"
 
 enum {
-    LONGEST_LOOK_BACK = 64 << 10, /* smaller blocks are found in the heap's own table */
+    LONGEST_LOOK_BACK = 64 << 10, /* smaller blocks are found in the side table */
     BYTES_BETWEEN_TICKS = 256 << 10,
 };
 
 static struct {
     uint64_t threshold;
     struct snapshot_metrics untouched;
-    bool has_lost_sight;
+    bool is_incomplete;
 } objects;
 
 static struct residency residency SPARSE;
@@ -60,7 +60,7 @@ static uint64_t inherit_pages(struct address_range range) {
     return inherited;
 }
 
-static void settle_picture(struct touch_picture_record *picture, struct address_range range) {
+static void measure_picture(struct touch_picture_record *picture, struct address_range range) {
     for (size_t i = picture_cell_at(picture, range.start); i < PICTURE_CELLS; i++) {
         struct address_range cell = picture_cell_range(picture, i);
         if (cell.start >= range_end(range)) break;
@@ -71,15 +71,15 @@ static void settle_picture(struct touch_picture_record *picture, struct address_
     picture->settled = true;
 }
 
-static void lose_sight(void) {
-    if (objects.has_lost_sight) return;
-    objects.has_lost_sight = true;
+static void warn_of_mincore(void) {
+    if (objects.is_incomplete) return;
+    objects.is_incomplete = true;
     storage_note(NOTE_WARNING, "mincore failed, so untouched_bytes misses some blocks; allow it in "
                                "the sandbox's system call filter");
     if (objects.untouched.group) group_mark(objects.untouched.group, METRIC_INCOMPLETE, true);
 }
 
-static void account(struct entry *entry, uint64_t settled, uint64_t untouched) {
+static void update_figures(struct range_entry *entry, uint64_t settled, uint64_t untouched) {
     const struct object *object = &entry->object;
     uint64_t change = untouched - entry->untouched_bytes;
     object->origin->record->settled_bytes += settled - entry->settled_bytes;
@@ -91,24 +91,24 @@ static void account(struct entry *entry, uint64_t settled, uint64_t untouched) {
     entry->untouched_bytes = untouched;
 }
 
-static void settle(struct entry *entry, struct address_range range) {
+static void measure(struct range_entry *entry, struct address_range range) {
     const struct object *object = &entry->object;
     if (!object->is_followed || !object->is_anonymous) return;
     struct address_range whole = whole_pages(range);
     residency_begin(&residency, range_end(range));
-    if (object->picture) settle_picture(object->picture, range);
+    if (object->picture) measure_picture(object->picture, range);
     uint64_t resident = resident_bytes(&residency, whole.start, range_end(whole));
-    if (residency.failed && is_heap(object)) lose_sight();
+    if (residency.failed && is_heap(object)) warn_of_mincore();
     /* A page that was swapped out or given back was touched all the same. */
     uint64_t seen = pages_count_marked(whole.start / os_page_size(), whole.size / os_page_size());
     uint64_t touched = larger(resident, seen * os_page_size());
-    if (!residency.failed) account(entry, range.size, whole.size - touched);
+    if (!residency.failed) update_figures(entry, range.size, whole.size - touched);
 }
 
-void objects_settle(bool is_final) {
-    for (struct entry *entry = range_map_first(); entry; entry = entry->next)
-        settle(entry, entry->object.range);
-    if (objects.untouched.group && !objects.has_lost_sight)
+void objects_measure(bool is_final) {
+    for (struct range_entry *entry = range_map_first(); entry; entry = entry->next)
+        measure(entry, entry->object.range);
+    if (objects.untouched.group && !objects.is_incomplete)
         group_mark(objects.untouched.group, METRIC_INCOMPLETE,
                    !is_final || !heap_sees_every_block());
 }
@@ -119,13 +119,13 @@ static void keep_part(struct object object, uintptr_t start, uintptr_t end) {
 }
 
 /* A mapping can lose a part, and the rest lives on. */
-static void end_part(struct entry *entry, struct address_range range) {
+static void end_part(struct range_entry *entry, struct address_range range) {
     struct object object = entry->object;
     uintptr_t start = larger(object.range.start, range.start);
     uintptr_t end = smaller(range_end(object.range), range_end(range));
     if (is_heap(&object)) return;
-    account(entry, 0, 0);
-    settle(entry, (struct address_range){start, end - start});
+    update_figures(entry, 0, 0);
+    measure(entry, (struct address_range){start, end - start});
     range_map_remove(entry);
     keep_part(object, object.range.start, start);
     keep_part(object, end, range_end(object.range));
@@ -134,11 +134,11 @@ static void end_part(struct entry *entry, struct address_range range) {
 static void end_mappings(void *argument) {
     struct address_range range = *(const struct address_range *)argument;
     uintptr_t at = range.start;
-    for (struct entry *entry; at < range_end(range) && (entry = range_map_entry_at(at));) {
+    for (struct range_entry *entry; at < range_end(range) && (entry = range_map_entry_at(at));) {
         at = range_end(entry->object.range);
         end_part(entry, range);
     }
-    for (struct entry *entry = at < range_end(range) ? range_map_first() : NULL, *next; entry;
+    for (struct range_entry *entry = at < range_end(range) ? range_map_first() : NULL, *next; entry;
          entry = next) {
         next = entry->next;
         if (entry->object.range.start < range_end(range) && range_end(entry->object.range) > at)
@@ -147,17 +147,17 @@ static void end_mappings(void *argument) {
     forget_touches(range.start, range_end(range));
 }
 
-struct birth {
+struct new_object {
     enum object_kind kind;
     cairn_context context;
     struct object object;
 };
 
 static void begin(void *argument) {
-    struct birth *birth = argument;
-    struct object *object = &birth->object;
+    struct new_object *new_object = argument;
+    struct object *object = &new_object->object;
     struct address_range range = object->range;
-    struct entry *stale = range_map_entry_at(range.start);
+    struct range_entry *stale = range_map_entry_at(range.start);
     /* A block's release can go unseen, and an allocator's mapping can look like the program's. */
     if (stale && is_heap(&stale->object))
         range_map_remove(stale);
@@ -165,7 +165,7 @@ static void begin(void *argument) {
         end_part(stale, range);
     forget_touches(page_floor(range.start), range_end(range));
     object->base = range.start;
-    object->origin = origin_for(birth->kind, birth->context);
+    object->origin = origin_for(new_object->kind, new_object->context);
     object->is_followed = range.size >= objects.threshold;
     if (object->origin && object->is_followed) {
         struct touch_origin_record *record = object->origin->record;
@@ -175,14 +175,14 @@ static void begin(void *argument) {
         object->picture = origin_add_picture(object->origin, range);
     }
     if (object->origin && range_map_add(object)) return;
-    objects.has_lost_sight = true;
+    objects.is_incomplete = true;
     if (objects.untouched.group) sample_dropped(objects.untouched.group);
 }
 
 static void end_block(void *address) {
-    struct entry *entry = range_map_entry_at(*(const uintptr_t *)address);
+    struct range_entry *entry = range_map_entry_at(*(const uintptr_t *)address);
     if (!entry || !is_heap(&entry->object)) return;
-    settle(entry, entry->object.range);
+    measure(entry, entry->object.range);
     range_map_remove(entry);
 }
 
@@ -199,18 +199,19 @@ static void block_added(uintptr_t address, struct block block) {
     if (is_tick_due(block.size)) resident_tick(block.size);
     if (site_is_inherited(block.site)) return;
     if (block.size >= objects_smallest_indexed_block())
-        run_locked(begin, &(struct birth){OBJECT_HEAP,
-                                          site_at(block.site)->node,
-                                          {.range = {address, block.size}, .is_anonymous = true}});
+        run_locked(begin,
+                   &(struct new_object){OBJECT_HEAP,
+                                        site_at(block.site)->node,
+                                        {.range = {address, block.size}, .is_anonymous = true}});
     else if (page_ceiling(address) < address + block.size)
         forget_touches(page_ceiling(address), address + block.size);
 }
 
 static void block_removed(uintptr_t address, struct block block) {
     if (is_tick_due(block.size)) {
-        /* The block has left the heap's table, where a breakdown looks for it. */
+        /* The block has left the side table, where a breakdown looks for it. */
         blocks_add(address, block, NULL);
-        resident_before_fall();
+        resident_before_release();
         blocks_take(address);
     }
     if (block.size >= objects_smallest_indexed_block() && !site_is_inherited(block.site))
@@ -220,16 +221,16 @@ static void block_removed(uintptr_t address, struct block block) {
 static void mapping_added(const struct program_mapping *mapping) {
     if (mapping->context == CAIRN_NO_CONTEXT) return;
     run_locked(begin,
-               &(struct birth){OBJECT_MAPPING,
-                               mapping->context,
-                               {.range = mapping->range, .is_anonymous = !mapping->is_file}});
+               &(struct new_object){OBJECT_MAPPING,
+                                    mapping->context,
+                                    {.range = mapping->range, .is_anonymous = !mapping->is_file}});
     if (is_tick_due(mapping->range.size)) resident_tick(0);
 }
 
 static void before_unmap(struct address_range pages) {
     if (pages.start != page_floor(pages.start) || (pages.start | pages.size) >> ARCH_ADDRESS_BITS)
         return; /* the call will fail */
-    if (is_tick_due(pages.size)) resident_before_fall();
+    if (is_tick_due(pages.size)) resident_before_release();
     run_locked(end_mappings, &pages);
 }
 

@@ -7,6 +7,5 @@
 void objects_start(const char *event, uint64_t threshold);
 /* Heap blocks of this size and up are in the range map. */
 uint64_t objects_smallest_indexed_block(void);
-/* Under the lock: measures the live objects as if they ended now. A later look replaces this one.
- */
-void objects_settle(bool is_final);
+/* Under the lock: measures the live objects as if they ended now, replacing earlier figures. */
+void objects_measure(bool is_final);

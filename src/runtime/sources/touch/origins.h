@@ -16,7 +16,8 @@ struct origin {
 void origins_start(void);
 /* NULL if there is no room. */
 struct origin *origin_for(enum object_kind kind, cairn_context context);
-/* Under the lock. NULL if the origin, or the process, has enough pictures. */
+/* A picture is a page-by-page map of one object. Under the lock. NULL if the origin, or the
+ * process, has enough pictures. */
 struct touch_picture_record *origin_add_picture(struct origin *origin, struct address_range range);
 
 /* The addresses of the cell's pages. */

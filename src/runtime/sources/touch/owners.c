@@ -27,7 +27,7 @@ void owners_start(bool forked) {
 }
 
 /* A huge page that a fault brings in counts whole, as the object has no extent to cut it to. */
-static struct object boundless(enum object_kind kind, cairn_context context, uintptr_t base) {
+static struct object unbounded(enum object_kind kind, cairn_context context, uintptr_t base) {
     return (struct object){.range = {0, UINTPTR_MAX},
                            .base = base,
                            .origin = origin_for(kind, context),
@@ -38,8 +38,8 @@ static bool find_small_block(uintptr_t address, struct object *out) {
     uintptr_t start = 0;
     struct block block = blocks_holding(address, objects_smallest_indexed_block(), &start);
     if (!block.site) return false;
-    *out = site_is_inherited(block.site) ? boundless(OBJECT_NONE, names.unrecorded, start)
-                                         : boundless(OBJECT_HEAP, site_at(block.site)->node, start);
+    *out = site_is_inherited(block.site) ? unbounded(OBJECT_NONE, names.unrecorded, start)
+                                         : unbounded(OBJECT_HEAP, site_at(block.site)->node, start);
     return true;
 }
 
@@ -47,8 +47,8 @@ static bool find_mapping(uintptr_t address, struct object *out) {
     struct program_mapping mapping;
     if (!mappings_find(address, &mapping)) return false;
     *out = mapping.context == CAIRN_NO_CONTEXT
-               ? boundless(OBJECT_NONE, names.unrecorded, mapping.range.start)
-               : boundless(OBJECT_MAPPING, mapping.context, mapping.range.start);
+               ? unbounded(OBJECT_NONE, names.unrecorded, mapping.range.start)
+               : unbounded(OBJECT_MAPPING, mapping.context, mapping.range.start);
     out->is_anonymous &= !mapping.is_file;
     return true;
 }
@@ -67,7 +67,7 @@ static bool find_stack_of(const struct thread *thread, uintptr_t address, struct
     cairn_context context = record && record->flags & THREAD_MAIN
                                 ? cairn_extend(CAIRN_ROOT, names.main_stack)
                                 : cairn_extend(record ? record->creator : 0, names.thread_stack);
-    *out = boundless(OBJECT_STACK, context, address);
+    *out = unbounded(OBJECT_STACK, context, address);
     return true;
 }
 
@@ -92,6 +92,6 @@ struct object owner_of(uintptr_t address, uintptr_t instruction) {
         return object;
     if (find_stack_of(this_thread.thread, address, &object)) return object;
     if (is_allocator_at_work(instruction))
-        return boundless(OBJECT_ALLOCATOR, names.allocator, address);
-    return find_any_stack(address, &object) ? object : boundless(OBJECT_NONE, names.none, address);
+        return unbounded(OBJECT_ALLOCATOR, names.allocator, address);
+    return find_any_stack(address, &object) ? object : unbounded(OBJECT_NONE, names.none, address);
 }

@@ -14,12 +14,12 @@ static struct {
     struct sparse granules;
     uint32_t levels_in_use;
     /* Entries are reused but never freed, so a reader can always look at one. */
-    struct entry *live, *spare;
+    struct range_entry *live, *spare;
 } objects;
 
 void range_map_start(void) { objects = (__typeof__(objects)){0}; }
 
-struct entry *range_map_first(void) {
+struct range_entry *range_map_first(void) {
     return objects.live;
 }
 
@@ -29,7 +29,7 @@ static uint64_t key_of(unsigned level, uintptr_t address) {
     return (uint64_t)level << LEVEL_KEY_SHIFT | address >> shift_of(level);
 }
 
-static bool claim_granules(struct address_range range, const struct entry *entry) {
+static bool claim_granules(struct address_range range, const struct range_entry *entry) {
     unsigned size_bits = 63 - (unsigned)__builtin_clzl(range.size);
     unsigned level = (unsigned)smaller((size_bits - FIRST_SHIFT) / LEVEL_BITS, LEVELS - 1);
     uintptr_t granule = (uintptr_t)1 << shift_of(level);
@@ -42,8 +42,8 @@ static bool claim_granules(struct address_range range, const struct entry *entry
     return true;
 }
 
-struct entry *range_map_add(const struct object *object) {
-    struct entry *entry = objects.spare ? objects.spare : arena_allocate(sizeof *entry);
+struct range_entry *range_map_add(const struct object *object) {
+    struct range_entry *entry = objects.spare ? objects.spare : arena_allocate(sizeof *entry);
     if (!entry) return NULL;
     objects.spare = entry->next;
     entry->object = *object;
@@ -58,7 +58,7 @@ struct entry *range_map_add(const struct object *object) {
     return NULL;
 }
 
-void range_map_remove(struct entry *entry) {
+void range_map_remove(struct range_entry *entry) {
     claim_granules(entry->object.range, NULL);
     STORE_RELAXED(entry->version, entry->version + 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -68,7 +68,8 @@ void range_map_remove(struct entry *entry) {
     objects.spare = entry;
 }
 
-static bool read_if_holding(const struct entry *entry, uintptr_t address, struct object *out) {
+static bool read_if_holding(const struct range_entry *entry, uintptr_t address,
+                            struct object *out) {
     uint64_t version = LOAD_ACQUIRE(entry->version);
     *out = entry->object;
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -76,18 +77,18 @@ static bool read_if_holding(const struct entry *entry, uintptr_t address, struct
            range_holds(out->range, address);
 }
 
-static struct entry *search(uintptr_t address, struct object *out) {
+static struct range_entry *search(uintptr_t address, struct object *out) {
     for (uint32_t levels = LOAD_ACQUIRE(objects.levels_in_use); levels; levels &= levels - 1) {
         uint64_t key = key_of((unsigned)__builtin_ctz(levels), address);
         for (uint64_t next = 0; next < 2; next++) {
-            struct entry *entry = sparse_get(&objects.granules, key + next);
+            struct range_entry *entry = sparse_get(&objects.granules, key + next);
             if (entry && read_if_holding(entry, address, out)) return entry;
         }
     }
     return NULL;
 }
 
-struct entry *range_map_entry_at(uintptr_t address) {
+struct range_entry *range_map_entry_at(uintptr_t address) {
     struct object unused;
     return search(address, &unused);
 }

@@ -1,5 +1,10 @@
-/* sparse_array.h: an array of words with 2^44 places, all 0 at first. All zeros is empty.
- * Context: any, lock-free. Its memory does not survive a fork. */
+/* sparse_array.h: an array of 2^44 words, all 0 at first, as a radix tree that grows on demand.
+ * A zeroed struct is an empty array. Its memory does not survive a fork.
+ *
+ * Context:  any, lock-free.
+ * Ordering: Nodes are installed by compare-and-swap, loaded with acquire, and never freed, so a
+ *           word's address stays valid. sparse_offer publishes a pointer with release, and
+ *           sparse_get acquires it. Other uses of the words choose their own ordering. */
 #pragma once
 #include "runtime/util/compiler.h"
 

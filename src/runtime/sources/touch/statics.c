@@ -72,18 +72,18 @@ static struct origin *part_of(const struct module *module, const char *what, str
     return *kept;
 }
 
-struct meeting {
+struct request {
     const struct module *module;
     struct variable *variable;
 };
 
-static void meet_variable(void *argument) {
-    const struct meeting *meeting = argument;
-    struct variable *variable = meeting->variable;
+static void add_origin(void *argument) {
+    const struct request *request = argument;
+    struct variable *variable = request->variable;
     struct address_range range = variable->in_file;
-    struct origin *origin = variable->origin ? NULL : origin_at(meeting->module, range.start);
+    struct origin *origin = variable->origin ? NULL : origin_at(request->module, range.start);
     if (!origin) return;
-    range.start += meeting->module->bias;
+    range.start += request->module->bias;
     if (range.size >= followed_size) {
         origin->record->count = 1;
         origin->record->bytes = range.size;
@@ -95,7 +95,7 @@ static void meet_variable(void *argument) {
 static void describe_variable(const struct module *module, struct variable *variable,
                               struct object *out) {
     if (!LOAD_ACQUIRE(variable->origin))
-        run_locked(meet_variable, &(struct meeting){module, variable});
+        run_locked(add_origin, &(struct request){module, variable});
     out->base = module->bias + variable->in_file.start;
     out->range = (struct address_range){out->base, variable->in_file.size};
     out->origin = variable->origin;

@@ -31,7 +31,7 @@ static bool claim(const char *event, const char *period) {
     return !*period && page_faults.period && page_faults.period <= UINT32_MAX;
 }
 
-static void explain_blindness(int failure) {
+static void warn_of_no_faults(int failure) {
     char buffer[400];
     struct text warning = text_in(buffer, sizeof buffer);
     text_add(&warning, EVENT " has untouched, pinned and resident memory, but not page_faults, nor "
@@ -50,12 +50,12 @@ static void process_start(bool forked) {
     owners_start(forked);
     statics_start(threshold);
     objects_start(EVENT, threshold);
-    resident_watch(EVENT, objects_settle);
+    resident_track(EVENT, objects_measure);
     is_on = true;
     int failure = page_faults.group ? cairn_perf_register(&page_faults) : 0;
     if (!failure) return;
     group_mark(page_faults.group, METRIC_UNKNOWN, true);
-    explain_blindness(failure);
+    warn_of_no_faults(failure);
 }
 
 cairn_context touch_attribute(const struct cairn_perf_sample *sample, cairn_context path) {
@@ -71,5 +71,5 @@ const struct cairn_source touch_source = {
     .process_start = process_start,
     .process_end = resident_finish,
     .before_exec = resident_finish,
-    .exec_failed = resident_go_on,
+    .exec_failed = resident_resume,
 };

@@ -1,5 +1,8 @@
 /* touch.h: MEMCENTRIC, the source that tells who first touched which object, what was never
- * touched, and where resident memory went. */
+ * touched, and where resident memory went.
+ *
+ * A perf event reports each page fault with its address. The fault is charged both to the call path
+ * that made it, and to the origin of the object there: the path that allocated or mapped it. */
 #pragma once
 #include "cairn/perf.h"
 #include "runtime/util/compiler.h"

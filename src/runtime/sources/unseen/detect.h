@@ -1,5 +1,6 @@
-/* detect.h: finding the allocators of sources/heap/unseen.h. Each gives itself away by what it asks
- * of the C library, and only then are its module's constants read to confirm it. */
+/* detect.h: finding allocators whose calls reach no hook (see heap/unseen.h). Each gives itself
+ * away by what it asks of the C library, and only then are its module's constants read to confirm
+ * it. */
 #pragma once
 #include "runtime/os/contents.h"
 #include "runtime/sources/heap/unseen.h"

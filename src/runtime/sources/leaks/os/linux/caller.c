@@ -17,11 +17,11 @@ static void step_out(struct registers *registers, os_module module, struct addre
     }
 }
 
-struct registers caller_registers(const struct caller *caller, const struct landmarks *landmarks) {
+struct registers caller_registers(const struct caller *caller, const struct scan_modules *modules) {
     struct registers registers = caller->registers;
-    if (caller->is_midway) return registers;
-    step_out(&registers, landmarks->runtime_module, os_runtime_extent(), UINT32_MAX);
-    step_out(&registers, landmarks->library_module, landmarks->library, caller->library_frames);
-    step_out(&registers, landmarks->runtime_module, os_runtime_extent(), UINT32_MAX);
+    if (caller->is_mid_allocation) return registers;
+    step_out(&registers, modules->runtime_module, os_runtime_extent(), UINT32_MAX);
+    step_out(&registers, modules->library_module, modules->library, caller->library_frames);
+    step_out(&registers, modules->runtime_module, os_runtime_extent(), UINT32_MAX);
     return registers;
 }

@@ -94,7 +94,7 @@ static void trace_if_allocators(struct scan *scan, uintptr_t pointer) {
     site_id site = trace_block_around(scan, pointer) ? blocks_find(pointer).site : 0;
     cairn_context path = !site || site_is_inherited(site) ? CAIRN_ROOT : site_at(site)->node;
     for (int left = MAX_DEPTH; path && left--; path = call_tree_parent(path))
-        if (call_tree_frame_record(call_tree_frame(path))->module == scan->landmarks->allocator_id)
+        if (call_tree_frame_record(call_tree_frame(path))->module == scan->modules->allocator_id)
             trace_pointer(scan, pointer);
 }
 

@@ -26,7 +26,7 @@ static void find_arena_heaps(struct scan *scan, const struct region *region,
 }
 
 static void find_system_heaps(struct scan *scan, struct range_list *holes) {
-    struct address_range executable = scan->landmarks->executable;
+    struct address_range executable = scan->modules->executable;
     if (heap.has_chunks && !main_heap_visit_outside_break(scan, add_hole, holes))
         scan->failure = SCAN_UNKNOWN_LIBC;
     EACH_REGION(region, scan) {

@@ -44,7 +44,7 @@ static bool is_part_of_exit(os_module module) {
 static void trace_caller(struct scan *scan) {
     struct registers registers = scan->caller.registers;
     struct cfi_entry entry;
-    while (!scan->caller.is_midway && is_part_of_exit(os_module_at(registers.ip)) &&
+    while (!scan->caller.is_mid_allocation && is_part_of_exit(os_module_at(registers.ip)) &&
            call_frame_entry(registers.ip - 1, &entry))
         if (!step_to_caller(&registers, &entry)) break;
     for (int i = 0; i < ARCH_REGISTER_COUNT; i++)

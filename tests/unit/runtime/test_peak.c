@@ -115,17 +115,25 @@ static void random_call(struct writer *writer, uint64_t max_size, uint64_t *seed
 /* From sizes that make ties common to sizes beyond a batch. */
 static const uint64_t max_sizes[] = {1, 8, 300, 5000, GAUGE_BATCH, 8 * GAUGE_BATCH};
 
+static void update_exact_peak(void) {
+    if (model.total <= model.peak) return;
+    model.peak = model.total;
+    memcpy(model.at_peak, model.live, sizeof model.live);
+}
+
 static void one_thread_has_the_exact_peak_after_every_call(void **state) {
     (void)state;
     uint64_t seed = 1;
     for (size_t run = 0; run < 2 * COUNT_OF(max_sizes); run++) {
         new_heap();
+        /* Small steps above a large heap take a path of their own, which reads no clock. */
+        struct test_block large = {.size = run % 2 << 20, .is_live = run % 2};
+        if (large.is_live) allocate(&writers[0], large, false);
+        model_add(large, 1);
+        update_exact_peak();
         for (int i = 0; i < 10000; i++) {
             random_call(&writers[0], max_sizes[run / 2], &seed);
-            if (model.total > model.peak) {
-                model.peak = model.total;
-                memcpy(model.at_peak, model.live, sizeof model.live);
-            }
+            update_exact_peak();
             assert_int_equal(gauge.record->peak, model.peak);
             assert_sites_at_peak();
         }

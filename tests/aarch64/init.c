@@ -16,7 +16,7 @@
 
 #include "../programs/common/site.h"
 
-enum { MOST_WORDS = 1024, OPEN_FOLDERS = 16 };
+enum { MAX_WORDS = 1024, OPEN_FOLDERS = 16 };
 
 static char buffer[256 << 10];
 
@@ -120,11 +120,11 @@ static int execute(const char *job, const char *directory, char **words) {
 /* A profile needs shared mappings and locks, so a job works in a copy of its directory, in memory.
  * Its file holds the directory and then the command, each word ended by a zero byte. */
 static void run_job(const char *job) {
-    char *words[MOST_WORDS] = {0};
+    char *words[MAX_WORDS] = {0};
     FILE *file = fopen(joined(job, "/command"), "re");
     CHECK(file);
     size_t count = 0;
-    while (getdelim(&words[count], &(size_t){0}, '\0', file) > 0) CHECK(++count < MOST_WORDS);
+    while (getdelim(&words[count], &(size_t){0}, '\0', file) > 0) CHECK(++count < MAX_WORDS);
     words[count] = NULL;
 
     const char *copy = joined("/copies", strrchr(job, '/'));

@@ -13,7 +13,7 @@ PEAK = ("--metric", "peak_bytes")
 def suite(cairn, program):
     """Records a script that may run ./small and ./large, which are the same program."""
     for name in "small", "large":
-        shutil.copy(program("check/gate.c"), cairn.folder / name)
+        shutil.copy(program("check/scripted.c"), cairn.folder / name)
     return lambda script, **options: cairn.run("sh", "-c", script + "; true", **options)
 
 
@@ -40,7 +40,7 @@ def test_a_peak_budget_holds_for_each_of_many_processes(cairn, suite):
         cairn("check", profile, "--max", "peak_bytes=3M", "--max", "peak_count=1", "-p", "small")
         output = cairn("check", profile, "--max", "peak_bytes=3145727", "--junit", "out.xml",
                        status=1).stdout
-        assert named in output and re.search(r"\n  3.0 MiB\n +hold gate.c", output)
+        assert named in output and re.search(r"\n  3.0 MiB\n +hold scripted.c", output)
         failed, = cases(cairn, "failure")
         assert named in failed.find("failure").get("message") and len(cases(cairn)) > 41
         cairn("check", profile, "--max", "alloc_bytes=42M", "-p", "small", status=1)  # a total
@@ -102,14 +102,14 @@ def test_the_processes_that_leaked_are_named_and_have_their_own_cases(cairn, sui
     assert all(label in total for label in labels)
 
 
-def test_a_process_whose_leaks_are_excused_passes(cairn, suite):
+def test_a_process_whose_leaks_are_suppressed_passes(cairn, suite):
     (cairn.folder / "known").write_text("leak:new_tree\n")
     run = suite("./small tree a; ./small tree lose=10 b; ./large tree c")
     flags = "-p", "small", "-p", "large", "--suppressions", "known", "--junit", "out.xml"
     cairn("check", run.profile, *flags, status=1)
     assert [case.get("name") for case in cases(cairn, "failure")] == [
         "lost_bytes: ./small tree lose=10 b"]
-    cairn("merge", run.profile, "-o", "merged")  # which cannot tell whose leak the rule excuses
+    cairn("merge", run.profile, "-o", "merged")  # which cannot tell whose leak the rule matches
     cairn("check", "merged", *flags, status=1)
     assert [case.get("name") for case in cases(cairn)] == ["lost_bytes"]
 
@@ -132,20 +132,20 @@ def test_a_leak_is_shown_once_with_what_hangs_from_it(cairn, suite):
 
 @pytest.mark.parametrize("limit", [["--check"], ["--max", "lost_bytes=0"], ["--baseline", "old"]])
 def test_a_stopped_helper_is_not_checked_and_passes(cairn, program, limit):
-    gate = program("check/gate.c")
-    cairn.run(gate, "helper=15", output="old")
+    scripted = program("check/scripted.c")
+    cairn.run(scripted, "helper=15", output="old")
     flags = [*limit, "--junit", "out.xml"]
     for number in signal.SIGTERM, signal.SIGKILL:
-        run = cairn.run(gate, f"helper={number:d}", flags=flags)
+        run = cairn.run(scripted, f"helper={number:d}", flags=flags)
         assert re.search(rf"{number.name}; it is not checked", run.stderr)
         assert len(cases(cairn, "skipped")) == 1 and not cases(cairn, "error")
     cairn("merge", run.profile, "-o", "merged")
     cairn("check", "merged")
     helper, = re.findall(r"\(pid (\d+)\) was stopped", run.stderr)
     cairn("check", run.profile, "--process", helper, status=2)  # nothing was checked
-    cairn.run(gate, "helper=15", "lose=1", flags=flags, status=23)
-    cairn.run(gate, "helper=15", flags=[*flags, "--no-scan"], status=23)
-    cairn.run(gate, f"helper={signal.SIGSEGV:d}", flags=flags, status=23)
+    cairn.run(scripted, "helper=15", "lose=1", flags=flags, status=23)
+    cairn.run(scripted, "helper=15", flags=[*flags, "--no-scan"], status=23)
+    cairn.run(scripted, f"helper={signal.SIGSEGV:d}", flags=flags, status=23)
     assert "SIGSEGV" in cases(cairn, "error")[0].find("error").get("message")
 
 
@@ -159,11 +159,11 @@ def test_many_unused_rules_are_counted(cairn, suite):
 
 def test_a_run_that_is_never_checked_leaves_no_earlier_pass(cairn, program):
     for command, status in (["./absent"], 127), (["sh", "-c", "kill -9 $PPID"], -9):
-        cairn.run(program("check/gate.c"), flags=["--junit", "out.xml"])
+        cairn.run(program("check/scripted.c"), flags=["--junit", "out.xml"])
         assert not cases(cairn, "failure")
         cairn.run(*command, flags=["--junit", "out.xml"], status=status)
         assert cases(cairn, "failure")
-    cairn.run(program("check/gate.c"), flags=["--junit", "out.xml"])
+    cairn.run(program("check/scripted.c"), flags=["--junit", "out.xml"])
     cairn("check", "absent", "--junit", "out.xml", status=2)
     assert cases(cairn, "failure")
 
@@ -175,7 +175,7 @@ def test_a_limits_case_has_the_name_of_a_program_that_was_checked(cairn, suite):
 
 @pytest.mark.parametrize("source, word, remark", [
     ("leaks/lsan-calls.c", "turned_off", "__lsan_is_turned_off"),
-    ("check/gate.c", "map=32", "outside the heap")])
+    ("check/scripted.c", "map=32", "outside the heap")])
 def test_a_pass_says_what_it_did_not_cover(cairn, program, source, word, remark):
     run = cairn.run(program(source), word, flags=["-q", "--junit", "out.xml"])
     assert not run.stderr and remark in (cairn.folder / "out.xml").read_text()

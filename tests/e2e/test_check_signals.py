@@ -1,4 +1,4 @@
-"""A signal excuses only the processes that it reached alive, and that then died."""
+"""A signal exempts from the check only the processes that it reached alive, and that then died."""
 import re
 
 import pytest
@@ -36,7 +36,7 @@ def test_a_helper_that_survives_the_signal_does_not_pass(cairn, helper):
 
 
 @pytest.mark.parametrize("how, cause", [("zombie", "killed by SIGABRT"), ("gone", "or crashed")])
-def test_a_signal_after_a_crash_excuses_nothing(cairn, helper, how, cause):
+def test_a_signal_after_a_crash_exempts_nothing(cairn, helper, how, cause):
     run = helper(how, flags=CHECK, status=23)
     assert cause in run.stderr and "stopped by the run" not in run.stderr
     cairn("merge", run.profile, "-o", "merged")
@@ -44,24 +44,24 @@ def test_a_signal_after_a_crash_excuses_nothing(cairn, helper, how, cause):
 
 
 @pytest.mark.parametrize("ending, status", [("", 0), ("raise=9", 23)])
-def test_a_signal_to_a_group_excuses_only_its_members(cairn, program, ending, status):
+def test_a_signal_to_a_group_exempts_only_its_members(cairn, program, ending, status):
     script = f'''setsid sh -c '"$0" hold=1 touch=leader await=started
                                "$0" hold=1 touch=member await=never &
                                "$0" await=member; kill -9 0' "$0" & group=$!
                  "$0" await=leader
                  "$0" hold=1 touch=started await=killed {ending} outsider &
                  wait $group; "$0" touch=killed; wait'''
-    run = cairn.run("sh", "-c", script, program("check/gate.c"), flags=["-p", "gate"],
+    run = cairn.run("sh", "-c", script, program("check/scripted.c"), flags=["-p", "scripted"],
                     status=status)
-    assert re.search(r"note +gate \(pid \d+\) was stopped by the run itself", run.stderr)
+    assert re.search(r"note +scripted \(pid \d+\) was stopped by the run itself", run.stderr)
 
 
 def test_the_advice_fits_the_ending(cairn, program):
-    gate, raw = program("check/gate.c"), program("leaks/raw-exit.c")
+    scripted, raw = program("check/scripted.c"), program("leaks/raw-exit.c")
     for command, advice in [
-            ([gate, "helper=15"], "with SIGTERM; to have it checked"),
-            ([gate, "helper=11"], "SIGSEGV; fix the crash"),
-            (["sh", "-c", '"$0" hold=1 raise=9; true', gate], "SIGKILL; find what sent"),
+            ([scripted, "helper=15"], "with SIGTERM; to have it checked"),
+            ([scripted, "helper=11"], "SIGSEGV; fix the crash"),
+            (["sh", "-c", '"$0" hold=1 raise=9; true', scripted], "SIGKILL; find what sent"),
             (["sh", "-c", '"$0" unseen; true', raw], "exited by a raw system call")]:
         run = cairn.run(*command)
         check = cairn("check", run.profile, status=None).stdout

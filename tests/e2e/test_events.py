@@ -120,7 +120,7 @@ def test_a_plugin_gets_data_addresses_and_the_samples_of_others(cairn, program):
     run = cairn.run(program("perf/perf-events.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES,minor-faults"])
     assert run.inclusive("on_main", "highest") - run.inclusive("on_main", "lowest") == 7999 << 12
-    assert run.inclusive("in_child", "witnessed") == pytest.approx(2 * 1000, abs=6)
+    assert run.inclusive("in_child", "observed") == pytest.approx(2 * 1000, abs=6)
 
 
 @pytest.mark.needs("perf events")
@@ -148,7 +148,7 @@ def test_a_plugin_that_watches_other_events_shares_their_losses(cairn, program):
     plugin = program("plugins/perf-observer.c", "-shared", "-fPIC", f"-I{ROOT / 'include'}")
     run = cairn.run(program("perf/overflows-ring.c"),
                     flags=["--quiet", "--plugin", plugin, "-e", "ADDRESSES@1000000,faults"])
-    assert "incomplete" in run.json()["marks"]["witnessed"]
+    assert "incomplete" in run.json()["marks"]["observed"]
 
 
 def test_pidfd_spawn_is_followed_where_it_exists_and_appears_nowhere_else(cairn, program):

@@ -176,7 +176,7 @@ def test_the_largest_peak_is_timed_from_the_start_of_the_run(cairn, tmp_path):
     ("kept", "end"), ("unmapped", "peak"), ("pieces", "peak"), ("advised", "peak"),
     ("child", "end"), ("child-unmapped", "peak"), ("exec", "peak"), ("static", "end"),
     ("sbrk", "end"), ("sbrk-busy", "end"), ("beside-block", "end")])
-def test_memory_outside_the_heap_is_named_and_passes_the_gate(cairn, outside, way, moment):
+def test_memory_outside_the_heap_is_named_and_passes_the_check(cairn, outside, way, moment):
     run = cairn.run(outside, way, flags=["--check"], env=WIDE)
     report = run.json()
     finding, = report["findings"]

@@ -179,9 +179,9 @@ def test_a_local_directory_that_cannot_be_used_is_refused(cairn):
 
 
 def test_a_job_and_a_lone_run_that_start_at_once_never_share(cairn):
-    gate = 'read -r _; exec "$@"'
+    when_told = 'read -r _; exec "$@"'
     for attempt in range(20):
-        command = ["sh", "-c", gate, "sh", *cairn.command("true", output=f"run-{attempt}")]
+        command = ["sh", "-c", when_told, "sh", *cairn.command("true", output=f"run-{attempt}")]
         with contextlib.ExitStack() as stack:
             launchers = [stack.enter_context(background(
                 command, cwd=cairn.folder, stdin=subprocess.PIPE,

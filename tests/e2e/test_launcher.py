@@ -180,13 +180,13 @@ def test_profile_reads_after_the_launcher_is_killed(cairn, program):
 
 
 def test_daemon_is_left_alone_and_mentioned(cairn, program):
-    os.mkfifo(cairn.folder / "gate")
-    daemon = shlex.quote(str(program("heap/leak-and-wait.c"))) + " ': >started; exec cat gate'"
+    os.mkfifo(cairn.folder / "fifo")
+    daemon = shlex.quote(str(program("heap/leak-and-wait.c"))) + " ': >started; exec cat fifo'"
     command = cairn.command("sh", "-c", f"{daemon} >/dev/null 2>&1 & "
                             "until [ -e started ]; do sleep 0.01; done", output="out")
     with background(command, cwd=cairn.folder) as run:
         assert "still running" in run.communicate(timeout=60)[1]
-        (cairn.folder / "gate").write_text("")
+        (cairn.folder / "fifo").write_text("")
         wait_until(lambda: any("leak_after" in path for path in cairn.folded("out", "alloc_count")))
 
 

@@ -101,7 +101,8 @@ def test_marks_notes_heaps_and_extremes_are_kept(cairn):
         image.add(raw.GROUPS, event=image.string("EVENT"), heap=image.string("pool"))
         image.add(raw.METRICS, name=image.string("alloc_bytes"), group=2, kind=raw.METRIC_STORED)
         image.charge(["main", "f"], 1, 100, 0, 100, 7 + rank, ~(3 + rank))
-        image.sites.append((struct.pack("<4I", 2, 2, 1, 0), raw.TALLY.pack(50 + rank, *[0] * 7)))
+        image.sites.append((struct.pack("<4I", 2, 2, 1, 0),
+                            raw.SITE_COLUMNS.pack(50 + rank, *[0] * 7)))
         image.tables[raw.NOTES] = [struct.pack("<2IQ", image.string(f"note {rank}"), 1, 0)]
         images.append(image)
     save(cairn.folder / "job", *images)

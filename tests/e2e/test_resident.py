@@ -110,8 +110,8 @@ def test_shared_memory_is_the_programs_mapping_from_outside(cairn, program, kind
     assert end["parts"]["mappings"] == pytest.approx(end["total"], abs=5 * MIB)
 
 
-def test_a_killed_process_keeps_its_last_survey_marked(cairn, program):
-    run = cairn.run(program("resident/scattered.c"), 5000, 3976, 0, "linger", flags=MEMCENTRIC,
+def test_a_killed_process_keeps_its_last_breakdown_marked(cairn, program):
+    run = cairn.run(program("resident/scattered.c"), 5000, 3976, 0, "kill", flags=MEMCENTRIC,
                     status=-signal.SIGKILL)
     assert run.inclusive("index_node", "pinned_bytes") == pytest.approx(FREED / 10, rel=0.01)
     assert run.json()["marks"]["pinned_bytes"] == ["incomplete"]

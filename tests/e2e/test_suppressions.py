@@ -262,7 +262,7 @@ def test_rules_hold_for_the_process_that_carries_them(cairn, program, tmp_path):
     ("suppressions=absent", "absent"), ("suppressions=bad", "bad, line 2"),
     ("suppressions=.", "LSAN_OPTIONS"), ("suppressions='good", "malformed"),
     ("verbose:suppressions=good", "malformed")])
-def test_rules_that_cannot_be_read_excuse_nothing(cairn, program, tmp_path, options, message):
+def test_rules_that_cannot_be_read_suppress_nothing(cairn, program, tmp_path, options, message):
     if message == "malformed" and b"__asan_init" in cairn.binary.read_bytes():
         pytest.skip("the sanitizer in this build of cairn refuses these options first")
     (tmp_path / "good").write_text("leak:main\n")

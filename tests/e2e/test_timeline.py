@@ -70,8 +70,8 @@ def test_growth_outlasts_a_kill_and_more_large_paths_than_are_followed(cairn, se
 
 def test_a_short_run_has_a_start_a_peak_and_an_end(cairn, arenas):
     report = cairn.run(arenas, "model", 1).json("--heap", "model")
-    levels = [point["heap"] for point in report["timeline"]["points"]]
-    assert (levels[0], max(levels), levels[-1]) == (
+    sizes = [point["heap"] for point in report["timeline"]["points"]]
+    assert (sizes[0], max(sizes), sizes[-1]) == (
         0, report["totals"]["peak_bytes"], report["totals"]["leaked_bytes"])
     assert "let it run longer" in cairn.run("true").report("--view", "growth")
 

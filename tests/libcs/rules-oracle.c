@@ -10,7 +10,7 @@
 static struct link_map *library;
 static struct address_range code;
 static struct cfi_tables tables;
-static struct { long right, wrong, none; } tallies[2]; /* interrupted; after a call */
+static struct { long right, wrong, none; } counts[2]; /* interrupted; after a call */
 
 static int find_segments(struct dl_phdr_info *info, size_t size, void *unused) {
     for (int i = 0; info->dlpi_addr == library->l_addr && i < info->dlpi_phnum; i++) {
@@ -33,7 +33,7 @@ static void compare(const struct cfi_entry *entry, uintptr_t ip, bool is_return)
     if (!cfi_run(&machine, entry, ip - is_return) || cfa->how != CFI_IS_REGISTER) return;
     struct rule rule;
     if (find_way_out(code, ip, is_return, &rule) != WAY_FOUND) {
-        tallies[is_return].none++;
+        counts[is_return].none++;
         return;
     }
     /* With a frame pointer, a rule from either register can be right. */
@@ -42,7 +42,7 @@ static void compare(const struct cfi_entry *entry, uintptr_t ip, bool is_return)
                     rule.cfa_offset == cfa->offset &&
                     (rule.restores_fp ? fp->how == CFI_AT_OFFSET && fp->offset == rule.fp_offset
                                       : fp->how == CFI_SAME || !is_return);
-    is_right ? tallies[is_return].right++ : tallies[is_return].wrong++;
+    is_right ? counts[is_return].right++ : counts[is_return].wrong++;
     if (!is_right && getenv("VERBOSE")) printf("%d %lx\n", is_return, ip - library->l_addr);
 }
 
@@ -73,5 +73,5 @@ int main(int count, char **words) {
         at = entry.end - 1;
     }
     for (int i = 0; i < 2; i++)
-        printf("%ld %ld %ld\n", tallies[i].right, tallies[i].wrong, tallies[i].none);
+        printf("%ld %ld %ld\n", counts[i].right, counts[i].wrong, counts[i].none);
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Under mpirun, each of two ranks loses memory in a function of its own. The rules that --gen-suppressions
-# writes must excuse both, whichever rank ends last, and must not excuse a new leak.
+# writes must suppress both, whichever rank ends last, and must not suppress a new leak.
 # needs: mpirun.mpich
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What a program allocates between __lsan_disable and __lsan_enable is excused, as under LeakSanitizer.
+# What a program allocates between __lsan_disable and __lsan_enable is suppressed, as under LeakSanitizer.
 # The 30 bytes that it loses before, and the 12 after, are not.
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"

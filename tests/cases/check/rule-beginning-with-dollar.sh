@@ -1,6 +1,6 @@
 #!/bin/sh
 # A rule that begins with $, as the name that Clang gives a lambda does, matches no other function.
-# It must not excuse every leak.
+# It must not suppress every leak.
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

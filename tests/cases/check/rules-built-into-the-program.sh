@@ -1,6 +1,6 @@
 #!/bin/sh
 # A program carries its own rules in __lsan_default_suppressions. The leak that they name is
-# excused, and the other, of 30 bytes, is not.
+# suppressed, and the other, of 30 bytes, is not.
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'
@@ -14,4 +14,4 @@ END
 cc -O2 -g -rdynamic case.c -o case
 "$cairn" run --quiet -o profile -- ./case
 "$cairn" check profile --max lost_bytes=30 > out || fail "$(head -1 out)"
-if "$cairn" check profile --max lost_bytes=29 > out; then fail "the real leak was excused"; fi
+if "$cairn" check profile --max lost_bytes=29 > out; then fail "the real leak was suppressed"; fi

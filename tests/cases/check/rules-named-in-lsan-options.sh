@@ -1,6 +1,6 @@
 #!/bin/sh
 # A job that was set up for LeakSanitizer names its rules in LSAN_OPTIONS. The leak that they name is
-# excused, and the other, of 30 bytes, is not.
+# suppressed, and the other, of 30 bytes, is not.
 # shellcheck source=tests/cases/common.sh
 . "$(dirname "$0")/../common.sh"
 cat > case.c <<'END'

@@ -18,7 +18,7 @@ cat > case.c <<'END'
 #include <time.h>
 #include <unistd.h>
 
-enum { TIME_LIMIT_S = 20, MOST_STEPS = 100000, LONGEST_PAUSE_NS = 100000000, NOT_TRACED = 9 };
+enum { TIME_LIMIT_S = 20, MAX_STEPS = 100000, LONGEST_PAUSE_NS = 100000000, NOT_TRACED = 9 };
 
 static struct {
     sem_t paused, spiked;
@@ -94,7 +94,7 @@ int main(void) {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     time_t end = time(NULL) + TIME_LIMIT_S;
     int children = 1;
-    for (int steps = preempt_after(MOST_STEPS); steps > 0 && time(NULL) < end; steps--) {
+    for (int steps = preempt_after(MAX_STEPS); steps > 0 && time(NULL) < end; steps--) {
         preempt_after(steps);
         children++;
     }

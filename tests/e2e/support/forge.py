@@ -59,15 +59,15 @@ class Forged:
                 self.nodes[node, name] = self.add(raw.NODES, parent=node, frame=self.frames[name])
             node = self.nodes[node, name]
         words = [word % 2**64 for word in columns] + [0] * (8 - len(columns))
-        self.sites.append((struct.pack("<4I", 1, node, thread, tag), raw.TALLY.pack(*words)))
+        self.sites.append((struct.pack("<4I", 1, node, thread, tag), raw.SITE_COLUMNS.pack(*words)))
         return self
 
     def __bytes__(self):
-        tables = {**self.tables, raw.SITES: [bytes(256)], raw.TALLIES: []}
+        tables = {**self.tables, raw.SITES: [bytes(256)], raw.SITE_COUNTERS: []}
         for first in range(0, len(self.sites), raw.SITES_PER_BLOCK):
-            sites, tallies = map(b"".join, zip(*self.sites[first:first + raw.SITES_PER_BLOCK]))
+            sites, counters = map(b"".join, zip(*self.sites[first:first + raw.SITES_PER_BLOCK]))
             header = struct.pack("<I60x", len(tables[raw.SITES]))
-            tables[raw.TALLIES].append(header + tallies.ljust(1024, b"\0"))
+            tables[raw.SITE_COUNTERS].append(header + counters.ljust(1024, b"\0"))
             tables[raw.SITES].append(sites.ljust(256, b"\0"))
         body = section(raw.STRINGS, 1, bytes(self.strings)) + b"".join(
             section(kind, len(rows[0]), b"".join(rows)) for kind, rows in tables.items() if rows)

@@ -7,13 +7,13 @@ from pathlib import Path
 ALIGNMENT = 64
 FINISHED, COMPRESSED, PACKED = 1, 2, 4
 (PROCESS, COUNTERS, STRINGS, GROUPS, METRICS, MODULES, MODULE_SYMBOLS, FRAMES, NODES, THREADS,
- SITES, TALLIES, NOTES, SERIES) = range(1, 15)
+ SITES, SITE_COUNTERS, NOTES, SERIES) = range(1, 15)
 METRIC_STORED, METRIC_FORMULA, METRIC_AT_PEAK = 1, 2, 3
 MODULE_EXECUTABLE, MODULE_RUNTIME = 1, 2
 FRAME_CODE = 1
 FRAME_RETURN, FRAME_NO_RULE = 1, 2
 SITES_PER_BLOCK = 16
-TALLY = struct.Struct("<8Q")
+SITE_COLUMNS = struct.Struct("<8Q")
 
 
 def layout(name, fields, codes):
@@ -111,12 +111,12 @@ class Image:
     def string(self, index):
         return self.strings[index:self.strings.index(0, index)].decode(errors="surrogateescape")
 
-    def tallies(self):
-        """Yield (site, columns) for every tally of every thread."""
-        for block in self.tables[TALLIES]:
+    def site_counters(self):
+        """Yield (site, columns) for the counters of every site of every thread."""
+        for block in self.tables[SITE_COUNTERS]:
             if site_block := struct.unpack_from("<I", block)[0]:
                 sites = map(Site._make, struct.iter_unpack("<4I", self.tables[SITES][site_block]))
-                yield from zip(sites, TALLY.iter_unpack(block[ALIGNMENT:]))
+                yield from zip(sites, SITE_COLUMNS.iter_unpack(block[ALIGNMENT:]))
 
     def by_node(self, name):
         """{node: value} for a metric that is summed and is no formula, without zeros."""
@@ -124,7 +124,7 @@ class Image:
         assert metric.kind != METRIC_FORMULA
         peak = self.records(GROUPS)[metric.group].peak
         values = collections.Counter()
-        for site, columns in self.tallies():
+        for site, columns in self.site_counters():
             if site.group != metric.group:
                 continue
             if metric.kind == METRIC_AT_PEAK and columns[metric.stamp_column] != peak:

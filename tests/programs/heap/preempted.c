@@ -23,7 +23,7 @@ enum {
     WAS_PAST_THE_CALL = 9
 };
 /* Only a call that also thins the history takes more. */
-enum { MOST_STEPS = 700 };
+enum { MAX_STEPS = 700 };
 
 static sem_t stopped, done;
 static volatile int steps_left;
@@ -104,7 +104,7 @@ int main(int count, char **arguments) {
     sem_init(&done, 0, 0);
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
     int status = 0;
-    for (steps_left = 1; status == 0 && steps_left < MOST_STEPS; steps_left++) {
+    for (steps_left = 1; status == 0 && steps_left < MAX_STEPS; steps_left++) {
         if (fork() == 0) run_child();
         wait(&status);
     }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SLOTS = 2000, CALLS = 60000, MOST_THREADS = 64 };
+enum { SLOTS = 2000, CALLS = 60000, MAX_THREADS = 64 };
 
 static _Atomic(size_t *) slots[SLOTS];
 static struct bound { _Atomic int64_t now, peak; } least, most;
@@ -42,7 +42,7 @@ static void *work(void *argument) {
 }
 
 int main(int count, char **arguments) {
-    pthread_t handles[MOST_THREADS];
+    pthread_t handles[MAX_THREADS];
     threads = atoi(arguments[count - 1]);
     for (int i = 0; i < threads; i++)
         pthread_create(&handles[i], NULL, work, (void *)(uintptr_t)(atoi(arguments[1]) * 100 + i));

@@ -37,7 +37,7 @@ static void *wait_in(void *way) {
 }
 
 /* Streams are flushed after the last exit handler, so this gives woken threads time to act. */
-static ssize_t linger(void *cookie, const char *bytes, size_t size) {
+static ssize_t flush_slowly(void *cookie, const char *bytes, size_t size) {
     (void)cookie, (void)bytes;
     usleep(50000);
     CHECK(waitpid(-1, NULL, __WALL | WNOHANG) < 0 && errno == ECHILD);
@@ -91,6 +91,6 @@ int main(int count, char **arguments) {
     if (!strcmp(mode, "sandbox")) forbid_pread();
     if (!strcmp(mode, "vfork")) exit_from_vfork_child();
     if (!strcmp(mode, "new-user")) CHECK(setuid(65534) == 0);
-    fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = linger}));
+    fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = flush_slowly}));
     return 0;
 }

@@ -1,5 +1,5 @@
 /* A plugin on the perf interface. ADDRESSES keeps the span of the addresses that faulted under each
- * path, and WITNESS, which opens nothing, counts the samples of all other events. */
+ * path, and OBSERVER, which opens nothing, counts the samples of all other events. */
 #include <cairn/perf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static void on_any(const struct cairn_perf_event *self, const struct cairn_perf_
 
 static struct cairn_perf_event events[] = {
     {"ADDRESSES", .type = 1, .config = 2, .period = 1, .handler = on_fault},
-    {"WITNESS", .flags = CAIRN_PERF_ALL_SAMPLES, .handler = on_any},
+    {"OBSERVER", .flags = CAIRN_PERF_ALL_SAMPLES, .handler = on_any},
 };
 
 static bool claim(const char *event, const char *period) {
@@ -31,7 +31,7 @@ static bool claim(const char *event, const char *period) {
 static void process_start(bool forked) {
     static const struct cairn_metric metrics[] = {{"lowest", "", .combine = CAIRN_MIN},
                                                   {"highest", "", .combine = CAIRN_MAX},
-                                                  {"witnessed", "", .combine = CAIRN_SUM}};
+                                                  {"observed", "", .combine = CAIRN_SUM}};
     (void)forked;
     group = cairn_declare("ADDRESSES", metrics, 3);
     for (int i = 0; i < 2; i++) {

@@ -28,7 +28,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     if (!cairn_enter_signal()) return;
     count(cairn_sample_signal(context));
     errno = EDOM;
-    raise(SIGUSR2); /* finds the thread's second lane taken */
+    raise(SIGUSR2); /* finds the second thread context taken */
     cairn_leave();
 }
 

@@ -1,5 +1,6 @@
-/* witnessed FILE STEPS: two threads allocate on ever new paths. FILE, three zeroed 64-bit words,
- * shows an outsider the process id and how many blocks each thread has finished allocating. */
+/* shows-progress FILE STEPS: two threads allocate on ever new paths. FILE, three zeroed 64-bit
+ * words, shows an outsider the process id and how many blocks each thread has finished allocating.
+ */
 #include "../common/paths.h"
 #include <fcntl.h>
 #include <pthread.h>
@@ -8,7 +9,7 @@
 
 static uint64_t steps;
 
-static SITE void *witnessed_work(void *counter) {
+static SITE void *counted_work(void *counter) {
     for (volatile uint64_t *done = counter; *done < steps;) {
         void *block = follow_path(*done / 64, 12);
         if (++*done % 16) free(block);
@@ -23,7 +24,7 @@ int main(int argc, char **argv) {
     CHECK(words != MAP_FAILED);
     words[0] = getpid();
     pthread_t other;
-    CHECK(pthread_create(&other, NULL, witnessed_work, &words[1]) == 0);
-    witnessed_work(&words[2]);
+    CHECK(pthread_create(&other, NULL, counted_work, &words[1]) == 0);
+    counted_work(&words[2]);
     return pthread_join(other, NULL);
 }

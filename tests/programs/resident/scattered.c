@@ -1,4 +1,4 @@
-/* scattered NODES GAP MAPPED_MIB [trim|linger|wait]: frees a buffer of GAP bytes between every two
+/* scattered NODES GAP MAPPED_MIB [trim|kill|wait]: frees a buffer of GAP bytes between every two
  * small nodes, and maps some memory directly. Prints the kernel's figures as "key bytes" lines. */
 #include <fcntl.h>
 #include <malloc.h>
@@ -52,7 +52,7 @@ int main(int count, char **arguments) {
     if (strcmp(ending, "trim") == 0) {
         malloc_trim(0);
         printf("trimmed %ld\n", before - resident());
-    } else if (strcmp(ending, "linger") == 0) {
+    } else if (strcmp(ending, "kill") == 0) {
         usleep(1200000);
         free(keep(malloc(1 << 20)));
         raise(SIGKILL);

@@ -8,7 +8,7 @@
 #include "../common/site.h"
 
 enum { CACHE_SLOTS = 25600, ENTRY_BYTES = 4096, SESSION_BYTES = 64, IN_FLIGHT = 64 };
-enum { LEAK_BYTES_PER_SECOND = 1024, CACHE_PATH_BITS = 12, MOST_STORES_A_TURN = 128 };
+enum { LEAK_BYTES_PER_SECOND = 1024, CACHE_PATH_BITS = 12, MAX_STORES_A_TURN = 128 };
 static const double filling_share = 0.55; /* of the run */
 
 static void *cache[CACHE_SLOTS];
@@ -81,7 +81,7 @@ int main(int count, char **arguments) {
         double age = now() - start;
         double due = CACHE_SLOTS * age / (filling_share * seconds);
         /* Fresh pages can be slow to come, and the leak must keep its pace meanwhile. */
-        for (int i = 0; i < MOST_STORES_A_TURN && filled < CACHE_SLOTS && (double)filled < due;
+        for (int i = 0; i < MAX_STORES_A_TURN && filled < CACHE_SLOTS && (double)filled < due;
              i++) {
             cache_store(filled++);
             full_at = now() - start;

@@ -13,9 +13,9 @@ MS = 1_000_000
 def timed(cairn, program):
     binary = program("time/timed.c", f"-I{ROOT / 'include'}")
 
-    def run(mode, events, is_silent=True, **options):
+    def run(mode, events, **options):
         result = cairn.run(binary, mode, flags=["--quiet", "-e", events], **options)
-        assert result.stderr == "" or not is_silent
+        assert result.stderr == ""
         return result, {name: int(ns) for name, ns in re.findall(r"(\w+) (\d+)", result.stdout)}
     return run
 
@@ -75,8 +75,9 @@ def test_a_wait_that_never_ends_is_counted(timed, end, status):
     assert inclusive(stacks, "usleep") >= 495 * MS
 
 
+@pytest.mark.wall_clock  # the wait counts until the launcher last saw the child
 def test_a_killed_child_s_wait_is_counted_and_marked(timed):
-    run, _ = timed("kills-child", "REALTIME", is_silent=False)
+    run, _ = timed("kills-child", "REALTIME")
     assert run.inclusive("nanosleep", "real_time") > 300 * MS
     assert "incomplete" in run.json()["marks"]["real_time"]
 

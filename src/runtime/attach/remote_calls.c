@@ -6,7 +6,6 @@
 
 #include "format/remote_call.h"
 #include "runtime/attach/bindings.h"
-#include "runtime/attach/forget.h"
 #include "runtime/base/arena.h"
 #include "runtime/base/counters.h"
 #include "runtime/base/lock.h"
@@ -15,12 +14,27 @@
 #include "runtime/core/process.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/heap/sampled_blocks.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/leaks/leaks.h"
 #include "runtime/util/text.h"
 
 /* A forked child inherits both, and tells from the second that the profile is not its own. */
 static uint32_t owner, attached_pid;
+
+/* A leaf starts a mapping's page, and a few spare entries follow it on one more. */
+static void empty_leaves(uint32_t *const *branch) {
+    size_t size = (sizeof(uint32_t) << (BLOCKS_LEAF_BITS - blocks.granule_bits)) + os_page_size();
+    for (size_t i = 0; i < 1 << BLOCKS_BRANCH_BITS; i++)
+        if (branch[i]) os_discard(branch[i], size);
+}
+
+/* Empties the heap's tables, and gives back their memory. No other thread may be in cairn. */
+static void forget_blocks(void) {
+    for (size_t i = 0; i < COUNT_OF(blocks.roots); i++)
+        if (blocks.roots[i]) empty_leaves(blocks.roots[i]);
+    sampled_forget();
+}
 
 static void release(void *unused) {
     (void)unused;

@@ -2,7 +2,7 @@
 
 #include "runtime/base/arena.h"
 #include "runtime/base/settings.h"
-#include "runtime/os/plugins.h"
+#include "runtime/os/libraries.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
 #include "runtime/unwind/modules.h"

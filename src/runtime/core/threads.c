@@ -4,9 +4,10 @@
 #include "runtime/base/counters.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/settings.h"
-#include "runtime/base/state.h"
+#include "runtime/core/guard.h"
 #include "runtime/core/random.h"
 #include "runtime/core/registry.h"
+#include "runtime/core/samples.h"
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
 
@@ -180,4 +181,20 @@ void *thread_scratch(struct thread *thread, size_t size) {
         thread->scratch_size = 2 * size;
     }
     return thread->scratch;
+}
+
+struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)(void *),
+                              void *argument) {
+    if (!cairn_enter()) return NULL;
+    registry_start_the_rest(); /* a library's constructor can get here before cairn's */
+    registry_before_thread_create();
+    struct thread *thread = thread_reserve();
+    if (thread) {
+        thread->creator = sample_path(guard_context(), caller);
+        thread->random_stream = random_split();
+        thread->routine = routine;
+        thread->argument = argument;
+    }
+    cairn_leave();
+    return thread;
 }

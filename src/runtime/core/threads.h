@@ -56,6 +56,11 @@ void threads_start(void);
 
 /* State for a thread that is about to be created; NULL if there is no memory. */
 struct thread *thread_reserve(void);
+/* From a hook that is about to create one, outside cairn: tells the sources, and reserves state
+ * that carries the routine, its argument and the caller's path. NULL if the thread is to be left
+ * alone. */
+struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)(void *),
+                              void *argument);
 /* If it was not created after all. */
 void thread_release(struct thread *thread);
 /* Makes the state the calling thread's, and tells the sources. The thread must be inside cairn. */

@@ -68,6 +68,11 @@ bool os_is_coroutine_base(uintptr_t return_address);
 os_module os_system_library(void);
 /* NULL if the module does not define the function. */
 void *os_module_function(os_module module, const char *name);
+/* The executable's definition, exported or not, or else the first among the libraries that came
+ * with it. NULL if there is none, or if it is not exported and the executable is stripped. This
+ * uses 32 KiB of stack and may read a large file, so call it under the lock, and never at start-up.
+ */
+void *os_program_function(const char *name);
 /* The module that is searched before the runtime and defines the function, or NULL. */
 os_module os_module_hiding(const char *name);
 /* Visits the modules loaded at start-up that are searched after the runtime. */

@@ -62,6 +62,9 @@ uint64_t os_resident_peak(void);
 
 enum { OS_THREAD_NAME_SIZE = 16 };
 
+/* A byte that is not 0 until the process's only thread is about to create another, even one of the
+ * C library's own. Until then, updates need no bus lock. NULL where the library does not say. */
+const char *os_single_threaded(void);
 uint32_t os_thread_id(void);
 bool os_thread_is_gone(uint32_t id);
 void os_thread_name(char *out, size_t size);

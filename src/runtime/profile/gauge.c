@@ -7,7 +7,6 @@
 #include "runtime/profile/gauge.h"
 
 #include "arch.h"
-#include "runtime/os/single_thread.h"
 #include "runtime/profile/storage.h"
 
 enum { PEAK_PARTS = 1024 };

@@ -1,5 +1,5 @@
 /* One set of hooks serves those who time waits and those who count bytes. */
-#include "runtime/hooks/linux/blocking.h"
+#include "runtime/hooks/linux/system_calls.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,6 @@
-#include "runtime/hooks/linux/displaced.h"
+/* Notices when other code takes a hook's place, by writing a jump over it or by changing an
+ * import slot that led to it. The metrics that rest on the hook are then marked. */
+#include "runtime/hooks/linux/startup.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Go ends a process by a system call of its own, and has no hook before it. So the one function
  * that makes the call is changed to jump here. It never returns, so Go never meets cairn's frames.
  */
-#include "runtime/hooks/linux/go.h"
+#include "runtime/hooks/linux/startup.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>

@@ -1,13 +1,16 @@
-/* How the runtime learns that libraries come and go. dlopen and dlmopen are in assembly. */
+/* How the runtime learns that libraries come and go. dlopen and dlmopen begin in detours.S. */
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "runtime/base/lock.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/registry.h"
-#include "runtime/hooks/linux/deep_binding.h"
 #include "runtime/hooks/linux/heap/initializers.h"
-#include "runtime/os/linux/syscall.h"
+#include "runtime/hooks/linux/rebind.h"
+#include "runtime/hooks/linux/system_calls.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/unseen/detect.h"
@@ -18,9 +21,31 @@ enum { PROGRAMS_NAME_SPACE = 0 }; /* LM_ID_BASE, which musl lacks along with dlm
 void *before_dlopen(void);
 void *before_dlmopen(long name_space, const char *file);
 
+/* A library that is loaded with RTLD_DEEPBIND, or that uses dlsym on libc's handle, passes over the
+ * exported hooks. These must not be missed: cairn.h's requests, and a program restricting itself.
+ */
+static void rebind_exports(void *is_done) {
+#define REBIND(name) rebind_libc_to_export(#name, (void *)(name), os_next_function(#name))
+    if (!*(bool *)is_done && os_system_library()) {
+        REBIND(confstr);
+        REBIND(prctl);
+        REBIND(syscall);
+        REBIND(mlockall);
+    }
+    STORE_RELEASE(*(bool *)is_done, true);
+}
+
+static void prepare_for_deep_binding(void) {
+    static bool is_done;
+    if (LOAD_ACQUIRE(is_done)) return;
+    confstr(_CS_PATH, NULL, 0); /* the hook looks up the real one at its first call */
+    system_calls_find_originals();
+    run_locked(rebind_exports, &is_done);
+}
+
 void *before_dlopen(void) {
     if (cairn_enter()) {
-        deep_binding_prepare();
+        prepare_for_deep_binding();
         if (heap.group) initializers_before_load();
         registry_before_load();
         cairn_leave();

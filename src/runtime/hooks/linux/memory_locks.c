@@ -1,6 +1,6 @@
 /* Locked, cairn's sparse tables would all become resident, and would use up the RLIMIT_MEMLOCK that
  * the program counts on. So the program's mappings are locked one by one. */
-#include "runtime/hooks/linux/memory_locks.h"
+#include "runtime/hooks/linux/system_calls.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

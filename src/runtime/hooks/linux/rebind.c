@@ -16,3 +16,11 @@ bool rebind_libc(const struct os_rebinding *rebindings, size_t count) {
     children_follow_rebinding();
     return fine;
 }
+
+/* A library between cairn and libc may wrap the same function, and look up the next one only at its
+ * first call. It would find the hook, and the two would call each other for ever. */
+void rebind_libc_to_export(const char *name, void *hook, void *next) {
+    static void *original;
+    if (os_module_at((uintptr_t)next) == os_system_library())
+        os_rebind(os_system_library(), &(struct os_rebinding){name, hook, &original}, 1, false);
+}

@@ -1,6 +1,6 @@
 /* Before a filter goes in, cairn does whatever it will not be able to do afterwards, and notes what
  * the profile will lack. */
-#include "runtime/hooks/linux/seccomp.h"
+#include "runtime/hooks/linux/system_calls.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>

@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 
-#include "runtime/hooks/linux/blocking.h"
 #include "runtime/hooks/linux/rebind.h"
 #include "runtime/hooks/linux/system_calls.h"
 #include "runtime/os/linux/threads/interrupts.h"

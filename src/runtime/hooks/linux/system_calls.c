@@ -12,8 +12,6 @@
 #include "runtime/hooks/linux/children/children.h"
 #include "runtime/hooks/linux/children/forks.h"
 #include "runtime/hooks/linux/lifecycle.h"
-#include "runtime/hooks/linux/memory_locks.h"
-#include "runtime/hooks/linux/seccomp.h"
 #include "runtime/os/linux/proc/kept_files.h"
 #include "runtime/os/world.h"
 #include "runtime/sources/leaks/leaks.h"

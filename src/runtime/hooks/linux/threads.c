@@ -4,7 +4,6 @@
 #include <threads.h>
 
 #include "runtime/core/guard.h"
-#include "runtime/core/thread_creation.h"
 #include "runtime/core/thread_names.h"
 #include "runtime/os/linux/libc.h"
 

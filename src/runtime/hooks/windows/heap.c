@@ -6,7 +6,7 @@
  * for, at the address that it was given. A thread is marked as inside cairn throughout the real
  * call, so each block counts once, at the outermost hook. */
 #include "runtime/hooks/windows/hooks.h"
-#include "runtime/os/windows/heaps.h"
+#include "runtime/os/windows/system.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"

@@ -1,7 +1,6 @@
 /* How the runtime learns which call path created a thread. Threads that are made in any other way,
  * as a pool's are, are taken on at their first event. */
 #include "runtime/core/guard.h"
-#include "runtime/core/thread_creation.h"
 #include "runtime/hooks/windows/hooks.h"
 
 static __typeof__(&CreateThread) real_create;

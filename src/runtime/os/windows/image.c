@@ -146,3 +146,8 @@ bool os_is_coroutine_base(uintptr_t return_address) {
     (void)return_address;
     return false;
 }
+
+/* An image has no symbol table in memory but that of its exports. */
+void *os_program_function(const char *name) {
+    return os_module_function((os_module)os_executable_extent().start, name);
+}

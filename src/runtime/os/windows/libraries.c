@@ -1,7 +1,6 @@
 #include "runtime/os/libraries.h"
 
 #include "runtime/os/mutex.h"
-#include "runtime/os/plugins.h"
 #include "runtime/os/windows/system.h"
 #include "runtime/util/text.h"
 

@@ -76,3 +76,18 @@ os_module loader_module_named(const wchar_t *name);
 void loader_each_module(void (*visit)(os_module module));
 /* As the loader has it. */
 const UNICODE_STRING *loader_path_of(os_module module);
+
+/* world.c: the process's heaps, which a leak scan walks while the other threads are stopped. */
+
+enum { MAX_HEAPS = 4096 };
+
+/* The hooks on RtlLockHeap and RtlUnlockHeap keep this. */
+struct heap_locks {
+    unsigned held;                              /* by the program */
+    BOOLEAN (*lock)(HANDLE), (*unlock)(HANDLE); /* the real functions */
+};
+extern INTERNAL struct heap_locks heap_locks;
+
+/* As they were when the threads stopped, or are now if there are none to stop. NULL if there are
+ * too many, or the program holds the lock of one. */
+const HANDLE *heaps_to_walk(size_t *count);

@@ -2,7 +2,7 @@
 
 #include "runtime/os/windows/system.h"
 
-static struct os_text read_whole(HANDLE file, size_t most, void *(*allocate)(size_t size)) {
+static struct os_text read_whole(HANDLE file, size_t most, os_allocator *allocate) {
     LARGE_INTEGER size;
     if (GetFileType(file) != FILE_TYPE_DISK || !GetFileSizeEx(file, &size))
         return (struct os_text){.failure = "it is not a regular file"};
@@ -15,7 +15,7 @@ static struct os_text read_whole(HANDLE file, size_t most, void *(*allocate)(siz
     return (struct os_text){.text = text};
 }
 
-struct os_text os_read_text(const char *path, size_t most, void *(*allocate)(size_t size)) {
+struct os_text os_read_text(const char *path, size_t most, os_allocator *allocate) {
     KEEP_LAST_ERROR;
     wchar_t wide[OS_PATH_MAX];
     HANDLE file = INVALID_HANDLE_VALUE;

@@ -6,6 +6,8 @@ enum { THREAD_NAME_CLASS = 38, LONGEST_NAME = 128, SPINS = 200, YIELDS = 1000 };
 static __thread bool is_watched;
 static void (*on_end)(void);
 
+/* Windows starts threads in a process unasked. */
+const char *os_single_threaded(void) { return NULL; }
 uint32_t os_thread_id(void) { return GetCurrentThreadId(); }
 uintptr_t os_thread_handle(void) { return GetCurrentThreadId(); }
 void os_thread_watch_end(void) { is_watched = true; }

@@ -2,7 +2,7 @@
  * without passing a hook. A thread that is using any other heap is marked as inside cairn. */
 #include "runtime/os/world.h"
 
-#include "runtime/os/windows/heaps.h"
+#include "runtime/os/windows/system.h"
 
 enum { THREAD_BASICS_CLASS = 0, NS_PER_MS = 1000000 };
 

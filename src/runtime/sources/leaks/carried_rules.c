@@ -5,7 +5,7 @@
 #include "format/carried_rules.h"
 #include "runtime/base/arena.h"
 #include "runtime/base/lock.h"
-#include "runtime/os/program.h"
+#include "runtime/os/modules.h"
 #include "runtime/os/text_file.h"
 #include "runtime/profile/storage.h"
 #include "runtime/util/text.h"

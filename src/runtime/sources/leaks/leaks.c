@@ -8,7 +8,7 @@
 #include "runtime/base/settings.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/process.h"
-#include "runtime/os/program.h"
+#include "runtime/os/modules.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/heap_metrics.h"

@@ -1,6 +1,6 @@
 /* Every way in which libc starts a program. Its functions call each other directly, so each needs
  * its own hook. */
-#include "runtime/hooks/linux/children/exec.h"
+#include "runtime/hooks/linux/startup.h"
 
 #include <fcntl.h>
 #include <paths.h>

@@ -9,6 +9,7 @@
 #include "runtime/core/process.h"
 #include "runtime/core/random.h"
 #include "runtime/hooks/linux/rebind.h"
+#include "runtime/hooks/linux/startup.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/syscall.h"
 

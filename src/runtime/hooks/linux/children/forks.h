@@ -2,8 +2,6 @@
 #pragma once
 #include "runtime/os/linux/syscall.h"
 
-/* From the constructor, after os_wipe_on_fork. Takes the loader's lock. */
-void forks_watch(void);
 /* For the hook on syscall(), which has the second make the calls that the first picks out. */
 bool forks_is_fork(const struct system_call *call);
 long forks_make(long (*next)(long number, ...), const struct system_call *call);

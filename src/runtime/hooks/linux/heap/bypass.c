@@ -1,6 +1,6 @@
 /* Even a hook that only jumps on costs a busy allocator's caller a few per cent. The loader has
  * looked up its own free already, so unloads are still noticed. */
-#include "runtime/hooks/linux/heap/bypass.h"
+#include "runtime/hooks/linux/startup.h"
 
 #include "cairn/source.h"
 #include "runtime/os/modules.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "runtime/base/lock.h"
-#include "runtime/os/modules.h"
+#include "runtime/hooks/linux/rebind.h"
 #include "runtime/sources/unseen/detect.h"
 
 static __typeof__(pthread_key_create) *next_key_create;
@@ -30,21 +30,13 @@ static int hook_key_create(pthread_key_t *key, void (*destructor)(void *value)) 
     return next_key_create(key, destructor);
 }
 
-/* A library between cairn and libc that wraps the function could find the hook as the next one, and
- * the two would call each other for ever. */
-static void rebind_unless_wrapped(const char *name, void *hook, void *next) {
-    static void *original;
-    if (os_module_at((uintptr_t)next) == os_system_library())
-        os_rebind(os_system_library(), &(struct os_rebinding){name, hook, &original}, 1, false);
-}
-
 static void rebind(void *unused) {
     static const struct os_rebinding keys = {"pthread_key_create", (void *)hook_key_create,
                                              (void **)&next_key_create};
     (void)unused;
     if (is_prepared || !os_system_library()) return;
-    rebind_unless_wrapped("getenv", (void *)getenv, (void *)next_getenv());
-    rebind_unless_wrapped("secure_getenv", (void *)secure_getenv, (void *)next_secure_getenv());
+    rebind_libc_to_export("getenv", (void *)getenv, (void *)next_getenv());
+    rebind_libc_to_export("secure_getenv", (void *)secure_getenv, (void *)next_secure_getenv());
     os_module threads = os_module_at((uintptr_t)os_next_function(keys.name));
     if (threads) os_rebind(threads, &keys, 1, false);
     STORE_RELEASE(is_prepared, true);

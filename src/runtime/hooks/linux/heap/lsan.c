@@ -1,6 +1,7 @@
-/* The names are exported, since the loader binds weak references before any of cairn's code runs.
- * That puts them ahead of a sanitizer's shared runtime, so each call is passed on too. */
-#include "runtime/hooks/linux/heap/lsan.h"
+/* LeakSanitizer's interface. The names are exported, since the loader binds weak references before
+ * any of cairn's code runs. That puts them ahead of a sanitizer's shared runtime, so each call is
+ * passed on too. */
+#include "runtime/hooks/linux/startup.h"
 
 #include "cairn/source.h"
 #include "runtime/base/lock.h"

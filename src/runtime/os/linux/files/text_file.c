@@ -5,7 +5,7 @@
 
 #include "runtime/os/linux/syscall.h"
 
-static struct os_text read_whole(long fd, size_t size, void *(*allocate)(size_t size)) {
+static struct os_text read_whole(long fd, size_t size, os_allocator *allocate) {
     char *text = allocate(size + 1);
     if (!text) return (struct os_text){.failure = "there was no memory for it"};
     for (size_t done = 0; done < size;) {
@@ -22,7 +22,7 @@ static struct os_text refused(long result) {
                                                            : "it could not be opened"};
 }
 
-struct os_text os_read_text(const char *path, size_t most, void *(*allocate)(size_t size)) {
+struct os_text os_read_text(const char *path, size_t most, os_allocator *allocate) {
     struct stat status = {0};
     long result = SYSCALL(newfstatat, AT_FDCWD, path, &status, 0);
     if (result < 0) return refused(result);

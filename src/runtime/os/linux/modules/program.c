@@ -1,4 +1,4 @@
-#include "runtime/os/program.h"
+#include "runtime/os/modules.h"
 
 #include <string.h>
 #include <sys/auxv.h>

@@ -16,6 +16,11 @@
 
 static uintptr_t first_thread;
 
+/* From glibc 2.32. */
+extern char __libc_single_threaded __attribute__((weak)); // NOLINT: the library's own name
+
+const char *os_single_threaded(void) { return &__libc_single_threaded; }
+
 uint32_t os_thread_id(void) {
     long id = SYSCALL(gettid, 0);
     if (id > 0) return (uint32_t)id;

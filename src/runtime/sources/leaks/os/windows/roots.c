@@ -4,7 +4,7 @@
 #include "runtime/base/arena.h"
 #include "runtime/base/state.h"
 #include "runtime/core/threads.h"
-#include "runtime/os/windows/heaps.h"
+#include "runtime/os/windows/system.h"
 #include "runtime/sources/leaks/os/windows/own_blocks.h"
 #include "runtime/sources/leaks/scan.h"
 #include "runtime/sources/leaks/scratch.h"

@@ -25,7 +25,7 @@ enum remote_answer {
     ANSWER_BUSY,        /* another thread is running a remote call */
 };
 
-enum { REMOTE_TEXT_SIZE = 8192, ERRAND_MAX_SETTINGS = 64 };
+enum { REMOTE_TEXT_SIZE = 8192, REMOTE_MAX_SETTINGS = 64 };
 
 struct remote_request {
     uint32_t kind, answer;

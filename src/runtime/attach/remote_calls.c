@@ -42,16 +42,16 @@ static void release(void *unused) {
     arena_restart_after_fork();
     forget_blocks();
     STORE_RELEASE(attachments_released, attachments_released + 1);
-    fast_path_code_changed(); /* every thread's pass expires */
+    fast_path_code_changed(); /* no thread's guard word may still match */
     owner = attached_pid = 0;
 }
 
 static void prepare(void *argument) {
     struct remote_request *request = argument;
-    char *settings[ERRAND_MAX_SETTINGS + 1] = {0};
+    char *settings[REMOTE_MAX_SETTINGS + 1] = {0};
     const char *period = "";
     char *entry = request->settings;
-    for (size_t i = 0; *entry && i < ERRAND_MAX_SETTINGS; entry += strlen(entry) + 1) {
+    for (size_t i = 0; *entry && i < REMOTE_MAX_SETTINGS; entry += strlen(entry) + 1) {
         settings[i++] = entry;
         if (text_value_of(entry, SETTING_EVENTS) && strchr(entry, '@'))
             period = strchr(entry, '@') + 1;

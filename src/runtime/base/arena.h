@@ -1,5 +1,8 @@
-/* arena.h: the runtime's own memory. It is zeroed and never reused; what grows does so by doubling.
- * Context: any, lock-free. NULL means that there was no memory to spare. */
+/* arena.h: the runtime's own memory, cut from large mappings and never from malloc. It is zeroed
+ * and never reused; what grows does so by doubling. NULL means that there was no memory to
+ * spare.
+ * Context: any, lock-free. A piece is claimed by compare-and-swap; a new chunk is stored with
+ * release. */
 #pragma once
 #include "runtime/os/modules.h"
 

@@ -4,7 +4,7 @@
 #include "runtime/base/counters.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/settings.h"
-#include "runtime/base/state.h"
+#include "runtime/core/process.h"
 #include "runtime/core/registry.h"
 #include "runtime/os/os.h"
 #include "runtime/profile/call_tree.h"
@@ -16,7 +16,7 @@ struct control control;
 
 static bool has_remarked;
 
-bool control_draw(void) {
+bool control_draw_process(void) {
     double fraction = 1;
     fraction_read(setting(SETTING_PROCESS_FRACTION), &fraction);
     uint64_t random = os_monotonic_ns() ^ hash_word(os_process_id()) ^ os_unix_ns() << 32;
@@ -63,7 +63,7 @@ static void move_switch(void *argument) {
     STORE_RELEASE(control.is_paused, pause);
     if (pause) note_pause();
     log_debug(DEBUG_PROCESS, pause ? "paused" : "resumed");
-    registry_tell_of_pause(pause);
+    (pause ? registry_pause : registry_resume)();
 }
 
 static uint64_t set_paused(bool pause) {
@@ -86,8 +86,7 @@ uint64_t control_request_resume(const struct request *request) {
 
 uint64_t control_request_is_active(const struct request *request) {
     (void)request;
-    if (LOAD_ACQUIRE(fork_page.phase) == PHASE_UNSTARTED && cairn_enter()) cairn_leave();
-    return fork_page.phase == PHASE_RECORDING && !control_is_paused();
+    return process_is_recording() && !control_is_paused();
 }
 
 bool cairn_paused(void) { return control_is_paused(); }

@@ -17,8 +17,8 @@ ALWAYS_INLINE bool control_is_paused(void) { return LOAD_ACQUIRE(control.is_paus
 /* In this process, or in an ancestor before the fork: some live blocks may then be unknown. */
 ALWAYS_INLINE bool control_was_ever_paused(void) { return LOAD_RELAXED(control.was_ever_paused); }
 
-/* Under the lock, as a process starts. The first says whether its profile is to be kept. */
-bool control_draw(void);
+/* Under the lock, as a process starts. The first draws whether it is among those profiled. */
+bool control_draw_process(void);
 void control_start(bool forked);
 
 request_handler control_request_pause, control_request_resume, control_request_is_active;

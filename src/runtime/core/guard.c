@@ -10,18 +10,18 @@
 static void do_nothing(void *unused) { (void)unused; }
 
 static void wait_if_held_back(const struct thread_context *tc) {
-    if (tc->generation != LOAD_ACQUIRE(current_epoch) && LOAD_RELAXED(fork_page.lock))
+    if (tc->epoch != LOAD_ACQUIRE(current_epoch) && LOAD_RELAXED(fork_page.lock))
         run_locked(do_nothing, NULL);
 }
 
 static void catch_up(struct thread_context *tc) {
     uintptr_t current = LOAD_ACQUIRE(current_epoch);
-    if (tc->generation != current) thread_context_forget(tc);
-    tc->generation = current;
+    if (tc->epoch != current) thread_context_forget(tc);
+    tc->epoch = current;
 }
 
-/* A signal handler that interrupts a hook and jumps out leaves the pass behind. A later call from
- * no deeper on the same stack shows that the hook's frame is gone. */
+/* A signal handler that interrupts a hook and jumps out leaves the guard word set. A later call
+ * from no deeper on the same stack shows that the hook's frame is gone. */
 static bool was_abandoned(uintptr_t sp) {
     struct thread *thread = this_thread.thread;
     uintptr_t entered_at = this_thread.guard_word & ~(uintptr_t)GUARD_FLAGS;
@@ -31,8 +31,8 @@ static bool was_abandoned(uintptr_t sp) {
     const struct stack *stack = &thread->tc.walker.stack;
     if (!stack_holds(stack, sp) || !stack_holds(stack, entered_at) || os_on_signal_stack())
         return false;
-    thread->tc.generation = 0;
-    if (thread->signal_context) thread->signal_context->generation = 0;
+    thread->tc.epoch = 0;
+    if (thread->signal_context) thread->signal_context->epoch = 0;
     return true;
 }
 
@@ -69,12 +69,12 @@ struct thread_context *guard_enter(uintptr_t sp) {
     wait_if_held_back(&thread->tc);
     catch_up(&thread->tc);
     thread->tc.guard_on_leaving =
-        thread->logical_depth || this_thread.ignore_depth ? GUARD_IDLE : thread->tc.generation;
+        thread->logical_depth || this_thread.ignore_depth ? GUARD_IDLE : thread->tc.epoch;
     this_thread.guard_word = sp;
     return &thread->tc;
 }
 
-struct thread_context *guard_enter_over(uintptr_t sp) {
+struct thread_context *guard_enter_nested(uintptr_t sp) {
     forget_earlier_attachment();
     uintptr_t guard_word = this_thread.guard_word;
     struct thread *thread = this_thread.thread;
@@ -105,7 +105,7 @@ static bool mark_own_calls(struct thread_context *tc) {
 bool cairn_enter(void) { return mark_own_calls(guard_enter(ARCH_CALLER().sp)); }
 
 bool cairn_enter_signal(void) {
-    if (mark_own_calls(guard_enter_over(ARCH_CALLER().sp))) return true;
+    if (mark_own_calls(guard_enter_nested(ARCH_CALLER().sp))) return true;
     if (fork_page.phase == PHASE_RECORDING && !control_is_paused())
         counter_add(COUNTER_BLOCKED_ASYNC, 1);
     return false;

@@ -1,5 +1,11 @@
-/* guard.h: how a thread gets into the runtime and out again, at most once on each of its thread
- * contexts. `sp` is the stack pointer of the program's frame that called the hook. Context: any. */
+/* guard.h: entering and leaving the runtime. Every hook brackets its recording with these calls,
+ * so that a call made by cairn itself, or by the function that it wraps, is not recorded again.
+ * They set the thread's guard word (base/state.h) and give the thread context to record on. `sp`
+ * is the stack pointer of the program's frame that called the hook. Context: any.
+ *
+ * Ordering: signal fences put all use of the context between the two stores to the guard word.
+ * So a handler that finds its thread outside may use the main context, and one that finds it
+ * inside must use the signal context. */
 #pragma once
 #include "runtime/base/epoch.h"
 #include "runtime/base/state.h"
@@ -19,13 +25,13 @@ ALWAYS_INLINE struct thread_context *guard_enter_fast(uintptr_t sp) {
 /* Starts the process and the thread if need be. NULL if the thread is inside already, or nothing
  * can be recorded. */
 struct thread_context *guard_enter(uintptr_t sp);
-/* The signal context, whether or not the thread is inside on its first. */
-struct thread_context *guard_enter_over(uintptr_t sp);
+/* The signal context, whether or not the thread is inside on its main one. NULL if it is in use. */
+struct thread_context *guard_enter_nested(uintptr_t sp);
 
 /* For a hook that must also see the calls of a handler that has interrupted cairn. */
 ALWAYS_INLINE struct thread_context *guard_enter_either(uintptr_t sp) {
     struct thread_context *tc = guard_enter(sp);
-    return tc ? tc : guard_enter_over(sp);
+    return tc ? tc : guard_enter_nested(sp);
 }
 
 ALWAYS_INLINE void guard_leave(const struct thread_context *tc) {

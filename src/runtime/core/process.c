@@ -35,7 +35,7 @@ static void describe_process(bool forked) {
 }
 
 static bool open_profile(bool forked) {
-    if (!storage_open(control_draw())) return false;
+    if (!storage_open(control_draw_process())) return false;
     describe_process(forked);
     log_start();
     log_debug(DEBUG_PROCESS, "started by %s, with the events %s", forked ? "fork" : "exec",
@@ -57,7 +57,7 @@ static bool open_profile(bool forked) {
     return true;
 }
 
-static void meet_system(void) {
+static void start_os(void) {
     os_start(arena_allocate_inherited);
     os_wipe_on_fork(&fork_page, sizeof fork_page);
 }
@@ -66,7 +66,7 @@ static bool start_recording(bool forked) {
     if (forked) {
         arena_restart_after_fork();
     } else {
-        meet_system();
+        start_os();
         if (!environment_read(os_environment()) || setting(SETTING_DORMANT)) return false;
     }
     return open_profile(forked);
@@ -86,6 +86,11 @@ static void start(void *unused) {
 bool process_start(void) {
     if (LOAD_ACQUIRE(fork_page.phase) == PHASE_UNSTARTED) run_locked(start, NULL);
     return fork_page.phase == PHASE_RECORDING;
+}
+
+bool process_is_recording(void) {
+    if (LOAD_ACQUIRE(fork_page.phase) == PHASE_UNSTARTED && cairn_enter()) cairn_leave();
+    return LOAD_ACQUIRE(fork_page.phase) == PHASE_RECORDING;
 }
 
 bool process_is_unstarted_child(void) {
@@ -142,7 +147,7 @@ static void stamp_end(enum process_end end, uint32_t code) {
 }
 
 void process_await_attach(void) {
-    meet_system();
+    start_os();
     has_failed = true;
     STORE_RELEASE(fork_page.phase, PHASE_FAILED);
 }

@@ -1,4 +1,6 @@
-/* process.h: the beginning and end of a process image's profile. */
+/* process.h: a process's life cycle, as the hooks report it: start, fork, exec, exit, attach and
+ * detach. Each process image has a profile of its own, which a forked child opens at its first
+ * event. */
 #pragma once
 #include "format/profile.h"
 #include "runtime/util/compiler.h"
@@ -6,6 +8,8 @@
 /* From whichever hook comes first, and again in a forked child. The calling thread is inside cairn.
  * False if this process cannot record. */
 bool process_start(void);
+/* From outside cairn. Starts it first, as a library's constructor may ask before the runtime's. */
+bool process_is_recording(void);
 /* True in a forked child that has had no event yet, and so has no profile. */
 bool process_is_unstarted_child(void);
 /* False in such a child, and in one of vfork, which sees its parent's state as its own. */

@@ -94,7 +94,7 @@ static void start_source(const struct cairn_source *source) {
 void registry_process_start(bool forked) {
     if (forked) {
         TELL_RUNNING(process_start, true);
-        if (control_is_paused()) registry_tell_of_pause(true);
+        if (control_is_paused()) registry_pause();
         return;
     }
     add_events(setting(SETTING_EVENTS));
@@ -131,7 +131,7 @@ static void start_late(const struct cairn_source *source) {
     start_thread_for(running_count - 1);
 }
 
-void registry_adopt(const struct cairn_source *service) {
+void registry_add_service(const struct cairn_source *service) {
     if (running_count >= MAX_SOURCES - 1 || index_of(service) < running_count) return;
     start_source(service);
     if (this_thread.thread) start_thread_for(running_count - 1);
@@ -145,7 +145,7 @@ static bool takes_own_events(const struct cairn_source *plugin) {
 
 /* Plugins choose first, since a built-in source may take any name; and start last, so that they
  * find the built-in metrics. */
-void registry_start_the_rest(void) {
+void registry_start_late_sources(void) {
     static bool has_begun;
     if (LOAD_RELAXED(has_begun) || __atomic_exchange_n(&has_begun, true, __ATOMIC_ACQ_REL)) return;
     const struct cairn_source *chosen[MAX_PLUGINS + 1] = {0};
@@ -192,14 +192,8 @@ void registry_after_fork(void) { TELL_RUNNING(after_fork); }
 void registry_before_exec(void) { TELL_RUNNING(before_exec); }
 void registry_exec_failed(void) { TELL_RUNNING(exec_failed); }
 void registry_before_load(void) { TELL_RUNNING(before_load); }
-
-void registry_tell_of_pause(bool paused) {
-    if (paused) {
-        TELL_RUNNING(pause);
-    } else {
-        TELL_RUNNING(resume);
-    }
-}
+void registry_pause(void) { TELL_RUNNING(pause); }
+void registry_resume(void) { TELL_RUNNING(resume); }
 
 void *registry_thread_data(const struct thread *thread, const struct cairn_source *source) {
     size_t index = index_of(source);

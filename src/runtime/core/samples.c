@@ -48,7 +48,7 @@ static cairn_context finish_path(const struct thread_context *tc, cairn_context 
     if (UNLIKELY(this_thread.thread->logical_depth) && context != CAIRN_NO_CONTEXT)
         context = with_logical_frames(&tc->walker, this_thread.thread);
     if (leaf_frame) context = call_tree_child(context, leaf_frame);
-    if (UNLIKELY(context == tree.over_limit)) counter_add(COUNTER_PATHS_OVER_LIMIT, 1);
+    if (UNLIKELY(context == call_tree.over_limit)) counter_add(COUNTER_PATHS_OVER_LIMIT, 1);
     return context;
 }
 
@@ -62,7 +62,7 @@ cairn_context cairn_sample(unsigned skip) {
     if (control_is_paused() || !this_thread.thread) return control.paused_context;
     struct frame_state caller = ARCH_CALLER();
     cairn_context context = sample_path(guard_context(), &caller);
-    for (; skip && context != tree.partial && context != tree.over_limit; skip--)
+    for (; skip && context != call_tree.partial && context != call_tree.over_limit; skip--)
         context = call_tree_parent(context);
     return context;
 }
@@ -89,8 +89,8 @@ void sample_dropped(cairn_group group) {
     counter_add(storage_drop_reason(), 1);
 }
 
-/* A path's share of a peak is kept lazily, and must be saved before what it comes from changes. */
-static void save_shares_of_peak(const struct group *group, uint64_t *columns) {
+/* A site's value at the peak is worked out lazily, so it is saved before its counters change. */
+static void save_values_at_peak(const struct metric_group *group, uint64_t *columns) {
     uint64_t peak = (uint64_t)LOAD_RELAXED(group->record->peak);
     uint64_t *stamp = NULL;
     for (uint32_t i = 0; peak && i < group->metric_count; i++) {
@@ -115,7 +115,7 @@ struct addition {
 
 static void add(void *argument) {
     const struct addition *addition = argument;
-    const struct group *group = group_at(addition->group);
+    const struct metric_group *group = group_at(addition->group);
     unsigned column = addition->column;
     site_id site =
         site_for(addition->site_table, addition->context, addition->group, addition->tag);
@@ -128,7 +128,7 @@ static void add(void *argument) {
         return;
     }
     uint64_t *columns = site_counters_own(addition->site_table, site)->columns;
-    save_shares_of_peak(group, columns);
+    save_values_at_peak(group, columns);
     uint64_t flip = group->combine[column] == COMBINE_MIN ? UINT64_MAX : 0;
     if (group->update[column])
         columns[column] = group->update[column](columns[column] ^ flip, addition->value) ^ flip;
@@ -163,7 +163,7 @@ cairn_context cairn_extend(cairn_context context, cairn_frame frame) {
     return frame < CALL_TREE_FIRST_SITE_KEY ? call_tree_child(context, frame) : CAIRN_NO_CONTEXT;
 }
 
-/* Nodes know only their parents, so the path is gathered in pieces, outermost first. */
+/* Nodes know only their parents, so the path is collected in pieces, outermost first. */
 cairn_context cairn_graft(cairn_context under, cairn_context path) {
     if (under == control.paused_context) return under;
     if (path == CAIRN_NO_CONTEXT || path == control.paused_context) return path;

@@ -11,7 +11,7 @@
 #include "runtime/profile/log.h"
 #include "runtime/profile/storage.h"
 
-enum { DEFAULT_SEPARATE = 256, PROBES_FOR_THE_DEAD = 8 };
+enum { DEFAULT_SEPARATE = 256, MAX_SPARE_PROBES = 8 };
 
 static struct table records = TABLE(TABLE_THREADS, 4);
 
@@ -19,7 +19,7 @@ static struct {
     struct thread *all, *cursor;
     /* These have ended, but their last destructors and libc's clean-up may still be running. */
     struct thread *first_spare, *last_spare;
-    uint32_t separate_limit, group_id;
+    uint32_t separate_limit, overflow_id;
 } threads;
 static bool watches_ends;
 
@@ -44,7 +44,7 @@ static void add_spare(void *argument) {
 }
 
 static struct thread *take_spare(void) {
-    for (int probes = 0; threads.first_spare && probes < PROBES_FOR_THE_DEAD; probes++) {
+    for (int probes = 0; threads.first_spare && probes < MAX_SPARE_PROBES; probes++) {
         struct thread *thread = threads.first_spare;
         threads.first_spare = thread->next_spare;
         thread->is_spare = false;
@@ -56,7 +56,7 @@ static struct thread *take_spare(void) {
 }
 
 /* A thread can die unannounced: by a bare system call, or first seen after its destructors. */
-static void look_for_the_dead(void) {
+static void look_for_dead_threads(void) {
     for (int probes = 0; threads.all && probes < 2; probes++) {
         threads.cursor =
             threads.cursor && threads.cursor->next ? threads.cursor->next : threads.all;
@@ -66,7 +66,7 @@ static void look_for_the_dead(void) {
 }
 
 static void reserve(void *out) {
-    if (!threads.first_spare) look_for_the_dead();
+    if (!threads.first_spare) look_for_dead_threads();
     struct thread *thread = take_spare();
     if (!thread && (thread = arena_allocate(sizeof *thread))) {
         thread->next = threads.all;
@@ -92,9 +92,9 @@ void thread_release(struct thread *thread) { run_locked(add_spare, thread); }
 static void assign_record(void *argument) {
     struct thread *thread = argument;
     thread->handle = os_thread_handle();
-    if (threads.group_id) {
-        thread->record_id = threads.group_id;
-        thread->record = table_at(&records, threads.group_id);
+    if (threads.overflow_id) {
+        thread->record_id = threads.overflow_id;
+        thread->record = table_at(&records, threads.overflow_id);
         thread->record->members++;
         return;
     }
@@ -103,7 +103,7 @@ static void assign_record(void *argument) {
     record->start_ns = storage_time_ns();
     if (thread->record_id > threads.separate_limit) {
         record->flags = THREAD_GROUP;
-        threads.group_id = thread->record_id;
+        threads.overflow_id = thread->record_id;
     } else {
         record->flags = thread->id == storage_process()->pid ? THREAD_MAIN : 0;
         record->tid = thread->id;
@@ -186,7 +186,7 @@ void *thread_scratch(struct thread *thread, size_t size) {
 struct thread *thread_prepare(const struct frame_state *caller, void *(*routine)(void *),
                               void *argument) {
     if (!cairn_enter()) return NULL;
-    registry_start_the_rest(); /* a library's constructor can get here before cairn's */
+    registry_start_late_sources(); /* a library's constructor can get here before cairn's */
     registry_before_thread_create();
     struct thread *thread = thread_reserve();
     if (thread) {

@@ -1,4 +1,13 @@
-/* threads.h: what the runtime keeps for each thread. A dead thread's state goes to a new one. */
+/* threads.h: what the runtime keeps for each thread.
+ *
+ * A thread records an event in a thread context (`tc`), which holds all that is written
+ * meanwhile: its site counters, its unwinder and its stack cache. A context has one writer, so
+ * it needs no lock. A signal handler can interrupt that writer at any instruction, and so gets a
+ * second one, the signal context. A dead thread's state is never freed; it goes to a new thread.
+ *
+ * Ordering: the list of threads only grows, under the lock, and its head is stored with release,
+ * so any thread may walk it. `this_thread.thread` is set after a signal fence, when its state is
+ * whole. */
 #pragma once
 #include "runtime/core/registry.h"
 #include "runtime/profile/sites.h"
@@ -6,22 +15,20 @@
 
 enum { MAX_LOGICAL_FRAMES = 256 };
 
-/* All that is written while an event is recorded. A thread has a second thread context for signal
- * handlers, which can interrupt the first at any instruction. */
 struct thread_context {
-    uintptr_t guard_on_leaving;
-    uint64_t inline_source[5]; /* belongs to the source whose fast path is inlined */
+    uintptr_t guard_on_leaving; /* what guard_leave stores in the guard word */
+    uint64_t inline_source[5];  /* belongs to the source whose fast path is inlined */
     struct site_table site_table;
-    uintptr_t generation; /* of the code that the caches describe */
+    uintptr_t epoch; /* in which the caches were filled */
     struct walker walker;
     struct stack_cache stack_cache;
     uint64_t inline_source_rest[2]; /* what its fast path does not need, off the first line */
     int saved_errno;                /* by cairn_enter, if `holds_errno` */
     bool holds_errno;
-    struct thread_context
-        *deeper; /* of a signal context: stands in for it while a handler has interrupted it */
+    struct thread_context *deeper; /* the signal context for a handler that interrupts this one */
 };
 
+/* A frame that a source has pushed, which stands for no machine code. */
 struct logical_frame {
     uintptr_t anchor;
     cairn_context origin; /* if it has no anchor: the path that pushed it */

@@ -26,3 +26,16 @@ bool os_module_holds_range(os_module module, struct address_range range);
 /* Makes this module alone call the replacement. False if it does not import the function, or could
  * not be changed. Context: under the runtime's lock. */
 bool os_redirect_import(os_module module, const char *name, void *replacement);
+
+/* In run-time addresses. Both are empty unless the segment is writable. */
+struct os_data_segment {
+    struct address_range whole;
+    struct address_range zeroed; /* its anonymous end, which no file backs */
+};
+struct os_data_segment os_data_segment_at(os_module module, uintptr_t address);
+
+/* Visits the variables of at least `least` bytes, with their file addresses, if the file is still
+ * the one that `record` describes. False if it has no full symbol table, so that there may be
+ * others. Uses 32 KiB of stack. */
+bool os_each_variable(const char *path, const struct module_record *record, size_t least,
+                      void (*visit)(void *context, struct address_range variable), void *context);

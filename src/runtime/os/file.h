@@ -42,5 +42,5 @@ int os_file_reserve(struct os_file *file, size_t size);
 void os_file_trim(struct os_file *file);
 /* Unmaps a file to which nothing was appended. */
 void os_file_abandon(struct os_file *file);
-/* In a forked child, puts scratch memory where the parent's file was. */
+/* In a forked child, maps scratch memory over the addresses that the parent's file had. */
 void os_file_cover(struct os_file *file);

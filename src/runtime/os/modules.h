@@ -83,11 +83,11 @@ bool os_runtime_came_late(void);
 /* Returns when any load or unload that is under way has finished. */
 void os_wait_for_loader(void);
 
+/* Rebinding installs a hook without exporting it, by changing symbols and import slots. */
 struct os_rebinding {
     const char *name;
-    void *
-        replacement; /* on Linux, NULL hides the name from all but strong references bound by now */
-    void **original; /* set before the replacement can be called; left alone if there is none */
+    void *replacement; /* on Linux, NULL hides the name, but for strong references now bound */
+    void **original;   /* set before the replacement can be called; left alone if there is none */
 };
 
 /* Makes all that is bound to these functions of `module`, or will be, call the replacements.
@@ -95,11 +95,9 @@ struct os_rebinding {
  * Rebinding twice changes nothing. False if some memory could not be made writable. */
 bool os_rebind(os_module module, const struct os_rebinding *rebindings, size_t count,
                bool loaded_too);
-/* The same, with `loaded_too`, but the module's calls to itself stay as they are bound. Not on
- * Windows. */
+/* The same, with `loaded_too`, but the module's calls to itself stay. Not on Windows. */
 bool os_rebind_other_callers(os_module module, const struct os_rebinding *rebindings, size_t count);
-/* After os_rebind: the same for the pointers through which the loader itself calls the allocator.
- */
+/* After os_rebind: the same for the pointers through which the loader calls the allocator. */
 bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count);
 /* Changes one module's calls alone, where they lead to the `original` that the caller has set, or
  * are not bound yet. Not on Windows. */

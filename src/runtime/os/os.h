@@ -21,8 +21,7 @@ uint64_t os_memory_headroom(void);
 bool os_can_spare(size_t size);
 /* Zeroed and private; NULL if refused. */
 void *os_map(size_t size);
-/* The same, with the byte at `offset` on a multiple of OS_HUGE_PAGE if there is room to arrange it.
- */
+/* The same, with the byte at `offset` on a multiple of OS_HUGE_PAGE if there is room. */
 void *os_map_aligned(size_t size, size_t offset);
 /* A hint. With `at_once` it also applies to the pages that are in use already. */
 void os_use_huge_pages(void *start, size_t size, bool at_once);

@@ -42,4 +42,4 @@ void os_world_park(struct os_world *world);
 /* Does nothing if the threads are not stopped. */
 void os_world_resume(struct os_world *world);
 
-void os_nap(uint64_t nanoseconds);
+void os_sleep(uint64_t nanoseconds);

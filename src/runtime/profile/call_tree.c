@@ -6,20 +6,20 @@
 
 enum { DEFAULT_LIMIT = 1 << 25 };
 
-struct tree tree SPARSE;
+struct call_tree call_tree SPARSE;
 static struct table nodes = TABLE(TABLE_NODES, 128);
 static struct table frames = TABLE(TABLE_FRAMES, 48);
 static uint32_t chunks_in_use;
 
 static bool have_chunk_for(uint32_t id) {
     uint32_t index = id >> CALL_TREE_CHUNK_BITS;
-    if (index >= COUNT_OF(tree.chunks)) return false;
-    if (LOAD_ACQUIRE(tree.chunks[index])) return true;
+    if (index >= COUNT_OF(call_tree.chunks)) return false;
+    if (LOAD_ACQUIRE(call_tree.chunks[index])) return true;
     for (uint32_t seen = LOAD_RELAXED(chunks_in_use); seen <= index;)
         COMPARE_SWAP(chunks_in_use, seen, index + 1);
     struct call_tree_node *chunk = arena_allocate(sizeof *chunk << CALL_TREE_CHUNK_BITS);
     struct call_tree_node *none = NULL;
-    return chunk && (COMPARE_SWAP(tree.chunks[index], none, chunk) || none);
+    return chunk && (COMPARE_SWAP(call_tree.chunks[index], none, chunk) || none);
 }
 
 uint32_t call_tree_add_frame(const struct frame_record *frame) {
@@ -49,21 +49,22 @@ cairn_frame cairn_logical_frame(const char *function, const char *file, uint32_t
 }
 
 bool call_tree_start(void) {
-    for (; chunks_in_use; chunks_in_use--) tree.chunks[chunks_in_use - 1] = NULL;
+    for (; chunks_in_use; chunks_in_use--) call_tree.chunks[chunks_in_use - 1] = NULL;
     if (!have_chunk_for(CAIRN_ROOT)) return false;
-    tree.limit =
+    call_tree.limit =
         (uint32_t)setting_number(SETTING_MAX_NODES, DEFAULT_LIMIT, 8, 1 << (CALL_TREE_ID_BITS - 1));
-    tree.over_limit = CAIRN_NO_CONTEXT;
-    tree.partial = call_tree_child(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_PARTIAL));
-    tree.over_limit = call_tree_child(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_PATH_LIMIT));
-    return tree.over_limit != CAIRN_NO_CONTEXT;
+    call_tree.over_limit = CAIRN_NO_CONTEXT;
+    call_tree.partial = call_tree_child(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_PARTIAL));
+    call_tree.over_limit =
+        call_tree_child(CAIRN_ROOT, cairn_synthetic_frame(FRAME_NAME_PATH_LIMIT));
+    return call_tree.over_limit != CAIRN_NO_CONTEXT;
 }
 
 cairn_context call_tree_insert(cairn_context parent, uint32_t key) {
     bool is_frame = key < CALL_TREE_FIRST_SITE_KEY;
     if (!key) return CAIRN_NO_CONTEXT;
-    if (is_frame && (parent == tree.over_limit || table_count(&nodes) >= tree.limit))
-        return tree.over_limit;
+    if (is_frame && (parent == call_tree.over_limit || table_count(&nodes) >= call_tree.limit))
+        return call_tree.over_limit;
 
     uint32_t id = 0;
     struct node_record *record = table_append(&nodes, &id);

@@ -2,8 +2,7 @@
  * instructions, so nothing here relies on a lock. Two rules keep the peak right:
  * - Only a value that `published` has had is offered as the peak, and the peak only ever rises.
  * - A thread that lowers `published` first offers the value that it lowers. So when a late offer
- *   succeeds, the level has not fallen since, and the site counters still hold their shares of it.
- */
+ *   succeeds, the value has not fallen since, and the site counters still add up to it. */
 #include "runtime/profile/gauge.h"
 
 #include "arch.h"
@@ -59,7 +58,7 @@ ALWAYS_INLINE void offer_peak(struct gauge *gauge, int64_t value, uint64_t time_
     renew_trigger(gauge);
 }
 
-/* Moves the share into the level, and returns the level. */
+/* Adds the delta to the published value, and returns that. */
 ALWAYS_INLINE int64_t transfer(struct gauge *gauge, struct thread_delta *delta, uint64_t time_ns,
                                bool alone) {
     int64_t change = delta->unpublished;

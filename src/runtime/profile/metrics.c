@@ -18,7 +18,7 @@ _Static_assert(SAME(CAIRN_BYTES, UNIT_BYTES) && SAME(CAIRN_NANOSECONDS, UNIT_NAN
 
 static struct table group_records = TABLE(TABLE_GROUPS, 4);
 static struct table metric_records = TABLE(TABLE_METRICS, 16);
-static struct group groups[MAX_GROUPS] SPARSE;
+static struct metric_group groups[MAX_GROUPS] SPARSE;
 
 cairn_group group_declare(const char *event, const char *heap, enum tag_kind tag_kind,
                           uint32_t tag_count) {
@@ -26,7 +26,7 @@ cairn_group group_declare(const char *event, const char *heap, enum tag_kind tag
     struct group_record *record =
         table_count(&group_records) < MAX_GROUPS ? table_append(&group_records, &id) : NULL;
     if (!record || id >= MAX_GROUPS) return 0;
-    groups[id] = (struct group){.record = record, .tag_count = tag_count};
+    groups[id] = (struct metric_group){.record = record, .tag_count = tag_count};
     record->heap = storage_string(heap);
     record->tag_kind = tag_kind;
     STORE_RELEASE(record->event, storage_string(event));
@@ -38,7 +38,8 @@ static const char *kept(const char *text) {
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-static bool add_column(struct group *group, const struct cairn_metric *metric, unsigned column) {
+static bool add_column(struct metric_group *group, const struct cairn_metric *metric,
+                       unsigned column) {
     group->combine[column] = (uint8_t)metric->combine;
     if (metric->flags & CAIRN_COUNTS_SAMPLES) group->sample_columns |= 1U << column;
     if (!metric->update) return true;
@@ -50,7 +51,7 @@ static bool add_column(struct group *group, const struct cairn_metric *metric, u
 
 bool group_add_metric(cairn_group id, const struct cairn_metric *metric,
                       struct metric_record layout) {
-    struct group *group = &groups[id];
+    struct metric_group *group = &groups[id];
     if (!id || !metric->name || group->metric_count == MAX_GROUP_METRICS ||
         layout.column >= SITE_COLUMNS ||
         (!metric->formula && !add_column(group, metric, layout.column)))
@@ -102,7 +103,7 @@ bool cairn_find_metric(const char *name, cairn_group *group, unsigned *column) {
     return false;
 }
 
-const struct group *group_at(cairn_group group) { return &groups[group]; }
+const struct metric_group *group_at(cairn_group group) { return &groups[group]; }
 
 void group_mark(cairn_group group, uint32_t flags, bool on) {
     for (uint32_t i = 0; i < groups[group].metric_count; i++) {

@@ -1,4 +1,5 @@
-/* metrics.h: the groups of metrics that sources have declared. Context: any. */
+/* metrics.h: the metrics that sources have declared. A metric group is those that share a site's
+ * counters, one column each. Context: any. A record's name is stored last, with release. */
 #pragma once
 #include "cairn/source.h"
 #include "format/profile.h"
@@ -6,7 +7,7 @@
 
 enum { MAX_GROUPS = 256, MAX_GROUP_METRICS = 16 };
 
-struct group {
+struct metric_group {
     struct group_record *record;
     uint32_t tag_count;
     uint32_t metric_count;
@@ -25,6 +26,6 @@ cairn_group group_declare(const char *event, const char *heap, enum tag_kind tag
 bool group_add_metric(cairn_group group, const struct cairn_metric *metric,
                       struct metric_record layout);
 /* `group` is not 0. */
-const struct group *group_at(cairn_group group);
+const struct metric_group *group_at(cairn_group group);
 /* Sets or clears metric flags on all of the group's metrics. */
 void group_mark(cairn_group group, uint32_t flags, bool on);

@@ -11,7 +11,7 @@ void series_start(struct series *series, struct series_record *record, uint32_t 
     STORE_RELEASE(record->group, group);
 }
 
-COLD static void thin(struct series_record *record) {
+COLD static void double_step(struct series_record *record) {
     for (size_t i = 0; i < SERIES_POINTS; i++) {
         struct series_point point = {0};
         if (i < SERIES_POINTS / 2) {
@@ -28,7 +28,7 @@ static uint64_t stored(int64_t value) { return (value > 0 ? (uint64_t)value : 0)
 
 /* NULL in a child that was forked in the middle of this, whose record is all zeros. */
 ALWAYS_INLINE struct series_point *point_at(struct series_record *record, uint64_t time_ns) {
-    for (uint64_t step; record && (step = LOAD_RELAXED(record->step_ns)); thin(record)) {
+    for (uint64_t step; record && (step = LOAD_RELAXED(record->step_ns)); double_step(record)) {
         uint64_t index = time_ns >> __builtin_ctzll(step);
         if (LIKELY(index < SERIES_POINTS)) return &record->points[index];
     }
@@ -42,7 +42,7 @@ COLD static void leave_for_writer(struct series *series, uint64_t time_ns, uint6
     }
 }
 
-ALWAYS_INLINE bool take_turn(struct series *series) {
+ALWAYS_INLINE bool try_lock(struct series *series) {
     uint32_t idle = 0;
     return !LOAD_RELAXED(series->busy) && COMPARE_SWAP(series->busy, idle, 1);
 }
@@ -66,7 +66,7 @@ COLD static void add_earlier(struct series *series, uint64_t time_ns, uint64_t v
 
 void series_add(struct series *series, uint64_t time_ns, int64_t value, const int64_t *current) {
     if (!series->record) return;
-    if (LIKELY(take_turn(series))) {
+    if (LIKELY(try_lock(series))) {
         if (LIKELY(time_ns >= series->latest_ns))
             add_latest(series, time_ns, stored(value), stored(LOAD_RELAXED(*current)));
         else
@@ -75,7 +75,7 @@ void series_add(struct series *series, uint64_t time_ns, int64_t value, const in
     } else {
         leave_for_writer(series, time_ns, stored(value));
     }
-    if (LIKELY(!LOAD_RELAXED(series->left_highest)) || !take_turn(series)) return;
+    if (LIKELY(!LOAD_RELAXED(series->left_highest)) || !try_lock(series)) return;
     uint64_t left = __atomic_exchange_n(&series->left_highest, 0, __ATOMIC_ACQ_REL);
     add_earlier(series, LOAD_RELAXED(series->left_ns), left, current);
     STORE_RELEASE(series->busy, 0);

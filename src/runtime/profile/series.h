@@ -1,5 +1,6 @@
-/* series.h: writing a quantity's history into a series_record.
- * Context: any. Nobody waits: what comes during another's write is left for that one to add. */
+/* series.h: a quantity's history, in a fixed number of time steps that double in length when
+ * they run out. Context: any. Nobody waits: `busy` is taken by compare-and-swap and cleared with
+ * release, and a thread that finds it set leaves its value for the writer to add. */
 #pragma once
 #include "format/profile.h"
 #include "runtime/util/compiler.h"

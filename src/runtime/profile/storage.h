@@ -1,11 +1,17 @@
-/* storage.h: this process's profile file, as tables that only grow.
- * Context: any. Appending is lock-free until a section fills up. A record never moves. */
+/* storage.h: this process's profile file. It is mapped into memory and written in place, so all
+ * that was recorded survives a kill. It holds tables that only grow, each a chain of sections. A
+ * record never moves.
+ *
+ * Context: any. Appending is lock-free until a section fills up. Ordering: a record is claimed
+ * by a compare-and-swap on its section's count, before it is filled in. So a reader, or a kill,
+ * may find it still zeroed or in part, and its writer must store the field that marks it valid
+ * last, with release. A new section is published by a release store of the header's `used`. */
 #pragma once
 #include "format/counters.h"
 #include "format/tables.h"
 #include "runtime/os/os.h"
 
-/* Define one with TABLE. It starts again by itself in a forked child. */
+/* Define one with TABLE. A forked child finds it empty. */
 struct table {
     uint32_t type, record_size, first_capacity;
     struct table_part *last;

@@ -16,7 +16,7 @@ struct mapping_watcher {
     /* After the call. Whatever was in the range before is gone. */
     void (*mapped)(struct address_range range, bool is_file, const struct frame_state *caller);
     /* Before a call that may unmap or replace the range. Returns a ticket for `unmapped`. */
-    uint64_t (*doomed)(struct address_range range);
+    uint64_t (*before_unmap)(struct address_range range);
     /* After the call. Another thread may have been given those addresses since the ticket. */
     void (*unmapped)(struct address_range range, uint64_t ticket);
     bool (*is_file)(uintptr_t address);

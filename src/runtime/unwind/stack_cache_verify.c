@@ -19,7 +19,7 @@ static bool is_path_of(cairn_context context, struct frame_state state) {
         end = slow_step(&walker, &is_return, &frame);
         if (context == CAIRN_ROOT || frame != call_tree_frame(context)) return false;
     }
-    return context == (end == WALK_COMPLETE ? CAIRN_ROOT : tree.partial);
+    return context == (end == WALK_COMPLETE ? CAIRN_ROOT : call_tree.partial);
 }
 
 void stack_cache_verify(const struct cached_stack *stack, struct frame_state state) {

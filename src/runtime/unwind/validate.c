@@ -22,7 +22,7 @@ void validate_start(void) {
 }
 
 static bool is_new(cairn_context path, uint32_t key) {
-    uint32_t id = path == tree.over_limit ? CAIRN_NO_CONTEXT : call_tree_child(path, key);
+    uint32_t id = path == call_tree.over_limit ? CAIRN_NO_CONTEXT : call_tree_child(path, key);
     return id != CAIRN_NO_CONTEXT &&
            !__atomic_exchange_n(&call_tree_node(id)->below, 1, __ATOMIC_RELAXED);
 }
@@ -81,7 +81,7 @@ void validate_walk(const struct walker *walker, uintptr_t leaf_ip, cairn_context
     for (; index && is_new(kept[index].context, SEEN_AS_CALLEE); index--) {
         if (index > 1)
             validate_return(kept[index - 1].state.ip, address_inside(walker, index, leaf_ip));
-        else if (kept[0].context == tree.partial && log_is_on(DEBUG_UNWIND))
+        else if (kept[0].context == call_tree.partial && log_is_on(DEBUG_UNWIND))
             log_place("unwind", "a stack stopped at", kept[1].state.ip);
     }
 }

@@ -125,7 +125,7 @@ cairn_context walker_keep_all(struct walker *walker, enum walk_end end, bool is_
     walker->is_reusable = false;
     if (end == WALK_NO_ROOM) return CAIRN_NO_CONTEXT;
     walker->kept[0] = (struct kept_frame){
-        .state.sp = UINTPTR_MAX, .context = end == WALK_COMPLETE ? CAIRN_ROOT : tree.partial};
+        .state.sp = UINTPTR_MAX, .context = end == WALK_COMPLETE ? CAIRN_ROOT : call_tree.partial};
     walker->is_reusable = is_reusable;
     return keep(walker, 0);
 }

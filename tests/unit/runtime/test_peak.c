@@ -74,13 +74,12 @@ static void allocate(struct writer *writer, struct test_block block, bool is_inl
         return;
     }
     heap_metrics_credit_allocation(&gauge, counters, 1, block.size);
-    if (!gauge_rise_quietly(&gauge, &writer->delta, block.size))
-        gauge_rise(&gauge, &writer->delta, 0);
+    if (!gauge_try_rise(&gauge, &writer->delta, block.size)) gauge_rise(&gauge, &writer->delta, 0);
 }
 
 static void release(struct writer *writer, struct test_block block, bool is_inline) {
     struct site_counters *counters = &writer->counters[block.site];
-    if (is_inline && gauge_fall_quietly(&writer->delta, block.size))
+    if (is_inline && gauge_try_fall(&writer->delta, block.size))
         heap_metrics_credit_free(&gauge, counters, 1, block.size, false);
     else
         heap_metrics_free(&gauge, &writer->delta, counters, 1, block.size, false);

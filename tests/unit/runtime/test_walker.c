@@ -67,7 +67,7 @@ static void a_wild_frame_pointer_gives_a_partial_path(void **state) {
         struct frame_state damaged = stack.innermost;
         damaged.fp = wild[i];
         cairn_context context = walk_from_call(&walker, &damaged);
-        assert_int_equal(call_tree_parent(call_tree_parent(context)), tree.partial);
+        assert_int_equal(call_tree_parent(call_tree_parent(context)), call_tree.partial);
     }
 }
 

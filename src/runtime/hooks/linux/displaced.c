@@ -89,7 +89,7 @@ static void give_up(struct hook *hook, const struct link_map *culprit) {
 }
 
 /* One byte is a debugger's breakpoint. */
-static void check_code(struct hook *hook) {
+static void verify_code(struct hook *hook) {
     const unsigned char *code = LOAD_ACQUIRE(hook->code);
     if (!code || memcmp(code, hook->first_bytes, sizeof hook->first_bytes) == 0) return;
     size_t changed = 0;
@@ -99,7 +99,7 @@ static void check_code(struct hook *hook) {
 }
 
 /* A module that defines the function was bound to by the loader, and finds the hook in its turn. */
-static void check_slot(struct slot *slot) {
+static void verify_slot(struct slot *slot) {
     uintptr_t value = LOAD_RELAXED(*slot->address);
     if (value == LOAD_RELAXED(slot->value) || LOAD_RELAXED(slot->hook->is_displaced)) return;
     if (!range_holds(own_extent, value) && value != (uintptr_t)slot->hook->code) {
@@ -115,9 +115,9 @@ static void check_slot(struct slot *slot) {
     STORE_RELAXED(slot->value, value);
 }
 
-static void check_all(void) {
-    for (size_t i = 0; i < hook_list_count(); i++) check_code(&hook_list[i]);
-    for (size_t i = 0; i < LOAD_ACQUIRE(slot_count); i++) check_slot(&slots[i]);
+static void verify_all(void) {
+    for (size_t i = 0; i < hook_list_count(); i++) verify_code(&hook_list[i]);
+    for (size_t i = 0; i < LOAD_ACQUIRE(slot_count); i++) verify_slot(&slots[i]);
 }
 
 /* The hooks by name, in an open hash table of their positions plus one. */
@@ -176,17 +176,17 @@ static void process_start(bool forked) {
 void displaced_watch(void) {
     static const struct cairn_source service = {.version = CAIRN_SOURCE_VERSION,
                                                 .process_start = process_start,
-                                                .process_end = check_all,
-                                                .before_exec = check_all,
-                                                .before_load = check_all};
+                                                .process_end = verify_all,
+                                                .before_exec = verify_all,
+                                                .before_load = verify_all};
     add_heap_hooks();
     own_extent = os_module_extent((uintptr_t)displaced_watch);
     for (size_t i = 0; i < hook_list_count(); i++)
         if (LOAD_ACQUIRE(hook_list[i].code)) *place_in(hook_list[i].name) = (uint16_t)(i + 1);
     add_slots(first_module());
     os_each_later_module(add_slots);
-    registry_adopt(&service);
-    check_all();
+    registry_add_service(&service);
+    verify_all();
     STORE_RELEASE(is_watching, true);
 }
 
@@ -206,7 +206,7 @@ EXPORTED int mprotect(void *start, size_t size, int protection) {
     int result = OS_NEXT(mprotect)(start, size, protection);
     if (!LOAD_ACQUIRE(is_watching) || !(protection & PROT_READ)) return result;
     if (holds_hook_or_slot(pages) && cairn_enter()) {
-        check_all();
+        verify_all();
         cairn_leave();
     }
     return result;

@@ -1,6 +1,5 @@
 /* Go ends a process by a system call of its own, and has no hook before it. So the one function
- * that makes the call is changed to jump here. It never returns, so Go never meets cairn's frames.
- */
+ * that makes the call is changed to jump here. It never returns, so Go never sees our frames. */
 #include "runtime/hooks/linux/startup.h"
 
 #include <linux/futex.h>
@@ -61,9 +60,9 @@ static uintptr_t drop_dead_stack(struct exit_call call) {
 static void end_process(void *argument) {
     struct exit_call call = *(const struct exit_call *)argument;
     os_signals_block(); /* Go's handlers would find a goroutine that is not on its stack */
-    struct departure noted = {.status = call.status, .registers.known = 1U << ARCH_STACK_REGISTER};
+    struct exit_state noted = {.status = call.status, .registers.known = 1U << ARCH_STACK_REGISTER};
     noted.registers.values[ARCH_STACK_REGISTER] = drop_dead_stack(call);
-    departure = &noted;
+    exit_state = &noted;
     if (process_owns_profile())
         storage_note(NOTE_REMARK, "all of Go's memory counts as roots, so a pointer in its garbage "
                                   "can hide a lost block");

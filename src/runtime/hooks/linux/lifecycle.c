@@ -17,7 +17,7 @@
 #include "runtime/sources/resident/resident.h"
 #include "runtime/unwind/modules.h"
 
-__thread const struct departure *departure;
+__thread const struct exit_state *exit_state;
 
 void lifecycle_end(int status, unsigned library_frames) {
     resident_start_large_child();
@@ -28,8 +28,8 @@ void lifecycle_end(int status, unsigned library_frames) {
 
 void lifecycle_end_as_noted(void) {
     resident_start_large_child();
-    process_exit(departure ? departure->status : 0);
-    leaks_scan_at_exit_from(departure ? &departure->registers : NULL);
+    process_exit(exit_state ? exit_state->status : 0);
+    leaks_scan_at_exit_from(exit_state ? &exit_state->registers : NULL);
     snapshot_move_home();
 }
 
@@ -41,7 +41,7 @@ void lifecycle_watch_exit(void) {
 }
 
 EXPORTED void quick_exit(int status) {
-    NOTE_DEPARTURE(status);
+    NOTE_EXIT(status);
     OS_NEXT(quick_exit)(status);
     __builtin_unreachable();
 }
@@ -68,7 +68,7 @@ __attribute__((constructor)) static void start_with_libc(void) {
         go_watch_exit();
         /* By its first allocation, the program may have changed its root or its user. */
         module_at((uintptr_t)first_module()->l_ld);
-        registry_start_the_rest();
+        registry_start_late_sources();
         resident_watch_releases();
         displaced_watch();
         heap_bypass_if_unused();

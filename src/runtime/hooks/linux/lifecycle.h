@@ -8,17 +8,17 @@ void lifecycle_watch_exit(void);
 void lifecycle_end(int status, unsigned library_frames);
 
 /* What a hook on a way out knows, and the handler that it leads to is not told. */
-struct departure {
+struct exit_state {
     int status;
     struct registers registers;
 };
-extern INTERNAL __thread const struct departure *departure;
+extern INTERNAL __thread const struct exit_state *exit_state;
 
 /* In a hook that never returns. */
-#define NOTE_DEPARTURE(exit_status)                     \
-    struct departure noted = {.status = (exit_status)}; \
-    arch_capture_registers(&noted.registers);           \
-    departure = &noted
+#define NOTE_EXIT(exit_status)                           \
+    struct exit_state noted = {.status = (exit_status)}; \
+    arch_capture_registers(&noted.registers);            \
+    exit_state = &noted
 
-/* lifecycle_end, from a handler. With no departure noted, the last thread has ended. */
+/* lifecycle_end, from a handler. With no exit state noted, the last thread has ended. */
 void lifecycle_end_as_noted(void);

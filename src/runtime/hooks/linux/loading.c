@@ -8,7 +8,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/core/guard.h"
 #include "runtime/core/registry.h"
-#include "runtime/hooks/linux/heap/initializers.h"
+#include "runtime/hooks/linux/heap/allocators.h"
 #include "runtime/hooks/linux/rebind.h"
 #include "runtime/hooks/linux/system_calls.h"
 #include "runtime/sources/heap/heap.h"

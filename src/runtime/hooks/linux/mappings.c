@@ -19,7 +19,7 @@ static struct address_range pages_of(const void *start, size_t size) {
 
 static void *hook_mmap(void *wanted, size_t size, int protection, int flags, int fd, off_t offset) {
     struct frame_state caller = ARCH_CALLER();
-    if (flags & MAP_FIXED) watcher->doomed(pages_of(wanted, size));
+    if (flags & MAP_FIXED) watcher->before_unmap(pages_of(wanted, size));
     void *start = next_mmap(wanted, size, protection, flags, fd, offset);
     if (start != MAP_FAILED)
         watcher->mapped(pages_of(start, size), !(flags & MAP_ANONYMOUS), &caller);
@@ -27,7 +27,7 @@ static void *hook_mmap(void *wanted, size_t size, int protection, int flags, int
 }
 
 static int hook_munmap(void *start, size_t size) {
-    uint64_t ticket = watcher->doomed(pages_of(start, size));
+    uint64_t ticket = watcher->before_unmap(pages_of(start, size));
     int failure = next_munmap(start, size);
     if (!failure) watcher->unmapped(pages_of(start, size), ticket);
     return failure;
@@ -41,8 +41,8 @@ static void *hook_mremap(void *start, size_t size, size_t new_size, int flags, .
     if (flags & (MREMAP_FIXED | REMAP_KEEPS_OLD)) target = va_arg(rest, void *);
     va_end(rest);
     bool is_file = watcher->is_file((uintptr_t)start);
-    uint64_t ticket = watcher->doomed(pages_of(start, size));
-    if (flags & MREMAP_FIXED) watcher->doomed(pages_of(target, new_size));
+    uint64_t ticket = watcher->before_unmap(pages_of(start, size));
+    if (flags & MREMAP_FIXED) watcher->before_unmap(pages_of(target, new_size));
     void *result = next_mremap(start, size, new_size, flags, target);
     if (result == MAP_FAILED) return result;
     if (!(flags & REMAP_KEEPS_OLD)) watcher->unmapped(pages_of(start, size), ticket);

@@ -81,8 +81,7 @@ static long programs_call(int flags) {
     return system_call_make_unchecked(SYSTEM_CALL_OF(mlockall, flags));
 }
 
-/* A filter must have its say, even one that cairn has not seen. With no flags, nothing is locked.
- */
+/* Even a filter that cairn has not seen must have its say. With no flags, nothing is locked. */
 static bool may_lock_all(int flags) {
     return SYSCALL_IS_ALLOWED(mlockall, flags) &&
            SYSCALL_IS_ALLOWED(mlockall, flags | MCL_ONFAULT) &&

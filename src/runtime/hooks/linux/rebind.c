@@ -24,3 +24,13 @@ void rebind_libc_to_export(const char *name, void *hook, void *next) {
     if (os_module_at((uintptr_t)next) == os_system_library())
         os_rebind(os_system_library(), &(struct os_rebinding){name, hook, &original}, 1, false);
 }
+
+void rebind_past_exports(const char *const *names, size_t count) {
+    struct os_rebinding rebindings[count];
+    void *hooks[count];
+    for (size_t i = 0; i < count; i++) {
+        hooks[i] = NULL;
+        rebindings[i] = (struct os_rebinding){names[i], os_next_function(names[i]), &hooks[i]};
+    }
+    os_rebind(os_module_at((uintptr_t)rebind_past_exports), rebindings, count, true);
+}

@@ -9,3 +9,6 @@ bool rebind_libc(const struct os_rebinding *rebindings, size_t count);
 /* Under the runtime's lock: makes later look-ups in the C library itself find an exported hook, as
  * those of a library that is loaded with RTLD_DEEPBIND must. `next` is what the hook calls. */
 void rebind_libc_to_export(const char *name, void *hook, void *next);
+
+/* Makes it as if the runtime did not export these names. Takes the loader's lock. */
+void rebind_past_exports(const char *const *names, size_t count);

@@ -72,23 +72,23 @@ static bool allows_probes(const struct seccomp_filter *filter) {
     return ALLOWS(rt_sigprocmask, -1, 0, 0, sizeof(os_signal_mask));
 }
 
-static void meet_module(os_module module) {
+static void record_module(os_module module) {
     module_at((uintptr_t)((const struct link_map *)module)->l_ld);
 }
 
-static bool meet_mapped_module(void *unused, const struct mapping *mapping) {
+static bool record_mapped_module(void *unused, const struct mapping *mapping) {
     (void)unused;
     if (mapping->executable) module_at(mapping->start);
     return true;
 }
 
 /* The loader's full list needs its lock, which a forked child may never get. */
-static void meet_modules(void) {
-    if (!proc_each_mapping(meet_mapped_module, NULL)) os_each_later_module(meet_module);
+static void record_modules(void) {
+    if (!proc_each_mapping(record_mapped_module, NULL)) os_each_later_module(record_module);
 }
 
 static void prepare_profile(const struct seccomp_filter *filter) {
-    if (!allows_files(filter) || !allows_probes(filter)) meet_modules();
+    if (!allows_files(filter) || !allows_probes(filter)) record_modules();
     if (!allows_storage(filter)) storage_reserve(PROFILE_RESERVE);
     if (!allows_memory(filter)) memory_reserve();
     if (!ALLOWS(rt_sigreturn, 0) || !ALLOWS(clock_gettime, CLOCK_THREAD_CPUTIME_ID))

@@ -83,7 +83,7 @@ static void save_errnos(struct errnos *errnos) {
     this_thread.guard_word = guard_word;
 }
 
-NOINLINE static uintptr_t record_generally(struct real_call *call, struct frame_state caller) {
+NOINLINE static uintptr_t record_any_call(struct real_call *call, struct frame_state caller) {
     const struct function *function = call->function;
     struct entry_point entry = {.shape = function->shape,
                                 .size_argument = 1,
@@ -138,7 +138,7 @@ ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
     NOINLINE static uintptr_t hook##_outermost(uintptr_t a, uintptr_t b, uintptr_t c,             \
                                                uintptr_t d) {                                     \
         if (!guard_allows_fast_path())                                                            \
-            return record_generally(                                                              \
+            return record_any_call(                                                               \
                 &(struct real_call){.function = &hook##_function, .arguments = {a, b, c, d}},     \
                 ARCH_CALLER());                                                                   \
         const struct function known = {shape, block,       size,                                  \
@@ -154,7 +154,7 @@ ALWAYS_INLINE bool is_inner_call(uintptr_t sp) {
 #define DEFINE_RARE_HOOK(hook, takes_flags, name, shape, block, size, count)                 \
     static struct function hook##_function = {shape, block, size, count, takes_flags, NULL}; \
     static uintptr_t hook(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e) { \
-        return record_generally(                                                             \
+        return record_any_call(                                                              \
             &(struct real_call){.function = &hook##_function, .arguments = {a, b, c, d, e}}, \
             ARCH_CALLER());                                                                  \
     }
@@ -246,23 +246,22 @@ static HANDLE (*real_destroy)(HANDLE);
 static uintptr_t release_nothing(void) { return 0; }
 
 /* The table does not say which heap a block is on, but the heap does. */
-static HANDLE heap_destroy(HANDLE doomed) {
+static HANDLE heap_destroy(HANDLE handle) {
     static const struct entry_point entry = {.shape = RELEASES,
                                              .size_argument = NONE,
                                              .count_argument = NONE,
                                              .is_system = true,
                                              .next = (void *)release_nothing};
     struct frame_state caller = ARCH_CALLER();
-    if (doomed && doomed != GetProcessHeap()) {
+    if (handle && handle != GetProcessHeap()) {
         KEEP_LAST_ERROR;
-        for (PROCESS_HEAP_ENTRY block = {0}; HeapWalk(doomed, &block);)
+        for (PROCESS_HEAP_ENTRY block = {0}; HeapWalk(handle, &block);)
             if (block.wFlags & PROCESS_HEAP_ENTRY_BUSY &&
                 block_is_recorded((uintptr_t)block.lpData))
                 record_call(&(struct call){&entry, {(uintptr_t)block.lpData}, caller});
     }
-    struct thread_context *tc =
-        guard_enter(caller.sp); /* so that no leak scan walks it meanwhile */
-    HANDLE failure = real_destroy(doomed);
+    struct thread_context *tc = guard_enter(caller.sp); /* so that no leak scan walks it now */
+    HANDLE failure = real_destroy(handle);
     if (tc) guard_leave(tc);
     return failure;
 }

@@ -66,10 +66,10 @@ static void watch_exit(void) {
 }
 
 /* Outside the loader's lock, as a source may load a library; and before the entry point. */
-static void start_the_rest(ULONG_PTR unused) {
+static void start_late_sources(ULONG_PTR unused) {
     (void)unused;
     if (!cairn_enter()) return;
-    registry_start_the_rest();
+    registry_start_late_sources();
     cairn_leave();
 }
 
@@ -98,7 +98,7 @@ static void start(HINSTANCE self, bool is_imported) {
     watch_exit();
     watch_threads();
     watch_children();
-    QueueUserAPC(start_the_rest, GetCurrentThread(), 0);
+    QueueUserAPC(start_late_sources, GetCurrentThread(), 0);
     cairn_leave();
 }
 

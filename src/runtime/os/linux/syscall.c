@@ -1,6 +1,5 @@
 #include "runtime/os/linux/syscall.h"
 
-#include "runtime/os/linux/seccomp/confinement.h"
 #include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/os/os.h"
 

@@ -10,7 +10,7 @@ static const wchar_t *const c_runtimes[] = {L"msvcrt.dll", L"ucrtbase.dll"};
 static int *(*errno_finders[COUNT_OF(c_runtimes)])(void);
 
 /* They have started by now, so they are safe to call, and are kept from being unloaded. */
-static void meet_c_runtimes(void) {
+static void find_c_runtimes(void) {
     HMODULE runtime;
     for (size_t i = 0; i < COUNT_OF(c_runtimes); i++)
         if (GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN, c_runtimes[i], &runtime))
@@ -60,7 +60,7 @@ void *os_library_open(const char *path, const char **failure) {
                           ? LoadLibraryExW(full, NULL, LOAD_WITH_ALTERED_SEARCH_PATH)
                           : NULL;
     if (!library) *failure = why_not(path, GetLastError());
-    if (library) meet_c_runtimes();
+    if (library) find_c_runtimes();
     SetThreadErrorMode(mode, NULL);
     return library;
 }

@@ -2,7 +2,7 @@
  *
  * The core's `errno` is GetLastError here: the runtime calls no C library, so a program's errno is
  * out of its reach. Under the runtime's lock nothing may use the process's heap, as a program may
- * allocate while it holds that heap's lock; only start-up, which has one thread, is excused. */
+ * allocate while it holds that heap's lock; only start-up, which has one thread, is exempt. */
 #pragma once
 #include <windows.h>
 #include <winternl.h>

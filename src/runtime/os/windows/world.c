@@ -120,7 +120,7 @@ void os_world_resume(struct os_world *world) {
 /* ExitProcess kills them before it runs any DLL's destructors. */
 void os_world_park(struct os_world *world) { (void)world; }
 
-void os_nap(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / NS_PER_MS)); }
+void os_sleep(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / NS_PER_MS)); }
 
 const HANDLE *heaps_to_walk(size_t *count) {
     if (!stopper.world) heap_count = GetProcessHeaps(MAX_HEAPS, heaps);

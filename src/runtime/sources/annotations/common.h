@@ -7,7 +7,7 @@
 /* NULL if nothing can be recorded. Otherwise guard_leave must follow. */
 ALWAYS_INLINE struct thread_context *annotation_enter(uintptr_t sp) {
     struct thread_context *tc = guard_enter(sp);
-    return tc ? tc : guard_enter_over(sp);
+    return tc ? tc : guard_enter_nested(sp);
 }
 
 /* Something of which each process has its own, in memory that a forked child inherits. */

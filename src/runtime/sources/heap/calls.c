@@ -42,7 +42,7 @@ static struct thread_context *enter_again(const struct call *call) {
     bool is_inner = !heap.has_chunks && range_holds(heap.allocator, call->caller.ip);
     if (outer & GUARD_OWN_CALLS || call->entry->is_system || is_inner) return NULL;
     bool releases = call->entry->shape == RELEASES;
-    struct thread_context *tc = guard_enter_over(call->caller.sp);
+    struct thread_context *tc = guard_enter_nested(call->caller.sp);
     if (!tc && fork_page.phase == PHASE_RECORDING) {
         counter_add(releases ? COUNTER_FREES_DROPPED : COUNTER_BLOCKED_REENTRY, 1);
         group_mark(heap.group, METRIC_INCOMPLETE, true);

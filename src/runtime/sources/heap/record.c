@@ -28,7 +28,7 @@ site_id site_by_walking(struct thread_context *tc, uintptr_t ip, uintptr_t sp, u
     site_id site = site_for(&tc->site_table, context, heap.group, size_class(size));
     if (!site) return 0;
     struct site_counters *counters = site_counters_own(&tc->site_table, site);
-    if (context != tree.over_limit && blocks_site_fits(site) && is_worth_caching(tc, counters))
+    if (context != call_tree.over_limit && blocks_site_fits(site) && is_worth_caching(tc, counters))
         stack_cache_add(&tc->stack_cache, &tc->walker, stack_cache_tag_of(size), site, counters);
     return site;
 }

@@ -106,7 +106,7 @@ ALWAYS_INLINE bool record_usual_free(struct thread_context *tc, uintptr_t addres
         return false;
     struct site_counters *counters = site_counters_find(&tc->site_table, block.site);
     struct heap_context *own = heap_context(tc);
-    if (UNLIKELY(!counters || !gauge_fall_quietly(&own->delta, block.size))) return false;
+    if (UNLIKELY(!counters || !gauge_try_fall(&own->delta, block.size))) return false;
     *entry = 0;
     heap_metrics_credit_free(&heap.gauge, counters, 1, block.size,
                              last_block_is(&own->last, address, block.site));

@@ -112,7 +112,7 @@ EXPORTED itt_finalizer __itt_api_fini;
 void __itt_api_init(struct itt_global *global, int groups) {
     (void)groups; /* only what this module has needed so far */
     if (cairn_enter()) {
-        registry_start_the_rest(); /* a library's constructor can get here before cairn's */
+        registry_start_late_sources(); /* a library's constructor can get here before cairn's */
         cairn_leave();
     }
     for (const struct itt_entry *entry = global->table; entry->name; entry++) {

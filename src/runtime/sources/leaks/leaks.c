@@ -107,7 +107,7 @@ static bool another_is_mid_allocation(const struct os_world *world) {
     return false;
 }
 
-static void back_off(unsigned attempt) { os_nap((uint64_t)FIRST_NAP_NS << attempt); }
+static void back_off(unsigned attempt) { os_sleep((uint64_t)FIRST_NAP_NS << attempt); }
 
 static enum scan_outcome stop_other_threads(struct os_world *world, unsigned attempt) {
     struct os_thread_count count = os_count_threads();

@@ -121,7 +121,7 @@ static void on_mapped(struct address_range range, bool is_file, const struct fra
     guard_leave(change.tc);
 }
 
-static uint64_t on_doomed(struct address_range range) {
+static uint64_t before_unmap(struct address_range range) {
     bool is_observed = map.observer.before_unmap && !process_is_unstarted_child();
     struct thread_context *tc = is_observed ? guard_enter_either(ARCH_CALLER().sp) : NULL;
     if (tc) {
@@ -145,7 +145,7 @@ static bool is_file(uintptr_t address) {
 }
 
 void mappings_start(void) {
-    static const struct mapping_watcher watcher = {on_mapped, on_doomed, on_unmapped, is_file};
+    static const struct mapping_watcher watcher = {on_mapped, before_unmap, on_unmapped, is_file};
     if (map.pid == os_process_id()) return;
     map.pid = os_process_id();
     map.group = 0;

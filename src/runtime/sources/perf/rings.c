@@ -231,7 +231,7 @@ int cairn_perf_register(const struct cairn_perf_event *event) {
     int failure = open_ring(&probe, &idle);
     if (failure) return failure;
     if (event->flags & CAIRN_PERF_KERNEL) timers_observe_paths(collect_quiet);
-    registry_adopt(&service);
+    registry_add_service(&service);
     for (size_t i = 0; i < count; i++) add_channel(event, configs[i], i > 0);
     const struct rings *thread = cairn_thread_data(&service);
     if (thread && thread->is_started) open_all();

@@ -223,7 +223,7 @@ void resident_watch_releases(void) {
     static const struct cairn_source service = {.version = CAIRN_SOURCE_VERSION,
                                                 .before_exec = before_exec};
     if (state.on_measure || !heap.group) return;
-    registry_adopt(&service);
+    registry_add_service(&service);
     watch_releases(before_release);
 }
 

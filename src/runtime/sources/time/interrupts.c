@@ -79,7 +79,7 @@ void interrupts_abandon(void) {
 
 bool interrupts_listen(const struct interrupt_listener *listener) {
     listeners[listeners[0] && listeners[0] != listener] = listener;
-    registry_adopt(&service);
+    registry_add_service(&service);
     if (!is_started)
         cairn_note(CAIRN_WARNING, "cairn could not install its signal handler, so there are no "
                                   "samples; allow rt_sigaction, rt_sigreturn and clock_gettime");

@@ -232,7 +232,7 @@ static void start_watching_waits(void) {
 
 void timers_observe_paths(void (*observe)(cairn_context path)) {
     path_observer = observe;
-    registry_adopt(&time_source);
+    registry_add_service(&time_source);
     start_watching_waits();
 }
 

@@ -4,7 +4,7 @@
 
 #include "runtime/base/arena.h"
 #include "runtime/base/lock.h"
-#include "runtime/os/variables.h"
+#include "runtime/os/contents.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/sources/touch/sparse_array.h"
 #include "runtime/unwind/modules.h"

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "runtime/os/variables.h"
+#include "runtime/os/contents.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/profile/sites.h"
 #include "runtime/sources/heap/heap.h"

@@ -20,8 +20,7 @@ static void enter_child(void) {
     process_after_bare_fork();
 }
 
-/* The fork that a signal handler may call. Before glibc 2.34 only a program that probes finds it.
- */
+/* The fork that a signal handler may call. Before glibc 2.34, only a probe finds it. */
 EXPORTED pid_t _Fork(void); // NOLINT: glibc 2.34
 pid_t _Fork(void) {
     if (!OS_NEXT(_Fork)) return fork();

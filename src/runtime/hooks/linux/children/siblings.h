@@ -1,5 +1,5 @@
 /* siblings.h: the runtimes for each C library, as format/runtimes.h lays them out. A loader that is
- * given another library's refuses to start the program. Context: as offspring.h. */
+ * given another library's refuses to start the program. Context: as child_environment.h. */
 #pragma once
 #include "format/runtimes.h"
 #include "runtime/util/text.h"

@@ -2,7 +2,8 @@
 #include "runtime/hooks/linux/heap/allocators.h"
 
 #include "runtime/base/lock.h"
-#include "runtime/hooks/linux/heap/mimalloc_heaps.h"
+#include "runtime/hooks/linux/rebind.h"
+#include "runtime/hooks/linux/startup.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/entry_points.h"
@@ -67,4 +68,11 @@ static void hook_system_library(void *hooked) {
 void watch_libc_allocator(void) {
     static bool hooked;
     if (heap.group && !LOAD_ACQUIRE(hooked)) run_locked(hook_system_library, &hooked);
+}
+
+/* Even a hook that only jumps on costs a busy allocator's caller a few per cent. The loader has
+ * looked up its own free already, so unloads are still noticed. */
+void heap_bypass_if_unused(void) {
+    static const char *const names[] = {"malloc", "calloc", "realloc", "free"};
+    if (!cairn_has_event("MEMLEAK")) rebind_past_exports(names, COUNT_OF(names));
 }

@@ -1,5 +1,6 @@
-/* getenv is exported, as libraries' constructors may run before the runtime's. */
-#include "runtime/hooks/linux/heap/initializers.h"
+/* Hooks on the calls with which allocators and GLib set themselves up.
+ * getenv is exported, as libraries' constructors may run before the runtime's. */
+#include "runtime/hooks/linux/heap/allocators.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,11 +3,10 @@
  * passed on too. */
 #include "runtime/hooks/linux/startup.h"
 
-#include "cairn/source.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/settings.h"
-#include "runtime/base/state.h"
-#include "runtime/os/modules.h"
+#include "runtime/core/process.h"
+#include "runtime/hooks/linux/rebind.h"
 #include "runtime/sources/leaks/exemptions.h"
 #include "runtime/sources/leaks/leaks.h"
 
@@ -42,12 +41,7 @@ static void *next_function(size_t index) {
 
 #define NEXT(name) ((__typeof__(&__lsan_##name))next_function(INDEX_OF_##name))
 
-/* A library's constructor may call before the runtime's has run, and a child before it has begun.
- */
-static bool is_honoured(void) {
-    if (LOAD_ACQUIRE(fork_page.phase) == PHASE_UNSTARTED && cairn_enter()) cairn_leave();
-    return LOAD_ACQUIRE(fork_page.phase) == PHASE_RECORDING && leaks_takes_requests();
-}
+static bool is_honoured(void) { return process_is_recording() && leaks_takes_requests(); }
 
 void __lsan_ignore_object(const void *pointer) {
     if (is_honoured()) exempt_block((uintptr_t)pointer);
@@ -80,7 +74,7 @@ static bool has_sanitizer(void) {
 }
 
 /* A sanitizer takes the runtime's variables for roots, and a scan leaves pointers among them. */
-static bool check(bool is_final) {
+static bool scan_for_leaks(bool is_final) {
     bool has_losses = is_honoured() && leaks_scan_on_request(is_final);
     if (has_sanitizer()) lock_wipe_stack();
     return has_losses;
@@ -88,21 +82,16 @@ static bool check(bool is_final) {
 
 void __lsan_do_leak_check(void) {
     if (NEXT(do_leak_check)) NEXT(do_leak_check)();
-    check(true);
+    scan_for_leaks(true);
 }
 
 int __lsan_do_recoverable_leak_check(void) {
     int theirs = NEXT(do_recoverable_leak_check) ? NEXT(do_recoverable_leak_check)() : 0;
-    bool ours = check(false);
+    bool ours = scan_for_leaks(false);
     return has_sanitizer() ? theirs : ours;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 void lsan_hide_if_asked(void) {
-    if (setting_number(SETTING_LSAN, 1, 0, 1)) return;
-    void *own[FUNCTION_COUNT] = {0};
-    struct os_rebinding rebindings[FUNCTION_COUNT];
-    for (size_t i = 0; i < FUNCTION_COUNT; i++)
-        rebindings[i] = (struct os_rebinding){names[i], next_function(i), &own[i]};
-    os_rebind(os_module_at((uintptr_t)lsan_hide_if_asked), rebindings, FUNCTION_COUNT, true);
+    if (!setting_number(SETTING_LSAN, 1, 0, 1)) rebind_past_exports(names, FUNCTION_COUNT);
 }

@@ -2,7 +2,7 @@
  * these, so each block is counted once.
  *
  * The four busy ones have two short cuts each: straight to the allocator for a call that is not
- * sampled, and exact recording inline for a thread that has its pass. Each tier is a function of
+ * sampled, and exact recording inline for a thread on the fast path. Each tier is a function of
  * its own, reached by a jump, so that none pays for the registers that the next one saves. */
 #include <malloc.h>
 #include <stdlib.h>
@@ -44,14 +44,14 @@ void watch_malloc(void) {
     STORE_RELEASE(have_allocator, true);
 }
 
-ALWAYS_INLINE void *record_generally(const struct entry_point *entry, uintptr_t a, uintptr_t b,
-                                     uintptr_t c, struct frame_state caller) {
+ALWAYS_INLINE void *record_any_call(const struct entry_point *entry, uintptr_t a, uintptr_t b,
+                                    uintptr_t c, struct frame_state caller) {
     if (UNLIKELY(!LOAD_ACQUIRE(have_allocator))) watch_malloc();
     return (void *)record_call(&(struct call){entry, {a, b, c}, caller});
 }
 
-NOINLINE static void *generally(uintptr_t a, uintptr_t b, const struct entry_point *entry) {
-    return record_generally(entry, a, b, 0, ARCH_CALLER());
+NOINLINE static void *record_slowly(uintptr_t a, uintptr_t b, const struct entry_point *entry) {
+    return record_any_call(entry, a, b, 0, ARCH_CALLER());
 }
 
 /* The ways in which an allocation can end. Each leaves cairn and returns the block. */
@@ -77,14 +77,13 @@ NOINLINE static void *finish_rise(void *block, struct thread_context *tc) {
 
 ALWAYS_INLINE void *finish_cached(void *block, size_t size, struct thread_context *tc,
                                   const struct cached_stack *stack) {
-    if (!blocks_site_fits(stack->site)) __builtin_unreachable(); /* it would not be recalled */
+    if (!blocks_site_fits(stack->site)) __builtin_unreachable(); /* it would not be cached */
     if (UNLIKELY(!blocks_add_quickly((uintptr_t)block,
                                      (struct block){.size = size, .site = stack->site})))
         return finish_at_site(block, size, stack->site);
     remember_last(tc, (uintptr_t)block, stack->site);
     heap_metrics_credit_allocation(&heap.gauge, stack->counters, 1, size);
-    if (!gauge_rise_quietly(&heap.gauge, &heap_context(tc)->delta, size))
-        return finish_rise(block, tc);
+    if (!gauge_try_rise(&heap.gauge, &heap_context(tc)->delta, size)) return finish_rise(block, tc);
     guard_leave(tc);
     return block;
 }
@@ -199,13 +198,13 @@ ALWAYS_INLINE bool skips_release(void *block, bool attached) {
 
 ALWAYS_INLINE void *hook_malloc(size_t size, bool attached) {
     if (sampling_skips(size)) return skipped(NEXT(malloc)(size), attached);
-    return guard_allows_fast_path() ? malloc_exactly(size) : generally(size, 0, &entry_malloc);
+    return guard_allows_fast_path() ? malloc_exactly(size) : record_slowly(size, 0, &entry_malloc);
 }
 
 ALWAYS_INLINE void *hook_calloc(size_t count, size_t size, bool attached) {
     if (sampling_skips(count * size)) return skipped(NEXT(calloc)(count, size), attached);
     return guard_allows_fast_path() ? calloc_exactly(count, size)
-                                    : generally(count, size, &entry_calloc);
+                                    : record_slowly(count, size, &entry_calloc);
 }
 
 ALWAYS_INLINE void *hook_realloc(void *block, size_t size, bool attached) {
@@ -217,7 +216,7 @@ ALWAYS_INLINE void *hook_realloc(void *block, size_t size, bool attached) {
     } else if (guard_allows_fast_path()) {
         return realloc_exactly(block, size);
     }
-    return generally((uintptr_t)block, size, &entry_realloc);
+    return record_slowly((uintptr_t)block, size, &entry_realloc);
 }
 
 ALWAYS_INLINE void hook_free(void *block, bool attached) {
@@ -228,7 +227,7 @@ ALWAYS_INLINE void hook_free(void *block, bool attached) {
     else if (guard_allows_fast_path())
         free_exactly(block);
     else
-        generally((uintptr_t)block, 0, &entry_free);
+        record_slowly((uintptr_t)block, 0, &entry_free);
 }
 
 EXPORTED void *malloc(size_t size) { return hook_malloc(size, false); }
@@ -242,15 +241,15 @@ void *attached_realloc(void *block, size_t size) { return hook_realloc(block, si
 void attached_free(void *block) { hook_free(block, true); }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
-    return generally(alignment, size, &entry_aligned_alloc);
+    return record_slowly(alignment, size, &entry_aligned_alloc);
 }
 EXPORTED void *memalign(size_t alignment, size_t size) {
-    return generally(alignment, size, &entry_memalign);
+    return record_slowly(alignment, size, &entry_memalign);
 }
-EXPORTED void *valloc(size_t size) { return generally(size, 0, &entry_valloc); }
-EXPORTED void *pvalloc(size_t size) { return generally(size, 0, &entry_pvalloc); }
+EXPORTED void *valloc(size_t size) { return record_slowly(size, 0, &entry_valloc); }
+EXPORTED void *pvalloc(size_t size) { return record_slowly(size, 0, &entry_pvalloc); }
 
 EXPORTED int posix_memalign(void **out, size_t alignment, size_t size) {
-    return (int)(uintptr_t)record_generally(&entry_posix_memalign, (uintptr_t)out, alignment, size,
-                                            ARCH_CALLER());
+    return (int)(uintptr_t)record_any_call(&entry_posix_memalign, (uintptr_t)out, alignment, size,
+                                           ARCH_CALLER());
 }

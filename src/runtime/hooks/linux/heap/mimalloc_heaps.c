@@ -1,4 +1,5 @@
-#include "runtime/hooks/linux/heap/mimalloc_heaps.h"
+/* The heaps that a program makes with mimalloc, whose blocks count like any. */
+#include "runtime/hooks/linux/heap/allocators.h"
 
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/entry_points.h"

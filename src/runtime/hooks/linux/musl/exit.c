@@ -18,7 +18,7 @@ __attribute__((destructor)) static void after_destructors(void) {
 }
 
 EXPORTED void exit(int status) {
-    NOTE_DEPARTURE(status);
+    NOTE_EXIT(status);
     OS_NEXT(exit)(status);
     __builtin_unreachable();
 }
@@ -37,7 +37,7 @@ int __libc_start_main(main_function *routine, int count, char **arguments, void 
 
 #define DEFINE_COMPLAINTS(name)                                           \
     EXPORTED void v##name(int status, const char *format, va_list rest) { \
-        NOTE_DEPARTURE(status);                                           \
+        NOTE_EXIT(status);                                                \
         OS_NEXT(v##name)(status, format, rest);                           \
         __builtin_unreachable();                                          \
     }                                                                     \

@@ -6,7 +6,6 @@
 #include "runtime/os/linux/libc.h"
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/modules/dynamic.h"
-#include "runtime/os/linux/modules/unindexed.h"
 #include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/util/text.h"

@@ -3,7 +3,7 @@
 #pragma once
 #include <link.h>
 
-#include "runtime/util/compiler.h"
+#include "runtime/os/modules.h"
 
 struct dynamic {
     uintptr_t bias;
@@ -45,3 +45,8 @@ const ElfW(Phdr) * segment_holding(struct segments segments, uint32_t type, uint
 /* libc's own dl_iterate_phdr: a sanitizer's replacement crashes until the sanitizer has started. */
 void loader_each_module(int (*visit)(struct dl_phdr_info *info, size_t size, void *argument),
                         void *argument);
+
+/* Under the runtime's lock. For a module with no .eh_frame_hdr, as Debian's musl-gcc links them:
+ * fills in the three unwind fields, given the extent, if it has any entries. */
+void make_unwind_table(struct segments segments, uintptr_t bias, os_allocator *allocate,
+                       struct os_module_facts *facts);

@@ -1,7 +1,6 @@
 /* Only section headers say where .eh_frame is, and the file may be gone. But it lies near the end
- * of the constants, and an entry is unmistakable: it names a CIE before it, and code of its module.
- */
-#include "runtime/os/linux/modules/unindexed.h"
+ * of the constants, and an entry is unmistakable: it names an earlier CIE and the module's code. */
+#include "runtime/os/linux/modules/dynamic.h"
 
 #include "runtime/util/sort.h"
 

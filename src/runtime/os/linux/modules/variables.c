@@ -1,4 +1,4 @@
-#include "runtime/os/variables.h"
+#include "runtime/os/contents.h"
 
 #include "runtime/os/linux/modules/dynamic.h"
 #include "runtime/os/linux/modules/symbol_file.h"

@@ -8,8 +8,8 @@ enum { UNIT = 16, SLOT_HEADER = 4, PAGE = 4096, MAX_RECORD_PAGES = 1 << 24 };
 /* In the top bits of the third byte before a slot. */
 enum { HOLDS_GROUP = 6, STARTS_LATER = 7 };
 
-struct group {
-    const struct group *previous, *next;
+struct slot_group {
+    const struct slot_group *previous, *next;
     uintptr_t start; /* its slots follow one unit later */
     uint32_t available, freed;
     uint64_t last_slot : 5, can_be_freed : 1, size_class : 6, pages : 52;
@@ -19,7 +19,7 @@ struct record_page {
     uint64_t secret;
     const struct record_page *next;
     int count;
-    struct group groups[(PAGE - 3 * sizeof(uint64_t)) / sizeof(struct group)];
+    struct slot_group groups[(PAGE - 3 * sizeof(uint64_t)) / sizeof(struct slot_group)];
 };
 
 /* The start of malloc's variables. */
@@ -94,14 +94,14 @@ static const struct allocator *find_allocator(void) {
     return NULL;
 }
 
-static size_t slot_size(const struct group *group) {
+static size_t slot_size(const struct slot_group *group) {
     if (group->pages && !group->last_slot) return (size_t)group->pages * PAGE - UNIT;
     return group->size_class < COUNT_OF(units_of_class)
                ? (size_t)units_of_class[group->size_class] * UNIT
                : 0;
 }
 
-static void visit_slots(const struct group *group, const struct os_heap_visitor *visitor) {
+static void visit_slots(const struct slot_group *group, const struct os_heap_visitor *visitor) {
     size_t size = slot_size(group);
     uint32_t unused = group->available | group->freed;
     uintptr_t readable_page = group->start / PAGE;
@@ -123,10 +123,10 @@ static void visit_slots(const struct group *group, const struct os_heap_visitor 
     }
 }
 
-static void visit_group(const struct group *group, const struct os_heap_visitor *visitor) {
+static void visit_group(const struct slot_group *group, const struct os_heap_visitor *visitor) {
     /* A thread may have been stopped while it made or removed the group. */
     if (!slot_size(group) || !os_can_read(group->start) ||
-        *(const struct group *const *)group->start != group)
+        *(const struct slot_group *const *)group->start != group)
         return;
     size_t size = group->pages ? (size_t)group->pages * PAGE : UNIT + slot_size(group);
     if (visitor->part && (group->pages || !group->can_be_freed))

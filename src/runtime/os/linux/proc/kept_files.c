@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "runtime/os/linux/seccomp/confinement.h"
+#include "runtime/os/linux/seccomp/seccomp.h"
 #include "runtime/os/linux/syscall.h"
 #include "runtime/os/os.h"
 #include "runtime/util/text.h"

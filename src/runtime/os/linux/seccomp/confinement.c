@@ -1,6 +1,5 @@
 /* What a filter forbids cannot be asked, so one that cairn did not see installed is judged by who
  * else has it. */
-#include "runtime/os/linux/seccomp/confinement.h"
 
 #include <linux/futex.h>
 #include <sched.h>

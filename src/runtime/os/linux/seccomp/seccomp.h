@@ -25,3 +25,10 @@ void seccomp_withdraw(struct seccomp_filter *filter);
 
 /* Filters outlive exec, so the next image is told of them: NAME=value, or NULL if there is none. */
 const char *seccomp_environment_entry(void);
+
+/* confinement.c: filters that cairn has no copy of, such as a service manager's. */
+
+/* Whether such a filter may kill for this system call. */
+bool confinement_forbids(long number);
+/* Before /proc goes out of reach: notes the filters that the process's own are judged against. */
+void confinement_remember_others(void);

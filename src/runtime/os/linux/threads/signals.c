@@ -47,8 +47,7 @@ static void pass_on(siginfo_t *info, ucontext_t *context) {
         SYSCALL(tgkill, os_process_id(), os_thread_id(), SIGNAL);
         return;
     }
-    /* A cancelled thread runs its clean-up from here, and must not do so with everything blocked.
-     */
+    /* A cancelled thread runs its clean-up from here, and must not have everything blocked. */
     os_signal_mask mask = *(const os_signal_mask *)&context->uc_sigmask | action.mask | SIGNAL_BIT;
     SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
     action.handler(SIGNAL, info, context);

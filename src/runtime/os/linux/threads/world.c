@@ -240,7 +240,7 @@ void os_world_resume(struct os_world *world) {
     world->threads = NULL;
 }
 
-void os_nap(uint64_t nanoseconds) {
+void os_sleep(uint64_t nanoseconds) {
     struct timespec time = {(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
     /* nanosleep would make the kernel forget how to resume the wait of a borrowed thread. */
     SYSCALL(ppoll, 0, 0, &time, 0, 0);

@@ -5,7 +5,6 @@
 
 #include "base/output.h"
 #include "base/quantity.h"
-#include "base/text.h"
 #include "features/check/text.h"
 #include "report/notices.h"
 #include "report/text/output_buffer.h"
@@ -122,12 +121,17 @@ void check_request_close(struct check_request *request) {
     if (rules->baseline) input_close(&request->baseline);
 }
 
+/* In one write, as standard error has no buffer and other ranks may share it. */
 static void render(const struct check_request *request, const struct check *check, FILE *out,
                    void (*view)(struct report *, const struct check *)) {
     struct report report;
     report_init(&report, check->suppressed.selection, out);
     report.limit = request->limit;
+    struct output_buffer buffer;
+    output_buffer_begin(&buffer, &report.screen);
     view(&report, check);
+    output_buffer_end(&buffer, &report.screen);
+    output_buffer_finish(&buffer, &report.screen, true);
     report_free(&report);
 }
 
@@ -138,19 +142,6 @@ static bool save(const struct check_request *request, const struct check *check,
     if (!output_open(&output, path, false, err)) return false;
     render(request, check, output.stream, view);
     return output_close(&output, true, err);
-}
-
-/* One write, as standard error has no buffer and other ranks may share it. */
-static void print_after_run(const struct check_request *request, const struct check *check) {
-    struct report report;
-    report_init(&report, check->suppressed.selection, stderr);
-    report.limit = request->limit;
-    struct output_buffer buffer;
-    output_buffer_begin(&buffer, &report.screen);
-    check_print(&report, check);
-    output_buffer_end(&buffer, &report.screen);
-    output_buffer_finish(&buffer, &report.screen, true);
-    report_free(&report);
 }
 
 static void print(const struct check_request *request, const struct check *check,
@@ -167,7 +158,7 @@ static void print(const struct check_request *request, const struct check *check
                     !check->suppressed.carried.problems.texts.count;
     if (printing == PRINT_AFTER_RUN ? !is_quiet
                                     : printing == PRINT_FAILURE && check->outcome == CHECK_FAILED)
-        print_after_run(request, check);
+        render(request, check, stderr, check_print);
 }
 
 const char *check_junit_file(const struct check_request *request) {

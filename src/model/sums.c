@@ -118,6 +118,15 @@ int64_t sums_total(const struct selection *selection, const struct metric *metri
     return total;
 }
 
+int64_t *sums_by_path(const struct selection *selection, const struct metric *metric) {
+    int64_t *values = xcalloc(selection->profile->paths.nodes.count, sizeof *values);
+    if (!metric) return values;
+    struct sums *sums = sums_gather(selection, &metric, 1, BY_PATH);
+    for (size_t path = 0; path < sums->rows; path++) values[path] = sums_value(sums, path, 0);
+    sums_free(sums);
+    return values;
+}
+
 struct sums *sums_like(const struct sums *model, size_t rows) {
     struct sums *sums = xcalloc(1, sizeof *sums);
     VEC_EACH(column, model->columns) VEC_PUSH(sums->columns, *column);

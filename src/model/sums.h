@@ -18,6 +18,8 @@ enum sums_key {
 struct sums *sums_gather(const struct selection *selection, const struct metric *const *metrics,
                          size_t count, enum sums_key key);
 int64_t sums_total(const struct selection *selection, const struct metric *metric);
+/* Each call path's own figure; all zeros if `metric` is NULL. The caller frees it. */
+int64_t *sums_by_path(const struct selection *selection, const struct metric *metric);
 
 /* Empty rows with the columns of `model`. */
 struct sums *sums_like(const struct sums *model, size_t rows);

@@ -31,13 +31,6 @@ void findings_by_site(struct report *report, struct findings *findings,
     sums_free(overall);
 }
 
-static struct sums *by_function(const struct profile *profile, const struct sums *by_frame) {
-    struct sums *sums = sums_like(by_frame, profile->functions.count);
-    for (uint32_t frame = 1; frame < profile->frames.count; frame++)
-        sums_add(sums, profile->frames.items[frame].function, by_frame, frame);
-    return sums;
-}
-
 static uint32_t costliest_frame(const struct profile *profile, const struct sums *by_frame,
                                 uint32_t function) {
     uint32_t best = 0;
@@ -57,7 +50,7 @@ void findings_by_function(struct report *report, struct findings *findings,
     if (!metric || total < search->at_least) return;
     struct sites *sites = sites_folded(report, metric, report_library_folding(report), false);
     VEC_PUSH(findings->owned, sites);
-    struct sums *functions = by_function(profile, sites->by_frame);
+    struct sums *functions = sites_by_function(profile, sites);
     struct ranking ranking = sums_rank(functions);
     size_t found = 0;
     VEC_EACH(function, ranking) {

@@ -195,7 +195,10 @@ def test_values_complete(shell, typed, completed):
 
 
 def test_the_metrics_offered_are_those_of_the_built_in_events(cairn):
-    run = cairn.run("true", flags=("-q", "-e", "MEMCENTRIC,CPUTIME,REALTIME,BLOCKTIME,IO,MMAP"))
+    listed = execute([CAIRN, "events"]).stdout.split("\n\n")[0]
+    # MEMCENTRIC includes MEMLEAK, and the other two declare no metrics of their own.
+    events = set(re.findall(r"^  ([A-Z_]+)", listed, re.MULTILINE)) - {"MEMLEAK", "ITT", "NONE"}
+    run = cairn.run("true", flags=("-q", "-e", ",".join(sorted(events))))
     offered = execute(["bash", "-c", '. "$0" && _cairn_look_up report -m && echo $choices',
                        SHARE / "bash-completion" / "completions" / "cairn"]).stdout
     assert set(offered.split()) == set(run.json()["metrics"])

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/check/paths.h"
-#include "features/check/wording.h"
+#include "features/check/text.h"
 #include "model/peaks.h"
 
 enum { DEFAULT_ROWS = 10, MAX_FRAMES = 64, MAX_PARTS = 5, MAX_PROGRAMS = 3, FIGURE_WIDTH = 10 };

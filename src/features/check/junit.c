@@ -2,7 +2,6 @@
  * each of several. */
 #include "base/text.h"
 #include "features/check/text.h"
-#include "features/check/wording.h"
 #include "report/notices.h"
 
 /* CI servers refuse files of many megabytes. */

@@ -57,20 +57,14 @@ const struct process_group *check_shared_group(const struct profile *profile, si
 
 static int64_t *by_path_in(const struct selection *selection, const struct metric *metric,
                            uint32_t process) {
-    int64_t *values = xcalloc(selection->profile->paths.nodes.count, sizeof *values);
-    const struct process_group *process_group = check_shared_group(selection->profile, process);
-    if (process_group) {
-        VEC_EACH(spread, process_group->spreads)
-            if (spread->metric == metric->id &&
-                (!selection->paths || selection->paths[spread->path]))
-                values[spread->path] = spread->max;
-        return values;
-    }
+    const struct process_group *shared = check_shared_group(selection->profile, process);
     struct selection one = selection_of_process(selection, process);
-    struct sums *sums = sums_gather(&one, &metric, 1, BY_PATH);
-    for (size_t path = 0; path < sums_rows(sums); path++) values[path] = sums_value(sums, path, 0);
-    sums_free(sums);
+    int64_t *values = sums_by_path(&one, shared ? NULL : metric);
     free(one.processes);
+    if (!shared) return values;
+    VEC_EACH(spread, shared->spreads)
+        if (spread->metric == metric->id && (!selection->paths || selection->paths[spread->path]))
+            values[spread->path] = spread->max;
     return values;
 }
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/check/paths.h"
-#include "features/check/wording.h"
 #include "format/leaks.h"
 #include "model/peaks.h"
 #include "report/summary/summary.h"

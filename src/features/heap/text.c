@@ -60,7 +60,7 @@ void heap_peak_section(struct report *report, struct summary *summary) {
     char *heading = concat("AT THE HEAP PEAK", heap_peak_suffix(report), NULL);
     summary_heading(report, heading);
     free(heading);
-    sites_list(report, peak, PEAK_ROWS);
+    sites_list(report, sites_new(report, peak, false), PEAK_ROWS);
 }
 
 void heap_quality(struct report *report, struct summary *summary) {

@@ -1,22 +1,26 @@
 #include "features/leaks/losses.h"
 
-#include "base/text.h"
 #include "format/children.h"
 #include "format/leaks.h"
 #include "model/process_groups.h"
+
+bool loss_read(const struct process *process, const struct loss_record *record, struct loss *loss) {
+    *loss = (struct loss){.path = process_path(process, record->node),
+                          .owner = process_path(process, record->owner),
+                          .is_indirect = record->is_indirect,
+                          .bytes = (int64_t)record->bytes,
+                          .count = (int64_t)record->count,
+                          .thread = process_thread(process, record->thread)};
+    return loss->count > 0 && loss->bytes >= 0 && loss->path;
+}
 
 static void read_process(struct losses *losses, const struct selection *selection,
                          const struct process *process) {
     size_t count;
     const struct loss_record *records = IMAGE_RECORDS(process->image, TABLE_LOSSES, &count);
     for (size_t i = 0; i < count; i++) {
-        struct loss loss = {.path = process_path(process, records[i].node),
-                            .owner = process_path(process, records[i].owner),
-                            .is_indirect = records[i].is_indirect,
-                            .bytes = (int64_t)records[i].bytes,
-                            .count = (int64_t)records[i].count,
-                            .thread = process_thread(process, records[i].thread)};
-        if (loss.count > 0 && loss.bytes >= 0 && loss.path && selection->threads[loss.thread] &&
+        struct loss loss;
+        if (loss_read(process, &records[i], &loss) && selection->threads[loss.thread] &&
             (!selection->paths || selection->paths[loss.path]))
             VEC_PUSH(*losses, loss);
     }

@@ -15,6 +15,8 @@ struct losses {
     size_t count, capacity;
 };
 
+/* False if the record is empty or damaged. */
+bool loss_read(const struct process *process, const struct loss_record *record, struct loss *loss);
 /* Those of the selection, in no order. Free them with VEC_FREE. */
 struct losses losses_read(const struct selection *selection);
 /* Whether a process lacks the verdict that it should have. */

@@ -110,13 +110,8 @@ static void drop_losses(struct work *work, const struct process *process,
     size_t size = count * sizeof(struct loss_record);
     struct loss_record *records = xmemdup(stored, size, size);
     for (struct loss_record *record = records; record < records + count; record++) {
-        struct loss loss = {.path = process_path(process, record->node),
-                            .owner = process_path(process, record->owner),
-                            .is_indirect = record->is_indirect,
-                            .bytes = (int64_t)record->bytes,
-                            .count = (int64_t)record->count,
-                            .thread = process_thread(process, record->thread)};
-        if (loss.count <= 0 || loss.bytes < 0 || !loss.path) continue;
+        struct loss loss;
+        if (!loss_read(process, record, &loss)) continue;
         if (remaining->count &&
             bsearch(&loss, remaining->items, remaining->count, sizeof loss, by_identity)) {
             work->group_keeps_losses[process->process_group] = true;

@@ -106,21 +106,13 @@ void suppressed_free(struct suppressed *suppressed) {
     VEC_FREE(suppressed->remaining);
 }
 
-/* All zeros for a metric that is absent. */
-static int64_t *by_path(const struct selection *selection, const char *name) {
-    int64_t *values = xcalloc(selection->profile->paths.nodes.count, sizeof *values);
-    const struct metric *metric = selection_metric(selection, name);
-    if (!metric) return values;
-    struct sums *sums = sums_gather(selection, &metric, 1, BY_PATH);
-    for (size_t path = 0; path < sums_rows(sums); path++) values[path] = sums_value(sums, path, 0);
-    sums_free(sums);
-    return values;
-}
-
 /* Without a scan, all that is not freed counts as reachable. */
 static int64_t *not_lost_by_path(const struct selection *selection, bool in_bytes) {
-    int64_t *values = by_path(selection, in_bytes ? "leaked_bytes" : "leaked_count");
-    int64_t *lost = by_path(selection, in_bytes ? "lost_bytes" : "lost_count");
+    const struct metric *leaked =
+        selection_metric(selection, in_bytes ? "leaked_bytes" : "leaked_count");
+    int64_t *values = sums_by_path(selection, leaked);
+    int64_t *lost = sums_by_path(
+        selection, selection_metric(selection, in_bytes ? "lost_bytes" : "lost_count"));
     for (size_t path = 0; path < selection->profile->paths.nodes.count; path++)
         values[path] -= lost[path];
     free(lost);
@@ -168,7 +160,7 @@ static void deduct_reachable(struct suppressed *suppressed, struct net_figures *
 struct net_figures suppressed_figures(struct suppressed *suppressed, const struct metric *metric) {
     const struct selection *selection = suppressed->selection;
     struct net_figures figures = {.total = sums_total(selection, metric),
-                                  .by_path = by_path(selection, metric->name)};
+                                  .by_path = sums_by_path(selection, metric)};
     if (!suppressed->rules->count) return figures;
     bool in_bytes = metric->unit == UNIT_BYTES;
     bool is_leaked = is_named(metric, "leaked");

@@ -72,7 +72,7 @@ static void print_sites(struct report *report, const char *name, const char *hea
     const struct metric *metric = report_metric(report, name);
     if (!metric || !sums_total(report->selection, metric)) return;
     summary_heading(report, heading);
-    sites_list(report, metric, SITE_ROWS);
+    sites_list(report, sites_new(report, metric, false), SITE_ROWS);
 }
 
 static void remark(struct report *report, const char *text) {

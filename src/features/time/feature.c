@@ -46,17 +46,13 @@ static char *label(struct report *report, uint32_t function, const void *context
 }
 
 static void list_functions(struct report *report, const struct metric *metric) {
-    const struct profile *profile = report->profile;
-    const struct folding *folding = report_folding(report, metric);
-    struct sums *by_path = report_sums(report, metric, BY_PATH);
-    struct sums *functions = sums_like(by_path, profile->functions.count);
-    for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
-        sums_add(functions, path_frame(profile, folding->sites[path])->function, by_path, path);
+    struct sites *sites = sites_new(report, metric, false);
+    struct sums *functions = sites_by_function(report->profile, sites);
     summary_heading(report, "ON A PROCESSOR");
     report_listing(report, &(struct listing){"function", "functions", functions, label, NULL,
                                              FUNCTION_ROWS, NULL});
     sums_free(functions);
-    sums_free(by_path);
+    sites_free(sites);
 }
 
 static void explain(struct report *report, const struct metric *metric, const char *frame,

@@ -1,6 +1,6 @@
 #include "features/timeline/history.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 /* Several times what the launcher keeps; only a false file has more. */
 enum { MAX_RECORDS = 1024 };
@@ -53,9 +53,8 @@ static int64_t find_end(const struct history *history) {
     const struct process *process = history->process;
     bool has_stopped = !process->running || process->record.flags & PROCESS_RAN_ON;
     if (process->record.end_ns && has_stopped) return history_time(process->record.end_ns);
-    struct timespec now;
-    if (!process->running || clock_gettime(CLOCK_REALTIME, &now) != 0) return last_seen(history);
-    uint64_t unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (!process->running) return last_seen(history);
+    uint64_t unix_ns = clock_read(CLOCK_REALTIME);
     return later(last_seen(history),
                  (uint64_t)history_amount(unix_ns - process->record.start_unix_ns));
 }

@@ -1,5 +1,4 @@
 /* hosts_text.c: a table of the memory in use on each host. */
-#include "base/text.h"
 #include "features/timeline/feature.h"
 #include "report/text/spark.h"
 

@@ -1,8 +1,8 @@
 #include "features/top/top.h"
 
 #include <math.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "features/diff/change.h"
@@ -31,12 +31,6 @@ struct top {
     struct error failure; /* of the latest reading */
 };
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static const char *label_text(const struct top *top, uint32_t label) {
     return top->watch->labels.texts.items[label];
 }
@@ -51,11 +45,11 @@ static void list_rows(struct top *top, uint32_t label) {
 }
 
 static void read_again(struct top *top) {
-    uint64_t start = now_ns();
+    uint64_t start = clock_now();
     bool is_first = !top->watch->first_ns;
     top->failure.text[0] = '\0';
     watch_read(top->watch, start, &top->failure);
-    uint64_t cost = now_ns() - start;
+    uint64_t cost = clock_now() - start;
     uint64_t rest =
         is_first && top->interval_ns > SECOND_READING_NS ? SECOND_READING_NS : top->interval_ns;
     top->due_ns = start + (cost * COST_FACTOR > rest && !is_first ? cost * COST_FACTOR : rest);
@@ -262,15 +256,15 @@ static bool choose_first_process(struct watch *watch, const struct top_options *
 
 bool top_show(struct watch *watch, const struct top_options *options, struct error *err) {
     enum { IDLE_MS = 1000 };
-    if (!watch_read(watch, now_ns(), err) || !choose_first_process(watch, options, err) ||
+    if (!watch_read(watch, clock_now(), err) || !choose_first_process(watch, options, err) ||
         !terminal_open(err))
         return false;
     struct top top = {.watch = watch, .interval_ns = options->interval_ns, .order = options->order};
     read_again(&top);
     for (int key = TERMINAL_NO_KEY; key != 'q' && key != TERMINAL_HUNG_UP; obey(&top, key)) {
-        if (!top.is_paused && watch->running && now_ns() >= top.due_ns) read_again(&top);
+        if (!top.is_paused && watch->running && clock_now() >= top.due_ns) read_again(&top);
         draw(&top);
-        uint64_t now = now_ns();
+        uint64_t now = clock_now();
         uint64_t wait_ms = top.due_ns > now ? (top.due_ns - now) / 1000000 + 1 : 0;
         key = terminal_key(top.is_paused || !watch->running || wait_ms > IDLE_MS ? IDLE_MS
                                                                                  : (int)wait_ms);

@@ -55,6 +55,13 @@ void sites_free(struct sites *sites) {
     free(sites);
 }
 
+struct sums *sites_by_function(const struct profile *profile, const struct sites *sites) {
+    struct sums *sums = sums_like(sites->by_frame, profile->functions.count);
+    for (uint32_t frame = 1; frame < profile->frames.count; frame++)
+        sums_add(sums, profile->frames.items[frame].function, sites->by_frame, frame);
+    return sums;
+}
+
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame) {
     struct ranking paths = {0};
     VEC_EACH(path, sites->paths)
@@ -129,8 +136,7 @@ char *sites_chain(struct report *report, uint32_t frame, const void *context) {
     return chain;
 }
 
-void sites_list(struct report *report, const struct metric *metric, size_t limit) {
-    struct sites *sites = sites_new(report, metric, false);
+void sites_list(struct report *report, struct sites *sites, size_t limit) {
     report_listing(report, &(struct listing){"call path", "places", sites->by_frame, sites_chain,
                                              sites, limit, NULL});
     sites_free(sites);
@@ -138,6 +144,6 @@ void sites_list(struct report *report, const struct metric *metric, size_t limit
 
 bool sites_view(struct report *report, struct error *err) {
     (void)err;
-    sites_list(report, report->metric, 0);
+    sites_list(report, sites_new(report, report->metric, false), 0);
     return true;
 }

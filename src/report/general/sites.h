@@ -20,9 +20,11 @@ struct sites *sites_folded(struct report *report, const struct metric *metric,
 struct sites *sites_empty(struct report *report, const struct metric *metric);
 void sites_put(const struct report *report, struct sites *sites, uint32_t path, int64_t value);
 void sites_free(struct sites *sites);
+struct sums *sites_by_function(const struct profile *profile, const struct sites *sites);
 /* The frame's paths, in no order. Free it with VEC_FREE. */
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame);
 /* "parse http.c:88 < handle (70%) < serve": the main callers, with a share where there are others.
  * A row_label whose context is the sites. */
 char *sites_chain(struct report *report, uint32_t frame, const void *context);
-void sites_list(struct report *report, const struct metric *metric, size_t limit);
+/* Prints the largest, and frees them. */
+void sites_list(struct report *report, struct sites *sites, size_t limit);

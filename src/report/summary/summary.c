@@ -48,10 +48,7 @@ void summary_list_sites(struct report *report, const char *heading, const char *
     const struct metric *metric = report_metric(report, name);
     if (!metric || !sums_total(report->selection, metric)) return;
     summary_heading(report, heading);
-    struct sites *sites = sites_folded(report, metric, report_library_folding(report), false);
-    report_listing(report, &(struct listing){"call path", "places", sites->by_frame, sites_chain,
-                                             sites, limit, NULL});
-    sites_free(sites);
+    sites_list(report, sites_folded(report, metric, report_library_folding(report), false), limit);
 }
 
 bool summary_add_total(struct report *report, struct summary *summary, const char *label,
@@ -162,7 +159,7 @@ void other_events_section(struct report *report, struct summary *summary) {
         if (!leads_plain_event(report, summary, metric) || !sums_total(report->selection, metric))
             continue;
         summary_heading(report, metric->event);
-        sites_list(report, metric, EVENT_ROWS);
+        sites_list(report, sites_new(report, metric, false), EVENT_ROWS);
     }
 }
 

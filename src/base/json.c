@@ -1,7 +1,6 @@
 #include "base/json.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,9 +74,16 @@ void json_put(struct json_stream *stream, const char *key, json_t *value) {
     put_value(value, stream->out, stream->flags);
 }
 
+/* printf would be most of the work of a large export. */
 void json_put_integer(struct json_stream *stream, const char *key, int64_t value) {
+    char digits[20];
+    size_t first = sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do digits[--first] = (char)('0' + rest % 10);
+    while (rest /= 10);
     start_member(stream, key);
-    fprintf(stream->out, "%" PRId64, value);
+    if (value < 0) putc_unlocked('-', stream->out);
+    put_bytes(digits + first, sizeof digits - first, stream->out);
 }
 
 void json_put_members(struct json_stream *stream, json_t *object) {

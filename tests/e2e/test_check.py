@@ -121,8 +121,8 @@ def test_valgrind_rules(cairn, program, frames, expected):
 
 @pytest.mark.needs("valgrind")
 def test_rules_that_valgrind_wrote(cairn, program):
-    command = [program("leaks/roots-containers.cpp", "-gdwarf-4"),
-               "shared_ring"]  # for older valgrinds
+    # Older versions of Valgrind cannot read DWARF 5.
+    command = [program("leaks/roots-containers.cpp", "-gdwarf-4"), "shared_ring"]
     valgrind = ["valgrind", "-q", "--leak-check=full", "--gen-suppressions=all"]
     log = execute([*valgrind, *command]).stderr
     rules = "\n".join(line for line in log.splitlines() if not line.startswith("=="))

@@ -18,8 +18,7 @@ INCLUDE = f"-I{ROOT}/include"
 def test_the_header_needs_no_linking(cairn, compiler):
     paused = cairn.folder / "paused"
     execute([*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", INCLUDE,
-             PROGRAMS / "core/paused.c",
-             "-o", paused])
+             PROGRAMS / "core/paused.c", "-o", paused])
     assert execute([paused]).stdout == "0 0 0\n"
     run = cairn.run(paused)
     assert run.stdout == "1 0 1\n"

@@ -47,8 +47,7 @@ def test_git(cairn):
 def test_gdb_and_the_program_that_it_debugs(cairn, program):
     run = as_natively(cairn, "gdb", "-nx", "-batch", "-ex", "break early_block", "-ex", "run",
                       "-ex", "backtrace", "-ex", "delete", "-ex", "finish",
-                      program("profile/outgrows.c"),
-                      blocks=10_000, processes=2)
+                      program("profile/outgrows.c"), blocks=10_000, processes=2)
     assert run.inclusive("early_block", "leaked_bytes") == 4321
 
 

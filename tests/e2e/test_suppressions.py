@@ -10,8 +10,8 @@ from support import PROGRAMS, execute
 from support.needs import need
 
 VALGRIND = ["valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite"]
-CPP = ["check/suppressed.cpp", "-std=c++17",
-       "-gdwarf-4"]  # Valgrind 3.19 cannot read clang's DWARF 5
+# Valgrind 3.19 cannot read clang's DWARF 5.
+CPP = ["check/suppressed.cpp", "-std=c++17", "-gdwarf-4"]
 INLINED = ["check/inlined-leaks.cpp", "-gdwarf-4"]
 NO_INLINED = "--read-inline-info=no"
 BUILT_IN = '-DRULES="# fonts\\nleak:font_cache\\n"'

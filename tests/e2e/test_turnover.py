@@ -56,8 +56,7 @@ def test_each_older_block_is_counted_once(cairn, program, event, flags, usable):
 @pytest.mark.parametrize("scene", ["steady", "half"])
 def test_only_net_growth_counts_in_a_forked_child(cairn, program, scene, event):
     report = cairn.run(program("timeline/turnover.c"), scene, "fork",
-                       flags=["--quiet", "-e", event],
-                       input=f"{ROUNDS}\n", env=SEED).json()
+                       flags=["--quiet", "-e", event], input=f"{ROUNDS}\n", env=SEED).json()
     assert growing(report) == CULPRITS[scene]
     freed = REPLACED * (9 + (1000 if scene == "steady" else 500))
     assert report["stats"]["older_freed_bytes"] == pytest.approx(

@@ -33,8 +33,7 @@ def built(tmp_path_factory):
                 "wrapper": ["musl-gcc", "-DWRAPPER", "-shared", "-fPIC"]}
     for name, compiler in commands.items():
         execute([*compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}/common",
-                 HERE / "musl_guest.c",
-                 "-o", folder / name])
+                 HERE / "musl_guest.c", "-o", folder / name])
     return {name: folder / name for name in commands}
 
 

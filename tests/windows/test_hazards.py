@@ -20,8 +20,7 @@ PORTABLE = [*FOR_BOTH_RUNTIMES, "cross-thread-address-reuse.c", "cxx-exceptions-
 CASES = [(source, runtime) for runtime, names in (("msvcrt", PORTABLE), ("ucrt", FOR_BOTH_RUNTIMES))
          for source in (*OWN, *(ROOT / "tests" / "hazards" / name for name in names))]
 FLAGS = (f"-I{ROOT}/tests/programs/common", f"-I{HERE}/include", "-Dmallopt(...)=", "-static",
-         "-pthread",
-         "-Wl,--disable-auto-image-base,--no-insert-timestamp")
+         "-pthread", "-Wl,--disable-auto-image-base,--no-insert-timestamp")
 # These allocate in mingw's libraries, and not in glibc, for which the shared figures were written.
 MINGW_SUPPORT = {"pthread_barrier_wait", "__emutls_get_address"}
 

@@ -1,10 +1,8 @@
-/* epoch.h: the fast-path epoch, a number that rises whenever threads must drop their cached
- * stacks and unwind rules. Changing it sends every thread through the slow path once (see
- * state.h).
+/* epoch.h: the fast-path epoch, a number that rises whenever threads must drop their cached stacks
+ * and unwind rules. Changing it sends every thread through the slow path once (see state.h).
  *
- * Ordering: it is stored with release, under the lock. The slow path loads it with acquire. The
- * fast path's load is relaxed: a thread that runs newly loaded code has synchronised with the
- * loader. */
+ * Ordering: it is stored with release, under the lock, and the slow path loads it with acquire. The
+ * fast path's load is relaxed: a thread that runs new code has synchronised with the loader. */
 #pragma once
 #include "runtime/util/compiler.h"
 

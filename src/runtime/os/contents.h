@@ -8,7 +8,6 @@ os_module os_executable(void);
 os_module os_module_after(os_module module);
 /* Whether this is the record of a module that is loaded and relocated. It may be any address. */
 bool os_module_is_ready(os_module module);
-bool os_module_came_at_start(os_module module);
 /* Some address in it. */
 uintptr_t os_module_address(os_module module);
 /* The last part of its path, cut to fit. Uses a few KiB of stack. */

@@ -15,8 +15,6 @@ void *os_library_open(const char *path, const char **failure);
 /* NULL if there is none. */
 void *os_library_symbol(void *library, const char *name);
 
-/* As the loader was given it. */
-const char *os_runtime_path(void);
 /* Changes nothing if the variable has that value already. */
 void os_set_variable(const char *name, const char *value);
 

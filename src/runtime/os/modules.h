@@ -70,14 +70,16 @@ os_module os_system_library(void);
 void *os_module_function(os_module module, const char *name);
 /* The executable's definition, exported or not, or else the first among the libraries that came
  * with it. NULL if there is none, or if it is not exported and the executable is stripped. This
- * uses 32 KiB of stack and may read a large file, so call it under the lock, and never at start-up.
- */
+ * uses 32 KiB of stack and may read a large file, so call it under the lock, not at start-up. */
 void *os_program_function(const char *name);
 /* The module that is searched before the runtime and defines the function, or NULL. */
 os_module os_module_hiding(const char *name);
 /* Visits the modules loaded at start-up that are searched after the runtime. */
 void os_each_later_module(void (*visit)(os_module module));
 
+bool os_module_came_at_start(os_module module);
+/* The runtime's own path, as the loader was given it. */
+const char *os_runtime_path(void);
 /* True if the runtime was loaded into a running process, where its exported names bind nothing. */
 bool os_runtime_came_late(void);
 /* Returns when any load or unload that is under way has finished. */

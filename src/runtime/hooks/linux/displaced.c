@@ -149,8 +149,7 @@ static bool is_in_offset_table(uint32_t type) {
 
 static void add_slots(os_module handle) {
     const struct link_map *module = handle;
-    struct dynamic dynamic;
-    dynamic_read(module->l_addr, module->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(module);
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         const struct relocations *relocations = &dynamic.relocations[table];
         size_t first = table == 0 ? dynamic.relative_count : 0;

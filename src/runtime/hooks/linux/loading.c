@@ -22,8 +22,7 @@ void *before_dlopen(void);
 void *before_dlmopen(long name_space, const char *file);
 
 /* A library that is loaded with RTLD_DEEPBIND, or that uses dlsym on libc's handle, passes over the
- * exported hooks. These must not be missed: cairn.h's requests, and a program restricting itself.
- */
+ * exported hooks. These must not be missed: cairn.h's requests, and calls that restrict. */
 static void rebind_exports(void *is_done) {
 #define REBIND(name) rebind_libc_to_export(#name, (void *)(name), os_next_function(#name))
     if (!*(bool *)is_done && os_system_library()) {

@@ -19,6 +19,13 @@ static int hook_pthread_cancel(pthread_t thread) {
     return failure;
 }
 
+/* In every run: a leak scan needs to know the program's signal stacks. */
+EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
+    int failure = OS_NEXT(sigaltstack)(stack, old);
+    if (!failure && stack) signal_stack_remember(stack);
+    return failure;
+}
+
 static int hook_sigaltstack(const stack_t *wanted, stack_t *old) {
     int result = next_sigaltstack(wanted, old);
     if (result == 0 && old && old->ss_sp && old->ss_sp == os_signal_stack())

@@ -1,6 +1,5 @@
 /* startup.h: the hooks that the runtime's constructor sets up, in the order in which it does so.
- * Context: once, inside cairn, before any of the program's code. They may take the loader's lock.
- */
+ * Context: once, inside cairn, before the program's code. They may take the loader's lock. */
 #pragma once
 
 void forks_watch(void);

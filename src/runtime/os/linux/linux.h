@@ -28,11 +28,8 @@ void clock_become_coarse(void);
 /* The last value of that name, or NULL. `environment` may be NULL. */
 const char *environment_value(char *const *environment, const char *name);
 
-bool module_came_at_start(os_module module);
 /* Among the modules loaded at start-up, in the order in which they are searched; or NULL. */
 os_module module_first_defining(const char *name);
 
-/* The runtime's own path, as the loader was given it. */
-const char *runtime_library_path(void);
-/* 0 if it was loaded into a running process, which may be of any age. */
+/* 0 if the runtime was loaded into a running process, which may be of any age. */
 uint64_t runtime_loaded_unix_ns(void);

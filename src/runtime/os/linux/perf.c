@@ -61,8 +61,7 @@ static long map_ring(struct os_ring *ring, long fd, size_t pages) {
 }
 
 /* Signals queue while a thread blocks them, and when the queue is full the kernel sends SIGIO,
- * which kills. So the event stops by itself well before that, and is opened anew from time to time.
- */
+ * which kills. So the event stops by itself well before that, and is reopened now and then. */
 static long enable_interrupts(struct os_ring *ring, long fd, uint64_t allowance) {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)os_thread_id()};
     ring->allowance = smaller(os_interrupts_capacity() / 8, smaller(allowance, MAX_ALLOWANCE));

@@ -98,7 +98,7 @@ static enum loadability inspect(long fd, enum libc_kind *libc) {
 
 /* Any copy of the runtime: a nested `cairn run` may bring its own. */
 static bool is_runtime(const char *item, size_t length) {
-    const char *own = runtime_library_path();
+    const char *own = os_runtime_path();
     if (length == strlen(own) && memcmp(item, own, length) == 0) return true;
     const char *slash = memrchr(item, '/', length);
     return text_after(slash ? slash + 1 : item, "libcairn.so") != NULL;

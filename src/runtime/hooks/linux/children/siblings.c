@@ -19,12 +19,12 @@ static bool is_in_folder_of(const char *path, size_t length, enum libc_kind kind
 }
 
 static bool is_guest(void) {
-    const char *own = runtime_library_path();
+    const char *own = os_runtime_path();
     return is_in_folder_of(own, strlen(own), LIBC_KIND);
 }
 
 void sibling_add_path(struct text *text, enum libc_kind kind) {
-    const char *own = runtime_library_path();
+    const char *own = os_runtime_path();
     size_t folder = folder_length(own, strlen(own));
     bool leaves_folder = kind != LIBC_KIND && is_guest();
     text_add_bytes(text, own, leaves_folder ? folder_length(own, folder - 1) : folder);
@@ -36,7 +36,7 @@ void sibling_add_path(struct text *text, enum libc_kind kind) {
 }
 
 size_t sibling_path_size(void) {
-    return strlen(runtime_library_path()) + strlen(libc_name(other_kind)) + sizeof "/";
+    return strlen(os_runtime_path()) + strlen(libc_name(other_kind)) + sizeof "/";
 }
 
 enum libc_kind sibling_kind(const char *path, size_t length) {

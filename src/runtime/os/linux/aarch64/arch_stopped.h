@@ -26,8 +26,7 @@ enum {
     ARCH_KEPT_VECTOR_BYTES = 8 * 16,
 };
 
-/* The descriptor ends where the thread pointer points, at the address of the table of TLS blocks.
- */
+/* The descriptor ends where the thread pointer points, at the TLS table's address. */
 ALWAYS_INLINE uintptr_t arch_descriptor_size(void) {
     return (uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self();
 }

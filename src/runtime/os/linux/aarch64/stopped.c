@@ -27,8 +27,7 @@ void arch_notice_stop(arch_stopped_registers *of, int signal) {
     SYSCALL(ptrace, PTRACE_GETREGSET, of->thread, NT_ARM_TLS, &pointer);
 }
 
-/* A result will overwrite the first argument, and after the stop nothing shows the kernel's copy.
- */
+/* A result will overwrite the first argument, and the kernel's copy cannot be read. */
 void arch_prepare_stop(arch_stopped_registers *of, long thread) {
     of->thread = thread;
     char line[256];

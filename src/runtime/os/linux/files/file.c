@@ -73,8 +73,7 @@ static bool turn_off_copy_on_write(long fd) {
 
 static int map_first_window(struct os_file *file, long fd) {
     enum file_system kind = file_system_at(fd);
-    /* On overlayfs, for one, a mapping keeps another open file alive than the one that was locked.
-     */
+    /* On overlayfs, for one, the open file that a mapping keeps alive is not the locked one. */
     file->keeps_lock = SYSCALL(flock, fd, LOCK_EX | LOCK_NB) == 0 && kind == FILE_SYSTEM_PLAIN;
     file->is_copy_on_write = kind == FILE_SYSTEM_COPY_ON_WRITE;
     file->is_overwritten = file->is_copy_on_write && turn_off_copy_on_write(fd);

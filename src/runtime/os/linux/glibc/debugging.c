@@ -8,9 +8,7 @@
 void *const volatile *os_system_malloc_hook(void) {
     static void *const always_set = (void *)&always_set;
     if (!os_system_realloc_has_hook()) return NULL;
-    const struct link_map *libc = os_system_library();
-    struct dynamic dynamic;
-    dynamic_read(libc->l_addr, libc->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(os_system_library());
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
             const ElfW(Rela) *relocation = &dynamic.relocations[table].items[i];

@@ -223,8 +223,7 @@ bool os_pages_copy(struct os_pages *pages, uintptr_t address, void *out, size_t 
         memcpy(out, (const void *)address, size);
         return true;
     }
-    /* Sandboxes allow the file more often, but a process that has changed its user may not open it.
-     */
+    /* Sandboxes allow the file more often, but it cannot be opened after a change of user. */
     if (pages->memory_fd == NOT_OPENED) pages->memory_fd = open_to_read("/proc/thread-self/mem");
     if (pages->memory_fd >= 0)
         return SYSCALL(pread64, pages->memory_fd, out, size, address) == (long)size;

@@ -25,14 +25,11 @@ bool os_module_is_ready(os_module module) {
            os_module_at(os_module_address(module)) == module;
 }
 
-bool os_module_came_at_start(os_module module) { return module_came_at_start(module); }
-
 void os_module_name(os_module module, char *out, size_t size) {
     char executable[OS_PATH_MAX] = "";
     const char *path = ((const struct link_map *)module)->l_name;
     if (module == first_module()) {
-        /* Run as an argument of the loader, a program is not what the kernel calls the executable.
-         */
+        /* If the loader was run as a command, the kernel takes it for the executable. */
         if (getauxval(AT_BASE)) os_executable_path(executable, sizeof executable);
         path = executable[0] ? executable : os_arguments()[0];
     }
@@ -41,9 +38,7 @@ void os_module_name(os_module module, char *out, size_t size) {
 }
 
 bool os_module_imports(os_module module, const char *name) {
-    const struct link_map *map = module;
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(module);
     return dynamic_imports(&dynamic, name);
 }
 

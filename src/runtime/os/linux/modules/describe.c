@@ -67,7 +67,7 @@ static bool is_perishable(const struct link_map *module, const char *path, uint6
     const uint64_t ten_minutes = UINT64_C(600000000000);
     if (module->l_ld == _DYNAMIC || text_after(path, "/usr/") || text_after(path, "/lib"))
         return false;
-    return changed_ns + ten_minutes > runtime_loaded_unix_ns() || !module_came_at_start(module);
+    return changed_ns + ten_minutes > runtime_loaded_unix_ns() || !os_module_came_at_start(module);
 }
 
 /* From a name such as /proc/self/fd/3 or /dev/fd/3; or -1. */
@@ -137,9 +137,7 @@ void os_module_describe(os_module module, uintptr_t address, os_allocator *alloc
 }
 
 void os_module_each_function(os_module module, os_function_visitor *visit, void *context) {
-    const struct link_map *map = module;
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(module);
     for (size_t i = 0, count = dynamic_symbol_count(&dynamic); i < count; i++) {
         const ElfW(Sym) *symbol = &dynamic.symbols[i];
         if (dynamic_is_function(symbol) && symbol->st_size)

@@ -7,26 +7,31 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-void dynamic_read(uintptr_t bias, const ElfW(Dyn) * section, struct dynamic *out) {
-    *out = (struct dynamic){.bias = bias};
+struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * section) {
+    struct dynamic dynamic = {.bias = bias};
     for (const ElfW(Dyn) *entry = section; entry && entry->d_tag != DT_NULL; entry++) {
         /* The loader relocates these in place, except where the section is read-only. */
         uintptr_t value = entry->d_un.d_ptr;
         void *pointer = (void *)(value < bias ? value + bias : value);
         switch (entry->d_tag) {
-        case DT_SYMTAB: out->symbols = pointer; break;
-        case DT_STRTAB: out->strings = pointer; break;
-        case DT_VERSYM: out->versions = pointer; break;
-        case DT_GNU_HASH: out->gnu_hash = pointer; break;
-        case DT_HASH: out->sysv_hash = pointer; break;
-        case DT_RELA: out->relocations[0].items = pointer; break;
-        case DT_RELASZ: out->relocations[0].count = value / sizeof(ElfW(Rela)); break;
-        case DT_RELACOUNT: out->relative_count = value; break;
-        case DT_JMPREL: out->relocations[1].items = pointer; break;
-        case DT_PLTRELSZ: out->relocations[1].count = value / sizeof(ElfW(Rela)); break;
+        case DT_SYMTAB: dynamic.symbols = pointer; break;
+        case DT_STRTAB: dynamic.strings = pointer; break;
+        case DT_VERSYM: dynamic.versions = pointer; break;
+        case DT_GNU_HASH: dynamic.gnu_hash = pointer; break;
+        case DT_HASH: dynamic.sysv_hash = pointer; break;
+        case DT_RELA: dynamic.relocations[0].items = pointer; break;
+        case DT_RELASZ: dynamic.relocations[0].count = value / sizeof(ElfW(Rela)); break;
+        case DT_RELACOUNT: dynamic.relative_count = value; break;
+        case DT_JMPREL: dynamic.relocations[1].items = pointer; break;
+        case DT_PLTRELSZ: dynamic.relocations[1].count = value / sizeof(ElfW(Rela)); break;
         default: break;
         }
     }
+    return dynamic;
+}
+
+struct dynamic dynamic_of(const struct link_map *module) {
+    return dynamic_read(module->l_addr, module->l_ld);
 }
 
 struct gnu_hash {

@@ -18,7 +18,8 @@ struct dynamic {
     size_t relative_count; /* these come first in the data's, and are most of a large library's */
 };
 
-void dynamic_read(uintptr_t bias, const ElfW(Dyn) * section, struct dynamic *out);
+struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * section);
+struct dynamic dynamic_of(const struct link_map *module);
 size_t dynamic_symbol_count(const struct dynamic *dynamic);
 /* Whether it needs the symbol from another module. */
 bool dynamic_imports(const struct dynamic *dynamic, const char *name);

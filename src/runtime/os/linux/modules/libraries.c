@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/os/linux/linux.h"
+#include "runtime/os/os.h"
 
 void *os_library_open(const char *path, const char **failure) {
     void *library = OS_NEXT(dlopen)(path, RTLD_NOW | RTLD_NODELETE);
@@ -17,8 +17,6 @@ void *os_library_symbol(void *library, const char *name) {
     if (!symbol) dlerror(); /* which keeps it from the program */
     return symbol;
 }
-
-const char *os_runtime_path(void) { return runtime_library_path(); }
 
 /* A shell has functions of these names, which do not work before its main. */
 void os_set_variable(const char *name, const char *value) {

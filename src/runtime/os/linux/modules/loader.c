@@ -37,9 +37,7 @@ static const struct link_map *next_at_start(const struct link_map *module) {
 }
 
 void *os_module_function(os_module module, const char *name) {
-    const struct link_map *map = module;
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(module);
     const ElfW(Sym) *symbol = dynamic_find(&dynamic, name);
     return symbol ? dynamic_address(&dynamic, symbol) : NULL;
 }
@@ -85,7 +83,7 @@ void os_each_later_module(void (*visit)(os_module module)) {
         visit(module);
 }
 
-bool module_came_at_start(os_module module) {
+bool os_module_came_at_start(os_module module) {
     const struct link_map *other = first_module();
     while (other && other != module) other = next_at_start(other);
     return other != NULL;
@@ -101,7 +99,7 @@ os_module os_system_library(void) {
     return LOAD_RELAXED(library);
 }
 
-const char *runtime_library_path(void) { return own_module()->l_name; }
+const char *os_runtime_path(void) { return own_module()->l_name; }
 
 void loader_each_module(int (*visit)(struct dl_phdr_info *info, size_t size, void *argument),
                         void *argument) {

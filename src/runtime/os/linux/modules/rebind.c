@@ -107,8 +107,7 @@ static int rebind_imports(struct dl_phdr_info *info, size_t size, void *argument
     struct segments segments = {.items = info->dlpi_phdr, .count = info->dlpi_phnum};
     const ElfW(Dyn) *section = dynamic_section(segments, info->dlpi_addr);
     if (section == _DYNAMIC || section == job->spared) return 0;
-    struct dynamic dynamic;
-    dynamic_read(info->dlpi_addr, section, &dynamic);
+    struct dynamic dynamic = dynamic_read(info->dlpi_addr, section);
     struct writer writer = {.segments = segments, .bias = dynamic.bias};
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {
         for (size_t i = 0; i < dynamic.relocations[table].count; i++) {
@@ -143,8 +142,7 @@ static bool rebind(const struct link_map *map, const struct os_rebinding *rebind
                    bool loaded_too, const ElfW(Dyn) * spared) {
     struct writer writer = {.segments = segments_of(map, (uintptr_t)map->l_ld),
                             .bias = map->l_addr};
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(map);
     struct job job = {rebindings, count, UINTPTR_MAX, 0, true, spared};
     bool defines_any = false;
     for (size_t i = 0; i < count; i++) {
@@ -209,8 +207,7 @@ bool os_rebind_loader(const struct os_rebinding *rebindings, size_t count) {
 /* A rebinding with no `original` replaces whatever is there. False if no slot was changed. */
 static bool change_imports(os_module module, const struct os_rebinding *rebindings, size_t count) {
     const struct link_map *map = module;
-    struct dynamic dynamic;
-    dynamic_read(map->l_addr, map->l_ld, &dynamic);
+    struct dynamic dynamic = dynamic_of(map);
     struct writer writer = {.bias = map->l_addr};
     bool changed = false;
     for (size_t table = 0; table < COUNT_OF(dynamic.relocations); table++) {

@@ -1,4 +1,5 @@
-/* interrupts.h: how the hooks keep the sampling signal of os/signals.h, and its stack, in place. */
+/* interrupts.h: what the hooks on signal calls use. Most of it keeps the sampling signal of
+ * os/signals.h, and its stack, in place. */
 #pragma once
 #include "runtime/os/linux/threads/kernel_action.h"
 
@@ -9,3 +10,5 @@ long interrupts_pretend_action(const struct kernel_action *wanted, struct kernel
 void interrupts_unblock(void);
 /* Puts cairn's signal stack back if the calling thread now has none. */
 void interrupts_restore_stack(void);
+/* For os_signal_stack_of: the program has given the calling thread this one. */
+void signal_stack_remember(const stack_t *stack);

@@ -3,7 +3,7 @@
  * handler and coming back to it, so the frame counts only while its stack is registered. */
 #include <signal.h>
 
-#include "runtime/os/linux/syscall.h"
+#include "runtime/os/linux/threads/interrupts.h"
 #include "runtime/os/space.h"
 
 enum { REGISTERS_SIZE = 512 };
@@ -11,12 +11,9 @@ enum { REGISTERS_SIZE = 512 };
 /* Inverted, or it would keep a block from being lost. The kernel tells only a thread's own. */
 static __thread struct address_range registered;
 
-EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
-    int failure = OS_NEXT(sigaltstack)(stack, old);
-    if (!failure && stack)
-        registered = (struct address_range){~(uintptr_t)stack->ss_sp,
-                                            stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size};
-    return failure;
+void signal_stack_remember(const stack_t *stack) {
+    registered = (struct address_range){~(uintptr_t)stack->ss_sp,
+                                        stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size};
 }
 
 struct address_range os_signal_stack_of(struct os_pages *pages, uintptr_t descriptor) {

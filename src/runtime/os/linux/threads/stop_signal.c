@@ -77,8 +77,7 @@ static void wait_for_release(struct target *target, struct stay stay) {
 static void on_signal(int number, siginfo_t *info, void *argument) {
     ucontext_t *context = argument;
     struct target *target = own_target();
-    /* libc's own look the same, and all are queued, so it does not matter which is taken for ours.
-     */
+    /* libc's own look the same, and all are queued, so any of them may be taken for ours. */
     if (!target || !__atomic_exchange_n(&target->is_signalled, false, __ATOMIC_SEQ_CST)) {
         void *handler = (void *)stop.libc_action.handler;
         if (handler && handler != (void *)SIG_IGN) stop.libc_action.handler(number, info, context);

@@ -18,8 +18,7 @@ static inline struct address_range arch_signalled_registers(const ucontext_t *of
     return (struct address_range){(uintptr_t)of->uc_mcontext.gregs, REG_RIP * sizeof(greg_t)};
 }
 
-/* The instruction leaves its end in rcx, and the kernel moves rip back if it is to be made again.
- */
+/* The instruction leaves its end in rcx, and the kernel moves rip back to restart it. */
 static inline bool arch_signalled_in_call(const ucontext_t *of) {
     greg_t ahead = of->uc_mcontext.gregs[REG_RCX] - of->uc_mcontext.gregs[REG_RIP];
     return ahead == 0 || ahead == SYSTEM_CALL_BYTES;

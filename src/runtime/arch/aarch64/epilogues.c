@@ -97,10 +97,10 @@ static ptrdiff_t conditional_distance(instruction code) {
     return is_long ? signed_field(code, 5, 19) : 0;
 }
 
-enum turn { GOES_ON, LEAVES, DEAD_END };
+enum outcome { GOES_ON, LEAVES, DEAD_END };
 
 /* A jump leaves if the frame has been given back, or as a stub does. */
-static enum turn follow(struct trail *trail, bool takes_branch) {
+static enum outcome follow(struct trail *trail, bool takes_branch) {
     instruction code = *trail->at++;
     bool has_returned = trail->link_fate == LOADED;
     if (is_return_jump(code)) return LEAVES;
@@ -151,9 +151,9 @@ bool arch_read_frame(uintptr_t address, uintptr_t start, uintptr_t end, bool is_
     for (int steps = 0, tries = 0; steps < MAX_STEPS && tries < MAX_TRIES; steps++) {
         chance = hash_word(chance + 1);
         bool is_inside = (uintptr_t)trail.at >= start && (uintptr_t)(trail.at + 1) <= end;
-        enum turn turn = is_inside ? follow(&trail, chance >> 63) : DEAD_END;
-        if (turn == GOES_ON) continue;
-        if (turn == LEAVES && describe(&trail, out)) return true;
+        enum outcome outcome = is_inside ? follow(&trail, chance >> 63) : DEAD_END;
+        if (outcome == GOES_ON) continue;
+        if (outcome == LEAVES && describe(&trail, out)) return true;
         trail = first;
         tries++;
     }

@@ -1,6 +1,6 @@
-/* common.h: what the program's descriptions of itself need in order to be recorded, whether they
- * come through cairn.h or ITT. Such a call may come from anywhere: from a signal handler, or from
- * an allocator that one of cairn's hooks has called. */
+/* common.h: the guard, the per-process state and the lock that annotations need, whether they come
+ * through cairn.h or ITT. Such a call may come from anywhere: from a signal handler, or from an
+ * allocator that one of cairn's hooks has called. */
 #pragma once
 #include "runtime/core/guard.h"
 

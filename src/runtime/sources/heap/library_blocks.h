@@ -5,8 +5,7 @@
 
 /* Until then, or if there is no memory, nothing is learnt. A forked child keeps it all. */
 void library_blocks_start(void);
-/* `is_plain`: it was allocated as malloc would, and so has the usable size that its size implies.
- */
+/* `is_plain`: it was allocated as malloc would, so its size implies its usable size. */
 void library_blocks_learn(uintptr_t block, size_t size, size_t usable, bool is_plain);
 /* Never more than the block's true usable size, and rarely less. */
 size_t library_blocks_usable_size(uintptr_t block, size_t size);

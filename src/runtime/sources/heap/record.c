@@ -11,8 +11,7 @@
 /* A site's stack is cached once in so many walks, so that rare ones do not crowd out the rest. */
 enum { WALKS_BEFORE_CACHING = 16 };
 enum { LARGE_SAMPLE = 64 << 10 };
-/* The runtime's own image and its windows' overlap; what an allocator may ask for beyond a block.
- */
+/* What cairn holds beyond its arenas and profile; what an allocator may ask for beyond a block. */
 enum { HELD_BESIDES = 2 << 20, ALLOCATOR_STEP = 32 << 20 };
 
 static bool is_worth_caching(const struct thread_context *tc,

@@ -8,8 +8,8 @@
  *           claims a vacant node by compare-and-swap on its address, fills in the block, and then
  *           publishes the address with release; it vacates the node with release too. Between the
  *           two, the record belongs to whichever thread holds the block. The filter is read
- *           relaxed: it was raised before the program got the block, so whoever frees that sees it.
- */
+ *           relaxed: it was raised before the program got the block, so whoever frees that block
+ *           sees the count. */
 #pragma once
 #include "runtime/os/modules.h"
 #include "runtime/sources/heap/blocks.h"

@@ -7,8 +7,8 @@
 #include "runtime/base/counters.h"
 #include "runtime/sources/itt/collector.h"
 
-/* Routines that share blocks share a heap, and nothing else tells them apart: a handle is its name.
- */
+/* Routines that share blocks share a heap, and nothing else tells them apart, so a handle is the
+ * heap's name. */
 static void *heap_function_create(const char *name, const char *domain) {
     if (domain && *domain) return name_of(domain);
     counter_add(COUNTER_NAMES_ALTERED, name && *name);

@@ -23,8 +23,7 @@ struct itt_global {
     void *lists[32]; /* later versions have more, and all may be empty */
 };
 
-/* These three may be the static part's own, from before the handshake. `spare` is the collector's.
- */
+/* These three may be the static part's own, from before the handshake. `spare` is ours. */
 struct itt_domain {
     volatile int is_enabled;
     const char *name;

@@ -3,8 +3,7 @@
 #pragma once
 #include "runtime/os/modules.h"
 
-/* The block that the pointer is in, until it is freed or resized. Any other pointer does nothing.
- */
+/* The block that the pointer is in, until it is freed or resized. Other pointers do nothing. */
 void exempt_block(uintptr_t pointer);
 /* What the calling thread allocates between these two. They nest; a stray end does nothing. */
 void exempt_allocations_begin(void);

@@ -264,7 +264,7 @@ static struct request scan_now(enum occasion occasion, unsigned library_frames,
 
 enum scan_outcome leaks_scan(void) { return scan_now(FOR_SNAPSHOT, 0, NULL).outcome; }
 
-/* The check may itself be an exit handler, and the frames of exit were built on dead stack. */
+/* The caller may itself be an exit handler, and the frames of exit were built on dead stack. */
 bool leaks_scan_on_request(bool is_final) {
     enum { FRAMES_OF_EXIT = 2 };
     return scan_now(is_final ? FOR_PROGRAM_FINALLY : FOR_PROGRAM, FRAMES_OF_EXIT, NULL).has_losses;

@@ -193,24 +193,12 @@ bool mappings_find(uintptr_t address, struct program_mapping *out) {
     return range_holds(out->range, address);
 }
 
-struct visitor {
-    void (*visit)(void *context, const struct program_mapping *mapping);
-    void *context;
-};
-
-static void visit_all(void *argument) {
-    const struct visitor *visitor = argument;
+void mappings_each(void (*visit)(const struct program_mapping *mapping)) {
     const struct range_node *node;
-    for (uintptr_t at = 0; (node = ranges_from(&map.ranges, at));) {
+    for (uintptr_t at = 0; (node = ranges_from(&map.ranges, at)); at = range_end(node->range)) {
         struct program_mapping mapping = describe(node);
-        at = range_end(mapping.range);
-        if (!node->is_allocators) visitor->visit(visitor->context, &mapping);
+        if (!node->is_allocators) visit(&mapping);
     }
-}
-
-void mappings_each(void (*visit)(void *context, const struct program_mapping *mapping),
-                   void *context) {
-    run_locked(visit_all, &(struct visitor){visit, context});
 }
 
 enum mapping_maker mappings_maker(uintptr_t start, uintptr_t *end) {

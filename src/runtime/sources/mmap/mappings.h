@@ -4,8 +4,7 @@
  * allocator, the loader, the C library (thread stacks) and cairn are not among them.
  *
  * Ordering: Changes take the runtime's lock, inside a sequence lock whose version is odd meanwhile.
- *           mappings_find searches without the lock, and again under it if the version has moved.
- */
+ *           mappings_find searches without the lock, and again under it if the version moved. */
 #pragma once
 #include "runtime/os/modules.h"
 #include "runtime/profile/sites.h"
@@ -34,9 +33,8 @@ void mappings_count_in(cairn_group group);
 
 /* Context: any. Takes the runtime's lock only while another thread is changing the map. */
 bool mappings_find(uintptr_t address, struct program_mapping *out);
-/* In address order, under the runtime's lock. Context: any. */
-void mappings_each(void (*visit)(void *context, const struct program_mapping *mapping),
-                   void *context);
+/* In address order. Context: under the runtime's lock. */
+void mappings_each(void (*visit)(const struct program_mapping *mapping));
 
 enum mapping_maker { MAKER_UNKNOWN, MAKER_PROGRAM, MAKER_ALLOCATOR };
 /* Who mapped the memory at `start`. Lowers `*end` to where that mapping ends, or the next one of a

@@ -1,6 +1,5 @@
 /* The kernel gives the resident size of each area, but joins neighbours that look alike. So the
- * ranges whose owners are known are cut out of each area first, and the heap is sought in the rest.
- */
+ * ranges whose owners are known are cut out of each area first, and the heap sought in the rest. */
 #include "runtime/sources/resident/breakdown.h"
 
 #include "runtime/base/arena.h"
@@ -51,8 +50,7 @@ static void add_known(struct known_ranges *list, struct known_range known) {
     list->items[list->count++] = known;
 }
 
-static void add_mapping(void *unused, const struct program_mapping *mapping) {
-    (void)unused;
+static void add_mapping(const struct program_mapping *mapping) {
     add_known(&ranges, (struct known_range){.pages = mapping->range,
                                             .part = RESIDENT_MAPPINGS,
                                             .context = mapping->context});
@@ -199,9 +197,8 @@ static void count_file(struct count *count) {
     uint64_t *parts = count->record->parts;
     const struct known_range *known = next_known(count, &ranges, area->end);
     if (known) {
-        struct known_range whole = {.pages = {area->start, area->end - area->start},
-                                    .part = known->part,
-                                    .context = known->context};
+        struct known_range whole = *known;
+        whole.pages = (struct address_range){area->start, area->end - area->start};
         count_known(count, &whole, area->end);
         if (known->part == RESIDENT_MAPPINGS) count->record->mapped_files += area->resident;
     } else if (range_holds(count->runtime, area->start)) {
@@ -250,7 +247,7 @@ static void split_heap(const struct count *count) {
 static bool gather_known(const struct breakdown *breakdown) {
     ranges.count = ranges.next = stacks.count = stacks.next = 0;
     bool knows_stacks = os_each_thread_stack(breakdown->sweep.table, add_stack, NULL);
-    if (breakdown->mappings) mappings_each(add_mapping, NULL);
+    if (breakdown->mappings) mappings_each(add_mapping);
     leaks_each_own_break(add_break);
     arena_each_range(add_own, NULL);
     sort_known(&ranges);

@@ -186,7 +186,7 @@ static void end_block(void *address) {
     range_map_remove(entry);
 }
 
-/* Without page faults to count, these are the only moments at which to check the resident size. */
+/* Without page faults to count, these are the only moments at which to poll the resident size. */
 static bool is_tick_due(uint64_t size) {
     static __thread uint32_t bytes;
     bytes += (uint32_t)smaller(size, BYTES_BETWEEN_TICKS);

@@ -73,8 +73,7 @@ static void mark_regions(struct scan *scan) {
 
 void library_heap_find(struct scan *scan, struct range_list *holes) {
     if (heap.allocator_is_system) return;
-    /* tcmalloc's caches are among its variables, and keep the addresses that they have given out.
-     */
+    /* tcmalloc's caches are among its variables, and keep the addresses that they gave out. */
     if (is_only_an_allocator)
         range_list_add(holes, heap.allocator.start, range_end(heap.allocator));
     mark_regions(scan);

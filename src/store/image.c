@@ -179,8 +179,12 @@ static void find_strings(struct image *image) {
     while (image->strings_size && image->strings[image->strings_size - 1]) image->strings_size--;
 }
 
+struct image *image_new(void) {
+    return xcalloc(1, sizeof(struct image));
+}
+
 static struct image *load(struct source *source, uint64_t wanted, struct error *err) {
-    struct image *image = xcalloc(1, sizeof *image);
+    struct image *image = image_new();
     image->path = xstrdup(source->name);
     image->running = source->running;
     image->finished = source->header.flags & PROFILE_FINISHED;
@@ -226,23 +230,13 @@ void image_take_table(struct image *image, uint32_t type, uint32_t record_size, 
         *old = table;
     else if (table.count && image->tables.count < MAX_TABLES)
         VEC_PUSH(image->tables, table);
-}
-
-static void release_records(struct image *image, struct stored_table *table) {
-    VEC_EACH(block, image->owned) {
-        if (*block != table->records) continue;
-        free(*block);
-        *block = NULL;
-    }
-    *table = (struct stored_table){.type = table->type};
-}
-
-void image_drop_table(struct image *image, uint32_t type) {
-    VEC_EACH(table, image->tables)
-        if (table->type == type) release_records(image, table);
     VEC_EACH(copy, image->resized)
-        if (copy->type == type) release_records(image, copy);
-    image->whole_file = false;
+        if (copy->type == type) copy->type = 0;
+    if (type == TABLE_STRINGS) find_strings(image);
+}
+
+struct bytes image_pack(const struct image *image) {
+    return tables_pack(image->tables.items, image->tables.count);
 }
 
 uint32_t image_table_type(const struct image *image, size_t index) {
@@ -335,12 +329,8 @@ const char *image_string(struct image *image, uint32_t id) {
     return id && id < image->strings_size ? image->strings + id : "";
 }
 
-bool image_compact(struct image *image, const struct process_record *process, struct error *err) {
-    return image_compact_to(image, process, image->path, err);
-}
-
-bool image_compact_to(struct image *image, const struct process_record *process, const char *path,
-                      struct error *err) {
+bool image_compact(struct image *image, const struct process_record *process, const char *path,
+                   struct error *err) {
     /* Rewriting a damaged file would make what is left of it look whole. */
     if ((image->running && !(process->flags & PROCESS_RAN_ON)) || image->damage ||
         !image->whole_file)

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "format/tables.h"
 
@@ -19,6 +20,8 @@ struct image *image_open_tables(const char *path, uint64_t wanted, struct error 
 #define IMAGE_TABLE(type) (UINT64_C(1) << (type))
 /* The same over bytes that outlive the image; `name` is for messages. */
 struct image *image_from_bytes(const void *bytes, size_t size, const char *name, struct error *err);
+/* An image with no tables and no file, to be filled by image_take_table. */
+struct image *image_new(void);
 void image_close(struct image *image);
 
 /* A descriptor to read a profile by, also through a link to a staged one; -1 with errno set. */
@@ -45,8 +48,6 @@ const void *image_table(struct image *image, uint32_t type, size_t record_size, 
 /* Adds a table, or replaces the one of its type. The image frees the records. */
 void image_take_table(struct image *image, uint32_t type, uint32_t record_size, size_t count,
                       const void *records);
-/* Frees a table, and any copies of it in another size. The image can then not be compacted. */
-void image_drop_table(struct image *image, uint32_t type);
 /* The type of each table in turn, and 0 past the last. */
 uint32_t image_table_type(const struct image *image, size_t index);
 /* Never NULL. */
@@ -54,9 +55,10 @@ const struct process_record *image_process(struct image *image);
 /* "" for an id that is 0 or out of range. */
 const char *image_string(struct image *image, uint32_t id);
 
-/* Replaces the file of an image that is not running by a compact one, through a rename, with
- * `process` as its process record. Tables of every type are kept, known or not. */
-bool image_compact(struct image *image, const struct process_record *process, struct error *err);
-/* The same, but writes to `path`. With PROCESS_RAN_ON, the image may be running. */
-bool image_compact_to(struct image *image, const struct process_record *process, const char *path,
-                      struct error *err);
+/* Writes a compact file to `path`, through a rename, with `process` as its process record. Tables
+ * of every type are kept, known or not. The image must not be running, unless with PROCESS_RAN_ON.
+ */
+bool image_compact(struct image *image, const struct process_record *process, const char *path,
+                   struct error *err);
+/* The bytes of a compressed file with its tables as they are, for image_from_bytes. */
+struct bytes image_pack(const struct image *image);

@@ -1,8 +1,8 @@
 #include "store/pages.h"
 
-#include "format/tables.h"
-
 #include <string.h>
+
+#include "format/tables.h"
 
 #define GUARD_SIZE sizeof(uint64_t)
 

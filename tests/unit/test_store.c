@@ -110,12 +110,12 @@ static void only_an_unlocked_file_is_compacted(void **state) {
     int fd = write_file(&sample, sizeof sample);
     assert_int_equal(ftruncate(fd, 4LL << 30) | flock(fd, LOCK_EX), 0);
     struct image *image = image_open(path, &err);
-    assert_true(image_is_running(image) && !image_compact(image, &process, &err));
+    assert_true(image_is_running(image) && !image_compact(image, &process, path, &err));
     image_close(image);
     close(fd);
 
     image = image_open(path, &err);
-    assert_true(!image_is_running(image) && image_compact(image, &process, &err));
+    assert_true(!image_is_running(image) && image_compact(image, &process, path, &err));
     image_close(image);
     image = image_open(path, &err);
     assert_true(image_is_finished(image) && !image_damage(image));

@@ -1,4 +1,5 @@
 /* These tests walk the rows of format/tables.h, so they cover a new table as soon as it has one. */
+#include "model/load/steps.h"
 #include "model/merge/canonical_order.h"
 #include "store/schema.h"
 #include "test.h"
@@ -143,14 +144,24 @@ static void a_closing_report_has_every_table(void **state) {
     assert_tables_read(loader, *state, true);
 }
 
+/* With LOAD_FOR_CLOSING, the file gets a closing report's summary, which has more tables. */
+static struct merged merge_one(struct names *names, enum load_purpose purpose,
+                               enum merge_rule last_rule, uint32_t pid) {
+    struct loader *loader = loader_new(purpose, names);
+    loader_sum_image(loader, sample_image(pid, last_rule), texts[pid]);
+    VEC_EACH(summary, loader->sums.summaries) {
+        loader->merged.summaries = image_pack(*summary);
+        loader->merged.members.items->summary_size = loader->merged.summaries.count;
+    }
+    return loader_finish_merge(loader);
+}
+
 /* The file that comes of merging each process alone, and then the results in the given order. */
 static struct bytes merge_twice(struct names *names, enum load_purpose purpose,
                                 enum merge_rule last_rule, const uint32_t pids[PROCESSES]) {
     struct loader *all = loader_new(LOAD_FOR_MERGE, names);
     for (size_t i = 0; i < PROCESSES; i++) {
-        struct loader *one = loader_new(purpose, names);
-        loader_sum_image(one, sample_image(pids[i], last_rule), texts[pids[i]]);
-        struct merged part = loader_finish_merge(one);
+        struct merged part = merge_one(names, purpose, last_rule, pids[i]);
         loader_sum_merged(all, &part);
         merged_free(&part);
     }
@@ -185,10 +196,8 @@ static void nodes_keep_their_paths_through_merges(void **state) {
 
 static void a_merged_file_with_an_id_out_of_range_is_refused(void **state) {
     static const uint32_t types[] = {MERGED_FILE_TABLES(TABLE_AS_TYPE)};
-    struct loader *loader = loader_new(LOAD_FOR_CLOSING, *state);
-    loader_sum_image(loader, sample_image(1, MERGE_DROP), texts[1]);
-    loader_note_problem(loader, "a problem", false);
-    struct merged merged = loader_finish_merge(loader);
+    struct merged merged = merge_one(*state, LOAD_FOR_CLOSING, MERGE_DROP, 1);
+    VEC_PUSH(merged.problems, (struct merged_problem_record){0});
     VEC_PUSH(merged.calls, (struct merged_call_record){0});
     VEC_PUSH(merged.linkages, (struct merged_linkage_record){0});
     VEC_PUSH(merged.sites, (struct figures_record){.process_group = 1, .place = 1});

@@ -120,7 +120,6 @@ static void drop_losses(struct work *work, const struct process *process,
         note_suppressed(work, &loss);
         record->count = 0;
     }
-    image_drop_table(process->image, TABLE_LOSSES);
     image_take_table(process->image, TABLE_LOSSES, sizeof *records, count, records);
 }
 

@@ -235,7 +235,7 @@ static bool save(struct attachment *attachment, struct error *err) {
     struct process_record process = *image_process(image);
     settle_end(&attachment->remote.target, image, &process);
     sampler_add_to_image(recording, image);
-    bool saved = image_compact_to(image, &process, recording->path, err);
+    bool saved = image_compact(image, &process, recording->path, err);
     image_close(image);
     if (!saved) return false;
     sampler_remove_saved(recording);

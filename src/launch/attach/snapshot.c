@@ -94,7 +94,7 @@ static bool copy_file(struct series *series, const char *path, const char *folde
             process.end_ns = now - process.start_unix_ns;
     }
     char *copy = concat(folder, "/", text_basename(path), NULL);
-    bool copied = image_compact_to(image, &process, copy, err);
+    bool copied = image_compact(image, &process, copy, err);
     free(copy);
     image_close(image);
     return copied;

@@ -89,7 +89,7 @@ static void compact(struct recordings *all, const struct recording *recording, c
     if (is_rescue) run_directory_restore(all->output);
     sampler_add_to_image(recording, image);
     thread_names_add_to_image(recording, image);
-    bool is_saved = image_compact_to(image, &process, recording->path, &err);
+    bool is_saved = image_compact(image, &process, recording->path, &err);
     if (is_saved) {
         all->rescued += is_rescue;
         sampler_remove_saved(recording);

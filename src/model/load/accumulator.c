@@ -7,6 +7,8 @@
 
 void accumulator_free(struct accumulator *sums) {
     VEC_EACH(spreads, sums->spreads) spreads_free(spreads);
+    VEC_EACH(summary, sums->summaries) image_close(*summary);
+    VEC_FREE(sums->summaries);
     VEC_FREE(sums->spreads);
     VEC_FREE(sums->first_spreads);
     struct idmap *maps[] = {&sums->process_groups, &sums->metric_groups, &sums->sites,
@@ -108,22 +110,27 @@ void loader_sum_process(struct loader *loader, const struct process *process) {
     char *key = process_group_key(loader->profile, process);
     uint32_t process_group = find_process_group(loader, key, process->declarations.count);
     free(key);
-    if (loader->purpose == LOAD_FOR_MERGE) {
+    struct image *summary =
+        process_summary_make(loader, process, loader_sum_sites(loader, process_group));
+    struct bytes packed = {0};
+    if (loader->purpose == LOAD_FOR_CLOSING) {
+        VEC_PUSH(loader->sums.summaries, summary);
+    } else {
         add_spreads(loader, process_group, process);
         add_losses(loader, process_group, process);
+        packed = image_pack(summary);
+        image_close(summary);
     }
-    struct bytes summary =
-        process_summary_make(loader, process, loader_sum_sites(loader, process_group));
     struct member_record member = {
         .identity = process->identity,
-        .summary_offset = bytes_add(&loader->merged.summaries, summary.items, summary.count),
-        .summary_size = summary.count,
+        .summary_offset = bytes_add(&loader->merged.summaries, packed.items, packed.count),
+        .summary_size = packed.count,
         .process_group = process_group,
         .file = keep_string(loader, process->file),
         .damage = keep_string(loader, process->damage),
         .was_running = process->running};
     VEC_PUSH(loader->merged.members, member);
-    VEC_FREE(summary);
+    VEC_FREE(packed);
 }
 
 /* `groups` and `paths` give the loader's id for each of `merged`'s. */

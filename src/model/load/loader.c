@@ -46,9 +46,7 @@ bool loader_add_merged_file(struct loader *loader, struct image *image, const ch
     struct merged *merged = &loader->merged;
     bool sound = merged_read(merged, image, file, err);
     VEC_EACH(member, merged->members)
-        if (sound &&
-            !merged_open_member(merged, member, profile, merged_string(merged, member->file)))
-            sound = merged_refuse(file, err);
+        if (sound && !merged_open_member(merged, member, profile)) sound = merged_refuse(file, err);
     if (!sound) {
         profile_clear_processes(profile);
         merged_free(merged);
@@ -71,11 +69,10 @@ bool loader_has_summed(const struct loader *loader, const char *file) {
 }
 
 void loader_add_summed(struct loader *loader, const char *file) {
-    const struct member_record *member =
-        &loader->merged.members.items[member_in_file(loader, file)];
-    /* We wrote the summary ourselves, so only a lack of memory keeps it from being read. */
-    if (!merged_open_member(&loader->merged, member, loader->profile, file))
-        xmalloc_failed(member->summary_size);
+    uint32_t id = member_in_file(loader, file);
+    merged_add_member(&loader->merged, &loader->merged.members.items[id], loader->profile,
+                      loader->sums.summaries.items[id], file);
+    loader->sums.summaries.items[id] = NULL;
 }
 
 /* An end that is not on record may yet be told by a later image, and change the figures. */

@@ -41,7 +41,7 @@ void loader_note_problem(struct loader *loader, const char *text, bool is_loss);
 
 /* Whether the process in this file was summed for a closing report. */
 bool loader_has_summed(const struct loader *loader, const char *file);
-/* Adds the summary of such a process. */
+/* Adds the summary of such a process, once. */
 void loader_add_summed(struct loader *loader, const char *file);
 
 /* Loads the processes that were added, and gives up the profile; only loader_free may follow.

@@ -120,8 +120,20 @@ static void restore_statistics(struct process *process) {
                 process->stats[i] = record->value;
 }
 
+void merged_add_member(const struct merged *merged, const struct member_record *member,
+                       struct profile *profile, struct image *summary, const char *file) {
+    struct process *process = profile_add_image(profile, summary, file);
+    process->identity = member->identity;
+    process->process_group = member->process_group;
+    process->running = member->was_running;
+    if (member->damage)
+        process->damage = intern_text(&profile->strings, merged_string(merged, member->damage));
+    restore_statistics(process);
+}
+
 bool merged_open_member(const struct merged *merged, const struct member_record *member,
-                        struct profile *profile, const char *file) {
+                        struct profile *profile) {
+    const char *file = merged_string(merged, member->file);
     struct error ignored;
     struct image *image = image_from_bytes(merged->summaries.items + member->summary_offset,
                                            member->summary_size, file, &ignored);
@@ -131,12 +143,6 @@ bool merged_open_member(const struct merged *merged, const struct member_record 
         image_close(image);
         return false;
     }
-    struct process *process = profile_add_image(profile, image, file);
-    process->identity = member->identity;
-    process->process_group = member->process_group;
-    process->running = member->was_running;
-    if (member->damage)
-        process->damage = intern_text(&profile->strings, merged_string(merged, member->damage));
-    restore_statistics(process);
+    merged_add_member(merged, member, profile, image, file);
     return true;
 }

@@ -32,6 +32,9 @@ static inline const char *merged_string(const struct merged *merged, uint32_t id
 /* One of MERGED_FILE_TABLES, or else the strings. */
 struct stored_table merged_table(const struct merged *merged, uint32_t type);
 
-/* Adds a member to a profile's processes, as if from `file`. False if its summary is damaged. */
+/* Adds a member to a profile's processes, and takes its summary. */
+void merged_add_member(const struct merged *merged, const struct member_record *member,
+                       struct profile *profile, struct image *summary, const char *file);
+/* The same with the stored summary and file name. False if the summary is damaged. */
 bool merged_open_member(const struct merged *merged, const struct member_record *member,
-                        struct profile *profile, const char *file);
+                        struct profile *profile);

@@ -11,7 +11,7 @@ struct summary {
     const struct process *process;
     struct bytes strings;
     struct idmap string_ids, node_ids; /* from the image's ids to the summary's */
-    VEC(struct stored_table) tables;
+    struct image *image;
 };
 
 /* A string is copied into the summary. A node's call path stays outside it, because each merge
@@ -98,7 +98,7 @@ static void keep_table(struct summary *summary, uint32_t type) {
     if (type == TABLE_PROCESS) keep_arguments(summary, records);
     if (is_for_file && row->rule == MERGE_SHORTEN) count = shorten(image, type, records, count);
     table_translate_ids(type, records, count, keep_id, summary);
-    VEC_PUSH(summary->tables, (struct stored_table){type, row->record_size, count, records});
+    image_take_table(summary->image, type, row->record_size, count, records);
 }
 
 static void add_statistics(struct summary *summary, const struct process *process) {
@@ -108,24 +108,19 @@ static void add_statistics(struct summary *summary, const struct process *proces
         if (process->stats[i])
             records[count++] = (struct statistic_record){
                 process->stats[i], bytes_add_string(&summary->strings, statistics[i].key), 0};
-    VEC_PUSH(summary->tables,
-             (struct stored_table){TABLE_STATISTICS, sizeof *records, count, records});
+    image_take_table(summary->image, TABLE_STATISTICS, sizeof *records, count, records);
 }
 
-struct bytes process_summary_make(struct loader *loader, const struct process *process,
-                                  struct stored_table totals) {
+struct image *process_summary_make(struct loader *loader, const struct process *process,
+                                   struct stored_table totals) {
     static const uint32_t types[] = {PROFILE_TABLES(TABLE_AS_TYPE)};
-    struct summary summary = {.loader = loader, .process = process};
+    struct summary summary = {.loader = loader, .process = process, .image = image_new()};
     bytes_add_string(&summary.strings, "");
     for (size_t i = 0; i < COUNT_OF(types); i++) keep_table(&summary, types[i]);
-    VEC_PUSH(summary.tables, totals);
+    image_take_table(summary.image, totals.type, totals.record_size, totals.count, totals.records);
     add_statistics(&summary, process);
-    VEC_PUSH(summary.tables,
-             (struct stored_table){TABLE_STRINGS, 1, summary.strings.count, summary.strings.items});
-    struct bytes packed = tables_pack(summary.tables.items, summary.tables.count);
-    VEC_EACH(table, summary.tables) free((void *)table->records);
-    VEC_FREE(summary.tables);
+    image_take_table(summary.image, TABLE_STRINGS, 1, summary.strings.count, summary.strings.items);
     idmap_free(&summary.string_ids);
     idmap_free(&summary.node_ids);
-    return packed;
+    return summary.image;
 }

@@ -17,8 +17,8 @@ struct known_address {
     uint32_t binary;
     uint32_t first_frame, frame_count; /* in `address_frames`; none until it is named */
     const char *function, *callee;     /* the names' strings, or NULL */
-    uint32_t first_twin,
-        twin_count;    /* in `addresses`: the same code, in each function that has it */
+    /* In `addresses`. Twins are the functions whose identical code the linker folded into one. */
+    uint32_t first_twin, twin_count;
     uint8_t allocator; /* the enum allocator_function that it calls */
     bool is_system_call, is_operator_new;
     bool is_allocation; /* the path of one ends here */
@@ -33,6 +33,8 @@ struct accumulator {
     struct idmap metric_groups, owners; /* these number their pairs with a process group */
     VEC(struct spreads) spreads;        /* for each metric of each process group */
     VEC(uint32_t) first_spreads;        /* for each process group */
+    VEC(struct image *)
+    summaries; /* each member's, for a closing report, which need not pack them */
     struct spread_rows rows;
 };
 void accumulator_free(struct accumulator *sums);
@@ -96,16 +98,16 @@ void loader_note_call(struct loader *loader, uint32_t frame, uint32_t address);
 /* What the figures need to know of one of an image's nodes. */
 struct stack_shape {
     uint32_t depth : 31, partial : 1;
-    uint16_t recovered, scanned; /* frames found without such information; and those by a scan */
-    uint32_t address;            /* the known address that it ends at, plus one; or 0 */
+    uint16_t recovered,
+        scanned;      /* frames found with no unwind information; and those by a stack scan */
+    uint32_t address; /* the known address that it ends at, plus one; or 0 */
 };
 
 /* Sets the process's `paths`, and returns a shape for each node; the caller frees them. */
 struct stack_shape *loader_add_paths(struct loader *loader, struct process *process);
 /* Ends `names_later`. Returns each path's new id; the caller frees that. */
 uint32_t *loader_name_paths(struct loader *loader);
-/* Adds the call paths of merged tables. Returns each one's id in the profile; the caller frees it.
- */
+/* Adds the call paths of merged tables. Returns their ids in the profile; the caller frees them. */
 uint32_t *loader_add_merged_paths(struct loader *loader, const struct merged *merged);
 /* The path that is one synthetic frame under the root. */
 uint32_t loader_synthetic_path(struct loader *loader, const char *name);
@@ -122,9 +124,9 @@ void loader_sum_process(struct loader *loader, const struct process *process);
 /* Adds its sites to the process group's. Returns its TABLE_TOTALS. */
 struct stored_table loader_sum_sites(struct loader *loader, uint32_t process_group);
 void loader_sum_site_record(struct loader *loader, const struct figures_record *record);
-/* Its summary, as the bytes of a profile file. Frees the totals. */
-struct bytes process_summary_make(struct loader *loader, const struct process *process,
-                                  struct stored_table totals);
+/* Its summary, which takes the totals. */
+struct image *process_summary_make(struct loader *loader, const struct process *process,
+                                   struct stored_table totals);
 
 static inline void process_damaged(struct process *process, const char *why) {
     if (!process->damage) process->damage = why;

@@ -245,8 +245,7 @@ static void describe(const struct merged *merged, struct reduced *result) {
     struct profile *profile = profile_new("");
     struct job job = {0};
     VEC_EACH(member, merged->members) {
-        if (!merged_open_member(merged, member, profile, merged_string(merged, member->file)))
-            continue;
+        if (!merged_open_member(merged, member, profile)) continue;
         const struct process *process = profile->processes.items;
         if (process->damage) VEC_PUSH(result->warnings, process_damage_text(process));
         job_add(&job, process);

@@ -44,7 +44,7 @@ static void finish_file(struct run *run, const char *path) {
     if (process.pid == run->child.pid) add_childs_end(&run->child, &process);
     if (image_is_running(image))
         run->running++;
-    else if (!image_compact(image, &process, &err))
+    else if (!image_compact(image, &process, path, &err))
         note_failure(run, &err);
     image_close(image);
 }

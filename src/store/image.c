@@ -2,10 +2,10 @@
 
 #include "base/alloc.h"
 #include "format/timeline.h"
+#include "store/file_reader.h"
 #include "store/jit.h"
 #include "store/link.h"
 #include "store/pages.h"
-#include "store/source.h"
 #include "store/tables.h"
 
 #define ALL_TABLES UINT64_MAX

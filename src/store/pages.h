@@ -2,7 +2,7 @@
  * A finished file has checksums. This one changes at every event, so it is known by what no page
  * of it can look like. The tests allow for records that were claimed and are not yet filled. */
 #pragma once
-#include "store/source.h"
+#include "store/file_reader.h"
 #include "store/tables.h"
 
 /* `records` are those in use of the section at `offset`, as they were just read. */

@@ -1,4 +1,4 @@
-#include "store/source.h"
+#include "store/file_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* source.h: the checked, uncompressed bytes of a profile, for image.c alone.
+/* file_reader.h: the checked, uncompressed bytes of a profile, for image.c alone.
  * Files are read, never mapped, so that one cut short under us gives an error and not SIGBUS. */
 #pragma once
 #include <stddef.h>

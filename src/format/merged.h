@@ -78,13 +78,13 @@ struct merged_call_record {
 };
 
 /* The members that run one program with the same metrics. Their call paths are added together.
- * Groups, columns and metrics are numbered as in any one of them. */
+ * Metric groups, columns and metrics are numbered as in any one of them. */
 struct process_group_record {
     uint32_t key; /* string: the same for process groups that may be joined */
     uint32_t metric_count;
 };
 
-/* A group's stored metrics, in the order of their declaration. */
+/* A metric group's stored metrics, in the order of their declaration. */
 struct figures_record {
     uint32_t process_group;
     uint32_t group;

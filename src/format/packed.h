@@ -1,6 +1,6 @@
 /* packed.h: the blocks of a file that is flagged PROFILE_PACKED.
- * Tallies, sites, nodes and frames are small numbers that line up from one 64-byte row to the next.
- * So a block takes 64 rows, and stores of each 32-bit column only the bits that vary. That is
+ * Counters, sites, nodes and frames are small numbers that line up from one 64-byte row to the
+ * next. So a block takes 64 rows, and stores of each 32-bit column only the bits that vary. That is
  * several times as fast as zstd, and a reader can unpack any block alone. */
 #pragma once
 #include <stdint.h>

@@ -111,8 +111,8 @@ enum tag_kind {
 };
 enum { SIZE_CLASSES = 32 };
 
-/* Up to SITE_COLUMNS metrics that share site counters. A group with METRIC_AT_PEAK metrics also has
- * a level, such as the bytes on a heap, and keeps that level's peak. */
+/* A metric group: up to SITE_COLUMNS metrics that share site counters. One with METRIC_AT_PEAK
+ * metrics also has a gauge, such as the bytes on a heap, and keeps that gauge's peak. */
 struct group_record {
     uint32_t event; /* string; last */
     uint32_t heap;  /* string; 0 for the malloc heap, and for metrics of no heap */
@@ -125,10 +125,10 @@ struct group_record {
 };
 
 enum metric_kind {
-    METRIC_STORED = 1, /* `column` of each tally */
+    METRIC_STORED = 1, /* `column` of each site's counters */
     METRIC_FORMULA,    /* `formula`, over other metrics of the same heap */
-    /* `column` if `stamp_column` equals the group's peak; otherwise the tally has not changed since
-     * the peak, and the value is `plus_column` - `minus_column`. Signed, and summed. */
+    /* `column` if `stamp_column` equals the group's peak. Otherwise the counters have not changed
+     * since the peak, and the value is `plus_column` - `minus_column`. Signed, and summed. */
     METRIC_AT_PEAK,
 };
 
@@ -146,7 +146,7 @@ enum metric_flag {
     METRIC_COUNTS_SAMPLES = 16, /* one per recorded stack: readers derive statistics from it */
     METRIC_AT_EXIT = 64,        /* an image that ended by exec has no such figure, and lacks none */
     METRIC_INTERIM = 128,       /* measured on the way: unknown once the process has ended */
-    /* A stored time that may still be growing: if a tally's `stamp_column` is not 0, the time from
+    /* A stored time that may still be growing: if a site's `stamp_column` is not 0, the time from
      * then until the process's end, or until now, is added. */
     METRIC_OPEN_ENDED = 32,
 };
@@ -224,7 +224,8 @@ struct frame_record {
     uint32_t line;
 };
 
-/* Node 0 is the root. A parent's id is below its child's. Two nodes may spell the same path. */
+/* A node of the call tree. Node 0 is the root. A parent's id is below its child's. Two nodes may
+ * spell the same path. */
 struct node_record {
     uint32_t parent;
     uint32_t frame; /* last */
@@ -246,7 +247,7 @@ struct thread_record {
     char name[32]; /* not always terminated */
 };
 
-/* What site counters are kept for: a call path, on one thread, in one group of metrics. */
+/* A site is what counters are kept for: a call path, on one thread, in one metric group. */
 struct site_record {
     uint32_t group; /* last */
     uint32_t node;
@@ -284,7 +285,7 @@ struct note_record {
 
 enum { SERIES_POINTS = 128 };
 
-/* A group's level over time. Point i covers [i, i + 1) * step_ns, and both of its values are stored
+/* A group's gauge over time. Point i covers [i, i + 1) * step_ns, and both of its values are stored
  * plus one, so that 0 means "no change in this step". The step doubles when the points run out. */
 struct series_record {
     uint32_t group; /* last */

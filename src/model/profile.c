@@ -81,7 +81,7 @@ uint64_t profile_identify(struct image *image, const char *file) {
     return bytes_hash(hash, text, strlen(text));
 }
 
-uint32_t profile_worth(struct image *image) {
+uint32_t profile_completeness(struct image *image) {
     return 4 * !image_damage(image) + 2 * (image_process(image)->end != END_UNKNOWN) +
            image_is_finished(image);
 }

@@ -188,7 +188,7 @@ void profile_clear_processes(struct profile *profile);
 
 /* For telling that two files are of one process image, and which is the better copy. */
 uint64_t profile_identify(struct image *image, const char *file);
-uint32_t profile_worth(struct image *image);
+uint32_t profile_completeness(struct image *image);
 /* These give text that the caller frees. */
 char *profile_repeat_text(const char *file, const char *kept);
 char *process_damage_text(const struct process *process);

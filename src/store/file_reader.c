@@ -18,9 +18,9 @@
 /* A file system may compress a file, or be late to count its blocks. */
 #define SPARSE_ALLOWANCE (UINT64_C(256) << 20)
 
-static void read_blocks(const struct source *source, uint64_t offset, char *out, size_t size) {
+static void read_blocks(const struct file_reader *file, uint64_t offset, char *out, size_t size) {
     while (size) {
-        const char *block = source->packed + source->blocks.items[offset / PACKED_BLOCK];
+        const char *block = file->packed + file->blocks.items[offset / PACKED_BLOCK];
         size_t skipped = offset % PACKED_BLOCK;
         size_t part = PACKED_BLOCK - skipped < size ? PACKED_BLOCK - skipped : size;
         char plain[PACKED_BLOCK];
@@ -32,19 +32,19 @@ static void read_blocks(const struct source *source, uint64_t offset, char *out,
     }
 }
 
-size_t source_read(const struct source *source, uint64_t offset, void *out, size_t size) {
-    if (source->fd < 0) {
-        if (offset >= source->size) return 0;
-        if (size > source->size - offset) size = source->size - offset;
-        if (source->packed)
-            read_blocks(source, offset - HEADER_SIZE, out, size);
+size_t file_reader_read(const struct file_reader *file, uint64_t offset, void *out, size_t size) {
+    if (file->fd < 0) {
+        if (offset >= file->size) return 0;
+        if (size > file->size - offset) size = file->size - offset;
+        if (file->packed)
+            read_blocks(file, offset - HEADER_SIZE, out, size);
         else
-            memcpy(out, source->bytes + offset, size);
+            memcpy(out, file->bytes + offset, size);
         return size;
     }
     size_t done = 0;
     while (done < size) {
-        ssize_t got = pread(source->fd, (char *)out + done, size - done, (off_t)(offset + done));
+        ssize_t got = pread(file->fd, (char *)out + done, size - done, (off_t)(offset + done));
         if (got < 0 && errno == EINTR) continue;
         if (got <= 0) break;
         done += (size_t)got;
@@ -54,12 +54,12 @@ size_t source_read(const struct source *source, uint64_t offset, void *out, size
     return done;
 }
 
-void source_refresh(struct source *source) {
+void file_reader_refresh(struct file_reader *file) {
     struct profile_header now;
     struct stat status;
-    if (!source->running || source_read(source, 0, &now, sizeof now) != sizeof now) return;
-    source->header.used = now.used;
-    if (fstat(source->fd, &status) == 0) source->size = (uint64_t)status.st_size;
+    if (!file->running || file_reader_read(file, 0, &now, sizeof now) != sizeof now) return;
+    file->header.used = now.used;
+    if (fstat(file->fd, &status) == 0) file->size = (uint64_t)status.st_size;
 }
 
 static bool is_blank(const struct profile_header *header) {
@@ -68,100 +68,100 @@ static bool is_blank(const struct profile_header *header) {
 }
 
 /* A process writes its magic before anything in its second page. */
-static bool has_second_page(const struct source *source) {
+static bool has_second_page(const struct file_reader *file) {
     char page[PROFILE_PAGE] = {0};
-    source_read(source, PROFILE_PAGE, page, sizeof page);
+    file_reader_read(file, PROFILE_PAGE, page, sizeof page);
     return page[0] || memcmp(page, page + 1, sizeof page - 1) != 0;
 }
 
-static bool read_header(struct source *source, struct error *err) {
-    struct profile_header *header = &source->header;
-    size_t size = source_read(source, 0, header, HEADER_SIZE);
-    if (is_blank(header) && has_second_page(source)) {
-        size = source_read(source, 0, header, HEADER_SIZE); /* the process may just have begun */
+static bool read_header(struct file_reader *file, struct error *err) {
+    struct profile_header *header = &file->header;
+    size_t size = file_reader_read(file, 0, header, HEADER_SIZE);
+    if (is_blank(header) && has_second_page(file)) {
+        size = file_reader_read(file, 0, header, HEADER_SIZE); /* the process may just have begun */
         if (is_blank(header))
             return error_set(err, "%s has lost its first page, as in a power cut; record it again",
-                             source->name);
+                             file->name);
     }
     if (is_blank(header) && header->flags & PROFILE_MAPPING_REFUSED)
         return error_set(err,
                          "%s is empty, as its file system refuses shared mappings and no local "
                          "directory could stand in; set " SETTING_LOCAL_DIR " to one",
-                         source->name);
+                         file->name);
     if (is_blank(header))
         return error_set(err,
                          "%s is empty, as its process could not record; check the free disk "
                          "space, `ulimit -f` and `ulimit -v`, and run it again",
-                         source->name);
+                         file->name);
     if (memcmp(header->magic, PROFILE_MAGIC, sizeof header->magic) != 0)
         return error_set(err, "%s is not a cairn profile; name a directory that `cairn run` wrote",
-                         source->name);
+                         file->name);
     if (size < HEADER_SIZE || !header->version || header->used < HEADER_SIZE)
-        return error_set(err, "%s has a damaged header; copy or record it again", source->name);
+        return error_set(err, "%s has a damaged header; copy or record it again", file->name);
     if (header->version > PROFILE_VERSION)
         return error_set(err,
                          "%s has format version %u, and this cairn reads up to %d; upgrade cairn",
-                         source->name, header->version, PROFILE_VERSION);
+                         file->name, header->version, PROFILE_VERSION);
     return true;
 }
 
 /* Keeps what came out before any error, as that is the readable part. */
-static void inflate_into(struct source *source, ZSTD_DCtx *unpacker, ZSTD_outBuffer *out) {
+static void decompress_into(struct file_reader *file, ZSTD_DCtx *unpacker, ZSTD_outBuffer *out) {
     char chunk[64 << 10];
     ZSTD_inBuffer in = {.src = chunk};
     for (uint64_t offset = HEADER_SIZE;;) {
         if (in.pos == in.size) {
-            in = (ZSTD_inBuffer){chunk, source_read(source, offset, chunk, sizeof chunk), 0};
+            in = (ZSTD_inBuffer){chunk, file_reader_read(file, offset, chunk, sizeof chunk), 0};
             offset += in.size;
         }
         size_t before = in.pos + out->pos;
         size_t left = ZSTD_decompressStream(unpacker, out, &in);
         if (left == 0) return;
         if (ZSTD_isError(left) || in.pos + out->pos == before) {
-            source->corrupt = true;
+            file->corrupt = true;
             return;
         }
     }
 }
 
-static bool unpack(struct source *source, uint64_t stored, struct error *err) {
-    uint64_t used = source->header.used;
+static bool unpack(struct file_reader *file, uint64_t stored, struct error *err) {
+    uint64_t used = file->header.used;
     if (used > tables_unpack_limit(stored))
         return error_set(err,
                          "%s claims to unpack %ju bytes to %ju, which no profile does; "
                          "copy or record it again",
-                         source->name, (uintmax_t)stored, (uintmax_t)used);
-    source->unpacked = malloc(used);
-    ZSTD_DCtx *unpacker = source->unpacked ? ZSTD_createDCtx() : NULL;
+                         file->name, (uintmax_t)stored, (uintmax_t)used);
+    file->unpacked = malloc(used);
+    ZSTD_DCtx *unpacker = file->unpacked ? ZSTD_createDCtx() : NULL;
     if (!unpacker)
         return error_set(err, "%s needs %ju bytes of memory to unpack; raise `ulimit -v`",
-                         source->name, (uintmax_t)used);
-    memcpy(source->unpacked, &source->header, HEADER_SIZE);
-    ZSTD_outBuffer out = {.dst = source->unpacked, .size = used, .pos = HEADER_SIZE};
-    inflate_into(source, unpacker, &out);
+                         file->name, (uintmax_t)used);
+    memcpy(file->unpacked, &file->header, HEADER_SIZE);
+    ZSTD_outBuffer out = {.dst = file->unpacked, .size = used, .pos = HEADER_SIZE};
+    decompress_into(file, unpacker, &out);
     ZSTD_freeDCtx(unpacker);
-    if (source->fd >= 0) close(source->fd);
-    source->fd = -1;
-    source->bytes = source->unpacked;
-    source->budget = source->size = out.pos;
+    if (file->fd >= 0) close(file->fd);
+    file->fd = -1;
+    file->bytes = file->unpacked;
+    file->budget = file->size = out.pos;
     return true;
 }
 
 /* Blocks are unpacked as they are read, so a table that is not wanted costs only its check. */
-static bool index_blocks(struct source *source, uint64_t stored, struct error *err) {
+static bool index_blocks(struct file_reader *file, uint64_t stored, struct error *err) {
     char *packed = malloc(stored + PACKING_SLACK);
     if (!packed)
         return error_set(err, "%s needs %ju bytes of memory to unpack; raise `ulimit -v`",
-                         source->name, (uintmax_t)stored);
-    size_t size = source_read(source, HEADER_SIZE, packed, stored);
+                         file->name, (uintmax_t)stored);
+    size_t size = file_reader_read(file, HEADER_SIZE, packed, stored);
     memset(packed + size, 0, PACKING_SLACK);
     for (size_t at = 0, step; (step = packing_check(packed + at, size - at)); at += step)
-        VEC_PUSH(source->blocks, at);
-    if (source->fd >= 0) close(source->fd);
-    source->fd = -1;
-    source->packed = packed;
-    source->budget = source->size = HEADER_SIZE + (uint64_t)source->blocks.count * PACKED_BLOCK;
-    source->corrupt = source->size < source->header.used;
+        VEC_PUSH(file->blocks, at);
+    if (file->fd >= 0) close(file->fd);
+    file->fd = -1;
+    file->packed = packed;
+    file->budget = file->size = HEADER_SIZE + (uint64_t)file->blocks.count * PACKED_BLOCK;
+    file->corrupt = file->size < file->header.used;
     return true;
 }
 
@@ -201,39 +201,40 @@ static bool explain_unopened(const char *path, struct error *err) {
     return false;
 }
 
-bool source_open(struct source *source, const char *path, struct error *err) {
-    *source = (struct source){.name = path, .fd = image_file_open(path)};
+bool file_reader_open(struct file_reader *file, const char *path, struct error *err) {
+    *file = (struct file_reader){.name = path, .fd = image_file_open(path)};
     struct stat status;
-    if (source->fd < 0 || fstat(source->fd, &status) != 0) return explain_unopened(path, err);
+    if (file->fd < 0 || fstat(file->fd, &status) != 0) return explain_unopened(path, err);
     if (!S_ISREG(status.st_mode))
         return error_set(err, "%s is not a regular file; name a recorded profile", path);
-    if (!read_header(source, err)) return false;
+    if (!read_header(file, err)) return false;
 
-    if (source->header.flags & PROFILE_FINISHED) posix_fadvise(source->fd, 0, 0, POSIX_FADV_NORMAL);
-    source->size = (uint64_t)status.st_size;
-    source->budget = SPARSE_ALLOWANCE + tables_unpack_limit((uint64_t)status.st_blocks * 512);
-    uint64_t stored = source->size < source->budget ? source->size : 0;
-    if (source->header.flags & PROFILE_COMPRESSED) return unpack(source, stored, err);
-    if (source->header.flags & PROFILE_PACKED) return index_blocks(source, stored, err);
-    if (source->header.flags & PROFILE_FINISHED) return true;
-    source->running = writer_state(source->fd) == WRITER_PRESENT;
+    if (file->header.flags & PROFILE_FINISHED) posix_fadvise(file->fd, 0, 0, POSIX_FADV_NORMAL);
+    file->size = (uint64_t)status.st_size;
+    file->budget = SPARSE_ALLOWANCE + tables_unpack_limit((uint64_t)status.st_blocks * 512);
+    uint64_t stored = file->size < file->budget ? file->size : 0;
+    if (file->header.flags & PROFILE_COMPRESSED) return unpack(file, stored, err);
+    if (file->header.flags & PROFILE_PACKED) return index_blocks(file, stored, err);
+    if (file->header.flags & PROFILE_FINISHED) return true;
+    file->running = writer_state(file->fd) == WRITER_PRESENT;
     /* The writer may have added more, and ended, since the header was read. */
-    return source->running || read_header(source, err);
+    return file->running || read_header(file, err);
 }
 
-bool source_from_bytes(struct source *source, const void *bytes, size_t size, const char *name,
-                       struct error *err) {
-    *source = (struct source){.name = name, .fd = -1, .bytes = bytes, .size = size, .budget = size};
-    if (!read_header(source, err)) return false;
-    if (source->header.flags & PROFILE_COMPRESSED) return unpack(source, size, err);
-    return !(source->header.flags & PROFILE_PACKED) || index_blocks(source, size, err);
+bool file_reader_from_bytes(struct file_reader *file, const void *bytes, size_t size,
+                            const char *name, struct error *err) {
+    *file =
+        (struct file_reader){.name = name, .fd = -1, .bytes = bytes, .size = size, .budget = size};
+    if (!read_header(file, err)) return false;
+    if (file->header.flags & PROFILE_COMPRESSED) return unpack(file, size, err);
+    return !(file->header.flags & PROFILE_PACKED) || index_blocks(file, size, err);
 }
 
-void source_close(struct source *source) {
-    if (source->fd >= 0) close(source->fd);
-    free(source->unpacked);
-    free(source->packed);
-    VEC_FREE(source->blocks);
+void file_reader_close(struct file_reader *file) {
+    if (file->fd >= 0) close(file->fd);
+    free(file->unpacked);
+    free(file->packed);
+    VEC_FREE(file->blocks);
 }
 
 bool image_file_is_blank(const char *path) {
@@ -241,16 +242,16 @@ bool image_file_is_blank(const char *path) {
     int fd = image_file_open(path);
     if (fd < 0) return false;
     bool blank = pread(fd, &header, sizeof header, 0) >= 0 && is_blank(&header) &&
-                 !has_second_page(&(struct source){.fd = fd});
+                 !has_second_page(&(struct file_reader){.fd = fd});
     close(fd);
     return blank;
 }
 
 uint64_t image_file_size(const char *path) {
-    struct source source = {.name = path, .fd = image_file_open(path)};
+    struct file_reader file = {.name = path, .fd = image_file_open(path)};
     struct error ignored;
-    uint64_t size = source.fd >= 0 && read_header(&source, &ignored) ? source.header.used : 0;
-    source_close(&source);
+    uint64_t size = file.fd >= 0 && read_header(&file, &ignored) ? file.header.used : 0;
+    file_reader_close(&file);
     return size;
 }
 

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "format/profile.h"
 
-struct source {
+struct file_reader {
     const char *name;
     int fd;             /* -1 once the bytes are in memory */
     const char *bytes;  /* the whole file, header included */
@@ -21,13 +21,13 @@ struct source {
     bool corrupt; /* the compressed data ended in an error */
 };
 
-/* After either, even if it fails, call source_close. */
-bool source_open(struct source *source, const char *path, struct error *err);
-bool source_from_bytes(struct source *source, const void *bytes, size_t size, const char *name,
-                       struct error *err);
-void source_close(struct source *source);
+/* After either, even if it fails, call file_reader_close. */
+bool file_reader_open(struct file_reader *file, const char *path, struct error *err);
+bool file_reader_from_bytes(struct file_reader *file, const void *bytes, size_t size,
+                            const char *name, struct error *err);
+void file_reader_close(struct file_reader *file);
 
 /* Reads what follows the header. Returns how many bytes there were. */
-size_t source_read(const struct source *source, uint64_t offset, void *out, size_t size);
+size_t file_reader_read(const struct file_reader *file, uint64_t offset, void *out, size_t size);
 /* Brings `header.used` up to date, if the writer is running. */
-void source_refresh(struct source *source);
+void file_reader_refresh(struct file_reader *file);

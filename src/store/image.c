@@ -33,9 +33,9 @@ struct section {
     struct profile_section header;
 };
 
-struct loader {
+struct image_reader {
     struct image *image;
-    struct source *source;
+    struct file_reader *file;
     VEC(struct section) sections;
     uint64_t scanned; /* where the next section starts */
     bool stuck;
@@ -59,109 +59,109 @@ static struct stored_table *find_table(const struct image *image, uint32_t type)
 }
 
 /* Returns why the next section is unreadable, or NULL. */
-static const char *scan_section(struct loader *loader) {
-    struct section section = {.offset = loader->scanned};
+static const char *scan_section(struct image_reader *reader) {
+    struct section section = {.offset = reader->scanned};
     const struct profile_section *header = &section.header;
-    if (source_read(loader->source, section.offset, &section.header, SECTION_HEADER) <
+    if (file_reader_read(reader->file, section.offset, &section.header, SECTION_HEADER) <
         SECTION_HEADER)
         return CUT_SHORT;
     uint64_t size = (uint64_t)header->capacity * header->record_size;
-    uint64_t room = loader->source->header.used - section.offset;
+    uint64_t room = reader->file->header.used - section.offset;
     if (!header->type || !header->record_size || room < SECTION_HEADER ||
         size > room - SECTION_HEADER)
         return BAD_SECTION;
 
-    struct image *image = loader->image;
+    struct image *image = reader->image;
     const struct stored_table *table = find_table(image, header->type);
     if (table ? table->record_size != header->record_size : image->tables.count == MAX_TABLES)
         return BAD_SECTION;
     if (!table)
         VEC_PUSH(image->tables,
                  (struct stored_table){.type = header->type, .record_size = header->record_size});
-    VEC_PUSH(loader->sections, section);
+    VEC_PUSH(reader->sections, section);
     uint64_t step = SECTION_HEADER + size + -size % PROFILE_ALIGNMENT;
-    loader->scanned += step > size && step < room ? step : room;
+    reader->scanned += step > size && step < room ? step : room;
     return NULL;
 }
 
-static void scan_new_sections(struct loader *loader) {
-    source_refresh(loader->source);
-    while (!loader->stuck && loader->scanned < loader->source->header.used) {
-        const char *problem = scan_section(loader);
-        if (problem) note_damage(loader->image, problem);
-        loader->stuck = problem != NULL;
+static void scan_new_sections(struct image_reader *reader) {
+    file_reader_refresh(reader->file);
+    while (!reader->stuck && reader->scanned < reader->file->header.used) {
+        const char *problem = scan_section(reader);
+        if (problem) note_damage(reader->image, problem);
+        reader->stuck = problem != NULL;
     }
 }
 
 /* Settles how many of a section's records to read, and leaves that in `claimed`. */
-static uint64_t measure_section(struct loader *loader, struct section *section) {
-    struct source *source = loader->source;
+static uint64_t measure_section(struct image_reader *reader, struct section *section) {
+    struct file_reader *file = reader->file;
     struct profile_section *header = &section->header;
     struct profile_section now;
-    if (source->running && source_read(source, section->offset, &now, sizeof now) == sizeof now)
+    if (file->running && file_reader_read(file, section->offset, &now, sizeof now) == sizeof now)
         header->claimed = now.claimed;
     if (header->claimed > header->capacity) header->claimed = header->capacity;
 
     uint64_t start = section->offset + SECTION_HEADER;
-    uint64_t present = source->size > start ? (source->size - start) / header->record_size : 0;
+    uint64_t present = file->size > start ? (file->size - start) / header->record_size : 0;
     if (header->claimed > present) {
-        note_damage(loader->image, CUT_SHORT);
+        note_damage(reader->image, CUT_SHORT);
         header->claimed = (uint32_t)present;
     }
     return (uint64_t)header->claimed * header->record_size;
 }
 
-static void copy_records(struct loader *loader, struct stored_table *table, uint64_t size) {
-    char *records = size <= loader->source->budget ? malloc(size) : NULL;
+static void copy_records(struct image_reader *reader, struct stored_table *table, uint64_t size) {
+    char *records = size <= reader->file->budget ? malloc(size) : NULL;
     if (!records) {
-        note_damage(loader->image, "a table is too large for its file, or for this machine");
+        note_damage(reader->image, "a table is too large for its file, or for this machine");
         return;
     }
-    loader->source->budget -= size;
-    VEC_PUSH(loader->image->owned, records);
+    reader->file->budget -= size;
+    VEC_PUSH(reader->image->owned, records);
     size_t done = 0;
-    VEC_EACH(section, loader->sections) {
+    VEC_EACH(section, reader->sections) {
         if (section->header.type != table->type) continue;
         size_t wanted = (size_t)section->header.claimed * table->record_size;
-        size_t got =
-            source_read(loader->source, section->offset + SECTION_HEADER, records + done, wanted);
-        if (got == wanted && loader->checks_pages &&
-            !pages_are_intact(loader->source, section->offset, &section->header, records + done))
-            note_damage(loader->image, LOST_PAGE);
+        size_t got = file_reader_read(reader->file, section->offset + SECTION_HEADER,
+                                      records + done, wanted);
+        if (got == wanted && reader->checks_pages &&
+            !pages_are_intact(reader->file, section->offset, &section->header, records + done))
+            note_damage(reader->image, LOST_PAGE);
         done += got;
         if (got == wanted) continue;
-        note_damage(loader->image, CUT_SHORT);
+        note_damage(reader->image, CUT_SHORT);
         break;
     }
     table->records = records;
     table->count = done / table->record_size;
 }
 
-static void load_table(struct loader *loader, struct stored_table *table) {
+static void load_table(struct image_reader *reader, struct stored_table *table) {
     uint64_t size = 0;
     size_t pieces = 0;
     const struct section *last = NULL;
-    VEC_EACH(section, loader->sections) {
+    VEC_EACH(section, reader->sections) {
         if (section->header.type != table->type) continue;
-        size += measure_section(loader, section);
+        size += measure_section(reader, section);
         pieces++;
         last = section;
     }
     if (!size) return;
-    if (pieces > 1 || !loader->shares_bytes) {
-        copy_records(loader, table, size);
+    if (pieces > 1 || !reader->shares_bytes) {
+        copy_records(reader, table, size);
         return;
     }
-    table->records = loader->source->unpacked + last->offset + SECTION_HEADER;
+    table->records = reader->file->unpacked + last->offset + SECTION_HEADER;
     table->count = last->header.claimed;
 }
 
 /* New sections are looked for after each table, in case a running process has added some. */
-static void load_tables(struct loader *loader, uint64_t wanted) {
-    scan_new_sections(loader);
+static void load_tables(struct image_reader *reader, uint64_t wanted) {
+    scan_new_sections(reader);
     for (uint64_t above = UINT64_MAX;;) {
         struct stored_table *next = NULL;
-        VEC_EACH(table, loader->image->tables) {
+        VEC_EACH(table, reader->image->tables) {
             uint64_t rank = table_copy_rank(table->type);
             if (rank < above && (!next || rank > table_copy_rank(next->type))) next = table;
         }
@@ -169,8 +169,8 @@ static void load_tables(struct loader *loader, uint64_t wanted) {
         above = table_copy_rank(next->type);
         if (wanted != ALL_TABLES && (next->type >= 64 || !(wanted & IMAGE_TABLE(next->type))))
             continue;
-        load_table(loader, next);
-        scan_new_sections(loader);
+        load_table(reader, next);
+        scan_new_sections(reader);
     }
 }
 
@@ -183,24 +183,24 @@ struct image *image_new(void) {
     return xcalloc(1, sizeof(struct image));
 }
 
-static struct image *load(struct source *source, uint64_t wanted, struct error *err) {
+static struct image *load(struct file_reader *file, uint64_t wanted, struct error *err) {
     struct image *image = image_new();
-    image->path = xstrdup(source->name);
-    image->running = source->running;
-    image->finished = source->header.flags & PROFILE_FINISHED;
-    struct loader loader = {.image = image, .source = source, .scanned = sizeof source->header};
-    loader.shares_bytes = source->unpacked && wanted == ALL_TABLES;
-    loader.checks_pages = !image->finished && wanted == ALL_TABLES;
-    load_tables(&loader, wanted);
-    if (loader.checks_pages && !pages_keep_counters_whole(find_table(image, TABLE_SITE_COUNTERS),
+    image->path = xstrdup(file->name);
+    image->running = file->running;
+    image->finished = file->header.flags & PROFILE_FINISHED;
+    struct image_reader reader = {.image = image, .file = file, .scanned = sizeof file->header};
+    reader.shares_bytes = file->unpacked && wanted == ALL_TABLES;
+    reader.checks_pages = !image->finished && wanted == ALL_TABLES;
+    load_tables(&reader, wanted);
+    if (reader.checks_pages && !pages_keep_counters_whole(find_table(image, TABLE_SITE_COUNTERS),
                                                           find_table(image, TABLE_SITES)))
         note_damage(image, LOST_PAGE);
-    VEC_FREE(loader.sections);
-    if (source->corrupt) note_damage(image, "its compressed data is corrupt or cut short");
-    if (source->size < source->header.used) note_damage(image, CUT_SHORT);
-    if (loader.shares_bytes) {
-        VEC_PUSH(image->owned, source->unpacked);
-        source->unpacked = NULL;
+    VEC_FREE(reader.sections);
+    if (file->corrupt) note_damage(image, "its compressed data is corrupt or cut short");
+    if (file->size < file->header.used) note_damage(image, CUT_SHORT);
+    if (reader.shares_bytes) {
+        VEC_PUSH(image->owned, file->unpacked);
+        file->unpacked = NULL;
     }
 
     if (image->damage && !image->tables.count) {
@@ -214,9 +214,9 @@ static struct image *load(struct source *source, uint64_t wanted, struct error *
 }
 
 struct image *image_open_tables(const char *path, uint64_t wanted, struct error *err) {
-    struct source source;
-    struct image *image = source_open(&source, path, err) ? load(&source, wanted, err) : NULL;
-    source_close(&source);
+    struct file_reader file;
+    struct image *image = file_reader_open(&file, path, err) ? load(&file, wanted, err) : NULL;
+    file_reader_close(&file);
     if (image) image->whole_file = wanted == ALL_TABLES;
     return image;
 }
@@ -267,10 +267,10 @@ struct image *image_open(const char *path, struct error *err) {
 
 struct image *image_from_bytes(const void *bytes, size_t size, const char *name,
                                struct error *err) {
-    struct source source;
-    bool usable = source_from_bytes(&source, bytes, size, name, err);
-    struct image *image = usable ? load(&source, ALL_TABLES, err) : NULL;
-    source_close(&source);
+    struct file_reader file;
+    bool usable = file_reader_from_bytes(&file, bytes, size, name, err);
+    struct image *image = usable ? load(&file, ALL_TABLES, err) : NULL;
+    file_reader_close(&file);
     return image;
 }
 

@@ -1,7 +1,8 @@
-/* image.h: one process image's profile file, read as tables of records.
+/* image.h: one profile file, read as tables of records. A process writes one for each program image
+ * that it runs, so exec starts a new one.
  * Sizes are checked here, so every table is safe to index up to its count. The ids inside the
- * records are not: their user checks them. The file may still be written by its process:
- * an image is a copy, taken so that whatever a record refers to is in the copy too. */
+ * records are not: their user checks them. The file may still be written by its process, so an
+ * image is a copy, taken so that whatever a record refers to is in the copy too. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

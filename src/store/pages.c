@@ -18,9 +18,9 @@ static bool is_zero(const void *start, size_t size) {
     return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-static bool is_zero_in_file(const struct source *source, uint64_t start, uint64_t end) {
+static bool is_zero_in_file(const struct file_reader *file, uint64_t start, uint64_t end) {
     char bytes[PROFILE_PAGE];
-    return source_read(source, start, bytes, end - start) == end - start &&
+    return file_reader_read(file, start, bytes, end - start) == end - start &&
            is_zero(bytes, end - start);
 }
 
@@ -33,7 +33,7 @@ static bool holds_filled_record(const struct extent *records, uint64_t page) {
     return start + PROFILE_ALIGNMENT <= page + PROFILE_PAGE && start + size < records->end;
 }
 
-static bool is_lost(const struct source *source, const struct extent *records, uint64_t page,
+static bool is_lost(const struct file_reader *file, const struct extent *records, uint64_t page,
                     bool is_text) {
     uint64_t end = page + PROFILE_PAGE;
     uint64_t guard = end - GUARD_SIZE;
@@ -46,15 +46,15 @@ static bool is_lost(const struct source *source, const struct extent *records, u
         return true;
     /* Not even the next record reaches the guard, so it must be there. */
     if (!is_text && records->end + records->record_size <= guard)
-        return is_zero_in_file(source, records->end, end);
+        return is_zero_in_file(file, records->end, end);
     bool must_hold_data = to <= guard || holds_filled_record(records, page);
-    return must_hold_data && is_zero(bytes, to - from) && is_zero_in_file(source, page, end);
+    return must_hold_data && is_zero(bytes, to - from) && is_zero_in_file(file, page, end);
 }
 
-bool pages_are_intact(const struct source *source, uint64_t offset,
+bool pages_are_intact(const struct file_reader *file, uint64_t offset,
                       const struct profile_section *section, const char *records) {
     /* These have gaps when memory is short. What refers to a lost one tells of the loss. */
-    if (!(source->header.flags & PROFILE_GUARDED) || section->type == TABLE_NODES ||
+    if (!(file->header.flags & PROFILE_GUARDED) || section->type == TABLE_NODES ||
         section->type == TABLE_SITES)
         return true;
     struct extent extent = {
@@ -63,7 +63,7 @@ bool pages_are_intact(const struct source *source, uint64_t offset,
     /* The page with the section's header is known to be there. */
     for (uint64_t page = offset - offset % PROFILE_PAGE + PROFILE_PAGE; page < extent.end;
          page += PROFILE_PAGE)
-        if (is_lost(source, &extent, page, section->type == TABLE_STRINGS)) return false;
+        if (is_lost(file, &extent, page, section->type == TABLE_STRINGS)) return false;
     return true;
 }
 

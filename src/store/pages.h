@@ -6,7 +6,7 @@
 #include "store/tables.h"
 
 /* `records` are those in use of the section at `offset`, as they were just read. */
-bool pages_are_intact(const struct source *source, uint64_t offset,
+bool pages_are_intact(const struct file_reader *file, uint64_t offset,
                       const struct profile_section *section, const char *records);
 /* A running process goes on counting in a page that was lost, which is then no longer blank. */
 bool pages_keep_counters_whole(const struct stored_table *counters,

@@ -9,8 +9,8 @@ enum { MAX_METRICS = 4096, MAX_FORMULA_NESTING = 16 };
 
 #define NO_SITE UINT32_MAX
 
-/* How to read a group's columns out of a tally. */
-struct reader {
+/* The metric behind each column of a metric group. */
+struct column_metrics {
     const struct metric_record *records[SITE_COLUMNS];
 };
 
@@ -57,7 +57,7 @@ static const struct metric *add_metric(struct loader *loader, const struct proce
 }
 
 static bool declare(struct loader *loader, struct process *process,
-                    const struct metric_record *record, struct reader *readers) {
+                    const struct metric_record *record, struct column_metrics *metrics) {
     if (!is_readable(record) || process->declarations.count == MAX_METRICS) return false;
     bool stored = record->kind != METRIC_FORMULA;
     if (record->group >= process->group_count) return false;
@@ -69,7 +69,7 @@ static bool declare(struct loader *loader, struct process *process,
         return false;
     VEC_PUSH(process->declarations, (struct declaration){metric->id, record->flags});
     if (stored) {
-        readers[record->group].records[group->column_count] = record;
+        metrics[record->group].records[group->column_count] = record;
         group->columns[group->column_count++].metric = metric->id;
     }
     return true;
@@ -136,7 +136,7 @@ static struct sites add_sites(struct loader *loader, struct process *process,
     return sites;
 }
 
-/* Tallies that follow one another in a block, and whose sites do so in one group. */
+/* Counters that follow one another in a block, and whose sites do so in one group. */
 struct counter_run {
     const struct site_counters *counters;
     size_t count;
@@ -152,8 +152,8 @@ static void read_column(const struct counter_run *run, struct metric_record reco
     for (size_t i = 0; i < count; i++) words[i] = counters[i].columns[record.column];
     for (size_t i = 0; record.kind == METRIC_AT_PEAK && i < count; i++) {
         const uint64_t *columns = counters[i].columns;
-        uint64_t level = columns[record.plus_column] - columns[record.minus_column];
-        words[i] ^= (words[i] ^ level) & -(uint64_t)(columns[record.stamp_column] != peak);
+        uint64_t gauge = columns[record.plus_column] - columns[record.minus_column];
+        words[i] ^= (words[i] ^ gauge) & -(uint64_t)(columns[record.stamp_column] != peak);
     }
     for (size_t i = 0; record.flags & METRIC_OPEN_ENDED && i < count; i++) {
         uint64_t stamp = counters[i].columns[record.stamp_column];
@@ -161,12 +161,12 @@ static void read_column(const struct counter_run *run, struct metric_record reco
     }
 }
 
-/* Adds each tally's number of samples to `samples`. */
-static void add_run(struct group *group, const struct reader *reader, const struct counter_run *run,
-                    uint64_t *samples) {
+/* Adds each site's number of samples to `samples`. */
+static void add_run(struct group *group, const struct column_metrics *metrics,
+                    const struct counter_run *run, uint64_t *samples) {
     size_t count = run->count;
     for (size_t c = 0; c < group->column_count; c++) {
-        const struct metric_record *record = reader->records[c];
+        const struct metric_record *record = metrics->records[c];
         uint64_t *totals = group->columns[c].words + run->first_place;
         uint64_t words[SITES_PER_BLOCK];
         read_column(run, *record, (uint64_t)group->record.peak, words);
@@ -212,20 +212,21 @@ static uint64_t end_of(const struct process *process) {
     return now_ns > start_ns ? now_ns - start_ns : 0;
 }
 
-/* Times that were still growing count up to the launcher's last look, and are marked. */
-static uint64_t give_up_on_end(struct process *process) {
+/* Times that were still growing count up to the launcher's last reading, and are marked. */
+static uint64_t settle_unknown_end(struct process *process) {
     VEC_EACH(declaration, process->declarations)
         if (declaration->flags & METRIC_OPEN_ENDED) declaration->flags |= METRIC_INCOMPLETE;
     size_t count;
-    const struct resident_record *looks = IMAGE_RECORDS(process->image, TABLE_RESIDENT, &count);
-    return count ? looks[count - 1].time_ns : 0;
+    const struct resident_record *readings = IMAGE_RECORDS(process->image, TABLE_RESIDENT, &count);
+    return count ? readings[count - 1].time_ns : 0;
 }
 
 static void add_counter_blocks(struct loader *loader, struct process *process,
-                               const struct reader *readers, const struct stack_shape *shapes) {
+                               const struct column_metrics *metrics,
+                               const struct stack_shape *shapes) {
     struct sites sites = add_sites(loader, process, shapes);
     uint64_t end_ns = end_of(process);
-    if (!end_ns) end_ns = give_up_on_end(process);
+    if (!end_ns) end_ns = settle_unknown_end(process);
     size_t count;
     const struct counter_block_record *blocks =
         IMAGE_RECORDS(process->image, TABLE_SITE_COUNTERS, &count);
@@ -243,7 +244,7 @@ static void add_counter_blocks(struct loader *loader, struct process *process,
             if (places[first] == NO_SITE) continue;
             struct counter_run run = {&blocks[b].counters[first], end - first, places[first],
                                       end_ns};
-            add_run(&loader->profile->groups.items[process->first_group + id], &readers[id], &run,
+            add_run(&loader->profile->groups.items[process->first_group + id], &metrics[id], &run,
                     samples + first);
         }
         count_stacks(process, keys, samples, shapes);
@@ -254,14 +255,14 @@ static void add_counter_blocks(struct loader *loader, struct process *process,
 void loader_add_figures(struct loader *loader, struct process *process,
                         const struct stack_shape *shapes) {
     add_groups(loader->profile, process);
-    struct reader *readers = xcalloc(process->group_count, sizeof *readers);
+    struct column_metrics *metrics = xcalloc(process->group_count, sizeof *metrics);
     size_t count;
     const struct metric_record *records = IMAGE_RECORDS(process->image, TABLE_METRICS, &count);
     for (size_t i = 0; i < count; i++)
-        if (records[i].name && !declare(loader, process, &records[i], readers))
+        if (records[i].name && !declare(loader, process, &records[i], metrics))
             process_damaged(process, "a metric is malformed, or differs from another process's");
-    if (shapes) add_counter_blocks(loader, process, readers, shapes);
-    free(readers);
+    if (shapes) add_counter_blocks(loader, process, metrics, shapes);
+    free(metrics);
 }
 
 struct scope {

@@ -96,9 +96,10 @@ static void add_merged(struct loader *loader, struct image *image, const char *p
     }
 }
 
-static uint32_t worth_of(const struct process *process) {
-    return process->process_group ? UINT32_MAX
-                                  : profile_worth(process->image); /* it is added up already */
+static uint32_t completeness_of(const struct process *process) {
+    return process->process_group
+               ? UINT32_MAX
+               : profile_completeness(process->image); /* it is added up already */
 }
 
 /* If the last process is a copy of another, keeps the better. */
@@ -108,7 +109,7 @@ static void drop_if_copy(struct profile *profile, struct idmap *seen) {
     uint32_t first = idmap_add(seen, copy.identity, last);
     if (first == last) return;
     struct process *kept = &profile->processes.items[first];
-    if (worth_of(&copy) > worth_of(kept)) {
+    if (completeness_of(&copy) > completeness_of(kept)) {
         copy = *kept;
         *kept = profile->processes.items[last];
     }

@@ -122,40 +122,40 @@ bool merge_inputs_list(char *const *operands, size_t count, const char *output, 
     return ok;
 }
 
-struct claimant {
-    const struct claim *claims;
+struct input_file {
+    const struct occurrence *occurrences;
     size_t count;
 };
 
 /* A merged file goes before its own inputs, which are then the ones to be left out. */
 static int by_precedence(const void *left, const void *right) {
-    const struct claimant *a = left;
-    const struct claimant *b = right;
+    const struct input_file *a = left;
+    const struct input_file *b = right;
     int order = ORDER(b->count, a->count);
-    if (!order) order = ORDER(b->claims->worth, a->claims->worth);
-    return order ? order : ORDER(a->claims->file, b->claims->file);
+    if (!order) order = ORDER(b->occurrences->completeness, a->occurrences->completeness);
+    return order ? order : ORDER(a->occurrences->file, b->occurrences->file);
 }
 
-struct overlaps merge_inputs_overlaps(const struct claim *claims, size_t count) {
-    VEC(struct claimant) files = {0};
+struct overlaps merge_inputs_overlaps(const struct occurrence *occurrences, size_t count) {
+    VEC(struct input_file) files = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!i || claims[i].file != claims[i - 1].file)
-            VEC_PUSH(files, (struct claimant){&claims[i], 0});
+        if (!i || occurrences[i].file != occurrences[i - 1].file)
+            VEC_PUSH(files, (struct input_file){&occurrences[i], 0});
         files.items[files.count - 1].count++;
     }
     VEC_SORT(files, by_precedence);
     struct overlaps overlaps = {0};
     struct idmap holders = {0};
     VEC_EACH(file, files) {
-        struct overlap overlap = {file->claims->file, IDMAP_NONE, false};
+        struct overlap overlap = {file->occurrences->file, IDMAP_NONE, false};
         for (size_t i = 0; i < file->count; i++) {
-            uint32_t holder = idmap_find(&holders, file->claims[i].identity);
+            uint32_t holder = idmap_find(&holders, file->occurrences[i].identity);
             overlap.is_loss |= holder == IDMAP_NONE;
             if (holder < overlap.kept) overlap.kept = holder;
         }
         if (overlap.kept != IDMAP_NONE) VEC_PUSH(overlaps, overlap);
         for (size_t i = 0; overlap.kept == IDMAP_NONE && i < file->count; i++)
-            idmap_add(&holders, file->claims[i].identity, overlap.file);
+            idmap_add(&holders, file->occurrences[i].identity, overlap.file);
     }
     idmap_free(&holders);
     VEC_FREE(files);

@@ -11,11 +11,11 @@ enum input_kind { INPUT_PROFILE = 'p', INPUT_NAMES = 'n', INPUT_LOSS = 'l', INPU
 bool merge_inputs_list(char *const *operands, size_t count, const char *output, struct bytes *lines,
                        struct error *err);
 
-/* That a file holds a process. A file's claims are adjacent. */
-struct claim {
+/* A process in one of the files. A file's occurrences are adjacent. */
+struct occurrence {
     uint64_t identity;
     uint32_t file;
-    uint32_t worth; /* of two copies, the worthier is kept */
+    uint32_t completeness; /* of two copies, the more complete is kept */
 };
 
 struct overlap {
@@ -26,5 +26,5 @@ struct overlaps {
     struct overlap *items;
     size_t count, capacity;
 };
-/* The result does not depend on the order of the files' claims. Free it with VEC_FREE. */
-struct overlaps merge_inputs_overlaps(const struct claim *claims, size_t count);
+/* The result does not depend on the order of the files. Free it with VEC_FREE. */
+struct overlaps merge_inputs_overlaps(const struct occurrence *occurrences, size_t count);

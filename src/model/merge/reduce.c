@@ -21,8 +21,8 @@ struct reducer {
     struct names *names;
     struct loader **loaders; /* one for each worker */
     size_t stride;           /* between the loaders that are being joined */
-    pthread_mutex_t lock;    /* for `names` until they are frozen, and `claims` */
-    struct bytes claims;
+    pthread_mutex_t lock;    /* for `names` until they are frozen, and `occurrences` */
+    struct bytes occurrences;
 };
 
 static struct bytes share_alone(struct bytes own) {
@@ -42,37 +42,38 @@ static uint32_t own_file(const struct reducer *reducer, size_t index) {
     return index * reducer->team.size + reducer->team.rank;
 }
 
-/* Runs a step that makes claims for each of our files, and returns the whole team's overlaps. */
+/* Runs a step that notes what occurs in each of our files, and returns the whole team's overlaps.
+ */
 static struct overlaps find_overlaps(struct reducer *reducer, const char *task, size_t count,
                                      parallel_step *step) {
     parallel_for(task, own_count(reducer, count), reducer->workers, step, reducer);
-    struct bytes all = reducer->team.share(reducer->claims);
-    struct overlaps overlaps =
-        merge_inputs_overlaps((const struct claim *)all.items, all.count / sizeof(struct claim));
+    struct bytes all = reducer->team.share(reducer->occurrences);
+    struct overlaps overlaps = merge_inputs_overlaps((const struct occurrence *)all.items,
+                                                     all.count / sizeof(struct occurrence));
     VEC_FREE(all);
-    VEC_FREE(reducer->claims);
+    VEC_FREE(reducer->occurrences);
     return overlaps;
 }
 
-static void claim_names(void *context, size_t worker, size_t index) {
+static void inspect_names(void *context, size_t worker, size_t index) {
     (void)worker;
     struct reducer *reducer = context;
-    struct claim claim = {HASH_START, own_file(reducer, index), 0};
-    int fd = open(reducer->name_files.items[claim.file], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct occurrence occurrence = {HASH_START, own_file(reducer, index), 0};
+    int fd = open(reducer->name_files.items[occurrence.file], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) return;
     char chunk[32 << 10];
     for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) > 0;)
-        claim.identity = bytes_hash(claim.identity, chunk, (size_t)size);
+        occurrence.identity = bytes_hash(occurrence.identity, chunk, (size_t)size);
     close(fd);
     pthread_mutex_lock(&reducer->lock);
-    bytes_add(&reducer->claims, &claim, sizeof claim);
+    bytes_add(&reducer->occurrences, &occurrence, sizeof occurrence);
     pthread_mutex_unlock(&reducer->lock);
 }
 
 /* Everyone loads the same names in the same order, but no two files with the same content. */
 static void load_names(struct reducer *reducer) {
     struct overlaps copies =
-        find_overlaps(reducer, "reading names", reducer->name_files.count, claim_names);
+        find_overlaps(reducer, "reading names", reducer->name_files.count, inspect_names);
     VEC_EACH(copy, copies) reducer->name_files.items[copy->file] = NULL;
     VEC_FREE(copies);
     struct error problem;
@@ -81,14 +82,15 @@ static void load_names(struct reducer *reducer) {
             loader_note_problem(reducer->loaders[0], problem.text, false);
 }
 
-static void claim_members(struct reducer *reducer, struct image *image, uint32_t file) {
+static void inspect_members(struct reducer *reducer, struct image *image, uint32_t file) {
     struct merged merged;
     struct error ignored;
     if (merged_read(&merged, image, "", &ignored)) {
         pthread_mutex_lock(&reducer->lock);
         VEC_EACH(member, merged.members)
-            bytes_add(&reducer->claims, &(struct claim){member->identity, file, UINT32_MAX},
-                      sizeof(struct claim));
+            bytes_add(&reducer->occurrences,
+                      &(struct occurrence){member->identity, file, UINT32_MAX},
+                      sizeof(struct occurrence));
         pthread_mutex_unlock(&reducer->lock);
     }
     merged_free(&merged);
@@ -108,12 +110,13 @@ static void inspect_profile(void *context, size_t worker, size_t index) {
     }
     if (!image) return;
     if (image_is_merged(image)) {
-        claim_members(reducer, image, file);
+        inspect_members(reducer, image, file);
         return;
     }
-    struct claim claim = {profile_identify(image, path), file, profile_worth(image)};
+    struct occurrence occurrence = {profile_identify(image, path), file,
+                                    profile_completeness(image)};
     pthread_mutex_lock(&reducer->lock);
-    bytes_add(&reducer->claims, &claim, sizeof claim);
+    bytes_add(&reducer->occurrences, &occurrence, sizeof occurrence);
     names_want(reducer->names, image);
     pthread_mutex_unlock(&reducer->lock);
     image_close(image);

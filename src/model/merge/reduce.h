@@ -1,10 +1,12 @@
-/* reduce.h: many profiles into one merged file, by threads and, with a team, by many processes.
+/* reduce.h: merges many profiles into one file. Each thread, and under MPI each rank, sums a part
+ * of the inputs in a loader of its own, and the parts are then joined in pairs.
  * The inputs are read twice: to find repeats and look each address up once, and to add them up. */
 #pragma once
 #include "base/bytes.h"
 #include "model/profile.h"
 
-/* Processes that all call `reduce`, and can all read the inputs. Results are the caller's. */
+/* The ranks of an MPI job, which all call `reduce`, and can all read the inputs. Results are the
+ * caller's. */
 struct team {
     size_t rank, size;
     /* Every member calls it, and gets all their bytes, joined by rank. */

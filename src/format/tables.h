@@ -13,18 +13,18 @@
  * store/schema.h gives the rows to the code that loads and merges. Compacting and snapshots copy
  * every table of a file, even one that has no row because a newer runtime wrote it. */
 #pragma once
-#include "format/carried_rules.h"
-#include "format/children.h"
-#include "format/jit.h"
-#include "format/job.h"
-#include "format/leaks.h"
 #include "format/merged.h"
 #include "format/names.h"
 #include "format/profile.h"
-#include "format/resident.h"
-#include "format/timeline.h"
-#include "format/touch.h"
-#include "format/trace.h"
+#include "format/records/carried_rules.h"
+#include "format/records/children.h"
+#include "format/records/jit.h"
+#include "format/records/job.h"
+#include "format/records/leaks.h"
+#include "format/records/resident.h"
+#include "format/records/timeline.h"
+#include "format/records/touch.h"
+#include "format/records/trace.h"
 
 /* What happens to a process's table when its call paths are added to those of its process group.
  * That is done by `cairn merge`, and for the closing report of a run with many processes. */

@@ -2,7 +2,7 @@
 
 #include "base/signal_names.h"
 #include "base/text.h"
-#include "format/children.h"
+#include "format/records/children.h"
 #include "model/terminations.h"
 
 /* For each run; a build may have thousands. */

@@ -1,7 +1,7 @@
 #include "model/terminations.h"
 
 #include "base/bytes.h"
-#include "format/children.h"
+#include "format/records/children.h"
 
 /* Linux's numbers. */
 enum { HANG_UP = 1, INTERRUPT = 2, QUIT = 3, KILL = 9, BROKEN_PIPE = 13, TERMINATE = 15 };

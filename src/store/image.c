@@ -1,7 +1,7 @@
 #include "store/image.h"
 
 #include "base/alloc.h"
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "store/file_reader.h"
 #include "store/jit.h"
 #include "store/link.h"

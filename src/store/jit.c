@@ -1,7 +1,7 @@
 #include "store/jit.h"
 
 #include "base/alloc.h"
-#include "format/jit.h"
+#include "format/records/jit.h"
 #include "store/jit_map.h"
 
 enum { LONGEST_LINE = 4096, MAX_TEXT = 1 << 28 };

@@ -3,10 +3,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "format/fraction.h"
-#include "format/leaks.h"
 #include "format/log.h"
+#include "format/records/leaks.h"
+#include "format/records/trace.h"
 #include "format/settings.h"
-#include "format/trace.h"
 #include "launch/events/plugins.h"
 
 #define AS_NAME(id, name, summary) name,

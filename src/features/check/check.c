@@ -5,7 +5,7 @@
 #include "features/check/paths.h"
 #include "features/check/processes.h"
 #include "features/diff/diff.h"
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 #include "model/peaks.h"
 
 #define DEFAULT_TOLERANCE "5%"

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/check/paths.h"
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 #include "model/peaks.h"
 #include "report/summary/summary.h"
 

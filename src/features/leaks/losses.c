@@ -1,7 +1,7 @@
 #include "features/leaks/losses.h"
 
-#include "format/children.h"
-#include "format/leaks.h"
+#include "format/records/children.h"
+#include "format/records/leaks.h"
 #include "model/process_groups.h"
 
 bool loss_read(const struct process *process, const struct loss_record *record, struct loss *loss) {

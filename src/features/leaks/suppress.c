@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "features/leaks/suppressed.h"
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 
 /* Each is the first of a pair of metrics: bytes, and then blocks. */
 enum pair {

@@ -1,6 +1,6 @@
 /* resident.h: a process's resident size at its peak and at its end, split into parts. */
 #pragma once
-#include "format/resident.h"
+#include "format/records/resident.h"
 #include "model/selection.h"
 
 struct resident_part_text {

@@ -1,7 +1,7 @@
 #include "features/time/trace.h"
 
 #include "base/bytes.h"
-#include "format/trace.h"
+#include "format/records/trace.h"
 
 struct moment {
     uint32_t thread, path;

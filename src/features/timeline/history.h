@@ -1,7 +1,7 @@
 /* history.h: what one process's tables say of the selected heap over time, validated and in order.
  * Times count from the process's own start. For timeline.c and growth.c. */
 #pragma once
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "model/selection.h"
 
 /* A figure's values at the history's moments, from `first` on. Read them with track_value. */

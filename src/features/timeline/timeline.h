@@ -3,7 +3,7 @@
  * Times count from the start of the selection's first process. Process filters apply to all of it,
  * path filters to `paths`, and thread filters to `events`. Text belongs to the profile. */
 #pragma once
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "model/selection.h"
 
 struct timeline_options {

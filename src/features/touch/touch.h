@@ -1,6 +1,6 @@
 /* touch.h: who first touched the pages of which objects. Paths and threads are the profile's. */
 #pragma once
-#include "format/touch.h"
+#include "format/records/touch.h"
 #include "model/selection.h"
 
 /* The first touches of an origin's objects by one path and thread, on one CPU and NUMA node. */

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 #include "launch/attach/remote_call.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/running.h"

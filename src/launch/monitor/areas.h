@@ -3,7 +3,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "format/resident.h"
+#include "format/records/resident.h"
 
 /* Fills in a record for TABLE_OUTSIDE_BREAKDOWN, but for its time. False if the process is gone. */
 bool areas_read(uint32_t pid, struct breakdown_record *out);

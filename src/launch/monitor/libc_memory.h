@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "format/glibc.h"
-#include "format/resident.h"
+#include "format/records/resident.h"
 
 struct libc_range {
     uint64_t start, end; /* whole pages */

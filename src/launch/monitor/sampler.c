@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/os/linux/proc.h"
 #include "base/text.h"
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "launch/monitor/areas.h"
 #include "launch/monitor/downsample.h"
 #include "launch/monitor/tracks.h"

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/os/linux/proc.h"
-#include "format/children.h"
+#include "format/records/children.h"
 
 void signalled_add(struct signalled *signalled, struct image *image) {
     size_t count;

@@ -1,6 +1,6 @@
 #include "launch/monitor/tracks.h"
 
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "launch/monitor/downsample.h"
 
 enum { MAX_PATH_TRACKS = 1024, MAX_HEAPS = 256, RANKS = 2 * 65 };

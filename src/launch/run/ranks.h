@@ -1,7 +1,7 @@
 /* ranks.h: a launcher as one rank of a job. The ranks share a directory and never talk: all that
  * they agree on follows from exclusive creation, and locks, in its .job folder. */
 #pragma once
-#include "format/job.h"
+#include "format/records/job.h"
 #include "launch/monitor/resolver.h"
 #include "launch/run_directory.h"
 

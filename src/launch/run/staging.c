@@ -12,8 +12,8 @@
 #include "base/text.h"
 #include "format/os/linux/file_systems.h"
 #include "format/os/linux/writer.h"
+#include "format/records/timeline.h"
 #include "format/staging.h"
-#include "format/timeline.h"
 #include "launch/monitor/recordings.h"
 
 static bool staging_is_needed(const char *directory) {

@@ -2,7 +2,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "model/load/steps.h"
 
 enum { MAX_METRICS = 4096, MAX_FORMULA_NESTING = 16 };

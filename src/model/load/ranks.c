@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "format/job.h"
+#include "format/records/job.h"
 #include "model/endings.h"
 
 enum { MAX_RANGES = 12, MAX_VARIANTS = 8, BUILD_ID_SHOWN = 6 };

@@ -1,6 +1,6 @@
 #include "runtime/core/environment.h"
 
-#include "format/job.h"
+#include "format/records/job.h"
 #include "runtime/base/settings.h"
 #include "runtime/core/builtins.h"
 #include "runtime/profile/storage.h"

@@ -2,7 +2,7 @@
  * Context: inside cairn. */
 #pragma once
 #include "cairn/source.h"
-#include "format/trace.h"
+#include "format/records/trace.h"
 
 void trace_start(void);
 /* For the calling thread, now. */

@@ -1,7 +1,7 @@
 /* footprint.h: which of the process's memory is resident, and where. As for os.h, these calls are
  * safe in a signal handler. */
 #pragma once
-#include "format/resident.h"
+#include "format/records/resident.h"
 #include "runtime/os/modules.h"
 
 /* In bytes; 0 if unknown. Reads a file. */

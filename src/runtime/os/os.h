@@ -44,7 +44,8 @@ uint64_t os_unix_ns(void);
 
 uint32_t os_process_id(void);
 uint32_t os_parent_id(void);
-/* Whether signals to other processes and the ends of children are recorded: format/children.h. */
+/* Whether signals to other processes and the ends of children are recorded:
+ * format/records/children.h. */
 bool os_sees_children_end(void);
 /* These three give "" if unknown. */
 void os_host_name(char *out, size_t size);

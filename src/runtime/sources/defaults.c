@@ -1,6 +1,6 @@
 /* Settings that the user has not given: hpcrun's variables stand in for them, and the default event
  * is MEMLEAK. */
-#include "format/trace.h"
+#include "format/records/trace.h"
 #include "runtime/base/settings.h"
 #include "runtime/core/builtins.h"
 #include "runtime/util/text.h"

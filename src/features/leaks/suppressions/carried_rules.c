@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "format/carried_rules.h"
-#include "format/leaks.h"
+#include "format/records/carried_rules.h"
+#include "format/records/leaks.h"
 
 #define OPTIONS_ADVICE \
     "write NAME=VALUE, with : between options and quotes around a value that holds one"

@@ -5,7 +5,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "features/leaks/suppressions/suppressions.h"
-#include "format/carried_rules.h"
+#include "format/records/carried_rules.h"
 
 struct parser {
     struct suppressions *rules;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "format/profile.h"
-#include "format/resident.h"
+#include "format/records/resident.h"
 
 static inline bool proc_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -1,7 +1,7 @@
 /* spans.h: phases, markers, tasks and frames, in a bounded ring for each kind.
  * Nothing begins during a pause. Context: inside cairn. */
 #pragma once
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "runtime/sources/annotations/names.h"
 
 /* All zeros is one that was not recorded. */

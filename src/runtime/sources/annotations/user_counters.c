@@ -1,6 +1,6 @@
 #include "runtime/sources/annotations/user_counters.h"
 
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "runtime/base/arena.h"
 #include "runtime/base/counters.h"
 #include "runtime/core/control.h"

@@ -1,6 +1,6 @@
 #include "runtime/sources/heap/older.h"
 
-#include "format/timeline.h"
+#include "format/records/timeline.h"
 #include "runtime/base/counters.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/state.h"

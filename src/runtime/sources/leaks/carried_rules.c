@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "format/carried_rules.h"
+#include "format/records/carried_rules.h"
 #include "runtime/base/arena.h"
 #include "runtime/base/lock.h"
 #include "runtime/os/modules.h"

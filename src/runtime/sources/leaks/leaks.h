@@ -7,7 +7,7 @@
  * Context: any thread, inside cairn or not, and signal handlers; but not under the runtime's lock,
  * which it takes. It leaves errno alone. */
 #pragma once
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 #include "runtime/util/compiler.h"
 
 /* Scans a process that goes on running. The figures replace those of any earlier scan; after a

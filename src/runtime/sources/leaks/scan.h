@@ -2,7 +2,7 @@
  * Context: under the runtime's lock, with the other threads stopped. A step that runs out of
  * scratch does what it can, and the scan's result is then thrown away. */
 #pragma once
-#include "format/leaks.h"
+#include "format/records/leaks.h"
 #include "runtime/os/space.h"
 #include "runtime/os/world.h"
 #include "runtime/sources/leaks/index.h"

@@ -2,7 +2,7 @@
  * blocks in order of address. Free memory is pinned if a live block keeps the allocator from giving
  * it back, and is then charged to that block. Context: under the runtime's lock. */
 #pragma once
-#include "format/resident.h"
+#include "format/records/resident.h"
 #include "runtime/os/footprint.h"
 #include "runtime/os/space.h"
 #include "runtime/sources/resident/snapshot_metrics.h"

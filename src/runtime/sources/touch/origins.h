@@ -2,7 +2,7 @@
  * Context: any, lock-free, unless noted. */
 #pragma once
 #include "cairn/source.h"
-#include "format/touch.h"
+#include "format/records/touch.h"
 #include "runtime/os/modules.h"
 
 struct origin {

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "cairn/source.h"
-#include "format/children.h"
+#include "format/records/children.h"
 #include "runtime/core/guard.h"
 #include "runtime/os/linux/proc/other_processes.h"
 #include "runtime/os/linux/proc/proc.h"

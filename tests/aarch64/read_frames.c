@@ -30,8 +30,8 @@ static void judge(const struct cfi_tables *tables, uintptr_t at, uintptr_t end) 
     }
     const struct cfi_rule *link = &machine.row.registers[ARCH_LINK_REGISTER];
     /* Between its reload and the table's notice of that, the register is as good as the word. */
-    bool has_link = frame.return_at < 0 ? link->how == CFI_SAME || !is_return
-                                        : link->how == CFI_AT_OFFSET &&
+    bool has_link = frame.return_at < 0 ? link->kind == CFI_SAME || !is_return
+                                        : link->kind == CFI_AT_OFFSET &&
                                               link->offset == frame.return_at - frame.size;
     ++*(has_link && frame.size == machine.row.cfa.offset ? &score->right : &score->wrong);
 }

@@ -30,7 +30,7 @@ static void compare(const struct cfi_entry *entry, uintptr_t ip, bool is_return)
     static struct cfi_machine machine;
     const struct cfi_rule *cfa = &machine.row.cfa,
                           *fp = &machine.row.registers[ARCH_FRAME_REGISTER];
-    if (!cfi_run(&machine, entry, ip - is_return) || cfa->how != CFI_IS_REGISTER) return;
+    if (!cfi_run(&machine, entry, ip - is_return) || cfa->kind != CFI_IS_REGISTER) return;
     struct rule rule;
     if (find_way_out(code, ip, is_return, &rule) != WAY_FOUND) {
         counts[is_return].none++;
@@ -40,8 +40,8 @@ static void compare(const struct cfi_entry *entry, uintptr_t ip, bool is_return)
     if (cfa->number == ARCH_FRAME_REGISTER && rule.kind == RULE_FROM_SP) return;
     bool is_right = (rule.kind == RULE_FROM_FP) == (cfa->number == ARCH_FRAME_REGISTER) &&
                     rule.cfa_offset == cfa->offset &&
-                    (rule.restores_fp ? fp->how == CFI_AT_OFFSET && fp->offset == rule.fp_offset
-                                      : fp->how == CFI_SAME || !is_return);
+                    (rule.restores_fp ? fp->kind == CFI_AT_OFFSET && fp->offset == rule.fp_offset
+                                      : fp->kind == CFI_SAME || !is_return);
     is_right ? counts[is_return].right++ : counts[is_return].wrong++;
     if (!is_right && getenv("VERBOSE")) printf("%d %lx\n", is_return, ip - library->l_addr);
 }

@@ -98,7 +98,7 @@ bool source_contradicts(const char *path, const struct source_position *position
         start += length + 1;
     }
     bool is_too_short = false;
-    for (size_t i = 0; i < count && !(is_too_short = positions[i].line > lines.count); i++) {
+    for (size_t i = 0; i < count && !(is_too_short = positions[i].line - 1 >= lines.count); i++) {
         struct source_line *line = &lines.items[positions[i].line - 1];
         line->positions++;
         line->tokens += starts_token(line, positions[i].column);

@@ -55,9 +55,7 @@ static int hook_clone(int (*routine)(void *), void *stack, int flags, void *argu
 bool forks_is_fork(const struct system_call *call) {
     enum { CLONE3 = 435, CLONE3_STACK = 5 }; /* the same on every architecture */
     const long *words = call->arguments;
-#ifdef SYS_fork
-    if (call->number == SYS_fork) return true;
-#endif
+    if (arch_is_fork_call(call->number)) return true;
     if (call->number == SYS_clone) return !(words[0] & CLONE_VM) && !words[1];
     if (call->number != CLONE3) return false;
     const uint64_t *fields = (const uint64_t *)words[0];

@@ -10,6 +10,8 @@ enum { ARCH_ELF_MACHINE = EM_AARCH64 };
 #define ARCH_AUDIT_TYPE (0xc0000000U | ARCH_ELF_MACHINE)
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 
+#define arch_is_fork_call(number) false /* there is only clone */
+
 /* A failure is a negative errno; the program's errno is never touched. */
 ALWAYS_INLINE long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
     register long x0 __asm__("x0") = a;

@@ -1,6 +1,7 @@
 /* arch_linux.h: what the Linux layer must know of x86-64. */
 #pragma once
 #include <elf.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "arch.h"
@@ -9,6 +10,8 @@ enum { ARCH_ELF_MACHINE = EM_X86_64 };
 /* As a seccomp filter is told it: 64 bits, little-endian. */
 #define ARCH_AUDIT_TYPE (0xc0000000U | ARCH_ELF_MACHINE)
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+
+ALWAYS_INLINE bool arch_is_fork_call(long number) { return number == SYS_fork; }
 
 /* A failure is a negative errno; the program's errno is never touched. */
 ALWAYS_INLINE long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {

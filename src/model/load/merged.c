@@ -111,13 +111,19 @@ void merged_free(struct merged *merged) {
     *merged = (struct merged){0};
 }
 
+/* They are stored in our own order, unless another version wrote them, so each search goes on from
+ * where the last one ended. */
 static void restore_statistics(struct process *process) {
     size_t count;
     const struct statistic_record *record = IMAGE_RECORDS(process->image, TABLE_STATISTICS, &count);
-    for (; count--; record++)
-        for (size_t i = 0; i < STAT_COUNT; i++)
-            if (strcmp(statistics[i].key, image_string(process->image, record->key)) == 0)
-                process->stats[i] = record->value;
+    for (size_t at = 0; count--; record++) {
+        const char *key = image_string(process->image, record->key);
+        for (size_t tried = 0; tried < STAT_COUNT; tried++, at = (at + 1) % STAT_COUNT) {
+            if (strcmp(statistics[at].key, key) != 0) continue;
+            process->stats[at] = record->value;
+            break;
+        }
+    }
 }
 
 void merged_add_member(const struct merged *merged, const struct member_record *member,

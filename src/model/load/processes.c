@@ -115,7 +115,9 @@ static void add_counters(struct process *process) {
 }
 
 void loader_load_process(struct loader *loader, struct process *process) {
-    struct stack_shape *shapes = loader->names ? loader_add_paths(loader, process) : NULL;
+    bool was_summed = process->process_group && loader->purpose == LOAD_FOR_CLOSING;
+    struct stack_shape *shapes =
+        loader->names && !was_summed ? loader_add_paths(loader, process) : NULL;
     add_threads(loader->profile, process);
     loader_add_figures(loader, process, shapes);
     add_counters(process);

@@ -1,6 +1,6 @@
 #include "cli/input.h"
 
-#include "features/leaks/suppress.h"
+#include "features/leaks/apply_suppressions.h"
 #include "model/attribution/naming.h"
 #include "report/report.h"
 

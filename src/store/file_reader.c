@@ -11,7 +11,7 @@
 #include "store/image.h"
 #include "store/link.h"
 #include "store/packing.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 #include "store/writer.h"
 
 #define HEADER_SIZE sizeof(struct profile_header)

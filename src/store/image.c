@@ -6,7 +6,7 @@
 #include "store/jit.h"
 #include "store/link.h"
 #include "store/pages.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 
 #define ALL_TABLES UINT64_MAX
 #define SECTION_HEADER sizeof(struct profile_section)

@@ -3,7 +3,7 @@
  * of it can look like. The tests allow for records that were claimed and are not yet filled. */
 #pragma once
 #include "store/file_reader.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 
 /* `records` are those in use of the section at `offset`, as they were just read. */
 bool pages_are_intact(const struct file_reader *file, uint64_t offset,

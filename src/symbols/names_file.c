@@ -1,6 +1,6 @@
 /* names_file.c: names to and from the tables of format/names.h. */
 #include "base/bytes.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 #include "symbols/names_internal.h"
 
 struct saved {

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "store/image.h"
 #include "store/packing.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 #include "test.h"
 
 enum { CELLS = PACKED_ROWS * PACKED_COLUMNS, FUTURE_TABLE = 9999, RECORDS = 40001 };

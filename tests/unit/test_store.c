@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "store/image.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 #include "test.h"
 
 enum { FUTURE_TABLE = 9999, PER_SECTION = PROFILE_ALIGNMENT / sizeof(uint64_t) };

@@ -1,6 +1,6 @@
 /* feature.h: the blocks that were never freed. A scan at exit finds those that are lost, to which
  * no pointer leads; the rest are reachable. Suppressions are rules that take known leaks out of the
- * figures. The model is in losses.h, leaks.h, suppressed.h and suppress.h. */
+ * figures. The model is in losses.h, leaks.h, suppressed.h and apply_suppressions.h. */
 #pragma once
 #include "features/leaks/leaks.h"
 #include "report/feature.h"

@@ -1,7 +1,7 @@
 /* findings.c: LOST, for each leak with the blocks that hang from it, and NOT FREED. */
 #include "base/text.h"
+#include "features/leaks/apply_suppressions.h"
 #include "features/leaks/feature.h"
-#include "features/leaks/suppress.h"
 
 enum { MAX_FINDINGS = 3, SMALLEST_SHARE = 20 };
 

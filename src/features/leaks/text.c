@@ -1,7 +1,7 @@
 /* text.c: what the default report and the warnings say of memory that was not freed. */
 #include "base/text.h"
+#include "features/leaks/apply_suppressions.h"
 #include "features/leaks/feature.h"
-#include "features/leaks/suppress.h"
 
 /* As "4.9 KiB lost in 1 block". */
 static void add_suppressed(struct report *report, char **line, const char *name,

@@ -11,7 +11,7 @@
 #include "format/os/linux/file_systems.h"
 #include "format/settings.h"
 #include "launch/attach/remote_call.h"
-#include "launch/closing.h"
+#include "launch/closing_report.h"
 #include "launch/interruptible_wait.h"
 #include "launch/monitor/sampler.h"
 #include "store/directory.h"

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/idmap.h"
 #include "store/image.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 
 #define TRACKS_TABLES                                                                    \
     (IMAGE_TABLE(TABLE_GROUPS) | IMAGE_TABLE(TABLE_METRICS) | IMAGE_TABLE(TABLE_SITES) | \

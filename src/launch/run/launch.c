@@ -9,7 +9,7 @@
 #include "format/events.h"
 #include "format/settings.h"
 #include "format/staging.h"
-#include "launch/closing.h"
+#include "launch/closing_report.h"
 #include "launch/events/events.h"
 #include "launch/events/itt.h"
 #include "launch/interruptible_wait.h"

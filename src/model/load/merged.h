@@ -2,7 +2,7 @@
  * format/merged.h describes the records. */
 #pragma once
 #include "model/profile.h"
-#include "store/tables.h"
+#include "store/table_writer.h"
 
 /* Process group 0 stands for none. */
 struct merged {

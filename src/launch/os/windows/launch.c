@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "format/settings.h"
-#include "launch/closing.h"
+#include "launch/closing_report.h"
 #include "launch/os/windows/child.h"
 #include "launch/run_directory.h"
 #include "store/directory.h"

@@ -13,7 +13,7 @@
 #include "runtime/hooks/linux/children/forks.h"
 #include "runtime/hooks/linux/lifecycle.h"
 #include "runtime/os/linux/proc/kept_files.h"
-#include "runtime/os/world.h"
+#include "runtime/os/stop_the_world.h"
 #include "runtime/sources/leaks/leaks.h"
 
 static __typeof__(syscall) *next_syscall;

@@ -28,7 +28,7 @@ void path_to_utf8(const wchar_t *path, size_t length, char *out, size_t size);
 bool path_from_utf8(const char *path, wchar_t out[OS_PATH_MAX]);
 const wchar_t *runtime_path(void);
 
-/* parcel.c */
+/* payload.c */
 
 /* Once: undoes the injection's change to the program's header, and gives the settings that came
  * with it, as strings that end with an empty one. */
@@ -77,7 +77,8 @@ void loader_each_module(void (*visit)(os_module module));
 /* As the loader has it. */
 const UNICODE_STRING *loader_path_of(os_module module);
 
-/* world.c: the process's heaps, which a leak scan walks while the other threads are stopped. */
+/* stop_the_world.c: the process's heaps, which a leak scan walks while the other threads are
+ * stopped. */
 
 enum { MAX_HEAPS = 4096 };
 

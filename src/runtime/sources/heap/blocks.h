@@ -40,7 +40,7 @@ enum {
     BLOCKS_ROOT_SHIFT = BLOCKS_LEAF_BITS + BLOCKS_BRANCH_BITS,
 };
 
-/* Planes are further tables, chosen by the bits above an address. The last is older.h's. */
+/* Planes are further tables, chosen by the bits above an address. The last is older_blocks.h's. */
 #define BLOCKS_PLANE_MARKS ((uintptr_t)(BLOCKS_PLANES - 1) << ARCH_ADDRESS_BITS)
 
 /* A direct-mapped cache of leaves, with all that the fast path needs on one cache line. */

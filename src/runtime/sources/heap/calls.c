@@ -7,7 +7,7 @@
 #include "runtime/core/control.h"
 #include "runtime/core/process.h"
 #include "runtime/sources/heap/clearing.h"
-#include "runtime/sources/heap/older.h"
+#include "runtime/sources/heap/older_blocks.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
 

@@ -5,7 +5,7 @@
 #include "runtime/os/space.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap_metrics.h"
-#include "runtime/sources/heap/older.h"
+#include "runtime/sources/heap/older_blocks.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/heap/unseen.h"
 #include "runtime/sources/watch.h"

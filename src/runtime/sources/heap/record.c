@@ -5,7 +5,7 @@
 #include "runtime/core/samples.h"
 #include "runtime/profile/call_tree.h"
 #include "runtime/profile/storage.h"
-#include "runtime/sources/heap/older.h"
+#include "runtime/sources/heap/older_blocks.h"
 #include "runtime/sources/heap/sampling.h"
 
 /* A site's stack is cached once in so many walks, so that rare ones do not crowd out the rest. */

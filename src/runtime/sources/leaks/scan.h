@@ -4,7 +4,7 @@
 #pragma once
 #include "format/records/leaks.h"
 #include "runtime/os/space.h"
-#include "runtime/os/world.h"
+#include "runtime/os/stop_the_world.h"
 #include "runtime/sources/leaks/index.h"
 #include "runtime/sources/leaks/range_list.h"
 #include "runtime/sources/mmap/mappings.h"
@@ -74,7 +74,7 @@ struct region *scan_region_from(const struct scan *scan, uintptr_t address);
 /* NULL if the address is not mapped. */
 struct region *scan_region_at(const struct scan *scan, uintptr_t address);
 
-/* trace.c */
+/* follow_pointers.c */
 
 /* These mark all that can be reached from a root. */
 void trace_pointer(struct scan *scan, uintptr_t pointer);
@@ -96,7 +96,8 @@ void trace_members(struct scan *scan, uintptr_t block);
 void trace_lost(struct scan *scan, int plane, uintptr_t first,
                 void (*visit)(void *context, uintptr_t address, struct block block), void *context);
 
-/* roots.c, of which each system has its own. The files after it, up to step.c, are Linux's. */
+/* roots.c, of which each system has its own. The files after it, up to exit_frames.c, are Linux's.
+ */
 
 /* At start-up, if every block is to be recorded: starts what keeps stale pointers out of a scan. */
 void scan_prepare(bool forked);
@@ -150,7 +151,7 @@ void trace_own_break(struct scan *scan);
  * dead stack, and their gaps hold stale pointers. */
 struct registers caller_registers(const struct caller *caller, const struct scan_modules *modules);
 
-/* step.c */
+/* exit_frames.c */
 
 /* `entry` covers the call that returns to registers->ip. False, with nothing changed, at a signal
  * frame or if the caller cannot be found further up the stack. */

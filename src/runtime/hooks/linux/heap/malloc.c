@@ -12,7 +12,7 @@
 #include "runtime/sources/heap/calls.h"
 #include "runtime/sources/heap/clearing.h"
 #include "runtime/sources/heap/entry_points.h"
-#include "runtime/sources/heap/older.h"
+#include "runtime/sources/heap/older_blocks.h"
 #include "runtime/sources/heap/record.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/watch.h"

@@ -13,7 +13,7 @@
 #include "runtime/os/linux/linux.h"
 #include "runtime/os/linux/proc/proc.h"
 #include "runtime/os/linux/seccomp/seccomp.h"
-#include "runtime/os/world.h"
+#include "runtime/os/stop_the_world.h"
 #include "runtime/util/text.h"
 
 struct status {

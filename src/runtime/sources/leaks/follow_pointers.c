@@ -1,5 +1,5 @@
-/* trace.c: following pointers. Any aligned word that points into a block, or just past it, counts
- * as one, whatever its top bits are. */
+/* follow_pointers.c: following pointers. Any aligned word that points into a block, or just past
+ * it, counts as one, whatever its top bits are. */
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/library_blocks.h"
 #include "runtime/sources/leaks/scan.h"

@@ -1,4 +1,4 @@
-/* closing.h: what `cairn run` prints on standard error when the program has ended. */
+/* closing_report.h: what `cairn run` prints on standard error when the program has ended. */
 #pragma once
 #include <stdbool.h>
 

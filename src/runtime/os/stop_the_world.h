@@ -1,4 +1,4 @@
-/* world.h: stopping the process's other threads, in a way that they do not notice.
+/* stop_the_world.h: stopping the process's other threads, in a way that they do not notice.
  * Context: under the runtime's lock. */
 #pragma once
 #include "runtime/os/modules.h"

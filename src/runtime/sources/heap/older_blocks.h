@@ -1,5 +1,5 @@
-/* older.h: frees of blocks from before an attach or a fork. They belong to no call path of this
- * profile, but tell a heap that replaces its blocks from one that grows.
+/* older_blocks.h: frees of blocks from before an attach or a fork. They belong to no call path of
+ * this profile, but tell a heap that replaces its blocks from one that grows.
  *
  * A forked child has its parent's records of them. An attached process has none, and asks the
  * allocator for their sizes. To tell them from the new blocks that it did not record, it marks each

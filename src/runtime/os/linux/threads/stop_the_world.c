@@ -1,7 +1,7 @@
 /* Threads are stopped by ptrace, from a helper that shares their memory but is a process of its
  * own. A signal would cut their sleeps short, so
  * stop_signal.c is only for an exit at which ptrace is not to be had. */
-#include "runtime/os/world.h"
+#include "runtime/os/stop_the_world.h"
 
 #include <linux/futex.h>
 #include <sched.h>

@@ -1,5 +1,5 @@
-/* wrappers.c: a wrapper allocates in few places, for many callers. Its name may say so; failing
- * that, it asks for sizes that vary, as a constructor does not. */
+/* find_wrappers.c: a wrapper allocates in few places, for many callers. Its name may say so;
+ * failing that, it asks for sizes that vary, as a constructor does not. */
 #include "base/text.h"
 #include "model/attribution/folding.h"
 #include "model/attribution/naming.h"

@@ -1,4 +1,4 @@
-#include "store/tables.h"
+#include "store/table_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

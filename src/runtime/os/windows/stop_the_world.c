@@ -1,6 +1,6 @@
 /* Threads are suspended while this one holds the lock of the process's heap, which the system uses
  * without passing a hook. A thread that is using any other heap is marked as inside cairn. */
-#include "runtime/os/world.h"
+#include "runtime/os/stop_the_world.h"
 
 #include "runtime/os/windows/system.h"
 

@@ -1,7 +1,7 @@
-#include "launch/closing.h"
+#include "launch/closing_report.h"
 
 #include "base/text.h"
-#include "features/leaks/suppress.h"
+#include "features/leaks/apply_suppressions.h"
 #include "report/notices.h"
 #include "report/report.h"
 #include "report/text/output_buffer.h"

@@ -1,4 +1,4 @@
-#include "features/leaks/suppress.h"
+#include "features/leaks/apply_suppressions.h"
 
 #include "base/bytes.h"
 #include "features/leaks/suppressed.h"

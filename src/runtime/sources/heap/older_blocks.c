@@ -1,4 +1,4 @@
-#include "runtime/sources/heap/older.h"
+#include "runtime/sources/heap/older_blocks.h"
 
 #include "format/records/timeline.h"
 #include "runtime/base/counters.h"

@@ -1,5 +1,6 @@
-/* suppress.h: applies suppressions to a loaded profile. It moves the leaks that they cover
- * (see suppressed.h) to metrics of their own, so that every view agrees with `cairn check`. */
+/* apply_suppressions.h: applies suppressions to a loaded profile. It moves the leaks that they
+ * cover (see suppressed.h) to metrics of their own, so that every view agrees with `cairn check`.
+ */
 #pragma once
 #include "features/leaks/suppressions/suppressions.h"
 

@@ -1,4 +1,4 @@
-/* commands.c: a process tree, grouped by the programs that its processes ran. */
+/* by_program.c: a process tree, grouped by the programs that its processes ran. */
 #include "base/text.h"
 #include "report/general/feature.h"
 

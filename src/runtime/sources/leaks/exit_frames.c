@@ -1,4 +1,4 @@
-/* step.c: leaving the frames of exit, to find the program's own registers. */
+/* exit_frames.c: leaving the frames of exit, to find the program's own registers. */
 #include "runtime/sources/leaks/scan.h"
 
 static bool read_word(void *unused, uintptr_t address, uintptr_t *out) {

@@ -1,4 +1,5 @@
-/* tables.h: writes a finished file of the profile's format: a compacted image, names, and so on. */
+/* table_writer.h: writes a finished file of the profile's format: a compacted image, names, and so
+ * on. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

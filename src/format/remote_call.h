@@ -3,7 +3,8 @@
 #pragma once
 #include <stdint.h>
 
-#define REMOTE_FUNCTION "cairn_remote_call"
+/* The name must not change, as a process may hold the runtime of an earlier release. */
+#define REMOTE_FUNCTION "cairn_run_errand"
 
 /* The process may hold the runtime of another version, so numbers and fields keep their meaning. */
 enum remote_kind {

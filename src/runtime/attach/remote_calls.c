@@ -116,8 +116,8 @@ static void serve_attachment(struct remote_request *request) {
     STORE_RELEASE(serving_in, 0);
 }
 
-EXPORTED void cairn_remote_call(struct remote_request *request);
-void cairn_remote_call(struct remote_request *request) {
+EXPORTED void cairn_run_errand(struct remote_request *request);
+void cairn_run_errand(struct remote_request *request) {
     int saved_errno = errno;
     if (request->kind >= REMOTE_ATTACH && request->kind <= REMOTE_RELEASE)
         serve_attachment(request);

@@ -12,20 +12,20 @@
 #include <windows.h>
 #include <winternl.h>
 
-#define PARCEL_MAGIC "cairn's parcel 1"
+#define PAYLOAD_MAGIC "cairn's parcel 1"
 
-enum { PARCEL_PATH_SIZE = 1024, PARCEL_IMPORT_SIZE = 240, MAX_IMPORTED_DLLS = 4096 };
+enum { PAYLOAD_PATH_SIZE = 1024, PAYLOAD_IMPORT_SIZE = 240, MAX_IMPORTED_DLLS = 4096 };
 
 /* Starts an allocation of its own in the new process. The settings follow, as NAME=value strings
  * that end with an empty one, and then the longer list of imports. */
-struct parcel {
+struct payload {
     char magic[16];
     /* The runtime puts these back in the program's header, if `new_imports` is not 0. */
     IMAGE_DATA_DIRECTORY imports, bound_imports;
     uint32_t new_imports;
     uint64_t names[2], slots[2];
-    char import[PARCEL_IMPORT_SIZE];
-    wchar_t path[PARCEL_PATH_SIZE];
+    char import[PAYLOAD_IMPORT_SIZE];
+    wchar_t path[PAYLOAD_PATH_SIZE];
 };
 
 enum inject_result { INJECT_DONE, INJECT_NOT_X86_64, INJECT_REFUSED };
@@ -100,29 +100,29 @@ static inline size_t count_replaceable_imports(const struct remote_image *image)
     return 0;
 }
 
-static inline bool copy_if_ascii(const wchar_t *path, char out[PARCEL_IMPORT_SIZE]) {
-    for (size_t i = 0; i < PARCEL_IMPORT_SIZE && path[i] < 0x80; i++)
+static inline bool copy_if_ascii(const wchar_t *path, char out[PAYLOAD_IMPORT_SIZE]) {
+    for (size_t i = 0; i < PAYLOAD_IMPORT_SIZE && path[i] < 0x80; i++)
         if (!(out[i] = (char)path[i])) return true;
     return false;
 }
 
 /* An import is named in whatever code page the program has, so only ASCII is safe. */
-static inline bool name_import(struct parcel *parcel) {
-    wchar_t brief[PARCEL_IMPORT_SIZE];
-    return copy_if_ascii(parcel->path, parcel->import) ||
-           (GetShortPathNameW(parcel->path, brief, PARCEL_IMPORT_SIZE) - 1 <
-                PARCEL_IMPORT_SIZE - 1 &&
-            copy_if_ascii(brief, parcel->import));
+static inline bool name_import(struct payload *payload) {
+    wchar_t brief[PAYLOAD_IMPORT_SIZE];
+    return copy_if_ascii(payload->path, payload->import) ||
+           (GetShortPathNameW(payload->path, brief, PAYLOAD_IMPORT_SIZE) - 1 <
+                PAYLOAD_IMPORT_SIZE - 1 &&
+            copy_if_ascii(brief, payload->import));
 }
 
-static inline bool replace_imports(struct remote_image *image, const char *parcel, char *list) {
+static inline bool replace_imports(struct remote_image *image, const char *payload, char *list) {
     IMAGE_DATA_DIRECTORY directory = {
         (DWORD)(list - image->base),
         (DWORD)((image->import_count + 2) * sizeof(IMAGE_IMPORT_DESCRIPTOR))};
-    DWORD at = (DWORD)(parcel - image->base);
-    IMAGE_IMPORT_DESCRIPTOR import = {.OriginalFirstThunk = at + offsetof(struct parcel, names),
-                                      .Name = at + offsetof(struct parcel, import),
-                                      .FirstThunk = at + offsetof(struct parcel, slots)};
+    DWORD at = (DWORD)(payload - image->base);
+    IMAGE_IMPORT_DESCRIPTOR import = {.OriginalFirstThunk = at + offsetof(struct payload, names),
+                                      .Name = at + offsetof(struct payload, import),
+                                      .FirstThunk = at + offsetof(struct payload, slots)};
     if (!remote_append(image->process, &list, &import, sizeof import)) return false;
     for (size_t i = 0; i < image->import_count; i++)
         if (!remote_import(image, i, &import) ||
@@ -141,9 +141,9 @@ static inline bool replace_imports(struct remote_image *image, const char *parce
     return done;
 }
 
-static inline bool write_parcel(HANDLE process, char *at, const struct parcel *parcel,
-                                char *const *settings) {
-    bool written = remote_append(process, &at, parcel, sizeof *parcel);
+static inline bool write_payload(HANDLE process, char *at, const struct payload *payload,
+                                 char *const *settings) {
+    bool written = remote_append(process, &at, payload, sizeof *payload);
     for (; written && settings && *settings; settings++)
         written = remote_append(process, &at, *settings, strlen(*settings) + 1);
     return written;
@@ -159,18 +159,18 @@ static inline enum inject_result inject_runtime(const PROCESS_INFORMATION *child
     struct remote_image image = {.process = child->hProcess};
     BOOL is_32_bit = FALSE;
     if (IsWow64Process(image.process, &is_32_bit) && is_32_bit) return INJECT_NOT_X86_64;
-    struct parcel parcel = {.magic = PARCEL_MAGIC,
-                            .names = {IMAGE_ORDINAL_FLAG64 | 1},
-                            .slots = {IMAGE_ORDINAL_FLAG64 | 1}};
-    if (lstrlenW(dll) >= PARCEL_PATH_SIZE) {
+    struct payload payload = {.magic = PAYLOAD_MAGIC,
+                              .names = {IMAGE_ORDINAL_FLAG64 | 1},
+                              .slots = {IMAGE_ORDINAL_FLAG64 | 1}};
+    if (lstrlenW(dll) >= PAYLOAD_PATH_SIZE) {
         SetLastError(ERROR_FILENAME_EXCED_RANGE);
         return INJECT_REFUSED;
     }
-    lstrcpynW(parcel.path, dll, PARCEL_PATH_SIZE);
+    lstrcpynW(payload.path, dll, PAYLOAD_PATH_SIZE);
     if (!remote_image_read(&image)) return INJECT_REFUSED;
-    if (is_trusted && name_import(&parcel)) image.import_count = count_replaceable_imports(&image);
+    if (is_trusted && name_import(&payload)) image.import_count = count_replaceable_imports(&image);
 
-    size_t list_offset = sizeof parcel + 1;
+    size_t list_offset = sizeof payload + 1;
     for (size_t i = 0; settings && settings[i]; i++) list_offset += strlen(settings[i]) + 1;
     list_offset = (list_offset + 15) & ~(size_t)15;
     size_t size = list_offset + (image.import_count + 2) * sizeof(IMAGE_IMPORT_DESCRIPTOR);
@@ -179,18 +179,18 @@ static inline enum inject_result inject_runtime(const PROCESS_INFORMATION *child
                                                    image.base + header->SizeOfImage, size)
                                   : NULL;
     if (at) {
-        parcel.imports = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT];
-        parcel.bound_imports = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT];
-        parcel.new_imports = (uint32_t)(at + list_offset - image.base);
+        payload.imports = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT];
+        payload.bound_imports = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT];
+        payload.new_imports = (uint32_t)(at + list_offset - image.base);
     } else {
         at = VirtualAllocEx(image.process, NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
     }
-    if (!at || !write_parcel(image.process, at, &parcel, settings)) return INJECT_REFUSED;
-    if (parcel.new_imports && replace_imports(&image, at, at + list_offset)) return INJECT_DONE;
+    if (!at || !write_payload(image.process, at, &payload, settings)) return INJECT_REFUSED;
+    if (payload.new_imports && replace_imports(&image, at, at + list_offset)) return INJECT_DONE;
     /* kernel32.dll lies at the same address in every process. */
     FARPROC load = GetProcAddress(GetModuleHandleW(L"kernel32.dll"), "LoadLibraryW");
     return QueueUserAPC((PAPCFUNC)(void *)load, child->hThread,
-                        (ULONG_PTR)at + offsetof(struct parcel, path))
+                        (ULONG_PTR)at + offsetof(struct payload, path))
                ? INJECT_DONE
                : INJECT_REFUSED;
 }

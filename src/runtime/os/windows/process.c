@@ -98,7 +98,7 @@ static size_t count_strings(const char *at) {
     return count;
 }
 
-/* Of two entries with one name the later counts, so the environment overrides the parcel. */
+/* Of two entries with one name the later counts, so the environment overrides the payload. */
 static void read_environment(const char *inherited) {
     wchar_t *block = GetEnvironmentStringsW();
     size_t length = 0;
@@ -116,7 +116,7 @@ void os_start(os_allocator *allocator) {
     allocate = allocator;
     GetModuleFileNameW((HMODULE)os_module_at((uintptr_t)os_start), own_path, OS_PATH_MAX);
     read_arguments();
-    read_environment(parcel_open());
+    read_environment(payload_open());
 }
 
 const wchar_t *runtime_path(void) { return own_path; }

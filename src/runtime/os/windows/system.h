@@ -32,7 +32,7 @@ const wchar_t *runtime_path(void);
 
 /* Once: undoes the injection's change to the program's header, and gives the settings that came
  * with it, as strings that end with an empty one. */
-const char *parcel_open(void);
+const char *payload_open(void);
 
 /* libraries.c */
 

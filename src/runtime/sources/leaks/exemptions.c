@@ -67,40 +67,40 @@ static void remove_region(void *argument) {
 void exempt_region_add(struct address_range region) { run_locked(add_region, &region); }
 void exempt_region_remove(struct address_range region) { run_locked(remove_region, &region); }
 
-/* trace_span leaves out what lies in blocks, as an allocator's own memory is otherwise no root. */
-static void trace_inside_blocks(struct scan *scan, uintptr_t start, uintptr_t end) {
+/* follow_span leaves out what lies in blocks, as an allocator's own memory is otherwise no root. */
+static void follow_inside_blocks(struct scan *scan, uintptr_t start, uintptr_t end) {
     enum { PAGE = 1 << INDEX_PAGE_BITS };
     for (struct address_range part = {start, 0};
          (part = os_pages_next(scan->pages, range_end(part), end, false)).size;) {
         for (uintptr_t at = part.start, next; range_holds(part, at); at = next) {
             next = smaller(round_up(at + 1, PAGE), range_end(part));
             if (index_page_has_blocks(&scan->index, at) && os_can_read(at & ~(uintptr_t)(PAGE - 1)))
-                trace_words(scan, (struct address_range){at, next - at});
+                follow_words(scan, (struct address_range){at, next - at});
         }
     }
 }
 
-static void trace_region(struct scan *scan, struct address_range range) {
+static void follow_region(struct scan *scan, struct address_range range) {
     uintptr_t start = arch_untagged(range.start);
     if (start >> ARCH_ADDRESS_BITS) return;
     uintptr_t end = start + smaller(range.size, UINTPTR_MAX - start);
-    trace_span(scan, start, end);
+    follow_span(scan, start, end);
     EACH_REGION_IN(region, scan, start, end)
         if (region->os.is_readable && scan->own_blocks_left)
-            trace_inside_blocks(scan, larger(start, region->os.start),
-                                smaller(end, region->os.end));
+            follow_inside_blocks(scan, larger(start, region->os.start),
+                                 smaller(end, region->os.end));
 }
 
-static void trace_if_ignored(void *scan, uintptr_t address) {
-    if (blocks_find(address).is_ignored) trace_pointer(scan, address);
+static void follow_if_ignored(void *scan, uintptr_t address) {
+    if (blocks_find(address).is_ignored) follow_pointer(scan, address);
 }
 
-void trace_exemptions(struct scan *scan) {
+void follow_exemptions(struct scan *scan) {
     if (blocks.has_ignored && scan->own_blocks_left)
-        index_each_unvisited(&scan->index, 0, trace_if_ignored, scan);
+        index_each_unvisited(&scan->index, 0, follow_if_ignored, scan);
     for (size_t i = 0; regions.buckets && i < 1 << BUCKET_BITS; i++)
         for (const struct root_region *region = regions.buckets[i]; region && scan->own_blocks_left;
              region = region->next)
-            trace_region(scan, region->range);
+            follow_region(scan, region->range);
     if (regions.has_lost_one && scan->own_blocks_left) scan->failure = SCAN_NO_MEMORY;
 }

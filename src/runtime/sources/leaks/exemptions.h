@@ -14,4 +14,4 @@ void exempt_region_remove(struct address_range region);
 
 /* A step of the scan, after scan_roots. */
 struct scan;
-void trace_exemptions(struct scan *scan);
+void follow_exemptions(struct scan *scan);

@@ -166,21 +166,21 @@ static void mark_queued(struct scan *scan) {
     scan->queued = 0;
 }
 
-void trace_words(struct scan *scan, struct address_range words) {
+void follow_words(struct scan *scan, struct address_range words) {
     read_range(scan, words, (struct reading){.plane = BOTH_PLANES});
     mark_queued(scan);
 }
 
-void trace_registers(struct scan *scan, struct address_range words) {
+void follow_registers(struct scan *scan, struct address_range words) {
     read_range(scan, words, (struct reading){.plane = BOTH_PLANES, .is_stack = true});
     mark_queued(scan);
 }
 
-void trace_pointer(struct scan *scan, uintptr_t pointer) {
-    trace_words(scan, (struct address_range){(uintptr_t)&pointer, WORD});
+void follow_pointer(struct scan *scan, uintptr_t pointer) {
+    follow_words(scan, (struct address_range){(uintptr_t)&pointer, WORD});
 }
 
-void trace_table(struct scan *scan, uintptr_t pointer) {
+void follow_table(struct scan *scan, uintptr_t pointer) {
     read_range(scan, (struct address_range){(uintptr_t)&pointer, WORD},
                (struct reading){.plane = BOTH_PLANES});
     if (scan->queued) read_queued(scan, 0, BOTH_PLANES);
@@ -210,7 +210,7 @@ static uintptr_t read_between_blocks(struct scan *scan, uintptr_t at, uintptr_t 
     return at;
 }
 
-void trace_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end) {
+void follow_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end) {
     struct reading reading = {.plane = BOTH_PLANES,
                               .is_c_library = region->os.kind == OS_REGION_DATA &&
                                               range_holds(scan->modules->library, start),
@@ -225,33 +225,33 @@ void trace_memory(struct scan *scan, const struct region *region, uintptr_t star
     }
 }
 
-void trace_page(struct scan *scan, uintptr_t start) {
+void follow_page(struct scan *scan, uintptr_t start) {
     read_between_blocks(scan, start, start + os_page_size(),
                         (struct reading){.plane = BOTH_PLANES});
     mark_queued(scan);
 }
 
-void trace_span(struct scan *scan, uintptr_t start, uintptr_t end) {
+void follow_span(struct scan *scan, uintptr_t start, uintptr_t end) {
     EACH_REGION_IN(region, scan, start, end)
         if (region->os.is_readable)
-            trace_memory(scan, region, larger(start, region->os.start),
-                         smaller(end, region->os.end));
+            follow_memory(scan, region, larger(start, region->os.start),
+                          smaller(end, region->os.end));
 }
 
-uintptr_t trace_block_around(const struct scan *scan, uintptr_t address) {
+uintptr_t scan_block_around(const struct scan *scan, uintptr_t address) {
     struct cell *cell = NULL;
     uintptr_t block =
         address >> ARCH_ADDRESS_BITS ? 0 : index_candidate(&scan->index, address, &cell);
     return block && address - block < blocks_find(block).size ? block : 0;
 }
 
-void trace_members(struct scan *scan, uintptr_t block) {
+void follow_members(struct scan *scan, uintptr_t block) {
     read_block(scan, block, (struct reading){.plane = MEMBERS, .block = block});
 }
 
-void trace_lost(struct scan *scan, int plane, uintptr_t first,
-                void (*visit)(void *context, uintptr_t address, struct block block),
-                void *context) {
+void follow_lost(struct scan *scan, int plane, uintptr_t first,
+                 void (*visit)(void *context, uintptr_t address, struct block block),
+                 void *context) {
     struct cell *cell = index_cell(&scan->index, first);
     if (cell->unvisited[plane] & index_bit(first)) enqueue(scan, first, cell, plane);
     for (size_t head = 0; head < scan->queued; head++) {

@@ -134,7 +134,7 @@ static enum scan_outcome find_losses(struct scan *scan, struct losses *losses) {
     bool is_listed = scan_list_regions(scan);
     if (is_listed && !scratch_ran_out() && scan->own_blocks_left) {
         scan_roots(scan);
-        trace_exemptions(scan);
+        follow_exemptions(scan);
         *losses = scan_losses(scan);
     }
     os_pages_close(scan->pages);

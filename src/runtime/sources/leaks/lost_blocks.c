@@ -71,13 +71,13 @@ static bool is_inherited(const struct scan *scan, uintptr_t address) {
 }
 
 static void mark_members(void *scan, uintptr_t address) {
-    if (!is_inherited(scan, address)) trace_members(scan, address);
+    if (!is_inherited(scan, address)) follow_members(scan, address);
 }
 
 static void start_from(struct classifier *classifier, uintptr_t address) {
     if (!(index_cell(&classifier->scan->index, address)->unvisited[0] & index_bit(address))) return;
     classifier->starts[classifier->start_count++] = address;
-    trace_lost(classifier->scan, 0, address, NULL, NULL);
+    follow_lost(classifier->scan, 0, address, NULL, NULL);
 }
 
 static void start_if_owner(void *context, uintptr_t address) {
@@ -115,7 +115,7 @@ struct losses scan_losses(struct scan *scan) {
     if (classifier.starts) find_starts(&classifier);
     while (classifier.start_count) {
         classifier.direct = classifier.starts[--classifier.start_count];
-        trace_lost(scan, 1, classifier.direct, count_lost, &classifier);
+        follow_lost(scan, 1, classifier.direct, count_lost, &classifier);
     }
     return classifier.losses;
 }

@@ -77,24 +77,25 @@ struct region *scan_region_at(const struct scan *scan, uintptr_t address);
 /* follow_pointers.c */
 
 /* These mark all that can be reached from a root. */
-void trace_pointer(struct scan *scan, uintptr_t pointer);
-void trace_words(struct scan *scan, struct address_range words);
-void trace_registers(struct scan *scan, struct address_range words);
+void follow_pointer(struct scan *scan, uintptr_t pointer);
+void follow_words(struct scan *scan, struct address_range words);
+void follow_registers(struct scan *scan, struct address_range words);
 /* Marks a block and those that it points to, but nothing that they point to. */
-void trace_table(struct scan *scan, uintptr_t pointer);
+void follow_table(struct scan *scan, uintptr_t pointer);
 /* Within one region. Leaves out the blocks in it, and the pages that were never touched. */
-void trace_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end);
+void follow_memory(struct scan *scan, const struct region *region, uintptr_t start, uintptr_t end);
 /* The same for one page, touched or not, that is known to be readable. */
-void trace_page(struct scan *scan, uintptr_t start);
-/* The same as trace_memory, across regions. */
-void trace_span(struct scan *scan, uintptr_t start, uintptr_t end);
+void follow_page(struct scan *scan, uintptr_t start);
+/* The same as follow_memory, across regions. */
+void follow_span(struct scan *scan, uintptr_t start, uintptr_t end);
 /* The block in which the address lies, or 0. */
-uintptr_t trace_block_around(const struct scan *scan, uintptr_t address);
+uintptr_t scan_block_around(const struct scan *scan, uintptr_t address);
 /* Sets `members` of the lost blocks that this one treats as its parts or peers. */
-void trace_members(struct scan *scan, uintptr_t block);
+void follow_members(struct scan *scan, uintptr_t block);
 /* Visits, in one plane, the unvisited blocks that can be reached from one, starting with itself. */
-void trace_lost(struct scan *scan, int plane, uintptr_t first,
-                void (*visit)(void *context, uintptr_t address, struct block block), void *context);
+void follow_lost(struct scan *scan, int plane, uintptr_t first,
+                 void (*visit)(void *context, uintptr_t address, struct block block),
+                 void *context);
 
 /* roots.c, of which each system has its own. The files after it, up to exit_frames.c, are Linux's.
  */
@@ -110,7 +111,7 @@ struct stacks {
     struct range_list tls_tables, results; /* of dead threads: one word at each address */
 };
 
-/* Fills in the scan's dead stack, and traces nothing. */
+/* Fills in the scan's dead stack, and follows no pointer. */
 struct stacks stacks_find(struct scan *scan);
 
 /* given_stacks.c */
@@ -127,12 +128,12 @@ enum mapping_maker library_heap_maker(uintptr_t start, uintptr_t *end);
 /* Adds the memory of an allocator library, after stacks_find. */
 void library_heap_find(struct scan *scan, struct range_list *holes);
 /* The blocks that it keeps for itself, though its variables are no roots. */
-void library_heap_trace_blocks(struct scan *scan);
+void library_heap_follow_blocks(struct scan *scan);
 
 /* shared_pages.c */
 
 /* The pages of shared mappings that have contents, though the process does not have them now. */
-void trace_absent_shared_pages(struct scan *scan);
+void follow_absent_shared_pages(struct scan *scan);
 
 /* main_heap.c */
 
@@ -143,7 +144,7 @@ bool main_heap_visit_outside_break(struct scan *scan,
                                    void *context);
 
 /* break.c */
-void trace_own_break(struct scan *scan);
+void follow_own_break(struct scan *scan);
 
 /* caller.c */
 

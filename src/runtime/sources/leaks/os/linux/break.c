@@ -41,7 +41,7 @@ void leaks_each_own_break(void (*visit)(uintptr_t start, uintptr_t end)) {
         visit(stretch->start, stretch->end);
 }
 
-void trace_own_break(struct scan *scan) {
+void follow_own_break(struct scan *scan) {
     for (const struct stretch *stretch = taken; stretch; stretch = stretch->next)
-        trace_span(scan, stretch->start, stretch->end);
+        follow_span(scan, stretch->start, stretch->end);
 }

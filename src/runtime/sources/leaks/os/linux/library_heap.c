@@ -88,15 +88,15 @@ void library_heap_find(struct scan *scan, struct range_list *holes) {
 }
 
 /* Its frames alone do not make a block its own: operator new may call malloc for the program. */
-static void trace_if_allocators(struct scan *scan, uintptr_t pointer) {
+static void follow_if_allocators(struct scan *scan, uintptr_t pointer) {
     enum { MAX_DEPTH = 8 };
-    site_id site = trace_block_around(scan, pointer) ? blocks_find(pointer).site : 0;
+    site_id site = scan_block_around(scan, pointer) ? blocks_find(pointer).site : 0;
     cairn_context path = !site || site_is_inherited(site) ? CAIRN_ROOT : site_at(site)->node;
     for (int left = MAX_DEPTH; path && left--; path = call_tree_parent(path))
         if (call_tree_frame_record(call_tree_frame(path))->module == scan->modules->allocator_id)
-            trace_pointer(scan, pointer);
+            follow_pointer(scan, pointer);
 }
 
-void library_heap_trace_blocks(struct scan *scan) {
-    if (is_only_an_allocator && scan->own_blocks_left) visit_variables(scan, trace_if_allocators);
+void library_heap_follow_blocks(struct scan *scan) {
+    if (is_only_an_allocator && scan->own_blocks_left) visit_variables(scan, follow_if_allocators);
 }

@@ -54,63 +54,63 @@ static struct range_list find_holes(struct scan *scan) {
     return holes;
 }
 
-static void trace_regions(struct scan *scan, const struct range_list *holes, unsigned kinds) {
+static void follow_regions(struct scan *scan, const struct range_list *holes, unsigned kinds) {
     EACH_REGION(region, scan) {
         if (!(kinds >> region->os.kind & 1)) continue;
         for (struct address_range part = {region->os.start, 0};
              scan->own_blocks_left &&
              (part = range_list_next_gap(holes, range_end(part), region->os.end)).size;)
-            trace_memory(scan, region, part.start, range_end(part));
+            follow_memory(scan, region, part.start, range_end(part));
     }
 }
 
-static void trace_threads(struct scan *scan, const struct stacks *stacks) {
+static void follow_threads(struct scan *scan, const struct stacks *stacks) {
     for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
         if (stacks->caller.known >> i & 1)
-            trace_registers(scan, (struct address_range){(uintptr_t)&stacks->caller.values[i],
-                                                         sizeof(uintptr_t)});
-    trace_pointer(scan, os_thread_descriptor());
+            follow_registers(scan, (struct address_range){(uintptr_t)&stacks->caller.values[i],
+                                                          sizeof(uintptr_t)});
+    follow_pointer(scan, os_thread_descriptor());
     for (const struct os_stopped_thread *thread = scan->world.threads; thread;
          thread = thread->next) {
-        trace_registers(scan, thread->registers);
-        trace_registers(scan, thread->vector_registers);
-        trace_pointer(scan, thread->sp);
-        trace_pointer(scan, thread->descriptor);
+        follow_registers(scan, thread->registers);
+        follow_registers(scan, thread->vector_registers);
+        follow_pointer(scan, thread->sp);
+        follow_pointer(scan, thread->descriptor);
     }
     for (size_t i = 0; i < stacks->results.count; i++)
-        trace_pointer(scan, stacks->results.items[i].start);
+        follow_pointer(scan, stacks->results.items[i].start);
     /* Until a new thread runs, cairn holds its argument. */
     for (const struct thread *thread = threads_first(); thread && scan->world.stopper;
          thread = thread->next)
-        if (!thread->id && !thread->is_spare) trace_pointer(scan, (uintptr_t)thread->argument);
+        if (!thread->id && !thread->is_spare) follow_pointer(scan, (uintptr_t)thread->argument);
 }
 
 /* A record made for cairn itself is no block, and would break the loader's chain. */
-static void trace_module_record(void *scan, uintptr_t record) { trace_pointer(scan, record); }
+static void follow_module_record(void *scan, uintptr_t record) { follow_pointer(scan, record); }
 
 /* musl keeps thread-local storage and exit handlers' arguments in blocks that no hook sees. */
-static void trace_if_unseen(void *scan, struct address_range block) {
-    if (!blocks_find(block.start).site) trace_span(scan, block.start, range_end(block));
+static void follow_if_unseen(void *scan, struct address_range block) {
+    if (!blocks_find(block.start).site) follow_span(scan, block.start, range_end(block));
 }
 
 /* The likeliest roots come first, as the search ends once every block is accounted for. */
 void scan_roots(struct scan *scan) {
     struct stacks stacks = stacks_find(scan);
     struct range_list holes = find_holes(scan);
-    trace_threads(scan, &stacks);
-    os_each_module_record(trace_module_record, scan);
-    trace_regions(scan, &holes,
-                  1 << OS_REGION_DATA | 1 << OS_REGION_BREAK | 1 << OS_REGION_ANONYMOUS |
-                      1 << OS_REGION_STACK);
-    trace_own_break(scan);
+    follow_threads(scan, &stacks);
+    os_each_module_record(follow_module_record, scan);
+    follow_regions(scan, &holes,
+                   1 << OS_REGION_DATA | 1 << OS_REGION_BREAK | 1 << OS_REGION_ANONYMOUS |
+                       1 << OS_REGION_STACK);
+    follow_own_break(scan);
     if (scan->own_blocks_left)
-        os_visit_system_heap(&(struct os_heap_visitor){.block = trace_if_unseen, .context = scan});
-    trace_regions(scan, &holes, 1 << OS_REGION_SHARED | 1 << OS_REGION_CONSTANT);
-    library_heap_trace_blocks(scan);
+        os_visit_system_heap(&(struct os_heap_visitor){.block = follow_if_unseen, .context = scan});
+    follow_regions(scan, &holes, 1 << OS_REGION_SHARED | 1 << OS_REGION_CONSTANT);
+    library_heap_follow_blocks(scan);
     /* The library keeps a dead thread's TLS blocks, but what they hold is as stale as its stack. */
     for (size_t i = 0; i < stacks.tls_tables.count && scan->own_blocks_left; i++)
-        trace_table(scan, stacks.tls_tables.items[i].start);
-    trace_absent_shared_pages(scan);
+        follow_table(scan, stacks.tls_tables.items[i].start);
+    follow_absent_shared_pages(scan);
 }
 
 void scan_prepare(bool forked) {

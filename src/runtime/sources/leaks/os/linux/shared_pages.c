@@ -13,7 +13,7 @@ struct search {
     bool gave_up;
 };
 
-static void trace_absent(struct search *search, uintptr_t at, uintptr_t end, bool is_on_disk) {
+static void follow_absent(struct search *search, uintptr_t at, uintptr_t end, bool is_on_disk) {
     size_t page_size = os_page_size();
     while (at < end && search->scan->own_blocks_left) {
         search->gave_up |= search->read >= MAX_READ || search->looked_through >= MAX_LOOKED_THROUGH;
@@ -25,30 +25,30 @@ static void trace_absent(struct search *search, uintptr_t at, uintptr_t end, boo
             if (!(wanted & 1)) continue;
             search->read += page_size;
             /* It may lie beyond the end of its file. */
-            if (os_can_read(at)) trace_page(search->scan, at);
+            if (os_can_read(at)) follow_page(search->scan, at);
         }
     }
 }
 
-static void trace_mapping(void *context, const struct os_shared_mapping *mapping) {
+static void follow_mapping(void *context, const struct os_shared_mapping *mapping) {
     struct search *search = context;
     uintptr_t end = range_end(mapping->range);
     if (!mapping->is_writable) {
         if (!mapping->is_on_disk || mapping->range.size <= MAX_READ_ONLY)
-            trace_absent(search, mapping->range.start, end, mapping->is_on_disk);
+            follow_absent(search, mapping->range.start, end, mapping->is_on_disk);
         return;
     }
     for (uintptr_t at = mapping->range.start; at < end && search->scan->own_blocks_left;) {
-        struct address_range traced = os_pages_next(search->scan->pages, at, end, false);
-        trace_absent(search, at, traced.start, mapping->is_on_disk);
-        at = range_end(traced);
+        struct address_range followed = os_pages_next(search->scan->pages, at, end, false);
+        follow_absent(search, at, followed.start, mapping->is_on_disk);
+        at = range_end(followed);
     }
 }
 
-void trace_absent_shared_pages(struct scan *scan) {
+void follow_absent_shared_pages(struct scan *scan) {
     static bool has_remarked;
     struct search search = {.scan = scan};
-    if (scan->own_blocks_left) os_each_shared_mapping(trace_mapping, &search);
+    if (scan->own_blocks_left) os_each_shared_mapping(follow_mapping, &search);
     if (!search.gave_up || has_remarked) return;
     has_remarked = true;
     storage_note(NOTE_REMARK, "the leak scan read only a part of the shared pages that were not in "

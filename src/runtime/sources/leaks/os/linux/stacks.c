@@ -19,7 +19,7 @@ static void add_word(struct range_list *list, uintptr_t address) {
 
 static void add_live(struct stack_search *search, uintptr_t address) {
     struct region *region = scan_region_at(search->scan, address);
-    if (region && !trace_block_around(search->scan, address)) region->is_programs = true;
+    if (region && !scan_block_around(search->scan, address)) region->is_programs = true;
     add_word(&search->live, address);
 }
 
@@ -41,8 +41,8 @@ static struct address_range own_stack_of(struct scan *scan, uint32_t id, uintptr
 
 /* A program may free the stack without telling the kernel, or build other frames over it. */
 static bool is_still_a_stack(struct scan *scan, struct address_range stack) {
-    uintptr_t block = trace_block_around(scan, stack.start);
-    if (block) return block == trace_block_around(scan, range_end(stack) - 1);
+    uintptr_t block = scan_block_around(scan, stack.start);
+    if (block) return block == scan_block_around(scan, range_end(stack) - 1);
     const struct region *region = scan_region_at(scan, range_end(stack) - 1);
     return !region->heap_block && !region->has_thread && region->os.kind != OS_REGION_STACK;
 }
@@ -121,6 +121,6 @@ struct stacks stacks_find(struct scan *scan) {
     range_list_join(&scan->dead_stack);
     for (size_t i = 0; i < scan->dead_stack.count; i++)
         scan->has_dead_stack_in_blocks |=
-            trace_block_around(scan, scan->dead_stack.items[i].start) != 0;
+            scan_block_around(scan, scan->dead_stack.items[i].start) != 0;
     return search.found;
 }

@@ -46,10 +46,10 @@ static bool is_for_the_system(const struct search *search, cairn_context path) {
 static void follow_if_systems(void *context, uintptr_t address) {
     const struct search *search = context;
     if (is_for_the_system(search, site_at(blocks_find(address).site)->node))
-        trace_pointer(search->scan, address);
+        follow_pointer(search->scan, address);
 }
 
-void trace_systems_own_blocks(struct scan *scan) {
+void follow_systems_own_blocks(struct scan *scan) {
     struct search search = {.scan = scan};
     for (size_t i = 0; i < COUNT_OF(system_names); i++) {
         os_module loaded = loader_module_named(system_names[i]);

@@ -5,4 +5,4 @@
 bool is_system_module(os_module module);
 /* Takes them for roots, as the program cannot free them: those with none of its code on their call
  * path, and those that the system keeps behind encoded pointers. */
-void trace_systems_own_blocks(struct scan *scan);
+void follow_systems_own_blocks(struct scan *scan);

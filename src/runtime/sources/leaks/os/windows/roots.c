@@ -18,22 +18,22 @@ static void leave_out(void *context, struct address_range range) {
     EACH_REGION_IN(region, scan, range.start, range_end(range)) region->is_allocators = true;
 }
 
-static void trace_unseen_blocks(struct scan *scan, HANDLE heap) {
+static void follow_unseen_blocks(struct scan *scan, HANDLE heap) {
     for (PROCESS_HEAP_ENTRY entry = {0}; HeapWalk(heap, &entry);) {
         uintptr_t start = (uintptr_t)entry.lpData;
         if (entry.wFlags & PROCESS_HEAP_UNCOMMITTED_RANGE) continue;
         /* Wine's size for a free block can wrap round, and such a block lies in one region. */
         size_t size = entry.wFlags & PROCESS_HEAP_ENTRY_BUSY ? entry.cbData : 0;
         leave_out(scan, (struct address_range){start, larger(size, 1)});
-        if (size && !blocks_find(start).site) trace_span(scan, start, start + size);
+        if (size && !blocks_find(start).site) follow_span(scan, start, start + size);
     }
 }
 
-static void trace_stack(struct scan *scan, uintptr_t sp) {
+static void follow_stack(struct scan *scan, uintptr_t sp) {
     struct region *region = scan_region_at(scan, sp);
     if (!region) return;
     region->has_thread = true;
-    trace_memory(scan, region, sp, region->os.end);
+    follow_memory(scan, region, sp, region->os.end);
 }
 
 static bool is_part_of_exit(os_module module) {
@@ -41,28 +41,28 @@ static bool is_part_of_exit(os_module module) {
 }
 
 /* The frames of exit were built on dead stack, and their gaps hold stale pointers. */
-static void trace_caller(struct scan *scan) {
+static void follow_caller(struct scan *scan) {
     struct registers registers = scan->caller.registers;
     struct cfi_entry entry;
     while (!scan->caller.is_mid_allocation && is_part_of_exit(os_module_at(registers.ip)) &&
            call_frame_entry(registers.ip - 1, &entry))
         if (!step_to_caller(&registers, &entry)) break;
     for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
-        if (registers.known >> i & 1) trace_pointer(scan, registers.values[i]);
-    trace_stack(scan, registers.values[ARCH_STACK_REGISTER]);
+        if (registers.known >> i & 1) follow_pointer(scan, registers.values[i]);
+    follow_stack(scan, registers.values[ARCH_STACK_REGISTER]);
 }
 
-static void trace_threads(struct scan *scan) {
-    trace_caller(scan);
+static void follow_threads(struct scan *scan) {
+    follow_caller(scan);
     for (const struct os_stopped_thread *thread = scan->world.threads; thread;
          thread = thread->next) {
-        trace_registers(scan, thread->registers);
-        trace_registers(scan, thread->vector_registers);
-        trace_stack(scan, thread->sp);
+        follow_registers(scan, thread->registers);
+        follow_registers(scan, thread->vector_registers);
+        follow_stack(scan, thread->sp);
     }
     /* Until a new thread runs, cairn holds its argument. */
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-        if (!thread->id && !thread->is_spare) trace_pointer(scan, (uintptr_t)thread->argument);
+        if (!thread->id && !thread->is_spare) follow_pointer(scan, (uintptr_t)thread->argument);
 }
 
 /* Reading a page that was never touched gives it memory. */
@@ -91,15 +91,15 @@ void scan_roots(struct scan *scan) {
         scan->failure = heaps ? SCAN_UNTOUCHED : SCAN_THREAD_STUCK;
         return;
     }
-    trace_threads(scan);
-    for (size_t i = 0; i < count; i++) trace_unseen_blocks(scan, heaps[i]);
+    follow_threads(scan);
+    for (size_t i = 0; i < count; i++) follow_unseen_blocks(scan, heaps[i]);
     leave_out(scan, os_runtime_extent());
     arena_each_range(leave_out, scan);
     scratch_each_range(leave_out, scan);
     EACH_REGION(region, scan)
         if (region->os.kind != OS_REGION_OTHER && !region->is_allocators && !region->has_thread)
-            trace_memory(scan, region, region->os.start, region->os.end);
-    if (scan->own_blocks_left) trace_systems_own_blocks(scan);
+            follow_memory(scan, region, region->os.start, region->os.end);
+    if (scan->own_blocks_left) follow_systems_own_blocks(scan);
 }
 
 enum mapping_maker library_heap_maker(uintptr_t start,

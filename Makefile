@@ -15,7 +15,7 @@ MAKEFLAGS += --no-print-directory
 
 all: ## build build/bin/cairn
 	@test -f $(BUILD)/build.ninja || test -f $(BUILD)/Makefile || \
-	    { scripts/install-packages build && scripts/configure $(BUILD); }
+	    { scripts/install-packages build && scripts/configure $(BUILD) -DCAIRN_TESTS=OFF; }
 	@cmake --build $(BUILD) -j $(JOBS)
 
 demo: all ## profile a leaky example and a real program

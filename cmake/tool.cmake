@@ -1,7 +1,7 @@
 # The cairn command: everything that runs outside the profiled program.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET libdw libelf libzstd libdeflate jansson
+pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET libdw libelf libzstd libdeflate
                   libprotobuf-c ncursesw)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)

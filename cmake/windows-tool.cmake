@@ -1,10 +1,9 @@
 # cairn.exe. It has the same source as on Linux, but for launching programs and reading binaries;
 # src/base/os/windows supplies what that source expects of POSIX and libiberty.
 set(CAIRN_WINDOWS_LIBRARIES ${PROJECT_SOURCE_DIR}/build/windows-libraries/Library CACHE PATH
-    "A folder with zstd, libdeflate and jansson for Windows, in include/, bin/ and lib/")
+    "A folder with zstd and libdeflate for Windows, in include/, bin/ and lib/")
 set(library_dlls ${CAIRN_WINDOWS_LIBRARIES}/bin/zstd.dll ${CAIRN_WINDOWS_LIBRARIES}/bin/deflate.dll)
-set(libraries ${library_dlls} ${CAIRN_WINDOWS_LIBRARIES}/lib/libjansson.a)
-foreach(library ${libraries})
+foreach(library ${library_dlls})
     if(NOT EXISTS ${library})
         message(FATAL_ERROR "${library} is missing; run scripts/install-windows-libraries")
     endif()
@@ -40,7 +39,7 @@ add_executable(cairn ${windows_layer}/cairn.rc)
 set_source_files_properties(${windows_layer}/cairn.rc PROPERTIES
                             OBJECT_DEPENDS ${windows_layer}/cairn.manifest)
 # libstdc++ is there for its demangler. The stack is as large as on Linux, for deep call trees.
-target_link_libraries(cairn PRIVATE cairn_tool ${libraries} dbghelp -l:libstdc++.a
+target_link_libraries(cairn PRIVATE cairn_tool ${library_dlls} dbghelp -l:libstdc++.a
                                     -l:libwinpthread.a)
 target_link_options(cairn PRIVATE -static-libgcc LINKER:--stack,8388608)
 file(COPY ${library_dlls} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,56 +1,227 @@
 #include "base/json.h"
 
 #include <assert.h>
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 
-json_t *json_text(const char *text) {
-    if (!text) return json_null();
-    char *valid = text_valid(text);
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
+struct json {
+    enum kind { KIND_LITERAL, KIND_STRING, KIND_ARRAY, KIND_OBJECT } kind;
+    VEC(struct json_member) members; /* an array's have no keys */
+    char text[]; /* a string's bytes; or a number, true, false or null, as it is written */
+};
+
+static struct json *make(enum kind kind, const char *text) {
+    size_t size = strlen(text) + 1;
+    struct json *value = xmalloc(sizeof *value + size);
+    *value = (struct json){.kind = kind};
+    memcpy(value->text, text, size);
+    return value;
 }
 
-/* jansson writes a few bytes at a time, for which fwrite's lock would cost more than the rest. */
-static int put_bytes(const char *bytes, size_t size, void *out) {
-    for (size_t i = 0; i < size; i++) putc_unlocked(bytes[i], out);
-    return 0;
+struct json *json_null(void) {
+    return make(KIND_LITERAL, "null");
 }
 
-static void put_value(json_t *value, FILE *out, size_t flags) {
-    json_dump_callback(value, put_bytes, out, flags | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
-    json_decref(value);
+struct json *json_bool(bool truth) {
+    return make(KIND_LITERAL, truth ? "true" : "false");
 }
 
-void json_print(json_t *value, FILE *out) {
-    put_value(value, out, JSON_INDENT(2));
-    fputc('\n', out);
+struct json *json_text(const char *text) {
+    return text ? make(KIND_STRING, text) : json_null();
 }
 
-static void break_line(const struct json_stream *stream, char closer, size_t depth) {
-    if (!(stream->flags & JSON_COMPACT))
-        fprintf(stream->out, "\n%*s", 2 * (int)depth, "");
-    else if (closer == ']')
-        putc_unlocked('\n', stream->out);
+struct json *json_take_text(char *text) {
+    struct json *value = json_text(text);
+    free(text);
+    return value;
 }
 
-static void start_member(struct json_stream *stream, const char *key) {
-    if (stream->has_members) putc_unlocked(',', stream->out);
-    stream->has_members = true;
-    if (stream->depth) break_line(stream, stream->closers[stream->depth - 1], stream->depth);
+/* printf would be most of the work of a large export. */
+struct json *json_integer(int64_t number) {
+    char text[24] = "";
+    char *first = text + sizeof text - 1;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0) *--first = '-';
+    return make(KIND_LITERAL, first);
+}
+
+/* A real always has a fraction or an exponent. Neither the locale's decimal point nor printf's
+ * padding of the exponent reaches the output. */
+struct json *json_rounded(double number, int digits) {
+    if (!isfinite(number)) return json_null();
+    char text[64];
+    snprintf(text, sizeof text, "%.*g", digits, number);
+    char *point = text + strspn(text, "-0123456789");
+    char *fraction = point + strcspn(point, "0123456789e");
+    if (!*point) memcpy(point, ".0", sizeof ".0");
+    if (fraction > point) {
+        *point = '.';
+        memmove(point + 1, fraction, strlen(fraction) + 1);
+    }
+    char *exponent = strchr(point, 'e');
+    if (exponent) snprintf(exponent, 8, "e%hd", (short)strtol(exponent + 1, NULL, 10));
+    return make(KIND_LITERAL, text);
+}
+
+void json_free(struct json *value) {
+    if (!value) return;
+    VEC_EACH(member, value->members) {
+        free((char *)member->key);
+        json_free(member->value);
+    }
+    free(value->members.items);
+    free(value);
+}
+
+struct json *json_object_of(const struct json_member *members) {
+    struct json *object = make(KIND_OBJECT, "");
+    for (; members->key; members++) json_set(object, members->key, members->value);
+    return object;
+}
+
+struct json *json_array_of(struct json *const *values) {
+    struct json *array = make(KIND_ARRAY, "");
+    for (; *values; values++) json_append(array, *values);
+    return array;
+}
+
+void json_append(struct json *array, struct json *value) {
+    assert(array->kind == KIND_ARRAY && value);
+    VEC_PUSH(array->members, (struct json_member){NULL, value});
+}
+
+void json_prepend(struct json *array, struct json *value) {
+    json_append(array, value);
+    struct json_member *members = array->members.items;
+    memmove(members + 1, members, (array->members.count - 1) * sizeof *members);
+    members[0].value = value;
+}
+
+static struct json_member *find(const struct json *object, const char *key) {
+    assert(object->kind == KIND_OBJECT);
+    VEC_EACH(member, object->members)
+        if (*member->key == *key && strcmp(member->key, key) == 0) return member;
+    return NULL;
+}
+
+void json_set(struct json *object, const char *key, struct json *value) {
+    if (!value) return;
+    struct json_member *member = find(object, key);
+    if (member) {
+        json_free(member->value);
+        member->value = value;
+    } else {
+        VEC_PUSH(object->members, (struct json_member){xstrdup(key), value});
+    }
+}
+
+struct json *json_set_array(struct json *object, const char *key) {
+    json_set(object, key, json_array());
+    return json_get(object, key);
+}
+
+struct json *json_get(const struct json *object, const char *key) {
+    const struct json_member *member = find(object, key);
+    return member ? member->value : NULL;
+}
+
+size_t json_count(const struct json *container) { return container->members.count; }
+
+/* Most writes are of a few bytes, for which the file's lock would cost more than the rest. */
+static void add(struct json_stream *stream, char byte) { putc_unlocked(byte, stream->out); }
+
+static void add_all(struct json_stream *stream, const char *text) {
+    while (*text) add(stream, *text++);
+}
+
+static void add_string(struct json_stream *stream, const char *text) {
+    static const char named[] = "\"\\\b\f\n\r\t";
+    add(stream, '"');
+    for (size_t length; *text; text += length ? length : 1) {
+        uint32_t code = (unsigned char)*text;
+        length = code < 0x80 ? 1 : text_decode(text, &code);
+        if (code >= ' ' && code < 0x80 && code != '"' && code != '\\')
+            add(stream, *text);
+        else if (!length)
+            fprintf(stream->out, "\\\\x%02x", (unsigned char)*text);
+        else if (strchr(named, *text))
+            fprintf(stream->out, "\\%c", "\"\\bfnrt"[strchr(named, *text) - named]);
+        else if (length > 1 && stream->utf8)
+            fwrite(text, 1, length, stream->out);
+        else if (code < 0x10000)
+            fprintf(stream->out, "\\u%04X", code);
+        else /* a UTF-16 surrogate pair */
+            fprintf(stream->out, "\\u%04X\\u%04X", 0xd800 + ((code - 0x10000) >> 10),
+                    0xdc00 + (code & 0x3ff));
+    }
+    add(stream, '"');
+}
+
+static void add_line_break(struct json_stream *stream, size_t depth) {
+    add(stream, '\n');
+    for (size_t i = 0; i < depth && !stream->compact; i++) add_all(stream, "  ");
+}
+
+/* Everything before a value: the comma, the white space and the key. */
+static void start_member(struct json_stream *stream, const char *key, bool on_new_line) {
+    if (stream->has_members) add(stream, ',');
+    if (on_new_line)
+        add_line_break(stream, stream->depth);
+    else if (stream->has_members && !stream->compact)
+        add(stream, ' ');
     if (!key) return;
-    putc_unlocked('"', stream->out);
-    put_bytes(key, strlen(key), stream->out);
-    put_bytes("\": ", stream->flags & JSON_COMPACT ? 2 : 3, stream->out);
+    add_string(stream, key);
+    add_all(stream, stream->compact ? ":" : ": ");
+}
+
+static void add_value(struct json_stream *stream, const struct json *value, bool indented) {
+    if (value->kind == KIND_LITERAL) {
+        add_all(stream, value->text);
+    } else if (value->kind == KIND_STRING) {
+        add_string(stream, value->text);
+    } else {
+        add(stream, value->kind == KIND_ARRAY ? '[' : '{');
+        stream->has_members = false;
+        stream->depth++;
+        VEC_EACH(member, value->members) {
+            start_member(stream, member->key, indented);
+            add_value(stream, member->value, indented);
+        }
+        stream->depth--;
+        if (indented && value->members.count) add_line_break(stream, stream->depth);
+        add(stream, value->kind == KIND_ARRAY ? ']' : '}');
+    }
+    stream->has_members = true;
+}
+
+void json_print(struct json *value, FILE *out) {
+    add_value(&(struct json_stream){.out = out}, value, true);
+    fputc('\n', out);
+    json_free(value);
+}
+
+char *json_format(struct json *value) {
+    char *text = NULL;
+    size_t size = 0;
+    struct json_stream stream = {open_memstream(&text, &size), .compact = true, .utf8 = true};
+    if (stream.out) json_put(&stream, NULL, value);
+    if (!stream.out || fclose(stream.out) != 0) xmalloc_failed(size);
+    return text;
+}
+
+/* Whether the members of the innermost open object or array each start a line. */
+static bool breaks_lines(const struct json_stream *stream) {
+    return stream->depth && (!stream->compact || stream->closers[stream->depth - 1] == ']');
 }
 
 static void begin(struct json_stream *stream, const char *key, char opener, char closer) {
     assert(stream->depth < JSON_STREAM_MAX_DEPTH);
-    start_member(stream, key);
-    putc_unlocked(opener, stream->out);
+    start_member(stream, key, breaks_lines(stream));
+    add(stream, opener);
     stream->closers[stream->depth++] = closer;
     stream->has_members = false;
 }
@@ -62,33 +233,23 @@ void json_begin_object(struct json_stream *stream, const char *key) {
 void json_begin_array(struct json_stream *stream, const char *key) { begin(stream, key, '[', ']'); }
 
 void json_end(struct json_stream *stream) {
-    char closer = stream->closers[--stream->depth];
-    break_line(stream, closer, stream->depth);
-    putc_unlocked(closer, stream->out);
-    if (!stream->depth) putc_unlocked('\n', stream->out);
+    if (breaks_lines(stream)) add_line_break(stream, stream->depth - 1);
+    add(stream, stream->closers[--stream->depth]);
     stream->has_members = true;
+    if (!stream->depth) add(stream, '\n');
 }
 
-void json_put(struct json_stream *stream, const char *key, json_t *value) {
-    start_member(stream, key);
-    put_value(value, stream->out, stream->flags);
+void json_put(struct json_stream *stream, const char *key, struct json *value) {
+    if (!value) return;
+    start_member(stream, key, breaks_lines(stream));
+    add_value(stream, value, false);
+    json_free(value);
 }
 
-/* printf would be most of the work of a large export. */
-void json_put_integer(struct json_stream *stream, const char *key, int64_t value) {
-    char digits[20];
-    size_t first = sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do digits[--first] = (char)('0' + rest % 10);
-    while (rest /= 10);
-    start_member(stream, key);
-    if (value < 0) putc_unlocked('-', stream->out);
-    put_bytes(digits + first, sizeof digits - first, stream->out);
-}
-
-void json_put_members(struct json_stream *stream, json_t *object) {
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value) json_put(stream, key, json_incref(value));
-    json_decref(object);
+void json_put_members(struct json_stream *stream, struct json *value) {
+    VEC_EACH(member, value->members) {
+        json_put(stream, member->key, member->value);
+        member->value = NULL;
+    }
+    json_free(value);
 }

@@ -23,8 +23,7 @@ static bool within(uint32_t character, const struct range *ranges, size_t count)
     return false;
 }
 
-/* The length of the valid UTF-8 character that starts `text`, or 0 if there is none. */
-static size_t decode(const char *text, uint32_t *character) {
+size_t text_decode(const char *text, uint32_t *character) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
     *character = bytes[0];
@@ -56,13 +55,13 @@ char *text_format(const char *format, ...) {
     return text;
 }
 
-static char *escaped(const char *text, bool for_terminal) {
+char *text_safe(const char *text) {
     char *result = xmalloc(4 * strlen(text) + 1);
     char *end = result;
     while (*text) {
         uint32_t character;
-        size_t length = decode(text, &character);
-        if (!length || (for_terminal && within(character, steering, COUNT_OF(steering)))) {
+        size_t length = text_decode(text, &character);
+        if (!length || within(character, steering, COUNT_OF(steering))) {
             end += snprintf(end, 5, "\\x%02x", (unsigned char)*text++);
             continue;
         }
@@ -71,10 +70,6 @@ static char *escaped(const char *text, bool for_terminal) {
     *end = '\0';
     return xrealloc(result, (size_t)(end - result) + 1);
 }
-
-char *text_valid(const char *text) { return escaped(text, false); }
-
-char *text_safe(const char *text) { return escaped(text, true); }
 
 void text_put_safe(FILE *out, const char *text) {
     char *safe = text_safe(text);
@@ -85,7 +80,7 @@ void text_put_safe(FILE *out, const char *text) {
 /* Steps over one character, and returns its width. */
 static size_t advance(const char **text) {
     uint32_t character;
-    size_t length = decode(*text, &character);
+    size_t length = text_decode(*text, &character);
     *text += length ? length : 1;
     if (within(character, combining, COUNT_OF(combining))) return 0;
     return within(character, wide, COUNT_OF(wide)) ? 2 : 1;

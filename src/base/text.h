@@ -7,9 +7,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Valid UTF-8: stray bytes become \xNN, and all else is kept. */
-char *text_valid(const char *text);
-/* As text_valid, and characters that could steer a terminal or reorder a line are escaped too. */
+/* The length of the valid UTF-8 character that starts `text`, or 0 if there is none. */
+size_t text_decode(const char *text, uint32_t *character);
+/* Valid UTF-8: stray bytes, and characters that could steer a terminal or reorder a line, become
+ * \xNN. */
 char *text_safe(const char *text);
 void text_put_safe(FILE *out, const char *text);
 

@@ -10,6 +10,7 @@
 #include "model/attribution/folding.h"
 
 enum {
+    DIGITS = 15, /* of a real; more would show the error of its binary fraction */
     LARGEST_PATHS = 8,
     MAX_PROCESSES_WITH_PATHS = 16,
     PID_BITS = 22, /* Linux has no more; the bits above tell hosts apart */
@@ -26,15 +27,17 @@ struct trace {
     struct folding *folding;
 };
 
+static struct json *microseconds(double ns) { return json_rounded(ns / 1000, DIGITS); }
+
 /* Adds the fields that every event has to `event`, writes it and frees it. */
 static void put_event(struct trace *trace, const char *phase, const char *name, int64_t pid,
-                      int64_t time_ns, json_t *event) {
-    json_object_set_new(event, "ph", json_string(phase));
-    json_object_set_new(event, "name", json_text(name));
-    json_object_set_new(event, "pid", json_integer(pid));
-    if (!json_object_get(event, "tid")) json_object_set_new(event, "tid", json_integer(pid));
-    if (!json_object_get(event, "cat")) json_object_set_new(event, "cat", json_string("cairn"));
-    json_object_set_new(event, "ts", json_real((double)time_ns / 1000));
+                      int64_t time_ns, struct json *event) {
+    json_set(event, "ph", json_text(phase));
+    json_set(event, "name", json_text(name));
+    json_set(event, "pid", json_integer(pid));
+    if (!json_get(event, "tid")) json_set(event, "tid", json_integer(pid));
+    if (!json_get(event, "cat")) json_set(event, "cat", json_text("cairn"));
+    json_set(event, "ts", microseconds(time_ns));
     json_put(&trace->json, NULL, event);
     trace->written++;
 }
@@ -59,8 +62,8 @@ static int64_t tid_of(struct trace *trace, uint32_t index) {
 static void put_name(struct trace *trace, const char *kind, int64_t pid, int64_t tid,
                      const char *name) {
     put_event(trace, "M", kind, pid, 0,
-              json_pack("{ss sI s{so}}", "cat", "__metadata", "tid", (json_int_t)tid, "args",
-                        "name", json_text(name)));
+              JSON_OBJECT({"cat", json_text("__metadata")}, {"tid", json_integer(tid)},
+                          {"args", JSON_OBJECT({"name", json_text(name)})}));
 }
 
 static void put_names(struct trace *trace) {
@@ -84,7 +87,7 @@ static void put_counter(struct trace *trace, const struct timeline *timeline, in
     for (size_t i = 0; i < count; i++)
         if (!i || i == count - 1 || values[i] != values[i - 1])
             put_event(trace, "C", name, pid, timeline->points.items[i].time_ns,
-                      json_pack("{s{sI}}", "args", unit, (json_int_t)values[i]));
+                      JSON_OBJECT({"args", JSON_OBJECT({unit, json_integer(values[i])})}));
 }
 
 static char *path_name(struct trace *trace, const struct timeline_path *path, size_t rank) {
@@ -123,26 +126,31 @@ static void put_memory(struct trace *trace, const struct timeline *timeline, int
     }
 }
 
+static struct json *describe_timed(struct trace *trace, const struct timeline_event *timed) {
+    struct json *args = JSON_OBJECT({"domain", json_text(timed->domain)});
+    if (timed->unfinished && timed->kind != TIMED_PHASE)
+        json_set(args, "unfinished", json_bool(true));
+    return JSON_OBJECT({"cat", json_text(timeline_kind_name(timed->kind))},
+                       {"tid", json_integer(tid_of(trace, timed->thread))}, {"args", args});
+}
+
 static void put_timed(struct trace *trace, const struct timeline_event *timed) {
     int64_t pid = pid_of(trace, timed->process);
-    json_t *event = json_pack("{ss sI s{so}}", "cat", timeline_kind_name(timed->kind), "tid",
-                              (json_int_t)tid_of(trace, timed->thread), "args", "domain",
-                              json_text(timed->domain));
-    if (timed->unfinished && timed->kind != TIMED_PHASE)
-        json_object_set_new(json_object_get(event, "args"), "unfinished", json_true());
+    struct json *event = describe_timed(trace, timed);
     const struct thread *thread = &trace->selection->profile->threads.items[timed->thread];
     if (timed->kind == TIMED_MARKER) {
-        json_object_set_new(event, "s", json_string("p"));
+        json_set(event, "s", json_text("p"));
         /* As Chrome spells it; its own reader ignores "i". */
         put_event(trace, "I", timed->name, pid, timed->start_ns, event);
     } else if (timed->kind == TIMED_TASK && !(thread->record.flags & THREAD_GROUP)) {
-        json_object_set_new(event, "dur",
-                            json_real((double)(timed->end_ns - timed->start_ns) / 1000));
+        json_set(event, "dur", microseconds(timed->end_ns - timed->start_ns));
         put_event(trace, "X", timed->name, pid, timed->start_ns, event);
     } else { /* these need not nest, so each gets an id, and a track apart from the threads' */
-        json_object_set_new(event, "id", json_sprintf("0x%zx", trace->written));
-        put_event(trace, "b", timed->name, pid, timed->start_ns, json_copy(event));
-        put_event(trace, "e", timed->name, pid, timed->end_ns, event);
+        struct json *end = describe_timed(trace, timed);
+        json_set(event, "id", json_take_text(text_format("0x%zx", trace->written)));
+        json_set(end, "id", json_take_text(text_format("0x%zx", trace->written)));
+        put_event(trace, "b", timed->name, pid, timed->start_ns, event);
+        put_event(trace, "e", timed->name, pid, timed->end_ns, end);
     }
 }
 
@@ -154,7 +162,8 @@ static void put_events(struct trace *trace, const struct timeline *timeline) {
         VEC_EACH(value, counter->values)
             put_event(
                 trace, "C", counter->name, pid_of(trace, counter->process), value->time_ns,
-                json_pack("{so s{sf}}", "cat", json_text(category), "args", "value", value->value));
+                JSON_OBJECT({"cat", json_text(category)},
+                            {"args", JSON_OBJECT({"value", json_rounded(value->value, DIGITS)})}));
     }
 }
 
@@ -179,8 +188,8 @@ static void put_call(void *context, const struct traced_call *call) {
     }
     put_event(writer->trace, "X", profile->functions.items[call->function].name, writer->pid,
               writer->offset_ns + call->start_ns,
-              json_pack("{ss sI sf}", "cat", "call", "tid", (json_int_t)tid, "dur",
-                        (double)(call->end_ns - call->start_ns) / 1000));
+              JSON_OBJECT({"cat", json_text("call")}, {"tid", json_integer(tid)},
+                          {"dur", microseconds(call->end_ns - call->start_ns)}));
 }
 
 static void put_processes(struct trace *trace) {
@@ -214,11 +223,10 @@ static void put_processes(struct trace *trace) {
 
 static bool write_chrome(const struct export_request *request, struct error *err) {
     (void)err;
-    struct trace trace = {
-        .selection = request->selection,
-        .json = {.out = request->out, .flags = JSON_COMPACT | JSON_REAL_PRECISION(15)}};
+    struct trace trace = {.selection = request->selection,
+                          .json = {.out = request->out, .compact = true}};
     json_begin_object(&trace.json, NULL);
-    json_put(&trace.json, "displayTimeUnit", json_string("ms"));
+    json_put(&trace.json, "displayTimeUnit", json_text("ms"));
     json_begin_array(&trace.json, "traceEvents");
     put_names(&trace);
     put_processes(&trace);

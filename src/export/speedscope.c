@@ -15,7 +15,7 @@ static void write_frames(const struct profile *profile, struct json_stream *json
         const struct function *function = &profile->functions.items[i];
         const char *file = files[i] ? files[i] : profile->modules.items[function->module].name;
         json_put(json, NULL,
-                 json_pack("{so so}", "name", json_text(function->name), "file", json_text(file)));
+                 JSON_OBJECT({"name", json_text(function->name)}, {"file", json_text(file)}));
     }
     json_end(json);
     json_end(json);
@@ -29,11 +29,10 @@ struct weights {
 
 static void write_profile(struct weights weights, size_t column, struct json_stream *json) {
     static const char *const units[] = {"none", "bytes", "nanoseconds"};
-    char *label = export_metric_label(weights.own, column);
     json_begin_object(json, NULL);
-    json_put_members(json, json_pack("{ss so ss}", "type", "evented", "name", json_text(label),
-                                     "unit", units[sums_metric(weights.own, column)->unit]));
-    free(label);
+    json_put(json, "type", json_text("evented"));
+    json_put(json, "name", json_take_text(export_metric_label(weights.own, column)));
+    json_put(json, "unit", json_text(units[sums_metric(weights.own, column)->unit]));
     json_begin_array(json, "events");
     int64_t at = 0;
     for (struct tree_walk walk = {0}; tree_step(weights.tree, &walk);) {
@@ -41,14 +40,14 @@ static void write_profile(struct weights weights, size_t column, struct json_str
         int64_t own = sums_value(weights.own, walk.node, column);
         if (walk.leaving && own > 0 && own <= INT64_MAX - at) at += own;
         json_begin_object(json, NULL);
-        json_put(json, "type", json_string(walk.leaving ? "C" : "O"));
-        json_put_integer(json, "frame", weights.tree->nodes.items[walk.node].label);
-        json_put_integer(json, "at", at);
+        json_put(json, "type", json_text(walk.leaving ? "C" : "O"));
+        json_put(json, "frame", json_integer(weights.tree->nodes.items[walk.node].label));
+        json_put(json, "at", json_integer(at));
         json_end(json);
     }
     json_end(json);
-    json_put_integer(json, "startValue", 0);
-    json_put_integer(json, "endValue", at);
+    json_put(json, "startValue", json_integer(0));
+    json_put(json, "endValue", json_integer(at));
     json_end(json);
 }
 
@@ -60,20 +59,18 @@ static bool write_speedscope(const struct export_request *request, struct error 
     uint32_t *nodes = profile_by_function(profile, &tree);
     struct sums *own = sums_regroup(by_path, nodes, tree.nodes.count);
     struct sums *inclusive = sums_inclusive(own, &tree);
-    struct json_stream json = {.out = request->out, .flags = JSON_COMPACT};
-    char *title = export_title(request);
+    struct json_stream json = {.out = request->out, .compact = true};
     json_begin_object(&json, NULL);
-    json_put(&json, "$schema", json_string("https://www.speedscope.app/file-format-schema.json"));
-    json_put(&json, "exporter", json_string("cairn@" CAIRN_VERSION));
-    json_put(&json, "name", json_text(title));
-    json_put_integer(&json, "activeProfileIndex", 0);
+    json_put(&json, "$schema", json_text("https://www.speedscope.app/file-format-schema.json"));
+    json_put(&json, "exporter", json_text("cairn@" CAIRN_VERSION));
+    json_put(&json, "name", json_take_text(export_title(request)));
+    json_put(&json, "activeProfileIndex", json_integer(0));
     write_frames(profile, &json);
     json_begin_array(&json, "profiles");
     for (size_t column = 0; column < sums_columns(own); column++)
         write_profile((struct weights){&tree, own, inclusive}, column, &json);
     json_end(&json);
     json_end(&json);
-    free(title);
     sums_free(inclusive);
     sums_free(own);
     sums_free(by_path);

@@ -50,14 +50,14 @@ struct section {
 };
 
 /* A key of --json, and one of the page's data. The key is left out if `run` returns NULL. */
-typedef json_t *json_writer(struct report *report);
+typedef struct json *json_writer(struct report *report);
 struct json_key {
     const char *name;
     json_writer *run;
     enum rank rank; /* RANK_FIRST puts it beside the totals */
 };
 
-typedef json_t *page_writer(struct page *page, struct report *report);
+typedef struct json *page_writer(struct page *page, struct report *report);
 struct page_key {
     const char *name;
     page_writer *run;

@@ -166,24 +166,23 @@ void findings_print_brief(struct report *report, const struct findings *findings
     free(title);
 }
 
-static json_t *figure_json(const struct finding *finding) {
-    return json_pack("{ss so sI}", "kind", finding->kind->title, "metric",
-                     json_text(finding->metric), "value", (json_int_t)finding->value);
+static struct json *figure_json(const struct finding *finding) {
+    return JSON_OBJECT({"kind", json_text(finding->kind->title)},
+                       {"metric", json_text(finding->metric)},
+                       {"value", json_integer(finding->value)});
 }
 
-json_t *findings_json(struct report *report) {
+struct json *findings_json(struct report *report) {
     struct findings findings = findings_collect(report);
-    json_t *list = json_array();
+    struct json *list = json_array();
     VEC_EACH(finding, findings.list) {
-        json_t *also = json_array();
+        struct json *entry = json_set_place(figure_json(finding), report->profile, finding->frame);
+        struct json *also = json_set_array(entry, "also");
         VEC_EACH(minor, findings.joined)
             if (minor->joined_frame == finding->frame && minor->joined_kind == finding->kind)
-                json_array_append_new(also, figure_json(minor));
-        json_t *entry = figure_json(finding);
-        json_object_update_new(
-            entry, json_place(report->profile, finding->frame, json_pack("{so}", "also", also)));
-        if (!finding->sites) json_object_set_new(entry, "function", json_text(finding->function));
-        json_array_append_new(list, entry);
+                json_append(also, figure_json(minor));
+        if (!finding->sites) json_set(entry, "function", json_text(finding->function));
+        json_append(list, entry);
     }
     findings_free(&findings);
     return list;

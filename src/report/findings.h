@@ -68,4 +68,4 @@ void findings_print_brief(struct report *report, const struct findings *findings
 /* One finding's whole stacks and source lines. */
 bool finding_print(struct report *report, size_t number, struct error *err);
 
-json_t *findings_json(struct report *report);
+struct json *findings_json(struct report *report);

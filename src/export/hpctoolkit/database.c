@@ -53,12 +53,7 @@ static void build_contexts(struct database *database) {
 }
 
 /* JSON's strings are YAML's too. */
-static char *quoted(const char *text) {
-    json_t *string = json_text(text);
-    char *result = json_dumps(string, JSON_ENCODE_ANY);
-    json_decref(string);
-    return result;
-}
+static char *quoted(const char *text) { return json_format(json_text(text)); }
 
 static void write_presentation(const struct sums *sums, struct db_file *file) {
     char *inputs = xstrdup("version: 0\ninputs:\n");

@@ -46,7 +46,7 @@ static void add_tree(struct page *page, struct comparison *comparison) {
 }
 
 /* Rows are the page's nodes, in order. */
-static json_t *describe_column(struct page *page, const struct sums *own, size_t rows) {
+static struct json *describe_column(struct page *page, const struct sums *own, size_t rows) {
     struct sums *sums = sums_regroup(own, page->nodes, rows);
     struct packed gaps = {0};
     struct packed values = {0};
@@ -58,66 +58,56 @@ static json_t *describe_column(struct page *page, const struct sums *own, size_t
         last = row;
     }
     sums_free(sums);
-    return json_pack("{ss so so}", "combine", "sum", "rowGaps", page_column(page, &gaps), "values",
-                     page_column(page, &values));
+    return page_stored(page, "sum", &gaps, &values);
 }
 
 static void add_figures(struct page *page, const struct comparison *comparison) {
     size_t rows = 1;
     for (size_t node = 0; node < comparison->diff->paths.nodes.count; node++)
         if (page->nodes[node] >= rows) rows = page->nodes[node] + 1;
-    json_t *stored = page_list(page->root, "stored");
-    VEC_EACH(sums, comparison->sums)
-        json_array_append_new(stored, describe_column(page, *sums, rows));
-    json_t *metrics = page_list(page->root, "metrics");
+    struct json *stored = json_set_array(page->root, "stored");
+    VEC_EACH(sums, comparison->sums) json_append(stored, describe_column(page, *sums, rows));
+    struct json *metrics = json_set_array(page->root, "metrics");
     for (size_t i = 0; i < comparison->metrics.count; i++) {
         size_t first = i * DIFF_SIDES;
-        json_t *entry = page_metric(comparison->metrics.items[i]->sides[DIFF_NEW]);
-        json_object_set_new(entry, "before",
-                            json_pack("[[sI]]", "m", (json_int_t)first + DIFF_OLD));
-        json_object_set_new(entry, "formula",
-                            json_pack("[[sI]]", "m", (json_int_t)first + DIFF_NEW));
+        struct json *entry = page_metric(comparison->metrics.items[i]->sides[DIFF_NEW]);
+        json_set(entry, "before",
+                 JSON_ARRAY(JSON_ARRAY(json_text("m"), json_integer(first + DIFF_OLD))));
+        json_set(entry, "formula",
+                 JSON_ARRAY(JSON_ARRAY(json_text("m"), json_integer(first + DIFF_NEW))));
         struct packed marks = {0};
         packed_add(&marks, diff_marks(comparison->diff, &comparison->sums.items[first]));
-        json_object_set_new(entry, "marks", page_column(page, &marks));
-        json_array_append_new(metrics, entry);
+        json_set(entry, "marks", page_column(page, &marks));
+        json_append(metrics, entry);
     }
 }
 
-static json_t *describe_side(const struct selection *selection) {
+static struct json *describe_side(const struct selection *selection) {
     const struct process *first = selection_first_process(selection);
-    char *suppressed = leaks_suppressed_text(selection);
-    json_t *side = json_pack("{so so so so}", "location", json_text(selection->profile->location),
-                             "command", json_text(first->command), "notices",
-                             page_notices(selection), "suppressed", json_text(suppressed));
-    free(suppressed);
-    return side;
+    return JSON_OBJECT({"location", json_text(selection->profile->location)},
+                       {"command", json_text(first->command)}, {"notices", page_notices(selection)},
+                       {"suppressed", json_take_text(leaks_suppressed_text(selection))});
 }
 
 static void add_description(struct page *page, const struct diff *diff) {
-    json_t *entry = json_pack("{so so}", "old", describe_side(diff->sides[DIFF_OLD]), "new",
-                              describe_side(diff->sides[DIFF_NEW]));
-    json_t *left_out = page_list(entry, "leftOut");
-    VEC_EACH(metric, diff->one_sided) json_array_append_new(left_out, json_text(metric->name));
+    struct json *entry = JSON_OBJECT({"old", describe_side(diff->sides[DIFF_OLD])},
+                                     {"new", describe_side(diff->sides[DIFF_NEW])});
+    struct json *left_out = json_set_array(entry, "leftOut");
+    VEC_EACH(metric, diff->one_sided) json_append(left_out, json_text(metric->name));
     VEC_EACH(metric, diff->shared)
-        if (!metric->sides[DIFF_NEW]->additive)
-            json_array_append_new(left_out, json_text(metric->name));
-    json_t *coarse = page_list(entry, "coarse");
-    VEC_EACH(binary, diff->coarse) json_array_append_new(coarse, json_text(*binary));
-    json_t *doubts = page_list(entry, "doubts");
-    VEC_EACH(doubt, diff->doubts) {
-        char *text = ending_doubt_text(doubt);
-        json_array_append_new(doubts, json_text(text));
-        free(text);
-    }
-    json_object_set_new(page->root, "diff", entry);
+        if (!metric->sides[DIFF_NEW]->additive) json_append(left_out, json_text(metric->name));
+    struct json *coarse = json_set_array(entry, "coarse");
+    VEC_EACH(binary, diff->coarse) json_append(coarse, json_text(*binary));
+    struct json *doubts = json_set_array(entry, "doubts");
+    VEC_EACH(doubt, diff->doubts) json_append(doubts, json_take_text(ending_doubt_text(doubt)));
+    json_set(page->root, "diff", entry);
 
     const struct selection *newer = diff->sides[DIFF_NEW];
     const struct metric *lead = selection_lead_metric(newer, NULL);
-    json_object_set_new(page->root, "only", json_text(newer->description));
-    json_object_set_new(page->root, "heaps",
-                        json_pack("[{so so}]", "name", json_text(newer->heap), "lead",
-                                  json_text(lead ? lead->name : NULL)));
+    json_set(page->root, "only", json_text(newer->description));
+    json_set(page->root, "heaps",
+             JSON_ARRAY(JSON_OBJECT({"name", json_text(newer->heap)},
+                                    {"lead", json_text(lead ? lead->name : NULL)})));
 }
 
 bool diff_page(struct diff_view *view, const struct html_options *options, struct error *err) {

@@ -3,13 +3,14 @@
 
 enum { MAX_SETS = 8, MAX_PATHS = 40 };
 
-static json_t *describe_variation(const struct variation *variation) {
-    return json_pack("{sI sf sI sf sI}", "min", (json_int_t)variation->min, "mean", variation->mean,
-                     "max", (json_int_t)variation->max, "deviation", variation->deviation, "holder",
-                     (json_int_t)variation->holder);
+static struct json *describe_variation(const struct variation *variation) {
+    return JSON_OBJECT({"min", json_integer(variation->min)}, {"mean", json_real(variation->mean)},
+                       {"max", json_integer(variation->max)},
+                       {"deviation", json_real(variation->deviation)},
+                       {"holder", json_integer(variation->holder)});
 }
 
-static void add_peers(struct page *page, const struct peer_set *peer_set, json_t *entry) {
+static void add_peers(struct page *page, const struct peer_set *peer_set, struct json *entry) {
     struct packed ids = {0};
     struct packed totals = {0};
     struct packed outliers = {0};
@@ -18,54 +19,58 @@ static void add_peers(struct page *page, const struct peer_set *peer_set, json_t
         packed_add(&totals, peer->total);
         packed_add(&outliers, peer->outlier);
     }
-    json_object_set_new(entry, "ids", page_column(page, &ids));
-    json_object_set_new(entry, "totals", page_column(page, &totals));
-    json_object_set_new(entry, "outliers", page_column(page, &outliers));
+    json_set(entry, "ids", page_column(page, &ids));
+    json_set(entry, "totals", page_column(page, &totals));
+    json_set(entry, "outliers", page_column(page, &outliers));
 }
 
-static json_t *describe_peer_set(struct page *page, struct report *report,
-                                 const struct metric *metric, const struct peer_set *peer_set) {
+static struct json *describe_peer_set(struct page *page, struct report *report,
+                                      const struct metric *metric,
+                                      const struct peer_set *peer_set) {
     size_t shown = peer_set->paths.count < MAX_PATHS ? peer_set->paths.count : MAX_PATHS;
-    json_t *entry =
-        json_pack("{ss so sI so sb sI}", "kind", peer_kind_name(peer_set->kind), "program",
-                  json_text(peer_set->program), "median", (json_int_t)peer_set->median, "total",
-                  describe_variation(&peer_set->total), "hasPaths", peer_set->has_paths,
-                  "pathsOmitted", (json_int_t)(peer_set->paths.count - shown));
-    json_object_set_new(entry, "forked", json_boolean(peer_set->forked));
+    struct json *entry = JSON_OBJECT({"kind", json_text(peer_kind_name(peer_set->kind))},
+                                     {"program", json_text(peer_set->program)},
+                                     {"median", json_integer(peer_set->median)},
+                                     {"total", describe_variation(&peer_set->total)},
+                                     {"hasPaths", json_bool(peer_set->has_paths)},
+                                     {"pathsOmitted", json_integer(peer_set->paths.count - shown)},
+                                     {"forked", json_bool(peer_set->forked)});
     add_peers(page, peer_set, entry);
-    json_t *paths = page_list(entry, "paths");
+    struct json *paths = json_set_array(entry, "paths");
     for (size_t i = 0; i < shown; i++) {
         const struct uneven_path *uneven = &peer_set->paths.items[i];
-        json_t *path = describe_variation(&uneven->variation);
-        json_object_set_new(path, "path",
-                            page_path(page, report, report_folding(report, metric), uneven->path));
-        json_array_append_new(paths, path);
+        struct json *path = describe_variation(&uneven->variation);
+        json_set(path, "path",
+                 page_path(page, report, report_folding(report, metric), uneven->path));
+        json_append(paths, path);
     }
     return entry;
 }
 
 static void add_metric(struct page *page, struct report *report, const struct metric *metric,
-                       json_t *list) {
+                       struct json *list) {
     struct imbalance *imbalance = imbalance_new(report->selection, metric);
-    json_t *peer_sets = json_array();
+    struct json *peer_sets = json_array();
     size_t omitted = 0;
     VEC_EACH(peer_set, imbalance->peer_sets) {
         if (!peer_set->total.max && !peer_set->total.min) continue;
-        if (json_array_size(peer_sets) == MAX_SETS)
+        if (json_count(peer_sets) == MAX_SETS)
             omitted++;
         else
-            json_array_append_new(peer_sets, describe_peer_set(page, report, metric, peer_set));
+            json_append(peer_sets, describe_peer_set(page, report, metric, peer_set));
     }
-    if (json_array_size(peer_sets))
-        json_array_append_new(list, json_pack("{so sI sO sI}", "metric", json_text(metric->name),
-                                              "marks", (json_int_t)imbalance->marks, "cohorts",
-                                              peer_sets, "cohortsOmitted", (json_int_t)omitted));
-    json_decref(peer_sets);
+    if (json_count(peer_sets))
+        json_append(list,
+                    JSON_OBJECT({"metric", json_text(metric->name)},
+                                {"marks", json_integer(imbalance->marks)}, {"cohorts", peer_sets},
+                                {"cohortsOmitted", json_integer(omitted)}));
+    else
+        json_free(peer_sets);
     imbalance_free(imbalance);
 }
 
-json_t *imbalances_page(struct page *page, struct report *report) {
-    json_t *list = json_array();
+struct json *imbalances_page(struct page *page, struct report *report) {
+    struct json *list = json_array();
     VEC_EACH(metric, report->profile->metrics)
         if (selection_lists(report->selection, metric) && metric->additive)
             add_metric(page, report, metric, list);

@@ -3,27 +3,27 @@
 
 enum { DEFAULT_LEAKS = 100 };
 
-static json_t *place_json(const struct profile *profile, uint32_t frame, int64_t bytes,
-                          int64_t count) {
-    return json_place(profile, frame,
-                      json_pack("{sI sI}", "bytes", (json_int_t)bytes, "count", (json_int_t)count));
+static struct json *place_json(const struct profile *profile, uint32_t frame, int64_t bytes,
+                               int64_t count) {
+    struct json *entry = json_set_place(json_object(), profile, frame);
+    json_set(entry, "bytes", json_integer(bytes));
+    json_set(entry, "count", json_integer(count));
+    return entry;
 }
 
-json_t *leaks_json(struct report *report) {
+struct json *leaks_json(struct report *report) {
     const struct metric *lost = report_metric(report, "lost_bytes");
     if (!lost) return NULL;
     struct placed_leaks placed = place_leaks(report, lost);
     size_t limit = report->limit ? report->limit : DEFAULT_LEAKS;
-    json_t *list = json_array();
+    struct json *list = json_array();
     for (size_t i = 0; i < placed.leaks.count && i < limit; i++) {
         const struct leak *leak = &placed.leaks.items[i];
-        json_t *entry = place_json(report->profile, leak->owner, leak->bytes, leak->count);
-        json_t *parts = json_array();
+        struct json *entry = place_json(report->profile, leak->owner, leak->bytes, leak->count);
+        struct json *parts = json_set_array(entry, "indirect");
         VEC_EACH(part, leak->parts)
-            json_array_append_new(
-                parts, place_json(report->profile, part->place, part->bytes, part->count));
-        json_object_set_new(entry, "indirect", parts);
-        json_array_append_new(list, entry);
+            json_append(parts, place_json(report->profile, part->place, part->bytes, part->count));
+        json_append(list, entry);
     }
     placed_leaks_free(&placed);
     return list;

@@ -1,46 +1,44 @@
 /* page.c: the split of resident memory, and what lies outside the heap, for the page. */
 #include "features/resident/feature.h"
 
-static json_t *describe_split(const struct resident_split *split) {
+static struct json *describe_split(const struct resident_split *split) {
     if (!split->known) return json_null();
-    json_t *entry =
-        json_pack("{sI sb}", "total", (json_int_t)split->total, "estimated", split->estimated);
-    json_t *parts = page_list(entry, "parts");
-    for (size_t i = 0; i < RESIDENT_PARTS; i++)
-        json_array_append_new(parts, json_integer(split->parts[i]));
-    json_array_append_new(parts, json_integer(split->remainder));
-    if (split->flags & RESIDENT_SWEPT)
-        json_object_set_new(entry, "pinned", json_integer((json_int_t)split->free.pinned));
+    struct json *entry = JSON_OBJECT({"total", json_integer(split->total)},
+                                     {"estimated", json_bool(split->estimated)});
+    struct json *parts = json_set_array(entry, "parts");
+    for (size_t i = 0; i < RESIDENT_PARTS; i++) json_append(parts, json_integer(split->parts[i]));
+    json_append(parts, json_integer(split->remainder));
+    if (split->flags & RESIDENT_SWEPT) json_set(entry, "pinned", json_integer(split->free.pinned));
     return entry;
 }
 
-json_t *resident_page(struct page *page, struct report *report) {
+struct json *resident_page(struct page *page, struct report *report) {
     (void)page;
-    json_t *entry = json_object();
-    json_t *labels = page_list(entry, "labels");
+    struct json *entry = json_object();
+    struct json *labels = json_set_array(entry, "labels");
     for (size_t i = 0; i < RESIDENT_PARTS; i++)
-        json_array_append_new(labels, json_string(resident_parts[i].label));
-    json_array_append_new(labels, json_string("unexplained"));
-    json_t *list = page_list(entry, "processes");
+        json_append(labels, json_text(resident_parts[i].label));
+    json_append(labels, json_text("unexplained"));
+    struct json *list = json_set_array(entry, "processes");
     for (size_t i = 0; i < report->profile->processes.count; i++) {
         if (!report->selection->processes[i]) continue;
         struct resident resident =
             resident_of(report->profile, &report->profile->processes.items[i]);
         if (!resident.peak.known && !resident.end.known) continue;
-        json_array_append_new(list, json_pack("{sI so so}", "process", (json_int_t)i, "peak",
-                                              describe_split(&resident.peak), "end",
-                                              describe_split(&resident.end)));
+        json_append(list, JSON_OBJECT({"process", json_integer(i)},
+                                      {"peak", describe_split(&resident.peak)},
+                                      {"end", describe_split(&resident.end)}));
     }
-    if (json_array_size(list)) return entry;
-    json_decref(entry);
+    if (json_count(list)) return entry;
+    json_free(entry);
     return NULL;
 }
 
-json_t *outside_page(struct page *page, struct report *report) {
+struct json *outside_page(struct page *page, struct report *report) {
     (void)page;
     const struct outside *outside = outside_in(report);
-    return !outside->process
-               ? json_null()
-               : json_pack("{sI sI sb}", "bytes", (json_int_t)outside->bytes, "anonymous",
-                           (json_int_t)outside->anonymous, "lowerBound", outside->is_lower_bound);
+    return !outside->process ? json_null()
+                             : JSON_OBJECT({"bytes", json_integer(outside->bytes)},
+                                           {"anonymous", json_integer(outside->anonymous)},
+                                           {"lowerBound", json_bool(outside->is_lower_bound)});
 }

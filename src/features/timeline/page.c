@@ -11,7 +11,7 @@ enum {
     MAX_COUNTERS = 16
 };
 
-static void add_points(struct page *page, const struct timeline *timeline, json_t *entry) {
+static void add_points(struct page *page, const struct timeline *timeline, struct json *entry) {
     enum { TIME, HEAP, RESIDENT, RATE, SERIES };
     static const char *const keys[SERIES] = {"times", "heap", "resident", "rate"};
     struct packed series[SERIES] = {0};
@@ -21,80 +21,74 @@ static void add_points(struct page *page, const struct timeline *timeline, json_
         packed_add(&series[RESIDENT], point->resident);
         packed_add(&series[RATE], (int64_t)fmin(fmax(point->bytes_per_second, 0), 0x1p62));
     }
-    for (size_t i = 0; i < SERIES; i++)
-        json_object_set_new(entry, keys[i], page_column(page, &series[i]));
+    for (size_t i = 0; i < SERIES; i++) json_set(entry, keys[i], page_column(page, &series[i]));
 }
 
 static void add_paths(struct page *page, struct report *report, const struct timeline *timeline,
-                      json_t *entry) {
-    json_t *paths = page_list(entry, "shares");
+                      struct json *entry) {
+    struct json *paths = json_set_array(entry, "shares");
     VEC_EACH(path, timeline->paths) {
         struct packed bytes = {0};
         for (size_t i = 0; i < timeline->points.count; i++) packed_add(&bytes, path->bytes[i]);
-        json_array_append_new(
-            paths, json_pack("{so so}", "path",
-                             page_path(page, report, report_library_folding(report), path->path),
-                             "bytes", page_column(page, &bytes)));
+        struct json *place = page_path(page, report, report_library_folding(report), path->path);
+        json_append(paths, JSON_OBJECT({"path", place}, {"bytes", page_column(page, &bytes)}));
     }
 }
 
 /* Phases and markers come first, in case there is no room for every task. */
-static void add_events(const struct timeline *timeline, json_t *entry) {
-    json_t *events = page_list(entry, "events");
+static void add_events(const struct timeline *timeline, struct json *entry) {
+    struct json *events = json_set_array(entry, "events");
     for (int minor = 0; minor <= 1; minor++) {
         VEC_EACH(event, timeline->events) {
-            if ((event->kind > TIMED_MARKER) != minor || json_array_size(events) >= MAX_EVENTS)
-                continue;
-            json_array_append_new(
-                events, json_pack("{ss so sI sI sI}", "kind", timeline_kind_name(event->kind),
-                                  "name", json_text(event->name ? event->name : ""), "start",
-                                  (json_int_t)event->start_ns, "end", (json_int_t)event->end_ns,
-                                  "thread", (json_int_t)event->thread));
+            if ((event->kind > TIMED_MARKER) != minor || json_count(events) >= MAX_EVENTS) continue;
+            json_append(events, JSON_OBJECT({"kind", json_text(timeline_kind_name(event->kind))},
+                                            {"name", json_text(event->name ? event->name : "")},
+                                            {"start", json_integer(event->start_ns)},
+                                            {"end", json_integer(event->end_ns)},
+                                            {"thread", json_integer(event->thread)}));
         }
     }
-    uint64_t omitted =
-        timeline->events_overwritten + timeline->events.count - json_array_size(events);
-    json_object_set_new(entry, "eventsOmitted", json_integer((json_int_t)omitted));
+    uint64_t omitted = timeline->events_overwritten + timeline->events.count - json_count(events);
+    json_set(entry, "eventsOmitted", json_integer(omitted));
 }
 
-static void add_counters(const struct timeline *timeline, json_t *entry) {
-    json_t *counters = page_list(entry, "counters");
+static void add_counters(const struct timeline *timeline, struct json *entry) {
+    struct json *counters = json_set_array(entry, "counters");
     size_t omitted =
         timeline->counters.count > MAX_COUNTERS ? timeline->counters.count - MAX_COUNTERS : 0;
-    json_object_set_new(entry, "countersOmitted", json_integer((json_int_t)omitted));
+    json_set(entry, "countersOmitted", json_integer(omitted));
     VEC_EACH(counter, timeline->counters) {
-        if (json_array_size(counters) == MAX_COUNTERS) break;
-        json_t *values = json_array();
+        if (json_count(counters) == MAX_COUNTERS) break;
+        struct json *values = json_array();
         VEC_EACH(value, counter->values)
-            if (isfinite(value->value))
-                json_array_append_new(values,
-                                      json_pack("[If]", (json_int_t)value->time_ns, value->value));
-        json_array_append_new(
-            counters, json_pack("{so so}", "name", json_text(counter->name), "values", values));
+            json_append(values, JSON_ARRAY(json_integer(value->time_ns), json_real(value->value)));
+        json_append(counters, JSON_OBJECT({"name", json_text(counter->name)}, {"values", values}));
     }
 }
 
 /* `kept` is NULL for the whole selection, which alone has the events: the page filters them. */
-static void add_timeline(struct page *page, struct report *report, json_t *list, const bool *kept) {
+static void add_timeline(struct page *page, struct report *report, struct json *list,
+                         const bool *kept) {
     struct timeline *timeline =
         timeline_new(report->selection, &(struct timeline_options){kept, LARGEST_PATHS});
-    json_t *entry = json_pack("{sb sb sb sI}", "hasHeap", timeline->has_heap, "hasReadings",
-                              timeline->has_readings, "hasResident", timeline->has_resident, "peak",
-                              (json_int_t)timeline->peak);
-    json_t *processes = page_list(entry, "processes");
+    struct json *entry = JSON_OBJECT({"hasHeap", json_bool(timeline->has_heap)},
+                                     {"hasReadings", json_bool(timeline->has_readings)},
+                                     {"hasResident", json_bool(timeline->has_resident)},
+                                     {"peak", json_integer(timeline->peak)});
+    struct json *processes = json_set_array(entry, "processes");
     for (size_t i = 0; i < report->profile->processes.count; i++)
         if (report->selection->processes[i] && (!kept || kept[i]))
-            json_array_append_new(processes, json_integer((json_int_t)i));
+            json_append(processes, json_integer(i));
     add_points(page, timeline, entry);
     add_paths(page, report, timeline, entry);
     add_counters(timeline, entry);
     if (!kept) add_events(timeline, entry);
-    json_array_append_new(list, entry);
+    json_append(list, entry);
     timeline_free(timeline);
 }
 
 /* A timeline for each of the largest groups of selected processes that have equal keys. */
-static void add_groups(struct page *page, struct report *report, json_t *list, size_t most,
+static void add_groups(struct page *page, struct report *report, struct json *list, size_t most,
                        uint64_t (*key)(const struct process *)) {
     const struct process *processes = report->profile->processes.items;
     size_t count = report->profile->processes.count;
@@ -123,8 +117,8 @@ static uint64_t by_host(const struct process *process) { return (uintptr_t)proce
 static uint64_t by_rank(const struct process *process) { return (uint32_t)process->record.rank; }
 static uint64_t by_itself(const struct process *process) { return (uintptr_t)process; }
 
-json_t *timelines_page(struct page *page, struct report *report) {
-    json_t *list = json_array();
+struct json *timelines_page(struct page *page, struct report *report) {
+    struct json *list = json_array();
     add_timeline(page, report, list, NULL);
     if (*report->selection->heap) return list;
     add_groups(page, report, list, MAX_HOSTS, by_host);

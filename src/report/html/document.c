@@ -7,12 +7,12 @@
 #include "report/html/page.h"
 
 void page_init(struct page *page, const struct html_options *options) {
-    *page = (struct page){.root = json_object(), .options = options, .functions = json_array()};
+    struct json *root =
+        JSON_OBJECT({"version", json_text(CAIRN_VERSION)}, {"view", json_text(options->view)},
+                    {"metric", json_text(options->metric)});
+    *page = (struct page){.root = root, .options = options, .functions = json_array()};
     intern(&page->files, "");
     page_add_frame(page, 0, &(struct page_frame){.name = "all", .module = "", .synthetic = true});
-    json_object_set_new(page->root, "version", json_string(CAIRN_VERSION));
-    json_object_set_new(page->root, "view", json_text(options->view));
-    json_object_set_new(page->root, "metric", json_text(options->metric));
 }
 
 void packed_add(struct packed *column, int64_t value) {
@@ -22,13 +22,20 @@ void packed_add(struct packed *column, int64_t value) {
     column->count++;
 }
 
-json_t *page_column(struct page *page, struct packed *column) {
-    json_t *reference =
-        json_pack("[II]", (json_int_t)page->columns.count, (json_int_t)column->count);
+struct json *page_column(struct page *page, struct packed *column) {
+    struct json *reference =
+        JSON_ARRAY(json_integer(page->columns.count), json_integer(column->count));
     bytes_add(&page->columns, column->bytes.items, column->bytes.count);
     VEC_FREE(column->bytes);
     column->count = 0;
     return reference;
+}
+
+struct json *page_stored(struct page *page, const char *combine, struct packed *row_gaps,
+                         struct packed *values) {
+    struct json *packed_values = page_column(page, values);
+    return JSON_OBJECT({"combine", json_text(combine)}, {"rowGaps", page_column(page, row_gaps)},
+                       {"values", packed_values});
 }
 
 static char *base64(const char *bytes, size_t size) {
@@ -45,9 +52,9 @@ static char *base64(const char *bytes, size_t size) {
 }
 
 /* gzip, which browsers can unpack themselves, of the JSON, a zero byte, and the columns. */
-static void put_data(FILE *out, const struct page *page) {
-    char *json = json_dumps(page->root, JSON_COMPACT);
-    if (!json) xmalloc_failed(0);
+static void put_data(FILE *out, struct page *page) {
+    char *json = json_format(page->root);
+    page->root = NULL;
     struct bytes plain = {json, strlen(json) + 1, strlen(json) + 1};
     bytes_add(&plain, page->columns.items, page->columns.count);
     struct bytes gzip = gzip_compress(&plain, GZIP_DEFAULT);
@@ -60,20 +67,20 @@ static void put_data(FILE *out, const struct page *page) {
 
 /* An import map, through which "#page/NAME" is the module NAME.js. */
 static void put_modules(FILE *out) {
-    json_t *imports = json_object();
+    struct json *imports = json_object();
     for (const struct asset *asset = page_assets; asset->name; asset++) {
         if (!text_ends(asset->name, ".js")) continue;
         char *key =
             text_format("#page/%.*s", (int)(strlen(asset->name) - strlen(".js")), asset->name);
         char *code = text_format("%s//# sourceURL=%s", asset->text, asset->name);
         char *text = base64(code, strlen(code));
-        json_object_set_new(imports, key,
-                            json_sprintf("data:text/javascript;charset=utf-8;base64,%s", text));
+        json_set(imports, key,
+                 json_take_text(text_format("data:text/javascript;charset=utf-8;base64,%s", text)));
         free(text);
         free(code);
         free(key);
     }
-    json_print(json_pack("{so}", "imports", imports), out);
+    json_print(JSON_OBJECT({"imports", imports}), out);
 }
 
 static void put_styles(FILE *out) {
@@ -82,7 +89,7 @@ static void put_styles(FILE *out) {
 }
 
 /* page.html, with each {{PART}} filled in. */
-static void put_document(FILE *out, const struct page *page) {
+static void put_document(FILE *out, struct page *page) {
     const struct asset *shell = page_assets;
     while (!text_ends(shell->name, ".html")) shell++;
     const char *rest = (const char *)shell->text;
@@ -103,7 +110,7 @@ bool page_finish(struct page *page, struct error *err) {
         put_document(output.stream, page);
         written = output_close(&output, true, err);
     }
-    json_decref(page->root);
+    json_free(page->root);
     VEC_FREE(page->columns);
     idmap_free(&page->frame_ids);
     idmap_free(&page->function_ids);

@@ -155,51 +155,53 @@ static void add_rows(struct page *page, const struct selection *selection, const
         bool complemented = profile->metrics.items[cell->metric].combine == COMBINE_MIN;
         packed_add(&to->values, (int64_t)(complemented ? ~cell->word : cell->word));
     }
-    json_object_set_new(page->root, "rows",
-                        json_pack("{so so so}", "nodeGaps", page_column(page, &gaps), "threads",
-                                  page_column(page, &threads), "tags", page_column(page, &tags)));
-    json_t *list = page_list(page->root, "stored");
+    struct json *tag_column = page_column(page, &tags);
+    struct json *thread_column = page_column(page, &threads);
+    json_set(page->root, "rows",
+             JSON_OBJECT({"nodeGaps", page_column(page, &gaps)}, {"threads", thread_column},
+                         {"tags", tag_column}));
+    struct json *list = json_set_array(page->root, "stored");
     VEC_EACH(metric, profile->metrics)
-        json_array_append_new(list,
-                              json_pack("{ss so so}", "combine", combines[metric->combine],
-                                        "rowGaps", page_column(page, &stored[metric->id].gaps),
-                                        "values", page_column(page, &stored[metric->id].values)));
+        json_append(list, page_stored(page, combines[metric->combine], &stored[metric->id].gaps,
+                                      &stored[metric->id].values));
     VEC_FREE(cells);
     free(stored);
 }
 
-json_t *page_metric(const struct metric *metric) {
+struct json *page_metric(const struct metric *metric) {
     static const char *const units[] = {"count", "bytes", "nanoseconds"};
-    return json_pack("{so so so so ss sb sb}", "name", json_text(metric->name), "description",
-                     json_text(metric->description), "event", json_text(metric->event), "heap",
-                     json_text(metric->heap), "unit", units[metric->unit], "additive",
-                     metric->additive, "sized", metric->sized);
+    return JSON_OBJECT(
+        {"name", json_text(metric->name)}, {"description", json_text(metric->description)},
+        {"event", json_text(metric->event)}, {"heap", json_text(metric->heap)},
+        {"unit", json_text(units[metric->unit])}, {"additive", json_bool(metric->additive)},
+        {"sized", json_bool(metric->sized)});
 }
 
-static json_t *describe_metric(struct page *page, const struct selection *selection,
-                               const struct metric *metric, bool *needed) {
+static struct json *describe_metric(struct page *page, const struct selection *selection,
+                                    const struct metric *metric, bool *needed) {
     const struct profile *profile = selection->profile;
-    json_t *entry = page_metric(metric);
+    struct json *entry = page_metric(metric);
     if (margin_is_known(metric, METRIC_ESTIMATED))
-        json_object_set_new(entry, "period", json_integer((json_int_t)metric->period));
+        json_set(entry, "period", json_integer(metric->period));
     struct margin margin = margin_for(selection, metric);
     if (margin.bias > 0)
-        json_object_set_new(entry, "peak",
-                            json_pack("{sf sf sf}", "processes", margin.processes, "turnover",
-                                      margin.turnover, "bias", margin.bias));
-    json_t *formula = page_list(entry, "formula");
+        json_set(entry, "peak",
+                 JSON_OBJECT({"processes", json_real(margin.processes)},
+                             {"turnover", json_real(margin.turnover)},
+                             {"bias", json_real(margin.bias)}));
+    struct json *formula = json_set_array(entry, "formula");
     for (size_t i = 0; i < metric->formula.count; i++) {
         const struct formula_step *step = &metric->formula.steps[i];
         if (step->operation == 'm') needed[step->operand] = true;
-        json_array_append_new(formula,
-                              json_pack("[s#I]", &step->operation, 1, (json_int_t)step->operand));
+        json_append(formula, JSON_ARRAY(json_text((char[]){step->operation, 0}),
+                                        json_integer(step->operand)));
     }
     struct packed marks = {0};
     VEC_EACH(process, profile->processes)
         packed_add(&marks, process_declares(process, metric)
                                ? (int64_t)process_marks(process, metric)
                                : -1);
-    json_object_set_new(entry, "marks", page_column(page, &marks));
+    json_set(entry, "marks", page_column(page, &marks));
     return entry;
 }
 
@@ -207,11 +209,10 @@ void page_add_figures(struct page *page, struct report *report) {
     const struct profile *profile = report->profile;
     add_tree(page, report);
     bool *needed = xcalloc(profile->metrics.count + 1, sizeof *needed);
-    json_t *metrics = page_list(page->root, "metrics");
+    struct json *metrics = json_set_array(page->root, "metrics");
     VEC_EACH(metric, profile->metrics)
         if (is_shown(report->selection, metric))
-            json_array_append_new(metrics,
-                                  describe_metric(page, report->selection, metric, needed));
+            json_append(metrics, describe_metric(page, report->selection, metric, needed));
     add_rows(page, report->selection, needed);
     free(needed);
 }

@@ -14,13 +14,13 @@ struct packed {
 };
 
 struct page {
-    json_t *root;
+    struct json *root;
     const struct html_options *options;
     struct bytes columns;
 
     struct idmap frame_ids, function_ids;
     struct interned files;
-    json_t *functions;
+    struct json *functions;
     struct {
         struct packed function, file, line, flags;
     } frames;
@@ -33,14 +33,12 @@ void page_init(struct page *page, const struct html_options *options);
 bool page_finish(struct page *page, struct error *err);
 
 void packed_add(struct packed *column, int64_t value);
-/* Moves the column into the page, and returns the reference to it. */
-json_t *page_column(struct page *page, struct packed *column);
-
-static inline json_t *page_list(json_t *object, const char *key) {
-    json_t *list = json_array();
-    json_object_set_new(object, key, list);
-    return list;
-}
+/* Moves the column into the page, and returns the reference to it. Columns lie in the order of the
+ * calls, so an expression may hold only one. */
+struct json *page_column(struct page *page, struct packed *column);
+/* A stored metric: how its values combine, and its two columns. */
+struct json *page_stored(struct page *page, const char *combine, struct packed *row_gaps,
+                         struct packed *values);
 
 /* frames.c */
 
@@ -51,15 +49,16 @@ struct page_frame {
     uint32_t function_key; /* equal for the frames of one function */
     bool synthetic;
 };
-/* The id of the frame with this key, which is added if it is new. */
+/* The id of the frame with this key, which is added if it is new. Ids follow the order of the
+ * calls, so an expression may hold only one that adds frames. */
 uint32_t page_add_frame(struct page *page, uint32_t key, const struct page_frame *frame);
 /* The same for one of the report's frames. */
 uint32_t page_frame(struct page *page, struct report *report, uint32_t frame);
 /* {node, frames}: where a path is in the page's call tree, and its innermost frames that answer for
  * it.
  */
-json_t *page_path(struct page *page, struct report *report, const struct folding *folding,
-                  uint32_t path);
+struct json *page_path(struct page *page, struct report *report, const struct folding *folding,
+                       uint32_t path);
 void page_write_frames(struct page *page);
 
 /* tree.c */
@@ -81,8 +80,8 @@ void page_write_tree(struct page *page, const struct page_tree *source, size_t m
 size_t page_max_nodes(const struct page *page);
 
 /* The parts that every page has. */
-json_t *page_metric(const struct metric *metric);
-json_t *page_notices(const struct selection *selection);
+struct json *page_metric(const struct metric *metric);
+struct json *page_notices(const struct selection *selection);
 void page_add_figures(struct page *page, struct report *report);
 void page_add_sources(struct page *page, const struct profile *profile);
-void page_add_findings(struct page *page, struct report *report, json_t *heap);
+void page_add_findings(struct page *page, struct report *report, struct json *heap);

@@ -17,9 +17,8 @@ static uint64_t *find_versions(const struct page *page, const struct profile *pr
 }
 
 void page_add_sources(struct page *page, const struct profile *profile) {
-    json_t *sources = page_list(page->root, "sources");
     size_t count = page->files.texts.count;
-    for (size_t i = 0; i < count; i++) json_array_append_new(sources, json_null());
+    struct json **texts = xcalloc(count, sizeof(struct json *));
     uint64_t *versions = find_versions(page, profile);
     size_t room = MAX_BYTES;
     /* The program's own files come first, in case there is no room for the system's headers. */
@@ -31,10 +30,13 @@ void page_add_sources(struct page *page, const struct profile *profile) {
                              : NULL;
             if (text && strlen(text) <= room) {
                 room -= strlen(text);
-                json_array_set_new(sources, i, json_text(text));
+                texts[i] = json_text(text);
             }
             free(text);
         }
     }
+    struct json *sources = json_set_array(page->root, "sources");
+    for (size_t i = 0; i < count; i++) json_append(sources, texts[i] ? texts[i] : json_null());
+    free(texts);
     free(versions);
 }

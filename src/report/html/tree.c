@@ -110,9 +110,9 @@ void page_write_tree(struct page *page, const struct page_tree *source, size_t m
         page->nodes[walk.node] = add_node(&writer, frame, source->folds[walk.node]);
     }
     add_remainders(&writer, 0);
-    json_t *tree = json_pack("{sI}", "cut", (json_int_t)writer.cut);
-    json_object_set_new(tree, "frames", page_column(page, &writer.frames));
-    json_object_set_new(tree, "steps", page_column(page, &writer.steps));
-    json_object_set_new(page->root, "tree", tree);
+    struct json *tree = JSON_OBJECT({"cut", json_integer(writer.cut)});
+    json_set(tree, "frames", page_column(page, &writer.frames));
+    json_set(tree, "steps", page_column(page, &writer.steps));
+    json_set(page->root, "tree", tree);
     free(writer.folded);
 }

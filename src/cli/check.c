@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
-#include "base/quantity.h"
+#include "base/units.h"
 #include "features/check/text.h"
 #include "report/notices.h"
 #include "report/text/output_buffer.h"
@@ -43,8 +43,7 @@ static struct limit split_limit(const char *text) {
 
 static bool is_amount(const char *text) {
     int64_t value;
-    return quantity_parse(text, UNIT_BYTES, &value) ||
-           quantity_parse(text, UNIT_NANOSECONDS, &value);
+    return units_parse(text, UNIT_BYTES, &value) || units_parse(text, UNIT_NANOSECONDS, &value);
 }
 
 static bool read_budget(struct check_rules *rules, const char *text, struct error *err) {
@@ -64,7 +63,7 @@ static bool read_tolerance(struct check_rules *rules, const char *text, struct e
     double fraction;
     bool is_bare =
         !tolerance.metric && !text[strspn(text, "0123456789., ")] && strcmp(text, "0") != 0;
-    return quantity_parse_percentage(tolerance.amount, &fraction) ||
+    return units_parse_percentage(tolerance.amount, &fraction) ||
            (is_amount(tolerance.amount) && !is_bare) ||
            error_set(err, "'%.100s' is not a tolerance; write 10%%, 1MiB or alloc_count=100", text);
 }

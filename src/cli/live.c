@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/quantity.h"
+#include "base/units.h"
 #include "launch/monitor/running.h"
 
 const struct option_alias live_aliases[] = {{"--interval", "--every"}, {0}};
@@ -21,7 +21,7 @@ bool live_duration(const struct arguments *arguments, const char *name, uint64_t
     const char *text = arguments_value(arguments, name);
     if (!text) return true;
     int64_t amount = 0;
-    bool is_time = quantity_parse_duration(text, &amount);
+    bool is_time = units_parse_duration(text, &amount);
     *ns = (uint64_t)amount;
     if (is_time && *ns >= MILLISECOND) return true;
     return error_set(err, "--%s cannot be '%.200s'; give a time from 1ms up, such as 30s or 5min",

@@ -1,6 +1,5 @@
 #include "cli/time_range.h"
 
-#include "base/quantity.h"
 #include "base/units.h"
 #include "features/timeline/timeline.h"
 
@@ -13,7 +12,7 @@ const struct option_spec time_range_options[] = {
 
 static bool read_number(const char *text, const struct timeline *timeline, int64_t *time_ns) {
     double share;
-    if (!quantity_parse_percentage(text, &share)) return quantity_parse_duration(text, time_ns);
+    if (!units_parse_percentage(text, &share)) return units_parse_duration(text, time_ns);
     double ns = share * (double)timeline->end_ns;
     *time_ns = ns < 0x1p62 ? (int64_t)ns : INT64_MAX;
     return true;

@@ -1,6 +1,5 @@
 #include "model/endings.h"
 
-#include "base/signal_names.h"
 #include "base/text.h"
 #include "format/records/children.h"
 #include "model/terminations.h"
@@ -387,4 +386,12 @@ char *ending_doubt_text(const struct ending_doubt *doubt) {
 void endings_free(struct ending_doubts *doubts) {
     VEC_EACH(doubt, *doubts) free(doubt->cause);
     VEC_FREE(*doubts);
+}
+
+const char *signal_name(int number) {
+    static const char *const names[] = {
+        NULL,   "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1",
+        "SEGV", "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN",
+        "TTOU", "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+    return (size_t)number < COUNT_OF(names) ? names[number] : NULL;
 }

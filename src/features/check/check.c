@@ -1,7 +1,7 @@
 #include "features/check/check.h"
 
-#include "base/quantity.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "features/check/paths.h"
 #include "features/check/processes.h"
 #include "features/diff/diff.h"
@@ -129,9 +129,9 @@ static bool check_budget(struct check *check, const struct limit *budget, struct
     const struct metric *metric = find_metric(check, budget->metric, err);
     int64_t limit = 0;
     if (!metric) return false;
-    if (!quantity_parse(budget->amount, metric->unit, &limit))
+    if (!units_parse(budget->amount, metric->unit, &limit))
         return error_set(err, "'%.100s' is no limit for %s; write %s", budget->amount, metric->name,
-                         quantity_example(metric->unit));
+                         units_example(metric->unit));
     check_limit(check, metric->name, limit);
     return true;
 }
@@ -145,16 +145,16 @@ static bool find_tolerance(const struct check *check, const struct check_item *i
         int64_t amount;
         if (tolerance->metric && strcasecmp(tolerance->metric, item->name) == 0)
             own = tolerance->amount;
-        if (!tolerance->metric && (quantity_parse_percentage(tolerance->amount, &fraction) ||
-                                   quantity_parse(tolerance->amount, item->metric->unit, &amount)))
+        if (!tolerance->metric && (units_parse_percentage(tolerance->amount, &fraction) ||
+                                   units_parse(tolerance->amount, item->metric->unit, &amount)))
             general = tolerance->amount;
     }
     const char *text = own ? own : general;
-    if (!quantity_parse_percentage(text, &found->fraction) &&
-        !quantity_parse(text, item->metric->unit, &found->amount))
+    if (!units_parse_percentage(text, &found->fraction) &&
+        !units_parse(text, item->metric->unit, &found->amount))
         return error_set(err,
                          "'%.100s' is no tolerance for %s; write a percentage such as 10%%, or %s",
-                         text, item->name, quantity_example(item->metric->unit));
+                         text, item->name, units_example(item->metric->unit));
     return true;
 }
 

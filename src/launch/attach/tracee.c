@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/signal_names.h"
+#include "model/endings.h"
 
 #define STOP_TIMEOUT (2 * SECOND)
 #define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))

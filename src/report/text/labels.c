@@ -1,7 +1,7 @@
 /* labels.c: frames and processes in words. */
-#include "base/signal_names.h"
 #include "base/text.h"
 #include "model/attribution/naming.h"
+#include "model/endings.h"
 #include "report/report.h"
 
 char *function_label(const struct profile *profile, uint32_t function) {

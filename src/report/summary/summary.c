@@ -34,7 +34,7 @@ struct figure summary_with_margin(struct report *report, const struct metric *me
     size_t length = strlen(figure.text);
     struct margin margin = margin_for(report->selection, metric);
     if (margin_is_known(metric, marks))
-        snprintf(figure.text + length, sizeof figure.text - length, " +/- %s",
+        snprintf(figure.text + length, sizeof figure.text - length, " +/- %.16s",
                  units_bytes(margin_of(&margin, total)).text);
     return figure;
 }

@@ -91,7 +91,8 @@ enum merge_rule {
     X(TABLE_JOB,              1000, struct job_record,           KEEP,    NO_IDS) \
     X(TABLE_PROCESS_SUMMARIES,1021, char,                        OUTPUT,  NO_IDS) \
     X(TABLE_TOTALS,           1022, struct figures_record,       OUTPUT,  NO_IDS) \
-    X(TABLE_STATISTICS,       1023, struct statistic_record,     OUTPUT,  STRING(key))
+    X(TABLE_STATISTICS,       1023, struct statistic_record,     OUTPUT,  STRING(key)) \
+    /* end */
 
 /* The tables of a names file, which also has TABLE_STRINGS. */
 #define NAMES_FILE_TABLES(X) \

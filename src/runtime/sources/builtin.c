@@ -13,7 +13,8 @@
     X(itt) \
     X(itt_emitter) \
     X(itt_loader) \
-    X(none)
+    X(none) \
+    /* end */
 // clang-format on
 
 #define AS_DECLARATION(name) extern INTERNAL const struct cairn_source name##_source;

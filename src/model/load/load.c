@@ -153,14 +153,12 @@ static void open_images(struct loader *loader, const struct directory *files,
     idmap_free(&seen);
 }
 
-/* Reading takes about three times the files' unpacked size, and may have half of the memory. Those
- * that `closing` has summed are not read. */
-static bool is_too_large(const struct directory *files, const struct loader *closing) {
+/* Reading takes about three times the files' unpacked size, and may have half of the memory. */
+static bool is_too_large(const struct directory *files) {
     enum { MIN_FILES = 32, PART_OF_MEMORY = 6 };
     if (files->profiles.count < MIN_FILES) return false;
     uint64_t size = 0;
-    VEC_EACH(path, files->profiles)
-        if (!closing || !loader_has_summed(closing, *path)) size += image_file_size(*path);
+    VEC_EACH(path, files->profiles) size += image_file_size(*path);
     return size > os_memory_room() / PART_OF_MEMORY;
 }
 
@@ -174,11 +172,11 @@ static bool sums_are_current(const struct loader *closing, const struct director
 /* Returns a loader that has every process: `options->loader`, or a new one. */
 static struct loader *open_all(const char *location, const struct directory *files,
                                const struct load_options *options) {
-    struct loader *loader =
-        options->loader && sums_are_current(options->loader, files) ? options->loader : NULL;
-    bool streams = !options->run && !options->outline && is_too_large(files, loader);
+    bool streams = !options->run && !options->outline && is_too_large(files);
     struct image *merged = streams ? reduce_in_memory(location) : NULL;
-    if (!loader || merged) loader = loader_new(LOAD_FOR_REPORT, NULL);
+    struct loader *loader = !merged && options->loader && sums_are_current(options->loader, files)
+                                ? options->loader
+                                : loader_new(LOAD_FOR_REPORT, NULL);
     struct profile *profile = loader->profile;
     profile->location = reconcat(profile->location, location, NULL);
     profile->is_own_run = options->run || options->names;

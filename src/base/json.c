@@ -38,15 +38,19 @@ struct json *json_take_text(char *text) {
     return value;
 }
 
-/* printf would be most of the work of a large export. */
-struct json *json_integer(int64_t number) {
-    char text[24] = "";
-    char *first = text + sizeof text - 1;
+/* Writes backwards from `end`, and returns the start. printf would be most of an export's work. */
+static char *decimal(int64_t number, char *end) {
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do *--first = (char)('0' + rest % 10);
+    *--end = '\0';
+    do *--end = (char)('0' + rest % 10);
     while (rest /= 10);
-    if (number < 0) *--first = '-';
-    return make(KIND_LITERAL, first);
+    if (number < 0) *--end = '-';
+    return end;
+}
+
+struct json *json_integer(int64_t number) {
+    char text[24];
+    return make(KIND_LITERAL, decimal(number, text + sizeof text));
 }
 
 /* A real always has a fraction or an exponent. Neither the locale's decimal point nor printf's
@@ -219,7 +223,7 @@ static bool breaks_lines(const struct json_stream *stream) {
 }
 
 static void begin(struct json_stream *stream, const char *key, char opener, char closer) {
-    assert(stream->depth < JSON_STREAM_MAX_DEPTH);
+    assert(stream->depth < sizeof stream->closers);
     start_member(stream, key, breaks_lines(stream));
     add(stream, opener);
     stream->closers[stream->depth++] = closer;
@@ -244,6 +248,13 @@ void json_put(struct json_stream *stream, const char *key, struct json *value) {
     start_member(stream, key, breaks_lines(stream));
     add_value(stream, value, false);
     json_free(value);
+}
+
+void json_put_integer(struct json_stream *stream, const char *key, int64_t number) {
+    char text[24];
+    start_member(stream, key, breaks_lines(stream));
+    add_all(stream, decimal(number, text + sizeof text));
+    stream->has_members = true;
 }
 
 void json_put_members(struct json_stream *stream, struct json *value) {

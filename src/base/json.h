@@ -49,8 +49,6 @@ void json_print(struct json *value, FILE *out);
 /* UTF-8 without white space, which the caller frees. */
 char *json_format(struct json *value);
 
-enum { JSON_STREAM_MAX_DEPTH = 8 };
-
 /* Set the first three fields and zero the rest. Each member of an open array or object starts a
  * line, and a value that is put stays on its line. */
 struct json_stream {
@@ -58,8 +56,8 @@ struct json_stream {
     bool compact; /* no spaces, and only the elements of an open array start a line */
     bool utf8;    /* characters past ASCII are not escaped */
     size_t depth;
-    char closers[JSON_STREAM_MAX_DEPTH];
-    bool has_members; /* of the innermost open object or array */
+    char closers[8];  /* of the open objects and arrays, outermost first */
+    bool has_members; /* of the innermost one */
 };
 
 /* `key` is NULL in an array and for the document itself. */
@@ -68,5 +66,6 @@ void json_begin_array(struct json_stream *stream, const char *key);
 void json_end(struct json_stream *stream);
 /* NULL puts nothing. */
 void json_put(struct json_stream *stream, const char *key, struct json *value);
+void json_put_integer(struct json_stream *stream, const char *key, int64_t number);
 /* Puts each member of the object `value` into the open object. */
 void json_put_members(struct json_stream *stream, struct json *value);

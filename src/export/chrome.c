@@ -1,7 +1,5 @@
 /* chrome.c: the timeline in the JSON of Chrome's trace events, for Perfetto and chrome://tracing.
  */
-#include <inttypes.h>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "export/export.h"

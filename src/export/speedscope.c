@@ -41,13 +41,13 @@ static void write_profile(struct weights weights, size_t column, struct json_str
         if (walk.leaving && own > 0 && own <= INT64_MAX - at) at += own;
         json_begin_object(json, NULL);
         json_put(json, "type", json_text(walk.leaving ? "C" : "O"));
-        json_put(json, "frame", json_integer(weights.tree->nodes.items[walk.node].label));
-        json_put(json, "at", json_integer(at));
+        json_put_integer(json, "frame", weights.tree->nodes.items[walk.node].label);
+        json_put_integer(json, "at", at);
         json_end(json);
     }
     json_end(json);
-    json_put(json, "startValue", json_integer(0));
-    json_put(json, "endValue", json_integer(at));
+    json_put_integer(json, "startValue", 0);
+    json_put_integer(json, "endValue", at);
     json_end(json);
 }
 
@@ -64,7 +64,7 @@ static bool write_speedscope(const struct export_request *request, struct error 
     json_put(&json, "$schema", json_text("https://www.speedscope.app/file-format-schema.json"));
     json_put(&json, "exporter", json_text("cairn@" CAIRN_VERSION));
     json_put(&json, "name", json_take_text(export_title(request)));
-    json_put(&json, "activeProfileIndex", json_integer(0));
+    json_put_integer(&json, "activeProfileIndex", 0);
     write_frames(profile, &json);
     json_begin_array(&json, "profiles");
     for (size_t column = 0; column < sums_columns(own); column++)

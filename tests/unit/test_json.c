@@ -118,7 +118,7 @@ static void expect_streamed(bool compact, const char *expected) {
     json_put_members(&stream, JSON_OBJECT({"a", json_array()}, {"b", json_text("\u00e9")}));
     json_begin_array(&stream, "c");
     json_put(&stream, NULL, JSON_OBJECT({"d", JSON_ARRAY(json_integer(1), json_integer(2))}));
-    json_put(&stream, NULL, json_null());
+    json_put_integer(&stream, NULL, INT64_MIN);
     json_end(&stream);
     json_end(&stream);
     expect_captured(&capture, expected);
@@ -126,9 +126,10 @@ static void expect_streamed(bool compact, const char *expected) {
 
 static void streams_an_element_to_a_line(void **state) {
     (void)state;
-    expect_streamed(true, "{\"a\":[],\"b\":\"\\u00E9\",\"c\":[\n{\"d\":[1,2]},\nnull\n]}\n");
+    expect_streamed(
+        true, "{\"a\":[],\"b\":\"\\u00E9\",\"c\":[\n{\"d\":[1,2]},\n-9223372036854775808\n]}\n");
     expect_streamed(false, "{\n  \"a\": [],\n  \"b\": \"\\u00E9\",\n"
-                           "  \"c\": [\n    {\"d\": [1, 2]},\n    null\n  ]\n}\n");
+                           "  \"c\": [\n    {\"d\": [1, 2]},\n    -9223372036854775808\n  ]\n}\n");
 }
 
 int main(void) {

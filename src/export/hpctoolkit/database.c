@@ -52,17 +52,15 @@ static void build_contexts(struct database *database) {
     sums_free(inclusive);
 }
 
-/* JSON's strings are YAML's too. */
-static char *quoted(const char *text) { return json_format(json_text(text)); }
+/* JSON's strings are YAML's too. Frees the text. */
+static char *quoted(char *text) { return json_format(json_take_text(text)); }
 
 static void write_presentation(const struct sums *sums, struct db_file *file) {
     char *inputs = xstrdup("version: 0\ninputs:\n");
     char *roots = xstrdup("roots:\n");
     for (size_t i = 0; i < sums_columns(sums); i++) {
-        char *label = export_metric_label(sums, i);
-        char *safe = text_safe(sums_metric(sums, i)->description);
-        char *name = quoted(label);
-        char *description = quoted(safe);
+        char *name = quoted(export_metric_label(sums, i));
+        char *description = quoted(text_safe(sums_metric(sums, i)->description));
         text_append(&inputs,
                     "  - &m%zui {metric: %s, scope: execution, formula: $$, combine: sum}\n"
                     "  - &m%zue {metric: %s, scope: function, formula: $$, combine: sum}\n",
@@ -75,8 +73,6 @@ static void write_presentation(const struct sums *sums, struct db_file *file) {
             name, description, i, i);
         free(description);
         free(name);
-        free(safe);
-        free(label);
     }
     text_append(&inputs, "%s", roots);
     file->bytes.items = (uint8_t *)inputs;

@@ -37,8 +37,8 @@ struct json *resident_page(struct page *page, struct report *report) {
 struct json *outside_page(struct page *page, struct report *report) {
     (void)page;
     const struct outside *outside = outside_in(report);
-    return !outside->process ? json_null()
-                             : JSON_OBJECT({"bytes", json_integer(outside->bytes)},
-                                           {"anonymous", json_integer(outside->anonymous)},
-                                           {"lowerBound", json_bool(outside->is_lower_bound)});
+    if (!outside->process) return json_null();
+    return JSON_OBJECT({"bytes", json_integer(outside->bytes)},
+                       {"anonymous", json_integer(outside->anonymous)},
+                       {"lowerBound", json_bool(outside->is_lower_bound)});
 }

@@ -54,9 +54,6 @@ static void add_events(const struct timeline *timeline, struct json *entry) {
 
 static void add_counters(const struct timeline *timeline, struct json *entry) {
     struct json *counters = json_set_array(entry, "counters");
-    size_t omitted =
-        timeline->counters.count > MAX_COUNTERS ? timeline->counters.count - MAX_COUNTERS : 0;
-    json_set(entry, "countersOmitted", json_integer(omitted));
     VEC_EACH(counter, timeline->counters) {
         if (json_count(counters) == MAX_COUNTERS) break;
         struct json *values = json_array();
@@ -64,6 +61,8 @@ static void add_counters(const struct timeline *timeline, struct json *entry) {
             json_append(values, JSON_ARRAY(json_integer(value->time_ns), json_real(value->value)));
         json_append(counters, JSON_OBJECT({"name", json_text(counter->name)}, {"values", values}));
     }
+    json_set(entry, "countersOmitted",
+             json_integer(timeline->counters.count - json_count(counters)));
 }
 
 /* `kept` is NULL for the whole selection, which alone has the events: the page filters them. */

@@ -62,16 +62,14 @@ struct json *touch_page(struct page *page, struct report *report) {
     struct touches touches = touches_collect(report->selection);
     if (!touches.recorded) return NULL;
     struct json *origins = json_array();
-    size_t others = 0;
     uint64_t other_bytes = 0;
     VEC_EACH(origin, touches.origins) {
-        if (origin->count && json_count(origins) < MAX_ORIGINS) {
+        if (origin->count && json_count(origins) < MAX_ORIGINS)
             json_append(origins, describe_origin(page, report, origin));
-            continue;
-        }
-        others++;
-        other_bytes += origin->touched_bytes;
+        else
+            other_bytes += origin->touched_bytes;
     }
+    size_t others = touches.origins.count - json_count(origins);
     struct json *entry =
         JSON_OBJECT({"origins", origins}, {"watched", json_bool(touches.watched)},
                     {"marks", json_integer(touches.marks)}, {"others", json_integer(others)},

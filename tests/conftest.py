@@ -22,7 +22,7 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     reports: list[pytest.TestReport] = stalls.repeat_after_stall(
         lambda: runtestprotocol(item, log=False, nextitem=nextitem),
-        lambda attempt: any(report.failed for report in attempt))
+        lambda attempt: "".join(report.longreprtext for report in attempt if report.failed))
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

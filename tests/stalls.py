@@ -3,9 +3,11 @@
 A test should wait for conditions, and compare cairn's times with those that its program measured.
 That cannot help where the subject is one of cairn's own deadlines, or readings that it takes by the
 wall clock. Such a test is tried again if it fails while the machine stalls. A failure without a
-stall stands at once, and so does that of the last attempt.
+stall stands at once, and so do a crash, a hang and the failure of the last attempt.
 """
 import os
+import re
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +16,8 @@ from typing import TypeVar
 ATTEMPTS = 4
 NAP_S = 0.02
 SHORTEST_STALL_S = 0.05
+# How the runners word a death by a signal and a hang; and a sanitizer's report.
+CRASH = re.compile(r"status (-\d+|129|1[3-9]\d), not |no end after |Sanitizer:|runtime error:")
 
 Result = TypeVar("Result")
 
@@ -48,10 +52,13 @@ class StallWatch:
             thread.join()
 
 
-def repeat_after_stall(attempt: Callable[[], Result], failed: Callable[[Result], bool]) -> Result:
+def repeat_after_stall(attempt: Callable[[], Result], failure: Callable[[Result], str]) -> Result:
+    """`failure` says what is wrong with a result, or else nothing."""
     for _ in range(ATTEMPTS - 1):
         with StallWatch() as watch:
             result = attempt()
-        if not failed(result) or not watch.saw_stall:
+        text = failure(result)
+        if not text or not watch.saw_stall or CRASH.search(text):
             return result
+        print(f"trying again after a stall: {text}", file=sys.stderr, flush=True)
     return attempt()

@@ -35,5 +35,21 @@ def test_only_a_marked_test_is_repeated_and_not_for_ever(tmp_path, marker, failu
 
 def test_a_failure_without_a_stall_stands(monkeypatch):
     monkeypatch.setattr(stalls, "SHORTEST_STALL_S", 3600)
-    results = iter(["failed", "passed"])
-    assert stalls.repeat_after_stall(lambda: next(results), "failed".__eq__) == "failed"
+    results = iter(["failed", ""])
+    assert stalls.repeat_after_stall(lambda: next(results), str) == "failed"
+
+
+@pytest.mark.parametrize("script, attempts", [
+    ("exit 1", stalls.ATTEMPTS), ("kill -SEGV $$", 1), ("exit 139", 1)])
+def test_a_crash_stands_even_during_a_stall(monkeypatch, script, attempts):
+    monkeypatch.setattr(stalls, "SHORTEST_STALL_S", -1)
+    failures = []
+
+    def attempt():
+        with pytest.raises(AssertionError) as caught:
+            execute(["sh", "-c", script])
+        failures.append(str(caught.value))
+        return failures[-1]
+
+    stalls.repeat_after_stall(attempt, str)
+    assert len(failures) == attempts

@@ -15,7 +15,7 @@ static void destroy(void) { sem_post(&destroyed); }
 static void *use_later(void *unused) {
     sem_wait(&destroyed);
     usleep(100000);
-    abort();
+    CHECK(write(STDOUT_FILENO, "woke\n", 5) == 5);
     return unused;
 }
 

@@ -53,19 +53,13 @@ struct json *json_integer(int64_t number) {
     return make(KIND_LITERAL, decimal(number, text + sizeof text));
 }
 
-/* A real always has a fraction or an exponent. Neither the locale's decimal point nor printf's
- * padding of the exponent reaches the output. */
+/* A real always has a fraction or an exponent. An exponent has no plus sign and no padding. */
 struct json *json_rounded(double number, int digits) {
     if (!isfinite(number)) return json_null();
     char text[64];
     snprintf(text, sizeof text, "%.*g", digits, number);
     char *point = text + strspn(text, "-0123456789");
-    char *fraction = point + strcspn(point, "0123456789e");
     if (!*point) memcpy(point, ".0", sizeof ".0");
-    if (fraction > point) {
-        *point = '.';
-        memmove(point + 1, fraction, strlen(fraction) + 1);
-    }
     char *exponent = strchr(point, 'e');
     if (exponent) snprintf(exponent, 8, "e%hd", (short)strtol(exponent + 1, NULL, 10));
     return make(KIND_LITERAL, text);

@@ -1,5 +1,4 @@
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 
 #include "base/alloc.h"
@@ -80,12 +79,6 @@ static void writes_reals(void **state) {
                      "[null,null,null]");
 }
 
-static void reals_ignore_the_locale(void **state) {
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
-    writes_reals(state);
-    setlocale(LC_NUMERIC, "C");
-}
-
 static void members_keep_their_order(void **state) {
     (void)state;
     struct json *object = JSON_OBJECT({"b", json_array()}, {"gone", NULL}, {"a", json_integer(1)});
@@ -139,7 +132,6 @@ int main(void) {
         cmocka_unit_test(stray_bytes_become_text),
         cmocka_unit_test(writes_integers_and_literals),
         cmocka_unit_test(writes_reals),
-        cmocka_unit_test(reals_ignore_the_locale),
         cmocka_unit_test(members_keep_their_order),
         cmocka_unit_test(indents_all_but_empty_containers),
         cmocka_unit_test(streams_an_element_to_a_line),

@@ -80,7 +80,8 @@ static bool holds_a_recording(const char *path) {
     return recorded;
 }
 
-static bool check_output(const struct merge_inputs *inputs, const char *path, struct error *err) {
+static bool validate_output(const struct merge_inputs *inputs, const char *path,
+                            struct error *err) {
     if (inputs->output_is_input)
         return error_set(
             err, "%s is one of the inputs, which are never changed; give -o a new name", path);
@@ -109,7 +110,7 @@ bool merge_inputs_list(char *const *operands, size_t count, const char *output, 
     qsort(sorted, count, sizeof *sorted, by_text);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) ok = add_operand(&inputs, sorted[i], err);
-    ok = ok && (!output || check_output(&inputs, output, err));
+    ok = ok && (!output || validate_output(&inputs, output, err));
     VEC_SORT(inputs.lines, by_text);
     VEC_EACH(line, inputs.lines) {
         if (ok) bytes_add(lines, *line, strlen(*line) + 1);

@@ -6,6 +6,7 @@ import { chosenMetric, go, href, state, watchState } from '#page/model/state';
 import { alerts, header, toggleTheme } from '#page/shell/header';
 import { showHelp } from '#page/shell/help';
 import { fillToolbar } from '#page/shell/toolbar';
+import { unfollowedFilters } from '#page/shell/unfollowed';
 import { FEATURES } from '#page/views/features';
 import { empty, fill, h, hideTip } from '#page/widgets/dom';
 
@@ -38,6 +39,7 @@ class Page {
         this.rendered = undefined;
         this.tabs = h('nav', { 'aria-label': 'Views' });
         this.toolbar = h('div', { class: 'toolbar' });
+        this.notices = h('div', { class: 'notices', role: 'status' });
         this.main = h('main', {});
         fill(
             document.body,
@@ -45,6 +47,7 @@ class Page {
             alerts(profile, FEATURES),
             this.tabs,
             this.toolbar,
+            this.notices,
             this.main,
         );
     }
@@ -92,6 +95,7 @@ class Page {
         const top = view === this.view ? main.scrollTop : 0;
         this.view = view;
         fillToolbar(this.toolbar, scope, view, () => this.rendered?.nextMatch?.());
+        fill(this.notices, unfollowedFilters(scope, view));
         if (!scope.processes.includes(true))
             this.rendered = { element: empty('Nothing matches these filters together.') };
         else if (view.accepts && !chosenMetric(scope, view))

@@ -26,6 +26,9 @@ interface View {
     available(profile: import('#page/model/profile').Profile): boolean;
     /** Called again whenever the state changes, apart from the keys in `updates`. */
     render(scope: import('#page/model/scope').Scope, features: Feature[]): Rendered;
+    /** The filters that the view cannot follow, each with a sentence that says why, and what it
+     * shows instead. The shell puts the sentences of those that are set above the view. */
+    cannotFollow?(scope: import('#page/model/scope').Scope): Unfollowed | undefined;
     /** Which metrics can be chosen; without it the view has no such choice. */
     accepts?(metric: Metric, heap: Heap): boolean;
     /** The toolbar has a search box, whose text is `state.q`. */
@@ -37,6 +40,10 @@ interface View {
     /** Keyboard shortcuts while the view is open. */
     shortcuts?: Record<string, () => void>;
 }
+
+/** `heap` is set when it names a heap other than the first, and `frames` when folding is off. */
+type Filter = 'heap' | 'host' | 'rank' | 'process' | 'thread' | 'frames';
+type Unfollowed = Partial<Record<Filter, string | false>>;
 
 interface Rendered {
     element: HTMLElement;

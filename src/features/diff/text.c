@@ -3,104 +3,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/diff/change.h"
+#include "features/diff/places.h"
 #include "features/leaks/feature.h"
-#include "model/attribution/naming.h"
 #include "report/summary/summary.h"
 
-enum { ROWS_OF_ONE = 20, ROWS_OF_EACH = 5, DEFAULT_DEPTH = 2, FRAMES_PASSED = 256 };
-enum { BINARIES_NAMED = 3 };
-
-/* A metric's changes by place: the function that answers for a path, and its nearest callers. */
-struct places {
-    struct diff_view *view;
-    const struct folding *foldings[DIFF_SIDES];
-    struct labelled_tree chains; /* innermost function first */
-    struct sums *sides[DIFF_SIDES];
-    VEC(struct ranked) examples; /* for each chain, the path that changed most */
-};
+enum { ROWS_OF_ONE = 20, ROWS_OF_EACH = 5, BINARIES_NAMED = 3 };
 
 static struct screen *screen_of(struct diff_view *view) { return &view->reports[DIFF_NEW].screen; }
-
-/* A path is folded as one side would fold it, so both sides' figures stay together. */
-struct cursor {
-    const struct profile *profile;
-    const struct folding *folding;
-    const uint32_t *nodes;
-    uint32_t path;
-};
-
-static struct cursor site_of(const struct places *places, uint32_t node) {
-    const struct diff *diff = places->view->diff;
-    enum diff_side side = diff_origin(diff, node);
-    const struct folding *folding = places->foldings[side];
-    return (struct cursor){diff->sides[side]->profile, folding, diff->nodes[side],
-                           folding->sites[diff->origins[side][node]]};
-}
-
-/* To the nearest caller that is neither the library nor the same function; 0 if there is none. */
-static void step_out(const struct diff *diff, struct cursor *cursor) {
-    const char *name = diff_name(diff, cursor->nodes[cursor->path]);
-    for (size_t i = 0; (cursor->path = path_parent(cursor->profile, cursor->path)); i++) {
-        uint32_t frame = path_frame_id(cursor->profile, cursor->path);
-        if (i == FRAMES_PASSED || (cursor->folding->roles[frame] != ROLE_LIBRARY &&
-                                   diff_name(diff, cursor->nodes[cursor->path]) != name))
-            return;
-    }
-}
-
-static uint32_t chain_of(struct places *places, uint32_t node) {
-    const struct diff *diff = places->view->diff;
-    size_t depth = places->view->depth ? places->view->depth : DEFAULT_DEPTH;
-    uint32_t chain = 0;
-    for (struct cursor at = site_of(places, node); at.path && depth--; step_out(diff, &at))
-        chain =
-            tree_child(&places->chains, chain, diff->paths.nodes.items[at.nodes[at.path]].label);
-    return chain;
-}
-
-static void gather_places(struct places *places, const struct diff_metric *metric) {
-    const struct diff *diff = places->view->diff;
-    struct sums *by_path[DIFF_SIDES];
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-        by_path[side] = diff_sums(diff, metric, side);
-        places->foldings[side] = report_folding(&places->view->reports[side], metric->sides[side]);
-    }
-    tree_init(&places->chains);
-    uint32_t *chains = xcalloc(diff->paths.nodes.count, sizeof *chains);
-    for (uint32_t node = 1; node < diff->paths.nodes.count; node++)
-        if (!sums_is_empty(by_path[DIFF_OLD], node) || !sums_is_empty(by_path[DIFF_NEW], node))
-            chains[node] = chain_of(places, node);
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-        places->sides[side] = sums_regroup(by_path[side], chains, places->chains.nodes.count);
-    while (places->examples.count < places->chains.nodes.count)
-        VEC_PUSH(places->examples, (struct ranked){0});
-    struct ranking changed = diff_rank(by_path);
-    VEC_EACH(path, changed) {
-        uint32_t chain = chains[path->row];
-        if (!places->examples.items[chain].row &&
-            (path->value > 0) == (diff_change(places->sides, chain) > 0))
-            places->examples.items[chain] = *path;
-    }
-    VEC_FREE(changed);
-    free(chains);
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(by_path[side]);
-}
-
-/* Lines are left out: a row stands for every line of its function. */
-static char *place_label(const struct places *places, uint32_t chain) {
-    const struct diff *diff = places->view->diff;
-    struct cursor at = site_of(places, places->examples.items[chain].row);
-    size_t depth = places->view->depth ? places->view->depth : DEFAULT_DEPTH;
-    char *label = NULL;
-    for (size_t i = 0; at.path && i < depth; i++, step_out(diff, &at)) {
-        const struct frame *frame = path_frame(at.profile, at.path);
-        char *name = naming_short(diff_name(diff, at.nodes[at.path]));
-        text_append(&label, "%s%s", i ? " < " : "", name);
-        if (!i && frame->file) text_append(&label, " (%s)", text_basename(frame->file));
-        free(name);
-    }
-    return label ? label : xstrdup(FRAME_NAME_EMPTY);
-}
 
 static char *proportion(int64_t old, int64_t change) {
     enum { LARGEST_IN_PERCENT = 9 };
@@ -128,8 +37,8 @@ static void add_figures(struct table *table, struct diff_view *view, struct sums
 }
 
 /* Adds a row for these places taken together. */
-static void add_sum(struct table *table, const struct places *places, const struct ranked *rows,
-                    size_t count) {
+static void add_sum(struct table *table, const struct diff_places *places,
+                    const struct ranked *rows, size_t count) {
     struct sums *sides[DIFF_SIDES];
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         sides[side] = rows ? sums_like(places->sides[side], 1) : sums_overall(places->sides[side]);
@@ -140,13 +49,13 @@ static void add_sum(struct table *table, const struct places *places, const stru
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
 }
 
-static void print_ranking(const struct places *places, const struct ranking *ranking) {
+static void print_ranking(const struct diff_places *places, const struct ranking *ranking) {
     struct diff_view *view = places->view;
     size_t limit = view->limit ? view->limit : view->metric ? ROWS_OF_ONE : ROWS_OF_EACH;
     struct table table = TABLE_OF("change", "", "old", "new", "call path");
     for (size_t i = 0; i < ranking->count && i < limit; i++) {
         add_figures(&table, view, places->sides, ranking->items[i].row);
-        char *label = place_label(places, ranking->items[i].row);
+        char *label = diff_place_label(places, ranking->items[i].row);
         table_label(&table, "%s", label);
         free(label);
     }
@@ -162,8 +71,7 @@ static void print_ranking(const struct places *places, const struct ranking *ran
 
 /* The places where one metric changed most, with a row for the rest and one for the total. */
 static void print_places(struct diff_view *view, const struct diff_metric *metric) {
-    struct places places = {.view = view};
-    gather_places(&places, metric);
+    struct diff_places places = diff_places(view, metric);
     struct ranking ranking = diff_rank(places.sides);
     char *title = text_format("%s: %s", metric->name, metric->sides[DIFF_NEW]->description);
     if (ranking.count || view->metric) summary_heading(&view->reports[DIFF_NEW], title);
@@ -173,18 +81,7 @@ static void print_places(struct diff_view *view, const struct diff_metric *metri
         screen_put(screen_of(view), STYLE_PLAIN, "No place changed.\n");
     free(title);
     VEC_FREE(ranking);
-    VEC_FREE(places.examples);
-    tree_free(&places.chains);
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(places.sides[side]);
-}
-
-static bool some_path_changed(const struct diff *diff, const struct diff_metric *metric) {
-    struct sums *sides[] = {diff_sums(diff, metric, DIFF_OLD), diff_sums(diff, metric, DIFF_NEW)};
-    bool changed = false;
-    for (size_t row = 0; !changed && row < sums_rows(sides[DIFF_NEW]); row++)
-        changed = diff_change(sides, row) != 0;
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
-    return changed;
+    diff_places_free(&places);
 }
 
 /* Returns whether any path changed in any metric. */
@@ -200,7 +97,7 @@ static bool print_totals(struct diff_view *view) {
             add_figures(&table, view, sides, 0);
             table_label(&table, "%s", metric->name);
         }
-        changed = changed || diff_change(sides, 0) || some_path_changed(diff, metric);
+        changed = changed || diff_metric_changed(diff, metric);
         for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
     }
     fputc('\n', screen_of(view)->out);
@@ -209,23 +106,9 @@ static bool print_totals(struct diff_view *view) {
 }
 
 static void print_telling_metrics(struct diff_view *view) {
-    static const char *const favourites[] = {"lost_bytes", "leaked_bytes", "peak_bytes",
-                                             "alloc_count"};
-    const struct diff *diff = view->diff;
-    const char *covered = NULL;
-    for (size_t i = 0; i < COUNT_OF(favourites); i++) {
-        VEC_EACH(metric, diff->shared) {
-            if (strcmp(metric->name, favourites[i]) != 0) continue;
-            print_places(view, metric);
-            covered = metric->sides[DIFF_NEW]->event;
-        }
-    }
-    VEC_EACH(pair, diff->shared) {
-        const struct metric *metric = pair->sides[DIFF_NEW];
-        if (metric->event != covered &&
-            selection_lead_metric(diff->sides[DIFF_NEW], metric->event) == metric)
-            print_places(view, pair);
-    }
+    diff_metric_list metrics = diff_telling_metrics(view->diff);
+    VEC_EACH(metric, metrics) print_places(view, *metric);
+    VEC_FREE(metrics);
 }
 
 static void print_side(struct diff_view *view, enum diff_side side) {

@@ -1,0 +1,133 @@
+#include "features/diff/places.h"
+
+#include "base/text.h"
+#include "model/attribution/naming.h"
+
+enum { DEFAULT_DEPTH = 2, FRAMES_PASSED = 256 };
+
+/* A path is folded as one side would fold it, so both sides' figures stay together. */
+struct cursor {
+    const struct profile *profile;
+    const struct folding *folding;
+    const uint32_t *nodes;
+    uint32_t path;
+};
+
+static struct cursor site_of(const struct diff_places *places, uint32_t node) {
+    const struct diff *diff = places->view->diff;
+    enum diff_side side = diff_origin(diff, node);
+    const struct folding *folding = places->foldings[side];
+    return (struct cursor){diff->sides[side]->profile, folding, diff->nodes[side],
+                           folding->sites[diff->origins[side][node]]};
+}
+
+/* To the nearest caller that is neither the library nor the same function; 0 if there is none. */
+static void step_out(const struct diff *diff, struct cursor *cursor) {
+    const char *name = diff_name(diff, cursor->nodes[cursor->path]);
+    for (size_t i = 0; (cursor->path = path_parent(cursor->profile, cursor->path)); i++) {
+        uint32_t frame = path_frame_id(cursor->profile, cursor->path);
+        if (i == FRAMES_PASSED || (cursor->folding->roles[frame] != ROLE_LIBRARY &&
+                                   diff_name(diff, cursor->nodes[cursor->path]) != name))
+            return;
+    }
+}
+
+static uint32_t chain_of(struct diff_places *places, uint32_t node) {
+    const struct diff *diff = places->view->diff;
+    size_t depth = places->view->depth ? places->view->depth : DEFAULT_DEPTH;
+    uint32_t chain = 0;
+    for (struct cursor at = site_of(places, node); at.path && depth--; step_out(diff, &at))
+        chain =
+            tree_child(&places->chains, chain, diff->paths.nodes.items[at.nodes[at.path]].label);
+    return chain;
+}
+
+static void gather(struct diff_places *places, const struct diff_metric *metric) {
+    const struct diff *diff = places->view->diff;
+    struct sums *by_path[DIFF_SIDES];
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        by_path[side] = diff_sums(diff, metric, side);
+        places->foldings[side] = report_folding(&places->view->reports[side], metric->sides[side]);
+    }
+    tree_init(&places->chains);
+    uint32_t *chains = xcalloc(diff->paths.nodes.count, sizeof *chains);
+    for (uint32_t node = 1; node < diff->paths.nodes.count; node++)
+        if (!sums_is_empty(by_path[DIFF_OLD], node) || !sums_is_empty(by_path[DIFF_NEW], node))
+            chains[node] = chain_of(places, node);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        places->sides[side] = sums_regroup(by_path[side], chains, places->chains.nodes.count);
+    while (places->examples.count < places->chains.nodes.count)
+        VEC_PUSH(places->examples, (struct ranked){0});
+    struct ranking changed = diff_rank(by_path);
+    VEC_EACH(path, changed) {
+        uint32_t chain = chains[path->row];
+        if (!places->examples.items[chain].row &&
+            (path->value > 0) == (diff_change(places->sides, chain) > 0))
+            places->examples.items[chain] = *path;
+    }
+    VEC_FREE(changed);
+    free(chains);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(by_path[side]);
+}
+
+char *diff_place_label(const struct diff_places *places, uint32_t chain) {
+    const struct diff *diff = places->view->diff;
+    struct cursor at = site_of(places, places->examples.items[chain].row);
+    size_t depth = places->view->depth ? places->view->depth : DEFAULT_DEPTH;
+    char *label = NULL;
+    for (size_t i = 0; at.path && i < depth; i++, step_out(diff, &at)) {
+        const struct frame *frame = path_frame(at.profile, at.path);
+        char *name = naming_short(diff_name(diff, at.nodes[at.path]));
+        text_append(&label, "%s%s", i ? " < " : "", name);
+        if (!i && frame->file) text_append(&label, " (%s)", text_basename(frame->file));
+        free(name);
+    }
+    return label ? label : xstrdup(FRAME_NAME_EMPTY);
+}
+
+uint32_t diff_place_node(const struct diff_places *places, uint32_t chain) {
+    struct cursor at = site_of(places, places->examples.items[chain].row);
+    return at.nodes[at.path];
+}
+
+struct diff_places diff_places(struct diff_view *view, const struct diff_metric *metric) {
+    struct diff_places places = {.view = view};
+    gather(&places, metric);
+    return places;
+}
+
+void diff_places_free(struct diff_places *places) {
+    VEC_FREE(places->examples);
+    tree_free(&places->chains);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(places->sides[side]);
+}
+
+bool diff_metric_changed(const struct diff *diff, const struct diff_metric *metric) {
+    struct sums *sides[] = {diff_sums(diff, metric, DIFF_OLD), diff_sums(diff, metric, DIFF_NEW)};
+    bool changed = false;
+    for (size_t row = 0; !changed && row < sums_rows(sides[DIFF_NEW]); row++)
+        changed = diff_change(sides, row) != 0;
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
+    return changed;
+}
+
+diff_metric_list diff_telling_metrics(const struct diff *diff) {
+    static const char *const favourites[] = {"lost_bytes", "leaked_bytes", "peak_bytes",
+                                             "alloc_count"};
+    diff_metric_list metrics = {0};
+    const char *covered = NULL;
+    for (size_t i = 0; i < COUNT_OF(favourites); i++) {
+        VEC_EACH(metric, diff->shared) {
+            if (strcmp(metric->name, favourites[i]) != 0) continue;
+            VEC_PUSH(metrics, metric);
+            covered = metric->sides[DIFF_NEW]->event;
+        }
+    }
+    VEC_EACH(pair, diff->shared) {
+        const struct metric *metric = pair->sides[DIFF_NEW];
+        if (metric->event != covered &&
+            selection_lead_metric(diff->sides[DIFF_NEW], metric->event) == metric)
+            VEC_PUSH(metrics, pair);
+    }
+    return metrics;
+}

@@ -1,0 +1,26 @@
+/* places.h: what changed, by place: the function that answers for a path, and its nearest callers.
+ * The terminal and the page both show these rows. */
+#pragma once
+#include "features/diff/text.h"
+
+struct diff_places {
+    struct diff_view *view;
+    const struct folding *foldings[DIFF_SIDES];
+    struct labelled_tree chains;    /* innermost function first */
+    struct sums *sides[DIFF_SIDES]; /* a row for each chain */
+    VEC(struct ranked) examples;    /* for each chain, the path that changed most */
+};
+
+struct diff_places diff_places(struct diff_view *view, const struct diff_metric *metric);
+void diff_places_free(struct diff_places *places);
+/* "parse (http.c) < handle", which the caller frees. A place stands for every line of its function.
+ */
+char *diff_place_label(const struct diff_places *places, uint32_t chain);
+/* The node of the diff's paths that answers for most of the place's change. */
+uint32_t diff_place_node(const struct diff_places *places, uint32_t chain);
+
+/* Whether any path changed, even if the total did not. */
+bool diff_metric_changed(const struct diff *diff, const struct diff_metric *metric);
+/* The metrics whose places are shown unless one is asked for. Free the list with VEC_FREE. */
+typedef VEC(const struct diff_metric *) diff_metric_list;
+diff_metric_list diff_telling_metrics(const struct diff *diff);

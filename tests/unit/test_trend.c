@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "features/timeline/trend.h"
+#include "features/timeline/growth/trend.h"
 #include "test.h"
 
 enum { SECONDS = 100, MIB = 1 << 20, SEEDS = 200 };

@@ -1,5 +1,5 @@
 /* feature.h: memory over time. history.h reads one process's tables, timeline.h sums the processes,
- * and growth.h finds the call paths whose live bytes keep rising. */
+ * and growth/ finds the call paths whose live bytes keep rising. */
 #pragma once
 #include "features/timeline/hosts.h"
 #include "features/timeline/timeline.h"

@@ -1,7 +1,7 @@
 /* findings.c: GROWING, for a place whose live bytes kept rising. */
 #include "base/text.h"
 #include "features/timeline/feature.h"
-#include "features/timeline/growth_sites.h"
+#include "features/timeline/growth/places.h"
 #include "report/text/spark.h"
 
 enum { MAX_FINDINGS = 2 };

@@ -1,6 +1,6 @@
 /* json.c: the timeline, and the call paths that keep growing, for scripts. */
 #include "features/timeline/feature.h"
-#include "features/timeline/growth_sites.h"
+#include "features/timeline/growth/places.h"
 
 static struct json *points_json(const struct timeline *timeline) {
     struct json *list = json_array();

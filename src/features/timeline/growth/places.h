@@ -1,6 +1,6 @@
-/* growth_sites.h: the rows of growth.h, added up by the frame that answers for their paths. */
+/* places.h: the rows of growth.h, added up by the frame that answers for their paths. */
 #pragma once
-#include "features/timeline/growth.h"
+#include "features/timeline/growth/growth.h"
 #include "report/general/sites.h"
 
 enum { NOTABLE_GAIN = 2048 }; /* bytes */

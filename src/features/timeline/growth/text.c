@@ -1,9 +1,9 @@
-/* growth_text.c: the view of call paths whose live bytes keep rising, or have levelled off. */
+/* text.c: the view of call paths whose live bytes keep rising, or have levelled off. */
 #include <math.h>
 
 #include "base/text.h"
 #include "features/timeline/feature.h"
-#include "features/timeline/growth_sites.h"
+#include "features/timeline/growth/places.h"
 #include "report/text/spark.h"
 
 enum { GROWING_ROWS = 20, LEVEL_ROWS = 5 };

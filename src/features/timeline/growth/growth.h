@@ -1,7 +1,7 @@
 /* growth.h: the call paths whose live bytes keep rising, and those that have levelled off.
  * Times are the timeline's. Process and path filters apply; the readings know no threads. */
 #pragma once
-#include "features/timeline/trend.h"
+#include "features/timeline/growth/trend.h"
 #include "model/selection.h"
 
 enum { GROWTH_SHAPE_POINTS = 16 };

@@ -1,4 +1,4 @@
-#include "features/timeline/growth_sites.h"
+#include "features/timeline/growth/places.h"
 
 #include "base/bytes.h"
 #include "features/timeline/history.h"

@@ -1,4 +1,4 @@
-#include "features/timeline/trend.h"
+#include "features/timeline/growth/trend.h"
 
 #include "base/alloc.h"
 #include "base/bytes.h"

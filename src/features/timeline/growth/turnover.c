@@ -1,4 +1,4 @@
-#include "features/timeline/turnover.h"
+#include "features/timeline/growth/turnover.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "features/timeline/growth.h"
+#include "features/timeline/growth/growth.h"
 
 #include "base/bytes.h"
+#include "features/timeline/growth/turnover.h"
 #include "features/timeline/history.h"
-#include "features/timeline/turnover.h"
 
 /* A process's moments that lie in the range. */
 struct window {

@@ -29,12 +29,17 @@ struct finding_kind {
     finder *run;                  /* findings_by_site, findings_by_function, or the feature's own */
     struct finding_search search; /* for those two */
     enum style style;
-    enum rank rank;
-    /* One place gets one finding on each subject. A kind that has `joined_as` gives way to another
-     * there, and adds its figure and these words to that one; with "", its own first clause. */
+    double weight;  /* multiplies its findings' stakes when they are ranked; 0 stands for 1 */
+    enum rank rank; /* orders findings of equal stakes */
+    /* One place gets one finding on each subject. A kind that has `joined_as` gives way to a
+     * weightier one there, and adds its figure and these words to it; with "", its own first
+     * clause. */
     enum subject { SUBJECT_NONE, SUBJECT_MEMORY, SUBJECT_TIME } subject;
     const char *joined_as;
-    const char *advice; /* shown by --finding */
+    /* May set a finding's advice, saving and stake, once it has its figure. */
+    void (*advise)(struct report *report, struct finding *finding);
+    const char *advice;  /* for a finding that has none of its own */
+    const char *meaning; /* whole sentences, shown by --finding; or NULL */
 };
 
 /* A part of the default report. If the screen is too small, the lower priorities are left out. */

@@ -67,7 +67,11 @@ void findings_by_function(struct report *report, struct findings *findings,
             text_append(&text, ", %s here",
                         screen_cell(&report->screen, sites->by_frame, frame, 0).text);
         VEC_PUSH(findings->list,
-                 (struct finding){.kind = kind, .sites = sites, .frame = frame, .text = text});
+                 (struct finding){.kind = kind,
+                                  .sites = sites,
+                                  .frame = frame,
+                                  .text = text,
+                                  .stake = stake_of(metric->unit, function->value)});
     }
     VEC_FREE(ranking);
     sums_free(functions);

@@ -1,10 +1,13 @@
 #include "report/findings.h"
 
+#include <limits.h>
+#include <math.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "report/feature.h"
 
-enum { TITLE_WIDTH = 14, ROOM_FOR_CHAIN = 56, CHAIN_INDENT = 5, HELD_LINES = 3 };
+enum { HELD_LINES = 3 };
 
 static const struct held *held_at(const struct finding *finding, uint32_t frame) {
     VEC_EACH(held, finding->held)
@@ -12,19 +15,47 @@ static const struct held *held_at(const struct finding *finding, uint32_t frame)
     return NULL;
 }
 
-/* The finding that this one gives way to, or NULL: one of its own place, or else the one that
- * holds most of its blocks. */
+static double weighted(const struct finding *finding, double stake) {
+    return finding->kind->weight > 0 ? finding->kind->weight * stake : stake;
+}
+
+static double present_rank(const struct finding *finding) {
+    return weighted(finding, finding->stake);
+}
+
+/* Joining hides no stake: a finding ranks as high as any that it took in. */
+static double overall_rank(const struct finding *finding) {
+    double rank = weighted(finding, fmax(finding->stake, finding->outlook));
+    VEC_EACH(joined, finding->also) rank = fmax(rank, overall_rank(joined));
+    return rank;
+}
+
+/* Highest first. Equal ones keep their order, which qsort does not promise. */
+static void order_by(struct findings *findings, double (*rank)(const struct finding *)) {
+    struct finding *items = findings->list.items;
+    for (size_t i = 1; i < findings->list.count; i++) {
+        struct finding moved = items[i];
+        size_t at = i;
+        for (; at && rank(&items[at - 1]) < rank(&moved); at--) items[at] = items[at - 1];
+        items[at] = moved;
+    }
+}
+
+/* The finding that this one gives way to, or NULL: an earlier one of its own place, or else the one
+ * that holds most of its blocks. */
 static struct finding *join_target(const struct findings *findings, const struct finding *minor) {
     const struct finding_kind *kind = minor->kind;
-    if (!kind->joined_as) return NULL;
+    if (!kind->joined_as || !minor->sites) return NULL;
     VEC_EACH(other, findings->list)
-        if (other->frame == minor->frame && other->kind->subject == kind->subject &&
-            (other < minor || !other->kind->joined_as))
+        if (other < minor && other->frame == minor->frame && other->kind->subject == kind->subject)
             return other;
+    /* One with a saving is about a change at its own line, which the owner's fix does not make. */
+    if (kind->subject != SUBJECT_MEMORY || minor->saving.amount ||
+        sums_metric(minor->sites->by_frame, 0)->unit != UNIT_BYTES)
+        return NULL;
     VEC_EACH(other, findings->list) {
         const struct held *held = held_at(other, minor->frame);
-        if (held && kind->subject == SUBJECT_MEMORY && held->bytes >= minor->value / 2)
-            return other;
+        if (held && held->bytes >= minor->value / 2) return other;
     }
     return NULL;
 }
@@ -32,8 +63,10 @@ static struct finding *join_target(const struct findings *findings, const struct
 static void add_joined(struct report *report, struct finding *target, const struct finding *minor) {
     const char *words = minor->kind->joined_as;
     const struct held *held = minor->frame == target->frame ? NULL : held_at(target, minor->frame);
+    const char *comma = strstr(minor->text, ", ");
     if (!*words)
-        text_append(&target->text, "; %.*s", (int)strcspn(minor->text, ","), minor->text);
+        text_append(&target->text, "; %.*s", comma ? (int)(comma - minor->text) : INT_MAX,
+                    minor->text);
     else if (minor->value != (held ? held->bytes : target->value))
         text_append(&target->text, "; %s %s",
                     screen_cell(&report->screen, minor->sites->by_frame, minor->frame, 0).text,
@@ -50,7 +83,10 @@ static void add_joined(struct report *report, struct finding *target, const stru
 static void finding_free(struct finding *finding) {
     free(finding->text);
     free(finding->place);
+    free(finding->advice);
     VEC_FREE(finding->held);
+    VEC_EACH(joined, finding->also) finding_free(joined);
+    VEC_FREE(finding->also);
 }
 
 static void take_out(struct findings *findings, size_t index) {
@@ -72,34 +108,85 @@ static void join_repeats(struct report *report, struct findings *findings) {
             continue;
         }
         add_joined(report, target, minor);
-        minor->joined_kind = target->kind;
-        minor->joined_frame = target->frame;
-        VEC_PUSH(findings->joined, *minor);
+        VEC_PUSH(target->also, *minor);
         take_out(findings, i);
     }
+}
+
+static void complete(struct report *report, struct finding *finding) {
+    const struct metric *metric = finding->sites ? sums_metric(finding->sites->by_frame, 0) : NULL;
+    if (metric && !finding->line_metric) finding->line_metric = metric->name;
+    if (metric && !finding->metric) {
+        finding->metric = metric->name;
+        finding->value = sums_value(finding->sites->by_frame, finding->frame, 0);
+    }
+    if (finding->stake <= 0)
+        finding->stake = stake_of(metric ? metric->unit : UNIT_BYTES, finding->value);
+    if (finding->kind->advise) finding->kind->advise(report, finding);
+    if (!finding->advice) finding->advice = xstrdup(finding->kind->advice);
 }
 
 struct findings findings_collect(struct report *report) {
     struct findings findings = {0};
     FEATURES_EACH(kind, findings) kind->run(report, &findings, kind);
-    VEC_EACH(finding, findings.list) {
-        if (finding->metric) continue;
-        finding->metric = sums_metric(finding->sites->by_frame, 0)->name;
-        finding->value = sums_value(finding->sites->by_frame, finding->frame, 0);
-    }
+    VEC_EACH(finding, findings.list) complete(report, finding);
     for (size_t i = 0; features[i]; i++)
         if (features[i]->filter_findings) features[i]->filter_findings(report, &findings);
+    order_by(&findings, present_rank);
     join_repeats(report, &findings);
+    order_by(&findings, overall_rank);
     return findings;
 }
 
 void findings_free(struct findings *findings) {
     VEC_EACH(finding, findings->list) finding_free(finding);
-    VEC_EACH(finding, findings->joined) finding_free(finding);
-    VEC_FREE(findings->joined);
     VEC_EACH(sites, findings->owned) sites_free(*sites);
     VEC_FREE(findings->list);
     VEC_FREE(findings->owned);
+}
+
+uint32_t finding_main_path(const struct report *report, const struct finding *finding) {
+    if (!finding->sites) return 0;
+    struct ranking paths = sites_paths(report, finding->sites, finding->frame);
+    ranking_sort(&paths);
+    uint32_t path = paths.count ? paths.items[0].row : 0;
+    VEC_FREE(paths);
+    return path;
+}
+
+enum language finding_language(const struct report *report, const struct finding *finding) {
+    uint32_t path = finding_main_path(report, finding);
+    return path ? path_language(report->profile, path, finding->sites->folding->sites[path])
+                : LANGUAGE_OTHER;
+}
+
+struct finding_stacks finding_stacks(const struct report *report, const struct finding *finding,
+                                     size_t limit) {
+    const struct sites *sites = finding->sites;
+    struct finding_stacks stacks = {.shown = sites_paths(report, sites, finding->frame),
+                                    .whole = sums_value(sites->by_frame, finding->frame, 0),
+                                    .others = sums_like(sites->by_path, 1)};
+    ranking_sort(&stacks.shown);
+    for (; stacks.shown.count > limit; stacks.other_count++)
+        sums_add(stacks.others, 0, sites->by_path, stacks.shown.items[--stacks.shown.count].row);
+    return stacks;
+}
+
+void finding_stacks_free(struct finding_stacks *stacks) {
+    VEC_FREE(stacks->shown);
+    sums_free(stacks->others);
+}
+
+char *finding_action(struct report *report, const struct finding *finding) {
+    char *action = xstrdup(finding->advice);
+    char *saving = saving_text(&report->screen, &finding->saving);
+    if (saving) text_append(&action, ": %s", saving);
+    free(saving);
+    return action;
+}
+
+bool finding_is_prominent(const struct finding *finding, const struct finding *joined) {
+    return joined->saving.amount > 0 || joined->stake > 2 * finding->stake;
 }
 
 char *finding_chain(struct report *report, const struct finding *finding) {
@@ -127,49 +214,16 @@ char *finding_held_line(const struct report *report, const struct finding *findi
     return line;
 }
 
-static void print_fitted(struct screen *screen, enum style style, size_t indent, size_t used,
-                         const char *text) {
-    char *fitted = chain_fit(text, screen->width - indent);
-    screen_put(screen, style, "%*s%s\n", (int)(indent - used), "", fitted);
-    free(fitted);
-}
-
-void findings_print_brief(struct report *report, const struct findings *findings, size_t index) {
-    struct screen *screen = &report->screen;
-    size_t widest = 0;
-    VEC_EACH(other, findings->list)
-        if (text_width(other->text) > widest) widest = text_width(other->text);
-    const struct finding *finding = &findings->list.items[index];
-    char *title = text_format("%2zu %-10s ", index + 1, finding->kind->title);
-    char *chain = finding_chain(report, finding);
-    bool is_wide = TITLE_WIDTH + widest + ROOM_FOR_CHAIN <= screen->width;
-    if (is_wide) {
-        size_t indent = TITLE_WIDTH + widest + 2;
-        screen_put(screen, finding->kind->style, "%s", title);
-        screen_put(screen, STYLE_PLAIN, "%s", finding->text);
-        print_fitted(screen, STYLE_PLAIN, indent, TITLE_WIDTH + text_width(finding->text), chain);
-        char *source = source_line(report->profile, finding->frame);
-        if (source) print_fitted(screen, STYLE_DIM, indent + 2, 0, source);
-        free(source);
-    } else {
-        screen_wrap(screen, finding->kind->style, title, TITLE_WIDTH, finding->text);
-        print_fitted(screen, STYLE_PLAIN, CHAIN_INDENT, 0, chain);
-    }
-    size_t indent = is_wide ? TITLE_WIDTH : CHAIN_INDENT;
-    char *line;
-    for (size_t i = 0; (line = finding_held_line(report, finding, i)); i++) {
-        print_fitted(screen, STYLE_PLAIN, indent, 0, line);
-        free(line);
-    }
-    if (finding->next_step) screen_wrap(screen, STYLE_PLAIN, "", indent, finding->next_step);
-    free(chain);
-    free(title);
-}
-
 static struct json *figure_json(const struct finding *finding) {
     return JSON_OBJECT({"kind", json_text(finding->kind->title)},
                        {"metric", json_text(finding->metric)},
                        {"value", json_integer(finding->value)});
+}
+
+static struct json *set_advice(struct json *entry, const struct finding *finding) {
+    json_set(entry, "advice", json_text(finding->advice));
+    json_set(entry, "saving", saving_json(&finding->saving));
+    return entry;
 }
 
 struct json *findings_json(struct report *report) {
@@ -177,11 +231,9 @@ struct json *findings_json(struct report *report) {
     struct json *list = json_array();
     VEC_EACH(finding, findings.list) {
         struct json *entry = json_set_place(figure_json(finding), report->profile, finding->frame);
-        struct json *also = json_set_array(entry, "also");
-        VEC_EACH(minor, findings.joined)
-            if (minor->joined_frame == finding->frame && minor->joined_kind == finding->kind)
-                json_append(also, figure_json(minor));
         if (!finding->sites) json_set(entry, "function", json_text(finding->function));
+        struct json *also = json_set_array(set_advice(entry, finding), "also");
+        VEC_EACH(joined, finding->also) json_append(also, set_advice(figure_json(joined), joined));
         json_append(list, entry);
     }
     findings_free(&findings);

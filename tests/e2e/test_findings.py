@@ -45,9 +45,11 @@ def test_a_leak_is_one_finding(cairn, owners):
     report = run.json()
     assert kinds(report) == [("LOST", "make_table"), ("LOST", "lose_buffer")]
     first = report["findings"][0]
-    assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also"}
+    assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also", "advice",
+                          "saving"}
     assert (first["metric"], first["value"]) == ("lost_bytes", TABLE)
-    assert first["also"] == [{"kind": "PEAK", "metric": "peak_bytes", "value": ROWS}]
+    assert [(also["kind"], also["metric"], also["value"]) for also in first["also"]] == [
+        ("PEAK", "peak_bytes", ROWS)]
     assert [(part["function"], part["bytes"]) for part in report["leaks"][0]["indirect"]] == [
         ("make_row", ROWS), ("make_name", NAMES)]
     assert [leak["bytes"] for leak in report["leaks"]] == [TABLE, BUFFER, NAME]

@@ -65,7 +65,8 @@ def test_a_place_is_one_finding(cairn, tmp_path):
     run = save(tmp_path / "run", Forged().heap().charge(["main", "hoard"], 3, 6 << 20, 0, 5 << 20))
     finding, = cairn.json(run)["findings"]
     assert (finding["kind"], finding["function"]) == ("NOT FREED", "hoard")
-    assert finding["also"] == [{"kind": "PEAK", "metric": "peak_bytes", "value": 5 << 20}]
+    assert [(also["kind"], also["metric"], also["value"]) for also in finding["also"]] == [
+        ("PEAK", "peak_bytes", 5 << 20)]
     assert "; 5.0 MiB at the peak" in cairn("report").stdout
 
 

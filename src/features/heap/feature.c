@@ -37,15 +37,16 @@ const struct feature feature_heap = {
               {"sizes", "a histogram of block sizes", sizes_view, .uses_metric = true}},
     .findings = {{"PEAK", find_peak, .search = {"peak_bytes", NOTABLE_PEAK, .most = 1},
                   .style = STYLE_YELLOW, .rank = RANK_THIRD, .subject = SUBJECT_MEMORY,
-                  .joined_as = "at the peak",
-                  .advice = "This place held the most when the heap was largest. Shrinking these "
-                            "blocks, or freeing them sooner, lowers the peak."},
+                  .joined_as = "at the peak", .advice = "hold less at once, or free it sooner",
+                  .meaning = "This place held the most when the heap was largest. Shrinking these "
+                             "blocks, or freeing them sooner, lowers the peak."},
                  {"CHURN", findings_by_site,
                   .search = {"temp_count", NOTABLE_CHURN, .most = 2,
                              .suffix = "blocks freed at once"},
-                  .style = STYLE_CYAN,
-                  .advice = "Each block was freed before its thread allocated again. A buffer that "
-                            "is reused, or one on the stack, would save these calls."}},
+                  .style = STYLE_CYAN, .advice = "reuse one buffer",
+                  .meaning =
+                      "Each block was freed before its thread allocated again. A buffer that "
+                      "is reused, or one on the stack, would save these calls."}},
     .verdicts = {{.run = heap_totals}},
     .sections = {{heap_peak_section, PRIORITY_USUAL, RANK_FIRST},
                  {named_heaps_section, .priority = PRIORITY_ALERT}},

@@ -18,15 +18,16 @@ const struct feature feature_mmap = {
     .findings =
         {{"MAPPED", findings_by_function,
           .search = {"still_mapped_bytes", NOTABLE_BYTES, .most = 2, .suffix = "not unmapped"},
-          .style = STYLE_YELLOW,
-          .advice =
+          .style = STYLE_YELLOW, .weight = 0.25, .advice = "munmap it after its last use",
+          .meaning =
               "This address space was still mapped when the profile ended. It is no part of the "
               "heap, and only the pages that were touched use memory; MEMCENTRIC counts those."},
          {"MAP CHURN", findings_by_function,
           .search = {"map_count", NOTABLE_MAPPINGS, .most = 1, .suffix = "mappings made"},
-          .style = STYLE_CYAN,
-          .advice = "Each mapping costs a system call, and a fault for every page that is touched. "
-                    "Keeping the memory and using it again would save both."}},
+          .style = STYLE_CYAN, .weight = 32, .advice = "keep one mapping and use it again",
+          .meaning =
+              "Each mapping costs a system call, and a fault for every page that is touched. "
+              "Keeping the memory and using it again would save both."}},
     .totals = {{.run = mmap_totals}},
     .sections = {{mapped_section, .priority = PRIORITY_SPARE}},
 };

@@ -104,23 +104,24 @@ static void waiting_section(struct report *report, struct summary *summary) {
 
 const struct feature feature_time = {
     .metrics = {"cpu_time", "real_time", "block_time"},
-    .findings = {{"HOT", findings_by_function,
-                  .search = {"cpu_time", NOTABLE_NS, .most = 2, .suffix = "running"},
-                  .style = STYLE_RED, .subject = SUBJECT_TIME,
-                  .advice = "The processor spent this time in the function, and in the C and C++ "
-                            "libraries on its behalf. These are the stacks of its costliest line; "
-                            "--view lines gives the others."},
-                 {"WAITING", findings_by_function,
-                  .search = {"block_time", NOTABLE_NS, .most = 2, .suffix = "waiting"},
-                  .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "waiting",
-                  .advice =
-                      "Threads were off the processor here: asleep, blocked, or ready with no core "
-                      "free. An idle worker's wait is harmless; --view threads tells them apart."},
-                 {"SLOW", find_slow,
-                  .search = {"real_time", NOTABLE_NS, .most = 2, .suffix = "elapsed"},
-                  .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "elapsed",
-                  .advice = "Threads spent this time here by the wall clock, running or waiting. "
-                            "Recording CPUTIME and BLOCKTIME splits it in two."}},
+    .findings =
+        {{"HOT", findings_by_function,
+          .search = {"cpu_time", NOTABLE_NS, .most = 2, .suffix = "running"}, .style = STYLE_RED,
+          .subject = SUBJECT_TIME, .advice = "do less work here, or call it less often",
+          .meaning = "The processor spent this time in the function, and in the C and C++ "
+                     "libraries on its behalf. These are the stacks of its costliest line; "
+                     "--view lines gives the others."},
+         {"WAITING", findings_by_function,
+          .search = {"block_time", NOTABLE_NS, .most = 2, .suffix = "waiting"},
+          .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "waiting", .weight = 0.125,
+          .advice = "if this is not an idle thread, shorten the wait or work meanwhile",
+          .meaning = "Threads were off the processor here: asleep, blocked, or ready with no core "
+                     "free. An idle worker's wait is harmless; --view threads tells them apart."},
+         {"SLOW", find_slow, .search = {"real_time", NOTABLE_NS, .most = 2, .suffix = "elapsed"},
+          .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "elapsed", .weight = 0.5,
+          .advice = "shorten the work or the wait here",
+          .meaning = "Threads spent this time here by the wall clock, running or waiting. "
+                     "Recording CPUTIME and BLOCKTIME splits it in two."}},
     .totals = {{.run = time_totals}},
     .sections = {{running_section, .priority = PRIORITY_ASKED_FOR},
                  {elapsed_section, .priority = PRIORITY_ASKED_FOR},

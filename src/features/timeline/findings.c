@@ -4,7 +4,8 @@
 #include "features/timeline/growth/places.h"
 #include "report/text/spark.h"
 
-enum { MAX_FINDINGS = 2 };
+/* What a program that keeps running has at stake is what it will hold in a day. */
+enum { MAX_FINDINGS = 2, OUTLOOK_SECONDS = 24 * 60 * 60 };
 
 void find_growing(struct report *report, struct findings *findings,
                   const struct finding_kind *kind) {
@@ -17,8 +18,13 @@ void find_growing(struct report *report, struct findings *findings,
         char *text = text_format("+%s, to %s", spark_rate(place->weight).text,
                                  heap_figure(report, place->last).text);
         VEC_PUSH(findings->list,
-                 (struct finding){
-                     .kind = kind, .sites = places.sites, .frame = place->frame, .text = text});
+                 (struct finding){.kind = kind,
+                                  .sites = places.sites,
+                                  .frame = place->frame,
+                                  .text = text,
+                                  /* It need hold nothing at the heap's peak, or at the end. */
+                                  .line_metric = "alloc_bytes",
+                                  .outlook = place->last + place->weight * OUTLOOK_SECONDS});
     }
     if (places.sites) VEC_PUSH(findings->owned, places.sites);
     VEC_FREE(places.list);

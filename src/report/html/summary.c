@@ -2,7 +2,7 @@
 #include "report/feature.h"
 #include "report/text/output_buffer.h"
 
-enum { NEVER_WRAP = 1 << 20, HELD_STACKS = 3 };
+enum { NEVER_WRAP = 1 << 20 };
 
 struct json *page_notices(const struct selection *selection) {
     struct notices notices = notices_collect(selection);
@@ -14,6 +14,34 @@ struct json *page_notices(const struct selection *selection) {
     return list;
 }
 
+static struct json *figure_of(struct report *report, const struct sums *sums, size_t row) {
+    return JSON_OBJECT({"value", json_integer(sums_value(sums, row, 0))},
+                       {"figure", json_text(screen_cell(&report->screen, sums, row, 0).text)});
+}
+
+/* Whole stacks, which do not depend on what the page folds or filters. */
+static void add_stacks(struct page *page, struct report *report, const struct finding *finding,
+                       struct json *entry) {
+    struct json *list = json_set_array(entry, "stacks");
+    json_set(entry, "otherStacks", json_null());
+    const struct sites *sites = finding->sites;
+    if (!sites) return;
+    struct finding_stacks stacks = finding_stacks(report, finding, FINDING_STACKS);
+    VEC_EACH(path, stacks.shown) {
+        struct json *stack = figure_of(report, sites->by_path, path->row);
+        json_set(stack, "share", json_text(units_share(path->value, stacks.whole).text));
+        json_set(stack, "node", json_integer(page->nodes[path->row]));
+        json_set(stack, "site", json_integer(page->nodes[sites->folding->sites[path->row]]));
+        json_append(list, stack);
+    }
+    if (stacks.other_count) {
+        struct json *others = figure_of(report, stacks.others, 0);
+        json_set(others, "count", json_integer((int64_t)stacks.other_count));
+        json_set(entry, "otherStacks", others);
+    }
+    finding_stacks_free(&stacks);
+}
+
 static struct json *describe(struct page *page, struct report *report,
                              const struct finding *finding) {
     const char *tone = finding->kind->style == STYLE_RED      ? "bad"
@@ -22,19 +50,30 @@ static struct json *describe(struct page *page, struct report *report,
     struct json *place =
         !finding->sites
             ? json_null()
-            : JSON_OBJECT({"metric", json_text(sums_metric(finding->sites->by_frame, 0)->name)},
+            : JSON_OBJECT({"metric", json_text(finding->line_metric)},
                           {"frame", json_integer(page_frame(page, report, finding->frame))});
-    struct json *entry = JSON_OBJECT({"kind", json_text(finding->kind->title)},
-                                     {"advice", json_text(finding->kind->advice)},
-                                     {"tone", json_text(tone)}, {"text", json_text(finding->text)},
-                                     {"chain", json_take_text(finding_chain(report, finding))},
-                                     {"nextStep", json_text(finding->next_step)}, {"place", place});
+    struct json *entry = JSON_OBJECT(
+        {"kind", json_text(finding->kind->title)}, {"advice", json_text(finding->advice)},
+        {"saving", json_take_text(saving_text(&report->screen, &finding->saving))},
+        {"action", json_take_text(finding_action(report, finding))},
+        {"meaning", json_text(finding->kind->meaning)}, {"tone", json_text(tone)},
+        {"text", json_text(finding->text)},
+        {"chain", json_take_text(finding_chain(report, finding))},
+        {"nextStep", json_text(finding->next_step)}, {"place", place});
+    struct json *also = json_set_array(entry, "also");
+    VEC_EACH(joined, finding->also)
+        json_append(also,
+                    JSON_OBJECT({"kind", json_text(joined->kind->title)},
+                                {"text", json_text(joined->text)},
+                                {"action", json_take_text(finding_action(report, joined))},
+                                {"prominent", json_bool(finding_is_prominent(finding, joined))}));
+    add_stacks(page, report, finding, entry);
     struct json *lines = json_set_array(entry, "holds");
     char *line;
     for (size_t i = 0; (line = finding_held_line(report, finding, i)); i++)
         json_append(lines, json_take_text(line));
     struct json *stacks = json_set_array(entry, "held");
-    for (size_t i = 0; finding->sites && i < finding->held.count && i < HELD_STACKS; i++) {
+    for (size_t i = 0; finding->sites && i < finding->held.count && i < FINDING_STACKS; i++) {
         const struct held *held = &finding->held.items[i];
         uint32_t node = page->nodes[finding->sites->folding->sites[held->path]];
         json_append(stacks, JSON_OBJECT({"bytes", json_integer(held->bytes)},

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "report/feature.h"
 
-enum { DEFAULT_STACKS = 3, SOURCE_LINES = 3 };
+enum { SOURCE_LINES = 3 };
 
 static void print_source(struct report *report, uint32_t frame) {
     char *line = source_line(report->profile, frame);
@@ -61,28 +61,33 @@ static void print_held(struct report *report, const struct finding *finding, siz
 static void print_stacks(struct report *report, const struct finding *finding, size_t limit) {
     struct screen *screen = &report->screen;
     const struct sites *sites = finding->sites;
-    struct ranking paths = sites_paths(report, sites, finding->frame);
-    ranking_sort(&paths);
-    struct sums *rest = sums_like(sites->by_path, 1);
-    for (size_t i = 0; i < paths.count; i++) {
-        struct ranked path = paths.items[i];
-        if (i >= limit) {
-            sums_add(rest, 0, sites->by_path, path.row);
-            continue;
-        }
+    struct finding_stacks stacks = finding_stacks(report, finding, limit);
+    VEC_EACH(path, stacks.shown) {
         fputc('\n', screen->out);
         screen_put(screen, STYLE_BOLD, "%s (%s), innermost first:\n",
-                   screen_cell(screen, sites->by_path, path.row, 0).text,
-                   units_share(path.value, sums_value(sites->by_frame, finding->frame, 0)).text);
-        print_stack(report, sites->folding, path.row);
+                   screen_cell(screen, sites->by_path, path->row, 0).text,
+                   units_share(path->value, stacks.whole).text);
+        print_stack(report, sites->folding, path->row);
     }
-    if (paths.count > limit) {
+    if (stacks.other_count) {
         fputc('\n', screen->out);
         screen_put(screen, STYLE_BOLD, "%s in other stacks (%zu); see --limit\n",
-                   screen_cell(screen, rest, 0, 0).text, paths.count - limit);
+                   screen_cell(screen, stacks.others, 0, 0).text, stacks.other_count);
     }
-    sums_free(rest);
-    VEC_FREE(paths);
+    finding_stacks_free(&stacks);
+}
+
+static void print_advice(struct report *report, const struct finding *finding) {
+    char *action = finding_action(report, finding);
+    screen_wrap(&report->screen, STYLE_BOLD, "fix: ", 5, action);
+    free(action);
+}
+
+static void print_joined(struct report *report, const struct finding *joined) {
+    char *title = text_format("also %s: %s", joined->kind->title, joined->text);
+    screen_wrap(&report->screen, joined->kind->style, "", 0, title);
+    print_advice(report, joined);
+    free(title);
 }
 
 static void print_detail(struct report *report, const struct finding *finding, size_t number) {
@@ -93,9 +98,12 @@ static void print_detail(struct report *report, const struct finding *finding, s
         finding->sites ? report->profile->functions.items[frame->function].name : finding->place);
     if (frame->line) text_append(&title, " at %s:%u", frame->file, frame->line);
     screen_wrap(screen, finding->kind->style, "", 0, title);
-    screen_wrap(screen, STYLE_PLAIN, "", 0, finding->kind->advice);
+    if (finding->kind->meaning) screen_wrap(screen, STYLE_PLAIN, "", 0, finding->kind->meaning);
+    print_advice(report, finding);
+    VEC_EACH(joined, finding->also) print_joined(report, joined);
+    if (finding->next_step) screen_wrap(screen, STYLE_PLAIN, "", 0, finding->next_step);
     free(title);
-    size_t limit = report->limit ? report->limit : DEFAULT_STACKS;
+    size_t limit = report->limit ? report->limit : FINDING_STACKS;
     if (finding->sites) {
         print_stacks(report, finding, limit);
         print_held(report, finding, limit);

@@ -15,7 +15,16 @@ interface Finding {
     tone: Tone;
     text: string;
     chain: string;
+    /** What to do, what that would save, and both as one line. */
     advice: string;
+    saving: string | null;
+    action: string;
+    meaning: string | null;
+    /** The findings that were joined to it. A list of findings shows the prominent ones' actions. */
+    also: { kind: string; text: string; action: string; prominent: boolean }[];
+    /** Its largest stacks. `node` is the innermost frame's, and `site` the one that answers for it. */
+    stacks: { node: number; site: number; value: number; figure: string; share: string }[];
+    otherStacks: { count: number; value: number; figure: string } | null;
     nextStep: string | null;
     /** Null if it is attributed to no call path. */
     place: { metric: string; frame: number } | null;

@@ -208,8 +208,9 @@ struct ending *endings_by_process(const struct selection *selection) {
     struct run run = run_of(selection, NULL, false);
     VEC_EACH(termination, run.terminations)
         if (termination->process)
-            endings[termination->process - profile->processes.items] = (struct ending){
-                kind_of(&run, termination), signal_of(termination), termination->end == END_EXIT};
+            endings[termination->process - profile->processes.items] =
+                (struct ending){kind_of(&run, termination), signal_of(termination),
+                                termination->end == END_EXIT, termination->code};
     VEC_FREE(run.terminations);
     return endings;
 }

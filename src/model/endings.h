@@ -32,6 +32,7 @@ struct ending {
     enum ending_kind kind;
     uint32_t signal;       /* that ended it; 0 if none is known to have */
     bool was_seen_to_exit; /* by its parent or the launcher, whatever its own record says */
+    uint32_t status;       /* of that exit */
 };
 
 /* One for each process of the profile. Free the result. */

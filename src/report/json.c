@@ -2,6 +2,7 @@
 
 #include "model/margin.h"
 #include "report/feature.h"
+#include "report/outcome.h"
 
 static struct sums *gather_listed(const struct selection *selection, enum sums_key key) {
     VEC(const struct metric *) metrics = {0};
@@ -91,7 +92,7 @@ struct json *json_integer_if(bool is_known, uint64_t value) {
     return is_known ? json_integer(value) : json_null();
 }
 
-static struct json *describe_process(const struct process *process) {
+static struct json *describe_process(const struct process *process, struct ending ending) {
     const struct process_record *record = &process->record;
     return JSON_OBJECT(
         {"pid", json_integer(record->pid)}, {"parent_pid", json_integer(record->parent_pid)},
@@ -100,22 +101,26 @@ static struct json *describe_process(const struct process *process) {
         {"end", json_text(process_end_name(process))},
         {"exit_status", json_integer_if(record->end == END_EXIT, record->end_code)},
         {"signal", json_integer_if(record->end == END_SIGNAL, record->end_code)},
+        {"ending", json_take_text(process_ending(process, ending))},
+        {"cut_short", json_bool(process_is_cut_short(process, ending))},
         {"duration_ns", json_integer_if(record->end_ns, record->end_ns)},
         {"resident_peak", json_integer_if(record->resident_peak, record->resident_peak)});
 }
 
 static void add_processes(struct report *report, struct json *root) {
     struct sums *sums = gather_listed(report->selection, BY_PROCESS);
+    struct ending *endings = endings_by_process(report->selection);
     struct json *list = json_set_array(root, "processes");
     for (size_t i = 0; i < report->profile->processes.count; i++) {
         if (!report->selection->processes[i]) continue;
         const struct process *process = &report->profile->processes.items[i];
-        struct json *entry = describe_process(process);
+        struct json *entry = describe_process(process, endings[i]);
         json_set(entry, "totals", row_totals(sums, i, process));
         json_set(entry, "marks", row_marks(sums, process));
         json_set(entry, "stats", stats_of(report->selection, process));
         json_append(list, entry);
     }
+    free(endings);
     sums_free(sums);
 }
 

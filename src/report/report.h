@@ -62,9 +62,6 @@ void report_listing(struct report *report, const struct listing *listing);
 char *function_label(const struct profile *profile, uint32_t function);
 char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
 char *process_name(const struct process *process);                /* solver, pid 4711 */
-char *process_ending(const struct process *process);              /* exit 0 */
-/* "exit 0 | 1.2 s", for the process through all its execs. */
-char *process_outcome(const struct profile *profile, const struct process *first);
 
 /* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */
 char *source_text(const struct profile *profile, const char *path, uint64_t version);

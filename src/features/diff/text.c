@@ -5,6 +5,7 @@
 #include "features/diff/change.h"
 #include "features/diff/places.h"
 #include "features/leaks/feature.h"
+#include "report/outcome.h"
 #include "report/summary/summary.h"
 
 enum { ROWS_OF_ONE = 20, ROWS_OF_EACH = 5, BINARIES_NAMED = 3 };
@@ -115,7 +116,9 @@ static void print_side(struct diff_view *view, enum diff_side side) {
     const struct selection *selection = view->diff->sides[side];
     const struct process *first = selection_first_process(selection);
     char *command = text_fit(first->command, screen_of(view)->width / 2);
-    char *outcome = process_outcome(selection->profile, first);
+    struct outcome run = outcome_of(selection);
+    char *outcome = outcome_text(&run);
+    outcome_free(&run);
     char *line = text_format("%s | %s | %s", selection->profile->location, command, outcome);
     free(outcome);
     screen_wrap(screen_of(view), STYLE_BOLD, side == DIFF_OLD ? "old" : "new", 5, line);

@@ -16,4 +16,4 @@ struct compared metrics_to_compare(const struct report *report);
 view_printer hosts_view, imbalance_view;
 summary_section imbalance_section; /* a line for each metric in which some ranks stand out */
 json_writer imbalance_json, hosts_json;
-page_writer imbalances_page;
+page_writer outcome_page, imbalances_page;

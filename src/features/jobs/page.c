@@ -1,5 +1,8 @@
-/* page.c: how each of a heap's metrics differs between ranks, processes or threads. */
+/* page.c: how the run ended, and how each of a heap's metrics differs between ranks, processes or
+ * threads. */
+#include "base/text.h"
 #include "features/jobs/feature.h"
+#include "report/outcome.h"
 
 enum { MAX_SETS = 8, MAX_PATHS = 40 };
 
@@ -75,4 +78,33 @@ struct json *imbalances_page(struct page *page, struct report *report) {
         if (selection_lists(report->selection, metric) && metric->additive)
             add_metric(page, report, metric, list);
     return list;
+}
+
+/* Doubts that have one consequence share a sentence. */
+static struct json *describe_doubts(const struct selection *selection) {
+    struct ending_doubts doubts = endings_of_run(selection);
+    struct json *list = json_array();
+    char *text = NULL;
+    VEC_EACH(doubt, doubts) {
+        text_append(&text, "%s; ", doubt->cause);
+        if (doubt + 1 < doubts.items + doubts.count && doubt[1].consequence == doubt->consequence)
+            continue;
+        text_append(&text, "%s", doubt->consequence);
+        json_append(list, json_take_text(text_safe(text)));
+        free(text);
+        text = NULL;
+    }
+    endings_free(&doubts);
+    return list;
+}
+
+struct json *outcome_page(struct page *page, struct report *report) {
+    (void)page;
+    struct outcome outcome = outcome_of(report->selection);
+    struct json *entry = JSON_OBJECT(
+        {"command", json_text(selection_first_process(report->selection)->command)},
+        {"ending", json_text(outcome.ending)}, {"duration", json_integer(outcome.duration_ns)},
+        {"counts", json_text(outcome.counts)}, {"doubts", describe_doubts(report->selection)});
+    outcome_free(&outcome);
+    return entry;
 }

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "features/diff/change.h"
 #include "features/top/terminal.h"
+#include "report/outcome.h"
 
 enum {
     HEADER_ROWS = 4,
@@ -87,7 +88,7 @@ static char *describe_processes(const struct watch *watch) {
     if (!process) return xstrdup("no process");
     char *state = process->running && watch->running ? xstrdup("running")
                   : process->running                 ? xstrdup("detached")
-                                                     : process_ending(process);
+                                                     : process_ending(process, (struct ending){0});
     char *text = text_format("process %u, %s | %s", process->record.pid, state, process->command);
     free(state);
     return text;

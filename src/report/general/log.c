@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "report/general/feature.h"
+#include "report/outcome.h"
 
 #define MEG (1024.0 * 1024.0)
 
@@ -74,8 +75,8 @@ static void print_validation(FILE *out, const uint64_t *stats) {
             other, (uintmax_t)stats[COUNTER_VALIDATED_WRONG]);
 }
 
-static void print_process(struct screen *screen, const struct process *process) {
-    char *ending = process_ending(process);
+static void print_process(struct screen *screen, const struct process *process, struct ending end) {
+    char *ending = process_ending(process, end);
     screen_put(screen, STYLE_BOLD, "process %u (%s): %s", process->record.pid, ending,
                process->command);
     fputc('\n', screen->out);
@@ -89,10 +90,12 @@ static void print_process(struct screen *screen, const struct process *process) 
 
 bool log_view(struct report *report, struct error *err) {
     (void)err;
+    struct ending *endings = endings_by_process(report->selection);
     for (size_t i = 0, shown = 0; i < report->profile->processes.count; i++) {
         if (!report->selection->processes[i]) continue;
         if (shown++) fputc('\n', report->screen.out);
-        print_process(&report->screen, &report->profile->processes.items[i]);
+        print_process(&report->screen, &report->profile->processes.items[i], endings[i]);
     }
+    free(endings);
     return true;
 }

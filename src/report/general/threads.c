@@ -1,6 +1,7 @@
 /* threads.c: a metric by thread, with the paths that started them, and by process. */
 #include "base/text.h"
 #include "report/general/feature.h"
+#include "report/outcome.h"
 
 enum { DEFAULT_PATHS = 10, THREADS_NAMED = 3, MAX_FRAMES = 24, INDENT = 6 };
 
@@ -86,9 +87,9 @@ static char *thread_label(struct report *report, uint32_t row, const void *conte
 }
 
 static char *process_label(struct report *report, uint32_t row, const void *context) {
-    (void)context;
+    const struct ending *endings = context;
     const struct process *process = &report->profile->processes.items[row];
-    char *ending = process_ending(process);
+    char *ending = process_ending(process, endings[row]);
     char *label = text_format("%u (%s", process->record.pid, ending);
     if (process->record.rank >= 0)
         text_append(&label, ", rank %d on %s", process->record.rank, process->host);
@@ -97,12 +98,11 @@ static char *process_label(struct report *report, uint32_t row, const void *cont
     return label;
 }
 
-static bool print_by(struct report *report, enum sums_key key, struct listing listing) {
+static void print_by(struct report *report, enum sums_key key, struct listing listing) {
     struct sums *sums = report_sums(report, report->metric, key);
     listing.sums = sums;
     report_listing(report, &listing);
     sums_free(sums);
-    return true;
 }
 
 bool threads_view(struct report *report, struct error *err) {
@@ -114,6 +114,9 @@ bool threads_view(struct report *report, struct error *err) {
 
 bool processes_view(struct report *report, struct error *err) {
     (void)err;
-    return print_by(report, BY_PROCESS,
-                    (struct listing){"process", "processes", .label = process_label});
+    struct ending *endings = endings_by_process(report->selection);
+    print_by(report, BY_PROCESS,
+             (struct listing){"process", "processes", .label = process_label, .context = endings});
+    free(endings);
+    return true;
 }

@@ -1,9 +1,10 @@
 /* report.c: the page of one profile. */
 #include "model/process_groups.h"
 #include "report/feature.h"
+#include "report/outcome.h"
 
 static struct json *describe_process(const struct selection *selection, size_t index,
-                                     const bool *whole_groups) {
+                                     const bool *whole_groups, struct ending ending) {
     const struct process *process = &selection->profile->processes.items[index];
     if (!selection->processes[index]) return json_null();
     const struct process_record *record = &process->record;
@@ -12,7 +13,9 @@ static struct json *describe_process(const struct selection *selection, size_t i
     struct json *entry = JSON_OBJECT(
         {"pid", json_integer(record->pid)}, {"program", json_text(process->program)},
         {"command", json_text(process->command)}, {"host", json_text(process->host)},
-        {"rank", json_integer(record->rank)}, {"ending", json_take_text(process_ending(process))},
+        {"rank", json_integer(record->rank)},
+        {"ending", json_take_text(process_ending(process, ending))},
+        {"cutShort", json_bool(process_is_cut_short(process, ending))},
         {"started", json_integer(record->start_unix_ns / 1000000)},
         {"duration", json_integer(record->end_ns)},
         {"residentPeak", json_integer(record->resident_peak)},
@@ -27,8 +30,10 @@ static struct json *describe_process(const struct selection *selection, size_t i
 static void add_tasks(struct page *page, const struct selection *selection) {
     struct json *processes = json_set_array(page->root, "processes");
     bool *whole_groups = process_groups_whole(selection);
+    struct ending *endings = endings_by_process(selection);
     for (size_t i = 0; i < selection->profile->processes.count; i++)
-        json_append(processes, describe_process(selection, i, whole_groups));
+        json_append(processes, describe_process(selection, i, whole_groups, endings[i]));
+    free(endings);
     free(whole_groups);
     struct json *threads = json_set_array(page->root, "threads");
     for (size_t i = 0; i < selection->profile->threads.count; i++) {

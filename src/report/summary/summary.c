@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/margin.h"
 #include "report/general/feature.h"
+#include "report/outcome.h"
 #include "report/text/output_buffer.h"
 
 enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MIN_FINDINGS = 1 };
@@ -87,28 +88,18 @@ static void other_totals(struct report *report, struct summary *summary) {
                     units_bytes((int64_t)resident).text, measured > 1 ? " (largest process)" : "");
 }
 
-static char *describe_run(const struct report *report, const struct process *first) {
-    const struct process *processes = report->profile->processes.items;
-    char *text = process_outcome(report->profile, first);
-    int64_t count = 0;
-    int64_t threads = 0;
-    for (size_t i = 0; i < report->profile->processes.count; i++)
-        count += report->selection->processes[i] &&
-                 !(processes[i].successor && report->selection->processes[processes[i].successor]);
-    for (size_t i = 0; i < report->profile->threads.count; i++) {
-        const struct thread *thread = &report->profile->threads.items[i];
-        bool replaced = processes[thread->process].successor && thread->record.flags & THREAD_MAIN;
-        if (report->selection->threads[i] && !replaced) threads += thread->record.members;
-    }
-    text_append(&text, " | %s process%s", units_exact(count).text, count == 1 ? "" : "es");
-    if (threads > count) text_append(&text, ", %s threads", units_exact(threads).text);
+static char *describe_run(const struct report *report) {
+    struct outcome outcome = outcome_of(report->selection);
+    char *text = outcome_text(&outcome);
+    text_append(&text, " | %s", outcome.counts);
+    outcome_free(&outcome);
     return text;
 }
 
 static void print_header(struct report *report, struct summary *summary) {
     struct screen *screen = &report->screen;
     const struct process *first = selection_first_process(report->selection);
-    char *run = describe_run(report, first);
+    char *run = describe_run(report);
     size_t used = strlen("cairn:  | ") + strlen(run);
     char *command =
         text_fit(first->command,

@@ -20,7 +20,8 @@ static NOINLINE void take_turns(size_t number) {
 }
 
 static NOINLINE void fill_part(size_t number) {
-    for (size_t i = 0; i < PAGES / THREADS; i++) in_parts[(number * PAGES / THREADS + i) * page] = 1;
+    for (size_t i = 0; i < PAGES / THREADS; i++)
+        in_parts[(number * PAGES / THREADS + i) * page] = 1;
 }
 
 static void *work(void *number) {

@@ -70,6 +70,8 @@ interface Process {
     host: string;
     rank: number;
     ending: string;
+    /** It was killed, crashed or still runs, so its figures stop early. */
+    cutShort: boolean;
     /** In milliseconds since 1970. */
     started: number;
     duration: number;

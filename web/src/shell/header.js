@@ -1,6 +1,5 @@
 // The top of the page: what was run, the buttons for the theme and for help, and alerts.
 import { go } from '#page/model/state';
-import { counted, format } from '#page/model/units';
 import { showHelp } from '#page/shell/help';
 import { banner, h, span, svg } from '#page/widgets/dom';
 
@@ -10,39 +9,9 @@ export function toggleTheme() {
     go({ theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' }, true);
 }
 
-/** The command, and facts about its run. @param {Profile} profile @returns {Heading} */
-function describe({ processes, threads }) {
-    const present = processes.flatMap((process) => process ?? []);
-    const [first] = present;
-    let last = first;
-    for (let next; last.successor && (next = processes[last.successor]);) last = next;
-    const count = present.filter(({ successor }) => !successor || !processes[successor]).length;
-    const threadCount = threads.reduce(
-        (sum, thread) =>
-            thread && !(thread.main && processes[thread.process]?.successor)
-                ? sum + thread.members
-                : sum,
-        0,
-    );
-    const hosts = new Set(present.map(({ host }) => host));
-    return {
-        title: first.command,
-        facts: [
-            last.ending,
-            last.duration
-                ? format((last.started - first.started) * 1e6 + last.duration, 'nanoseconds')
-                : '',
-            counted(count, 'process') +
-                (threadCount > count ? `, ${counted(threadCount, 'thread')}` : ''),
-            hosts.size > 1 ? counted(hosts.size, 'host') : first.host,
-        ].filter(Boolean),
-    };
-}
-
 /** @param {Profile} profile @param {Feature[]} features */
 export function header(profile, features) {
-    const { title, facts } =
-        features.map((feature) => feature.heading?.(profile)).find(Boolean) ?? describe(profile);
+    const [{ title, facts }] = features.flatMap((feature) => feature.heading?.(profile) ?? []);
     document.title = `${title.slice(0, 80)} · cairn`;
     const stones = [
         [7, 1, 7, 5],
@@ -67,7 +36,7 @@ export function header(profile, features) {
         { class: 'page-header' },
         span('logo', svg('svg', { viewBox: '0 0 20 20', 'aria-hidden': 'true' }, stones), 'cairn'),
         h('h1', { class: 'name', title }, title),
-        span('facts dim', facts.join(' · ')),
+        h('span', { class: 'facts dim', title: facts.join(' · ') }, facts.join(' · ')),
         profile.data.only && span('tag', `only ${profile.data.only}`),
         h(
             'button',

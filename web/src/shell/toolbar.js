@@ -1,7 +1,7 @@
 // The choice of metric, the filters and the search box.
 import { chosenMetric, go, state } from '#page/model/state';
 import { fill, h, span } from '#page/widgets/dom';
-import { processName, threadName } from '#page/widgets/labels';
+import { endingMark, processName, threadName } from '#page/widgets/labels';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 /** @typedef {[value: string, label: string]} Choice */
@@ -58,10 +58,16 @@ function filters({ profile, heap }) {
         .map(({ rank }) => rank)
         .filter((rank) => rank >= 0)
         .sort((a, b) => a - b);
+    const cutShort = new Map(present.filter((one) => one.cutShort).map((one) => [one.rank, one]));
+    /** @type {Choice[]} */
+    const rankChoices = plain(ranks).map(([rank]) => [
+        rank,
+        rank + endingMark(cutShort.get(Number(rank))),
+    ]);
     /** @type {Choice[]} */
     const threadChoices = threads.flatMap((thread, id) =>
         thread?.members && owners.has(thread.process)
-            ? [[String(id), threadName(profile, id)]]
+            ? [[String(id), threadName(profile, id) + endingMark(processes[thread.process])]]
             : [],
     );
     return [
@@ -78,7 +84,7 @@ function filters({ profile, heap }) {
             process: '',
             thread: '',
         }),
-        filter('rank', 'Rank', plain(ranks), { process: '', thread: '' }),
+        filter('rank', 'Rank', rankChoices, { process: '', thread: '' }),
         filter(
             'process',
             'Process',

@@ -7,7 +7,7 @@ interface Feature {
     /** Titles for the feature's metrics, by name. */
     metricTitles?: Record<string, string>;
     summary?: SummaryParts;
-    /** Replaces the command and the facts in the page's header. */
+    /** The title and the facts in the page's header. One feature gives them for each page. */
     heading?(profile: import('#page/model/profile').Profile): Heading | undefined;
     /** Warnings that stand above every view. */
     alerts?(profile: import('#page/model/profile').Profile): string[] | undefined;

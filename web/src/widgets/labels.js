@@ -156,9 +156,14 @@ export function stackList(profile, nodes) {
 }
 
 /** @param {Process} process */
-export function processName({ program, pid, rank }) {
-    return `${program} ${pid}${rank >= 0 ? `, rank ${rank}` : ''}`;
+export function processName(process) {
+    const { program, pid, rank } = process;
+    return `${program} ${pid}${rank >= 0 ? `, rank ${rank}` : ''}${endingMark(process)}`;
 }
+
+/** What follows the name of a process whose figures stop early, or of its rank or thread.
+ * @param {Process | null | undefined} process */
+export const endingMark = (process) => (process?.cutShort ? ` (${process.ending})` : '');
 
 /** @param {Profile} profile @param {number} id */
 export function threadName(profile, id) {

@@ -1,6 +1,12 @@
-// Runs with several ranks, processes or threads.
+// Runs with several ranks, processes or threads, and how each ended.
+import { heading } from '#page/views/jobs/endings';
 import { imbalanceView, outlierRanks } from '#page/views/jobs/imbalance';
 import { processesView } from '#page/views/jobs/processes';
 
 /** @type {Feature} */
-export default { views: [imbalanceView, processesView], summary: { cards: outlierRanks } };
+export default {
+    views: [imbalanceView, processesView],
+    heading,
+    alerts: ({ data: { outcome } }) => outcome?.doubts,
+    summary: { cards: outlierRanks },
+};

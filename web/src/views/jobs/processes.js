@@ -1,6 +1,7 @@
 // Each process's and thread's part of a metric. Choosing one filters the page.
 import { chosenMetric, go } from '#page/model/state';
 import { UNKNOWN } from '#page/model/units';
+import { endingLabel } from '#page/views/jobs/endings';
 import { card, div, h } from '#page/widgets/dom';
 import { figure, processName, threadName } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
@@ -19,13 +20,12 @@ function processTable(scope, metric, whole) {
     );
     const rows = scope.processes.flatMap((kept, id) => (kept ? [id] : []));
     const of = (/** @type {number} */ id) => /** @type {Process} */ (processes[id]);
-    /** @param {string} title @param {'pid' | 'rank' | 'host' | 'ending'} key @returns {Column[]} */
+    /** @param {string} title @param {'pid' | 'rank' | 'host'} key @returns {Column[]} */
     const fact = (title, key, wanted = true) =>
         wanted
             ? [
                   {
                       title,
-                      minor: key === 'ending',
                       text: typeof of(rows[0])[key] === 'string',
                       cell: (id) => String(of(id)[key]),
                       order: (id) => of(id)[key],
@@ -67,7 +67,13 @@ function processTable(scope, metric, whole) {
                 'host',
                 rows.some((id) => of(id).host !== of(rows[0]).host),
             ),
-            ...fact('End', 'ending'),
+            {
+                title: 'End',
+                text: true,
+                minor: !rows.some((id) => of(id).cutShort),
+                cell: (id) => endingLabel(of(id)),
+                order: (id) => `${Number(!of(id).cutShort)} ${of(id).ending}`,
+            },
             amount('Time', 'duration', 'nanoseconds'),
             amount('Resident peak', 'residentPeak', 'bytes'),
             labelColumn(

@@ -1,3 +1,14 @@
+interface Data {
+    outcome?: {
+        command: string;
+        ending: string;
+        duration: number;
+        counts: string;
+        /** The processes that were killed, crashed or still run, in sentences. */
+        doubts: string[];
+    };
+}
+
 interface Heap {
     imbalances?: { metric: string; marks: number; cohorts: Cohort[]; cohortsOmitted: number }[];
 }

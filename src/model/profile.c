@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "model/labels.h"
 
 #define AS_TEXT(id, key, outcome, meaning, advice) [COUNTER_##id] = {key, outcome, meaning, advice},
 #define DERIVED(id, key, meaning) [STAT_##id] = {key, OUTCOME_NONE, meaning, ""}
@@ -24,6 +25,7 @@ const struct statistic_text statistics[STAT_COUNT] = {
 struct profile *profile_new(const char *location) {
     struct profile *profile = xcalloc(1, sizeof *profile);
     profile->location = xstrdup(location);
+    profile->label_index = xcalloc(1, sizeof *profile->label_index);
     const char *none = intern_text(&profile->strings, "");
     VEC_PUSH(profile->modules, (struct module){.name = none, .path = none});
     VEC_PUSH(profile->functions, (struct function){.name = none, .kind = FRAME_SYNTHETIC});
@@ -66,6 +68,8 @@ void profile_free(struct profile *profile) {
     VEC_FREE(profile->problems);
     tree_free(&profile->paths);
     interned_free(&profile->strings);
+    label_index_free(profile->label_index);
+    free(profile->label_index);
     free(profile->location);
     free(profile);
 }

@@ -147,6 +147,15 @@ struct process_group {
     VEC(struct spread_record) spreads; /* with the profile's ids for paths and metrics */
 };
 
+/* What model/labels.c has worked out so far. A ring gives each item the next of its kind. */
+struct label_index {
+    size_t function_count, frame_count;
+    char **labels;        /* for each function, once it was asked for */
+    uint32_t *namesakes;  /* rings of functions that differ only in template arguments or module */
+    uint32_t *places;     /* for each frame */
+    uint32_t *lookalikes; /* rings of frames with the same function name and line */
+};
+
 struct profile {
     char *location;                /* as the user named it */
     VEC(struct process) processes; /* in the order in which they started */
@@ -166,6 +175,7 @@ struct profile {
     bool is_added_early; /* the process groups are not a file's: see LOAD_FOR_CLOSING */
     bool is_own_run;     /* this very command is recording it, or has just done so */
     struct interned strings;
+    struct label_index *label_index;
 };
 
 struct load_options {

@@ -92,9 +92,33 @@ const void *report_cached(struct report *report, void *(*compute)(const struct s
     return value;
 }
 
+static void add_row(struct report *report, const struct listing *listing, struct table *table,
+                    const struct sums *overall, uint32_t row) {
+    table_figures(table, &report->screen, listing->sums, row, overall);
+    if (listing->inclusive)
+        table_cell(table, screen_cell(&report->screen, listing->inclusive, row, 0).text);
+    char *label = listing->label(report, row, listing->context);
+    table_label(table, "%s", label);
+    free(label);
+}
+
+/* Adds the rows with the most in their callees, of those that are not shown yet. */
+static void add_callers(struct report *report, const struct listing *listing, struct table *table,
+                        const struct sums *overall, bool *shown, size_t limit) {
+    struct ranking callers = sums_rank(listing->inclusive);
+    VEC_EACH(caller, callers) {
+        if (shown[caller->row] || !listing->callers[caller->row] ||
+            caller->value == sums_value(listing->sums, caller->row, 0))
+            continue;
+        if (!limit--) break;
+        add_row(report, listing, table, overall, caller->row);
+        shown[caller->row] = true;
+    }
+    VEC_FREE(callers);
+}
+
 void report_listing(struct report *report, const struct listing *listing) {
     struct sums *overall = sums_overall(listing->sums);
-    struct sums *rest = sums_like(overall, 1);
     struct ranking ranking = sums_rank(listing->sums);
     size_t limit = report->limit ? report->limit : listing->limit ? listing->limit : DEFAULT_ROWS;
     if (!report->limit && ranking.count == limit + 1) limit++; /* a rest of one saves nothing */
@@ -102,29 +126,29 @@ void report_listing(struct report *report, const struct listing *listing) {
     table_headings(&table, overall);
     if (listing->inclusive) table_cell(&table, "with callees");
     table_label(&table, "%s", listing->heading);
-    for (size_t i = 0; i < ranking.count; i++) {
-        uint32_t row = ranking.items[i].row;
-        if (i >= limit) {
-            sums_add(rest, 0, listing->sums, row);
-            continue;
-        }
-        table_figures(&table, &report->screen, listing->sums, row, overall);
-        if (listing->inclusive)
-            table_cell(&table, screen_cell(&report->screen, listing->inclusive, row, 0).text);
-        char *label = listing->label(report, row, listing->context);
-        table_label(&table, "%s", label);
-        free(label);
+    bool *shown = xcalloc(sums_rows(listing->sums), sizeof *shown);
+    for (size_t i = 0; i < ranking.count && i < limit; i++) {
+        add_row(report, listing, &table, overall, ranking.items[i].row);
+        shown[ranking.items[i].row] = true;
     }
-    if (ranking.count > limit) {
+    if (listing->callers) add_callers(report, listing, &table, overall, shown, limit);
+    struct sums *rest = sums_like(overall, 1);
+    int64_t others = 0;
+    VEC_EACH(entry, ranking) {
+        if (shown[entry->row]) continue;
+        sums_add(rest, 0, listing->sums, entry->row);
+        others++;
+    }
+    if (others) {
         table_figures(&table, &report->screen, rest, 0, overall);
-        table_label(&table, "other %s (%s)", listing->plural,
-                    units_exact((int64_t)(ranking.count - limit)).text);
+        table_label(&table, "other %s (%s)", listing->plural, units_exact(others).text);
     }
     if (ranking.count != 1) {
         table_figures(&table, &report->screen, overall, 0, overall);
         table_label(&table, "in all");
     }
     table_print(&table, &report->screen);
+    free(shown);
     VEC_FREE(ranking);
     sums_free(rest);
     sums_free(overall);

@@ -2,6 +2,7 @@
  * listed in the descriptors of feature.h. */
 #pragma once
 #include "model/attribution/folding.h"
+#include "model/labels.h"
 #include "report/text/screen.h"
 
 struct report {
@@ -54,14 +55,13 @@ struct listing {
     const void *context;
     size_t limit;
     const struct sums *inclusive; /* an extra column with the same rows, or NULL */
+    const bool *callers;          /* the rows that may be listed for that column alone, or NULL */
 };
 /* The largest rows, one row for the rest, and the total. */
 void report_listing(struct report *report, const struct listing *listing);
 
 /* These return text that the caller frees. */
-char *function_label(const struct profile *profile, uint32_t function);
-char *frame_label(const struct profile *profile, uint32_t frame); /* parse http.c:88 */
-char *process_name(const struct process *process);                /* solver, pid 4711 */
+char *process_name(const struct process *process); /* solver, pid 4711 */
 
 /* Source is quoted only from the version of a file that was compiled; otherwise these give NULL. */
 char *source_text(const struct profile *profile, const char *path, uint64_t version);

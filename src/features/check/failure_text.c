@@ -49,11 +49,13 @@ static void append_parts(char **text, const struct failure *failure, const struc
     const struct folding *folding = report_folding(failure->report, failure->item->metric);
     struct losses losses = {0};
     VEC_EACH(part, leak->parts)
-        VEC_PUSH(losses, (struct loss){.path = path_frame_id(profile, folding->sites[part->place]),
-                                       .owner = leak->owner,
-                                       .is_indirect = true,
-                                       .bytes = part->bytes,
-                                       .count = part->count});
+        VEC_PUSH(losses,
+                 (struct loss){.path = frame_place(
+                                   profile, path_frame_id(profile, folding->sites[part->place])),
+                               .owner = leak->owner,
+                               .is_indirect = true,
+                               .bytes = part->bytes,
+                               .count = part->count});
     struct leaks by_frame = leaks_group(&losses, NULL);
     size_t limit = failure->report->limit > MAX_PARTS ? failure->report->limit : MAX_PARTS;
     for (size_t i = 0; by_frame.count && i < by_frame.items->parts.count; i++) {

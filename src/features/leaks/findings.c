@@ -12,7 +12,8 @@ struct placed_leaks place_leaks(struct report *report, const struct metric *lost
     const struct folding *folding = report_folding(report, lost);
     placed.frames = xcalloc(paths->nodes.count, sizeof *placed.frames);
     for (size_t path = 1; path < paths->nodes.count; path++)
-        placed.frames[path] = paths->nodes.items[folding->sites[path]].label;
+        placed.frames[path] =
+            frame_place(report->profile, paths->nodes.items[folding->sites[path]].label);
     placed.leaks = leaks_group(&placed.losses, placed.frames);
     return placed;
 }

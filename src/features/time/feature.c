@@ -42,7 +42,7 @@ static void time_totals(struct report *report, struct summary *summary) {
 
 static char *label(struct report *report, uint32_t function, const void *context) {
     (void)context;
-    return function_label(report->profile, function);
+    return function_row_label(report->profile, function);
 }
 
 static void list_functions(struct report *report, const struct metric *metric) {
@@ -50,7 +50,7 @@ static void list_functions(struct report *report, const struct metric *metric) {
     struct sums *functions = sites_by_function(report->profile, sites);
     summary_heading(report, "ON A PROCESSOR");
     report_listing(report, &(struct listing){"function", "functions", functions, label, NULL,
-                                             FUNCTION_ROWS, NULL});
+                                             .limit = FUNCTION_ROWS});
     sums_free(functions);
     sites_free(sites);
 }

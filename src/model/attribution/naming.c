@@ -6,8 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-/* The '>' that closes the '<' at `open`, or NULL. */
-static const char *closing_bracket(const char *open) {
+const char *naming_closing_bracket(const char *open) {
     size_t depth = 0;
     for (const char *c = open; *c; c++) {
         if (*c == '<') depth++;
@@ -16,8 +15,14 @@ static const char *closing_bracket(const char *open) {
     return NULL;
 }
 
-/* `brackets` is what stands for a list of template arguments. A '<' that follows no name is kept:
- * it opens a synthetic frame, or Rust's <Type as Trait>. */
+/* A '<' that follows no name opens a synthetic frame, or Rust's <Type as Trait>. */
+bool naming_opens_arguments(const char *name, const char *at) {
+    if (*at != '<' || at == name || (at - name >= 8 && text_starts(at - 8, "operator")))
+        return false;
+    return isalnum((unsigned char)at[-1]) || strchr("_])", at[-1]);
+}
+
+/* `brackets` is what stands for a list of template arguments. */
 static char *without_arguments(const char *name, const char *brackets) {
     char *result = xmalloc(strlen(name) + 1);
     char *end = result;
@@ -27,10 +32,8 @@ static char *without_arguments(const char *name, const char *brackets) {
             c = strchr(c, ']') + 1;
             continue;
         }
-        bool after_operator = c - name >= 8 && text_starts(c - 8, "operator");
-        bool follows_name = c > name && (isalnum((unsigned char)c[-1]) || strchr("_])", c[-1]));
-        if (*c == '<' && balanced && follows_name && !after_operator) {
-            const char *close = closing_bracket(c);
+        if (balanced && naming_opens_arguments(name, c)) {
+            const char *close = naming_closing_bracket(c);
             balanced = close != NULL;
             if (close) {
                 end = stpcpy(end, brackets);

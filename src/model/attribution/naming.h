@@ -1,4 +1,4 @@
-/* naming.h: function names as people say them. */
+/* naming.h: function names as people give them in filters and rules. */
 #pragma once
 #include <stdbool.h>
 
@@ -7,3 +7,8 @@ char *naming_short(const char *name);
 /* True if the pattern is the name, with or without template arguments and leading scopes, or a
  * shell pattern that matches one of those. */
 bool naming_matches(const char *pattern, const char *name);
+
+/* Whether a list of template arguments begins at `at`, which points into `name`. */
+bool naming_opens_arguments(const char *name, const char *at);
+/* The '>' that closes the '<' at `open`, or NULL. */
+const char *naming_closing_bracket(const char *open);

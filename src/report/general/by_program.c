@@ -70,7 +70,7 @@ static char *program_label(struct report *report, uint32_t row, const void *cont
 
 static void list_programs(struct report *report, const struct programs *programs, size_t limit) {
     report_listing(report, &(struct listing){"command", "commands", programs->by_program,
-                                             program_label, programs, limit, NULL});
+                                             program_label, programs, .limit = limit});
 }
 
 void commands_section(struct report *report, struct summary *summary) {

@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/attribution/library_call.h"
 #include "report/general/feature.h"
 
 enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
 
 static uint32_t site_frame(const struct report *report, const struct sites *sites, uint32_t path) {
-    return path_frame_id(report->profile, sites->folding->sites[path]);
+    return frame_place(report->profile,
+                       path_frame_id(report->profile, sites->folding->sites[path]));
 }
 
 struct sites *sites_new(struct report *report, const struct metric *metric, bool own_only) {
@@ -64,6 +66,7 @@ struct sums *sites_by_function(const struct profile *profile, const struct sites
 
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame) {
     struct ranking paths = {0};
+    frame = frame_place(report->profile, frame);
     VEC_EACH(path, sites->paths)
         if (site_frame(report, sites, path->row) == frame) VEC_PUSH(paths, *path);
     return paths;
@@ -81,8 +84,8 @@ static uint32_t next_caller(const struct profile *profile, const struct folding 
 }
 
 /* In stripped code, one offset says as little as the next: go on to a name, if there is one. */
-static uint32_t next_telling_caller(const struct profile *profile, const struct folding *folding,
-                                    uint32_t path) {
+uint32_t sites_next_caller(const struct profile *profile, const struct folding *folding,
+                           uint32_t path) {
     uint32_t nearest = next_caller(profile, folding, path);
     uint32_t named = nearest;
     for (size_t i = 0; i < FRAMES_PASSED && named && path_function(profile, named)->unnamed; i++)
@@ -96,7 +99,7 @@ static uint32_t follow_heaviest(const struct profile *profile, const struct fold
     double *weights = xcalloc(profile->functions.count, sizeof *weights);
     uint32_t best = 0;
     VEC_EACH(cursor, *cursors) {
-        cursor->row = next_telling_caller(profile, folding, cursor->row);
+        cursor->row = sites_next_caller(profile, folding, cursor->row);
         uint32_t function = path_frame(profile, cursor->row)->function;
         weights[function] += fabs((double)cursor->value);
         if (weights[function] > weights[best]) best = function;
@@ -114,12 +117,15 @@ char *sites_chain(struct report *report, uint32_t frame, const void *context) {
     const struct sites *sites = context;
     if (sites->chain) return xstrdup(sites->chain);
     struct ranking cursors = sites_paths(report, sites, frame);
+    bool additive = sums_metric(sites->by_path, 0)->additive;
+    char *chain = frame_label(report->profile, frame);
+    chain_add_call(&chain,
+                   library_call_of_paths(report->profile, sites->folding, &cursors, additive));
     double whole = 0;
     VEC_EACH(cursor, cursors) {
         cursor->row = sites->folding->sites[cursor->row];
         whole += fabs((double)cursor->value);
     }
-    char *chain = frame_label(report->profile, frame);
     double before = whole;
     for (size_t i = 0; i < CALLERS_SHOWN; i++) {
         double weight;
@@ -128,7 +134,7 @@ char *sites_chain(struct report *report, uint32_t frame, const void *context) {
         char *name = function_label(report->profile, caller);
         text_append(&chain, " < %s", name);
         free(name);
-        if (weight < before - whole / 200 && sums_metric(sites->by_path, 0)->additive)
+        if (weight < before - whole / 200 && additive)
             text_append(&chain, " (%s)", units_share((int64_t)(1000 * weight / whole), 1000).text);
         before = weight;
     }
@@ -138,7 +144,7 @@ char *sites_chain(struct report *report, uint32_t frame, const void *context) {
 
 void sites_list(struct report *report, struct sites *sites, size_t limit) {
     report_listing(report, &(struct listing){"call path", "places", sites->by_frame, sites_chain,
-                                             sites, limit, NULL});
+                                             sites, .limit = limit});
     sites_free(sites);
 }
 

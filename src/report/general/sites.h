@@ -23,8 +23,11 @@ void sites_free(struct sites *sites);
 struct sums *sites_by_function(const struct profile *profile, const struct sites *sites);
 /* The frame's paths, in no order. Free it with VEC_FREE. */
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame);
-/* "parse http.c:88 < handle (70%) < serve": the main callers, with a share where there are others.
- * A row_label whose context is the sites. */
+/* The start of `path` that ends in the nearest caller worth naming, or 0. */
+uint32_t sites_next_caller(const struct profile *profile, const struct folding *folding,
+                           uint32_t path);
+/* "parse http.c:88 [strdup] < handle (70%) < serve": the main library call and callers, with a
+ * share where there are others. A row_label whose context is the sites. */
 char *sites_chain(struct report *report, uint32_t frame, const void *context);
 /* Prints the largest, and frees them. */
 void sites_list(struct report *report, struct sites *sites, size_t limit);

@@ -95,7 +95,7 @@ static void draw(struct report *report, const struct labelled_tree *tree, const 
     for (size_t rows = 1; drawing.pending.count; rows++) {
         struct branch branch = drawing.pending.items[--drawing.pending.count];
         const struct tree_node *node = branch.others ? NULL : &tree->nodes.items[branch.node];
-        char *text = node ? function_label(report->profile, node->label)
+        char *text = node ? function_row_label(report->profile, node->label)
                           : text_format("others (%u)", branch.others);
         bool opens = node && rows < limit && branch.depth != report->depth;
         if (node && node->first_child && !opens) text_append(&text, " ...");

@@ -5,7 +5,13 @@
 #include "base/units.h"
 #include "model/margin.h"
 
-enum { NARROWEST = 40, FILE_WIDTH = 200, FILE_HEIGHT = 50, SHORTEST_LABEL = 12 };
+enum {
+    NARROWEST = 40,
+    FILE_WIDTH = 200,
+    FILE_HEIGHT = 50,
+    SHORTEST_LABEL = 12,
+    CONTINUATION_INDENT = 4
+};
 
 static const char *setting(const char *name) {
     const char *value = getenv(name);
@@ -143,42 +149,88 @@ void table_figures(struct table *table, struct screen *screen, const struct sums
     }
 }
 
-char *chain_fit(const char *chain, size_t width) {
-    char *safe = text_safe(chain);
-    size_t length = text_prefix(safe, width);
-    char *cut = NULL;
-    for (char *link = safe; safe[length] && (link = strstr(link, " < ")); link++)
-        if (!cut || (size_t)(link - safe) <= length) cut = link;
-    if (cut) *cut = '\0';
-    char *fitted = text_fit(safe, width);
-    free(safe);
-    return fitted;
+/* The length up to the next space that is outside brackets, or else to any, if that fits `width`.
+ */
+static size_t word_length(const char *text, size_t width) {
+    size_t lead = strspn(text, " +");
+    size_t length = lead;
+    for (size_t depth = 0; text[length] && (depth || text[length] != ' '); length++) {
+        if (strchr("<[(", text[length]) && text[length + 1] != ' ') depth++;
+        if (strchr(">])", text[length]) && depth) depth--;
+    }
+    size_t fits = text_prefix(text, width);
+    if (length > fits) length = lead + strcspn(text + lead, " ");
+    if (length <= fits) return length;
+    const char *scope = memrchr(text, ':', fits);
+    return scope && scope > text && scope[-1] == ':' ? (size_t)(scope + 1 - text) : fits;
+}
+
+/* A line is broken only between words, so that a name or a file:line stays in one piece. */
+static void print_words(struct screen *screen, enum style style, size_t indent, size_t used,
+                        const char *safe) {
+    size_t widest = screen->width - CONTINUATION_INDENT;
+    do {
+        size_t fits = text_prefix(safe, screen->width > indent ? screen->width - indent : 0);
+        size_t length = word_length(safe, widest);
+        if (length > fits && indent > CONTINUATION_INDENT) {
+            if (used) fputc('\n', screen->out);
+            indent = CONTINUATION_INDENT;
+            fits = text_prefix(safe, widest);
+            used = 0;
+        }
+        while (safe[length] && length + word_length(safe + length, widest) <= fits)
+            length += word_length(safe + length, widest);
+        screen_put(screen, style, "%*s%.*s\n", (int)(indent - used), "", (int)length, safe);
+        safe += length + strspn(safe + length, " ");
+        used = 0;
+    } while (*safe);
+}
+
+void screen_chain(struct screen *screen, enum style style, size_t indent, size_t used,
+                  const char *chain) {
+    char *fitted = chain_shorten(chain, screen->width > indent ? screen->width - indent : 0);
+    print_words(screen, style, indent, used, fitted);
+    free(fitted);
 }
 
 void table_print(struct table *table, struct screen *screen) {
-    size_t *widths = xcalloc(table->columns, sizeof *widths);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        size_t width = text_width(table->cells.items[i]);
-        if (width > widths[i % table->columns]) widths[i % table->columns] = width;
-    }
-    size_t used = 0;
-    for (size_t i = 0; i < table->cells.count; i++) {
+    size_t columns = table->columns, rows = columns ? table->cells.count / columns : 0;
+    size_t *widths = xcalloc(columns, sizeof *widths);
+    char **labels = (char **)xcalloc(rows, sizeof *labels);
+    for (size_t i = 0; i < rows * columns; i++) {
         char *cell = table->cells.items[i];
-        size_t column = i % table->columns;
-        enum style style = i < table->columns ? STYLE_DIM : STYLE_PLAIN;
-        if (column + 1 == table->columns) {
-            char *label = chain_fit(cell, screen->width - used - 2);
-            screen_put(screen, style, "  %s\n", label);
-            free(label);
-            used = 0;
-        } else if (column == 0 || used + widths[column] + 4 + 2 * SHORTEST_LABEL <= screen->width) {
-            /* A narrow terminal loses the later figures before it loses the label. */
-            screen_put(screen, style, "%*s%s", (int)(widths[column] + 2 - text_width(cell)), "",
-                       cell);
-            used += widths[column] + 2;
-        }
-        free(cell);
+        if (i % columns + 1 == columns)
+            labels[i / columns] = cell;
+        else if (text_width(cell) > widths[i % columns])
+            widths[i % columns] = text_width(cell);
     }
+    /* A narrow terminal loses the later figures before it loses the label. */
+    size_t used = 0;
+    for (size_t column = 0; column + 1 < columns; column++) {
+        bool fits = !column || used + widths[column] + 4 + 2 * SHORTEST_LABEL <= screen->width;
+        widths[column] = fits ? widths[column] + 2 : 0;
+        used += widths[column];
+    }
+    size_t room = screen->width > used + 2 ? screen->width - used - 2 : 0;
+    for (size_t row = 0; table->cuts_labels && row < rows; row++) {
+        char *whole = labels[row];
+        labels[row] = text_fit(whole, room);
+        free(whole);
+    }
+    chains_shorten(labels, rows, room);
+    for (size_t row = 0; row < rows; row++) {
+        enum style style = row ? STYLE_PLAIN : STYLE_DIM;
+        for (size_t column = 0; column + 1 < columns; column++) {
+            char *cell = table->cells.items[row * columns + column];
+            if (widths[column])
+                screen_put(screen, style, "%*s%s", (int)(widths[column] - text_width(cell)), "",
+                           cell);
+            free(cell);
+        }
+        print_words(screen, style, used + 2, used, labels[row]);
+        free(labels[row]);
+    }
+    free((void *)labels);
     free(widths);
     VEC_FREE(table->cells);
 }

@@ -1,6 +1,7 @@
 /* screen.h: text and tables that fit the terminal. All text is made safe on its way out. */
 #pragma once
 #include "model/sums.h"
+#include "report/text/chain.h"
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW, STYLE_CYAN };
 
@@ -19,6 +20,10 @@ void screen_wrap(struct screen *screen, enum style style, const char *label, siz
                  const char *text);
 /* The same for clauses joined by " | ", which are kept whole where they can be. */
 void screen_clauses(struct screen *screen, enum style style, const char *text);
+/* Prints a chain (chain.h) from column `indent` of a line that has `used` columns, and ends the
+ * line. A place that does not fit there goes on below. */
+void screen_chain(struct screen *screen, enum style style, size_t indent, size_t used,
+                  const char *chain);
 /* Explains the marks that were shown, if any. */
 void screen_legend(struct screen *screen);
 
@@ -28,18 +33,19 @@ struct figure screen_figure(struct screen *screen, const struct metric *metric, 
 struct figure screen_cell(struct screen *screen, const struct sums *sums, size_t row,
                           size_t column);
 
-/* Figures on the left, aligned right, and then a label that is cut to fit. The first row is the
+/* Figures on the left, aligned right, and then a label. The first row is the
  * heading. All zeros is empty. */
 struct table {
     VEC(char *) cells;
     size_t columns;
+    bool cuts_labels; /* they are command lines, which lose their middle and take one line */
 };
 /* A table with these headings, of which the last is the label's. */
 #define TABLE_OF(...) table_of((const char *const[]){__VA_ARGS__, NULL})
 struct table table_of(const char *const *headings);
 void table_cell(struct table *table, const char *text);
-/* Adds the label, which ends the row; any cells that it lacks are blank. A chain "a < b < c" is cut
- * between its links. */
+/* Adds the label, which ends the row; any cells that it lacks are blank. It is shortened as a
+ * chain (chain.h). */
 __attribute__((format(printf, 2, 3))) void table_label(struct table *table, const char *format,
                                                        ...);
 /* The cells for a row of sums: its figures, with the first one's share of `overall` after it. */
@@ -48,5 +54,3 @@ void table_figures(struct table *table, struct screen *screen, const struct sums
                    const struct sums *overall);
 /* Prints and frees it. */
 void table_print(struct table *table, struct screen *screen);
-/* Safe text of at most `width` columns. The caller frees it. */
-char *chain_fit(const char *chain, size_t width);

@@ -1,0 +1,64 @@
+#include "model/attribution/library_call.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "model/attribution/readable.h"
+
+uint32_t library_call(const struct profile *profile, const struct folding *folding, uint32_t path) {
+    uint32_t call = 0;
+    for (uint32_t site = folding->sites[path]; path != site; path = path_parent(profile, path))
+        if (folding->roles[path_frame_id(profile, path)] == ROLE_LIBRARY) call = path;
+    const char *name = path_function(profile, call)->name;
+    return text_starts(name, "operator new") || text_starts(name, "operator delete") ? 0 : call;
+}
+
+static bool is_rust(const struct frame *frame, const char *name) {
+    if (frame->file) return text_ends(frame->file, ".rs");
+    return *name == '<' || text_starts(name, "alloc::") || text_starts(name, "core::") ||
+           text_starts(name, "hashbrown::") || text_starts(name, "std::collections::");
+}
+
+static char *label_of(const struct profile *profile, uint32_t call) {
+    const struct function *function = path_function(profile, call);
+    if (function->unnamed) return xstrdup(profile->modules.items[function->module].name);
+    if (is_rust(path_frame(profile, call), function->name))
+        return readable_rust_call(function->name);
+    return readable_call(function->name);
+}
+
+char *library_call_label(const struct profile *profile, const struct folding *folding,
+                         uint32_t path) {
+    uint32_t call = library_call(profile, folding, path);
+    return call ? label_of(profile, call) : NULL;
+}
+
+char *library_call_of_paths(const struct profile *profile, const struct folding *folding,
+                            const struct ranking *paths, bool with_share) {
+    struct interned labels = {0}; /* several functions may read the same; the first is for none */
+    struct idmap by_function = {0};
+    double *weights = xcalloc(paths->count + 1, sizeof *weights);
+    double whole = 0;
+    uint32_t best = intern(&labels, "");
+    VEC_EACH(path, *paths) {
+        uint32_t call = library_call(profile, folding, path->row);
+        uint32_t function = path_frame(profile, call)->function;
+        uint32_t id = call ? idmap_find(&by_function, function) : 0;
+        if (id == IDMAP_NONE) {
+            char *label = label_of(profile, call);
+            id = idmap_add(&by_function, function, intern(&labels, label));
+            free(label);
+        }
+        weights[id] += fabs((double)path->value);
+        whole += fabs((double)path->value);
+        if (weights[id] > weights[best]) best = id;
+    }
+    char *text = best && 3 * weights[best] >= whole ? xstrdup(labels.texts.items[best]) : NULL;
+    if (text && with_share && weights[best] < whole - whole / 200)
+        text_append(&text, " (%s)",
+                    units_share((int64_t)(1000 * weights[best] / whole), 1000).text);
+    free(weights);
+    idmap_free(&by_function);
+    interned_free(&labels);
+    return text;
+}

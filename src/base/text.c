@@ -137,6 +137,11 @@ bool text_starts(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_starts_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && !text_starts(text, *prefixes)) prefixes++;
+    return *prefixes != NULL;
+}
+
 bool text_ends(const char *text, const char *suffix) {
     size_t length = strlen(text);
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;

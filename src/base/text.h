@@ -30,6 +30,8 @@ const char *text_basename(const char *path);
 /* Either may be NULL, which equals only NULL. */
 bool text_equal(const char *left, const char *right);
 bool text_starts(const char *text, const char *prefix);
+/* `prefixes` ends with NULL. */
+bool text_starts_any(const char *text, const char *const *prefixes);
 bool text_ends(const char *text, const char *suffix);
 
 __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);

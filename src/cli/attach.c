@@ -2,6 +2,7 @@
 #include "launch/attach/attach.h"
 
 #include "base/text.h"
+#include "cli/input.h"
 #include "cli/live.h"
 #include "launch/events/events.h"
 
@@ -31,10 +32,12 @@ static bool read_event(const struct arguments *arguments, char **events, struct 
 }
 
 static int run(const struct arguments *arguments, struct error *err) {
+    struct fold_options fold = input_fold_options(arguments);
     struct attach_options wanted = {.pid = live_pid(arguments->operands[0]),
                                     .output = arguments_value(arguments, "output"),
                                     .force = arguments_has(arguments, "force"),
-                                    .quiet = arguments_has(arguments, "quiet")};
+                                    .quiet = arguments_has(arguments, "quiet"),
+                                    .fold = &fold};
     char *events = NULL;
     bool ok =
         (wanted.pid || error_set(err, "'%.200s' is not a process id; find one with pgrep or ps",
@@ -44,6 +47,7 @@ static int run(const struct arguments *arguments, struct error *err) {
     wanted.events = events;
     ok = ok && attach(&wanted, err);
     free(events);
+    fold_options_free(&fold);
     return ok ? STATUS_OK : STATUS_BAD_INPUT;
 }
 
@@ -56,7 +60,8 @@ const struct command command_attach = {
                    "before are ignored. Meanwhile cairn top and cairn snapshot work as usual.\n"
                    "It needs the right to ptrace the process, which often means sudo.",
     .page = "services.md",
-    .options = {options},
+    .options = {options, fold_options},
+    .headings = {[1] = "Folding"},
     .examples = examples,
     .min_operands = 1,
     .max_operands = 1,

@@ -97,7 +97,8 @@ static bool read_option(struct check_request *request, const struct given_option
 
 bool check_request_open(struct check_request *request, const struct arguments *arguments,
                         struct error *err) {
-    *request = (struct check_request){.arguments = arguments};
+    *request =
+        (struct check_request){.arguments = arguments, .fold = input_fold_options(arguments)};
     request->rules.lists_unused = arguments_has(arguments, "list-unused");
     VEC_EACH(given, arguments->options)
         if (!read_option(request, given, err)) return false;
@@ -117,6 +118,7 @@ void check_request_close(struct check_request *request) {
     VEC_FREE(rules->tolerances);
     VEC_FREE(rules->compared);
     suppressions_free(&rules->suppressions);
+    fold_options_free(&request->fold);
     if (rules->baseline) input_close(&request->baseline);
 }
 
@@ -126,6 +128,7 @@ static void render(const struct check_request *request, const struct check *chec
     struct report report;
     report_init(&report, check->suppressed.selection, out);
     report.limit = request->limit;
+    report.fold = &request->fold;
     struct output_buffer buffer;
     output_buffer_begin(&buffer, &report.screen);
     view(&report, check);
@@ -150,9 +153,13 @@ static void print(const struct check_request *request, const struct check *check
         const char *rules = check_rules_file(request);
         bool stdout_is_taken = (junit && !strcmp(junit, "-")) || (rules && !strcmp(rules, "-"));
         notices_complain(check->suppressed.selection);
+        fold_options_complain(&request->fold, check->suppressed.selection->profile);
         render(request, check, stdout_is_taken ? stderr : stdout, check_print);
         return;
     }
+    /* Otherwise the closing report has said it. */
+    if (printing == PRINT_AFTER_RUN && arguments_has(request->arguments, "quiet"))
+        fold_options_complain(&request->fold, check->suppressed.selection->profile);
     bool is_quiet = check->outcome == CHECK_PASSED && arguments_has(request->arguments, "quiet") &&
                     !check->suppressed.carried.problems.texts.count;
     if (printing == PRINT_AFTER_RUN ? !is_quiet
@@ -253,8 +260,8 @@ const struct command command_check = {
         "Exits with 0 if all is well, 1 if a limit is exceeded, and 2 if a figure that it needs is "
         "unknown, or the run or its baseline crashed, was killed or still runs.",
     .page = "check.md",
-    .options = {check_options, filter_options},
-    .headings = {[1] = "Filters"},
+    .options = {check_options, filter_options, fold_options},
+    .headings = {[1] = "Filters", [2] = "Folding"},
     .examples = examples,
     .max_operands = 1,
     .run = run,

@@ -9,6 +9,7 @@ struct check_request {
     const struct arguments *arguments;
     struct check_rules rules;
     struct input baseline;
+    struct fold_options fold;
     size_t limit;
 };
 

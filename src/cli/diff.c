@@ -53,13 +53,18 @@ static bool show(struct diff_view *view, const struct arguments *arguments, stru
                          arguments->operands[DIFF_OLD], arguments->operands[DIFF_NEW]);
     const char *metric = arguments_value(arguments, "metric");
     if (metric && !(view->metric = diff_metric(diff, metric, err))) return false;
+    struct fold_options fold = input_fold_options(arguments);
+    const struct profile *profiles[DIFF_SIDES];
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         report_init(&view->reports[side], diff->sides[side], stdout);
+        view->reports[side].fold = &fold;
+        profiles[side] = diff->sides[side]->profile;
         complain_of(diff->sides[side]);
     }
-    bool written = input_read_folds(view->reports, DIFF_SIDES, arguments, err) &&
-                   write_out(view, arguments, err);
+    bool written =
+        fold_options_validate(&fold, profiles, DIFF_SIDES, err) && write_out(view, arguments, err);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) report_free(&view->reports[side]);
+    fold_options_free(&fold);
     return written;
 }
 

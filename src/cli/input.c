@@ -1,8 +1,6 @@
 #include "cli/input.h"
 
 #include "features/leaks/apply_suppressions.h"
-#include "model/attribution/naming.h"
-#include "report/report.h"
 
 const struct option_spec filter_options[] = {
     [FILTER_PROCESS] = {"process", 'p', "PID|NAME",
@@ -19,6 +17,8 @@ const struct option_spec filter_options[] = {
 };
 
 const struct option_spec fold_options[] = {
+    {"own", 0, "PREFIX", "this source directory or library is your own code, and is not folded",
+     true, NULL},
     {"fold", 0, "NAME", "charge this wrapper's figures to its callers", true, NULL},
     {"no-fold", 0, NULL, "fold no wrappers or library frames automatically", false, NULL},
     {0},
@@ -71,21 +71,11 @@ void input_close(struct input *input) {
     profile_free(input->profile);
 }
 
-bool input_read_folds(struct report *reports, size_t count, const struct arguments *arguments,
-                      struct error *err) {
-    for (size_t i = 0; i < count; i++) reports[i].keep_frames = arguments_has(arguments, "no-fold");
-    for (const char *name; (name = arguments_nth(arguments, "fold", reports->folds.count));) {
-        bool found = false;
-        for (size_t i = 0; i < count; i++) {
-            VEC_EACH(function, reports[i].profile->functions)
-                found = found || naming_matches(name, function->name);
-            VEC_PUSH(reports[i].folds, name);
-        }
-        if (!found)
-            return error_set(err,
-                             "no function matches --fold '%.200s'; cairn report --view bottom-up "
-                             "--no-fold shows them",
-                             name);
-    }
-    return true;
+struct fold_options input_fold_options(const struct arguments *arguments) {
+    struct fold_options fold = {.keep_frames = arguments_has(arguments, "no-fold")};
+    for (const char *name; (name = arguments_nth(arguments, "fold", fold.wrappers.count));)
+        VEC_PUSH(fold.wrappers, name);
+    for (const char *prefix; (prefix = arguments_nth(arguments, "own", fold.own.count));)
+        VEC_PUSH(fold.own, prefix);
+    return fold;
 }

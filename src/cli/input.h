@@ -1,7 +1,7 @@
 /* input.h: what every command that reads a profile shares: PROFILE, the filters and --heap. */
 #pragma once
 #include "cli/command.h"
-#include "model/selection.h"
+#include "model/attribution/folding.h"
 
 #define PROFILE_HELP                                                                            \
     "PROFILE is a run's directory, a snapshot or a merged file; left out, it is the newest in " \
@@ -30,7 +30,5 @@ bool input_open_suppressed(struct input *input, const char *location,
                            const struct arguments *arguments, struct error *err);
 void input_close(struct input *input);
 
-/* Gives --fold and --no-fold to each report. Refuses a function that none of them has. */
-struct report;
-bool input_read_folds(struct report *reports, size_t count, const struct arguments *arguments,
-                      struct error *err);
+/* Reads --own, --fold and --no-fold. The result points into `arguments`; see fold_options_free. */
+struct fold_options input_fold_options(const struct arguments *arguments);

@@ -33,6 +33,7 @@ static const struct example examples[] = {
     {"cairn report --view growth --from 30s", "what a server keeps adding to, after its warm-up"},
     {"cairn report cairn-server-4711 --thread 'worker*' --fold pool_get",
      "only the workers, with pool_get's blocks charged to its callers"},
+    {"cairn report --own libsqlite3", "look inside a library that is otherwise folded"},
     {0},
 };
 
@@ -83,7 +84,7 @@ static bool show(struct report *report, const struct view *view, const struct ar
         !arguments_number(arguments, "depth", 1, &report->depth, err) ||
         !read_threshold(arguments_value(arguments, "threshold"), &report->threshold, err) ||
         !time_range_read(arguments, report->selection, &report->range, err) ||
-        !input_read_folds(report, 1, arguments, err))
+        !fold_options_validate(report->fold, &report->profile, 1, err))
         return false;
     report->whole = arguments_has(arguments, "all");
     const char *metric = arguments_value(arguments, "metric");
@@ -106,8 +107,11 @@ static bool open_and_show(const struct view *view, const struct arguments *argum
     if (!input_open_suppressed(&input, arguments->operands[0], arguments, err)) return false;
     struct report report;
     report_init(&report, &input.selection, stdout);
+    struct fold_options fold = input_fold_options(arguments);
+    report.fold = &fold;
     bool ok = show(&report, view, arguments, err);
     report_free(&report);
+    fold_options_free(&fold);
     input_close(&input);
     return ok;
 }

@@ -32,6 +32,7 @@ static int run_adapted(const struct arguments *arguments, struct error *err) {
         events_list(stdout, false, NULL);
         return STATUS_OK;
     }
+    struct fold_options fold = input_fold_options(arguments);
     if (!arguments->operand_count)
         error_set(err, "there is no command to run; write it last, as in cairn run -- ./program");
     else if (run_control_apply(arguments, err) && read_events(arguments, &events, err) &&
@@ -40,9 +41,11 @@ static int run_adapted(const struct arguments *arguments, struct error *err) {
             launch_and_check((struct launch_options){.command = arguments->operands,
                                                      .events = events,
                                                      .output = arguments_value(arguments, "output"),
-                                                     .quiet = arguments_has(arguments, "quiet")},
+                                                     .quiet = arguments_has(arguments, "quiet"),
+                                                     .fold = &fold},
                              arguments, err);
     free(events);
+    fold_options_free(&fold);
     return status;
 }
 
@@ -88,8 +91,10 @@ const struct command command_run = {
         "When it ends, a short report goes to standard error.\n"
         "cairn ends as the program did, with the same status or signal. Its own failures "
         "are 125, 126 (cannot execute) and 127 (not found).",
-    .options = {options, run_control_options, hpcrun_options, run_check_options, check_options},
-    .headings = {[1] = "Recording more or less", [3] = "Checking (each implies --check)"},
+    .options = {options, run_control_options, hpcrun_options, run_check_options, check_options,
+                fold_options},
+    .headings =
+        {[1] = "Recording more or less", [3] = "Checking (each implies --check)", [5] = "Folding"},
     .page = "running.md",
     .aliases = hpcrun_aliases,
     .examples = run_examples,

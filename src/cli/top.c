@@ -2,6 +2,7 @@
 #include "features/top/top.h"
 
 #include "base/clock.h"
+#include "cli/input.h"
 #include "cli/live.h"
 
 static const char *order_choice(size_t index, const char **summary) {
@@ -42,11 +43,16 @@ static int run(const struct arguments *arguments, struct error *err) {
         wanted.process_is_a_hint = true;
     }
     char *directory = live_run(operand, err);
+    struct fold_options fold = input_fold_options(arguments);
     struct watch watch = {.location = directory,
                           .metric_name = arguments_value(arguments, "metric"),
-                          .heap = arguments_value(arguments, "heap")};
+                          .heap = arguments_value(arguments, "heap"),
+                          .fold = &fold};
     bool ok = directory && top_show(&watch, &wanted, err);
+    /* Until now, the program might still have reached the code that they name. */
+    if (ok && watch.profile) fold_options_complain(&fold, watch.profile);
     watch_free(&watch);
+    fold_options_free(&fold);
     free(directory);
     return ok ? STATUS_OK : STATUS_BAD_INPUT;
 }
@@ -62,7 +68,8 @@ const struct command command_top = {
         "Keys: l, g and r sort by live bytes, growth and rate; Enter opens a path's "
         "callers, and Left goes back; Tab switches process; z counts growth from now; "
         "Space pauses; q quits.",
-    .options = {options},
+    .options = {options, fold_options},
+    .headings = {[1] = "Folding"},
     .page = "services.md",
     .aliases = live_aliases,
     .examples = examples,

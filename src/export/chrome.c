@@ -90,7 +90,7 @@ static void put_counter(struct trace *trace, const struct timeline *timeline, in
 
 static char *path_name(struct trace *trace, const struct timeline_path *path, size_t rank) {
     const struct profile *profile = trace->selection->profile;
-    if (!trace->folding) trace->folding = folding_new(profile, true, NULL, 0);
+    if (!trace->folding) trace->folding = folding_new(profile, FOLD_STANDARD, &fold_defaults);
     uint32_t site = trace->folding->sites[path->path];
     char *name = text_format("path %zu: %s", rank, path_function(profile, site)->name);
     if (path_parent(profile, site))

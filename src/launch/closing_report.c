@@ -6,9 +6,11 @@
 #include "report/report.h"
 #include "report/text/output_buffer.h"
 
-static void print_summary(const struct selection *selection) {
+static void print_summary(const struct selection *selection, const struct fold_options *fold) {
+    fold_options_complain(fold, selection->profile);
     struct report report;
     report_init(&report, selection, stderr);
+    report.fold = fold;
     /* One write, as standard error has no buffer and other ranks may share it. */
     struct output_buffer buffer;
     output_buffer_begin(&buffer, &report.screen);
@@ -31,7 +33,10 @@ void closing_report(const struct closing *closing) {
         profile_suppress(profile, closing->rules ? closing->rules : &(struct suppressions){0});
     struct selection selection;
     selection_init(&selection, profile);
-    (closing->quiet ? notices_complain : print_summary)(&selection);
+    if (closing->quiet)
+        notices_complain(&selection);
+    else
+        print_summary(&selection, closing->fold);
     selection_free(&selection);
     profile_free(profile);
 }

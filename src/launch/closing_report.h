@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
+struct fold_options;
 struct loader;
 struct names;
 struct suppressions;
@@ -13,6 +14,7 @@ struct closing {
     bool quiet;                       /* only warnings: no names are needed and no tree is built */
     struct loader *loader;            /* the processes that the caller has added up, or NULL */
     const struct suppressions *rules; /* those of the run's check, or NULL */
+    const struct fold_options *fold;
 };
 
 /* Never fails: a profile that is missing, empty or unreadable is itself a warning. */

@@ -30,6 +30,7 @@ static const struct {
     struct completion completion;
 } placeholders[] = {
     {"FILE", {COMPLETE_FILE, NULL}},
+    {"PREFIX", {COMPLETE_FILE, NULL}},
     {"DIR", {COMPLETE_DIRECTORY, NULL}},
     {"PROFILE", {COMPLETE_FILE, NULL}},
     {"[PROFILE]", {COMPLETE_FILE, NULL}},

@@ -16,6 +16,7 @@ void report_init(struct report *report, const struct selection *selection, FILE 
     *report = (struct report){.profile = selection->profile,
                               .selection = selection,
                               .threshold = 0.01,
+                              .fold = &fold_defaults,
                               .range = WHOLE_RUN};
     screen_init(&report->screen, out);
 }
@@ -23,7 +24,6 @@ void report_init(struct report *report, const struct selection *selection, FILE 
 void report_free(struct report *report) {
     VEC_EACH(cached, report->cache) free(cached->value);
     VEC_FREE(report->cache);
-    VEC_FREE(report->folds);
     for (size_t i = 0; i < COUNT_OF(report->foldings); i++) folding_free(report->foldings[i]);
 }
 
@@ -55,16 +55,23 @@ bool report_view(struct report *report, const struct view *view, struct error *e
     return printed;
 }
 
+static const struct folding *folding_at(struct report *report, enum fold_level level) {
+    if (report->fold->keep_frames) level = FOLD_NOTHING;
+    if (!report->foldings[level])
+        report->foldings[level] = folding_new(report->profile, level, report->fold);
+    return report->foldings[level];
+}
+
 const struct folding *report_folding(struct report *report, const struct metric *metric) {
-    bool automatic = metric->sized && !report->keep_frames;
-    if (!report->foldings[automatic])
-        report->foldings[automatic] =
-            folding_new(report->profile, automatic, report->folds.items, report->folds.count);
-    return report->foldings[automatic];
+    return folding_at(report, metric->sized ? FOLD_ALL : FOLD_LIBRARIES);
 }
 
 const struct folding *report_library_folding(struct report *report) {
-    return report_folding(report, &(struct metric){.sized = true});
+    return folding_at(report, FOLD_ALL);
+}
+
+const struct folding *report_binary_folding(struct report *report, const struct metric *metric) {
+    return folding_at(report, metric->sized ? FOLD_STANDARD : FOLD_NOTHING);
 }
 
 const struct metric *report_metric(const struct report *report, const char *name) {

@@ -9,15 +9,14 @@ struct report {
     const struct profile *profile;
     const struct selection *selection;
     struct screen screen;
-    const struct metric *metric; /* set for a view that `uses_metric` */
-    size_t limit;                /* rows; 0 for the view's own default */
-    size_t depth;                /* levels of a call tree; 0 likewise */
-    double threshold;            /* branches under this fraction are summed together */
-    bool whole;                  /* the default report need not fit the screen */
-    bool keep_frames;            /* fold nothing automatically */
-    struct time_range range;     /* for what is shown over time */
-    VEC(const char *) folds;
-    struct folding *foldings[2];
+    const struct metric *metric;     /* set for a view that `uses_metric` */
+    size_t limit;                    /* rows; 0 for the view's own default */
+    size_t depth;                    /* levels of a call tree; 0 likewise */
+    double threshold;                /* branches under this fraction are summed together */
+    bool whole;                      /* the default report need not fit the screen */
+    struct time_range range;         /* for what is shown over time */
+    const struct fold_options *fold; /* never NULL; set it before any folding is asked for */
+    struct folding *foldings[FOLD_LEVELS];
     VEC(struct cached_value) cache;
 };
 
@@ -32,10 +31,13 @@ void report_title(struct report *report, char *title);
 /* Prints a view, with its title and legend. */
 bool report_view(struct report *report, const struct view *view, struct error *err);
 
-/* Only allocations are folded automatically: time spent in a library is that library's. */
+/* Libraries are folded for every metric. Wrappers are guessed only for allocations: the time spent
+ * in one is its own. */
 const struct folding *report_folding(struct report *report, const struct metric *metric);
-/* The folding of allocations, for any figure that a standard library should pass to its caller. */
+/* The folding of allocations, for any figure that a wrapper should pass to its caller. */
 const struct folding *report_library_folding(struct report *report);
+/* For telling which binary a figure belongs to: it folds no third party's code. */
+const struct folding *report_binary_folding(struct report *report, const struct metric *metric);
 /* The sums of a metric, and of X_count beside X_bytes. */
 struct sums *report_sums(const struct report *report, const struct metric *metric,
                          enum sums_key key);

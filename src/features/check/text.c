@@ -236,8 +236,8 @@ void check_print(struct report *report, const struct check *check) {
 
 void check_write_suppressions(struct report *report, const struct check *check) {
     const struct profile *profile = report->profile;
-    const struct folding *folding =
-        report_folding(report, selection_metric(report->selection, "lost_bytes"));
+    /* A rule's name does not depend on what the user chose to be shown. */
+    struct folding *folding = folding_new(profile, FOLD_STANDARD, &fold_defaults);
     bool *is_owner = xcalloc(profile->paths.nodes.count, sizeof *is_owner);
     VEC_EACH(loss, check->suppressed.remaining) is_owner[loss->owner] = true;
     struct interned written = {0};
@@ -265,6 +265,7 @@ void check_write_suppressions(struct report *report, const struct check *check) 
     }
     interned_free(&written);
     free(is_owner);
+    folding_free(folding);
 }
 
 void check_write_pending_suppressions(FILE *out) {

@@ -120,6 +120,7 @@ static bool adopt(struct watch *watch, struct profile *profile, struct selection
     watch->warnings = count_warnings(selection);
     struct report report;
     report_init(&report, selection, stdout);
+    report.fold = watch->fold;
     take_figures(watch, &report, now_ns);
     report_free(&report);
     return true;

@@ -15,6 +15,7 @@ struct watched_path {
 
 struct watch {
     const char *location, *metric_name, *heap; /* the last two may be NULL */
+    const struct fold_options *fold;
     struct names *names;
     struct profile *profile;
     const char *file; /* of the process that is shown; NULL for all */

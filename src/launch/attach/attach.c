@@ -278,7 +278,8 @@ static bool record(struct attachment *attachment, const struct attach_options *o
     if (!save(attachment, err)) return false;
     closing_report(&(struct closing){.directory = attachment->output.shown,
                                      .names = attachment->recordings.names,
-                                     .quiet = options->quiet});
+                                     .quiet = options->quiet,
+                                     .fold = options->fold});
     return has_left;
 }
 

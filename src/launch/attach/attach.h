@@ -15,7 +15,8 @@ struct attach_options {
     const char *output;   /* NULL for the default */
     uint64_t duration_ns; /* 0: until we are interrupted */
     bool quiet;
-    bool force; /* in spite of a seccomp filter */
+    bool force;                      /* in spite of a seccomp filter */
+    const struct fold_options *fold; /* for the closing report */
 };
 
 bool attach(const struct attach_options *options, struct error *err);

@@ -185,7 +185,8 @@ static void print_report(const struct run *run, const struct launch_options *opt
                                      .names = run->resolver.names,
                                      .quiet = quiet || defers,
                                      .loader = run->recordings.loader,
-                                     .rules = options->check ? options->check->rules : NULL});
+                                     .rules = options->check ? options->check->rules : NULL,
+                                     .fold = options->fold});
     if (quiet || !defers || rank->place.rank) return;
     char *shown = text_quoted(run->output.shown);
     text_complain("the ranks record into %s | next: cairn report %s", shown, shown);

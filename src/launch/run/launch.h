@@ -41,6 +41,7 @@ struct launch_options {
     const char *output;   /* NULL for the default */
     bool quiet;
     const struct launch_check *check; /* or NULL */
+    const struct fold_options *fold;  /* for the closing report */
 };
 
 /* Returns the program's exit status, or dies by its signal. If the program cannot be started, it

@@ -1,34 +1,11 @@
 #include "model/attribution/folding.h"
 
+#include "base/idmap.h"
 #include "base/text.h"
 #include "model/attribution/naming.h"
-#include "symbols/demangle.h"
-#include "symbols/linkage.h"
+#include "model/attribution/origins.h"
+#include "model/attribution/own_prefix.h"
 
-static const char *const library_modules[] = {
-    "libc.so", "libc-2.", "libstdc++.", "libc++",     "ld-linux", "ld-musl",     "ld-2.",
-    "libdl.",  "libdl-",  "libgcc_s",   "libpthread", "libstd-",  "libgfortran", NULL};
-/* Windows spells these in either case. */
-static const char *const library_dlls[] = {
-    "ntdll.dll", "kernel32.dll", "kernelbase.dll", "msvcrt.dll",     "ucrtbase",
-    "vcruntime", "msvcp",        "libstdc++-",     "libwinpthread-", NULL};
-static const char *const entry_points[] = {"_start",
-                                           "mainCRTStartup",
-                                           "wmainCRTStartup",
-                                           "WinMainCRTStartup",
-                                           "wWinMainCRTStartup",
-                                           "__tmainCRTStartup",
-                                           "__scrt_common_main",
-                                           "__scrt_common_main_seh",
-                                           "invoke_main",
-                                           NULL};
-static const char *const library_names[] = {
-    "std::",       "__gnu_cxx::", "operator new", "alloc::",       "core::",
-    "hashbrown::", "<alloc::",    "<core::",      "<std::",        "<hashbrown::",
-    "__rust_",     "__rdl_",      "__rustc",      "cairn_request", "cairn_heap_allocated",
-    NULL};
-static const char *const library_files[] = {"/rustc/",        "/include/c++/",  "/rust/deps/",
-                                            "/usr/src/rustc", "mingw-w64-crt/", NULL};
 /* Stream buffers, thread stacks' tables, locales and time zones are kept to the end by design. */
 static const char *const system_functions[] = {"_IO_file_doallocate",
                                                "_IO_wfile_doallocate",
@@ -41,95 +18,134 @@ static const char *const system_functions[] = {"_IO_file_doallocate",
                                                "__acrt_stdio_allocate_buffer",
                                                NULL};
 
-static bool starts_with_any(const char *text, const char *const *starts) {
-    while (*starts && !text_starts(text, *starts)) starts++;
-    return *starts != NULL;
-}
+const struct fold_options fold_defaults;
 
-bool frame_is_library(const struct profile *profile, const struct frame *frame) {
-    const struct function *function = &profile->functions.items[frame->function];
-    const struct module *module = &profile->modules.items[function->module];
-    if ((module->flags & (MODULE_ALLOCATOR | MODULE_EXECUTABLE)) == MODULE_ALLOCATOR) return true;
-    for (size_t i = 0; frame->file && library_files[i]; i++)
-        if (strstr(frame->file, library_files[i])) return true;
-    for (size_t i = 0; library_dlls[i]; i++)
-        if (strncasecmp(module->name, library_dlls[i], strlen(library_dlls[i])) == 0) return true;
-    for (size_t i = 0; entry_points[i]; i++)
-        if (strcmp(function->name, entry_points[i]) == 0) return true;
-    return starts_with_any(module->name, library_modules) ||
-           starts_with_any(function->name, library_names);
-}
-
-/* The letter after _Znw or _Zna is size_t's, which differs on Windows. */
-static bool is_standard_new(const char *linkage) {
-    char *symbol = linkage_next(&linkage);
-    char *bare = demangle_bare_symbol(symbol);
-    size_t start = strlen("_Znwm");
-    bool found = false;
-    for (int i = ALLOCATOR_NEW; i < ALLOCATOR_NEW_ARRAY && strlen(bare) >= start; i++)
-        found |= strcmp(bare + start, allocator_symbol(i) + start) == 0;
-    free(bare);
-    free(symbol);
-    return found;
-}
-
-bool frame_is_operator_new(const struct profile *profile, const struct frame *frame) {
-    const char *name = profile->functions.items[frame->function].name;
-    if (frame->inlined ||
-        (strcmp(name, "operator new") != 0 && strcmp(name, "operator new[]") != 0))
-        return false;
-    return !frame->linkage || is_standard_new(profile->linkages.items[frame->linkage].text);
-}
-
-static void find_roles(const struct profile *profile, uint8_t *roles, bool automatic,
-                       const char *const *names, size_t name_count) {
-    bool *wrappers = automatic ? wrappers_find(profile) : xcalloc(profile->functions.count, 1);
-    for (size_t n = 0; n < name_count; n++)
-        for (size_t i = 1; i < profile->functions.count; i++)
-            wrappers[i] |= naming_matches(names[n], profile->functions.items[i].name);
-    for (size_t i = 1; i < profile->frames.count; i++) {
-        const struct frame *frame = &profile->frames.items[i];
-        if (wrappers[frame->function]) roles[i] = ROLE_WRAPPER;
-        if (automatic && frame_is_library(profile, frame)) roles[i] = ROLE_LIBRARY;
+static struct origins origins_at(const struct profile *profile, enum fold_level level,
+                                 const struct fold_options *options) {
+    struct origins origins = level <= FOLD_STANDARD
+                                 ? origins_of_standard(profile)
+                                 : origins_find(profile, options->own.items, options->own.count);
+    if (level == FOLD_NOTHING) {
+        memset(origins.frames, ORIGIN_OWN, profile->frames.count);
+        return origins;
     }
     /* A stripped program's entry point is known by what it calls. */
-    for (uint32_t path = 1; automatic && path < profile->paths.nodes.count; path++) {
-        const struct tree_node *nodes = profile->paths.nodes.items;
-        const struct tree_node *parent = &nodes[nodes[path].parent];
-        if (nodes[path].parent && !parent->parent &&
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        uint32_t parent = path_parent(profile, path);
+        if (parent && !path_parent(profile, parent) &&
             text_starts(path_function(profile, path)->name, "__libc_start_main"))
-            roles[parent->label] = ROLE_LIBRARY;
+            origins.frames[path_frame_id(profile, parent)] = ORIGIN_STANDARD;
     }
-    free(wrappers);
+    return origins;
 }
 
-struct folding *folding_new(const struct profile *profile, bool automatic, const char *const *names,
-                            size_t name_count) {
+/* For each path, whether a packaged program took it. The caller frees the result. */
+static bool *paths_of_packaged_programs(const struct profile *profile,
+                                        const struct origins *origins) {
+    bool *taken = xcalloc(profile->paths.nodes.count, sizeof *taken);
+    struct idmap own_programs = {0};
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (profile->modules.items[i].flags & MODULE_EXECUTABLE &&
+            origins->modules[i] == ORIGIN_OWN)
+            idmap_add(&own_programs, (uintptr_t)profile->modules.items[i].name, i);
+    VEC_EACH(group, profile->groups) {
+        const char *program = profile->processes.items[group->process].program;
+        if (idmap_find(&own_programs, (uintptr_t)program) != IDMAP_NONE) continue;
+        VEC_EACH(site, group->sites) taken[site->path] = true;
+    }
+    idmap_free(&own_programs);
+    for (size_t path = profile->paths.nodes.count; path-- > 1;)
+        taken[path_parent(profile, path)] |= taken[path];
+    return taken;
+}
+
+static void find_libraries(const struct profile *profile, const struct origins *origins,
+                           uint8_t *roles) {
+    for (size_t i = 1; i < profile->frames.count; i++)
+        roles[i] = origins->frames[i] == ORIGIN_OWN ? ROLE_OWN : ROLE_LIBRARY;
+    if (!memchr(origins->frames, ORIGIN_PACKAGED, profile->frames.count)) return;
+    /* What a plugin of the user's calls is a library to it, even in a packaged program. */
+    bool *is_subject = paths_of_packaged_programs(profile, origins);
+    is_subject[0] = true;
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        uint32_t frame = path_frame_id(profile, path);
+        bool is_plugin = origins->frames[frame] == ORIGIN_OWN &&
+                         path_function(profile, path)->kind == FRAME_CODE;
+        is_subject[path] &= is_subject[path_parent(profile, path)] && !is_plugin;
+        if (is_subject[path] && origins->frames[frame] == ORIGIN_PACKAGED) roles[frame] = ROLE_OWN;
+    }
+    free(is_subject);
+}
+
+/* Gives the wrappers their role. Returns, for each frame, the least origin that it is folded into,
+ * which is past the last if there is none. The caller frees that. */
+static uint8_t *find_wrappers(const struct profile *profile, enum fold_level level,
+                              const struct fold_options *options, const uint8_t *origins,
+                              uint8_t *roles) {
+    size_t count = profile->functions.count;
+    bool *guessed = level == FOLD_STANDARD || level == FOLD_ALL ? wrappers_find(profile, origins)
+                                                                : xcalloc(count, sizeof *guessed);
+    bool *named = xcalloc(count, sizeof *named);
+    VEC_EACH(name, options->wrappers)
+        for (size_t i = 1; i < count; i++)
+            named[i] |= naming_matches(*name, profile->functions.items[i].name);
+    uint8_t *folds_into = xcalloc(profile->frames.count, 1);
+    for (size_t i = 1; i < profile->frames.count; i++) {
+        uint32_t function = profile->frames.items[i].function;
+        if (roles[i] == ROLE_OWN && (guessed[function] || named[function])) roles[i] = ROLE_WRAPPER;
+        if (named[function] || origins[i] == ORIGIN_STANDARD)
+            folds_into[i] = ORIGIN_DEPENDENCY;
+        else
+            folds_into[i] = origins[i] + !guessed[function];
+    }
+    free(named);
+    free(guessed);
+    return folds_into;
+}
+
+static void find_sites(const struct profile *profile, const uint8_t *origins,
+                       const uint8_t *folds_into, uint32_t *sites) {
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        uint32_t above = sites[path_parent(profile, path)];
+        bool folds =
+            above && path_function(profile, above)->kind != FRAME_SYNTHETIC &&
+            origins[path_frame_id(profile, above)] >= folds_into[path_frame_id(profile, path)];
+        sites[path] = folds ? above : path;
+    }
+}
+
+/* What a third-party library holds is never the system's. */
+static void find_system(const struct profile *profile, const uint8_t *origins, bool *system) {
+    bool *keeps = xcalloc(profile->functions.count, sizeof *keeps);
+    for (size_t i = 0; i < profile->functions.count; i++)
+        keeps[i] = text_starts_any(profile->functions.items[i].name, system_functions);
+    /* Some frame is not the standard library's. */
+    bool *outside = xcalloc(profile->paths.nodes.count, sizeof *outside);
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        uint32_t parent = path_parent(profile, path);
+        bool is_standard = origins[path_frame_id(profile, path)] == ORIGIN_STANDARD;
+        outside[path] = outside[parent] || !is_standard;
+        system[path] = is_standard && (!outside[path] || system[parent] ||
+                                       keeps[path_frame(profile, path)->function]);
+    }
+    free(outside);
+    free(keeps);
+}
+
+struct folding *folding_new(const struct profile *profile, enum fold_level level,
+                            const struct fold_options *options) {
+    if (options->keep_frames) level = FOLD_NOTHING;
     size_t count = profile->paths.nodes.count;
     struct folding *folding = xmalloc(sizeof *folding);
     *folding = (struct folding){xcalloc(profile->frames.count, 1), xcalloc(count, sizeof(uint32_t)),
                                 xcalloc(count, 1)};
-    find_roles(profile, folding->roles, automatic, names, name_count);
-    bool *keeps = xcalloc(profile->functions.count, sizeof *keeps);
-    for (size_t i = 0; automatic && i < profile->functions.count; i++)
-        keeps[i] = starts_with_any(profile->functions.items[i].name, system_functions);
-
-    bool *outside = xcalloc(count, sizeof *outside); /* some frame is not the library's */
-    for (uint32_t path = 1; path < count; path++) {
-        const struct tree_node *node = &profile->paths.nodes.items[path];
-        enum frame_role role = folding->roles[node->label];
-        uint32_t above = folding->sites[node->parent];
-        bool has_owner = above && folding->roles[path_frame_id(profile, above)] != ROLE_LIBRARY;
-        bool folds =
-            role != ROLE_OWN && has_owner && path_function(profile, above)->kind != FRAME_SYNTHETIC;
-        folding->sites[path] = folds ? above : path;
-        outside[path] = outside[node->parent] || role != ROLE_LIBRARY;
-        folding->system[path] =
-            role == ROLE_LIBRARY && (!outside[path] || folding->system[node->parent] ||
-                                     keeps[path_frame(profile, path)->function]);
-    }
-    free(outside);
-    free(keeps);
+    struct origins origins = origins_at(profile, level, options);
+    find_libraries(profile, &origins, folding->roles);
+    uint8_t *folds_into = find_wrappers(profile, level, options, origins.frames, folding->roles);
+    find_sites(profile, origins.frames, folds_into, folding->sites);
+    find_system(profile, origins.frames, folding->system);
+    free(folds_into);
+    origins_free(&origins);
     return folding;
 }
 
@@ -139,4 +155,52 @@ void folding_free(struct folding *folding) {
     free(folding->sites);
     free(folding->system);
     free(folding);
+}
+
+static bool has_function(const struct profile *profile, const char *name) {
+    VEC_EACH(function, profile->functions)
+        if (naming_matches(name, function->name)) return true;
+    return false;
+}
+
+static bool has_prefix(const struct profile *profile, const char *text) {
+    struct own_prefix prefix = own_prefix_read(profile, text);
+    bool found = prefix.reading != OWN_NOTHING;
+    own_prefix_free(&prefix);
+    return found;
+}
+
+bool fold_options_validate(const struct fold_options *options,
+                           const struct profile *const *profiles, size_t count, struct error *err) {
+    VEC_EACH(name, options->wrappers) {
+        size_t i = 0;
+        while (i < count && !has_function(profiles[i], *name)) i++;
+        if (i == count)
+            return error_set(err,
+                             "no function matches --fold '%.200s'; cairn report --view bottom-up "
+                             "--no-fold shows them",
+                             *name);
+    }
+    VEC_EACH(text, options->own) {
+        size_t i = 0;
+        while (i < count && !has_prefix(profiles[i], *text)) i++;
+        if (i == count)
+            return error_set(err,
+                             "no source file or binary on a call path matches --own '%.200s'; give "
+                             "a directory as the compiler saw it, or a library that cairn report "
+                             "--view modules lists",
+                             *text);
+    }
+    return true;
+}
+
+void fold_options_complain(const struct fold_options *options, const struct profile *profile) {
+    struct error problem;
+    if (!fold_options_validate(options, &profile, 1, &problem))
+        text_complain("warning: %s", problem.text);
+}
+
+void fold_options_free(struct fold_options *options) {
+    VEC_FREE(options->wrappers);
+    VEC_FREE(options->own);
 }

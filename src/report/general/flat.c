@@ -40,7 +40,9 @@ static bool print_flat(struct report *report, enum grain grain) {
     const struct profile *profile = report->profile;
     const size_t counts[] = {profile->functions.count, profile->frames.count,
                              profile->modules.count};
-    const struct folding *folding = report_folding(report, report->metric);
+    const struct folding *folding = grain == BY_MODULE
+                                        ? report_binary_folding(report, report->metric)
+                                        : report_folding(report, report->metric);
     struct sums *by_path = report_sums(report, report->metric, BY_PATH);
     struct sums *folded = sums_regroup(by_path, folding->sites, profile->paths.nodes.count);
     struct sums *subtrees = sums_inclusive(folded, &profile->paths);

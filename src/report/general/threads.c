@@ -52,8 +52,7 @@ static void print_creators(struct report *report) {
             text_append(&creator->names, "%s%u %s", creator->names ? ", " : "", thread->record.tid,
                         thread->name);
     }
-    struct folding *folding =
-        creators.count ? folding_new(profile, !report->keep_frames, NULL, 0) : NULL;
+    const struct folding *folding = creators.count ? report_folding(report, report->metric) : NULL;
     size_t limit = report->limit ? report->limit : DEFAULT_PATHS;
     if (creators.count) fputc('\n', report->screen.out);
     for (size_t i = 0; i < creators.count; i++) {
@@ -63,7 +62,6 @@ static void print_creators(struct report *report) {
     if (creators.count > limit)
         screen_put(&report->screen, STYLE_PLAIN, "  and %zu more paths that started threads\n",
                    creators.count - limit);
-    folding_free(folding);
     idmap_free(&by_path);
     VEC_FREE(creators);
 }

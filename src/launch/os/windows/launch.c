@@ -98,7 +98,8 @@ static void finish(struct run *run, const struct launch_options *options) {
                                      .run = run->output.run,
                                      .names = run->names,
                                      .quiet = options->quiet,
-                                     .rules = options->check ? options->check->rules : NULL});
+                                     .rules = options->check ? options->check->rules : NULL,
+                                     .fold = options->fold});
     if (run->failure.text[0])
         text_complain("warning: the profile was left unfinished: %s", run->failure.text);
     if (run->running)

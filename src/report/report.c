@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "report/feature.h"
 
-enum { DEFAULT_ROWS = 20 };
+enum { DEFAULT_ROWS = 20, CALLER_ROWS = 10 };
 
 struct cached_value {
     void *(*compute)(const struct selection *);
@@ -129,16 +129,18 @@ void report_listing(struct report *report, const struct listing *listing) {
     struct ranking ranking = sums_rank(listing->sums);
     size_t limit = report->limit ? report->limit : listing->limit ? listing->limit : DEFAULT_ROWS;
     if (!report->limit && ranking.count == limit + 1) limit++; /* a rest of one saves nothing */
-    struct table table = {0};
+    struct table table = {.cuts_labels = listing->cuts_labels};
     table_headings(&table, overall);
     if (listing->inclusive) table_cell(&table, "with callees");
     table_label(&table, "%s", listing->heading);
     bool *shown = xcalloc(sums_rows(listing->sums), sizeof *shown);
-    for (size_t i = 0; i < ranking.count && i < limit; i++) {
+    size_t listed = ranking.count < limit ? ranking.count : limit;
+    for (size_t i = 0; i < listed; i++) {
         add_row(report, listing, &table, overall, ranking.items[i].row);
         shown[ranking.items[i].row] = true;
     }
-    if (listing->callers) add_callers(report, listing, &table, overall, shown, limit);
+    size_t spare = limit - listed + (report->limit ? 0 : CALLER_ROWS);
+    if (listing->callers) add_callers(report, listing, &table, overall, shown, spare);
     struct sums *rest = sums_like(overall, 1);
     int64_t others = 0;
     VEC_EACH(entry, ranking) {

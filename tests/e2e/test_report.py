@@ -56,7 +56,7 @@ def test_marks_follow_a_figure_through_formulas(cairn, tmp_path):
 
 
 def test_findings_name_the_users_frame(cairn, profile):
-    assert "parse a.c:7 < main" in cairn("report").stdout
+    assert "parse a.c:7 [std::vector<int>::push_back] < main" in cairn("report").stdout
     assert "> parse a.c:7" in cairn("report", "--finding", "1").stdout
     assert "load a.c:7 < main" in cairn("report", "--fold", "get").stdout
 

@@ -60,6 +60,7 @@ static void print_by_process(struct report *report) {
     static const size_t columns[] = {STAT_SAMPLES_RECORDED, STAT_SAMPLES_BLOCKED,
                                      STAT_SAMPLES_DROPPED, STAT_UNWINDS_PARTIAL};
     struct table table = TABLE_OF("recorded", "blocked", "dropped", "partial", "memory", "process");
+    table.cuts_labels = true;
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     size_t count = 0;
     SELECTION_EACH_PROCESS(process, report->selection) {

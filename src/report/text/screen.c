@@ -149,8 +149,8 @@ void table_figures(struct table *table, struct screen *screen, const struct sums
     }
 }
 
-/* The length up to the next space that is outside brackets, or else to any, if that fits `width`.
- */
+/* Where a line of `width` columns may first be broken: at a space outside brackets if that fits, or
+ * else at any space, or else after a scope. */
 static size_t word_length(const char *text, size_t width) {
     size_t lead = strspn(text, " +");
     size_t length = lead;

@@ -58,7 +58,7 @@ struct listing {
     size_t limit;
     const struct sums *inclusive; /* an extra column with the same rows, or NULL */
     const bool *callers;          /* the rows that may be listed for that column alone, or NULL */
-    bool cuts_labels; /* as for a table */
+    bool cuts_labels;             /* as for a table */
 };
 /* The largest rows, one row for the rest, and the total. */
 void report_listing(struct report *report, const struct listing *listing);

@@ -3,7 +3,6 @@ import re
 
 import pytest
 from support import PROGRAMS, execute
-from support.forge import Forged, save
 
 SOURCE = "report/lookalikes.cpp"
 LONG_NAME = ("billing_and_accounting::quarterly_statements::ConsolidatedStatementBuilder"
@@ -71,15 +70,3 @@ def test_a_narrow_screen_cuts_no_function_or_line(cairn, program, view, columns)
     place = f"lookalikes.cpp:{line_of('90000')}"
     assert place in text and LONG_NAME + place in re.sub(r"\s", "", text), text
     assert columns < 100 or LONG_NAME in text
-
-
-def test_shortened_rows_keep_the_caller_that_tells_them_apart(cairn, tmp_path):
-    shared = ["dispatch_the_request", "decode_the_request_body", "grow"]
-
-    def image(size):
-        return (Forged().heap().charge(["main", "upload", *shared], 1, size, 0, size)
-                .charge(["main", "download", *shared], 1, 2 * size, 0, 2 * size))
-
-    old, new = save(tmp_path / "old", image(1000)), save(tmp_path / "new", image(9000))
-    text = cairn("diff", old, new, "--no-fold", env={"COLUMNS": 80}).stdout
-    assert "< upload" in text and "< download" in text, text

@@ -66,9 +66,9 @@ static void rust_calls_lose_their_paths(void **state) {
 /* Symbols come from other people's files. The sanitizers judge this one too. */
 static void any_text_keeps_its_first_word(void **state) {
     (void)state;
-    static const char *const parts[] = {"<",     ">",        ",",    " ",         "::",   "(",
-                                        ")",     "operator", "char", "std::",     " as ", "impl ",
-                                        "make_", "basic_",   "->",   "wchar_t",   "[abi:", "]"};
+    static const char *const parts[] = {"<",     ">",        ",",    " ",       "::",    "(",
+                                        ")",     "operator", "char", "std::",   " as ",  "impl ",
+                                        "make_", "basic_",   "->",   "wchar_t", "[abi:", "]"};
     srand(1);
     for (int round = 0; round < 50000; round++) {
         char name[256] = "Q";

@@ -170,7 +170,8 @@ static char *last_name(const char *path, size_t length) {
     return xstrndup(path + start, end - start);
 }
 
-/* The type of <Type>, <Type as Trait> or <impl Trait for Type>; or the trait where the type is a parameter. */
+/* The type of <Type>, <Type as Trait> or <impl Trait for Type>; or the trait where the type is a
+ * parameter. */
 static char *implementer(const char *open, const char *close) {
     const char *as = memmem(open, (size_t)(close - open), " as ", 4);
     const char *target = memmem(open, (size_t)(close - open), " for ", 5);
@@ -192,7 +193,8 @@ char *readable_rust_call(const char *name) {
     char *method = strrchr(text, ':');
     if (!method || method < text + 2) return text;
     char *open = method[-2] == '>' ? strchr(text, '<') : NULL;
-    if (open && text_starts(open, "<impl ") && open + strlen("<impl ") < method - 2) open += strlen("<impl");
+    if (open && text_starts(open, "<impl ") && open + strlen("<impl ") < method - 2)
+        open += strlen("<impl");
     char *owner =
         open ? implementer(open, method - 2) : last_name(text, (size_t)(method - 1 - text));
     /* A free function is known by its crate and module. */

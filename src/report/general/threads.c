@@ -114,7 +114,8 @@ bool processes_view(struct report *report, struct error *err) {
     (void)err;
     struct ending *endings = endings_by_process(report->selection);
     print_by(report, BY_PROCESS,
-             (struct listing){"process", "processes", .label = process_label, .context = endings, .cuts_labels = true});
+             (struct listing){"process", "processes", .label = process_label, .context = endings,
+                              .cuts_labels = true});
     free(endings);
     return true;
 }

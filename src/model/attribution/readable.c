@@ -46,6 +46,13 @@ static bool opens_arguments(const char *name, const char *at) {
            (sign < at && sign - name >= 8 && text_starts(sign - 8, "operator"));
 }
 
+/* Rust writes f::<T>, and the demangler puts a space in operator<< <T>. */
+static size_t gap_before_arguments(const char *name, const char *at) {
+    if (at == name) return 0;
+    if (text_starts(at, "::<") && !text_starts(at, "::<impl ")) return strlen("::");
+    return at[-1] == '<' && text_starts(at, " <");
+}
+
 static size_t argument_length(const char *argument) {
     size_t depth = 0;
     const char *c = argument;
@@ -95,17 +102,14 @@ static bool use_alias(char *text, const char *list) {
     return true;
 }
 
-/* The result is never longer than the name, apart from a space after each comma. */
+/* Only a space after each comma can make the result longer than the name. */
 static char *rewrite(const char *name, size_t width, size_t depth) {
     char *text = xcalloc(2 * strlen(name) + 1, 1);
     char *end = text;
     bool balanced = true;
     for (const char *c = name; *c;) {
         size_t hidden = hidden_length(name, c);
-        /* Rust writes f::<T>, and the demangler puts a space in operator<< <T>. */
-        size_t gap = c > name && text_starts(c, "::<") && !text_starts(c, "::<impl ") ? 2
-                     : c > name && c[-1] == '<' && text_starts(c, " <")               ? 1
-                                                                                      : 0;
+        size_t gap = gap_before_arguments(name, c);
         bool opens = balanced && (gap || opens_arguments(name, c));
         const char *close = opens ? naming_closing_bracket(c + gap) : NULL;
         balanced &= !opens || close;
@@ -192,7 +196,7 @@ char *readable_rust_call(const char *name) {
     for (char *empty; (empty = strstr(text, "<>"));) memmove(empty, empty + 2, strlen(empty) - 1);
     char *method = strrchr(text, ':');
     if (!method || method < text + 2) return text;
-    char *open = method[-2] == '>' ? strchr(text, '<') : NULL;
+    char *open = method[-2] == '>' ? memchr(text, '<', (size_t)(method - text)) : NULL;
     if (open && text_starts(open, "<impl ") && open + strlen("<impl ") < method - 2)
         open += strlen("<impl");
     char *owner =

@@ -60,9 +60,11 @@ struct merged_frame_record {
     uint32_t file; /* string */
     uint32_t line;
     uint32_t inlined;
-    uint64_t version;    /* of the file: see symbols/source_version.h */
-    uint32_t overload;   /* a hash that tells a function's overloads apart; or 0 */
-    uint32_t allocators; /* the bits of allocators.h for its allocations; 0 if unknown */
+    uint64_t version;      /* of the file: see symbols/source_version.h */
+    uint32_t overload;     /* a hash that tells a function's overloads apart; or 0 */
+    uint32_t allocators;   /* the bits of allocators.h for its allocations; 0 if unknown */
+    uint32_t element_size; /* as in named_frame_record */
+    uint32_t reserved;
 };
 
 /* The linkage names of one of the copies of a function that a frame stands for. */

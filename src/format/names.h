@@ -54,6 +54,7 @@ struct named_frame_record {
     uint32_t function; /* string; 0 if unknown */
     uint32_t file;     /* string; 0 if unknown */
     uint32_t line;
+    uint32_t element_size; /* in a standard container's method: see symbols/dwarf/element_size.h */
 };
 
 /* What suppression rules may name. There is one for each frame. */

@@ -51,14 +51,15 @@ struct function {
 /* A place in a function. Frame 0, in function 0, is the root's. */
 struct frame {
     uint32_t function;
-    uint32_t line;       /* 0 if unknown */
-    const char *file;    /* NULL if unknown */
-    uint32_t call_count; /* the distinct calls that it stands for, when it has no line */
-    bool inlined;        /* into the frame above it */
-    uint64_t version;    /* of the file that was compiled: see symbols/source_version.h */
-    uint32_t overload;   /* tells apart a function's overloads, which may have no line */
-    uint32_t allocators; /* the bits of format/allocators.h for its allocations */
-    uint32_t linkage;    /* the first in the profile's `linkages`; 0 if none is known */
+    uint32_t line;         /* 0 if unknown */
+    const char *file;      /* NULL if unknown */
+    uint32_t call_count;   /* the distinct calls that it stands for, when it has no line */
+    bool inlined;          /* into the frame above it */
+    uint64_t version;      /* of the file that was compiled: see symbols/source_version.h */
+    uint32_t overload;     /* tells apart a function's overloads, which may have no line */
+    uint32_t element_size; /* in a standard container's method; 0 if unknown */
+    uint32_t allocators;   /* the bits of format/allocators.h for its allocations */
+    uint32_t linkage;      /* the first in the profile's `linkages`; 0 if none is known */
 };
 
 /* A frame has one for each copy of its function: for a clone, say, or an instance in Rust. */

@@ -16,6 +16,7 @@ struct source_frame {
     enum allocator_function allocator; /* what an address's innermost frame calls there */
     uint64_t version;                  /* of the file that was compiled: see source_version.h */
     const char *linkage;               /* as other tools spell it: see linkage.h; or NULL */
+    uint32_t element_size;             /* see dwarf/element_size.h */
 };
 
 /* What is known of an address. The frames are outermost first: the function, then the calls inlined

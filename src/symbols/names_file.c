@@ -30,7 +30,8 @@ static void save_frames(struct saved *saved, const struct names *names,
         uint32_t function = save_string(saved, frame->function);
         uint32_t file = save_string(saved, frame->file);
         uint32_t linkage = save_string(saved, frame->linkage);
-        VEC_PUSH(saved->frames, (struct named_frame_record){function, file, frame->line});
+        VEC_PUSH(saved->frames,
+                 (struct named_frame_record){function, file, frame->line, frame->element_size});
         VEC_PUSH(saved->linkages, (struct named_linkage_record){linkage, frame->allocator});
         VEC_PUSH(saved->versions, frame->version);
     }
@@ -155,7 +156,7 @@ static bool load_frames(struct reader *reader, size_t *next, uint32_t count,
     *answer = (struct kept_answer){(uint32_t)names->frames.count, count, NULL};
     for (size_t i = first; i < *next; i++) {
         const struct named_frame_record *frame = &reader->frames[i];
-        struct source_frame source = {.line = frame->line};
+        struct source_frame source = {.line = frame->line, .element_size = frame->element_size};
         source.function = load_string(reader, frame->function);
         source.file = load_string(reader, frame->file);
         if (i < reader->linkage_count) {

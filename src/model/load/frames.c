@@ -144,9 +144,11 @@ uint32_t loader_source_frame(struct loader *loader, uint32_t module,
         function.unnamed = true;
     }
     uint32_t linkage = name_id(loader, source->linkage);
-    uint32_t overload = inlined ? 0 : overload_of(loader, linkage);
+    /* Rust gives one name to all instances of a generic function. */
+    uint32_t overload = (inlined ? 0 : overload_of(loader, linkage)) ^ source->element_size;
     uint32_t frame = loader_frame(loader, loader_function(loader, function),
                                   name_id(loader, source->file), source->line, inlined, overload);
+    loader->profile->frames.items[frame].element_size = source->element_size;
     loader_note_linkage(loader, frame, linkage);
     loader_note_version(loader, frame, source->version);
     if (!loader->profile->frames.items[frame].line && record->flags & FRAME_RETURN)

@@ -251,6 +251,7 @@ static uint32_t *add_merged_frames(struct loader *loader, const struct merged *m
                                   frame->inlined, frame->overload);
         loader_note_version(loader, frames[id], frame->version);
         loader->profile->frames.items[frames[id]].allocators |= frame->allocators;
+        loader->profile->frames.items[frames[id]].element_size = frame->element_size;
     }
     VEC_EACH(linkage, merged->linkages)
         loader_note_linkage(loader, frames[linkage->frame],

@@ -89,11 +89,11 @@ static void store_frames(struct ordering *ordering) {
                                         string_at(ordering, function->name), function->module,
                                         function->kind, function->unnamed});
     VEC_EACH(frame, profile->frames) {
-        uint32_t id =
-            VEC_PUSH(merged->frames,
-                     (struct merged_frame_record){frame->function, string_at(ordering, frame->file),
-                                                  frame->line, frame->inlined, frame->version,
-                                                  frame->overload, frame->allocators});
+        uint32_t id = VEC_PUSH(merged->frames,
+                               (struct merged_frame_record){
+                                   frame->function, string_at(ordering, frame->file), frame->line,
+                                   frame->inlined, frame->version, frame->overload,
+                                   frame->allocators, frame->element_size, 0});
         FRAME_EACH_LINKAGE(linkage, profile, frame)
             VEC_PUSH(merged->linkages,
                      (struct merged_linkage_record){id, string_at(ordering, linkage->text)});

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf/element_size.h"
 #include "symbols/linkage.h"
 
 enum { MAX_REFERENCES = 16 };
@@ -12,7 +13,7 @@ void die_reader_end(struct die_reader *reader) {
     idmap_free(&reader->cached_by_address);
 }
 
-static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target) {
+bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target) {
     Dwarf_Attribute link;
     if (!dwarf_attr(die, name, &link)) return false;
     /* libdw would look for DWARF 5's form in the wrong file. The older one means the same. */
@@ -22,13 +23,14 @@ static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target) {
 
 static bool step_to_origin(Dwarf_Die *die) {
     Dwarf_Die origin;
-    if (!follow(die, DW_AT_abstract_origin, &origin) && !follow(die, DW_AT_specification, &origin))
+    if (!die_follow(die, DW_AT_abstract_origin, &origin) &&
+        !die_follow(die, DW_AT_specification, &origin))
         return false;
     *die = origin;
     return true;
 }
 
-/* dwarf_attr_integrate, by way of `follow`. */
+/* dwarf_attr_integrate, by way of die_follow. */
 static Dwarf_Attribute *find_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *out) {
     for (int i = 0; i < MAX_REFERENCES; i++) {
         if (dwarf_attr(&die, name, out)) return out;
@@ -53,7 +55,7 @@ const char *die_linkage_name(Dwarf_Die *die) {
     return name ? name : die_text(die, DW_AT_MIPS_linkage_name);
 }
 
-static Dwarf_Die declaration_of(Dwarf_Die die) {
+Dwarf_Die die_declaration(Dwarf_Die die) {
     for (int i = 0; i < MAX_REFERENCES && step_to_origin(&die); i++) continue;
     return die;
 }
@@ -124,7 +126,7 @@ static const char **cache_slot(struct die_reader *reader, const void *key) {
 }
 
 const char *die_function_name(struct die_reader *reader, Dwarf_Die *die) {
-    Dwarf_Die declaration = declaration_of(*die);
+    Dwarf_Die declaration = die_declaration(*die);
     const char **slot = cache_slot(reader, declaration.addr);
     if (!*slot) *slot = strings_take(reader->strings, spell_function(reader, &declaration, die));
     return *slot;
@@ -180,8 +182,8 @@ struct die_reader die_reader_begin(Dwarf_Die *unit, Dwarf_Die *root, const struc
 
 const char *die_callee(struct die_reader *reader, Dwarf_Die *call_site) {
     Dwarf_Die callee;
-    bool is_known = follow(call_site, DW_AT_call_origin, &callee) ||
-                    follow(call_site, DW_AT_abstract_origin, &callee);
+    bool is_known = die_follow(call_site, DW_AT_call_origin, &callee) ||
+                    die_follow(call_site, DW_AT_abstract_origin, &callee);
     return is_known ? die_function_name(reader, &callee) : NULL;
 }
 
@@ -203,13 +205,13 @@ void die_place_frame(struct die_reader *reader, struct source_frame *frame, size
 
 static const char *inlined_linkage(struct die_reader *reader, Dwarf_Die *call) {
     Dwarf_Die origin;
-    if (!follow(call, DW_AT_abstract_origin, &origin)) return NULL;
+    if (!die_follow(call, DW_AT_abstract_origin, &origin)) return NULL;
     /* An entry has more than one byte, so this key is not its name's. */
     const char **slot = cache_slot(reader, (const char *)origin.addr + 1);
     if (*slot) return *slot;
     *slot = linkage_add(strings_keep(reader->strings, die_text(call, DW_AT_name)),
                         die_linkage_name(call), reader->strings);
-    if (*slot && (origin.cu != call->cu || declaration_of(origin).cu != call->cu))
+    if (*slot && (origin.cu != call->cu || die_declaration(origin).cu != call->cu))
         *slot = linkage_add(*slot, LINKAGE_NOTE_NAMELESS, reader->strings);
     return *slot;
 }
@@ -222,5 +224,6 @@ void die_add_inlined(struct die_reader *reader, struct answer *answer, Dwarf_Die
     die_place_frame(reader, &answer->frames.items[answer->frames.count - 1], file, (uint32_t)line);
     struct source_frame frame = {.function = die_function_name(reader, call)};
     frame.linkage = inlined_linkage(reader, call);
+    frame.element_size = die_element_size(call, frame.function);
     VEC_PUSH(answer->frames, frame);
 }

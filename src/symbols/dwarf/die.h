@@ -21,6 +21,10 @@ struct die_reader die_reader_begin(Dwarf_Die *unit, Dwarf_Die *root, const struc
                                    size_t count, struct interned *strings);
 void die_reader_end(struct die_reader *reader);
 
+/* The entry that one of its own attributes refers to. */
+bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
+/* The end of its chain of abstract origins and declarations. */
+Dwarf_Die die_declaration(Dwarf_Die die);
 /* An attribute of the entry, or else of its abstract origin or declaration; NULL or 0 if none. */
 const char *die_text(Dwarf_Die *die, unsigned name);
 uint64_t die_number(Dwarf_Die *die, unsigned name);

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/unit.h"
 
 #include "symbols/dwarf/die.h"
+#include "symbols/dwarf/element_size.h"
 #include "symbols/dwarf/outline.h"
 #include "symbols/linkage.h"
 
@@ -89,6 +90,9 @@ static void describe(struct die_reader *reader, struct query *query, const die_c
         const char *name = die_function_name(reader, &chain->items[0]);
         if (name) answer->frames.items[0].function = name;
     }
+    if (chain->count)
+        answer->frames.items[0].element_size =
+            die_element_size(&chain->items[0], answer->frames.items[0].function);
     /* The sanitizers take this name in place of the symbol. */
     if (chain->count) {
         const char *name = die_linkage_name(&chain->items[0]);

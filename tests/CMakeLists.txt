@@ -49,16 +49,19 @@ foreach(topic numbers newer-glibc check)
 endforeach()
 
 find_program(CAIRN_NODE node)
-if(CAIRN_NODE AND EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)
-    add_test(NAME page COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)
-else()
-    add_test(NAME page COMMAND ${CAIRN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/skips.py page
-                               --reason "needs the tools that scripts/install-page-tools installs")
-endif()
-# Node's own ways to skip would go past skips.py.
-set_tests_properties(page PROPERTIES LABELS page TIMEOUT 900 COST 90 SKIP_RETURN_CODE 77
-                     FAIL_REGULAR_EXPRESSION " (skipped|todo) [1-9]"
-                     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}")
+foreach(browser chromium firefox)
+    if(CAIRN_NODE AND EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)
+        add_test(NAME page/${browser} COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)
+    else()
+        add_test(NAME page/${browser}
+                 COMMAND ${CAIRN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/skips.py page
+                         --reason "needs the tools that scripts/install-page-tools installs")
+    endif()
+    # Node's own ways to skip would go past skips.py.
+    set_tests_properties(page/${browser} PROPERTIES LABELS page TIMEOUT 900 COST 90
+        SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION " (skipped|todo) [1-9]"
+        ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_BROWSER=${browser}")
+endforeach()
 
 if(CAIRN_FUZZ)
     file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)

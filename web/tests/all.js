@@ -1,5 +1,6 @@
 // Every test, in one process, so that the browser starts once.
-//   TEST_BUILD_DIR=build node --test-name-pattern=zoom web/tests/all.js
+//   TEST_BUILD_DIR=build TEST_BROWSER=firefox node --test-name-pattern=zoom web/tests/all.js
+import './guards.js';
 import './findings.js';
 import './flame.js';
 import './views.js';

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { BROWSER } from '../tools/browser.js';
 import { cairn, eventually, folded, pageTest, profile } from './support.js';
 
 const VIEWER = new URL('../node_modules/speedscope/dist/release/index.html', import.meta.url).href;
 
-pageTest('speedscope reads the export, and finds the same figures', async (page) => {
+async function readExport(page) {
     cairn.call(
         'export',
         profile(),
@@ -30,4 +31,8 @@ pageTest('speedscope reads the export, and finds the same figures', async (page)
             total,
         );
     }
-});
+}
+
+// The viewer needs WebGL, which a headless Firefox lacks. No part of our page is tested here.
+if (BROWSER === 'chromium')
+    pageTest('speedscope reads the export, and finds the same figures', readExport);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { after, test } from 'node:test';
-import { launchBrowser } from '../tools/browser.js';
+import { BROWSER, launchBrowser } from '../tools/browser.js';
 import { Cairn, ROOT } from '../tools/cairn.js';
 
 const TIMEOUT_MS = 30_000;
@@ -12,7 +12,29 @@ const SKIPPED = 77;
 export const cairn = new Cairn();
 const browser = await launchBrowser();
 const context = await browser.newContext({ offline: true });
+await context.addInitScript(logFailedLoads);
 after(() => browser.close());
+
+/** Firefox tells its driver neither of a load that the page's policy blocks, nor of a file's. */
+function logFailedLoads() {
+    addEventListener('securitypolicyviolation', ({ blockedURI }) =>
+        console.error(`blocked ${blockedURI}`),
+    );
+    addEventListener(
+        'error',
+        ({ target }) => target !== window && console.error(`failed ${target.src ?? target.href}`),
+        true,
+    );
+}
+
+/** Firefox's driver cannot set the colour scheme, so the page's question is answered for it. */
+function answerMedia({ colorScheme }) {
+    const ask = window.matchMedia.bind(window);
+    window.matchMedia = (query) =>
+        query.includes('prefers-color-scheme')
+            ? ask(query.includes(colorScheme) ? 'all' : 'not all')
+            : ask(query);
+}
 
 /** Whether tests/machine.py finds what a part of a test needs. If not, that part is reported as
  * skipped, which fails in CI unless tests/skips.txt lists it. */
@@ -46,25 +68,32 @@ export const program = lazy(() => cairn.compile('tests/programs/report/page.c'))
 export const profile = lazy(() => cairn.run([program()]));
 export const address = lazy(() => cairn.page('report', profile(), '--source'));
 
+/** Runs `body` on a new page, and gives what the page did that it must not. */
+export async function faultsOf(body) {
+    const page = await context.newPage();
+    page.setDefaultTimeout(TIMEOUT_MS);
+    if (BROWSER === 'firefox')
+        page.emulateMedia = (media) => page.addInitScript(answerMedia, media);
+    const faults = [];
+    page.on('console', (message) => faults.push(`console: ${message.text()}`));
+    page.on('pageerror', (error) => faults.push(error.stack));
+    page.on('dialog', (dialog) => faults.push('a dialog') && dialog.dismiss());
+    page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
+    try {
+        await body(page);
+        // Events come in order, so the last of them is here once this returns.
+        await page.evaluate(() => new Promise((done) => setTimeout(done)));
+    } catch (error) {
+        if (faults.length) throw new Error(faults.join('\n'), { cause: error });
+        throw error;
+    } finally {
+        await page.close();
+    }
+    return faults;
+}
+
 export function pageTest(name, body) {
-    test(name, async () => {
-        const page = await context.newPage();
-        page.setDefaultTimeout(TIMEOUT_MS);
-        const faults = [];
-        page.on('console', (message) => faults.push(`console: ${message.text()}`));
-        page.on('pageerror', (error) => faults.push(error.stack));
-        page.on('dialog', (dialog) => faults.push('a dialog') && dialog.dismiss());
-        page.on(
-            'request',
-            (request) => request.isNavigationRequest() || faults.push(request.url()),
-        );
-        try {
-            await body(page);
-        } finally {
-            await page.close();
-            assert.deepEqual(faults, []);
-        }
-    });
+    test(name, async () => assert.deepEqual(await faultsOf(body), []));
 }
 
 /** Waits until `read` gives the expected value, as the page draws some parts a moment later. */

@@ -50,7 +50,8 @@ function launchFirefox() {
         ([name]) => !/^(XDG_|XAUTHORITY$|DBUS_)/.test(name),
     );
     return firefox.launch({
-        // This channel is an unpatched Firefox, driven over WebDriver BiDi.
+        // This channel is an unpatched Firefox, driven over WebDriver BiDi. From 1.65, Playwright
+        // sends a command that Firefox ESR 153 does not know, so package.json keeps it at 1.64.
         channel: 'moz-firefox',
         executablePath: findProgram('FIREFOX', ['firefox-esr', 'firefox']),
         firefoxUserPrefs: FIREFOX_PREFERENCES,

@@ -123,7 +123,11 @@ export async function loadProfile(base64) {
             controller.close();
         },
     }).pipeThrough(new DecompressionStream('gzip'));
-    const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+    // Firefox logs an error of its own if a Response reads a damaged stream.
+    const chunks = [];
+    for (let reader = stream.getReader(), next; !(next = await reader.read()).done;)
+        chunks.push(next.value);
+    const bytes = new Uint8Array(await new Blob(chunks).arrayBuffer());
     const split = bytes.indexOf(0);
     const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
     return new Profile(data, bytes.subarray(split + 1));

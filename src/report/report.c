@@ -55,7 +55,7 @@ bool report_view(struct report *report, const struct view *view, struct error *e
     return printed;
 }
 
-static const struct folding *folding_at(struct report *report, enum fold_level level) {
+const struct folding *report_folding_at(struct report *report, enum fold_level level) {
     if (report->fold->keep_frames) level = FOLD_NOTHING;
     if (!report->foldings[level])
         report->foldings[level] = folding_new(report->profile, level, report->fold);
@@ -63,15 +63,15 @@ static const struct folding *folding_at(struct report *report, enum fold_level l
 }
 
 const struct folding *report_folding(struct report *report, const struct metric *metric) {
-    return folding_at(report, metric->sized ? FOLD_ALL : FOLD_LIBRARIES);
+    return report_folding_at(report, metric->sized ? FOLD_ALL : FOLD_LIBRARIES);
 }
 
 const struct folding *report_library_folding(struct report *report) {
-    return folding_at(report, FOLD_ALL);
+    return report_folding_at(report, FOLD_ALL);
 }
 
 const struct folding *report_binary_folding(struct report *report, const struct metric *metric) {
-    return folding_at(report, metric->sized ? FOLD_STANDARD : FOLD_NOTHING);
+    return report_folding_at(report, metric->sized ? FOLD_STANDARD : FOLD_NOTHING);
 }
 
 const struct metric *report_metric(const struct report *report, const char *name) {

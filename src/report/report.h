@@ -31,6 +31,8 @@ void report_title(struct report *report, char *title);
 /* Prints a view, with its title and legend. */
 bool report_view(struct report *report, const struct view *view, struct error *err);
 
+/* The report keeps each folding, which follows its options. */
+const struct folding *report_folding_at(struct report *report, enum fold_level level);
 /* Libraries are folded for every metric. Wrappers are guessed only for allocations: the time spent
  * in one is its own. */
 const struct folding *report_folding(struct report *report, const struct metric *metric);

@@ -2,10 +2,11 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "features/check/paths.h"
+#include "features/check/stacks.h"
 #include "features/check/text.h"
 #include "model/peaks.h"
 
-enum { DEFAULT_ROWS = 10, MAX_FRAMES = 64, MAX_PARTS = 5, MAX_PROGRAMS = 3, FIGURE_WIDTH = 10 };
+enum { DEFAULT_ROWS = 10, MAX_PARTS = 5, MAX_PROGRAMS = 3, FIGURE_WIDTH = 10 };
 
 /* The paths of one failure, or of one process's part in it. */
 struct failure {
@@ -19,23 +20,6 @@ struct failure {
 
 static size_t row_limit(const struct report *report) {
     return report->limit ? report->limit : DEFAULT_ROWS;
-}
-
-static void append_stack(char **text, const struct profile *profile, uint32_t path) {
-    const struct tree_node *nodes = profile->paths.nodes.items;
-    for (int shown = 0; path; path = nodes[path].parent) {
-        if (shown++ == MAX_FRAMES) {
-            text_append(text, "      ...\n");
-            return;
-        }
-        uint32_t frame = nodes[path].label;
-        int64_t repeats = 1;
-        for (; nodes[nodes[path].parent].label == frame; repeats++) path = nodes[path].parent;
-        char *label = frame_label(profile, frame);
-        if (repeats > 1) text_append(&label, " (%s times)", units_exact(repeats).text);
-        check_add_line(text, "      ", label);
-        if (strcmp(path_function(profile, path)->name, "main") == 0) return;
-    }
 }
 
 static char *blocks_text(int64_t bytes, int64_t count) {
@@ -99,10 +83,11 @@ static void name_program(char **title, const struct profile *profile, uint32_t p
     }
 }
 
-static void name_processes(char **title, const struct failure *failure, uint32_t path) {
+static void name_processes(char **title, const struct failure *failure, const uint32_t *ids,
+                           uint32_t path) {
     const struct profile *profile = failure->report->profile;
     struct ranking processes = {0};
-    if (failure->item->by_leak) processes = check_leak_processes(failure->check, path);
+    if (failure->item->by_leak) processes = check_leak_processes(failure->check, ids, path);
     if (!processes.count || check_shared_group(profile, processes.items->row)) {
         name_program(title, profile, path);
     } else {
@@ -114,36 +99,47 @@ static void name_processes(char **title, const struct failure *failure, uint32_t
     VEC_FREE(processes);
 }
 
-static const struct leak *find_leak(const struct failure *failure, uint32_t owner) {
-    if (!failure->item->by_leak) return NULL;
-    VEC_EACH(leak, *failure->leaks)
-        if (leak->owner == owner) return leak;
-    return NULL;
+/* The leaks that a stack's paths own, as one. Returns false if there is none. */
+static bool join_leaks(const struct failure *failure, const uint32_t *ids, struct leak *joined) {
+    bool found = false;
+    VEC_EACH(leak, *failure->leaks) {
+        if (ids[leak->owner] != ids[joined->owner]) continue;
+        found = true;
+        leak_add(joined, leak);
+    }
+    return found;
+}
+
+static void append_stack(char **text, const struct failure *failure, const uint32_t *ids,
+                         const struct check_stack *stack) {
+    const struct check_item *item = failure->item;
+    struct leak leak = {.owner = stack->paths.items->row};
+    bool is_leak = item->by_leak && join_leaks(failure, ids, &leak);
+    char *title = text_format("%s%s", item->has_baseline ? "+" : "",
+                              check_figure(failure->report, item, stack->value).text);
+    if (is_leak) describe_leak(&title, item, &leak);
+    if (failure->names_processes) name_processes(&title, failure, ids, leak.owner);
+    check_add_line(text, "  ", title);
+    check_stack_append(text, failure->report, stack);
+    if (is_leak) append_parts(text, failure, &leak);
+    VEC_FREE(leak.parts);
 }
 
 static void append_paths(char **text, const struct failure *failure) {
     struct report *report = failure->report;
-    const struct check_item *item = failure->item;
+    struct check_stacks stacks = check_stacks_group(report, failure->failing_paths);
     size_t limit = row_limit(report);
     int64_t rest = 0;
-    for (size_t i = 0; i < failure->failing_paths->count; i++) {
-        struct ranked path = failure->failing_paths->items[i];
-        if (i >= limit) {
-            rest += path.value;
-            continue;
-        }
-        const struct leak *leak = find_leak(failure, path.row);
-        char *title = text_format("%s%s", item->has_baseline ? "+" : "",
-                                  check_figure(report, item, path.value).text);
-        if (leak) describe_leak(&title, item, leak);
-        if (failure->names_processes) name_processes(&title, failure, path.row);
-        check_add_line(text, "  ", title);
-        append_stack(text, report->profile, path.row);
-        if (leak) append_parts(text, failure, leak);
+    for (size_t i = 0; i < stacks.list.count; i++) {
+        if (i < limit)
+            append_stack(text, failure, stacks.ids, &stacks.list.items[i]);
+        else
+            rest += stacks.list.items[i].value;
     }
-    if (failure->failing_paths->count > limit)
+    if (stacks.list.count > limit)
         text_append(text, "  %s in other paths (%zu); see --limit\n",
-                    check_figure(report, item, rest).text, failure->failing_paths->count - limit);
+                    check_figure(report, failure->item, rest).text, stacks.list.count - limit);
+    check_stacks_free(&stacks);
 }
 
 char *check_process_paths(struct report *report, const struct check *check,

@@ -109,12 +109,13 @@ void process_paths_free(struct process_paths *paths) {
     leaks_free(&paths->leaks);
 }
 
-struct ranking check_leak_processes(const struct check *check, uint32_t owner) {
+struct ranking check_leak_processes(const struct check *check, const uint32_t *ids,
+                                    uint32_t owner) {
     const struct profile *profile = check->suppressed.selection->profile;
     struct ranking processes = {0};
     struct idmap seen = {0};
     VEC_EACH(loss, check->suppressed.remaining) {
-        if (owner_of(loss) != owner) continue;
+        if (ids[owner_of(loss)] != ids[owner]) continue;
         uint32_t process = profile->threads.items[loss->thread].process;
         uint32_t index = idmap_add(&seen, process, processes.count);
         if (index < processes.count)

@@ -25,6 +25,6 @@ struct process_paths check_paths_of(const struct check *check, const struct chec
                                     const struct process_verdict *verdict);
 void process_paths_free(struct process_paths *paths);
 
-/* The processes that have a part in the leak of this owner, largest first; for a shared process
- * group, its first member. Free it with VEC_FREE. */
-struct ranking check_leak_processes(const struct check *check, uint32_t owner);
+/* The processes that have a part in the leaks of this owner, or of one with the same entry in
+ * `ids`, largest first; for a shared process group, its first member. Free it with VEC_FREE. */
+struct ranking check_leak_processes(const struct check *check, const uint32_t *ids, uint32_t owner);

@@ -1,7 +1,9 @@
 #include "features/diff/places.h"
 
 #include "base/text.h"
-#include "model/attribution/naming.h"
+#include "model/attribution/library_call.h"
+#include "model/attribution/readable.h"
+#include "report/text/chain.h"
 
 enum { DEFAULT_DEPTH = 2, FRAMES_PASSED = 256 };
 
@@ -58,9 +60,11 @@ static void gather(struct diff_places *places, const struct diff_metric *metric)
         places->sides[side] = sums_regroup(by_path[side], chains, places->chains.nodes.count);
     while (places->examples.count < places->chains.nodes.count)
         VEC_PUSH(places->examples, (struct ranked){0});
+    places->changes = xcalloc(places->chains.nodes.count, sizeof *places->changes);
     struct ranking changed = diff_rank(by_path);
     VEC_EACH(path, changed) {
         uint32_t chain = chains[path->row];
+        VEC_PUSH(places->changes[chain], *path);
         if (!places->examples.items[chain].row &&
             (path->value > 0) == (diff_change(places->sides, chain) > 0))
             places->examples.items[chain] = *path;
@@ -70,6 +74,28 @@ static void gather(struct diff_places *places, const struct diff_metric *metric)
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(by_path[side]);
 }
 
+/* A diff has names of its own for what it cannot match between builds. */
+static char *name_at(const struct diff *diff, const struct cursor *at) {
+    const char *name = diff_name(diff, at->nodes[at->path]);
+    return strcmp(name, path_function(at->profile, at->path)->name) == 0
+               ? function_label(at->profile, path_frame(at->profile, at->path)->function)
+               : readable_name(name, 0);
+}
+
+/* The library call in which most of a place's change lies, or NULL. */
+static char *call_of(const struct diff_places *places, uint32_t chain) {
+    const struct diff *diff = places->view->diff;
+    enum diff_side side = diff_origin(diff, places->examples.items[chain].row);
+    struct ranking paths = {0};
+    VEC_EACH(node, places->changes[chain])
+        if (diff->origins[side][node->row])
+            VEC_PUSH(paths, (struct ranked){diff->origins[side][node->row], node->value});
+    char *call =
+        library_call_of_paths(diff->sides[side]->profile, places->foldings[side], &paths, false);
+    VEC_FREE(paths);
+    return call;
+}
+
 char *diff_place_label(const struct diff_places *places, uint32_t chain) {
     const struct diff *diff = places->view->diff;
     struct cursor at = site_of(places, places->examples.items[chain].row);
@@ -77,9 +103,12 @@ char *diff_place_label(const struct diff_places *places, uint32_t chain) {
     char *label = NULL;
     for (size_t i = 0; at.path && i < depth; i++, step_out(diff, &at)) {
         const struct frame *frame = path_frame(at.profile, at.path);
-        char *name = naming_short(diff_name(diff, at.nodes[at.path]));
+        char *name = name_at(diff, &at);
         text_append(&label, "%s%s", i ? " < " : "", name);
-        if (!i && frame->file) text_append(&label, " (%s)", text_basename(frame->file));
+        if (!i && frame->file)
+            text_append(&label, " (%s)",
+                        frame_file_label(at.profile, path_frame_id(at.profile, at.path)));
+        if (!i) chain_add_call(&label, call_of(places, chain));
         free(name);
     }
     return label ? label : xstrdup(FRAME_NAME_EMPTY);
@@ -97,6 +126,8 @@ struct diff_places diff_places(struct diff_view *view, const struct diff_metric 
 }
 
 void diff_places_free(struct diff_places *places) {
+    for (size_t i = 0; i < places->chains.nodes.count; i++) VEC_FREE(places->changes[i]);
+    free(places->changes);
     VEC_FREE(places->examples);
     tree_free(&places->chains);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(places->sides[side]);

@@ -9,11 +9,13 @@ struct diff_places {
     struct labelled_tree chains;    /* innermost function first */
     struct sums *sides[DIFF_SIDES]; /* a row for each chain */
     VEC(struct ranked) examples;    /* for each chain, the path that changed most */
+    struct ranking *changes;        /* and all those that changed */
 };
 
 struct diff_places diff_places(struct diff_view *view, const struct diff_metric *metric);
 void diff_places_free(struct diff_places *places);
-/* "parse (http.c) < handle", which the caller frees. A place stands for every line of its function.
+/* "parse (http.c) [strdup] < handle", which the caller frees. A place stands for every line of its
+ * function.
  */
 char *diff_place_label(const struct diff_places *places, uint32_t chain);
 /* The node of the diff's paths that answers for most of the place's change. */

@@ -73,6 +73,13 @@ struct leaks leaks_group(const struct losses *losses, const uint32_t *places) {
     return leaks;
 }
 
+void leak_add(struct leak *sum, const struct leak *leak) {
+    add_loss(&sum->bytes, &sum->count, &(struct loss){.bytes = leak->bytes, .count = leak->count});
+    add_loss(&sum->direct_bytes, &sum->direct_count,
+             &(struct loss){.bytes = leak->direct_bytes, .count = leak->direct_count});
+    VEC_EACH(part, leak->parts) VEC_PUSH(sum->parts, *part);
+}
+
 void leaks_free(struct leaks *leaks) {
     VEC_EACH(leak, *leaks) VEC_FREE(leak->parts);
     VEC_FREE(*leaks);

@@ -29,4 +29,6 @@ struct losses leaks_read_losses(const struct selection *selection);
 /* Largest first. `places` gives each call path's place, such as the frame that answers for it;
  * with NULL, each path is a place of its own. */
 struct leaks leaks_group(const struct losses *losses, const uint32_t *places);
+/* Adds one leak's figures and parts to another's. Parts of one place are not joined. */
+void leak_add(struct leak *sum, const struct leak *leak);
 void leaks_free(struct leaks *leaks);

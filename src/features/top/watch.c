@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bytes.h"
+#include "model/attribution/library_call.h"
 #include "report/notices.h"
 
 const struct process *watch_process(const struct watch *watch) {
@@ -67,10 +68,30 @@ static uint32_t *follow_paths(struct watch *watch, const struct folding *folding
     return nodes;
 }
 
+/* Only for paths that have figures, as a label takes time to make. */
+static void note_calls(struct watch *watch, const struct folding *folding, const uint32_t *nodes,
+                       const struct sums *by_path) {
+    const struct profile *profile = watch->profile;
+    uint32_t *labels = xcalloc(profile->functions.count, sizeof *labels);
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        if (sums_is_empty(by_path, path)) continue;
+        uint32_t function = path_frame(profile, library_call(profile, folding, path))->function;
+        if (function && !labels[function]) {
+            char *label = library_call_label(profile, folding, path);
+            labels[function] = label ? intern(&watch->labels, label) : 0;
+            free(label);
+        }
+        watch->paths.items[nodes[path]].call = labels[function];
+    }
+    free(labels);
+}
+
 static void take_figures(struct watch *watch, struct report *report, uint64_t now_ns) {
-    uint32_t *nodes = follow_paths(watch, report_folding(report, watch->amount));
+    const struct folding *folding = report_folding(report, watch->amount);
+    uint32_t *nodes = follow_paths(watch, folding);
     const struct metric *metrics[] = {watch->amount, watch->count};
     struct sums *by_path = sums_gather(report->selection, metrics, COUNT_OF(metrics), BY_PATH);
+    note_calls(watch, folding, nodes, by_path);
     struct sums *sums = sums_regroup(by_path, nodes, watch->paths.count);
     double seconds = (double)(now_ns - watch->last_ns) / 1e9;
     for (size_t node = 0; node < watch->paths.count; node++) {
@@ -190,6 +211,7 @@ watch_rows watch_list(const struct watch *watch, const uint32_t *chain, size_t l
         for (size_t i = 0; i < WATCH_COLUMNS; i++) row->figures[i] += path->figures[i];
         if (fabs(path->figures[order]) <= row->heaviest_figure) continue;
         row->heaviest = node;
+        row->call = length ? 0 : path->call;
         row->heaviest_figure = fabs(path->figures[order]);
     }
     idmap_free(&by_label);

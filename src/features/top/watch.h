@@ -11,6 +11,7 @@ struct watched_path {
     int64_t first_amount, last_count;
     uint32_t site;   /* the start of the path that answers for it */
     uint32_t caller; /* the nearest one outside the library, or 0 */
+    uint32_t call;   /* the label of the library call that the site made, or 0 */
 };
 
 struct watch {
@@ -46,6 +47,7 @@ struct watch_row {
     double figures[WATCH_COLUMNS];
     uint32_t heaviest; /* the node, under `label`, of the path that counts most in the order */
     double heaviest_figure;
+    uint32_t call; /* of that path, if the row is its place */
 };
 typedef VEC(struct watch_row) watch_rows;
 /* The places that answer for figures or, given a chain of labels from such a place outwards, its

@@ -66,6 +66,24 @@ static const char *const third_party_names[] = {"nlohmann::",
                                                 "indexmap::",
                                                 NULL};
 
+/* What a program may specialize or overload for its own types. */
+static const char *const customization_points[] = {"std::hash<",
+                                                   "std::less<",
+                                                   "std::greater<",
+                                                   "std::equal_to<",
+                                                   "std::formatter<",
+                                                   "std::default_delete<",
+                                                   "std::allocator<",
+                                                   "std::char_traits<",
+                                                   "std::numeric_limits<",
+                                                   "std::swap",
+                                                   "std::get<",
+                                                   "std::to_string",
+                                                   "std::operator",
+                                                   "std::begin",
+                                                   "std::end",
+                                                   NULL};
+
 static const char *name_of(const struct profile *profile, const struct frame *frame) {
     return profile->functions.items[frame->function].name;
 }
@@ -106,8 +124,11 @@ static bool is_about_builtin_type(const char *name) {
 
 bool frame_has_standard_name(const struct profile *profile, const struct frame *frame) {
     const char *name = name_of(profile, frame);
+    if (frame->file)
+        return *name != '<' && text_starts_any(name, cpp_names) &&
+               !text_starts_any(name, customization_points);
     if (text_starts_any(name, rust_names)) return !is_cpp(profile, frame);
-    return text_starts_any(name, cpp_names) || (!frame->file && is_about_builtin_type(name));
+    return text_starts_any(name, cpp_names) || is_about_builtin_type(name);
 }
 
 bool frame_has_third_party_name(const struct profile *profile, const struct frame *frame) {

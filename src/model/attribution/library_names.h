@@ -6,7 +6,8 @@
 bool module_is_standard(const struct module *module);
 /* Whether it starts a program or enters an allocator, in whichever file it is defined. */
 bool frame_is_support(const struct profile *profile, const struct frame *frame);
-/* These two go by its namespace, in which a program may define functions too. */
+/* These two go by its namespace. With a source file, a name that a program could define too, such
+ * as std::hash<Key>::operator() or core::load, is not enough. */
 bool frame_has_standard_name(const struct profile *profile, const struct frame *frame);
 bool frame_has_third_party_name(const struct profile *profile, const struct frame *frame);
 

@@ -10,7 +10,8 @@
 struct file {
     char *path; /* normalized */
     enum path_kind kind;
-    bool is_claimed; /* --own names it */
+    bool is_standard; /* by its path alone */
+    bool is_claimed;  /* --own names it */
 };
 
 struct binary {
@@ -43,7 +44,8 @@ static struct file *source_of(const struct search *search, size_t frame) {
 
 static struct file file_at(const char *path) {
     char *normal = known_path_normalize(path ? path : "");
-    return (struct file){normal, known_path_kind(normal, 0), false};
+    enum path_kind kind = known_path_kind(normal, 0);
+    return (struct file){normal, kind, kind == PATH_STANDARD, false};
 }
 
 static void list_files(struct search *search) {
@@ -223,7 +225,6 @@ static enum origin origin_by_name(const struct search *search, size_t id, enum o
     const struct frame *frame = &profile->frames.items[id];
     const struct function *function = &profile->functions.items[frame->function];
     const struct binary *binary = &search->binaries[function->module];
-    if (frame_has_standard_name(profile, frame)) return ORIGIN_STANDARD;
     /* Code that was made at run time says no more than the library that made it. */
     if (!function->module && function->unnamed) return ORIGIN_PACKAGED;
     if (of_module != ORIGIN_OWN || binary->file.is_claimed) return of_module;
@@ -240,8 +241,10 @@ static enum origin frame_origin(const struct search *search, size_t id, enum ori
     if (kind == FRAME_SYNTHETIC) return ORIGIN_OWN;
     if (kind == FRAME_DATA) return frame_is_library(profile, frame) ? ORIGIN_STANDARD : ORIGIN_OWN;
     if (frame_is_support(profile, frame)) return ORIGIN_STANDARD;
-    if (source && source->is_claimed) return ORIGIN_OWN;
-    if (of_module == ORIGIN_STANDARD) return ORIGIN_STANDARD;
+    /* Optimized code of the standard library's can bear the line of its caller. */
+    bool is_standard = frame_has_standard_name(profile, frame);
+    if (source && source->is_claimed && (!is_standard || source->is_standard)) return ORIGIN_OWN;
+    if (is_standard || of_module == ORIGIN_STANDARD) return ORIGIN_STANDARD;
     if (!source) return origin_by_name(search, id, of_module);
     if (source->kind == PATH_STANDARD) return ORIGIN_STANDARD;
     if (source->kind == PATH_UNKNOWN) return of_module;

@@ -117,3 +117,19 @@ struct group_loss_record {
     uint32_t is_indirect;
     uint64_t count, bytes;
 };
+
+/* Freed blocks of one call path and size class that ended alike, as scaled from the timed ones. */
+struct group_lifetime_record {
+    uint32_t process_group;
+    uint32_t path;
+    uint32_t freed_at; /* path; 0 if unknown */
+    uint32_t grown_at; /* the path of the larger blocks that replaced them, or 0 */
+    uint8_t size_class;
+    uint8_t lifetime; /* its class: see records/lifetimes.h */
+    uint8_t by_realloc;
+    uint8_t reserved;
+    uint32_t alive; /* how many short-lived blocks were at once; one record of a site has them */
+    uint64_t count, bytes;
+    uint64_t new_bytes; /* of the larger blocks */
+    uint64_t largest;   /* of those, or else of these */
+};

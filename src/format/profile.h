@@ -146,6 +146,8 @@ enum metric_flag {
     METRIC_COUNTS_SAMPLES = 16, /* one per recorded stack: readers derive statistics from it */
     METRIC_AT_EXIT = 64,        /* an image that ended by exec has no such figure, and lacks none */
     METRIC_INTERIM = 128,       /* measured on the way: unknown once the process has ended */
+    /* Set with METRIC_UNKNOWN: no site counters hold it, but TABLE_TIMED_BLOCKS gives it. */
+    METRIC_FROM_LIFETIMES = 256,
     /* A stored time that may still be growing: if a site's `stamp_column` is not 0, the time from
      * then until the process's end, or until now, is added. */
     METRIC_OPEN_ENDED = 32,

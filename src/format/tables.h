@@ -21,6 +21,7 @@
 #include "format/records/jit.h"
 #include "format/records/job.h"
 #include "format/records/leaks.h"
+#include "format/records/lifetimes.h"
 #include "format/records/resident.h"
 #include "format/records/timeline.h"
 #include "format/records/touch.h"
@@ -92,6 +93,8 @@ enum merge_rule {
     X(TABLE_PROCESS_SUMMARIES,1021, char,                        OUTPUT,  NO_IDS) \
     X(TABLE_TOTALS,           1022, struct figures_record,       OUTPUT,  NO_IDS) \
     X(TABLE_STATISTICS,       1023, struct statistic_record,     OUTPUT,  STRING(key)) \
+    X(TABLE_TIMED_BLOCKS,      900, struct timed_blocks_record,  CONVERT, NODE(freed_at), \
+                                                                              NODE(replaced_at)) \
     /* end */
 
 /* The tables of a names file, which also has TABLE_STRINGS. */
@@ -130,7 +133,10 @@ enum merge_rule {
     X(TABLE_MERGED_LINKAGES,  1024, struct merged_linkage_record,  linkages,  STRING(text), \
                                                                   ID(frame, TABLE_MERGED_FRAMES)) \
     X(TABLE_MEMBER_NODES,     1025, struct member_node_record,     member_nodes, \
-                                                                    ID(path, TABLE_MERGED_PATHS))
+                                                                    ID(path, TABLE_MERGED_PATHS)) \
+    X(TABLE_MERGED_LIFETIMES, 1026, struct group_lifetime_record,  lifetimes, \
+           NONZERO_ID(process_group, TABLE_PROCESS_GROUPS), NONZERO_ID(path, TABLE_MERGED_PATHS), \
+                                ID(freed_at, TABLE_MERGED_PATHS), ID(grown_at, TABLE_MERGED_PATHS))
 
 /* clang-format on */
 

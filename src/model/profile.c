@@ -46,7 +46,7 @@ void profile_clear_processes(struct profile *profile) {
         for (size_t i = 0; i < group->column_count; i++) free(group->columns[i].words);
     }
     profile->processes.count = profile->threads.count = 0;
-    profile->groups.count = profile->metrics.count = 0;
+    profile->groups.count = profile->metrics.count = profile->lifetimes.count = 0;
 }
 
 void profile_free(struct profile *profile) {
@@ -61,6 +61,7 @@ void profile_free(struct profile *profile) {
     VEC_FREE(profile->threads);
     VEC_FREE(profile->metrics);
     VEC_FREE(profile->groups);
+    VEC_FREE(profile->lifetimes);
     VEC_FREE(profile->modules);
     VEC_FREE(profile->functions);
     VEC_FREE(profile->frames);

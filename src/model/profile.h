@@ -92,6 +92,22 @@ struct group {
     } columns[SITE_COLUMNS];
 };
 
+/* Freed blocks of the malloc heap, of one call path and size class, that ended alike. The figures
+ * are scaled from the blocks that were timed; `count` is above 0. */
+struct lifetime {
+    uint32_t path;
+    uint32_t thread;   /* that allocated them; in a process group, it tells only the group */
+    uint32_t freed_at; /* the path of the free or realloc; 0 if unknown */
+    uint32_t grown_at; /* the path of the larger blocks that replaced them, or 0 */
+    uint8_t size_class;
+    uint8_t lifetime; /* its class: see format/records/lifetimes.h */
+    bool by_realloc;
+    uint32_t alive; /* how many of the site's short-lived blocks were at once; in one of its rows */
+    int64_t count, bytes;
+    int64_t new_bytes; /* of the larger blocks */
+    uint64_t largest;  /* of those, or else of these */
+};
+
 /* The counters of counters.h come first, under their own numbers. */
 enum statistic {
     STAT_SAMPLES_TOTAL = COUNTER_COUNT,
@@ -133,6 +149,7 @@ struct process {
     uint64_t identity;      /* the same in every copy of its profile */
     uint64_t stats[STAT_COUNT];
     VEC(struct declaration) declarations;
+    uint32_t lifetime_marks; /* what loading found for the metrics with METRIC_FROM_LIFETIMES */
 
     /* For a feature's own tables: read them from `image`, and translate the ids in them with
      * process_path, process_thread and process_metric_group. */
@@ -163,6 +180,7 @@ struct profile {
     VEC(struct thread) threads;
     VEC(struct metric) metrics;
     VEC(struct group) groups;
+    VEC(struct lifetime) lifetimes;
     VEC(struct module) modules;
     VEC(struct function) functions;
     VEC(struct frame) frames;

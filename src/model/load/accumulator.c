@@ -13,7 +13,7 @@ void accumulator_free(struct accumulator *sums) {
     VEC_FREE(sums->first_spreads);
     struct idmap *maps[] = {&sums->process_groups, &sums->metric_groups, &sums->sites,
                             &sums->owners,         &sums->losses,        &sums->files,
-                            &sums->identities};
+                            &sums->identities,     &sums->lifetimes};
     for (size_t i = 0; i < COUNT_OF(maps); i++) idmap_free(maps[i]);
     spread_rows_free(&sums->rows);
 }
@@ -93,6 +93,33 @@ static void add_losses(struct loader *loader, uint32_t process_group,
                                                 loss->is_indirect != 0, loss->count, loss->bytes});
 }
 
+static void add_lifetime(struct loader *loader, struct group_lifetime_record row) {
+    const size_t key_size = offsetof(struct group_lifetime_record, alive);
+    for (uint64_t key = bytes_hash(HASH_START, &row, key_size);; key++) {
+        uint32_t id = idmap_add(&loader->sums.lifetimes, key, loader->merged.lifetimes.count);
+        if (id == loader->merged.lifetimes.count) {
+            VEC_PUSH(loader->merged.lifetimes, row);
+            return;
+        }
+        struct group_lifetime_record *sum = &loader->merged.lifetimes.items[id];
+        if (memcmp(sum, &row, key_size) != 0) continue;
+        sum->alive += row.alive;
+        sum->count += row.count;
+        sum->bytes += row.bytes;
+        sum->new_bytes += row.new_bytes;
+        if (row.largest > sum->largest) sum->largest = row.largest;
+        return;
+    }
+}
+
+static void add_lifetimes(struct loader *loader, uint32_t process_group) {
+    VEC_EACH(row, loader->profile->lifetimes)
+        add_lifetime(loader, (struct group_lifetime_record){
+                                 process_group, row->path, row->freed_at, row->grown_at,
+                                 row->size_class, row->lifetime, row->by_realloc, 0, row->alive,
+                                 row->count, row->bytes, row->new_bytes, row->largest});
+}
+
 static void add_spreads(struct loader *loader, uint32_t process_group,
                         const struct process *process) {
     const struct profile *profile = loader->profile;
@@ -112,6 +139,7 @@ void loader_sum_process(struct loader *loader, const struct process *process) {
     free(key);
     struct image *summary =
         process_summary_make(loader, process, loader_sum_sites(loader, process_group));
+    add_lifetimes(loader, process_group);
     struct bytes packed = {0};
     if (loader->purpose == LOAD_FOR_CLOSING) {
         VEC_PUSH(loader->sums.summaries, summary);
@@ -153,6 +181,14 @@ static void add_merged_figures(struct loader *loader, const struct merged *merge
         add_loss(loader, (struct group_loss_record){groups[loss->process_group], paths[loss->path],
                                                     paths[loss->owner], loss->is_indirect,
                                                     loss->count, loss->bytes});
+    VEC_EACH(record, merged->lifetimes) {
+        struct group_lifetime_record row = *record;
+        row.process_group = groups[row.process_group];
+        row.path = paths[row.path];
+        row.freed_at = paths[row.freed_at];
+        row.grown_at = paths[row.grown_at];
+        add_lifetime(loader, row);
+    }
 }
 
 void loader_sum_merged(struct loader *loader, const struct merged *merged) {

@@ -7,8 +7,6 @@
 
 enum { MAX_METRICS = 4096, MAX_FORMULA_NESTING = 16 };
 
-#define NO_SITE UINT32_MAX
-
 /* The metric behind each column of a metric group. */
 struct column_metrics {
     const struct metric_record *records[SITE_COLUMNS];
@@ -85,12 +83,6 @@ static void add_groups(struct profile *profile, struct process *process) {
                                                  .record = records[i]});
 }
 
-struct sites {
-    const struct site_block_record *blocks;
-    size_t block_count;
-    uint32_t *places; /* each site's index in its group, or NO_SITE */
-};
-
 static uint32_t path_of_site(struct loader *loader, struct process *process, uint32_t node) {
     uint32_t path = node < process->node_count || !node ? process->paths[node] : IDMAP_NONE;
     if (path != IDMAP_NONE) return path ? path : loader_synthetic_path(loader, FRAME_NAME_EMPTY);
@@ -105,9 +97,9 @@ static bool counts_allocations(const struct profile *profile, const struct group
     return false;
 }
 
-static struct sites add_sites(struct loader *loader, struct process *process,
-                              const struct stack_shape *shapes) {
-    struct sites sites;
+static struct image_sites add_sites(struct loader *loader, struct process *process,
+                                    const struct stack_shape *shapes) {
+    struct image_sites sites;
     sites.blocks = IMAGE_RECORDS(process->image, TABLE_SITES, &sites.block_count);
     sites.places = xcalloc(sites.block_count * SITES_PER_BLOCK, sizeof *sites.places);
     struct group *groups = loader->profile->groups.items;
@@ -224,7 +216,7 @@ static uint64_t settle_unknown_end(struct process *process) {
 static void add_counter_blocks(struct loader *loader, struct process *process,
                                const struct column_metrics *metrics,
                                const struct stack_shape *shapes) {
-    struct sites sites = add_sites(loader, process, shapes);
+    struct image_sites sites = add_sites(loader, process, shapes);
     uint64_t end_ns = end_of(process);
     if (!end_ns) end_ns = settle_unknown_end(process);
     size_t count;
@@ -249,6 +241,7 @@ static void add_counter_blocks(struct loader *loader, struct process *process,
         }
         count_stacks(process, keys, samples, shapes);
     }
+    loader_add_lifetimes(loader, process, &sites);
     free(sites.places);
 }
 

@@ -57,6 +57,8 @@ static bool values_are_sound(const struct merged *merged) {
     for (size_t id = 1; id < merged->paths.count; id++)
         sound &= merged->paths.items[id].parent < id && merged->paths.items[id].frame;
     VEC_EACH(site, merged->sites) sound &= site->tag < SIZE_CLASSES;
+    VEC_EACH(row, merged->lifetimes)
+        sound &= row->size_class < SIZE_CLASSES && row->lifetime < LIFETIME_CLASSES;
     VEC_EACH(spread, merged->spreads)
         sound &= spread->metric < merged->process_groups.items[spread->process_group].metric_count;
     uint64_t metrics = 0;

@@ -96,6 +96,10 @@ static void keep_table(struct summary *summary, uint32_t type) {
     if (!count) return;
     void *records = xmemdup(original, count * row->record_size, count * row->record_size);
     if (type == TABLE_PROCESS) keep_arguments(summary, records);
+    for (size_t i = 0; type == TABLE_METRICS && i < count; i++) {
+        uint32_t *flags = &((struct metric_record *)records)[i].flags;
+        *flags = lifetimes_settled_flags(summary->process, *flags);
+    }
     if (is_for_file && row->rule == MERGE_SHORTEN) count = shorten(image, type, records, count);
     table_translate_ids(type, records, count, keep_id, summary);
     image_take_table(summary->image, type, row->record_size, count, records);

@@ -88,6 +88,19 @@ static void restore_paths(struct profile *profile, const struct merged *merged,
     }
 }
 
+static void restore_lifetimes(struct profile *profile, const struct merged *merged,
+                              const uint32_t *paths) {
+    VEC_EACH(row, merged->lifetimes) {
+        const struct process *member = first_member(profile, row->process_group);
+        if (member && (int64_t)row->count > 0)
+            VEC_PUSH(profile->lifetimes,
+                     (struct lifetime){paths[row->path], member->first_thread, paths[row->freed_at],
+                                       paths[row->grown_at], row->size_class, row->lifetime,
+                                       row->by_realloc != 0, row->alive, (int64_t)row->count,
+                                       (int64_t)row->bytes, (int64_t)row->new_bytes, row->largest});
+    }
+}
+
 /* Gives a member one more node, whose call path is `path`. */
 static uint32_t add_node(struct process *member, uint32_t path) {
     size_t count = member->node_count++;
@@ -151,6 +164,7 @@ void loader_add_shared_figures(struct loader *loader, const uint32_t *paths) {
         VEC_PUSH(profile->process_groups, (struct process_group){0});
     restore_members(loader, merged);
     restore_paths(profile, merged, paths);
+    restore_lifetimes(profile, merged, paths);
     restore_nodes(profile, merged, paths);
     for (size_t next = 0; next < merged->losses.count;)
         next = restore_losses(profile, merged, next, paths);

@@ -29,6 +29,7 @@ struct accumulator {
     struct idmap process_groups;        /* by key and number of metrics */
     struct idmap sites;                 /* by a number from `metric_groups`, a tag and a path */
     struct idmap losses;                /* by a number from `owners`, a kind and a path */
+    struct idmap lifetimes;             /* by a hash of what they are sorted by */
     struct idmap files, identities;     /* the members, for a closing report */
     struct idmap metric_groups, owners; /* these number their pairs with a process group */
     VEC(struct spreads) spreads;        /* for each metric of each process group */
@@ -114,6 +115,19 @@ uint32_t loader_synthetic_path(struct loader *loader, const char *name);
 /* Adds the image's metrics and groups, and their figures unless `shapes` is NULL. */
 void loader_add_figures(struct loader *loader, struct process *process,
                         const struct stack_shape *shapes);
+
+#define NO_SITE UINT32_MAX
+struct image_sites {
+    const struct site_block_record *blocks;
+    size_t block_count;
+    uint32_t *places; /* each site's index in its group, or NO_SITE */
+};
+/* Once the site counters are added up. */
+void loader_add_lifetimes(struct loader *loader, struct process *process,
+                          const struct image_sites *sites);
+/* A metric's flags as they are after that. */
+uint32_t lifetimes_settled_flags(const struct process *process, uint32_t flags);
+
 /* Compiles the formulas, once every metric is known. */
 void loader_compile_formulas(struct loader *loader);
 /* Gives the profile the process groups of `merged`, whose path i is the profile's `paths[i]`. */

@@ -203,6 +203,7 @@ struct merged loader_finish_merge(struct loader *loader) {
     sort_table(&ordering, TABLE_MERGED_LINKAGES, 2);
     sort_table(&ordering, TABLE_MERGED_SITES, 4);
     sort_table(&ordering, TABLE_MERGED_LOSSES, 4);
+    sort_table(&ordering, TABLE_MERGED_LIFETIMES, 5);
     sort_table(&ordering, TABLE_MEMBERS, 2);
     sort_table(&ordering, TABLE_MEMBER_NODES, 3);
     sort_table(&ordering, TABLE_MERGED_PROBLEMS, 2);

@@ -22,8 +22,8 @@ struct thread_context {
     uintptr_t epoch; /* in which the caches were filled */
     struct walker walker;
     struct stack_cache stack_cache;
-    uint64_t inline_source_rest[2]; /* what its fast path does not need, off the first line */
-    int saved_errno;                /* by cairn_enter, if `holds_errno` */
+    uint64_t inline_source_rest[133]; /* what does not fit on the first line */
+    int saved_errno;                  /* by cairn_enter, if `holds_errno` */
     bool holds_errno;
     struct thread_context *deeper; /* the signal context for a handler that interrupts this one */
 };

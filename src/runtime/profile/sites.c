@@ -26,6 +26,8 @@ void site_table_assign(struct site_table *table, uint32_t thread) {
 
 bool site_is_inherited(site_id site) { return site / SITES_PER_BLOCK <= inherited_blocks; }
 
+uint32_t site_in_file(site_id site) { return site - inherited_blocks * SITES_PER_BLOCK; }
+
 const struct site_record *site_at(site_id site) {
     const struct site_block_record *block =
         table_at(&site_blocks, site / SITES_PER_BLOCK - inherited_blocks);

@@ -34,6 +34,7 @@ site_id site_for(struct site_table *table, cairn_context context, cairn_group gr
 site_id site_add(struct site_table *table, struct site_record site);
 bool site_is_inherited(site_id site);
 /* Not for inherited sites. */
+uint32_t site_in_file(site_id site);
 const struct site_record *site_at(site_id site);
 
 ALWAYS_INLINE struct site_counters *site_counters_own(const struct site_table *table,

@@ -25,6 +25,8 @@ struct cached_stack {
     uintptr_t key, sp, fp;
     struct site_counters *counters; /* the thread context's own, for the site */
     site_id site;
+    uint16_t countdown; /* this and the next start at 0, and are the caller's to use */
+    uint8_t level;
     bool fp_matters;
     struct cached_word words[]; /* innermost first */
 };
@@ -37,9 +39,10 @@ struct stack_cache {
 };
 
 void stack_cache_forget(struct stack_cache *stack_cache);
-/* Adds the walker's last walk if it can. stack_cache_find has just missed it, with this tag. */
-void stack_cache_add(struct stack_cache *stack_cache, const struct walker *walker, uint32_t tag,
-                     site_id site, struct site_counters *counters);
+/* Adds the walker's last walk, which stack_cache_find has just missed with this tag. NULL if it
+ * cannot. */
+struct cached_stack *stack_cache_add(struct stack_cache *stack_cache, const struct walker *walker,
+                                     uint32_t tag, site_id site, struct site_counters *counters);
 /* Aborts unless a full walk from `state` gives the path of this hit. Every hit comes here if the
  * build defines CAIRN_VERIFY_STACK_CACHE as 1. The log gets their count at each power of two. */
 void stack_cache_verify(const struct cached_stack *stack, struct frame_state state);
@@ -71,11 +74,11 @@ ALWAYS_INLINE uint32_t stack_cache_first_hash(uintptr_t key, uintptr_t sp) {
 }
 
 /* NULL if the slot is empty. */
-ALWAYS_INLINE const struct cached_stack *stack_cache_candidate(struct stack_cache *stack_cache,
-                                                               uint32_t hash) {
+ALWAYS_INLINE struct cached_stack *stack_cache_candidate(struct stack_cache *stack_cache,
+                                                         uint32_t hash) {
     size_t line = *stack_cache_slot(stack_cache, hash);
     if (UNLIKELY(!line)) return NULL;
-    const struct cached_stack *stack = (void *)(stack_cache->lines + line * CACHE_LINE);
+    struct cached_stack *stack = (void *)(stack_cache->lines + line * CACHE_LINE);
     if (!stack) __builtin_unreachable();
     return stack;
 }
@@ -97,11 +100,11 @@ ALWAYS_INLINE bool stack_cache_matches(const struct cached_stack *stack, uintptr
 }
 
 /* Continues a lookup, for at most so many probes. */
-ALWAYS_INLINE const struct cached_stack *stack_cache_search(struct stack_cache *stack_cache,
-                                                            uintptr_t key, struct frame_state state,
-                                                            uint32_t hash, int tries) {
+ALWAYS_INLINE struct cached_stack *stack_cache_search(struct stack_cache *stack_cache,
+                                                      uintptr_t key, struct frame_state state,
+                                                      uint32_t hash, int tries) {
     for (;;) {
-        const struct cached_stack *stack = stack_cache_candidate(stack_cache, hash);
+        struct cached_stack *stack = stack_cache_candidate(stack_cache, hash);
         uint32_t tried = hash;
         if (stack && stack_cache_matches(stack, key, state, &hash)) return stack;
         if (!stack || !--tries) {
@@ -111,8 +114,8 @@ ALWAYS_INLINE const struct cached_stack *stack_cache_search(struct stack_cache *
     }
 }
 
-ALWAYS_INLINE const struct cached_stack *stack_cache_find(struct stack_cache *stack_cache,
-                                                          struct frame_state state, uint32_t tag) {
+ALWAYS_INLINE struct cached_stack *stack_cache_find(struct stack_cache *stack_cache,
+                                                    struct frame_state state, uint32_t tag) {
     uintptr_t key = stack_cache_key(state.ip, tag);
     return stack_cache_search(stack_cache, key, state, stack_cache_first_hash(key, state.sp),
                               STACK_CACHE_TRIES);

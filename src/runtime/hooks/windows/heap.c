@@ -112,7 +112,7 @@ ALWAYS_INLINE uintptr_t record_exactly(const struct function *function, const ui
     uintptr_t address = block_of(function, arguments);
     uint64_t size = size_of(function, arguments);
     if (function->shape == RELEASES && address && !record_usual_free(tc, address))
-        record_free(tc, address, take_block(address));
+        record_free(tc, address, take_block(address), caller);
     struct block old =
         function->shape == RESIZES && address ? take_block(address) : (struct block){0};
     if (old.site) resizing = (struct resize){address, old};

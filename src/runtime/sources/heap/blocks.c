@@ -79,6 +79,12 @@ static struct block decode(const uint32_t *entry, uintptr_t key) {
     if (block.size == ENTRY_LONG)
         block.size = entry[1] >> ENTRY_SITE_SHIFT | (uint64_t)(entry[2] >> ENTRY_SITE_SHIFT)
                                                         << LONG_PART_BITS;
+    if (block.site - ENTRY_TIMERS < MAX_TIMERS) {
+        block = block_with_timer(block, block.site - ENTRY_TIMERS);
+        const struct timer *timer = timer_at(block_timer(block));
+        block.site = timer ? LOAD_RELAXED(timer->site) : 0;
+        return block;
+    }
     const uint32_t *wide =
         block.site == ENTRY_WIDE_SITE ? blocks_entry_at(key | PLANE_WIDE_SITE) : NULL;
     if (wide) {
@@ -120,9 +126,10 @@ bool blocks_add(uintptr_t address, struct block block, void (*stale)(struct bloc
     bool is_long = block.size >= ENTRY_LONG;
     for (uintptr_t i = 0; i <= (is_long ? LONG_ENTRIES : 0); i++)
         if (UNLIKELY(entry[i])) clear_stale(entry + i, key + (i << blocks.granule_bits), stale);
-    bool is_wide = block.site >= ENTRY_WIDE_SITE || block.is_ignored;
+    uint32_t site = block.is_timed ? ENTRY_TIMERS + block_timer(block) : block.site;
+    bool is_wide = !block.is_timed && (site >= ENTRY_TIMERS || block.is_ignored);
     if (UNLIKELY(is_wide) && !add_wide_site(key, block)) return false;
-    *entry = blocks_encode(address, is_wide ? ENTRY_WIDE_SITE : block.site,
+    *entry = blocks_encode(address, is_wide ? ENTRY_WIDE_SITE : site,
                            (uint32_t)smaller(block.size, ENTRY_LONG));
     if (is_long) {
         for (uint64_t seen = LOAD_RELAXED(longest); UNLIKELY(seen < block.size);)
@@ -204,8 +211,10 @@ static bool ignore_if_around(uintptr_t key, uintptr_t address) {
     struct block block = decode(copy, key);
     if (!block.site || address - address_of(key, word) >= larger(block.size, 1)) return false;
     block.is_ignored = true;
-    if (add_wide_site(key, block))
-        COMPARE_SWAP(*entry, word, word | (uint32_t)ENTRY_WIDE_SITE << ENTRY_SITE_SHIFT);
+    if (add_wide_site(key, block) &&
+        COMPARE_SWAP(*entry, word, word | (uint32_t)ENTRY_WIDE_SITE << ENTRY_SITE_SHIFT) &&
+        block.is_timed)
+        timer_give_back(block_timer(block));
     return true;
 }
 

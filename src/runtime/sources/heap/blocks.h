@@ -16,13 +16,26 @@
 #include "arch.h"
 #include "runtime/os/modules.h"
 #include "runtime/profile/sites.h"
+#include "runtime/sources/heap/lifetimes/timers.h"
 
 struct block {
     uint64_t size;
-    site_id site;            /* 0: no block */
-    uint32_t count : 31;     /* how many a sampled block stands for; this table does not keep it */
+    site_id site; /* 0: no block */
+    /* If it is timed, its timer. Otherwise how many blocks of a sampled heap it stands for, which
+     * this table does not keep. */
+    uint32_t number : 30;
+    uint32_t is_timed : 1;   /* see lifetimes/lifetimes.h */
     uint32_t is_ignored : 1; /* the leak scan takes it for a root */
 };
+
+ALWAYS_INLINE uint32_t block_stands_for(struct block block) {
+    return block.is_timed ? 0 : block.number;
+}
+ALWAYS_INLINE uint32_t block_timer(struct block block) { return block.number; }
+ALWAYS_INLINE struct block block_with_timer(struct block block, uint32_t timer) {
+    return (struct block){
+        .size = block.size, .site = block.site, .number = timer, .is_timed = true};
+}
 
 enum {
     /* An entry is a site, then bit 4 of the block's address, then a size or one of two codes. */
@@ -32,6 +45,7 @@ enum {
     ENTRY_LONG = ENTRY_SIZE_MASK - 1, /* the size is in the next two entries, inside the block */
     ENTRY_CONTINUES = ENTRY_SIZE_MASK,
     ENTRY_WIDE_SITE = (1 << (32 - ENTRY_SITE_SHIFT)) - 1, /* the site is in another plane */
+    ENTRY_TIMERS = ENTRY_WIDE_SITE - MAX_TIMERS, /* from here up, the site is in that timer */
 
     BLOCKS_LEAF_BITS = 24,
     BLOCKS_BRANCH_BITS = 10,
@@ -120,7 +134,7 @@ ALWAYS_INLINE bool blocks_usual_entry(uintptr_t address, uint32_t **out) {
     return true;
 }
 
-ALWAYS_INLINE bool blocks_site_fits(site_id site) { return site - 1 < ENTRY_WIDE_SITE - 1; }
+ALWAYS_INLINE bool blocks_site_fits(site_id site) { return site - 1 < ENTRY_TIMERS - 1; }
 
 ALWAYS_INLINE uint32_t blocks_encode(uintptr_t address, uint32_t site, uint32_t size) {
     return site << ENTRY_SITE_SHIFT | ((uint32_t)address << 6 & ENTRY_ODD_HALF) | size;

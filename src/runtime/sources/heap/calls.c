@@ -106,8 +106,9 @@ static uint64_t size_in_use(const struct call *call, const struct heap_event *ev
 static void record_result(struct thread_context *tc, const struct call *call,
                           const struct heap_event *event, struct block old, uint64_t old_usable) {
     if (!event->result || !is_chosen(call, event->size)) {
+        if (old.is_timed) old = lifetimes_free(tc, old, &call->caller);
         if (event->block) record_any_free(tc, (uintptr_t)event->block, old);
-        if (event->result) heap_context(tc)->last.address = 0;
+        if (event->result) remember_last(tc, 0, 0);
         if (older_are_unrecorded) older_rule_out(event->result);
         return;
     }
@@ -184,8 +185,9 @@ static uintptr_t record_around(struct thread_context *tc, const struct call *cal
                                .caller = &call->caller};
     observe(&event, true);
     struct block old = address ? take_any_block(address) : (struct block){0};
-    if (old.count && sampling_countdown != heap_context_rest(tc)->countdown_after_last)
+    if (block_stands_for(old) && sampling_countdown != heap_context_rest(tc)->countdown_after_last)
         heap_context(tc)->last.address = 0;
+    if (shape == RELEASES && old.is_timed) old = lifetimes_free(tc, old, &call->caller);
     /* Counted first, or the peak could hold this block and another thread's at the same address. */
     if (shape == RELEASES) record_any_free(tc, address, old);
     uint64_t old_usable =

@@ -5,6 +5,7 @@
 #include "runtime/os/space.h"
 #include "runtime/profile/storage.h"
 #include "runtime/sources/heap/heap_metrics.h"
+#include "runtime/sources/heap/lifetimes/lifetimes.h"
 #include "runtime/sources/heap/older_blocks.h"
 #include "runtime/sources/heap/sampling.h"
 #include "runtime/sources/heap/unseen.h"
@@ -119,6 +120,7 @@ static void process_start(bool forked) {
         heap_metrics_mark_sampled(heap.group, period);
         heap.sample_group = cairn_declare("MEMLEAK", &samples, 1);
     }
+    lifetimes_start();
     if (!forked && !malloc_is_hidden && os_module_hiding("_Znwm"))
         storage_note(NOTE_REMARK, "the program has its own operator new, whose blocks count only "
                                   "where it calls malloc; describe a pool of its own with cairn.h");
@@ -143,6 +145,7 @@ static void renew_delta(struct gauge *gauge, struct thread_delta *delta) {
 
 static void thread_start(void) {
     for_each_context(renew_delta);
+    lifetimes_renew(&this_thread.thread->tc);
     heap_context(&this_thread.thread->tc)->last.address = 0;
     struct last_block *in_pools = heap_context_rest(&this_thread.thread->tc)->last_in_pools;
     if (in_pools) memset(in_pools, 0, MAX_POOLS * sizeof *in_pools);

@@ -8,6 +8,7 @@
 #include "runtime/os/modules.h"
 #include "runtime/sources/heap/blocks.h"
 #include "runtime/sources/heap/heap_metrics.h"
+#include "runtime/sources/heap/lifetimes/clock.h"
 
 extern INTERNAL const struct cairn_source heap_source;
 
@@ -86,6 +87,7 @@ struct __attribute__((may_alias)) heap_context {
 struct __attribute__((may_alias)) heap_context_rest {
     uint64_t countdown_after_last;    /* when sampling: it moves if the thread allocates again */
     struct last_block *last_in_pools; /* one for each named heap, or NULL */
+    struct allocation_clock clock;
 };
 
 ALWAYS_INLINE struct heap_context *heap_context(struct thread_context *tc) {
@@ -94,6 +96,10 @@ ALWAYS_INLINE struct heap_context *heap_context(struct thread_context *tc) {
 
 ALWAYS_INLINE struct heap_context_rest *heap_context_rest(struct thread_context *tc) {
     return (struct heap_context_rest *)tc->inline_source_rest;
+}
+
+ALWAYS_INLINE struct allocation_clock *heap_clock(struct thread_context *tc) {
+    return &heap_context_rest(tc)->clock;
 }
 
 /* A call has reached cairn's malloc. */

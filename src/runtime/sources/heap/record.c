@@ -27,13 +27,19 @@ site_id site_by_walking(struct thread_context *tc, uintptr_t ip, uintptr_t sp, u
     site_id site = site_for(&tc->site_table, context, heap.group, size_class(size));
     if (!site) return 0;
     struct site_counters *counters = site_counters_own(&tc->site_table, site);
+    struct cached_stack *stack = NULL;
     if (context != call_tree.over_limit && blocks_site_fits(site) && is_worth_caching(tc, counters))
-        stack_cache_add(&tc->stack_cache, &tc->walker, stack_cache_tag_of(size), site, counters);
+        stack = stack_cache_add(&tc->stack_cache, &tc->walker, stack_cache_tag_of(size), site,
+                                counters);
+    lifetimes_draw(tc, site, size, stack);
     return site;
 }
 
 static void free_stale(struct block block) {
-    if (site_is_inherited(block.site)) return;
+    if (site_is_inherited(block.site)) {
+        if (block.is_timed) timer_give_back(block_timer(block));
+        return;
+    }
     counter_add(COUNTER_FREES_MISSED, 1);
     if (!sampling_is_on()) record_any_free(guard_context(), UINTPTR_MAX, block);
 }
@@ -62,9 +68,9 @@ static bool add_block(uintptr_t address, struct block block) {
 
 /* What the block counts for: a sampled one stands for others too. */
 ALWAYS_INLINE struct heap_change change_for(struct site_counters *counters, struct block block) {
-    return block.count ? (struct heap_change){counters, block.count,
-                                              sampling_bytes(block.size, block.count)}
-                       : (struct heap_change){counters, 1, block.size};
+    uint32_t count = block_stands_for(block);
+    return count ? (struct heap_change){counters, count, sampling_bytes(block.size, count)}
+                 : (struct heap_change){counters, 1, block.size};
 }
 
 /* All of an allocation but its counting. The result has no counters if the block was dropped. */
@@ -72,16 +78,18 @@ ALWAYS_INLINE struct heap_change add_allocation(struct thread_context *tc, site_
                                                 uintptr_t address, uint64_t size) {
     struct block block = {.size = size,
                           .site = site,
-                          .count = sampling_is_on() ? sampling_draw_count(size) : 0,
+                          .number = sampling_is_on() ? sampling_draw_count(size) : 0,
                           .is_ignored = this_thread.ignore_depth != 0};
+    if (heap_clock(tc)->drawn) block = lifetimes_begin(tc, block);
     if (!site || !add_block(address, block)) {
+        if (block.is_timed) timer_give_back(block_timer(block));
         heap_context(tc)->last.address = 0;
         sample_dropped(heap.group);
         counter_add(COUNTER_BYTES_DROPPED, size);
         return (struct heap_change){0};
     }
     remember_last(tc, address, site);
-    if (block.count) {
+    if (block_stands_for(block)) {
         heap_context_rest(tc)->countdown_after_last = sampling_countdown;
         sample_add(tc, site_at(site)->node, heap.sample_group, 0, 0, 1);
     }
@@ -98,6 +106,7 @@ void record_failure(uint64_t size) {
 void record_any_allocation(struct thread_context *tc, site_id site, uintptr_t address,
                            uint64_t size) {
     if (!address) {
+        heap_clock(tc)->drawn = 0;
         record_failure(size);
         return;
     }
@@ -133,6 +142,7 @@ static void count_older_free(uintptr_t address, struct block block) {
 
 void record_any_free(struct thread_context *tc, uintptr_t address, struct block block) {
     if (!block.site && !block.size) return;
+    if (block.is_timed) block = lifetimes_free(tc, block, NULL);
     if (!block.site || site_is_inherited(block.site)) {
         count_older_free(address, block);
         return;
@@ -151,6 +161,7 @@ void record_any_free(struct thread_context *tc, uintptr_t address, struct block 
 
 void record_any_resize(struct thread_context *tc, uintptr_t old_address, struct block old,
                        site_id site, uintptr_t address, uint64_t size) {
+    if (old.is_timed && (address || !size)) old = lifetimes_resize(tc, old, site, size);
     struct site_counters *counters =
         address && old.site ? site_counters_for(&tc->site_table, old.site) : NULL;
     if (!counters) {

@@ -4,6 +4,7 @@
 #include "runtime/core/guard.h"
 #include "runtime/sources/heap/heap.h"
 #include "runtime/sources/heap/heap_metrics.h"
+#include "runtime/sources/heap/lifetimes/lifetimes.h"
 
 site_id site_by_walking(struct thread_context *tc, uintptr_t ip, uintptr_t sp, uintptr_t fp,
                         uint64_t size);
@@ -29,17 +30,20 @@ void record_block_again(uintptr_t address, struct block block);
 /* Quicker than the size class, which it determines. */
 ALWAYS_INLINE uint32_t stack_cache_tag_of(uint64_t size) { return arch_order_code((size - 1) | 7); }
 
-/* 0 if there is no room. */
+/* 0 if there is no room. It also draws whether the block is to be timed. */
 ALWAYS_INLINE site_id site_of_caller(struct thread_context *tc, struct frame_state caller,
                                      uint64_t size) {
-    const struct cached_stack *stack =
+    struct cached_stack *stack =
         stack_cache_find(&tc->stack_cache, caller, stack_cache_tag_of(size));
-    return LIKELY(stack) ? stack->site : site_by_walking(tc, caller.ip, caller.sp, caller.fp, size);
+    if (UNLIKELY(!stack)) return site_by_walking(tc, caller.ip, caller.sp, caller.fp, size);
+    if (UNLIKELY(!--stack->countdown)) lifetimes_draw(tc, stack->site, size, stack);
+    return stack->site;
 }
 
 ALWAYS_INLINE void remember_last(struct thread_context *tc, uintptr_t address, site_id site) {
     heap_context(tc)->last.address = address;
     heap_context(tc)->last.site = site;
+    clock_tick(heap_clock(tc), address, site);
 }
 
 ALWAYS_INLINE void count_allocation(struct thread_context *tc, site_id site, uintptr_t address,
@@ -53,7 +57,7 @@ ALWAYS_INLINE void count_allocation(struct thread_context *tc, site_id site, uin
 ALWAYS_INLINE void record_allocation(struct thread_context *tc, site_id site, void *block,
                                      uint64_t size) {
     uintptr_t address = (uintptr_t)block;
-    if (LIKELY(!this_thread.ignore_depth &&
+    if (LIKELY(!(this_thread.ignore_depth | heap_clock(tc)->drawn) &&
                blocks_add_quickly(address, (struct block){.size = size, .site = site})))
         count_allocation(tc, site, address, 1, size);
     else
@@ -70,7 +74,9 @@ ALWAYS_INLINE struct block take_block(uintptr_t address) {
     return block;
 }
 
-ALWAYS_INLINE void record_free(struct thread_context *tc, uintptr_t address, struct block block) {
+ALWAYS_INLINE void record_free(struct thread_context *tc, uintptr_t address, struct block block,
+                               struct frame_state caller) {
+    if (UNLIKELY(block.is_timed)) block = lifetimes_free(tc, block, &caller);
     struct site_counters *counters = site_counters_find(&tc->site_table, block.site);
     struct heap_context *own = heap_context(tc);
     if (LIKELY(counters))
@@ -85,7 +91,7 @@ ALWAYS_INLINE void record_resize(struct thread_context *tc, uintptr_t old_addres
                                  site_id site, void *block, uint64_t size) {
     uintptr_t address = (uintptr_t)block;
     struct site_counters *counters = site_counters_find(&tc->site_table, old.site);
-    if (UNLIKELY(!counters ||
+    if (UNLIKELY(!counters || old.is_timed || heap_clock(tc)->drawn ||
                  !blocks_add_quickly(address, (struct block){.size = size, .site = site}))) {
         record_any_resize(tc, old_address, old, site, address, size);
         return;

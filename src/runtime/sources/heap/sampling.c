@@ -80,7 +80,7 @@ static uint64_t chance_of(uint64_t size) {
 
 uint32_t sampling_draw_count(uint64_t size) {
     uint64_t chance = sampling.period ? chance_of(size) : sampling.probability << 30;
-    return (uint32_t)smaller((ONE_Q62 + random_word() % chance) / chance, INT32_MAX);
+    return (uint32_t)smaller((ONE_Q62 + random_word() % chance) / chance, INT32_MAX / 2);
 }
 
 uint64_t sampling_bytes(uint64_t size, uint32_t count) {

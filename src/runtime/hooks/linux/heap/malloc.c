@@ -75,9 +75,15 @@ NOINLINE static void *finish_rise(void *block, struct thread_context *tc) {
     return block;
 }
 
+NOINLINE static void *finish_by_drawing(void *block, size_t size, struct cached_stack *stack) {
+    lifetimes_draw(&this_thread.thread->tc, stack->site, size, stack);
+    return finish_at_site(block, size, stack->site);
+}
+
 ALWAYS_INLINE void *finish_cached(void *block, size_t size, struct thread_context *tc,
-                                  const struct cached_stack *stack) {
+                                  struct cached_stack *stack) {
     if (!blocks_site_fits(stack->site)) __builtin_unreachable(); /* it would not be cached */
+    if (UNLIKELY(!--stack->countdown)) return finish_by_drawing(block, size, stack);
     if (UNLIKELY(!blocks_add_quickly((uintptr_t)block,
                                      (struct block){.size = size, .site = stack->site})))
         return finish_at_site(block, size, stack->site);
@@ -91,7 +97,7 @@ ALWAYS_INLINE void *finish_cached(void *block, size_t size, struct thread_contex
 NOINLINE static void *finish_by_searching(void *block, size_t size, uintptr_t ip, uintptr_t sp,
                                           uintptr_t fp, uint32_t hash) {
     struct thread_context *tc = &this_thread.thread->tc;
-    const struct cached_stack *stack =
+    struct cached_stack *stack =
         stack_cache_search(&tc->stack_cache, stack_cache_key(ip, stack_cache_tag_of(size)),
                            (struct frame_state){ip, sp, fp}, hash, STACK_CACHE_TRIES - 1);
     return stack ? finish_cached(block, size, tc, stack)
@@ -104,7 +110,7 @@ ALWAYS_INLINE void *finish_allocation(void *block, size_t size, struct frame_sta
     struct thread_context *tc = &this_thread.thread->tc;
     uintptr_t key = stack_cache_key(caller.ip, stack_cache_tag_of(size));
     uint32_t hash = stack_cache_first_hash(key, caller.sp);
-    const struct cached_stack *stack = stack_cache_candidate(&tc->stack_cache, hash);
+    struct cached_stack *stack = stack_cache_candidate(&tc->stack_cache, hash);
     if (LIKELY(stack && stack_cache_matches(stack, key, caller, &hash)))
         return finish_cached(block, size, tc, stack);
     return finish_by_searching(block, size, caller.ip, caller.sp, caller.fp, hash);
@@ -168,7 +174,7 @@ NOINLINE static void *realloc_exactly(void *block, size_t size) {
 
 /* The loader's record of a module takes over 1 KiB, so its release always comes this way. */
 NOINLINE static void free_any_block(void *block, struct thread_context *tc, uintptr_t caller) {
-    record_free(tc, (uintptr_t)block, take_block((uintptr_t)block));
+    record_free(tc, (uintptr_t)block, take_block((uintptr_t)block), ARCH_CALLER());
     guard_leave(tc);
     if (range_holds(heap.loader, caller)) modules_notice_free(block);
     NEXT(free)(block);

@@ -1,0 +1,82 @@
+#include "runtime/sources/heap/lifetimes/schedule.h"
+
+#include <string.h>
+
+enum {
+    ALL_TIMED = 4096,
+    SAMPLE_BITS = 8, /* a site alone gets 2^this samples for each doubling */
+    SAMPLES_PER_LEVEL = 384,
+    REFILL = 32,
+    MAX_LEVEL = 11,
+    DOUBLINGS = SAMPLE_BITS + MAX_LEVEL + 2,
+    SIZE_BANDS = 3,
+};
+
+static struct {
+    uint32_t first_blocks;
+    uint32_t samples[SIZE_BANDS][DOUBLINGS];
+} spent;
+
+void schedule_start(void) { memset(&spent, 0, sizeof spent); }
+
+/* Doubling n holds the ordinals that have n bits. */
+static unsigned doubling_of(uint64_t ordinal) {
+    return 63 ^ (unsigned)__builtin_clzll(2 * ordinal + 1);
+}
+
+static uint32_t *samples_of(uint64_t ordinal, uint64_t size) {
+    return &spent.samples[(size > 1 << 10) + (size > 1 << 16)]
+                         [smaller(doubling_of(ordinal), DOUBLINGS - 1)];
+}
+
+unsigned schedule_level(uint64_t ordinal, uint64_t size) {
+    if (LOAD_RELAXED(spent.first_blocks) < ALL_TIMED) return 0;
+    size_t alone = larger(doubling_of(ordinal), SAMPLE_BITS + 1) - (SAMPLE_BITS + 1);
+    return (unsigned)smaller(alone + LOAD_RELAXED(*samples_of(ordinal, size)) / SAMPLES_PER_LEVEL,
+                             MAX_LEVEL);
+}
+
+void schedule_spend(uint64_t ordinal, uint64_t size) {
+    uint32_t *samples = LOAD_RELAXED(spent.first_blocks) < ALL_TIMED ? &spent.first_blocks
+                                                                     : samples_of(ordinal, size);
+    uint32_t count = LOAD_RELAXED(*samples);
+    if (count < larger(ALL_TIMED, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL))
+        STORE_RELAXED(*samples, count + 1);
+}
+
+void schedule_refill(void) {
+    for (size_t band = 0; band < SIZE_BANDS; band++)
+        for (uint32_t *at = spent.samples[band]; at < spent.samples[band] + DOUBLINGS; at++)
+            STORE_RELAXED(*at, (uint32_t)larger(LOAD_RELAXED(*at), REFILL) - REFILL);
+}
+
+/* Which half of the run of 2^(bit + 1) around the ordinal holds that run's sample. */
+static uint64_t drawn_half(site_id site, uint64_t ordinal, unsigned bit) {
+    uint64_t hash = hash_word((((ordinal >> bit) | 1) << 4 | bit) ^ (uint64_t)site << 36);
+    return hash_word(hash ^ hash >> 32) >> 63;
+}
+
+bool schedule_draws(site_id site, uint64_t ordinal, unsigned from, unsigned to) {
+    uint64_t misses = 0;
+    for (unsigned bit = from; bit < to; bit++) {
+        misses |= drawn_half(site, ordinal, bit) ^ (ordinal >> bit & 1);
+        if (bit % 4 == 3 && misses) break; /* a test of each would be mispredicted too often */
+    }
+    return !misses;
+}
+
+static uint64_t drawn_around(site_id site, uint64_t ordinal, unsigned level) {
+    uint64_t drawn = ordinal >> level << level;
+    while (level--) drawn |= drawn_half(site, drawn, level) << level;
+    return drawn;
+}
+
+uint16_t schedule_distance(site_id site, uint64_t ordinal, uint64_t size, uint8_t *level) {
+    uint64_t next = ordinal + 1;
+    *level = (uint8_t)schedule_level(next, size);
+    uint64_t drawn = drawn_around(site, next, *level);
+    if (drawn < next) drawn = drawn_around(site, next + ((uint64_t)1 << *level), *level);
+    uint64_t next_doubling = (uint64_t)1 << doubling_of(next);
+    if (drawn >= next_doubling) *level = 0;
+    return (uint16_t)(smaller(drawn, next_doubling) - ordinal);
+}

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "features/leaks/apply_suppressions.h"
+#include "model/command_line.h"
 
 const struct option_spec filter_options[] = {
     [FILTER_PROCESS] = {"process", 'p', "PID|NAME",
@@ -24,6 +25,23 @@ const struct option_spec fold_options[] = {
     {0},
 };
 
+static bool is_among(const struct option_spec *spec, const struct option_spec *table) {
+    while (table->name && table != spec) table++;
+    return table == spec;
+}
+
+/* Those that change the figures or the findings, for the commands that a report suggests. */
+static char *repeated_options(const struct arguments *arguments) {
+    char *options = NULL;
+    VEC_EACH(given, arguments->options) {
+        const char *name = given->spec->name;
+        if ((is_among(given->spec, filter_options) && strcmp(name, "heap") != 0) ||
+            is_among(given->spec, fold_options) || strcmp(name, "suppressions") == 0)
+            command_add_option(&options, name, given->value);
+    }
+    return options;
+}
+
 static bool apply_filters(struct selection *selection, const struct arguments *arguments,
                           struct error *err) {
     const char *heap = arguments_value(arguments, "heap");
@@ -35,6 +53,7 @@ static bool apply_filters(struct selection *selection, const struct arguments *a
                 VEC_PUSH(filters, (struct filter){kind, given->value});
     bool ok = selection_filter(selection, filters.items, filters.count, err);
     VEC_FREE(filters);
+    selection->options = repeated_options(arguments);
     return ok;
 }
 

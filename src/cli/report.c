@@ -1,5 +1,6 @@
 #include "cli/input.h"
 #include "cli/time_range.h"
+#include "model/command_line.h"
 #include "report/feature.h"
 
 static const char *view_choice(size_t index, const char **summary) {
@@ -86,6 +87,10 @@ static bool show(struct report *report, const struct view *view, const struct ar
         !time_range_read(arguments, report->selection, &report->range, err) ||
         !fold_options_validate(report->fold, &report->profile, 1, err))
         return false;
+    for (const struct option_spec *spec = time_range_options; spec->name; spec++)
+        if (arguments_has(arguments, spec->name))
+            command_add_option(&report->range_options, spec->name,
+                               arguments_value(arguments, spec->name));
     report->whole = arguments_has(arguments, "all");
     const char *metric = arguments_value(arguments, "metric");
     if (metric || view->uses_metric) {

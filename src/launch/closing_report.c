@@ -2,9 +2,34 @@
 
 #include "base/text.h"
 #include "features/leaks/apply_suppressions.h"
+#include "model/command_line.h"
 #include "report/notices.h"
 #include "report/report.h"
 #include "report/text/output_buffer.h"
+
+/* `cairn report` refuses an option that names nothing, which a run only warns of. */
+static void add_if_valid(struct selection *selection, const char *name, const char *value,
+                         struct fold_options alone) {
+    struct error ignored;
+    if (fold_options_validate(&alone, &selection->profile, 1, &ignored))
+        command_add_option(&selection->options, name, value);
+}
+
+/* The options with which `cairn report` shows what the closing report does. */
+static void add_options(struct selection *selection, const struct closing *closing) {
+    for (size_t i = 0; closing->rules && i < closing->rules->count; i++) {
+        const struct suppression *rule = &closing->rules->items[i];
+        if (!i || rule->file != rule[-1].file)
+            command_add_option(&selection->options, "suppressions", rule->file);
+    }
+    if (closing->fold->keep_frames) command_add_option(&selection->options, "no-fold", NULL);
+    VEC_EACH(name, closing->fold->wrappers)
+        add_if_valid(selection, "fold", *name,
+                     (struct fold_options){.wrappers = {.items = name, .count = 1}});
+    VEC_EACH(prefix, closing->fold->own)
+        add_if_valid(selection, "own", *prefix,
+                     (struct fold_options){.own = {.items = prefix, .count = 1}});
+}
 
 static void print_summary(const struct selection *selection, const struct fold_options *fold) {
     fold_options_complain(fold, selection->profile);
@@ -33,10 +58,12 @@ void closing_report(const struct closing *closing) {
         profile_suppress(profile, closing->rules ? closing->rules : &(struct suppressions){0});
     struct selection selection;
     selection_init(&selection, profile);
-    if (closing->quiet)
+    if (closing->quiet) {
         notices_complain(&selection);
-    else
+    } else {
+        add_options(&selection, closing);
         print_summary(&selection, closing->fold);
+    }
     selection_free(&selection);
     profile_free(profile);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/records/children.h"
+#include "model/command_line.h"
 #include "model/terminations.h"
 
 /* For each run; a build may have thousands. */
@@ -116,8 +117,11 @@ static void add_causes(struct ending_doubts *doubts, const struct run *run, stru
                     termination->pid);
         if (cause->others) text_append(&text, ", and %zu more", cause->others);
         text_append(&text, ") %s", causes->texts.texts.items[i] + strlen(process->program) + 2);
-        if (i + 1 == MAX_CAUSES && causes->list.count > MAX_CAUSES)
-            text_append(&text, " (cairn report --view processes lists further ones)");
+        if (i + 1 == MAX_CAUSES && causes->list.count > MAX_CAUSES) {
+            char *command = profile_command(run->selection->profile, "--view processes");
+            text_append(&text, " (%s lists further ones)", command);
+            free(command);
+        }
         VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, consequence});
     }
     interned_free(&causes->texts);

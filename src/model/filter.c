@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "model/attribution/naming.h"
+#include "model/command_line.h"
 #include "model/process_groups.h"
 
 static bool matches(const char *pattern, const char *name) {
@@ -77,8 +78,11 @@ static bool mark_matches(const struct profile *profile, const struct filter *fil
     if (nearest && *nearest)
         return error_set(err, "no %s matches '%.200s'; did you mean %.400s?",
                          kinds[filter->kind].noun, filter->pattern, nearest);
-    return error_set(err, "no %s matches '%.200s'; cairn report --view %s lists them",
-                     kinds[filter->kind].noun, filter->pattern, kinds[filter->kind].view);
+    char *command = profile_command(profile, "--view");
+    error_set(err, "no %s matches '%.200s'; %s %s lists them", kinds[filter->kind].noun,
+              filter->pattern, command, kinds[filter->kind].view);
+    free(command);
+    return false;
 }
 
 static void keep_paths_through(struct selection *selection, const bool *marks, bool by_module) {

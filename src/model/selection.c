@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "model/command_line.h"
 
 static bool *all_true(size_t count) { return memset(xmalloc(count), true, count); }
 
@@ -17,6 +18,7 @@ void selection_free(struct selection *selection) {
     free(selection->threads);
     free(selection->paths);
     free(selection->description);
+    free(selection->options);
 }
 
 bool selection_set_heap(struct selection *selection, const char *heap, struct error *err) {
@@ -76,13 +78,15 @@ static void refuse_metric(const struct selection *selection, const char *name, s
     VEC(const char *) names = {0};
     VEC_EACH(metric, selection->profile->metrics)
         if (selection_lists(selection, metric)) VEC_PUSH(names, metric->name);
+    char *command = selection_command(selection, "--view metrics");
     if (suggest_nearest(name, names.items, names.count))
         suggest_unknown(err, "metric", name, names.items, names.count);
     else
         error_set(err,
-                  "this profile has no metric '%.200s'; cairn report --view metrics lists its own, "
-                  "and cairn run -e records others",
-                  name);
+                  "this profile has no metric '%.200s'; %s lists its own, and cairn run -e records "
+                  "others",
+                  name, command);
+    free(command);
     VEC_FREE(names);
 }
 
@@ -91,13 +95,14 @@ const struct metric *selection_choose_metric(const struct selection *selection, 
     const struct metric *metric =
         name ? selection_metric(selection, name) : selection_lead_metric(selection, NULL);
     if (metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN)) return metric;
+    char *command = selection_command(selection, "");
     if (metric)
-        error_set(err, "%s was not measured in this run; cairn report says why", name);
+        error_set(err, "%s was not measured in this run; %s says why", metric->name, command);
     else if (name)
         refuse_metric(selection, name, err);
     else
-        error_set(err, "nothing was measured in %s; cairn report says why",
-                  selection->profile->location);
+        error_set(err, "nothing was measured in this run; %s says why", command);
+    free(command);
     return NULL;
 }
 

@@ -16,6 +16,9 @@ struct selection {
     bool *processes, *threads;
     bool *paths;       /* NULL keeps all */
     char *description; /* of the filters and the heap; NULL if there are none */
+    /* The options that a command needs to show the same, as " --thread 7 --fold get": filters,
+     * folding and suppressions, but not the heap. NULL if there are none. */
+    char *options;
 };
 
 /* Times count from the start of the selection's first process. */

@@ -30,14 +30,14 @@ struct finding_kind {
     struct finding_search search; /* for those two */
     enum style style;
     double weight;  /* multiplies its findings' stakes when they are ranked; 0 stands for 1 */
+    bool is_fault;  /* its first finding keeps its room on a small screen, whatever its stake */
     enum rank rank; /* orders findings of equal stakes */
     /* One place gets one finding on each subject. A kind that has `joined_as` gives way to a
      * weightier one there, and adds its figure and these words to it; with "", its own first
      * clause. */
     enum subject { SUBJECT_NONE, SUBJECT_MEMORY, SUBJECT_TIME } subject;
     const char *joined_as;
-    /* May set a finding's advice, saving and stake, once it has its figure. */
-    void (*advise)(struct report *report, struct finding *finding);
+    finding_adviser *advise;
     const char *advice;  /* for a finding that has none of its own */
     const char *meaning; /* whole sentences, shown by --finding; or NULL */
 };

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/attribution/library_call.h"
 #include "report/feature.h"
 
 enum { HELD_LINES = 3 };
@@ -60,6 +61,10 @@ static struct finding *join_target(const struct findings *findings, const struct
     return NULL;
 }
 
+static bool differs(int64_t figure, int64_t other) {
+    return fabs((double)figure - (double)other) > (double)other / 200;
+}
+
 static void add_joined(struct report *report, struct finding *target, const struct finding *minor) {
     const char *words = minor->kind->joined_as;
     const struct held *held = minor->frame == target->frame ? NULL : held_at(target, minor->frame);
@@ -67,7 +72,7 @@ static void add_joined(struct report *report, struct finding *target, const stru
     if (!*words)
         text_append(&target->text, "; %.*s", comma ? (int)(comma - minor->text) : INT_MAX,
                     minor->text);
-    else if (minor->value != (held ? held->bytes : target->value))
+    else if (differs(minor->value, held ? held->bytes : target->value))
         text_append(&target->text, "; %s %s",
                     screen_cell(&report->screen, minor->sites->by_frame, minor->frame, 0).text,
                     words);
@@ -84,6 +89,8 @@ static void finding_free(struct finding *finding) {
     free(finding->text);
     free(finding->place);
     free(finding->advice);
+    free(finding->next_step);
+    free(finding->details);
     VEC_FREE(finding->held);
     VEC_EACH(joined, finding->also) finding_free(joined);
     VEC_FREE(finding->also);
@@ -220,6 +227,14 @@ static struct json *figure_json(const struct finding *finding) {
                        {"value", json_integer(finding->value)});
 }
 
+static struct json *call_json(const struct report *report, const struct finding *finding) {
+    if (!finding->sites) return json_null();
+    struct ranking paths = sites_paths(report, finding->sites, finding->frame);
+    char *call = library_call_of_paths(report->profile, finding->sites->folding, &paths, false);
+    VEC_FREE(paths);
+    return json_take_text(call);
+}
+
 static struct json *set_advice(struct json *entry, const struct finding *finding) {
     json_set(entry, "advice", json_text(finding->advice));
     json_set(entry, "saving", saving_json(&finding->saving));
@@ -232,6 +247,7 @@ struct json *findings_json(struct report *report) {
     VEC_EACH(finding, findings.list) {
         struct json *entry = json_set_place(figure_json(finding), report->profile, finding->frame);
         if (!finding->sites) json_set(entry, "function", json_text(finding->function));
+        json_set(entry, "call", call_json(report, finding));
         struct json *also = json_set_array(set_advice(entry, finding), "also");
         VEC_EACH(joined, finding->also) json_append(also, set_advice(figure_json(joined), joined));
         json_append(list, entry);

@@ -25,7 +25,8 @@ struct finding {
     /* What to do, as a short clause: "reserve 1,000 here". Left out, it is the kind's. */
     char *advice;
     struct saving saving;
-    const char *next_step; /* or NULL */
+    /* Both may be NULL. Only the first is shown in a list of findings. */
+    char *next_step, *details;
     /* Its figure. Left out, it is that of `sites` at `frame`. */
     const char *metric;
     int64_t value;
@@ -46,6 +47,9 @@ struct findings {
 /* Pushes the findings of one kind onto `findings->list`. */
 typedef void finder(struct report *report, struct findings *findings,
                     const struct finding_kind *kind);
+
+/* May set a finding's advice, saving and stake, once it has its figure. See advice.h. */
+typedef void finding_adviser(struct report *report, struct finding *finding);
 
 /* What the two ready-made finders look for. */
 struct finding_search {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/command_line.h"
 #include "model/process_groups.h"
 #include "report/feature.h"
 #include "store/jit.h"
@@ -54,13 +55,25 @@ static const char *advice_for(const struct selection *selection, size_t counter)
     return statistics[counter].advice;
 }
 
+/* The table of counters knows no profile, so a command in it gets its location here. */
+static void add_advice(char **text, const struct selection *selection, const char *advice) {
+    static const char bare[] = "cairn report";
+    const char *start = strstr(advice, bare);
+    if (start) {
+        char *command = selection_command(selection, "");
+        text_append(text, "%.*s%s", (int)(start - advice), advice, command);
+        free(command);
+    }
+    text_append(text, "%s", start ? start + strlen(bare) : advice);
+}
+
 static void add_counters(struct notices *notices, const struct selection *selection) {
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         int64_t count = (int64_t)selection_statistic(selection, i);
-        if (count && *statistics[i].advice && !goes_without_saying(selection, i))
-            notices_add(notices, NOTE_WARNING,
-                        text_format("%s: %s; %s", statistics[i].meaning, units_exact(count).text,
-                                    advice_for(selection, i)));
+        if (!count || !*statistics[i].advice || goes_without_saying(selection, i)) continue;
+        char *text = text_format("%s: %s; ", statistics[i].meaning, units_exact(count).text);
+        add_advice(&text, selection, advice_for(selection, i));
+        notices_add(notices, NOTE_WARNING, text);
     }
 }
 
@@ -114,8 +127,10 @@ void notices_complain(const struct selection *selection) {
     VEC_EACH(notice, notices.list)
         if (notice->level == NOTE_WARNING && count++ < MAX_COMPLAINTS)
             text_complain("warning: %s", notice->text);
-    if (count > MAX_COMPLAINTS)
-        text_complain("warning: %zu more; cairn report --view stats lists all",
-                      count - MAX_COMPLAINTS);
+    if (count > MAX_COMPLAINTS) {
+        char *command = selection_command(selection, "--view stats");
+        text_complain("warning: %zu more; %s lists all", count - MAX_COMPLAINTS, command);
+        free(command);
+    }
     notices_free(&notices);
 }

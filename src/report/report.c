@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/command_line.h"
 #include "report/feature.h"
 
 enum { DEFAULT_ROWS = 20, CALLER_ROWS = 10 };
@@ -24,6 +25,7 @@ void report_init(struct report *report, const struct selection *selection, FILE 
 void report_free(struct report *report) {
     VEC_EACH(cached, report->cache) free(cached->value);
     VEC_FREE(report->cache);
+    free(report->range_options);
     for (size_t i = 0; i < COUNT_OF(report->foldings); i++) folding_free(report->foldings[i]);
 }
 
@@ -31,6 +33,12 @@ const struct view *view_at(size_t index) {
     FEATURES_EACH(view, views)
         if (index-- == 0) return view;
     return NULL;
+}
+
+char *report_command(const struct report *report, const char *options) {
+    char *command = selection_command(report->selection, "");
+    text_append(&command, "%s %s", report->range_options ? report->range_options : "", options);
+    return command;
 }
 
 void report_title(struct report *report, char *title) {

@@ -15,6 +15,7 @@ struct report {
     double threshold;                /* branches under this fraction are summed together */
     bool whole;                      /* the default report need not fit the screen */
     struct time_range range;         /* for what is shown over time */
+    char *range_options;             /* as " --from 30s", or NULL */
     const struct fold_options *fold; /* never NULL; set it before any folding is asked for */
     struct folding *foldings[FOLD_LEVELS];
     VEC(struct cached_value) cache;
@@ -26,6 +27,9 @@ const struct view *view_at(size_t index);
 
 void report_init(struct report *report, const struct selection *selection, FILE *out);
 void report_free(struct report *report);
+/* As selection_command, with the report's range of time: for findings, and for a view that
+ * `uses_range`. */
+char *report_command(const struct report *report, const char *options);
 /* Prints a title with the filters that are in force, and frees it. */
 void report_title(struct report *report, char *title);
 /* Prints a view, with its title and legend. */

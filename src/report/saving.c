@@ -15,6 +15,7 @@ char *saving_text(struct screen *screen, const struct saving *saving) {
         text_append(&text, " of %s", metric_figure(&metric, saving->of, saving->marks).text);
     if (saving->unit == UNIT_COUNT)
         text_append(&text, " allocation%s", units_plural(saving->of ? saving->of : saving->amount));
+    if (saving->what) text_append(&text, " %s", saving->what);
     return text;
 }
 

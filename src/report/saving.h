@@ -8,8 +8,9 @@
 struct saving {
     enum metric_unit unit; /* UNIT_COUNT is allocations */
     int64_t amount;
-    int64_t of;     /* the whole that it is a part of, or 0 */
-    uint32_t marks; /* those of the figures that it comes from */
+    int64_t of;       /* the whole that it is a part of, or 0 */
+    uint32_t marks;   /* those of the figures that it comes from */
+    const char *what; /* follows the figures, as "of address space"; or NULL */
 };
 
 /* "saves 16,000 of 18,000 allocations", or NULL if nothing is promised. The caller frees it. */

@@ -6,13 +6,17 @@
 #include "features/check/processes.h"
 #include "features/diff/diff.h"
 #include "format/records/leaks.h"
+#include "model/command_line.h"
 #include "model/peaks.h"
 
 #define DEFAULT_TOLERANCE "5%"
 
 static char *why_unmeasured(const struct selection *selection, const struct metric *metric) {
-    if (metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN))
-        return xstrdup("a part of the run was not measured; cairn report says why");
+    if (metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN)) {
+        char *command = profile_command(selection->profile, "");
+        return reconcat(command, "a part of the run was not measured; ", command, " says why",
+                        NULL);
+    }
     if (*selection->heap)
         return xstrdup("a named heap is not scanned for leaks; use --max leaked_bytes=0");
     return xstrdup("it was not measured; record with its event, which for the heap is MEMLEAK");

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "features/check/pairing.h"
 #include "features/check/paths.h"
+#include "model/command_line.h"
 #include "model/margin.h"
 #include "model/peaks.h"
 
@@ -43,13 +44,15 @@ static char *explain_unknown(const struct check *check, size_t index, uint32_t m
     const struct process *process = &selection->profile->processes.items[index];
     struct ending ending = check->endings[index];
     if (marks & METRIC_UNKNOWN && losses_are_unknown(selection, process))
-        return losses_why_unknown(process, ending);
+        return losses_why_unknown(selection->profile, process, ending);
     if (ending.kind == ENDING_CUT_SHORT) {
         char *how = ending_text(process, ending);
         return reconcat(how, "it ", how, NULL);
     }
-    if (marks & (METRIC_UNKNOWN | METRIC_INCOMPLETE))
-        return xstrdup("not all of it was measured; cairn report says why");
+    if (marks & (METRIC_UNKNOWN | METRIC_INCOMPLETE)) {
+        char *command = profile_command(selection->profile, "");
+        return reconcat(command, "not all of it was measured; ", command, " says why", NULL);
+    }
     return NULL;
 }
 

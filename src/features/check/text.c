@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "features/check/paths.h"
 #include "format/records/leaks.h"
+#include "model/command_line.h"
 #include "model/peaks.h"
 #include "report/summary/summary.h"
 
@@ -144,13 +145,15 @@ static void add_uncovered(char **text, const struct check *check) {
         add_note(text, check->turned_off.first, check->turned_off.count,
                  xstrdup(LSAN_TURNED_OFF_NOTE));
     const struct outside *outside = &check->outside;
+    char *command = profile_command(check->suppressed.selection->profile, "");
     if (outside->process)
         add_note(text, outside->process, outside->processes,
                  text_format("most anonymous memory (%s%s%s) is outside the heap, where no leak "
-                             "is found; cairn report says where it is",
+                             "is found; %s says where it is",
                              outside->is_lower_bound ? "at least " : "",
                              units_bytes(outside->bytes).text,
-                             outside->processes > 1 ? " in the first" : ""));
+                             outside->processes > 1 ? " in the first" : "", command));
+    free(command);
 }
 
 char *check_warnings(const struct check *check) {

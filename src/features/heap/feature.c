@@ -1,6 +1,5 @@
 #include "features/heap/feature.h"
 
-#include "base/text.h"
 #include "model/peaks.h"
 
 enum { NOTABLE_CHURN = 1000 };
@@ -22,14 +21,6 @@ static const char *title_suffix(struct report *report, const struct metric *metr
     return metric_is_peak(metric) ? heap_peak_suffix(report) : "";
 }
 
-static void find_peak(struct report *report, struct findings *findings,
-                      const struct finding_kind *kind) {
-    size_t first = findings->list.count;
-    findings_by_site(report, findings, kind);
-    if (findings->list.count > first)
-        text_append(&findings->list.items[first].text, "%s", heap_peak_suffix(report));
-}
-
 const struct feature feature_heap = {
     .metrics = {"alloc_bytes", "alloc_count", "freed_bytes", "freed_count", "leaked_bytes",
                 "leaked_count", "peak_bytes", "peak_count", "temp_count"},
@@ -37,7 +28,8 @@ const struct feature feature_heap = {
               {"sizes", "a histogram of block sizes", sizes_view, .uses_metric = true}},
     .findings = {{"PEAK", find_peak, .search = {"peak_bytes", NOTABLE_PEAK, .most = 1},
                   .style = STYLE_YELLOW, .rank = RANK_THIRD, .subject = SUBJECT_MEMORY,
-                  .joined_as = "at the peak", .advice = "hold less at once, or free it sooner",
+                  .joined_as = "at the peak", .advise = advise_peak,
+                  .advice = "hold less at once, or free it sooner",
                   .meaning = "This place held the most when the heap was largest. Shrinking these "
                              "blocks, or freeing them sooner, lowers the peak."},
                  {"CHURN", findings_by_site,

@@ -173,6 +173,7 @@ static bool has_several_ranks(const struct selection *selection) {
 void imbalance_section(struct report *report, struct summary *summary) {
     (void)summary;
     if (!has_several_ranks(report->selection)) return;
+    if (profile_is_merged(report->profile) && report->selection->paths) return; /* see the view */
     struct compared metrics = metrics_to_compare(report);
     bool has_heading = false;
     VEC_EACH(metric, metrics) {

@@ -75,12 +75,10 @@ void find_lost(struct report *report, struct findings *findings, const struct fi
     for (size_t i = 0; i < placed.leaks.count && i < MAX_FINDINGS; i++) {
         const struct leak *leak = &placed.leaks.items[i];
         if (i && leak->bytes < total / SMALLEST_SHARE) break;
-        struct finding finding = {
-            .kind = kind,
-            .sites = sites,
-            .frame = leak->owner,
-            .text = describe(report, lost, leak),
-            .saving = {UNIT_BYTES, leak->bytes, .marks = selection_marks(report->selection, lost)}};
+        struct finding finding = {.kind = kind,
+                                  .sites = sites,
+                                  .frame = leak->owner,
+                                  .text = describe(report, lost, leak)};
         add_held(&finding, &placed, leak);
         VEC_PUSH(findings->list, finding);
     }

@@ -1,7 +1,9 @@
 #include "features/leaks/losses.h"
 
+#include "base/text.h"
 #include "format/records/children.h"
 #include "format/records/leaks.h"
+#include "model/command_line.h"
 #include "model/process_groups.h"
 
 bool loss_read(const struct process *process, const struct loss_record *record, struct loss *loss) {
@@ -50,6 +52,8 @@ bool losses_are_unknown(const struct selection *selection, const struct process 
 static const char *const reasons[] = {SCAN_OUTCOMES(AS_TEXT)};
 #undef AS_TEXT
 
+static const char not_ended[] = "the process had not ended yet; wait for its exit";
+
 /* NULL if the cause is the way in which the process ended. */
 static const char *why_no_scan(const struct process *process) {
     size_t count;
@@ -57,8 +61,9 @@ static const char *why_no_scan(const struct process *process) {
     uint32_t outcome = count > 1 ? scans[1].outcome : SCAN_NOT_RUN;
     if (outcome > SCAN_DONE && outcome < SCAN_OUTCOME_COUNT) return reasons[outcome];
     if (process->record.flags & PROCESS_ATTACHED) return reasons[SCAN_BLOCKS_UNSEEN];
-    if (process->running || process->record.flags & PROCESS_RAN_ON)
-        return "the process had not ended yet; wait for its exit, or use cairn snapshot --scan";
+    if (process->record.flags & PROCESS_RAN_ON)
+        return "the process had not ended when this was saved; a snapshot taken with --scan tells";
+    if (process->running) return not_ended;
     if (count > 1 && outcome == SCAN_NOT_RUN)
         return "the process was ended during the scan at its exit; give it longer to exit";
     return NULL;
@@ -72,8 +77,15 @@ static const char *remedy_for(struct ending ending) {
                : "find what sent the signal, such as a time limit or the OOM killer";
 }
 
-char *losses_why_unknown(const struct process *process, struct ending ending) {
+char *losses_why_unknown(const struct profile *profile, const struct process *process,
+                         struct ending ending) {
     const char *why = why_no_scan(process);
+    /* A snapshot is of a run's directory, and not of one file. */
+    if (why == not_ended && !profile_is_merged(profile) &&
+        strcmp(process->file, profile->location) != 0) {
+        char *operand = profile_operand(profile);
+        return reconcat(operand, why, ", or use cairn snapshot --scan ", operand, NULL);
+    }
     if (why) return xstrdup(why);
     if (ending.kind == ENDING_STOPPED || ending.signal) {
         char *how = ending_text(process, ending);

@@ -22,4 +22,5 @@ struct losses losses_read(const struct selection *selection);
 /* Whether a process lacks the verdict that it should have. */
 bool losses_are_unknown(const struct selection *selection, const struct process *process);
 /* For such a process: the cause, and the remedy. Free it. */
-char *losses_why_unknown(const struct process *process, struct ending ending);
+char *losses_why_unknown(const struct profile *profile, const struct process *process,
+                         struct ending ending);

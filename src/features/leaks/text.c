@@ -68,7 +68,7 @@ void leaks_add_notices(struct notices *notices, const struct selection *selectio
         const struct process *process = &selection->profile->processes.items[i];
         if (!selection->processes[i] || !losses_are_unknown(selection, process)) continue;
         if (!endings) endings = endings_by_process(selection);
-        char *why = losses_why_unknown(process, endings[i]);
+        char *why = losses_why_unknown(selection->profile, process, endings[i]);
         notices_add(notices, NOTE_REMARK,
                     text_format("what %s lost is unknown: %s", process->program, why));
         free(why);

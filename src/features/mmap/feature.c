@@ -18,13 +18,16 @@ const struct feature feature_mmap = {
     .findings =
         {{"MAPPED", findings_by_function,
           .search = {"still_mapped_bytes", NOTABLE_BYTES, .most = 2, .suffix = "not unmapped"},
-          .style = STYLE_YELLOW, .weight = 0.25, .advice = "munmap it after its last use",
+          .style = STYLE_YELLOW, .weight = 0.25,
+          .advice = "unless it is needed to the end, munmap it after its last use",
           .meaning =
               "This address space was still mapped when the profile ended. It is no part of the "
-              "heap, and only the pages that were touched use memory; MEMCENTRIC counts those."},
+              "heap, and only the pages that were touched use memory; a run with -e MEMCENTRIC "
+              "counts those."},
          {"MAP CHURN", findings_by_function,
           .search = {"map_count", NOTABLE_MAPPINGS, .most = 1, .suffix = "mappings made"},
-          .style = STYLE_CYAN, .weight = 32, .advice = "keep one mapping and use it again",
+          .style = STYLE_CYAN, .weight = 32,
+          .advice = "keep one mapping and use it again, or map larger pieces",
           .meaning =
               "Each mapping costs a system call, and a fault for every page that is touched. "
               "Keeping the memory and using it again would save both."}},

@@ -15,12 +15,11 @@ const struct feature feature_resident = {
     .views = {{"resident", "where the resident memory went", .run = resident_view}},
     .findings =
         {{"OUTSIDE", find_outside, .style = STYLE_YELLOW, .rank = RANK_SECOND, .weight = 2,
-          .advice = "look at the memory that does not come from malloc",
-          .meaning = "Most of this process's anonymous memory did not come from malloc, so the "
-                     "heap's figures leave it out and a leak in it is not found. Pools, allocators "
-                     "over mmap and the heaps of Go, Java and Python are like this. Run with -e "
-                     "MEMCENTRIC or -e MMAP to see who mapped it, describe a pool's blocks with "
-                     "cairn.h, or switch the program to malloc. --view resident has all parts."}},
+          .meaning =
+              "Most of this process's anonymous memory did not come from malloc, so the heap's "
+              "figures leave it out and a leak in it is not found. Pools, allocators over mmap and "
+              "the heaps of Go, Java and Python are like this. To have it counted, describe a "
+              "pool's blocks with cairn.h, or switch the program to malloc."}},
     .verdicts = {{.run = outside_totals}},
     .sections = {{resident_section, PRIORITY_ALERT, RANK_FIRST}},
     .json = {{"resident", .run = resident_json}, {"outside", .run = outside_json}},

@@ -1,14 +1,18 @@
 /* findings.c: OUTSIDE, and its clause in the totals: memory beyond the heap that cairn sees. */
 #include "base/text.h"
 #include "features/resident/feature.h"
+#include "model/command_line.h"
+#include "report/advice.h"
 
 static const struct {
-    const char *place, *next_step;
+    const char *place, *advice;
 } parts[OUTSIDE_PARTS] = {
-    [OUTSIDE_MAPPINGS] = {"memory that the program mapped itself",
-                          "-e MEMCENTRIC or -e MMAP names who mapped it; cairn.h describes a pool"},
-    [OUTSIDE_STATIC] = {"static data", "-e MEMCENTRIC names who first touched it"},
-    [OUTSIDE_STACKS] = {"threads' stacks", "-e MEMCENTRIC names who first touched it"},
+    [OUTSIDE_MAPPINGS] =
+        {"memory that the program mapped itself",
+         "unmap what is no longer needed; if it is a pool, describe it with cairn.h"},
+    [OUTSIDE_STATIC] = {"static data",
+                        "make the large static arrays smaller, or allocate them when needed"},
+    [OUTSIDE_STACKS] = {"threads' stacks", "use fewer threads, or smaller local arrays"},
 };
 
 static char *amount_of(const struct outside *outside) {
@@ -55,6 +59,23 @@ static void find_mapper(struct report *report, struct findings *findings,
     VEC_FREE(ranking);
 }
 
+/* A command for this profile if it can tell, and otherwise the event that could. */
+static char *how_to_find_place(const struct report *report, const struct outside *outside) {
+    const struct selection *selection = report->selection;
+    bool is_mapped = outside->part == OUTSIDE_MAPPINGS;
+    const char *options = NULL;
+    if (report_metric(report, "page_faults"))
+        options = profile_is_merged(report->profile) ? "--metric page_faults" : "--view touch";
+    if (is_mapped && report_metric(report, "mapped_bytes")) options = "--metric mapped_bytes";
+    if (options) {
+        char *command = selection_command(selection, options);
+        return reconcat(command, "to see who uses it: ", command, NULL);
+    }
+    if (selection_metric(selection, "page_faults")) return NULL;
+    return xstrdup(is_mapped ? "a run with -e MEMCENTRIC or -e MMAP names who mapped it"
+                             : "a run with -e MEMCENTRIC names who first touched it");
+}
+
 void find_outside(struct report *report, struct findings *findings,
                   const struct finding_kind *kind) {
     const struct outside *outside = outside_in(report);
@@ -73,9 +94,9 @@ void find_outside(struct report *report, struct findings *findings,
         finding.place = xstrdup(parts[outside->part].place);
         add_process(&finding.place, report, outside);
     }
-    bool has_looked = selection_metric(report->selection, "mapped_resident_bytes");
-    finding.next_step = finding.sites ? "if this is a pool, cairn.h describes its blocks to cairn"
-                        : has_looked  ? "--view touch names who first touched it"
-                                      : parts[outside->part].next_step;
+    finding.advice = xstrdup(parts[outside->part].advice);
+    if (!finding.sites) finding.next_step = how_to_find_place(report, outside);
+    if (resident_sum(report->selection, NULL).peak.known)
+        advice_point_to(report, &finding, "For all resident memory", "--view resident");
     VEC_PUSH(findings->list, finding);
 }

@@ -2,6 +2,7 @@
  */
 #include "base/text.h"
 #include "features/resident/feature.h"
+#include "model/command_line.h"
 
 enum { NOTABLE_EXCESS = 32 << 20, SITE_ROWS = 5, MOMENTS = 2 };
 
@@ -156,7 +157,6 @@ static char *excess_in_words(const struct resident_split *split, const char *whe
                     units_bytes(split->parts[i]).text);
         separator = ", ";
     }
-    text_append(&text, ". See cairn report --view resident");
     return text;
 }
 
@@ -178,6 +178,9 @@ void resident_section(struct report *report, struct summary *summary) {
     }
     if (!when) return;
     char *text = excess_in_words(&worst, when);
+    char *command = selection_command(report->selection, "--view resident");
+    text_append(&text, ". See %s", command);
+    free(command);
     fputc('\n', report->screen.out);
     screen_wrap(&report->screen, STYLE_BOLD, "RESIDENT", 10, text);
     free(text);

@@ -1,17 +1,11 @@
 /* feature.c: time on and off the processor, from the events CPUTIME, REALTIME and BLOCKTIME. */
 #include "report/feature.h"
 #include "base/text.h"
+#include "features/time/findings.h"
 #include "format/timers.h"
 
 /* Less than this is too few samples to point at anything. */
 enum { NOTABLE_NS = 50000000, FUNCTION_ROWS = 6, WAIT_ROWS = 4 };
-
-/* Where both were recorded, running and waiting say more than their sum. */
-static void find_slow(struct report *report, struct findings *findings,
-                      const struct finding_kind *kind) {
-    if (report_metric(report, "block_time") && report_metric(report, "cpu_time")) return;
-    findings_by_function(report, findings, kind);
-}
 
 /* The figure of a synthetic frame, with all beneath it. */
 static int64_t total_under(const struct report *report, const struct metric *metric,
@@ -107,21 +101,22 @@ const struct feature feature_time = {
     .findings =
         {{"HOT", findings_by_function,
           .search = {"cpu_time", NOTABLE_NS, .most = 2, .suffix = "running"}, .style = STYLE_RED,
-          .subject = SUBJECT_TIME, .advice = "do less work here, or call it less often",
+          .subject = SUBJECT_TIME, .advise = advise_hot,
+          .advice = "do less work here, or call it less often",
           .meaning = "The processor spent this time in the function, and in the C and C++ "
-                     "libraries on its behalf. These are the stacks of its costliest line; "
-                     "--view lines gives the others."},
+                     "libraries on its behalf. These are the stacks of its costliest line."},
          {"WAITING", findings_by_function,
           .search = {"block_time", NOTABLE_NS, .most = 2, .suffix = "waiting"},
           .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "waiting", .weight = 0.125,
-          .advice = "if this is not an idle thread, shorten the wait or work meanwhile",
+          .advise = advise_waiting,
+          .advice = "unless this thread is idle, shorten the wait or work meanwhile",
           .meaning = "Threads were off the processor here: asleep, blocked, or ready with no core "
-                     "free. An idle worker's wait is harmless; --view threads tells them apart."},
+                     "free. An idle worker's wait is harmless."},
          {"SLOW", find_slow, .search = {"real_time", NOTABLE_NS, .most = 2, .suffix = "elapsed"},
           .style = STYLE_YELLOW, .subject = SUBJECT_TIME, .joined_as = "elapsed", .weight = 0.5,
-          .advice = "shorten the work or the wait here",
+          .advise = advise_slow, .advice = "shorten the work or the wait here",
           .meaning = "Threads spent this time here by the wall clock, running or waiting. "
-                     "Recording CPUTIME and BLOCKTIME splits it in two."}},
+                     "A run with -e CPUTIME,BLOCKTIME splits it in two."}},
     .totals = {{.run = time_totals}},
     .sections = {{running_section, .priority = PRIORITY_ASKED_FOR},
                  {elapsed_section, .priority = PRIORITY_ASKED_FOR},

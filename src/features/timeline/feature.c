@@ -7,11 +7,11 @@ const struct feature feature_timeline = {
                timeline_view, .uses_range = true}},
     .findings =
         {{"GROWING", find_growing, .style = STYLE_RED, .rank = RANK_SECOND,
-          .subject = SUBJECT_MEMORY, .joined_as = "", .weight = 4,
-          .advice = "remove what is no longer needed, or limit its size",
-          .meaning = "What this place holds rose for most of the run, and was still rising at its "
-                     "end. In a program that keeps running that is a leak, even if it is all freed "
-                     "at exit. --view growth shows the rest, and --from leaves out a warm-up."}},
+          .subject = SUBJECT_MEMORY, .joined_as = "", .weight = 4, .is_fault = true,
+          .advise = advise_growing,
+          .meaning =
+              "What this place holds rose for most of the run, and was still rising at its end. In "
+              "a program that keeps running that is a leak, even if it is all freed at exit."}},
     .sections = {{over_time_section, PRIORITY_USUAL, RANK_FIRST}},
     .json = {{"growth", .run = growth_json}, {"timeline", .run = timeline_json}},
     .heap_page = {{"timelines", .run = timelines_page}},

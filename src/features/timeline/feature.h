@@ -15,5 +15,6 @@ void hosts_print(struct report *report, struct hosts *hosts);
 view_printer growth_view, timeline_view;
 summary_section over_time_section;
 finder find_growing;
+finding_adviser advise_growing;
 json_writer growth_json, timeline_json;
 page_writer timelines_page;

@@ -1,5 +1,6 @@
 /* findings.c: GROWING, for a place whose live bytes kept rising. */
 #include "base/text.h"
+#include "features/leaks/advice.h"
 #include "features/timeline/feature.h"
 #include "features/timeline/growth/places.h"
 #include "report/text/spark.h"
@@ -29,4 +30,12 @@ void find_growing(struct report *report, struct findings *findings,
     if (places.sites) VEC_PUSH(findings->owned, places.sites);
     VEC_FREE(places.list);
     growth_free(&growth);
+}
+
+void advise_growing(struct report *report, struct finding *finding) {
+    finding->advice = advice_for_kept_blocks(report, finding);
+    char *command = report_command(report, "--view growth");
+    finding->details =
+        text_format("For all that grows, or with --from after a warm-up: %s", command);
+    free(command);
 }

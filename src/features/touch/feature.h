@@ -16,5 +16,6 @@ enum { MAX_TOUCH_FINDINGS = 2 }; /* of each kind */
 view_printer touch_view;
 summary_section touch_totals, touch_section;
 finder find_untouched, find_pinned, find_one_thread;
+finding_adviser advise_untouched, advise_pinned, advise_one_thread;
 json_writer touch_json;
 page_writer touch_page;

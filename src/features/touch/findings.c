@@ -1,9 +1,25 @@
 /* findings.c: UNTOUCHED, PINNED and ONE THREAD. */
 #include "base/text.h"
+#include "features/resident/resident.h"
 #include "features/touch/feature.h"
+#include "report/advice.h"
 
 static uint32_t answering_frame(struct report *report, uint32_t path) {
     return path_frame_id(report->profile, report_library_folding(report)->sites[path]);
+}
+
+static const struct advice_rule smaller_requests[] = {
+    {"std::*::reserve", .advice = "reserve() only what is used"},
+    {NULL, "give it only the capacity that is used", LANGUAGE_RUST},
+    {NULL, .advice = "ask for only what is used"},
+    {0},
+};
+
+void advise_untouched(struct report *report, struct finding *finding) {
+    finding->advice = xstrdup(advice_choose(report, finding, smaller_requests, ADVICE_OUTERMOST));
+    finding->saving = (struct saving){UNIT_BYTES, finding->value,
+                                      .marks = sums_marks(finding->sites->by_frame, 0),
+                                      .what = "of address space"};
 }
 
 void find_untouched(struct report *report, struct findings *findings,
@@ -41,6 +57,21 @@ void find_pinned(struct report *report, struct findings *findings,
             screen_cell(&report->screen, finding->sites->by_frame, finding->frame, 0).text);
     }
     sites_free(sizes);
+}
+
+void advise_pinned(struct report *report, struct finding *finding) {
+    if (resident_sum(report->selection, NULL).peak.known)
+        advice_point_to(report, finding, "For all resident memory", "--view resident");
+    const struct metric *metric = report_metric(report, "trimmable_bytes");
+    if (!metric) return;
+    struct sites *sites = sites_new(report, metric, false);
+    int64_t trimmable = sums_value(sites->by_frame, finding->frame, 0);
+    if (trimmable >= finding->value / 2) {
+        finding->advice = xstrdup("call malloc_trim(0) once the blocks around these are freed");
+        finding->saving = (struct saving){UNIT_BYTES, trimmable, finding->value,
+                                          .marks = sums_marks(sites->by_frame, 0)};
+    }
+    sites_free(sites);
 }
 
 /* The sites of one origin's touches alone: the same line may touch other objects too. */
@@ -107,4 +138,17 @@ void find_one_thread(struct report *report, struct findings *findings,
     }
     idmap_free(&paths);
     touches_free(&touches);
+}
+
+void advise_one_thread(struct report *report, struct finding *finding) {
+    static const struct advice_rule rules[] = {
+        {"std::*vector<*", "std::vector fills it on one thread: use new[], and fill it in parallel",
+         LANGUAGE_CPP},
+        {"memset*",
+         .advice = "leave out this memset, and let each thread fill the part that it uses"},
+        {0},
+    };
+    const char *advice = advice_choose(report, finding, rules, ADVICE_OUTERMOST);
+    if (advice) finding->advice = xstrdup(advice);
+    advice_point_to(report, finding, "For its pages", "--view touch");
 }

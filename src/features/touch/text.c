@@ -1,6 +1,8 @@
 /* text.c: who first touched each allocation path's memory. */
 #include "base/text.h"
+#include "features/resident/resident.h"
 #include "features/touch/feature.h"
+#include "model/command_line.h"
 
 enum { DETAILED = 6, LISTED = 8, PLACES = 3, THREADS = 8, PICTURES = 2, CALLERS = 3 };
 
@@ -355,8 +357,16 @@ void touch_totals(struct report *report, struct summary *summary) {
 void touch_section(struct report *report, struct summary *summary) {
     (void)summary;
     if (!selection_metric(report->selection, "page_faults")) return;
+    bool has_pages = touches_are_recorded(report->selection);
+    bool has_resident = resident_sum(report->selection, NULL).peak.known;
+    if (!has_pages && !has_resident) return;
     fputc('\n', report->screen.out);
-    screen_wrap(&report->screen, STYLE_BOLD, "MEMCENTRIC", 12,
-                "--view touch shows each large allocation's pages, and --view resident where the "
-                "resident memory went");
+    char *text =
+        selection_command(report->selection, has_pages ? "--view touch" : "--view resident");
+    text_append(&text, " shows %s",
+                has_pages ? "each large allocation's pages" : "where the resident memory went");
+    if (has_pages && has_resident)
+        text_append(&text, ", and --view resident where the resident memory went");
+    screen_wrap(&report->screen, STYLE_BOLD, "MEMCENTRIC", 12, text);
+    free(text);
 }

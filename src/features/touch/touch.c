@@ -160,15 +160,22 @@ static void keep_and_sort(const struct selection *selection, struct touches *tou
     VEC_SORT(touches->origins, larger_origin_first);
 }
 
-struct touches touches_collect(const struct selection *selection) {
-    struct touches touches = {0};
+bool touches_are_recorded(const struct selection *selection) {
     const struct metric *faults = selection_metric(selection, "page_faults");
-    if (!faults || profile_is_merged(selection->profile)) return touches; /* a merge keeps none */
+    if (!faults || profile_is_merged(selection->profile)) return false; /* a merge keeps none */
+    SELECTION_EACH_PROCESS(process, selection)
+        if (process_declares(process, faults)) return true;
+    return false;
+}
+
+struct touches touches_collect(const struct selection *selection) {
+    struct touches touches = {.recorded = touches_are_recorded(selection)};
+    const struct metric *faults = selection_metric(selection, "page_faults");
+    if (!touches.recorded) return touches;
     touches.marks = selection_marks(selection, faults);
     touches.watched = !(touches.marks & METRIC_UNKNOWN);
     SELECTION_EACH_PROCESS(process, selection) {
         if (!process_declares(process, faults)) continue;
-        touches.recorded = true;
         struct reader reader = {.selection = selection, .process = process, .touches = &touches};
         read_origins(&reader);
         read_touches(&reader);

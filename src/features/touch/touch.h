@@ -52,6 +52,8 @@ struct touches {
 
 /* A filter on paths keeps an origin if it matches either path of some touch, or the origin's. */
 struct touches touches_collect(const struct selection *selection);
+/* Whether that would find any process that recorded them. */
+bool touches_are_recorded(const struct selection *selection);
 void touches_free(struct touches *touches);
 
 /* heap, mapping, static, stack, allocator or none. */

@@ -151,11 +151,14 @@ static void warn_about_files(const struct run *run, const struct error *names_fa
         text_complain("warning: a profile was left as its process wrote it: %s", all->failure.text);
     else if (names_failure->text[0])
         text_complain("warning: the profile needs its binaries for names: %s", names_failure->text);
+    char *quoted = text_quoted(shown);
     if (all->open.count)
-        text_complain("%zu %s still running (pid %u%s) and recording into %s; `cairn report` reads "
-                      "it at any time",
-                      all->open.count, all->open.count == 1 ? "process is" : "processes are",
-                      all->open.items[0].pid, all->open.count == 1 ? "" : " and others", shown);
+        text_complain(
+            "%zu %s still running (pid %u%s) and recording into %s; `cairn report %s` reads "
+            "it at any time",
+            all->open.count, all->open.count == 1 ? "process is" : "processes are",
+            all->open.items[0].pid, all->open.count == 1 ? "" : " and others", shown, quoted);
+    free(quoted);
 }
 
 static void warn_nothing_recorded(const struct run *run) {

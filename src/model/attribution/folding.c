@@ -5,6 +5,7 @@
 #include "model/attribution/naming.h"
 #include "model/attribution/origins.h"
 #include "model/attribution/own_prefix.h"
+#include "model/command_line.h"
 
 /* Stream buffers, thread stacks' tables, locales and time zones are kept to the end by design. */
 static const char *const system_functions[] = {"_IO_file_doallocate",
@@ -175,21 +176,23 @@ bool fold_options_validate(const struct fold_options *options,
     VEC_EACH(name, options->wrappers) {
         size_t i = 0;
         while (i < count && !has_function(profiles[i], *name)) i++;
-        if (i == count)
-            return error_set(err,
-                             "no function matches --fold '%.200s'; cairn report --view bottom-up "
-                             "--no-fold shows them",
-                             *name);
+        if (i < count) continue;
+        char *command = profile_command(profiles[count - 1], "--view bottom-up --no-fold");
+        error_set(err, "no function matches --fold '%.200s'; %s shows them", *name, command);
+        free(command);
+        return false;
     }
     VEC_EACH(text, options->own) {
         size_t i = 0;
         while (i < count && !has_prefix(profiles[i], *text)) i++;
-        if (i == count)
-            return error_set(err,
-                             "no source file or binary on a call path matches --own '%.200s'; give "
-                             "a directory as the compiler saw it, or a library that cairn report "
-                             "--view modules lists",
-                             *text);
+        if (i < count) continue;
+        char *command = profile_command(profiles[count - 1], "--view modules");
+        error_set(err,
+                  "no source file or binary on a call path matches --own '%.200s'; give a "
+                  "directory as the compiler saw it, or a library that %s lists",
+                  *text, command);
+        free(command);
+        return false;
     }
     return true;
 }

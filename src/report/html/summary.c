@@ -56,8 +56,8 @@ static struct json *describe(struct page *page, struct report *report,
         {"kind", json_text(finding->kind->title)}, {"advice", json_text(finding->advice)},
         {"saving", json_take_text(saving_text(&report->screen, &finding->saving))},
         {"action", json_take_text(finding_action(report, finding))},
-        {"meaning", json_text(finding->kind->meaning)}, {"tone", json_text(tone)},
-        {"text", json_text(finding->text)},
+        {"meaning", json_text(finding->kind->meaning)}, {"details", json_text(finding->details)},
+        {"tone", json_text(tone)}, {"text", json_text(finding->text)},
         {"chain", json_take_text(finding_chain(report, finding))},
         {"nextStep", json_text(finding->next_step)}, {"place", place});
     struct json *also = json_set_array(entry, "also");

@@ -36,13 +36,13 @@ void findings_print_brief(struct report *report, const struct findings *findings
         size_t indent = TITLE_WIDTH + widest + 2;
         screen_put(screen, finding->kind->style, "%s", title);
         screen_put(screen, STYLE_PLAIN, "%s", finding->text);
-        print_fitted(screen, STYLE_PLAIN, indent, TITLE_WIDTH + text_width(finding->text), chain);
+        screen_chain(screen, STYLE_PLAIN, indent, TITLE_WIDTH + text_width(finding->text), chain);
         char *source = source_line(report->profile, finding->frame);
         if (source) print_fitted(screen, STYLE_DIM, indent + 2, 0, source);
         free(source);
     } else {
         screen_wrap(screen, finding->kind->style, title, TITLE_WIDTH, finding->text);
-        print_fitted(screen, STYLE_PLAIN, CHAIN_INDENT, 0, chain);
+        screen_chain(screen, STYLE_PLAIN, CHAIN_INDENT, 0, chain);
     }
     size_t indent = is_wide ? TITLE_WIDTH : CHAIN_INDENT;
     char *line;

@@ -102,6 +102,7 @@ static void print_detail(struct report *report, const struct finding *finding, s
     print_advice(report, finding);
     VEC_EACH(joined, finding->also) print_joined(report, joined);
     if (finding->next_step) screen_wrap(screen, STYLE_PLAIN, "", 0, finding->next_step);
+    if (finding->details) screen_wrap(screen, STYLE_DIM, "", 0, finding->details);
     free(title);
     size_t limit = report->limit ? report->limit : FINDING_STACKS;
     if (finding->sites) {
@@ -116,8 +117,10 @@ bool finding_print(struct report *report, size_t number, struct error *err) {
     size_t count = findings.list.count;
     if (number <= count) print_detail(report, &findings.list.items[number - 1], number);
     findings_free(&findings);
-    return number <= count ||
-           error_set(err,
-                     "there is no finding %zu, as this report has %zu; cairn report lists them",
-                     number, count);
+    if (number <= count) return true;
+    char *command = report_command(report, "--all");
+    error_set(err, "there is no finding %zu, as this report has %zu; %s lists them", number, count,
+              command);
+    free(command);
+    return false;
 }

@@ -8,7 +8,7 @@ static const char *const hints[][2] = {
     [NAMES_NO_LINES] = {"has no line numbers", "build it with -g"},
     [NAMES_STRIPPED] = {"has no symbols",
                         "build it with -g, install its debug package, or set DEBUGINFOD_URLS"},
-    [NAMES_FILE_GONE] = {"could not be read", "put it back and run cairn report"},
+    [NAMES_FILE_GONE] = {"could not be read", "put it back, and ask for this report again"},
     [NAMES_FILE_DIFFERS] = {"has changed since the run", "record again"},
 };
 

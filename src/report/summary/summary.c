@@ -1,12 +1,13 @@
 #include "report/summary/summary.h"
 
 #include "base/text.h"
+#include "model/command_line.h"
 #include "model/margin.h"
 #include "report/general/feature.h"
 #include "report/outcome.h"
 #include "report/text/output_buffer.h"
 
-enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MIN_FINDINGS = 1 };
+enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MAIN_FINDINGS = 3 };
 
 void summary_free(struct summary *summary) {
     free(summary->totals);
@@ -154,40 +155,68 @@ void other_events_section(struct report *report, struct summary *summary) {
     }
 }
 
+static const char *next_view(const struct selection *selection) {
+    struct error ignored;
+    bool has_paths = selection_statistic(selection, STAT_SAMPLES_RECORDED) &&
+                     selection_choose_metric(selection, NULL, &ignored);
+    return has_paths ? "--view top-down" : "--view stats";
+}
+
 static void print_next_steps(struct report *report, struct summary *summary) {
     screen_legend(&report->screen);
-    char *location = text_quoted(report->profile->location);
-    char *line = text_format("saved in %s", location);
-    bool has_paths = selection_statistic(report->selection, STAT_SAMPLES_RECORDED) > 0;
+    char *location = profile_operand(report->profile);
+    char *command = summary->finding_count
+                        ? report_command(report, "--finding 1")
+                        : selection_command(report->selection, next_view(report->selection));
+    /* The newest profile needs no name, and this line has just given it. */
     struct error ignored;
     char *newest = profile_newest(&ignored);
-    bool implied = newest && strcmp(newest, report->profile->location) == 0;
-    text_append(&line, " | next: cairn report %s%s%s, or --html FILE", implied ? "" : location,
-                implied ? "" : " ",
-                summary->finding_count ? "--finding 1"
-                : has_paths            ? "--view top-down"
-                                       : "--view stats");
-    if (report->selection->description) text_append(&line, ", with the same filters");
+    const char *rest = command + strlen("cairn report");
+    if (text_equal(newest, report->profile->location)) rest += 1 + strlen(location);
+    char *line = text_format("saved in %s | next: cairn report%s, or --html FILE", location, rest);
     screen_clauses(&report->screen, STYLE_DIM, line);
-    free(newest);
     free(line);
+    free(newest);
+    free(command);
     free(location);
 }
 
-struct laid_section {
+/* A finding or a section. */
+struct laid_part {
     struct output_buffer buffer;
-    enum priority priority;
+    int priority; /* an enum priority, or one of those below */
     bool hidden;
 };
+
+/* The first finding of each event, and the first few, come before any section. */
+enum { PRIORITY_MAIN_FINDING = PRIORITY_ALERT + 1, PRIORITY_FIRST_OF_EVENT, PRIORITY_ALWAYS };
 
 /* The head and the foot are always shown, so no warning is ever left out. */
 struct layout {
     struct output_buffer head, foot;
-    struct output_buffer *findings;
-    size_t finding_count, findings_shown;
-    VEC(struct laid_section) sections;
-    size_t sections_hidden;
+    VEC(struct laid_part) parts; /* the findings, and then the sections */
+    size_t finding_count;
 };
+
+/* The clocks share one group of metrics, but are asked for one by one. */
+static const char *event_of(const struct finding *finding) {
+    if (!finding->sites) return NULL;
+    const struct metric *metric = sums_metric(finding->sites->by_frame, 0);
+    return metric->unit == UNIT_NANOSECONDS ? metric->name : metric->event;
+}
+
+static int finding_priority(const struct findings *findings, size_t index) {
+    const struct finding *finding = &findings->list.items[index];
+    bool leads_event = event_of(finding) != NULL;
+    bool leads_kind = true;
+    for (const struct finding *other = findings->list.items; other < finding; other++) {
+        leads_event &= event_of(other) != event_of(finding);
+        leads_kind &= other->kind != finding->kind;
+    }
+    if (!index) return PRIORITY_ALWAYS;
+    if (leads_event || (leads_kind && finding->kind->is_fault)) return PRIORITY_FIRST_OF_EVENT;
+    return index < MAIN_FINDINGS ? PRIORITY_MAIN_FINDING : PRIORITY_USUAL;
+}
 
 static void buffer_report(struct report *report, struct layout *layout) {
     struct screen *screen = &report->screen;
@@ -200,20 +229,21 @@ static void buffer_report(struct report *report, struct layout *layout) {
     print_header(report, &summary);
     print_verdict(report, &summary);
     output_buffer_end(&layout->head, screen);
-    layout->finding_count = layout->findings_shown = findings.list.count;
-    layout->findings = xcalloc(findings.list.count + 1, sizeof *layout->findings);
+    layout->finding_count = findings.list.count;
     for (size_t i = 0; i < findings.list.count; i++) {
-        output_buffer_begin(&layout->findings[i], screen);
+        struct laid_part laid = {.priority = finding_priority(&findings, i)};
+        output_buffer_begin(&laid.buffer, screen);
         findings_print_brief(report, &findings, i);
-        output_buffer_end(&layout->findings[i], screen);
+        output_buffer_end(&laid.buffer, screen);
+        VEC_PUSH(layout->parts, laid);
     }
     FEATURES_EACH(section, sections) {
-        struct laid_section laid = {.priority = section->priority};
+        struct laid_part laid = {.priority = section->priority};
         output_buffer_begin(&laid.buffer, screen);
         section->run(report, &summary);
         output_buffer_end(&laid.buffer, screen);
         summary.has_sections |= laid.buffer.rows > 0;
-        VEC_PUSH(layout->sections, laid);
+        VEC_PUSH(layout->parts, laid);
     }
     output_buffer_begin(&layout->foot, screen);
     quality_section(report, &summary);
@@ -227,29 +257,30 @@ static void buffer_report(struct report *report, struct layout *layout) {
 static void fit(struct layout *layout, size_t height) {
     size_t used = layout->head.rows + layout->foot.rows + 1;
     size_t wanted = used;
-    for (size_t i = 0; i < layout->finding_count; i++) wanted += layout->findings[i].rows;
-    VEC_EACH(section, layout->sections) wanted += section->buffer.rows;
+    VEC_EACH(part, layout->parts) wanted += part->buffer.rows;
     if (wanted <= height) return;
     used++; /* the line that tells what was left out */
-    size_t shown = 0;
-    while (shown < layout->finding_count &&
-           (shown < MIN_FINDINGS || used + layout->findings[shown].rows <= height))
-        used += layout->findings[shown++].rows;
-    layout->findings_shown = shown;
-    for (enum priority priority = PRIORITY_ALERT; priority >= PRIORITY_SPARE; priority--) {
-        VEC_EACH(section, layout->sections) {
-            size_t rows = section->buffer.rows;
-            if (section->priority != priority || !rows) continue;
-            section->hidden = used + rows > height;
-            layout->sections_hidden += section->hidden;
-            if (!section->hidden) used += rows;
+    for (int priority = PRIORITY_ALWAYS; priority >= PRIORITY_SPARE; priority--) {
+        bool lacks_finding = false; /* a smaller stake does not take a larger one's room */
+        for (size_t i = 0; i < layout->parts.count; i++) {
+            struct laid_part *part = &layout->parts.items[i];
+            bool is_finding = i < layout->finding_count;
+            bool follows = is_finding && lacks_finding && priority != PRIORITY_FIRST_OF_EVENT;
+            if (part->priority == priority && part->buffer.rows) {
+                part->hidden =
+                    priority != PRIORITY_ALWAYS && (follows || used + part->buffer.rows > height);
+                if (!part->hidden) used += part->buffer.rows;
+            }
+            lacks_finding |= part->hidden;
         }
     }
 }
 
 static void print_left_out(struct screen *screen, const struct layout *layout) {
-    size_t findings = layout->finding_count - layout->findings_shown;
-    size_t others = layout->sections_hidden;
+    size_t findings = 0;
+    size_t others = 0;
+    for (size_t i = 0; i < layout->parts.count; i++)
+        *(i < layout->finding_count ? &findings : &others) += layout->parts.items[i].hidden;
     if (!findings && !others) return;
     char *line = xstrdup("--all adds ");
     if (findings)
@@ -268,13 +299,9 @@ bool summary_view(struct report *report, struct error *err) {
     buffer_report(report, &layout);
     if (!report->whole && !report->limit) fit(&layout, screen->height);
     output_buffer_finish(&layout.head, screen, true);
-    for (size_t i = 0; i < layout.finding_count; i++)
-        output_buffer_finish(&layout.findings[i], screen, i < layout.findings_shown);
-    VEC_EACH(section, layout.sections)
-        output_buffer_finish(&section->buffer, screen, !section->hidden);
+    VEC_EACH(part, layout.parts) output_buffer_finish(&part->buffer, screen, !part->hidden);
     output_buffer_finish(&layout.foot, screen, true);
     print_left_out(screen, &layout);
-    free(layout.findings);
-    VEC_FREE(layout.sections);
+    VEC_FREE(layout.parts);
     return true;
 }

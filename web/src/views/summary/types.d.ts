@@ -20,6 +20,8 @@ interface Finding {
     saving: string | null;
     action: string;
     meaning: string | null;
+    /** A command that tells more, with its purpose. */
+    details: string | null;
     /** The findings that were joined to it. A list of findings shows the prominent ones' actions. */
     also: { kind: string; text: string; action: string; prominent: boolean }[];
     /** Its largest stacks. `node` is the innermost frame's, and `site` the one that answers for it. */

@@ -66,10 +66,12 @@ static bool validate_page_options(const struct arguments *arguments, struct erro
     return true;
 }
 
-/* Other views show totals, which a range would seem to narrow but does not. */
+/* Other views show totals, which a range would seem to narrow but does not. A page has a timeline,
+ * whichever view it opens on. */
 static bool validate_range(const struct view *view, const struct arguments *arguments,
                            struct error *err) {
-    if (view->uses_range || (!arguments_has(arguments, "from") && !arguments_has(arguments, "to")))
+    if (view->uses_range || arguments_has(arguments, "html") ||
+        (!arguments_has(arguments, "from") && !arguments_has(arguments, "to")))
         return true;
     return error_set(err,
                      "--from and --to cannot narrow the %s view, whose figures are of the whole "

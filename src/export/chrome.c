@@ -196,8 +196,8 @@ static void put_processes(struct trace *trace) {
     size_t selected = 0;
     for (size_t i = 0; i < count; i++) selected += selection->processes[i];
     bool *only = xcalloc(count, sizeof *only);
-    struct timeline_options options = {only,
-                                       selected <= MAX_PROCESSES_WITH_PATHS ? LARGEST_PATHS : 0};
+    struct timeline_options options = {
+        .processes = only, .paths = selected <= MAX_PROCESSES_WITH_PATHS ? LARGEST_PATHS : 0};
     for (uint32_t i = 0; i < count && !ferror(trace->json.out); i++) {
         if (!selection->processes[i]) continue;
         only[i] = true;

@@ -4,13 +4,9 @@ import re
 import struct
 
 import pytest
-from support import raw
 from support.forge import Forged, save
-
-MIB = 1 << 20
-MS = 1_000_000
-RESIDENT, MOMENTS, TRACKS, TRACK_VALUES = range(600, 604)
-TRACK_PATH, TRACK_LIVE = 1, 2
+from support.readings import (MIB, MS, RESIDENT, TRACK_LIVE, TRACK_PATH, add_track, server,
+                              with_readings)
 
 
 def counters(cairn, profile):
@@ -36,20 +32,8 @@ def rises_to(values, low, high):
 
 def forged(pid=100, start=1, moments=()):
     """One second with its peak at 500 ms: 1000 B that stay, and 4000 B that come and go."""
-    image = Forged(pid=pid, start=start).heap()
-    for table, row, fields in ((raw.PROCESS, 0, {"end_ns": 1000 * MS}),
-                               (raw.GROUPS, 1, {"peak_ns": 500 * MS})):
-        record, codec = raw.LAYOUTS[table]
-        old = record(*codec.unpack(image.tables[table][row]))
-        image.tables[table][row] = codec.pack(*old._replace(**fields))
-    image.charge(["cache"], 1, 1000, 0, 1000).charge(["buffer"], 9, 36000, 32000, 4000)
-    image.tables[MOMENTS] = [struct.pack("<Q", time * MS) for time in moments]
-    return image
-
-
-def add_track(image, kind, name, values, first=0):
-    image.tables[TRACKS].append(struct.pack("<4I", kind, 1, image.nodes.get((0, name), 0), first))
-    image.tables[TRACK_VALUES] += [struct.pack("<q", value) for value in values]
+    image = with_readings(Forged(pid=pid, start=start), 1000, 500, moments)
+    return image.charge(["cache"], 1, 1000, 0, 1000).charge(["buffer"], 9, 36000, 32000, 4000)
 
 
 @pytest.mark.wall_clock
@@ -133,3 +117,44 @@ def test_growth_draws_no_rise_for_a_late_reading_or_a_later_process(cairn):
     assert shape("late", level(100, 1, first=24)) == " " * 8 + "#" * 8
     in_turn = shape("in-turn", *(level(100 + n, 1 + 1500 * MS * n) for n in range(3)))
     assert set(in_turn) == {"#", "_"} and in_turn[0] == in_turn[-1] == "#"
+
+
+def timeline_rows(cairn, profile, *flags):
+    """{heading: [(the most that it held, its label)]}"""
+    view = cairn("report", profile, "--view", "timeline", *flags,
+                 env={"LC_ALL": "C", "COLUMNS": "160"}).stdout
+    parts = [part.splitlines() for part in view.split("\n\n")[1:]]
+    return {heading: [re.fullmatch(r"  (\S+ \S+) +\S+  (.*)", row).groups() for row in rows]
+            for heading, *rows in parts}
+
+
+def test_the_timeline_shows_a_leak_beside_larger_paths_and_apart_from_its_own_lines_cache(cairn):
+    rows = timeline_rows(cairn, save(cairn.folder / "server", server()))
+    assert rows["SMALLER, BUT GROWING"] == [
+        ("10.0 KiB", "+1.0 KiB/s  session_open a.c:7 < accept < main")]
+    assert rows["LARGEST CALL PATHS"] == [
+        ("200 MiB", "load a.c:7 < main"),
+        ("9.0 MiB", "session_open a.c:7 < preallocate < main"),
+        ("8.0 MiB", "cache_8 a.c:7 < read (75%) < main"),
+        ("7.0 MiB", "cache_7 a.c:7 < read (75%) < main"),
+        ("6.0 MiB", "cache_6 a.c:7 < read (75%) < main")]
+
+
+def test_the_timelines_paths_are_the_largest_of_its_range(cairn):
+    rows = timeline_rows(cairn, save(cairn.folder / "server", server()), "--from", "5s")
+    assert [held for held, _ in rows["LARGEST CALL PATHS"]] == [
+        f"{size}.0 MiB" for size in range(9, 4, -1)]
+
+
+def test_views_of_whole_processes_say_so_under_a_thread_filter_and_name_a_kill(cairn):
+    profile = save(cairn.folder / "two", server(), server(pid=200, start_ms=1000, signal=9))
+
+    def view(name, *flags):
+        return " ".join(cairn("report", profile, "--view", name, *flags).stdout.split())
+
+    for name in "timeline", "growth", "resident":
+        assert "whole processes" in view(name, "--thread", "worker")
+        assert "whole processes" not in view(name)
+    assert "pid 200 was killed by SIGKILL, and was last seen at 11.0 s" in view("timeline")
+    assert "pid 200 was killed by SIGKILL" in view("resident")
+    assert "SIGKILL" not in view("timeline", "--process", "100") + view("timeline", "--to", "5s")

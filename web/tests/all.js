@@ -5,6 +5,8 @@ import './findings.js';
 import './flame.js';
 import './views.js';
 import './history.js';
+import './timeline.js';
+import './resident.js';
 import './filters.js';
 import './jobs.js';
 import './bad-input.js';

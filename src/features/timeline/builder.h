@@ -7,7 +7,8 @@
 /* A process's place on the timeline. */
 struct member {
     struct history history;
-    uint32_t index; /* among the members */
+    uint32_t index;   /* among the members */
+    uint32_t process; /* the profile's */
     int64_t offset_ns;
     size_t first_point, end_point; /* the points during its life */
 };
@@ -43,9 +44,10 @@ int timeline_by_time(const void *left, const void *right);
 
 /* Chooses the largest paths, and gives a summed curve for each. The caller frees them. */
 struct curve *timeline_choose_paths(struct timeline *timeline, const struct members *members,
-                                    const struct selection *selection, size_t count);
+                                    const struct selection *selection,
+                                    const struct timeline_options *options);
 /* The points must be there. */
 void timeline_add_rates(struct timeline *timeline, const struct members *members);
-/* Events and counters. */
+/* Events, counters and kills. */
 void timeline_add_events(struct timeline *timeline, const struct members *members,
                          const struct selection *selection);

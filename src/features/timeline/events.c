@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "features/timeline/builder.h"
+#include "model/endings.h"
 
 const char *timeline_kind_name(enum timed_kind kind) {
     static const char *const names[TIMED_KINDS] = {[TIMED_PHASE] = "phase",
@@ -92,11 +93,15 @@ static int by_start(const void *left, const void *right) {
 void timeline_add_events(struct timeline *timeline, const struct members *members,
                          const struct selection *selection) {
     VEC_EACH(member, *members) {
-        uint32_t process =
-            (uint32_t)(member->history.process - selection->profile->processes.items);
-        add_events(timeline, member, selection, process);
-        add_counters(timeline, member, process);
+        add_events(timeline, member, selection, member->process);
+        add_counters(timeline, member, member->process);
+        char *force = ending_by_force(member->history.process);
+        if (force)
+            VEC_PUSH(timeline->kills,
+                     (struct timeline_kill){time_in(member, UINT64_MAX), member->process});
+        free(force);
     }
+    VEC_SORT(timeline->kills, timeline_by_time);
     VEC_SORT(timeline->events, by_start);
 }
 

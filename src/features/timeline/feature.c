@@ -14,5 +14,6 @@ const struct feature feature_timeline = {
               "a program that keeps running that is a leak, even if it is all freed at exit."}},
     .sections = {{over_time_section, PRIORITY_USUAL, RANK_FIRST}},
     .json = {{"growth", .run = growth_json}, {"timeline", .run = timeline_json}},
+    .page = {{"range", .run = range_page}},
     .heap_page = {{"timelines", .run = timelines_page}},
 };

@@ -2,7 +2,7 @@
  * and growth/ finds the call paths whose live bytes keep rising. */
 #pragma once
 #include "features/timeline/hosts.h"
-#include "features/timeline/timeline.h"
+#include "features/timeline/rows.h"
 #include "report/feature.h"
 
 /* Tables of the phases, markers, tasks, frames and counters. */
@@ -12,9 +12,16 @@ void timeline_events_brief(struct report *report, const struct timeline *timelin
 /* Measures the hosts, and prints a row for each. */
 void hosts_print(struct report *report, struct hosts *hosts);
 
+/* growth/page.c: what the growth view says. Each growing place names its row, if it has one. */
+struct json *growth_page(struct page *page, struct report *report,
+                         const struct timeline_rows *rows);
+/* {text, node, frame}: a label, with where it leads on the page. Frees `label`. */
+struct json *timeline_page_label(struct page *page, struct report *report, uint32_t path,
+                                 char *label);
+
 view_printer growth_view, timeline_view;
 summary_section over_time_section;
 finder find_growing;
 finding_adviser advise_growing;
 json_writer growth_json, timeline_json;
-page_writer timelines_page;
+page_writer timelines_page, range_page;

@@ -1,38 +1,94 @@
-/* page.c: a heap over time: for the whole selection, each host, and the largest processes. */
+/* page.c: a heap over time, for each set of processes that the page can be filtered to. */
 #include <math.h>
 
+#include "base/text.h"
 #include "features/timeline/feature.h"
+#include "features/timeline/history.h"
+#include "report/html/process_sets.h"
 
 enum {
     LARGEST_PATHS = 7,
-    MAX_HOSTS = 16,
-    MAX_PROCESSES = 32,
+    STACKED_GROWING = 3,   /* beside the largest */
+    SETS_WITH_PATHS = 256, /* of each kind; naming paths takes most of the time */
     MAX_EVENTS = 5000,
-    MAX_COUNTERS = 16
+    MAX_COUNTERS = 16,
+    MAX_KILLS = 100,
 };
 
-static void add_points(struct page *page, const struct timeline *timeline, struct json *entry) {
-    enum { TIME, HEAP, RESIDENT, RATE, SERIES };
-    static const char *const keys[SERIES] = {"times", "heap", "resident", "rate"};
-    struct packed series[SERIES] = {0};
-    VEC_EACH(point, timeline->points) {
-        packed_add(&series[TIME], point->time_ns);
-        packed_add(&series[HEAP], point->heap);
-        packed_add(&series[RESIDENT], point->resident);
-        packed_add(&series[RATE], (int64_t)fmin(fmax(point->bytes_per_second, 0), 0x1p62));
-    }
-    for (size_t i = 0; i < SERIES; i++) json_set(entry, keys[i], page_column(page, &series[i]));
+enum { TIME, HEAP, RESIDENT, RATE, REST, FIRST_ROW };
+
+static bool is_stacked(const struct timeline_rows *rows, size_t index) {
+    const struct place *growing = rows->list.items[index].growing;
+    return index < rows->timeline->largest || growing - rows->growing.list.items < STACKED_GROWING;
 }
 
-static void add_paths(struct page *page, struct report *report, const struct timeline *timeline,
-                      struct json *entry) {
-    struct json *paths = json_set_array(entry, "shares");
-    VEC_EACH(path, timeline->paths) {
-        struct packed bytes = {0};
-        for (size_t i = 0; i < timeline->points.count; i++) packed_add(&bytes, path->bytes[i]);
-        struct json *place = page_path(page, report, report_library_folding(report), path->path);
-        json_append(paths, JSON_OBJECT({"path", place}, {"bytes", page_column(page, &bytes)}));
+/* The figures that hold from a point until the next. */
+static void read_point(const struct timeline_rows *rows, size_t index, int64_t *values) {
+    const struct timeline *timeline = rows->timeline;
+    const struct timeline_point *point = &timeline->points.items[index];
+    double rate = point[index + 1 < timeline->points.count].bytes_per_second;
+    values[TIME] = point->time_ns;
+    values[HEAP] = values[REST] = point->heap;
+    values[RESIDENT] = point->resident;
+    values[RATE] = (int64_t)fmin(fmax(rate + 0.5, 0), 0x1p62);
+    for (size_t i = 0; i < rows->list.count; i++) {
+        values[FIRST_ROW + i] = rows->list.items[i].path->bytes[index];
+        if (is_stacked(rows, i)) values[REST] = history_add(values[REST], -values[FIRST_ROW + i]);
     }
+}
+
+/* Columns of differences, without the points at which nothing changes, as a build has thousands of
+ * timelines. Returns the peak's place in them. */
+static size_t pack_points(const struct timeline_rows *rows, struct packed *columns) {
+    const struct timeline *timeline = rows->timeline;
+    size_t count = FIRST_ROW + rows->list.count;
+    int64_t *values = xcalloc(2 * count, sizeof *values);
+    int64_t *before = values + count;
+    size_t peak = 0;
+    for (size_t i = 0; i < timeline->points.count; i++) {
+        read_point(rows, i, values);
+        if (i == timeline->peak)
+            peak = columns[TIME].count;
+        else if (i && i + 1 < timeline->points.count &&
+                 !memcmp(&values[HEAP], &before[HEAP], (count - HEAP) * sizeof *values))
+            continue;
+        for (size_t c = 0; c < count; c++) packed_add(&columns[c], values[c] - before[c]);
+        memcpy(before, values, count * sizeof *values);
+    }
+    free(values);
+    return peak;
+}
+
+struct json *timeline_page_label(struct page *page, struct report *report, uint32_t path,
+                                 char *label) {
+    const struct folding *folding = report_library_folding(report);
+    uint32_t site = folding->sites[path];
+    uint32_t frame = page_frame(page, report, sites_place(report->profile, folding, path));
+    struct json *entry =
+        JSON_OBJECT({"text", json_take_text(text_safe(label))},
+                    {"node", json_integer(page->nodes[site])}, {"frame", json_integer(frame)});
+    free(label);
+    return entry;
+}
+
+static void add_points(struct page *page, struct report *report, const struct timeline_rows *rows,
+                       struct json *entry) {
+    static const char *const keys[FIRST_ROW] = {"times", "heap", "resident", "rate", "rest"};
+    struct packed *columns = xcalloc(FIRST_ROW + rows->list.count, sizeof *columns);
+    json_set(entry, "peak", json_integer(pack_points(rows, columns)));
+    for (size_t i = 0; i < FIRST_ROW; i++) json_set(entry, keys[i], page_column(page, &columns[i]));
+    struct json *list = json_set_array(entry, "rows");
+    for (size_t i = 0; i < rows->list.count; i++) {
+        const struct timeline_row *row = &rows->list.items[i];
+        struct json *label =
+            timeline_page_label(page, report, row->path->path, xstrdup(row->label));
+        json_append(
+            list,
+            JSON_OBJECT({"label", label}, {"stacked", json_bool(is_stacked(rows, i))},
+                        {"rate", json_take_text(row->growing ? place_rate(row->growing) : NULL)},
+                        {"bytes", page_column(page, &columns[FIRST_ROW + i])}));
+    }
+    free(columns);
 }
 
 /* Phases and markers come first, in case there is no room for every task. */
@@ -45,6 +101,7 @@ static void add_events(const struct timeline *timeline, struct json *entry) {
                                             {"name", json_text(event->name ? event->name : "")},
                                             {"start", json_integer(event->start_ns)},
                                             {"end", json_integer(event->end_ns)},
+                                            {"process", json_integer(event->process)},
                                             {"thread", json_integer(event->thread)}));
         }
     }
@@ -52,76 +109,99 @@ static void add_events(const struct timeline *timeline, struct json *entry) {
     json_set(entry, "eventsOmitted", json_integer(omitted));
 }
 
-static void add_counters(const struct timeline *timeline, struct json *entry) {
+/* With what tells it from its namesakes. */
+static char *counter_label(const struct profile *profile, const struct timeline *timeline,
+                           const struct timeline_counter *counter) {
+    char *label =
+        text_format(*counter->domain ? "%s (%s)" : "%s%s", counter->name, counter->domain);
+    if (timeline->counters.items[0].process !=
+        timeline->counters.items[timeline->counters.count - 1].process)
+        text_append(&label, ", pid %u", profile->processes.items[counter->process].record.pid);
+    return label;
+}
+
+static void add_counters(const struct profile *profile, const struct timeline *timeline,
+                         struct json *entry) {
     struct json *counters = json_set_array(entry, "counters");
     VEC_EACH(counter, timeline->counters) {
         if (json_count(counters) == MAX_COUNTERS) break;
         struct json *values = json_array();
         VEC_EACH(value, counter->values)
             json_append(values, JSON_ARRAY(json_integer(value->time_ns), json_real(value->value)));
-        json_append(counters, JSON_OBJECT({"name", json_text(counter->name)}, {"values", values}));
+        json_append(counters,
+                    JSON_OBJECT({"name", json_take_text(counter_label(profile, timeline, counter))},
+                                {"values", values}));
     }
     json_set(entry, "countersOmitted",
              json_integer(timeline->counters.count - json_count(counters)));
 }
 
-/* `kept` is NULL for the whole selection, which alone has the events: the page filters them. */
-static void add_timeline(struct page *page, struct report *report, struct json *list,
-                         const bool *kept) {
-    struct timeline *timeline =
-        timeline_new(report->selection, &(struct timeline_options){kept, LARGEST_PATHS});
-    struct json *entry = JSON_OBJECT({"hasHeap", json_bool(timeline->has_heap)},
-                                     {"hasReadings", json_bool(timeline->has_readings)},
-                                     {"hasResident", json_bool(timeline->has_resident)},
-                                     {"peak", json_integer(timeline->peak)});
-    struct json *processes = json_set_array(entry, "processes");
-    for (size_t i = 0; i < report->profile->processes.count; i++)
-        if (report->selection->processes[i] && (!kept || kept[i]))
-            json_append(processes, json_integer(i));
-    add_points(page, timeline, entry);
-    add_paths(page, report, timeline, entry);
-    add_counters(timeline, entry);
-    if (!kept) add_events(timeline, entry);
-    json_append(list, entry);
-    timeline_free(timeline);
+static void add_kills(const struct profile *profile, const struct timeline *timeline,
+                      struct json *entry) {
+    struct json *kills = json_set_array(entry, "kills");
+    VEC_EACH(kill, timeline->kills) {
+        if (json_count(kills) == MAX_KILLS) break;
+        json_append(kills,
+                    JSON_OBJECT({"time", json_integer(kill->time_ns)},
+                                {"text", json_take_text(timeline_kill_text(profile, kill))}));
+    }
+    json_set(entry, "killsOmitted", json_integer(timeline->kills.count - json_count(kills)));
 }
 
-/* A timeline for each of the largest groups of selected processes that have equal keys. */
-static void add_groups(struct page *page, struct report *report, struct json *list, size_t most,
-                       uint64_t (*key)(const struct process *)) {
-    const struct process *processes = report->profile->processes.items;
-    size_t count = report->profile->processes.count;
-    struct idmap rows = {0};
-    struct ranking groups = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        if (!report->selection->processes[i]) continue;
-        uint32_t row = idmap_add(&rows, key(&processes[i]), (uint32_t)groups.count);
-        if (row >= groups.count) VEC_PUSH(groups, (struct ranked){i, 0});
-        groups.items[row].value += (int64_t)(processes[i].record.resident_peak >> 20);
-    }
-    ranking_sort(&groups);
-    bool *kept = xcalloc(count, sizeof *kept);
-    for (size_t g = 0; groups.count > 1 && g < groups.count && g < most; g++) {
-        for (size_t i = 0; i < count; i++)
-            kept[i] = report->selection->processes[i] &&
-                      key(&processes[i]) == key(&processes[groups.items[g].row]);
-        add_timeline(page, report, list, kept);
-    }
-    free(kept);
-    idmap_free(&rows);
-    VEC_FREE(groups);
+static const char *remark_on_paths(const struct report *report, const struct timeline_rows *rows,
+                                   bool has_room) {
+    if (!rows->timeline->has_heap) return NULL;
+    if (profile_is_merged(report->profile)) return NULL; /* growth says why there are none */
+    if (!has_room)
+        return "This page has call paths and growth over time only for the largest processes; "
+               "cairn report --html with --process writes a page for any other.";
+    if (!rows->list.count) return NULL;
+    return rows->timeline->has_readings ? "Call paths are read less often than the heap. Between "
+                                          "two readings each is drawn at the lower one."
+                                        : TIMELINE_NO_READINGS;
 }
 
-static uint64_t by_host(const struct process *process) { return (uintptr_t)process->host; }
-static uint64_t by_rank(const struct process *process) { return (uint32_t)process->record.rank; }
-static uint64_t by_itself(const struct process *process) { return (uintptr_t)process; }
+/* As in the terminal, times count from the set's first process. `origin` is when that started.
+ * Only the whole has the events, which the page filters. */
+static struct json *describe(struct page *page, struct report *report,
+                             const struct process_set *set) {
+    if (!set->is_whole && *report->selection->heap && !report_metric(report, "peak_bytes"))
+        return NULL;
+    struct time_range range = report->range;
+    int64_t origin = history_offset(set->whole, selection_first_process(report->selection));
+    report->range.from_ns = range.from_ns > origin ? range.from_ns - origin : 0;
+    if (range.to_ns != INT64_MAX) report->range.to_ns -= origin;
+    bool has_room = set->larger < SETS_WITH_PATHS;
+    struct timeline_rows *rows =
+        timeline_rows_new(report, has_room ? LARGEST_PATHS : 0, GROWING_ROWS);
+    const struct timeline *timeline = rows->timeline;
+    struct json *entry =
+        JSON_OBJECT({"origin", json_integer(origin)}, {"hasHeap", json_bool(timeline->has_heap)},
+                    {"hasReadings", json_bool(timeline->has_readings)},
+                    {"hasResident", json_bool(timeline->has_resident)},
+                    {"remark", json_text(remark_on_paths(report, rows, has_room))});
+    add_points(page, report, rows, entry);
+    add_counters(report->profile, timeline, entry);
+    add_kills(report->profile, timeline, entry);
+    if (has_room && report_metric(report, "peak_bytes"))
+        json_set(entry, "growth", growth_page(page, report, rows));
+    if (set->is_whole) {
+        add_events(timeline, entry);
+        json_set(entry, "byProcess", json_text(TIMELINE_BY_PROCESS));
+        json_set(entry, "ignoresThreads", json_bool(timeline_ignores_threads(set->whole)));
+    }
+    timeline_rows_free(rows);
+    report->range = range;
+    return entry;
+}
 
 struct json *timelines_page(struct page *page, struct report *report) {
-    struct json *list = json_array();
-    add_timeline(page, report, list, NULL);
-    if (*report->selection->heap) return list;
-    add_groups(page, report, list, MAX_HOSTS, by_host);
-    add_groups(page, report, list, MAX_PROCESSES, by_rank);
-    add_groups(page, report, list, MAX_PROCESSES, by_itself);
-    return list;
+    return page_by_process_set(page, report, describe);
+}
+
+struct json *range_page(struct page *page, struct report *report) {
+    (void)page;
+    struct time_range range = report->range;
+    if (!range.from_ns && range.to_ns == INT64_MAX) return NULL;
+    return JSON_ARRAY(json_integer(range.from_ns), json_integer(range.to_ns));
 }

@@ -1,6 +1,7 @@
 /* text.c: memory over time, as a section of the default report and as a view of its own. */
 #include "base/text.h"
 #include "features/timeline/feature.h"
+#include "features/timeline/rows.h"
 #include "report/text/spark.h"
 
 enum {
@@ -195,40 +196,81 @@ void over_time_section(struct report *report, struct summary *summary) {
     timeline_free(timeline);
 }
 
-static void print_paths(const struct chart *chart) {
+/* A label whose place and library call do not fit beside the drawing gets a line of its own. */
+static void print_row(const struct chart *chart, const struct timeline_row *row) {
+    struct screen *screen = &chart->report->screen;
+    double columns[MAX_COLUMNS];
+    struct extent overall = fill_columns(chart, read_path, row->path, columns);
+    char *rate = row->growing ? place_rate(row->growing) : NULL;
+    char *note = text_format("%s%s%s", rate ? rate : "", rate ? "  " : "", row->label);
+    char *site = text_safe(note);
+    char *callers = strstr(site, " < ");
+    if (callers) *callers = '\0';
+    bool fits = LABEL_WIDTH + chart->columns + 2 + text_width(site) <= screen->width;
+    print_line(chart, amount(chart, read_path, overall.highest).text,
+               spark_from_zero(screen, columns, chart->columns),
+               fits   ? note
+               : rate ? rate
+                      : "");
+    if (!fits) screen_chain(screen, STYLE_PLAIN, 4, 0, row->label);
+    free(site);
+    free(note);
+    free(rate);
+}
+
+static void print_paths(const struct chart *chart, const struct timeline_rows *rows) {
     struct report *report = chart->report;
-    if (!chart->timeline->paths.count) return;
-    summary_heading(report, "LARGEST CALL PATHS");
-    struct sites *sites = sites_new(report, report_metric(report, "peak_bytes"), false);
-    VEC_EACH(path, chart->timeline->paths) {
-        double columns[MAX_COLUMNS];
-        struct extent overall = fill_columns(chart, read_path, path, columns);
-        sites->paths.count = 0;
-        VEC_PUSH(sites->paths, (struct ranked){path->path, 1});
-        uint32_t site = sites->folding->sites[path->path];
-        char *chain = sites_chain(report, path_frame_id(report->profile, site), sites);
-        print_line(chart, amount(chart, read_path, overall.highest).text,
-                   spark_from_zero(&report->screen, columns, chart->columns), chain);
-        free(chain);
+    if (!rows->list.count) return;
+    for (size_t i = 0; i < rows->list.count; i++) {
+        if (i == chart->timeline->largest)
+            summary_heading(report, "SMALLER, BUT GROWING");
+        else if (!i)
+            summary_heading(report, "LARGEST CALL PATHS");
+        print_row(chart, &rows->list.items[i]);
     }
-    sites_free(sites);
+    size_t left = rows->growing.list.count;
+    VEC_EACH(row, rows->list) left -= row->growing != NULL;
+    if (left)
+        screen_put(&report->screen, STYLE_DIM, "  other growing places (%zu): --view growth\n",
+                   left);
     if (!chart->timeline->has_readings)
-        screen_wrap(&report->screen, STYLE_YELLOW, "", 2,
-                    "These were measured only at the peak and the end: the run was too short for "
-                    "cairn run to read them meanwhile, or was made without it.");
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 2, TIMELINE_NO_READINGS);
+}
+
+static void print_kills(const struct chart *chart) {
+    char *drawing = text_format("%*s", (int)chart->columns, "");
+    const struct timeline_kill *first = NULL;
+    size_t count = 0;
+    VEC_EACH(kill, chart->timeline->kills) {
+        if (kill->time_ns < chart->range.from_ns || kill->time_ns > chart->range.to_ns) continue;
+        drawing[column_at(chart, kill->time_ns)] = 'x';
+        if (!count++) first = kill;
+    }
+    if (!first) {
+        free(drawing);
+        return;
+    }
+    print_line(chart, "killed", drawing, "");
+    char *text = timeline_kill_text(chart->report->profile, first);
+    if (count > 1) text_append(&text, " Others that did not end by themselves: %zu.", count - 1);
+    screen_wrap(&chart->report->screen, STYLE_YELLOW, "", 2, text);
+    free(text);
 }
 
 bool timeline_view(struct report *report, struct error *err) {
     (void)err;
     size_t paths = report->limit ? report->limit : LARGEST_PATHS;
-    struct timeline_options options = {.paths = report_metric(report, "peak_bytes") ? paths : 0};
-    struct timeline *timeline = timeline_new(report->selection, &options);
+    struct timeline_rows *rows = timeline_rows_new(report, paths, paths);
+    const struct timeline *timeline = rows->timeline;
     size_t most = report->screen.width / 2;
     struct chart chart = chart_of(report, timeline, most < MAX_COLUMNS ? most : MAX_COLUMNS);
     if (report->selection->description)
         screen_wrap(&report->screen, STYLE_YELLOW, "only", 5, report->selection->description);
+    if (timeline_ignores_threads(report->selection))
+        screen_wrap(&report->screen, STYLE_YELLOW, "", 0, TIMELINE_BY_PROCESS);
     print_chart(&chart, "OVER TIME", HEAP_LINES);
-    print_paths(&chart);
+    print_kills(&chart);
+    print_paths(&chart, rows);
     struct hosts hosts = hosts_list(report->selection);
     if (hosts.count > 1) {
         fputc('\n', report->screen.out);
@@ -236,6 +278,6 @@ bool timeline_view(struct report *report, struct error *err) {
     }
     VEC_FREE(hosts);
     timeline_events_print(report, timeline);
-    timeline_free(timeline);
+    timeline_rows_free(rows);
     return true;
 }

@@ -147,11 +147,11 @@ static void add_points(struct timeline *timeline, const struct members *members,
 }
 
 static void add_amounts(struct timeline *timeline, const struct members *members,
-                        const struct selection *selection, size_t paths) {
+                        const struct selection *selection, const struct timeline_options *options) {
     struct curves curves = {0};
     add_totals(&curves, timeline, members);
-    if (paths && !selection->profile->process_groups.count)
-        curves.paths = timeline_choose_paths(timeline, members, selection, paths);
+    if (options->paths && !selection->profile->process_groups.count)
+        curves.paths = timeline_choose_paths(timeline, members, selection, options);
     add_points(timeline, members, &curves);
     for (size_t s = 0; s < timeline->paths.count; s++) {
         int64_t *bytes = xcalloc(timeline->points.count, sizeof *bytes);
@@ -171,7 +171,7 @@ static struct members read_members(struct timeline *timeline, const struct selec
     timeline->end_ns = 1;
     for (uint32_t i = 0; i < selection->profile->processes.count; i++) {
         if (!selection->processes[i] || (kept && !kept[i])) continue;
-        struct member member = {.index = (uint32_t)members.count};
+        struct member member = {.index = (uint32_t)members.count, .process = i};
         history_read(&member.history, selection, i);
         member.offset_ns = history_offset(selection, member.history.process);
         if (!members.count) timeline->start_ns = member.offset_ns;
@@ -191,10 +191,12 @@ static void locate(struct member *member, const struct timeline *timeline) {
 
 struct timeline *timeline_new(const struct selection *selection,
                               const struct timeline_options *options) {
+    static const struct timeline_options defaults = {0};
+    if (!options) options = &defaults;
     struct timeline *timeline = xcalloc(1, sizeof *timeline);
     timeline->origin_unix_ns = selection_first_process(selection)->record.start_unix_ns;
-    struct members members = read_members(timeline, selection, options ? options->processes : NULL);
-    add_amounts(timeline, &members, selection, options ? options->paths : 0);
+    struct members members = read_members(timeline, selection, options->processes);
+    add_amounts(timeline, &members, selection, options);
     VEC_EACH(member, members) locate(member, timeline);
     if (timeline->has_readings) timeline_add_rates(timeline, &members);
     timeline_add_events(timeline, &members, selection);
@@ -205,7 +207,11 @@ struct timeline *timeline_new(const struct selection *selection,
 
 void timeline_free(struct timeline *timeline) {
     if (!timeline) return;
-    VEC_EACH(path, timeline->paths) free(path->bytes);
+    VEC_EACH(path, timeline->paths) {
+        free(path->bytes);
+        VEC_FREE(path->members);
+    }
+    VEC_FREE(timeline->kills);
     VEC_EACH(counter, timeline->counters) VEC_FREE(counter->values);
     VEC_FREE(timeline->points);
     VEC_FREE(timeline->paths);

@@ -4,13 +4,23 @@
  * path filters to `paths`, and thread filters to `events`. Text belongs to the profile. */
 #pragma once
 #include "format/records/timeline.h"
-#include "model/selection.h"
+#include "model/sums.h"
+
+/* Follows several call paths as one. */
+struct path_grouping {
+    /* Equal for the paths that are added up. */
+    uint64_t (*key)(const void *context, uint32_t process, uint32_t path);
+    const void *context;
+    VEC(uint64_t) wanted; /* these are followed too, however small */
+};
 
 struct timeline_options {
     /* One flag for each of the profile's processes, to keep a part of the selection, such as one
      * process or host; times still count from the selection's start. NULL keeps all. */
     const bool *processes;
-    size_t paths; /* how many call paths to follow */
+    size_t paths;                         /* how many call paths to follow */
+    const struct time_range *range;       /* in which they are the largest; NULL is the whole run */
+    const struct path_grouping *grouping; /* NULL follows each path alone */
 };
 
 struct timeline_point {
@@ -22,8 +32,10 @@ struct timeline_point {
 /* A call path's own live bytes: as measured, and between two measurements the lower of them. The
  * heap is measured more often, so where it dips briefly the paths can add up to more. */
 struct timeline_path {
-    uint32_t path;
-    int64_t *bytes; /* one for each point */
+    uint64_t key;           /* the grouping's, or else the path */
+    uint32_t path;          /* of its members, the one that held most */
+    struct ranking members; /* the paths, each with the most that it held */
+    int64_t *bytes;         /* one for each point */
 };
 
 struct timeline_event {
@@ -45,6 +57,12 @@ struct timeline_counter {
     VEC(struct timeline_value) values;
 };
 
+/* A process that did not end by itself, and when it was last seen. */
+struct timeline_kill {
+    int64_t time_ns;
+    uint32_t process;
+};
+
 struct timeline {
     uint64_t origin_unix_ns;
     int64_t start_ns, end_ns; /* of the first and the last point */
@@ -58,8 +76,11 @@ struct timeline {
     /* The point with the largest heap. For one process that is the exact peak_bytes; for several
      * it is the most that they held at once, which can be less than the sum of their peaks. */
     size_t peak;
-    /* Those that ever held most, largest first; none in a merged file. */
+    /* First `largest` that held most, largest first, and then the other wanted ones, in their
+     * order. None in a merged file. */
     VEC(struct timeline_path) paths;
+    size_t largest;
+    VEC(struct timeline_kill) kills;   /* by time */
     VEC(struct timeline_event) events; /* by start, and outer before inner */
     VEC(struct timeline_counter) counters;
     uint64_t events_overwritten; /* older ones, which gave way to those in `events` */

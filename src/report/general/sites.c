@@ -9,8 +9,7 @@
 enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
 
 static uint32_t site_frame(const struct report *report, const struct sites *sites, uint32_t path) {
-    return frame_place(report->profile,
-                       path_frame_id(report->profile, sites->folding->sites[path]));
+    return sites_place(report->profile, sites->folding, path);
 }
 
 struct sites *sites_new(struct report *report, const struct metric *metric, bool own_only) {

@@ -21,6 +21,11 @@ struct sites *sites_empty(struct report *report, const struct metric *metric);
 void sites_put(const struct report *report, struct sites *sites, uint32_t path, int64_t value);
 void sites_free(struct sites *sites);
 struct sums *sites_by_function(const struct profile *profile, const struct sites *sites);
+/* The place that answers for a path. */
+static inline uint32_t sites_place(const struct profile *profile, const struct folding *folding,
+                                   uint32_t path) {
+    return frame_place(profile, path_frame_id(profile, folding->sites[path]));
+}
 /* The frame's paths, in no order. Free it with VEC_FREE. */
 struct ranking sites_paths(const struct report *report, const struct sites *sites, uint32_t frame);
 /* The start of `path` that ends in the nearest caller worth naming, or 0. */

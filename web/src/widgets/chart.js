@@ -8,6 +8,10 @@ export const LEFT = 68;
 const RIGHT = 16;
 const TOP = 22;
 const AXIS_HEIGHT = 24;
+const MARGIN = 10;
+
+/** To a tenth of a pixel. @param {number} value @param {number} least @param {number} most */
+const within = (value, least, most) => Math.round(10 * Math.min(most, Math.max(least, value))) / 10;
 
 /** The time axis, which the charts and tracks of one timeline share. */
 export class TimeAxis {
@@ -28,6 +32,15 @@ export class TimeAxis {
     /** @param {number} x */
     time(x) {
         return Math.min(this.to, Math.max(this.from, this.from + (x - LEFT) / this.scale));
+    }
+
+    /** The least and the most of the values that hold at some time on the axis.
+     * @param {Values} times @param {Values} values */
+    extent(times, values) {
+        const shown = Array.from(values).filter(
+            (_, i) => times[i] <= this.to && !(times[i + 1] <= this.from),
+        );
+        return shown.length ? [Math.min(...shown), Math.max(...shown)] : [0, 0];
     }
 
     /** Shows only what is within the axis. @param {number} height @param {Child[]} children */
@@ -52,6 +65,13 @@ export class Chart {
         this.unit = unit;
     }
 
+    /** For one line, which fills its height.
+     * @param {TimeAxis} axis @param {number} height @param {Values} times @param {Values} values @param {Unit} unit */
+    static fitting(axis, height, times, values, unit) {
+        const [least, most] = axis.extent(times, values);
+        return new Chart(axis, height, most, unit, least < most ? least : Math.min(0, least));
+    }
+
     /** @param {number} value */
     y(value) {
         return (
@@ -63,9 +83,12 @@ export class Chart {
     /** Each value holds until the next, as a slope between them was never measured.
      * @param {Values} times @param {Values} values */
     points(times, values) {
+        const { axis } = this;
         return Array.from(times).flatMap((time, i) => {
-            const x = this.axis.x(time).toFixed(1);
-            const at = (/** @type {number} */ value) => `${x},${this.y(value).toFixed(1)}`;
+            // What lies outside a deep zoom would be further away than browsers can draw.
+            const x = within(axis.x(time), -MARGIN, axis.width + MARGIN);
+            const at = (/** @type {number} */ value) =>
+                `${x},${within(this.y(value), -MARGIN, this.height + MARGIN)}`;
             if (!i || values[i] !== values[i - 1])
                 return i ? [at(values[i - 1]), at(values[i])] : [at(values[i])];
             return i === times.length - 1 ? [at(values[i])] : [];
@@ -99,7 +122,8 @@ export class Chart {
         const gridLines = ticks(
             this.lowest,
             this.highest,
-            Math.max(2.5, (bottom - TOP) / 36),
+            // An axis that does not start at zero needs two labels to be read.
+            Math.max(2.5, (bottom - TOP) / (this.lowest > 0 ? 20 : 36)),
             this.unit,
         );
         return svg(
@@ -121,7 +145,7 @@ export class Chart {
 
     /** @param {string} label @param {Child} plot is clipped to the axes @param {Child} [overlay] */
     render(label, plot, overlay) {
-        const { axis, bottom, height } = this;
+        const { axis, bottom } = this;
         const moments = ticks(axis.from, axis.to, axis.width / 100, 'nanoseconds').map(
             ([time, text]) => {
                 const x = axis.x(time);
@@ -132,6 +156,6 @@ export class Chart {
                 );
             },
         );
-        return this.frame(label, moments, axis.clip(height, plot), overlay);
+        return this.frame(label, moments, axis.clip(bottom + 1, plot), overlay);
     }
 }

@@ -1,7 +1,11 @@
 #include "features/timeline/growth/places.h"
 
+#include <math.h>
+
 #include "base/bytes.h"
+#include "base/text.h"
 #include "features/timeline/history.h"
+#include "report/text/spark.h"
 
 /* A shorter rise is more likely a program getting on with its work. */
 #define NOTABLE_NS INT64_C(3000000000)
@@ -59,8 +63,7 @@ struct places places_of(struct report *report, const struct growth *growth, enum
     VEC_EACH(row, growth->rows) {
         if (!is_of_kind(growth, row, kind)) continue;
         if (!places.sites) places.sites = sites_of(report, growth, kind);
-        uint32_t site = places.sites->folding->sites[row->path];
-        uint32_t frame = path_frame_id(report->profile, site);
+        uint32_t frame = sites_place(report->profile, places.sites->folding, row->path);
         uint32_t index = idmap_add(&by_frame, frame, (uint32_t)places.list.count);
         if (index >= places.list.count)
             index = VEC_PUSH(places.list, (struct place){.frame = frame, .seen = row->seen});
@@ -87,4 +90,22 @@ struct figure heap_figure(struct report *report, double bytes) {
     const struct metric *metric = report_metric(report, "peak_bytes");
     return screen_figure(&report->screen, metric, bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX,
                          selection_marks(report->selection, metric));
+}
+
+int64_t growth_time_of_point(const struct growth *growth, size_t point) {
+    if (point == GROWTH_SHAPE_POINTS - 1) return growth->seen.to_ns;
+    return growth->seen.from_ns +
+           (growth->seen.to_ns - growth->seen.from_ns) / (GROWTH_SHAPE_POINTS - 1) * (int64_t)point;
+}
+
+int64_t place_level_since(const struct place *place, const struct growth *growth) {
+    double most = 0;
+    for (size_t i = 0; i < GROWTH_SHAPE_POINTS; i++) most = fmax(most, place->shape[i]);
+    size_t point = 0;
+    while (place->shape[point] < 0.95 * fmin(most, place->last)) point++;
+    return growth_time_of_point(growth, point);
+}
+
+char *place_rate(const struct place *place) {
+    return text_format("+%s", spark_rate(place->weight).text);
 }

@@ -4,40 +4,24 @@
 #include "base/text.h"
 #include "features/timeline/feature.h"
 #include "features/timeline/growth/places.h"
+#include "features/timeline/rows.h"
 #include "report/text/spark.h"
-
-enum { GROWING_ROWS = 20, LEVEL_ROWS = 5 };
-
-static int64_t time_of_point(const struct growth *growth, size_t point) {
-    if (point == GROWTH_SHAPE_POINTS - 1) return growth->seen.to_ns;
-    return growth->seen.from_ns +
-           (growth->seen.to_ns - growth->seen.from_ns) / (GROWTH_SHAPE_POINTS - 1) * (int64_t)point;
-}
-
-/* When the place came near to what it holds in the end, or to the most that it held at once. */
-static int64_t level_since(const struct place *place, const struct growth *growth) {
-    double most = 0;
-    for (size_t i = 0; i < GROWTH_SHAPE_POINTS; i++) most = fmax(most, place->shape[i]);
-    size_t point = 0;
-    while (place->shape[point] < 0.95 * fmin(most, place->last)) point++;
-    return time_of_point(growth, point);
-}
 
 /* Blank before the place's first reading, as it may have held anything then. */
 static char *draw_shape(const struct screen *screen, const struct place *place,
                         const struct growth *growth) {
     double shape[GROWTH_SHAPE_POINTS];
     for (size_t i = 0; i < GROWTH_SHAPE_POINTS; i++)
-        shape[i] = time_of_point(growth, i) < place->seen.from_ns ? NAN : place->shape[i];
+        shape[i] = growth_time_of_point(growth, i) < place->seen.from_ns ? NAN : place->shape[i];
     return spark_from_zero(screen, shape, GROWTH_SHAPE_POINTS);
 }
 
 static void add_place(struct table *table, struct report *report, const struct places *places,
                       const struct place *place, bool growing) {
-    char *rate = text_format("+%s", spark_rate(place->weight).text);
+    char *rate = place_rate(place);
     table_cell(table, growing ? rate : heap_figure(report, place->weight).text);
     table_cell(table, growing ? heap_figure(report, place->first).text
-                              : units_duration(level_since(place, places->growth)).text);
+                              : units_duration(place_level_since(place, places->growth)).text);
     if (growing) table_cell(table, heap_figure(report, place->last).text);
     char *shape = draw_shape(&report->screen, place, places->growth);
     table_cell(table, shape);
@@ -66,6 +50,14 @@ static void print_places(struct report *report, const struct places *places, boo
     table_print(&table, &report->screen);
 }
 
+char *growth_older_remark(const struct report *report) {
+    int64_t older = (int64_t)selection_statistic(report->selection, COUNTER_OLDER_FREED_BYTES);
+    if (older < NOTABLE_GAIN || *report->selection->heap) return NULL;
+    return text_format("%s in blocks from before the attach or the fork was freed. A path "
+                       "that only replaces such blocks counts as level.",
+                       units_bytes(older).text);
+}
+
 static void print_groups(struct report *report, const struct growth *growth) {
     struct places growing = places_of(report, growth, GROWTH_RISING);
     struct places level = places_of(report, growth, GROWTH_LEVEL);
@@ -74,20 +66,21 @@ static void print_groups(struct report *report, const struct growth *growth) {
     if (level.list.count) {
         summary_heading(report, "LEVELLED OFF");
         print_places(report, &level, false);
-        int64_t older = (int64_t)selection_statistic(report->selection, COUNTER_OLDER_FREED_BYTES);
-        char *text =
-            text_format("%s in blocks from before the attach or the fork was freed. A path "
-                        "that only replaces such blocks counts as level.",
-                        units_bytes(older).text);
-        if (older >= NOTABLE_GAIN && !*report->selection->heap)
-            screen_wrap(&report->screen, STYLE_PLAIN, "", 0, text);
+        char *text = growth_older_remark(report);
+        if (text) screen_wrap(&report->screen, STYLE_PLAIN, "", 0, text);
         free(text);
     }
     places_free(&growing);
     places_free(&level);
 }
 
-static char *explain_too_few(const struct report *report, const struct growth *growth) {
+char *growth_title(const struct growth *growth) {
+    return text_format("live bytes from %s to %s, in %zu readings",
+                       units_duration(growth->seen.from_ns).text,
+                       units_duration(growth->seen.to_ns).text, growth->max_readings);
+}
+
+char *growth_too_few(const struct report *report, const struct growth *growth) {
     if (profile_is_merged(report->profile))
         return xstrdup("A merged file keeps no readings of call paths; name the run's directory.");
     bool is_whole = !report->range.from_ns && report->range.to_ns == INT64_MAX;
@@ -103,13 +96,12 @@ bool growth_view(struct report *report, struct error *err) {
         return error_set(err, "this run recorded no heap; record it again with -e MEMLEAK");
     struct growth growth = growth_in(report);
     if (growth.max_readings >= TREND_MIN_READINGS) {
-        report_title(report,
-                     text_format("live bytes from %s to %s, in %zu readings",
-                                 units_duration(growth.seen.from_ns).text,
-                                 units_duration(growth.seen.to_ns).text, growth.max_readings));
+        report_title(report, growth_title(&growth));
+        if (timeline_ignores_threads(report->selection))
+            screen_wrap(&report->screen, STYLE_YELLOW, "", 0, TIMELINE_BY_PROCESS);
         print_groups(report, &growth);
     } else {
-        char *why = explain_too_few(report, &growth);
+        char *why = growth_too_few(report, &growth);
         screen_wrap(&report->screen, STYLE_YELLOW, "", 0, why);
         free(why);
     }

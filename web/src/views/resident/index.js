@@ -22,5 +22,9 @@ function outsideTile({ heap: { outside }, filtered }) {
 export default {
     views: [residentView],
     summary: { lastTiles: outsideTile },
-    metricTitles: { pinned_bytes: 'Pinned' },
+    metricTitles: {
+        pinned_bytes: 'Pinned',
+        mapped_resident_bytes: 'Resident mappings',
+        mapped_resident_peak_bytes: 'Resident mappings at the peak',
+    },
 };

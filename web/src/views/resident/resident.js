@@ -1,62 +1,21 @@
 // What the resident size consists of, at its peak and at the end.
-import { href } from '#page/model/state';
-import { ESTIMATED, share } from '#page/model/units';
+import { forProcesses, unpreparedFilters } from '#page/model/process-sets';
+import { ESTIMATED, format, share } from '#page/model/units';
 import { card, div, empty, h, note, seriesColour, span, swatch } from '#page/widgets/dom';
 import { figure } from '#page/widgets/labels';
+import { placesTable } from '#page/widgets/places';
 import { labelColumn, table } from '#page/widgets/table';
 
-/** @param {ResidentSplit[]} splits @returns {ResidentSplit} */
-function added(splits) {
-    return splits.reduce((sum, split) => ({
-        total: sum.total + split.total,
-        estimated: sum.estimated || split.estimated,
-        parts: sum.parts.map((part, i) => part + split.parts[i]),
-        pinned: (sum.pinned ?? 0) + (split.pinned ?? 0),
-    }));
-}
-
-/** A process counts once, whatever it execs: with its largest image's peak and its last one's end.
- * A copy of its parent that only went on to exec is no image of its own. As in the terminal.
- * @param {import('#page/model/scope').Scope} scope @param {ResidentProcess[]} images */
-function throughExecs(scope, images) {
-    const { processes } = scope.profile;
-    const measured = new Map(images.map((image) => [image.process, image]));
-    const next = (/** @type {number} */ id) => {
-        const successor = processes[id]?.successor;
-        return successor && scope.processes[successor] ? successor : undefined;
-    };
-    const kept = scope.processes.flatMap((on, id) => (on ? [id] : []));
-    const successors = new Set(kept.map(next));
-    return kept
-        .filter((id) => !successors.has(id))
-        .map((first) => {
-            /** @type {{peak?: ResidentSplit | null, end?: ResidentSplit | null}} */
-            const all = {};
-            for (
-                let id = /** @type {number | undefined} */ (first);
-                id !== undefined;
-                id = next(id)
-            ) {
-                if (next(id) && processes[id]?.forked) continue;
-                const { peak, end } = measured.get(id) ?? {};
-                if (peak && peak.total > (all.peak?.total ?? 0)) all.peak = peak;
-                all.end = end;
-            }
-            return all;
-        })
-        .filter(({ peak, end }) => peak || end);
-}
-
 /** @param {string} id @param {string} title @param {ResidentSplit} split @param {string[]} labels
- * @param {number} widest the total that fills the width */
-function splitCard(id, title, { total, estimated, parts, pinned }, labels, widest) {
+ * @param {number} widest the total that fills the width @param {Child} [more] */
+function splitCard(id, title, { total, estimated, parts }, labels, widest, more) {
     const marks = estimated ? ESTIMATED : 0;
     const colour = (/** @type {number} */ part) =>
         part === parts.length - 1 ? 'var(--neutral)' : seriesColour(part);
     const rows = parts.flatMap((bytes, part) => (bytes ? [part] : []));
     return card(
         [title, ': ', figure(total, 'bytes')],
-        estimated && '~ estimated from other moments',
+        null,
         h(
             'div',
             { class: 'breakdown', style: `--part: ${total / widest}` },
@@ -82,19 +41,36 @@ function splitCard(id, title, { total, estimated, parts, pinned }, labels, wides
                 labelColumn('Part', (part) => [swatch(colour(part)), labels[part]]),
             ],
         }),
-        pinned
-            ? note(
-                  'Of what the allocator holds, ',
-                  figure(pinned, 'bytes', marks),
-                  ' is free but kept from the kernel by live blocks. ',
-                  h(
-                      'a',
-                      { href: href({ view: 'flame', metric: 'pinned_bytes', zoom: '' }) },
-                      'See which',
-                  ),
-              )
-            : null,
+        more,
     );
+}
+
+/** @param {ResidentSet['details']} details @param {ResidentSplit} end */
+function detailsTable(details, { total, estimated }) {
+    return (
+        details.length > 0 &&
+        table({
+            id: 'resident-allocator',
+            rows: details.map((_, row) => row),
+            columns: [
+                {
+                    title: 'Resident',
+                    cell: (row) => figure(details[row].bytes, 'bytes', estimated ? ESTIMATED : 0),
+                },
+                { title: 'Share', cell: (row) => span('dim', share(details[row].bytes, total)) },
+                labelColumn('Of what the allocator holds', (row) => details[row].label),
+            ],
+        })
+    );
+}
+
+/** @param {import('#page/model/scope').Scope} scope @param {ResidentSet['listings']} listings */
+function listingCards(scope, listings) {
+    return listings.map(({ metric: name, heading }) => {
+        const metric = scope.metric(name);
+        const places = metric && placesTable(`resident-${name}`, scope, metric);
+        return places && card(heading, null, places);
+    });
 }
 
 /** @type {View} */
@@ -104,33 +80,41 @@ export const residentView = {
     available: (profile) =>
         profile.data.resident !== undefined &&
         (profile.size > 1 || profile.data.heaps.some(({ outside }) => outside)),
+    cannotFollow(scope) {
+        const { sets, byProcess, allHeaps } = scope.profile.data.resident ?? {};
+        return { ...unpreparedFilters(scope, sets), thread: byProcess, heap: allHeaps };
+    },
     render(scope) {
-        const { labels = [], processes = [] } = scope.profile.data.resident ?? {};
-        const kept = throughExecs(scope, processes);
-        if (!kept.length)
+        const { resident } = scope.profile.data;
+        const set = forProcesses(scope, resident?.sets) ?? resident?.sets[0];
+        if (!resident || !set?.peak)
             return { element: empty('The resident size of these processes was not measured.') };
-        const moments = /** @type {const} */ ([
-            ['peak', 'At the peak'],
-            ['end', 'At the end'],
-        ]).flatMap(([moment, title]) => {
-            const splits = kept.flatMap((process) => process[moment] ?? []);
-            return splits.length ? [{ moment, title, split: added(splits) }] : [];
-        });
-        const widest = Math.max(...moments.map(({ split }) => split.total));
+        const { labels } = resident;
+        const { peak, end, peakTime, endName } = set;
+        const widest = Math.max(peak.total, end?.total ?? 0);
+        const when = peakTime ? ` (${format(peakTime, 'nanoseconds')})` : '';
+        const summed = set.summed > 1 ? `, summed over ${set.summed} processes` : '';
         return {
             element: div(
                 'document',
-                moments.map(({ moment, title, split }) =>
-                    splitCard(`resident-${moment}`, title, split, labels, widest),
+                set.kills && h('p', { id: 'kills', class: 'note' }, set.kills),
+                resident.splitsProcesses && note(resident.byProcess),
+                splitCard('resident-peak', `At the peak${when}${summed}`, peak, labels, widest),
+                end &&
+                    splitCard(
+                        'resident-end',
+                        endName[0].toUpperCase() + endName.slice(1),
+                        end,
+                        labels,
+                        widest,
+                        detailsTable(set.details, end),
+                    ),
+                listingCards(scope, set.listings),
+                h(
+                    'div',
+                    { id: 'resident-remarks' },
+                    set.remarks.map((text) => note(text)),
                 ),
-                kept.length > 1 &&
-                    note(
-                        `These are sums over ${kept.length} processes, so pages that they share count once for each.`,
-                    ),
-                scope.byThread &&
-                    note(
-                        'Resident memory belongs to a process, so the thread filter does not divide it.',
-                    ),
             ),
         };
     },

@@ -1,3 +1,8 @@
+interface Data {
+    /** What --from and --to chose, in the time of the whole run. */
+    range?: [number, number];
+}
+
 interface Heap {
     /** The first is of all processes. */
     timelines?: Timeline[];
@@ -5,20 +10,58 @@ interface Heap {
 
 interface Timeline {
     processes: number[];
+    /** When its first process started. Its own times count from then. */
+    origin: number;
     hasHeap: boolean;
     hasResident: boolean;
-    /** Without them there is no rate, and the shares are from the peak and the end. */
+    /** Without them there is no rate. */
     hasReadings: boolean;
+    remark: string | null;
     peak: number;
+    /** Columns hold differences, and a figure holds until the next point. */
     times: Packed;
     heap: Packed;
     resident: Packed;
     rate: Packed;
-    shares: { path: CallPath; bytes: Packed }[];
+    /** The heap without the stacked rows. */
+    rest: Packed;
+    rows: { label: PathLabel; stacked: boolean; rate: string | null; bytes: Packed }[];
+    growth?: Growth;
     counters: { name: string; values: [number, number][] }[];
     countersOmitted: number;
+    kills: { time: number; text: string }[];
+    killsOmitted: number;
+    /** These are in the first alone. */
     events?: TimedEvent[];
     eventsOmitted?: number;
+    byProcess?: string;
+    ignoresThreads?: boolean;
+}
+
+/** The terminal's label, with the node and the frame to which it leads. */
+interface PathLabel {
+    text: string;
+    node: number;
+    frame: number;
+}
+
+interface Growth {
+    /** It has one of these two. */
+    title?: string;
+    tooFew?: string;
+    growing: {
+        label: PathLabel;
+        rate: string;
+        bytesPerSecond: number;
+        first: number;
+        last: number;
+        /** Among the timeline's. */
+        row: number;
+    }[];
+    otherGrowing?: string;
+    level: { label: PathLabel; holds: number; since: number }[];
+    otherLevel?: { count: number; holds: number };
+    remark?: string | null;
 }
 
 interface TimedEvent {
@@ -26,5 +69,6 @@ interface TimedEvent {
     name: string;
     start: number;
     end: number;
+    process: number;
     thread: number;
 }

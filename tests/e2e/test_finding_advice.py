@@ -111,7 +111,7 @@ def test_advice_follows_from_what_the_line_calls(cairn, program):
 @pytest.mark.parametrize("gap, can_trim", [(100_000, True), (3000, False)])
 def test_malloc_trim_is_advised_only_where_it_returns_memory(cairn, program, gap, can_trim):
     words = [program("resident/scattered.c"), 30 * MIB // gap, gap, 0]
-    returned = int(re.search(r"trimmed (\d+)", execute([*words, "trim"]).stdout)[1])
+    returned = int(re.search(r"trimmed (-?\d+)", execute([*words, "trim"]).stdout)[1])
     report = cairn.run(*words, flags=["-q", "-e", "MEMCENTRIC"]).json()
     pinned = advice_of(report, "PINNED")["index_node"]
     assert ("malloc_trim" in pinned["advice"]) == can_trim

@@ -2,6 +2,7 @@
  * each of several. */
 #include "base/text.h"
 #include "features/check/text.h"
+#include "model/command_line.h"
 #include "report/notices.h"
 
 /* CI servers refuse files of many megabytes. */
@@ -137,6 +138,13 @@ static char **name_cases(const struct profile *profile, const struct check_item 
     return names;
 }
 
+static void point_to_paths(char **text, const struct profile *profile, const struct process *process) {
+    char *operand = profile_operand(profile);
+    char *line = text_format("cairn check %s --process %u shows its paths.", operand, process->record.pid);
+    check_add_line(text, "", line);
+    free(operand);
+}
+
 static char *describe_failure(const struct suite *suite, struct report *report,
                               const struct check *check, const struct check_item *item,
                               const struct process_verdict *verdict) {
@@ -150,7 +158,7 @@ static char *describe_failure(const struct suite *suite, struct report *report,
     if (suite->failures < MAX_CASES_WITH_PATHS)
         add_lines(&text, check_process_paths(report, check, item, verdict));
     else
-        text_append(&text, "cairn check --process %u shows its paths.\n", process->record.pid);
+        point_to_paths(&text, report->profile, process);
     return text;
 }
 

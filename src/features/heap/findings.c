@@ -33,13 +33,13 @@ static const struct advice_rule small_blocks[] = {
 };
 
 static const struct advice_rule large_blocks[] = {
-    {"new", .advice = "hold fewer at once: delete each object when it is done with"},
-    {"new[]", .advice = "hold fewer at once: delete[] each array when it is done with"},
+    {"new", .advice = "hold fewer at once, or delete each object sooner"},
+    {"new[]", .advice = "hold fewer at once, or delete[] each array sooner"},
     {"std::*", "hold fewer at once: move in place of copying, or end their scope sooner",
      LANGUAGE_CPP},
     {NULL, "hold fewer at once: borrow in place of clone(), or drop them sooner", LANGUAGE_RUST},
-    {NULL, "hold fewer at once: deallocate each array when it is done with", LANGUAGE_FORTRAN},
-    {NULL, .advice = "hold fewer at once: free each block when it is done with"},
+    {NULL, "hold fewer at once, or deallocate each array sooner", LANGUAGE_FORTRAN},
+    {NULL, .advice = "hold fewer at once, or free each block sooner"},
     {0},
 };
 

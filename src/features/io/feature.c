@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/advice.h"
 
-enum { NOTABLE_BYTES = 1 << 20, ROWS = 3, MANY_CALLS = 1000, SMALL_TRANSFER = 4096 };
+enum { NOTABLE_BYTES = 1 << 20, ROWS = 3, MANY_CALLS = 1000, SMALL_TRANSFER = 1024 };
 
 #define TRANSFER_MEANING "This function moved the most bytes, by files, pipes and sockets alike."
 

@@ -313,7 +313,7 @@ static void print_introduction(struct drawing *drawing) {
 }
 
 bool touch_view(struct report *report, struct error *err) {
-    if (report->profile->process_groups.count)
+    if (report->profile->process_groups.count && report_metric(report, "page_faults"))
         return error_set(err, "a merged file keeps no maps of pages; read the run's directory, or "
                               "use --metric page_faults");
     struct touches touches = touches_collect(report->selection);

@@ -7,7 +7,7 @@
 #include "report/outcome.h"
 #include "report/text/output_buffer.h"
 
-enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, MAIN_FINDINGS = 3 };
+enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, ROWS_PER_MAIN_FINDING = 8 };
 
 void summary_free(struct summary *summary) {
     free(summary->totals);
@@ -205,7 +205,7 @@ static const char *event_of(const struct finding *finding) {
     return metric->unit == UNIT_NANOSECONDS ? metric->name : metric->event;
 }
 
-static int finding_priority(const struct findings *findings, size_t index) {
+static int finding_priority(const struct findings *findings, size_t index, size_t height) {
     const struct finding *finding = &findings->list.items[index];
     bool leads_event = event_of(finding) != NULL;
     bool leads_kind = true;
@@ -215,7 +215,7 @@ static int finding_priority(const struct findings *findings, size_t index) {
     }
     if (!index) return PRIORITY_ALWAYS;
     if (leads_event || (leads_kind && finding->kind->is_fault)) return PRIORITY_FIRST_OF_EVENT;
-    return index < MAIN_FINDINGS ? PRIORITY_MAIN_FINDING : PRIORITY_USUAL;
+    return index < height / ROWS_PER_MAIN_FINDING ? PRIORITY_MAIN_FINDING : PRIORITY_USUAL;
 }
 
 static void buffer_report(struct report *report, struct layout *layout) {
@@ -231,7 +231,7 @@ static void buffer_report(struct report *report, struct layout *layout) {
     output_buffer_end(&layout->head, screen);
     layout->finding_count = findings.list.count;
     for (size_t i = 0; i < findings.list.count; i++) {
-        struct laid_part laid = {.priority = finding_priority(&findings, i)};
+        struct laid_part laid = {.priority = finding_priority(&findings, i, screen->height)};
         output_buffer_begin(&laid.buffer, screen);
         findings_print_brief(report, &findings, i);
         output_buffer_end(&laid.buffer, screen);

@@ -193,7 +193,8 @@ char *finding_action(struct report *report, const struct finding *finding) {
 }
 
 bool finding_is_prominent(const struct finding *finding, const struct finding *joined) {
-    return joined->saving.amount > 0 || (joined->stake > 2 * finding->stake && present_rank(joined) >= present_rank(finding) / 2);
+    return joined->saving.amount > 0 || (joined->stake > 2 * finding->stake &&
+                                         present_rank(joined) >= present_rank(finding) / 2);
 }
 
 char *finding_chain(struct report *report, const struct finding *finding) {

@@ -138,9 +138,11 @@ static char **name_cases(const struct profile *profile, const struct check_item 
     return names;
 }
 
-static void point_to_paths(char **text, const struct profile *profile, const struct process *process) {
+static void point_to_paths(char **text, const struct profile *profile,
+                           const struct process *process) {
     char *operand = profile_operand(profile);
-    char *line = text_format("cairn check %s --process %u shows its paths.", operand, process->record.pid);
+    char *line =
+        text_format("cairn check %s --process %u shows its paths.", operand, process->record.pid);
     check_add_line(text, "", line);
     free(operand);
 }

@@ -144,8 +144,7 @@ uint32_t frame_place(const struct profile *profile, uint32_t frame) {
     return index_of(profile)->places[frame];
 }
 
-/* Takes in folders before `end` until the other file does not end in the same way. */
-static const char *distinct_end(const char *file, const char *end, const char *other) {
+const char *file_distinct_end(const char *file, const char *end, const char *other) {
     while (end > file && text_ends(other, end)) {
         size_t before = strlen(other) - strlen(end);
         if (before && !strchr("/\\", other[before - 1])) break;
@@ -162,7 +161,7 @@ const char *frame_file_label(const struct profile *profile, uint32_t frame) {
     const char *end = text_basename(file);
     for (uint32_t other = next[frame]; other != frame; other = next[other])
         if (frames[other].file && frames[other].file != file)
-            end = distinct_end(file, end, frames[other].file);
+            end = file_distinct_end(file, end, frames[other].file);
     return end;
 }
 

@@ -13,6 +13,8 @@ char *function_row_label(const struct profile *profile, uint32_t function);
 char *frame_label(const struct profile *profile, uint32_t frame);
 /* The end of the frame's file that its label has; points into the frame's text. NULL if none. */
 const char *frame_file_label(const struct profile *profile, uint32_t frame);
+/* Takes in the folders of `file` before `end` until the other file does not end in the same way. */
+const char *file_distinct_end(const char *file, const char *end, const char *other);
 
 /* The one frame that stands for a place. A line has several frames if its function was inlined into
  * some callers and not into others. */

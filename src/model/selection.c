@@ -52,6 +52,16 @@ const struct metric *selection_measured(const struct selection *selection, const
     return metric && !(selection_marks(selection, metric) & METRIC_UNKNOWN) ? metric : NULL;
 }
 
+const struct metric *selection_counter(const struct selection *selection,
+                                       const struct metric *metric) {
+    if (!text_ends(metric->name, "_bytes")) return NULL;
+    char *name =
+        text_format("%.*scount", (int)(strlen(metric->name) - strlen("bytes")), metric->name);
+    const struct metric *counter = selection_measured(selection, name);
+    free(name);
+    return counter;
+}
+
 bool selection_lists(const struct selection *selection, const struct metric *metric) {
     return metric->heap == selection->heap && !metric->hidden;
 }

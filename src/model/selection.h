@@ -53,6 +53,9 @@ bool selection_splits_processes(const struct selection *selection);
 const struct metric *selection_metric(const struct selection *selection, const char *name);
 /* The same, but NULL also if no selected process has figures for it. */
 const struct metric *selection_measured(const struct selection *selection, const char *name);
+/* X_count for X_bytes, if it was measured. */
+const struct metric *selection_counter(const struct selection *selection,
+                                       const struct metric *metric);
 /* The same for a name that a person typed; NULL picks the default. Refuses one with no figures. */
 const struct metric *selection_choose_metric(const struct selection *selection, const char *name,
                                              struct error *err);

@@ -88,13 +88,7 @@ const struct metric *report_metric(const struct report *report, const char *name
 
 struct sums *report_sums(const struct report *report, const struct metric *metric,
                          enum sums_key key) {
-    const struct metric *metrics[2] = {metric};
-    if (text_ends(metric->name, "_bytes")) {
-        char *name =
-            text_format("%.*scount", (int)(strlen(metric->name) - strlen("bytes")), metric->name);
-        metrics[1] = report_metric(report, name);
-        free(name);
-    }
+    const struct metric *metrics[2] = {metric, selection_counter(report->selection, metric)};
     return sums_gather(report->selection, metrics, metrics[1] ? 2 : 1, key);
 }
 

@@ -3,6 +3,8 @@
 import './guards.js';
 import './findings.js';
 import './flame.js';
+import './places.js';
+import './diff.js';
 import './views.js';
 import './history.js';
 import './timeline.js';

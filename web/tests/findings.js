@@ -19,7 +19,7 @@ pageTest('a leak names what hangs from its owner', async (page) => {
     );
     await page.click('.finding summary');
     await expectFigures(page, '.finding[open] h3', [
-        32,
+        json(leaky()).findings[0].value,
         ...leak.indirect.map(({ bytes }) => bytes),
     ]);
 });

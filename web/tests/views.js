@@ -45,9 +45,10 @@ pageTest('the page opens on the totals, the verdict and the findings of --json',
     assert.match((await texts(page, '#quality li'))[0], /100% of stacks complete/);
 
     await page.click('.finding summary');
-    await expectFigures(page, '.finding[open] h3', [findings[0].value]);
+    await eventually(async () => sum(await figures(page, '.finding[open] h3')), findings[0].value);
+    const [largest] = await figures(page, '.finding[open] h3');
     await page.click('text=Show in the flame graph');
-    await expectBox(page, findings[0].function, findings[0].value);
+    await expectBox(page, findings[0].function, largest);
 });
 
 pageTest('functions sort, and their callers and callees add up', async (page) => {

@@ -1,12 +1,16 @@
 /* page.c: the page of two profiles. Each metric has two stored columns, and each node one row. */
 #include "report/html/page.h"
-#include "features/diff/text.h"
-#include "features/leaks/feature.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "features/diff/places.h"
+
+enum { MAX_PLACES = 500 };
 
 struct comparison {
     const struct diff *diff;
-    const struct folding *foldings[DIFF_SIDES];
-    VEC(const struct diff_metric *) metrics;
+    const struct folding *foldings[DIFF_SIDES];       /* of allocations */
+    const struct folding *other_foldings[DIFF_SIDES]; /* of every other metric */
+    diff_metric_list metrics;
     VEC(struct sums *) sums; /* old and new, for each metric */
 };
 
@@ -19,14 +23,19 @@ static uint32_t frame_of_node(struct page *page, uint32_t node, void *context) {
     const struct function *function = path_function(profile, path);
     uint32_t name = diff->paths.nodes.items[node].label;
     bool library = comparison->foldings[side]->roles[path_frame_id(profile, path)] == ROLE_LIBRARY;
-    return page_add_frame(
+    char *label = diff_function_label(diff, node);
+    uint32_t id = page_add_frame(
         page, name,
         &(struct page_frame){
             .name = diff_name(diff, node),
+            .label = label,
             .module = function->module ? profile->modules.items[function->module].name : "",
             .flags = library ? PAGE_LIBRARY : 0,
             .function_key = name,
-            .synthetic = function->kind == FRAME_SYNTHETIC});
+            .synthetic = function->kind == FRAME_SYNTHETIC,
+            .unnamed = function->unnamed});
+    free(label);
+    return id;
 }
 
 static void add_tree(struct page *page, struct comparison *comparison) {
@@ -38,7 +47,9 @@ static void add_tree(struct page *page, struct comparison *comparison) {
     for (uint32_t node = 1; node < count; node++) {
         enum diff_side side = diff_origin(diff, node);
         uint32_t path = diff->origins[side][node];
-        if (comparison->foldings[side]->sites[path] != path) source.folds[node] = FOLDS_SIZED;
+        if (comparison->foldings[side]->sites[path] != path) source.folds[node] |= FOLDS_SIZED;
+        if (comparison->other_foldings[side]->sites[path] != path)
+            source.folds[node] |= FOLDS_OTHER;
     }
     page_write_tree(page, &source, page_max_nodes(page));
     free(source.shares);
@@ -62,9 +73,7 @@ static struct json *describe_column(struct page *page, const struct sums *own, s
 }
 
 static void add_figures(struct page *page, const struct comparison *comparison) {
-    size_t rows = 1;
-    for (size_t node = 0; node < comparison->diff->paths.nodes.count; node++)
-        if (page->nodes[node] >= rows) rows = page->nodes[node] + 1;
+    size_t rows = page->origins.count;
     struct json *stored = json_set_array(page->root, "stored");
     VEC_EACH(sums, comparison->sums) json_append(stored, describe_column(page, *sums, rows));
     struct json *metrics = json_set_array(page->root, "metrics");
@@ -85,36 +94,124 @@ static void add_figures(struct page *page, const struct comparison *comparison) 
 static struct json *describe_side(const struct selection *selection) {
     const struct process *first = selection_first_process(selection);
     return JSON_OBJECT({"location", json_text(selection->profile->location)},
-                       {"command", json_text(first->command)}, {"notices", page_notices(selection)},
-                       {"suppressed", json_take_text(leaks_suppressed_text(selection))});
+                       {"command", json_text(first->command)},
+                       {"notices", page_notices(selection)});
 }
 
-static void add_description(struct page *page, const struct diff *diff) {
-    struct json *entry = JSON_OBJECT({"old", describe_side(diff->sides[DIFF_OLD])},
-                                     {"new", describe_side(diff->sides[DIFF_NEW])});
+static struct json *describe_place(char *label, uint32_t node, struct sums *const *sides,
+                                   size_t row) {
+    struct json *place =
+        JSON_OBJECT({"label", json_take_text(text_safe(label))}, {"node", json_integer(node)},
+                    {"old", json_integer(sums_value(sides[DIFF_OLD], row, 0))},
+                    {"new", json_integer(sums_value(sides[DIFF_NEW], row, 0))});
+    free(label);
+    return place;
+}
+
+static struct json *describe_rest(const struct diff_places *places, const struct ranked *rows,
+                                  size_t count) {
+    struct sums *sides[DIFF_SIDES];
+    diff_places_sum(places, rows, count, sides);
+    struct json *rest = describe_place(
+        text_format("other places that changed (%s)", units_exact((int64_t)count).text), 0, sides,
+        0);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
+    return rest;
+}
+
+static void add_changes(struct json *changes, const struct page *page, struct diff_view *view,
+                        const struct diff_metric *metric) {
+    struct diff_places places = diff_places(view, metric);
+    struct ranking ranking = diff_rank(places.sides);
+    if (ranking.count) {
+        struct json *list = json_array();
+        for (size_t i = 0; i < ranking.count && i < MAX_PLACES; i++) {
+            uint32_t row = ranking.items[i].row;
+            json_append(list, describe_place(diff_place_label(&places, row),
+                                             page->nodes[diff_place_node(&places, row)],
+                                             places.sides, row));
+        }
+        if (ranking.count > MAX_PLACES)
+            json_append(list, describe_rest(&places, ranking.items + MAX_PLACES,
+                                            ranking.count - MAX_PLACES));
+        json_append(changes, JSON_OBJECT({"metric", json_text(metric->name)}, {"places", list}));
+    }
+    VEC_FREE(ranking);
+    diff_places_free(&places);
+}
+
+static bool is_listed(const diff_metric_list *list, const struct diff_metric *metric) {
+    VEC_EACH(listed, *list)
+        if (*listed == metric) return true;
+    return false;
+}
+
+/* The metrics whose places are listed, all of which changed: the one that was asked for and the
+ * telling ones, or failing those, any. The page opens on the first. */
+static diff_metric_list changed_metrics(const struct diff_view *view,
+                                        const struct comparison *comparison) {
+    diff_metric_list telling = diff_telling_metrics(view->diff);
+    diff_metric_list list = {0};
+    if (is_listed(&comparison->metrics, view->metric) &&
+        diff_metric_changed(view->diff, view->metric))
+        VEC_PUSH(list, view->metric);
+    VEC_EACH(metric, telling)
+        if (*metric != view->metric && is_listed(&comparison->metrics, *metric) &&
+            diff_metric_changed(view->diff, *metric))
+            VEC_PUSH(list, *metric);
+    VEC_EACH(metric, comparison->metrics)
+        if (!list.count && diff_metric_changed(view->diff, *metric)) VEC_PUSH(list, *metric);
+    VEC_FREE(telling);
+    return list;
+}
+
+static void add_remarks(struct json *entry, const struct diff *diff) {
     struct json *left_out = json_set_array(entry, "leftOut");
-    VEC_EACH(metric, diff->one_sided) json_append(left_out, json_text(metric->name));
     VEC_EACH(metric, diff->shared)
         if (!metric->sides[DIFF_NEW]->additive) json_append(left_out, json_text(metric->name));
-    struct json *coarse = json_set_array(entry, "coarse");
-    VEC_EACH(binary, diff->coarse) json_append(coarse, json_text(*binary));
     struct json *doubts = json_set_array(entry, "doubts");
-    VEC_EACH(doubt, diff->doubts) json_append(doubts, json_take_text(ending_doubt_text(doubt)));
+    struct json *lesser = json_set_array(entry, "remarks");
+    diff_remarks remarks = diff_remarks_of(diff);
+    for (size_t i = 0; i < remarks.count; i++)
+        json_append(i < diff->doubts.count ? doubts : lesser, json_take_text(remarks.items[i]));
+    VEC_FREE(remarks);
+}
+
+static void add_description(struct page *page, struct diff_view *view,
+                            const struct comparison *comparison) {
+    const struct diff *diff = view->diff;
+    diff_metric_list changed = changed_metrics(view, comparison);
+    struct json *entry = JSON_OBJECT({"old", describe_side(diff->sides[DIFF_OLD])},
+                                     {"new", describe_side(diff->sides[DIFF_NEW])},
+                                     {"changed", json_bool(changed.count > 0)});
+    add_remarks(entry, diff);
+    struct json *changes = json_set_array(entry, "changes");
+    struct json *leads = json_array();
+    VEC_EACH(metric, changed) {
+        add_changes(changes, page, view, *metric);
+        json_append(leads, json_text((*metric)->name));
+    }
     json_set(page->root, "diff", entry);
 
     const struct selection *newer = diff->sides[DIFF_NEW];
-    const struct metric *lead = selection_lead_metric(newer, NULL);
+    const struct metric *lead =
+        changed.count ? changed.items[0]->sides[DIFF_NEW] : selection_lead_metric(newer, NULL);
     json_set(page->root, "only", json_text(newer->description));
-    json_set(page->root, "heaps",
-             JSON_ARRAY(JSON_OBJECT({"name", json_text(newer->heap)},
-                                    {"lead", json_text(lead ? lead->name : NULL)})));
+    json_set(
+        page->root, "heaps",
+        JSON_ARRAY(JSON_OBJECT({"name", json_text(newer->heap)},
+                               {"lead", json_text(lead ? lead->name : NULL)}, {"leads", leads})));
+    VEC_FREE(changed);
 }
 
 bool diff_page(struct diff_view *view, const struct html_options *options, struct error *err) {
     const struct diff *diff = view->diff;
     struct comparison comparison = {.diff = diff};
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         comparison.foldings[side] = report_library_folding(&view->reports[side]);
+        comparison.other_foldings[side] =
+            report_folding(&view->reports[side], &(struct metric){.sized = false});
+    }
     VEC_EACH(metric, diff->shared) {
         if (!metric->sides[DIFF_NEW]->additive) continue;
         VEC_PUSH(comparison.metrics, metric);
@@ -123,9 +220,9 @@ bool diff_page(struct diff_view *view, const struct html_options *options, struc
     }
     struct page page;
     page_init(&page, options);
-    add_description(&page, diff);
     add_tree(&page, &comparison);
     add_figures(&page, &comparison);
+    add_description(&page, view, &comparison);
 
     VEC_EACH(sums, comparison.sums) sums_free(*sums);
     VEC_FREE(comparison.sums);

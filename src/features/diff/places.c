@@ -74,11 +74,14 @@ static void gather(struct diff_places *places, const struct diff_metric *metric)
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(by_path[side]);
 }
 
-/* A diff has names of its own for what it cannot match between builds. */
-static char *name_at(const struct diff *diff, const struct cursor *at) {
-    const char *name = diff_name(diff, at->nodes[at->path]);
-    return strcmp(name, path_function(at->profile, at->path)->name) == 0
-               ? function_label(at->profile, path_frame(at->profile, at->path)->function)
+char *diff_function_label(const struct diff *diff, uint32_t node) {
+    enum diff_side side = diff_origin(diff, node);
+    const struct profile *profile = diff->sides[side]->profile;
+    uint32_t function = path_frame(profile, diff->origins[side][node])->function;
+    /* A diff has names of its own for what it cannot match between builds. */
+    const char *name = diff_name(diff, node);
+    return strcmp(name, profile->functions.items[function].name) == 0
+               ? function_label(profile, function)
                : readable_name(name, 0);
 }
 
@@ -103,7 +106,7 @@ char *diff_place_label(const struct diff_places *places, uint32_t chain) {
     char *label = NULL;
     for (size_t i = 0; at.path && i < depth; i++, step_out(diff, &at)) {
         const struct frame *frame = path_frame(at.profile, at.path);
-        char *name = name_at(diff, &at);
+        char *name = diff_function_label(diff, at.nodes[at.path]);
         text_append(&label, "%s%s", i ? " < " : "", name);
         if (!i && frame->file)
             text_append(&label, " (%s)",
@@ -123,6 +126,15 @@ struct diff_places diff_places(struct diff_view *view, const struct diff_metric 
     struct diff_places places = {.view = view};
     gather(&places, metric);
     return places;
+}
+
+void diff_places_sum(const struct diff_places *places, const struct ranked *rows, size_t count,
+                     struct sums *sides[DIFF_SIDES]) {
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        sides[side] = rows ? sums_like(places->sides[side], 1) : sums_overall(places->sides[side]);
+        for (size_t i = 0; i < count; i++)
+            sums_add(sides[side], 0, places->sides[side], rows[i].row);
+    }
 }
 
 void diff_places_free(struct diff_places *places) {

@@ -13,7 +13,12 @@ struct diff_places {
 };
 
 struct diff_places diff_places(struct diff_view *view, const struct diff_metric *metric);
+/* Gives each side one row, of these places together, or of all if `rows` is NULL. Free both. */
+void diff_places_sum(const struct diff_places *places, const struct ranked *rows, size_t count,
+                     struct sums *sides[DIFF_SIDES]);
 void diff_places_free(struct diff_places *places);
+/* The short name of a node's function, which the caller frees. */
+char *diff_function_label(const struct diff *diff, uint32_t node);
 /* "parse (http.c) [strdup] < handle", which the caller frees. A place stands for every line of its
  * function.
  */

@@ -41,11 +41,7 @@ static void add_figures(struct table *table, struct diff_view *view, struct sums
 static void add_sum(struct table *table, const struct diff_places *places,
                     const struct ranked *rows, size_t count) {
     struct sums *sides[DIFF_SIDES];
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
-        sides[side] = rows ? sums_like(places->sides[side], 1) : sums_overall(places->sides[side]);
-        for (size_t i = 0; i < count; i++)
-            sums_add(sides[side], 0, places->sides[side], rows[i].row);
-    }
+    diff_places_sum(places, rows, count, sides);
     add_figures(table, places->view, sides, 0);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
 }

@@ -71,3 +71,23 @@ bool naming_matches(const char *pattern, const char *name) {
     free(plain);
     return found;
 }
+
+static bool is_nameless(const char *part) {
+    return (*part && strchr("{'$", *part)) || text_starts(part, "operator()");
+}
+
+const char *naming_unqualified(const char *name) {
+    const char *start = name;
+    size_t depth = 0;
+    for (const char *c = name; *c; c++) {
+        if (strchr("<([{", *c)) depth++;
+        if (strchr(">)]}", *c) && depth && c[-1] != '-') depth--;
+        if (depth || !text_starts(c, "::") || !c[2] || is_nameless(c + 2)) continue;
+        start = c + 2;
+        /* Its symbol may be a bracket, or a type with scopes of its own. */
+        if (text_starts(start, "operator") && !isalnum((unsigned char)start[strlen("operator")]) &&
+            start[strlen("operator")] != '_')
+            break;
+    }
+    return start;
+}

@@ -8,6 +8,10 @@ char *naming_short(const char *name);
  * shell pattern that matches one of those. */
 bool naming_matches(const char *pattern, const char *name);
 
+/* The end of a name that follows its scopes. A lambda or a closure keeps the function that it is
+ * in. */
+const char *naming_unqualified(const char *name);
+
 /* Whether a list of template arguments begins at `at`, which points into `name`. */
 bool naming_opens_arguments(const char *name, const char *at);
 /* The '>' that closes the '<' at `open`, or NULL. */

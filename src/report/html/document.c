@@ -10,7 +10,8 @@ void page_init(struct page *page, const struct html_options *options) {
     struct json *root =
         JSON_OBJECT({"version", json_text(CAIRN_VERSION)}, {"view", json_text(options->view)},
                     {"metric", json_text(options->metric)});
-    *page = (struct page){.root = root, .options = options, .functions = json_array()};
+    *page = (struct page){
+        .root = root, .options = options, .functions = json_array(), .overloads = json_object()};
     intern(&page->files, "");
     page_add_frame(page, 0, &(struct page_frame){.name = "all", .module = "", .synthetic = true});
 }
@@ -116,5 +117,6 @@ bool page_finish(struct page *page, struct error *err) {
     idmap_free(&page->function_ids);
     interned_free(&page->files);
     free(page->nodes);
+    VEC_FREE(page->origins);
     return written;
 }

@@ -181,6 +181,10 @@ static struct json *describe_metric(struct page *page, const struct selection *s
                                     const struct metric *metric, bool *needed) {
     const struct profile *profile = selection->profile;
     struct json *entry = page_metric(metric);
+    struct selection of_heap = *selection;
+    of_heap.heap = metric->heap;
+    const struct metric *counter = selection_counter(&of_heap, metric);
+    if (counter) json_set(entry, "counter", json_text(counter->name));
     if (margin_is_known(metric, METRIC_ESTIMATED))
         json_set(entry, "period", json_integer(metric->period));
     struct margin margin = margin_for(selection, metric);
@@ -208,6 +212,7 @@ static struct json *describe_metric(struct page *page, const struct selection *s
 void page_add_figures(struct page *page, struct report *report) {
     const struct profile *profile = report->profile;
     add_tree(page, report);
+    page_add_attribution(page, report);
     bool *needed = xcalloc(profile->metrics.count + 1, sizeof *needed);
     struct json *metrics = json_set_array(page->root, "metrics");
     VEC_EACH(metric, profile->metrics)

@@ -20,12 +20,14 @@ struct page {
 
     struct idmap frame_ids, function_ids;
     struct interned files;
-    struct json *functions;
+    struct json *functions, *overloads;
     struct {
-        struct packed function, file, line, flags;
+        struct packed function, file, line, flags, place;
     } frames;
 
     uint32_t *nodes; /* for each node of the call tree, the page's node that has its figures */
+    VEC(uint32_t)
+    origins; /* the other way; 0 for the root, and for what sums the nodes that are cut */
 };
 
 void page_init(struct page *page, const struct html_options *options);
@@ -45,20 +47,26 @@ struct json *page_stored(struct page *page, const char *combine, struct packed *
 enum page_frame_flag { PAGE_INLINED = 1, PAGE_LIBRARY = 2 };
 struct page_frame {
     const char *name, *module, *file;
+    const char *label; /* the function's short name, if it has one */
     uint32_t line, flags;
     uint32_t function_key; /* equal for the frames of one function */
-    bool synthetic;
+    uint32_t place;        /* the page's frame that stands for its line; 0 for itself */
+    bool synthetic, unnamed;
+    bool namesake; /* another module has a function of this name */
 };
 /* The id of the frame with this key, which is added if it is new. Ids follow the order of the
  * calls, so an expression may hold only one that adds frames. */
 uint32_t page_add_frame(struct page *page, uint32_t key, const struct page_frame *frame);
 /* The same for one of the report's frames. */
 uint32_t page_frame(struct page *page, struct report *report, uint32_t frame);
-/* {node, frames}: where a path is in the page's call tree, and its innermost frames that answer for
- * it.
- */
+/* {node, frames, call}: where a path's site is in the page's call tree, the site's frame and its
+ * nearest callers, and the path's library call. */
 struct json *page_path(struct page *page, struct report *report, const struct folding *folding,
                        uint32_t path);
+/* {node, frames, site, call}: the same with all its frames, innermost first, and the site's
+ * position among them. It is whole even if the tree is cut. */
+struct json *page_stack(struct page *page, struct report *report, const struct folding *folding,
+                        uint32_t path);
 void page_write_frames(struct page *page);
 
 /* tree.c */
@@ -78,6 +86,13 @@ void page_weigh(const struct page_tree *source, const struct sums *own);
 /* Sets `page->nodes`. Keeps the `most` largest nodes, and sums the rest under their parents. */
 void page_write_tree(struct page *page, const struct page_tree *source, size_t most);
 size_t page_max_nodes(const struct page *page);
+
+/* attribution.c */
+
+/* Each node's caller and library call, for the page's tables of places. */
+void page_add_attribution(struct page *page, struct report *report);
+/* The nodes in which these paths end, or null if the tree is cut above one. */
+struct json *page_path_nodes(struct page *page, const struct ranking *paths);
 
 /* The parts that every page has. */
 struct json *page_metric(const struct metric *metric);

@@ -55,6 +55,31 @@ static void add_process_groups(struct page *page, const struct selection *select
         json_append(process_groups, json_integer(process_group->first_member));
 }
 
+/* The event's lead metric, or if that is 0, its first that is not. */
+static const struct metric *telling_metric(const struct selection *selection, const char *event) {
+    const struct metric *lead = selection_lead_metric(selection, event);
+    if (!lead || sums_total(selection, lead)) return lead;
+    VEC_EACH(metric, selection->profile->metrics)
+        if (metric->event == event && selection_lists(selection, metric) &&
+            sums_total(selection, metric))
+            return metric;
+    return lead;
+}
+
+/* The metrics whose places the first view lists: one for each event, and every kind of time. */
+static struct json *list_leads(const struct selection *selection, const struct metric *first) {
+    struct json *names = first ? JSON_ARRAY(json_text(first->name)) : json_array();
+    const struct metric *telling = NULL;
+    VEC_EACH(metric, selection->profile->metrics) {
+        if (metric == first || !selection_lists(selection, metric)) continue;
+        if (!telling || telling->event != metric->event)
+            telling = telling_metric(selection, metric->event);
+        if (metric == telling || (metric->additive && metric->unit == UNIT_NANOSECONDS))
+            json_append(names, json_text(metric->name));
+    }
+    return names;
+}
+
 static void add_heap(struct page *page, struct report *report, struct json *heaps,
                      const char *name) {
     const struct selection *whole = report->selection;
@@ -64,6 +89,7 @@ static void add_heap(struct page *page, struct report *report, struct json *heap
     const struct metric *lead = selection_lead_metric(&part, NULL);
     struct json *heap =
         JSON_OBJECT({"name", json_text(name)}, {"lead", json_text(lead ? lead->name : NULL)});
+    json_set(heap, "leads", list_leads(&part, lead));
     page_add_findings(page, report, heap);
     FEATURES_EACH(key, heap_page) json_set(heap, key->name, key->run(page, report));
     json_append(heaps, heap);

@@ -14,9 +14,11 @@ struct json *page_notices(const struct selection *selection) {
     return list;
 }
 
-static struct json *figure_of(struct report *report, const struct sums *sums, size_t row) {
-    return JSON_OBJECT({"value", json_integer(sums_value(sums, row, 0))},
-                       {"figure", json_text(screen_cell(&report->screen, sums, row, 0).text)});
+static struct json *with_figure(struct json *entry, struct report *report, const struct sums *sums,
+                                size_t row) {
+    json_set(entry, "value", json_integer(sums_value(sums, row, 0)));
+    json_set(entry, "figure", json_text(screen_cell(&report->screen, sums, row, 0).text));
+    return entry;
 }
 
 /* Whole stacks, which do not depend on what the page folds or filters. */
@@ -28,18 +30,29 @@ static void add_stacks(struct page *page, struct report *report, const struct fi
     if (!sites) return;
     struct finding_stacks stacks = finding_stacks(report, finding, FINDING_STACKS);
     VEC_EACH(path, stacks.shown) {
-        struct json *stack = figure_of(report, sites->by_path, path->row);
+        struct json *stack = with_figure(page_stack(page, report, sites->folding, path->row),
+                                         report, sites->by_path, path->row);
         json_set(stack, "share", json_text(units_share(path->value, stacks.whole).text));
-        json_set(stack, "node", json_integer(page->nodes[path->row]));
-        json_set(stack, "site", json_integer(page->nodes[sites->folding->sites[path->row]]));
         json_append(list, stack);
     }
     if (stacks.other_count) {
-        struct json *others = figure_of(report, stacks.others, 0);
+        struct json *others = with_figure(json_object(), report, stacks.others, 0);
         json_set(others, "count", json_integer((int64_t)stacks.other_count));
         json_set(entry, "otherStacks", others);
     }
     finding_stacks_free(&stacks);
+}
+
+static struct json *describe_place(struct page *page, struct report *report,
+                                   const struct finding *finding) {
+    if (!finding->sites) return json_null();
+    struct ranking paths = sites_paths(report, finding->sites, finding->frame);
+    struct json *place =
+        JSON_OBJECT({"metric", json_text(finding->line_metric)},
+                    {"frame", json_integer(page_frame(page, report, finding->frame))},
+                    {"paths", page_path_nodes(page, &paths)});
+    VEC_FREE(paths);
+    return place;
 }
 
 static struct json *describe(struct page *page, struct report *report,
@@ -47,11 +60,7 @@ static struct json *describe(struct page *page, struct report *report,
     const char *tone = finding->kind->style == STYLE_RED      ? "bad"
                        : finding->kind->style == STYLE_YELLOW ? "warn"
                                                               : "info";
-    struct json *place =
-        !finding->sites
-            ? json_null()
-            : JSON_OBJECT({"metric", json_text(finding->line_metric)},
-                          {"frame", json_integer(page_frame(page, report, finding->frame))});
+    struct json *place = describe_place(page, report, finding);
     struct json *entry = JSON_OBJECT(
         {"kind", json_text(finding->kind->title)}, {"advice", json_text(finding->advice)},
         {"saving", json_take_text(saving_text(&report->screen, &finding->saving))},
@@ -75,9 +84,9 @@ static struct json *describe(struct page *page, struct report *report,
     struct json *stacks = json_set_array(entry, "held");
     for (size_t i = 0; finding->sites && i < finding->held.count && i < FINDING_STACKS; i++) {
         const struct held *held = &finding->held.items[i];
-        uint32_t node = page->nodes[finding->sites->folding->sites[held->path]];
-        json_append(stacks, JSON_OBJECT({"bytes", json_integer(held->bytes)},
-                                        {"node", json_integer(node)}));
+        struct json *stack = page_stack(page, report, finding->sites->folding, held->path);
+        json_set(stack, "bytes", json_integer(held->bytes));
+        json_append(stacks, stack);
     }
     return entry;
 }

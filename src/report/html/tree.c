@@ -56,7 +56,8 @@ static bool is_kept(const struct writer *writer, uint32_t node) {
     return !node || writer->source->shares[node] > writer->threshold;
 }
 
-static uint32_t add_node(struct writer *writer, uint32_t frame, uint8_t folds) {
+static uint32_t add_node(struct writer *writer, uint32_t origin, uint32_t frame, uint8_t folds) {
+    VEC_PUSH(writer->page->origins, origin);
     packed_add(&writer->frames, frame);
     packed_add(&writer->steps, writer->climb << FOLD_BITS | folds);
     writer->climb = 0;
@@ -83,7 +84,7 @@ static void add_remainders(struct writer *writer, uint32_t top) {
             uint8_t folds = writer->source->folds[node] & writer->folded[nodes[node].parent];
             if (!remainders[folds]) {
                 remainders[folds] = add_node(
-                    writer, page_add_frame(writer->page, REMAINDER_KEY, &remainder), folds);
+                    writer, 0, page_add_frame(writer->page, REMAINDER_KEY, &remainder), folds);
                 writer->climb++;
             }
             writer->folded[node] = folds;
@@ -98,7 +99,7 @@ void page_write_tree(struct page *page, const struct page_tree *source, size_t m
     size_t count = source->tree->nodes.count;
     struct writer writer = {page, source, threshold(source, most), .folded = xcalloc(count, 1)};
     page->nodes = xcalloc(count, sizeof *page->nodes);
-    add_node(&writer, 0, 0);
+    add_node(&writer, 0, 0, 0);
     for (struct tree_walk walk = {0}; tree_step(source->tree, &walk);) {
         if (!is_kept(&writer, walk.node)) continue;
         if (walk.leaving) {
@@ -107,7 +108,7 @@ void page_write_tree(struct page *page, const struct page_tree *source, size_t m
             continue;
         }
         uint32_t frame = source->frame(page, walk.node, source->context);
-        page->nodes[walk.node] = add_node(&writer, frame, source->folds[walk.node]);
+        page->nodes[walk.node] = add_node(&writer, walk.node, frame, source->folds[walk.node]);
     }
     add_remainders(&writer, 0);
     struct json *tree = JSON_OBJECT({"cut", json_integer(writer.cut)});

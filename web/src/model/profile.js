@@ -2,6 +2,10 @@
 
 const FOLD_BITS = 2;
 
+/** The bit of a step that says whether the metric folds its node.
+ * @param {Metric} metric @param {boolean} folded */
+const foldBit = (metric, folded) => (!folded ? 0 : metric.sized ? 1 : 2);
+
 /** Turns differences into the values that they lead to. @param {Int32Array} gaps */
 function accumulate(gaps) {
     for (let i = 1; i < gaps.length; i++) gaps[i] += gaps[i - 1];
@@ -22,6 +26,7 @@ export class Profile {
         this.frameFile = this.ids(data.frames.file);
         this.frameLine = this.ids(data.frames.line);
         this.frameInlined = this.ids(data.frames.inlined);
+        this.framePlace = this.ids(data.frames.place).map((back, id) => id - back);
 
         // A node's subtree is the nodes from itself up to, but without, its `end`.
         this.frame = this.ids(data.tree.frames);
@@ -43,6 +48,8 @@ export class Profile {
         }));
         /** @type {Map<number, Int32Array>} */
         this.foldings = new Map();
+        /** @type {Map<Packed, Int32Array>} */
+        this.unpacked = new Map();
     }
 
     linkTree() {
@@ -73,7 +80,7 @@ export class Profile {
      * @param {Metric} metric @param {boolean} folded
      */
     sites(metric, folded) {
-        const bit = !folded ? 0 : metric.sized ? 1 : 2;
+        const bit = foldBit(metric, folded);
         const known = this.foldings.get(bit);
         if (known) return known;
         const { parent, steps } = this;
@@ -83,6 +90,16 @@ export class Profile {
         }
         this.foldings.set(bit, sites);
         return sites;
+    }
+
+    /** A column of `data.attribution`, unpacked when it is first needed.
+     * @param {'callers' | 'calls'} name @param {Metric} metric @param {boolean} folded */
+    attribution(name, metric, folded) {
+        const column = this.data.attribution?.[name][foldBit(metric, folded)];
+        if (!column) return new Int32Array(0);
+        const values = this.unpacked.get(column) ?? this.ids(column);
+        this.unpacked.set(column, values);
+        return values;
     }
 
     /** The nodes from this one up to, but without, the root. @param {number} node */

@@ -137,11 +137,13 @@ export class Scope {
         return (/** @type {number} */ row) => sites[rowNode[row]];
     }
 
-    /** By the frame that each figure is attributed to. @param {Metric} metric */
-    byFrame(metric) {
-        const { frame, frameFunction } = this.profile;
-        const site = this.siteOfRow(metric);
-        return this.aggregate(metric, frameFunction.length, (row) => frame[site(row)]);
+    /** The figure of some call paths, whatever is folded.
+     * @param {Metric} metric @param {Iterable<number>} nodes those in which the paths end */
+    ofPaths(metric, nodes) {
+        const { size, rowNode } = this.profile;
+        const keys = new Int8Array(size).fill(-1);
+        for (const node of nodes) keys[node] = 0;
+        return this.aggregate(metric, 1, (row) => keys[rowNode[row]]).value();
     }
 
     /** @param {Metric} metric */
@@ -213,12 +215,5 @@ export class Measure {
             node = found ? end[node] : node + 1;
         }
         return nodes;
-    }
-
-    /** The nodes with figures of their own in a frame, largest first. @param {number} frame */
-    pathsAt(frame) {
-        return this.leaves
-            .filter((node) => this.profile.frame[node] === frame)
-            .sort((a, b) => this.ownWeight[b] - this.ownWeight[a]);
     }
 }

@@ -17,10 +17,19 @@ interface Data {
     only: string | null;
     functions: ProgramFunction[];
     files: string[];
+    /** For each file, as much of its path's end as sets it apart from the others. */
+    fileLabels: string[];
+    /** By frame: the parameters of an overload that has no line. */
+    overloads: Record<number, string | undefined>;
     sources?: (string | null)[];
-    frames: { function: Packed; file: Packed; line: Packed; inlined: Packed };
+    /** `place` is the distance back to the one frame that stands for all those of a function's line. */
+    frames: { function: Packed; file: Packed; line: Packed; inlined: Packed; place: Packed };
     /** In depth-first order. A step is the levels to climb before a node, then two folding bits. */
     tree: { frames: Packed; steps: Packed; cut: number };
+    /** What the model says of each node; a comparison has none. Each list has one column for no
+     * folding, and one for each folding bit. `callers` has the levels up to the nearest caller that
+     * is worth naming, or 0. `calls` has the library call that its folded frames make. */
+    attribution?: { callers: Packed[]; calls: (Packed | null)[]; callLabels: string[] };
     /** A row is a node, a thread and a size class plus 1. Without this, each node is one row. */
     rows?: { nodeGaps: Packed; threads: Packed; tags: Packed };
     stored: { combine: Combine; rowGaps: Packed; values: Packed }[];
@@ -37,6 +46,12 @@ interface ProgramFunction {
     name: string;
     /** With template arguments, if that differs. */
     full?: string;
+    /** The end of `name` that is never cut, if it has a scope or a binary's name before that. */
+    brief?: string;
+    /** It has no symbol, and is named after its binary. */
+    unnamed?: boolean;
+    /** Another binary has a function of this name. */
+    namesake?: boolean;
     module: string;
     synthetic?: boolean;
     library?: boolean;
@@ -52,6 +67,8 @@ interface Metric {
     unit: Unit;
     additive: boolean;
     sized: boolean;
+    /** The metric that counts the blocks of these bytes. */
+    counter?: string;
     /** The bytes between samples, if its estimates have margins. */
     period?: number;
     /** What widens the margin of a sampled peak: see the tool's margin.c. */
@@ -99,12 +116,26 @@ interface Notice {
 interface CallPath {
     node: number;
     frames: number[];
+    /** What the folded frames tell: std::vector<Order>::push_back. */
+    call?: string | null;
+    /** For each frame, its share if the figures have other callers too. */
+    shares?: (string | undefined)[];
+}
+/** A whole call path, innermost first. The frames before `site` are folded into that one. */
+interface Stack {
+    frames: number[];
+    site: number;
+    call?: string | null;
+    /** The site's node of the tree. */
+    node: number;
 }
 
 interface Heap {
     name: string;
     /** The metric that is shown first. */
     lead: string | null;
+    /** The metrics that stand for their events, with `lead` first. */
+    leads: string[];
 }
 
 /** What is shown, as the URL's fragment keeps it. */

@@ -3,7 +3,7 @@ import { div, h } from '#page/widgets/dom';
 
 const KEYS = [
     ['1 – 9', 'Go to a view'],
-    ['/', 'Search; Enter goes to the next match in the flame graph'],
+    ['/', 'Search; Enter goes to the next match'],
     ['m', 'Next metric'],
     ['b', 'Top-down or bottom-up'],
     ['← ↑ ↓ →', 'Move among boxes, rows and moments'],

@@ -129,14 +129,16 @@ export function fillToolbar(element, scope, view, nextMatch) {
         folds &&
             h(
                 'label',
-                { title: 'Charge allocator wrappers and the standard libraries to their callers' },
+                {
+                    title: 'Charge allocator wrappers, and system and third-party libraries, to your code that calls them',
+                },
                 h('input', {
                     id: 'fold',
                     type: 'checkbox',
                     checked: scope.folded,
                     change: () => go({ frames: scope.folded ? 'all' : '' }),
                 }),
-                'Fold wrappers',
+                'Fold libraries and wrappers',
             ),
         view.searches && searchBox(nextMatch),
     );

@@ -61,7 +61,7 @@ type SummaryPart<T = Child> = (scope: import('#page/model/scope').Scope) => T;
 interface SummaryParts {
     /** Tiles before those of the metrics. */
     firstTiles?: SummaryPart;
-    /** Metrics that get a tile even at zero, ahead of the others. The first is its event's best. */
+    /** Metrics that get a tile even at zero, ahead of the others. */
     leadingMetrics?: string[];
     /** Replaces the usual words on a metric's tile and card. */
     metricText?(scope: import('#page/model/scope').Scope, metric: Metric): MetricText | undefined;

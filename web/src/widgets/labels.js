@@ -1,11 +1,9 @@
 // Figures, frames, stacks and threads as elements.
 import { href } from '#page/model/state';
 import { ESTIMATED, UNKNOWN, exact, format, formatChange } from '#page/model/units';
-import { div, h, span } from '#page/widgets/dom';
+import { h, span } from '#page/widgets/dom';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
-
-const MAX_FRAMES = 200;
 
 /** A rounded figure; pointing at it gives the exact one. @param {number} value @param {Unit} unit */
 export function figure(value, unit, marks = 0) {
@@ -50,19 +48,26 @@ export function changeFigure(change, unit, marks = 0) {
     );
 }
 
-/** @param {string} path */
-export const baseName = (path) => path.slice(path.lastIndexOf('/') + 1);
-
-/** @param {Profile} profile @param {number} id */
+/** Where room is short, the start of its scope gives way.
+ * @param {Profile} profile @param {number} id */
 export function functionName(profile, id) {
-    const { name, full } = profile.functions[id];
-    return h('span', { class: 'name', title: full ?? name }, name);
+    const { name, full, brief } = profile.functions[id];
+    const title = full ?? name;
+    if (!brief) return h('span', { class: 'name', title }, name);
+    const scope = span('scope', h('bdi', { dir: 'ltr' }, name.slice(0, -brief.length)));
+    return h('span', { class: 'name scoped', title }, scope, span('brief', brief));
 }
 
 /** Nothing for a function that is named after its binary. @param {Profile} profile @param {number} id */
 export function moduleName(profile, id) {
-    const { name, module } = profile.functions[id];
-    return span('place', !name.startsWith(`${module}+`) && module);
+    const { unnamed, module } = profile.functions[id];
+    return span('place', !unnamed && module);
+}
+
+/** The link to a frame's line. @param {Profile} profile @param {number} frame @param {State} also */
+export function lineLink(profile, frame, also) {
+    const [file, line] = [profile.frameFile[frame], profile.frameLine[frame]].map(String);
+    return href({ ...also, view: 'source', file, line, q: '' });
 }
 
 /** A link to the frame's line, or else the name of its binary.
@@ -70,10 +75,12 @@ export function moduleName(profile, id) {
 export function place(profile, frame, also = {}) {
     const line = profile.frameLine[frame];
     const file = profile.frameFile[frame];
+    const parameters = profile.data.overloads[frame];
+    if (parameters) return span('place', parameters);
     if (!file) return moduleName(profile, profile.frameFunction[frame]);
-    const path = profile.data.files[file];
-    const target = { ...also, view: 'source', file: String(file), line: String(line), q: '' };
-    return h('a', { class: 'place', href: href(target), title: path }, `${baseName(path)}:${line}`);
+    const { files, fileLabels } = profile.data;
+    const link = { class: 'place', href: lineLink(profile, frame, also), title: files[file] };
+    return h('a', link, `${fileLabels[file]}:${line}`);
 }
 
 /** The frame's line of source, if it was embedded. @param {Profile} profile @param {number} frame */
@@ -98,9 +105,12 @@ export function flameLink(profile, node, metric) {
     return href({ view: 'flame', direction: '', q: '', zoom, ...(metric && { metric }) });
 }
 
-/** "parse http.c:88 ‹ handle ‹ serve", leading to the flame graph.
+/** What the folded frames tell. @param {string | null | undefined} call */
+export const libraryCall = (call) => call && span('call', `[${call}]`);
+
+/** "parse http.c:88 [strdup] ‹ handle (70%) ‹ serve", leading to the flame graph.
  * @param {Profile} profile @param {CallPath} path @param {string} [metric] */
-export function chain(profile, { node, frames }, metric) {
+export function chain(profile, { node, frames, call, shares }, metric) {
     if (!frames.length) return span('dim', 'no call path');
     const [first, ...callers] = frames.map((frame) =>
         functionName(profile, profile.frameFunction[frame]),
@@ -110,49 +120,23 @@ export function chain(profile, { node, frames }, metric) {
         node ? h('a', { href: flameLink(profile, node, metric) }, first) : first,
         ' ',
         place(profile, frames[0], metric ? { metric } : {}),
-        callers.map((name) => span('dim', span('name', ' ‹ '), name)),
+        call && [' ', libraryCall(call)],
+        callers.map((name, i) => [
+            ' ',
+            span('caller dim', '‹ ', name, shares?.[i + 1] && ` (${shares[i + 1]})`),
+        ]),
     );
 }
 
-/** A node and its nearest callers outside the libraries.
- * @param {Profile} profile @param {number} node @returns {CallPath} */
-export function pathOf(profile, node) {
-    const own = profile
-        .stack(node)
-        .filter((id) => id === node || !profile.functions[profile.function[id]].library);
-    return { node, frames: own.slice(0, 4).map((id) => profile.frame[id]) };
-}
-
-/** Innermost first, with recursion counted and not repeated.
- * @param {Profile} profile @param {number[]} nodes */
-export function stackList(profile, nodes) {
-    /** @type {HTMLElement[]} */
-    const items = [];
-    let next = 0;
-    while (next < nodes.length && items.length < MAX_FRAMES) {
-        const first = next;
-        const frame = profile.frame[nodes[first]];
-        while (profile.frame[nodes[next]] === frame) next++;
-        const id = profile.frameFunction[frame];
-        const code = items.length < 3 && sourceLine(profile, frame);
-        items.push(
-            h(
-                'li',
-                { class: profile.functions[id].library && 'dim' },
-                div(
-                    'frame',
-                    functionName(profile, id),
-                    next - first > 1 && span('tag', `×${exact(next - first)}`),
-                    profile.frameInlined[frame] > 0 && span('tag', 'inlined'),
-                    place(profile, frame),
-                ),
-                code && h('code', { class: 'source-line' }, code),
-            ),
-        );
-    }
-    if (next < nodes.length)
-        items.push(h('li', { class: 'dim' }, `${exact(nodes.length - next)} more`));
-    return h('ol', { class: 'stack' }, items);
+/** The same for a chain that the model has put into words.
+ * @param {string} text @param {(site: string) => Child} showSite */
+export function chainText(text, showSite) {
+    const [site, ...callers] = text.split(' < ');
+    return span(
+        'chain name',
+        showSite(site),
+        callers.map((caller) => [' ', span('caller dim', `‹ ${caller}`)]),
+    );
 }
 
 /** @param {Process} process */

@@ -1,5 +1,6 @@
 // A comparison of two profiles. Its figures need no view of their own: each metric has a `before`,
 // and the widgets then show the change.
+import { changeCards } from '#page/views/diff/changes';
 
 /** @param {string} name @param {DiffSide} side */
 const warnings = (name, { notices }) =>
@@ -14,6 +15,7 @@ export default {
         },
     alerts: ({ data: { diff } }) => diff?.doubts,
     summary: {
+        cards: changeCards,
         warnings({ profile }) {
             const { diff } = profile.data;
             return diff && [...warnings('old', diff.old), ...warnings('new', diff.new)];
@@ -22,12 +24,8 @@ export default {
             const { diff } = profile.data;
             return (
                 diff && [
-                    diff.old.suppressed && `in the old profile, rules ${diff.old.suppressed}`,
-                    diff.new.suppressed && `in the new profile, rules ${diff.new.suppressed}`,
+                    ...diff.remarks,
                     diff.leftOut.length ? `not compared: ${diff.leftOut.join(', ')}` : '',
-                    diff.coarse.length
-                        ? `frames without symbols could not be matched, and are merged: ${diff.coarse.join(', ')}`
-                        : '',
                 ]
             );
         },

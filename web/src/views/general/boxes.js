@@ -1,5 +1,9 @@
 // The boxes of a flame graph. Only those that get drawn are ever made, so that the cost of a view
 // follows the size of the window and not that of the profile.
+import { accumulateUp } from '#page/model/sums';
+
+/** Fewer library frames in a row keep a box each. */
+const SHORTEST_RUN = 4;
 
 /** The call paths that pass through one sequence of functions. */
 export class Box {
@@ -7,6 +11,8 @@ export class Box {
     constructor(parent, id) {
         this.parent = parent;
         this.function = id;
+        /** The library functions before it that share its box. @type {number[]} */
+        this.passed = [];
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
         this.weight = 0;
@@ -27,11 +33,19 @@ export class Box {
         return boxes.reverse();
     }
 
+    /** Every function from the root's child down to this one. */
+    functions() {
+        return this.path().flatMap((box) => [...box.passed, box.function]);
+    }
+
     /** As the URL has it. */
     address() {
-        return this.path()
-            .map((box) => box.function)
-            .join('.');
+        return this.functions().join('.');
+    }
+
+    /** @param {Uint8Array} marked for each function */
+    has(marked) {
+        return Boolean(marked[this.function]) || this.passed.some((id) => marked[id]);
     }
 }
 
@@ -41,6 +55,7 @@ export class Boxes {
         this.measure = measure;
         this.profile = measure.profile;
         this.bottomUp = bottomUp;
+        this.joinsRuns = measure.scope.folded && measure.metric.sized;
         this.root = new Box(undefined, 0);
         this.root.weight = measure.weight[0];
         this.root.nodes = bottomUp ? measure.leaves : [0];
@@ -51,7 +66,35 @@ export class Boxes {
 
     /** Widest first. @param {Box} box */
     children(box) {
-        if (box.children) return box.children;
+        if (!box.children) {
+            box.children = this.split(box);
+            // The first row of a bottom-up graph names the functions that answer for the figures.
+            if (this.joinsRuns && (box.parent || !this.bottomUp))
+                for (const child of box.children) this.joinRun(child);
+        }
+        return box.children;
+    }
+
+    /** Makes one box of a run of library frames that nothing branches from. @param {Box} box */
+    joinRun(box) {
+        const isLibrary = (/** @type {Box} */ { function: id }) =>
+            this.profile.functions[id].library;
+        if (!isLibrary(box)) return;
+        const run = [box];
+        for (let next = this.split(box); next.length === 1;) {
+            const [only] = next;
+            if (only.weight !== box.weight || !isLibrary(only)) break;
+            next = this.split(only);
+            if (next.length || this.bottomUp) run.push(only);
+        }
+        if (run.length < SHORTEST_RUN) return;
+        const { function: id, nodes, leaves } = run[run.length - 1];
+        const passed = run.slice(0, -1).map((step) => step.function);
+        Object.assign(box, { function: id, nodes, leaves, passed });
+    }
+
+    /** A box for each function that comes next. @param {Box} box */
+    split(box) {
         const { found } = this;
         const { function: functions, parent, end } = this.profile;
         const { weight, ownWeight } = this.measure;
@@ -77,19 +120,64 @@ export class Boxes {
             }
         }
         for (const child of children) found[child.function] = undefined;
-        box.children = children.sort((a, b) => b.weight - a.weight);
-        return children;
+        return children.sort((a, b) => b.weight - a.weight);
     }
 
     /** As much of an address as this graph has. @param {string} address */
     find(address) {
         let box = this.root;
-        for (const id of address ? address.split('.').map(Number) : []) {
-            const child = this.children(box).find((other) => other.function === id);
+        const ids = address ? address.split('.').map(Number) : [];
+        for (let at = 0; at < ids.length; at += box.passed.length + 1) {
+            const child = this.children(box).find(
+                (other) => (other.passed[0] ?? other.function) === ids[at],
+            );
             if (!child) break;
             box = child;
         }
         return box;
+    }
+
+    /** The boxes nearest the root that have a marked function, widest first. Each is found when it
+     * is asked for. @param {Uint8Array} marked @returns {Generator<Box, undefined>} */
+    *matching(marked) {
+        const { size, parent, function: functions } = this.profile;
+        const { weight, ownWeight } = this.measure;
+        // Top-down, the matches' weight below each node; bottom-up, whether one is above it.
+        const reach = new Float64Array(size);
+        if (this.bottomUp) {
+            for (let node = 1; node < size; node++)
+                reach[node] = marked[functions[node]] || reach[parent[node]];
+        } else {
+            for (const node of this.measure.outermost(marked)) reach[node] = weight[node];
+            accumulateUp(reach, parent, 'sum');
+        }
+        const bound = (/** @type {Box} */ box) =>
+            box.has(marked)
+                ? box.weight
+                : box.nodes.reduce(
+                      (sum, node, i) =>
+                          sum + reach[node] * (this.bottomUp ? ownWeight[box.leaves[i]] : 1),
+                      0,
+                  );
+        const queue = [{ box: this.root, most: Infinity }];
+        for (let next; (next = queue.pop());) {
+            if (next.box.has(marked)) {
+                yield next.box;
+                continue;
+            }
+            for (const box of this.children(next.box)) {
+                const most = bound(box);
+                if (most) queue.push({ box, most });
+            }
+            queue.sort((a, b) => a.most - b.most);
+        }
+    }
+
+    /** @param {Box} box */
+    title({ function: id, passed }) {
+        return passed.length
+            ? `${passed.length + 1} library frames`
+            : this.profile.functions[id].name;
     }
 
     /** The box's figure, as one row. @param {Box} box */
@@ -108,9 +196,9 @@ export class Boxes {
         const { size, end, parent, function: functions } = this.profile;
         const flags = new Uint8Array(size);
         if (!box.parent) return flags.fill(1);
+        const wanted = box.functions();
         if (!this.bottomUp) {
             // Lines of the same functions that have no width in this metric count too.
-            const wanted = box.path().map((step) => step.function);
             const depths = new Int32Array(size);
             for (let node = 1; node < size;) {
                 const depth = (depths[node] = depths[parent[node]] + 1);
@@ -120,7 +208,6 @@ export class Boxes {
             }
             return flags;
         }
-        const wanted = box.path().map((step) => step.function);
         for (let leaf = 1; leaf < size; leaf++) {
             let depth = 0;
             for (let node = leaf; node && functions[node] === wanted[depth]; node = parent[node])

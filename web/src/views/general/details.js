@@ -3,7 +3,15 @@ import { go, href } from '#page/model/state';
 import { Sums } from '#page/model/sums';
 import { share } from '#page/model/units';
 import { div, h, note, span } from '#page/widgets/dom';
-import { changeFigure, figure, functionName, margin, place, stackList } from '#page/widgets/labels';
+import {
+    changeFigure,
+    figure,
+    functionName,
+    libraryCall,
+    margin,
+    place,
+} from '#page/widgets/labels';
+import { stackList, stackOf } from '#page/widgets/stack';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/views/general/boxes').Box} Box */
@@ -42,14 +50,11 @@ export function headline(boxes, box) {
 function everyMetric(boxes, box) {
     const { scope } = boxes.measure;
     const covered = boxes.covered(box);
-    const { rowNode } = scope.profile;
     return h(
         'dl',
         { id: 'box-metrics' },
         scope.metrics.map((metric) => {
-            const site = boxes.bottomUp
-                ? scope.siteOfRow(metric)
-                : (/** @type {number} */ row) => rowNode[row];
+            const site = scope.siteOfRow(metric);
             const sums = scope.aggregate(metric, 1, (row) => covered[site(row)] - 1);
             if (!sums.value() && !sums.before()) return null;
             const show = metric.before ? changeFigure : figure;
@@ -69,7 +74,7 @@ function lines(boxes, box) {
     const [from, rows] = boxes.bottomUp
         ? [measure.own, box.leaves]
         : [measure.inclusive, box.nodes];
-    const frames = box.nodes.map((node) => profile.frame[node]);
+    const frames = box.nodes.map((node) => profile.framePlace[profile.frame[node]]);
     if (!frames.some((frame) => profile.frameFile[frame])) return null;
     const sums = from.pick(rows).regroup(frames, profile.frameFunction.length);
     return [
@@ -77,13 +82,46 @@ function lines(boxes, box) {
         table({
             id: 'box-lines',
             columns: [
-                labelColumn('Line', (frame) => place(profile, frame)),
+                labelColumn('Line', (frame) =>
+                    place(profile, frame, { metric: measure.metric.name }),
+                ),
                 ...figureColumns(measure.metric.title, sums, { marks: measure.marks }),
             ],
             rows: sums.ranked(),
             limit: 5,
         }),
     ];
+}
+
+/** The library calls that are folded into the box's own figures. @param {Boxes} boxes @param {Box} box */
+function libraryCalls(boxes, box) {
+    const { profile, scope, metric, marks } = boxes.measure;
+    const labels = profile.data.attribution?.callLabels;
+    if (!labels) return null;
+    const calls = profile.attribution('calls', metric, scope.folded);
+    const site = scope.siteOfRow(metric);
+    const isOwn = new Uint8Array(profile.size);
+    for (const node of boxes.bottomUp ? box.leaves : box.nodes) isOwn[node] = 1;
+    const sums = scope.aggregate(
+        metric,
+        labels.length,
+        (row) => (isOwn[site(row)] && calls[profile.rowNode[row]]) || -1,
+    );
+    const rows = sums.ranked();
+    return (
+        rows.length > 0 && [
+            h('h3', {}, 'Library calls'),
+            table({
+                id: 'box-calls',
+                columns: [
+                    labelColumn('Call', (row) => span('chain', libraryCall(labels[row]))),
+                    ...figureColumns(metric.title, sums, { marks }),
+                ],
+                rows,
+                limit: 5,
+            }),
+        ]
+    );
 }
 
 /** The boxes below, some of which may be too narrow to see. @param {Boxes} boxes @param {Box} box */
@@ -104,7 +142,11 @@ function below(boxes, box) {
         table({
             id: 'box-children',
             columns: [
-                labelColumn(title, (row) => functionName(profile, children[row].function)),
+                labelColumn(title, (row) =>
+                    children[row].passed.length
+                        ? span('dim', boxes.title(children[row]))
+                        : functionName(profile, children[row].function),
+                ),
                 ...figureColumns(metric.title, sums, { marks }),
             ],
             rows: sums.ranked(),
@@ -116,12 +158,12 @@ function below(boxes, box) {
 
 /** @param {Boxes} boxes @param {Box} box */
 function heaviestStack(boxes, box) {
-    const { weight, ownWeight } = boxes.measure;
+    const { weight, ownWeight, scope, metric } = boxes.measure;
     const [nodes, weights] = boxes.bottomUp ? [box.leaves, ownWeight] : [box.nodes, weight];
     const node = nodes.reduce((a, b) => (weights[b] > weights[a] ? b : a));
     return [
         h('h3', {}, nodes.length > 1 ? 'Heaviest stack' : 'Stack'),
-        stackList(boxes.profile, boxes.profile.stack(node)),
+        stackList(scope, stackOf(boxes.profile, node), metric.name),
     ];
 }
 
@@ -131,13 +173,15 @@ export function details(boxes, box) {
     const link = href({ view: 'functions', function: String(box.function), q: '' });
     return [
         h('h2', { class: 'name' }, box.parent ? name : 'All call paths'),
+        box.passed.length > 0 &&
+            note(`It is the last of ${boxes.title(box)}, which the stack lists.`),
         full && h('p', { class: 'signature' }, full),
         box.parent && note(module && `${module} · `, h('a', { href: link }, 'Callers and callees')),
         headline(boxes, box),
         everyMetric(boxes, box),
         below(boxes, box),
         box.parent
-            ? [lines(boxes, box), heaviestStack(boxes, box)]
+            ? [lines(boxes, box), libraryCalls(boxes, box), heaviestStack(boxes, box)]
             : note('Click a box to zoom to it. The arrow keys move among the boxes.'),
     ];
 }

@@ -4,8 +4,9 @@ import { counted, share } from '#page/model/units';
 import { Boxes } from '#page/views/general/boxes';
 import { details, headline } from '#page/views/general/details';
 import { Renderer, ROW } from '#page/views/general/renderer';
+import { matchesFolded, noMatch, unfold } from '#page/views/general/search';
 import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/widgets/dom';
-import { boxAddress, changeFigure, figure } from '#page/widgets/labels';
+import { changeFigure, figure } from '#page/widgets/labels';
 
 /** @typedef {import('#page/views/general/boxes').Box} Box */
 
@@ -23,7 +24,8 @@ class Flame {
         this.query = undefined;
         /** The outermost nodes that the search matches. @type {number[]} */
         this.found = [];
-        this.visits = 0;
+        /** The matching boxes that Enter has yet to visit. @type {Iterator<Box, undefined> | undefined} */
+        this.unvisited = undefined;
         this.timer = 0;
 
         const canvas = h('canvas', {
@@ -101,13 +103,16 @@ class Flame {
     search() {
         const { profile, inclusive, metric, marks, total } = this.measure;
         this.query = state.q;
-        this.visits = 0;
+        this.unvisited = undefined;
         this.highlights.matches = state.q?.trim()
             ? matchingFunctions(profile.functions)
             : undefined;
         this.found = this.highlights.matches ? this.measure.outermost(this.highlights.matches) : [];
         if (!this.found.length) {
-            fill(this.matches, this.highlights.matches && 'No function matches');
+            fill(
+                this.matches,
+                this.highlights.matches && noMatch(this.measure, 'No function matches'),
+            );
             return;
         }
         const sums = inclusive.over(this.found);
@@ -122,11 +127,16 @@ class Flame {
 
     /** Goes to the matches in turn, widest first. */
     nextMatch() {
-        const { weight, profile } = this.measure;
-        if (!this.found.length) return;
-        if (!this.visits) this.found.sort((a, b) => weight[b] - weight[a]);
-        const node = this.found[this.visits++ % this.found.length];
-        go({ direction: '', zoom: boxAddress(profile, node) });
+        const { matches } = this.highlights;
+        if (!matches) return;
+        if (!this.found.length) {
+            if (matchesFolded(this.measure)) unfold();
+            return;
+        }
+        this.zoom(
+            this.unvisited?.next().value ??
+                (this.unvisited = this.boxes.matching(matches)).next().value,
+        );
     }
 
     /** @param {Box} box @param {number} [lowest] the depth that should be in view too */
@@ -178,7 +188,8 @@ class Flame {
         const box = this.boxUnder(event);
         this.content.style.cursor = box ? 'pointer' : '';
         if (!box) return hideTip();
-        const { name, module } = this.measure.profile.functions[box.function];
+        const name = this.boxes.title(box);
+        const { module } = this.measure.profile.functions[box.function];
         return showTip(event, div('name', name), headline(this.boxes, box), div('dim', module));
     }
 

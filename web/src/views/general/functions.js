@@ -1,7 +1,9 @@
 // Every function's figures, and the callers and callees of one.
+import { Places } from '#page/model/places';
 import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
+import { noMatch } from '#page/views/general/search';
 import { div, empty, fill, h, note, span } from '#page/widgets/dom';
-import { functionName, moduleName } from '#page/widgets/labels';
+import { functionName, libraryCall, moduleName } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Measure} Measure */
@@ -28,7 +30,12 @@ function neighbours({ profile, own }, id) {
     return [callers, callees].map((keys) => own.regroup(keys, profile.functions.length));
 }
 
-const open = (/** @type {number} */ id) => id !== ROOT && go({ function: String(id) });
+/** Choosing a caller or callee that the search does not match ends the search.
+ * @param {import('#page/model/profile').Profile} profile @param {number} id */
+function choose({ functions }, id) {
+    if (id !== ROOT)
+        go({ function: String(id), q: matchingFunctions(functions)[id] ? state.q : '' });
+}
 
 /** @param {Measure} measure @param {number} id @param {number} whole */
 function panel(measure, id, whole) {
@@ -53,7 +60,7 @@ function panel(measure, id, whole) {
             rows: sums.ranked(),
             limit: 12,
             sort: 0,
-            open,
+            open: (row) => choose(profile, row),
         }),
     ];
     const { name, full, module } = profile.functions[id];
@@ -83,6 +90,7 @@ export const functionsView = {
         const own = measure.own.regroup(profile.function, functions.length);
         const totals = measure.totalsBy(profile.function, functions.length);
         const all = totals.ranked();
+        const places = new Places(scope, metric);
         const columns = [
             ...figureColumns(metric.before ? 'Own change' : 'Own', own, { marks, whole }),
             ...figureColumns('With callees', totals, {
@@ -92,31 +100,49 @@ export const functionsView = {
             }),
             labelColumn(
                 'Function',
-                (row) => [functionName(profile, row), ' ', moduleName(profile, row)],
+                (row) => [
+                    functionName(profile, row),
+                    ' ',
+                    functions[row].namesake && moduleName(profile, row),
+                    ' ',
+                    libraryCall(places.call(places.pathsOf(row))),
+                ],
                 (row) => functions[row].name,
             ),
         ];
         const list = div('pane scrolls');
         const aside = h('aside', { id: 'details', class: 'broad' });
-        const update = () => {
+        const ordered = [...new Set([...own.ranked(), ...all])];
+        const open = (/** @type {number} */ row) => choose(profile, row);
+        const shown = () => {
             const matches = matchingFunctions(functions);
-            const rows = all.filter((row) => matches[row]);
             const asked = Number(state.function);
-            const selected = all.includes(asked)
-                ? asked
-                : (own.ranked().find((row) => matches[row]) ?? rows[0]);
+            // As in the terminal, a library's function that only calls others is not worth a row.
+            const telling = (/** @type {number} */ row) =>
+                !scope.folded || !functions[row].library || own.value(row) || own.before(row);
+            const rows = ordered.filter(
+                (row) => matches[row] && (state.q || row === asked || telling(row)),
+            );
+            return { rows, selected: rows.includes(asked) ? asked : rows[0] };
+        };
+        const nextMatch = () => {
+            const { rows, selected } = shown();
+            if (rows.length) open(rows[(rows.indexOf(selected) + 1) % rows.length]);
+        };
+        const update = () => {
+            const { rows, selected } = shown();
             fill(
                 list,
                 rows.length
                     ? table({ id: 'functions', columns, rows, sort: 0, selected, open })
                     : empty(
                           state.q
-                              ? 'No function matches the search.'
+                              ? noMatch(measure, 'No function matches the search.')
                               : `No function has any ${metric.name} here.`,
                       ),
             );
             fill(aside, selected !== undefined && panel(measure, selected, totals.value(selected)));
         };
-        return { element: div('split', list, aside), update };
+        return { element: div('split', list, aside), update, nextMatch };
     },
 };

@@ -9,12 +9,21 @@ import { SERIES_COLOURS } from '#page/widgets/dom';
 export const ROW = 21;
 const MIN_WIDTH = 1.5;
 const PADDING = 5;
+const SHORTEST_SCOPE = 6;
 
 /** @param {string} text */
 function hash(text) {
     let value = 0;
     for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
     return (value ^ (value >>> 15)) >>> 0;
+}
+
+/** Cuts the scope from its start, and only then the function's own name.
+ * @param {string} name @param {string} brief its end @param {number} room in letters */
+function fit(name, brief, room) {
+    if (name.length <= room) return name;
+    if (brief.length + SHORTEST_SCOPE < room) return `…${name.slice(1 - room)}`;
+    return brief.length <= room ? brief : `${brief.slice(0, room - 1)}…`;
 }
 
 export class Renderer {
@@ -77,10 +86,10 @@ export class Renderer {
         }
         let colour = this.colours.get(box.function);
         if (!colour) {
-            const { name, module, library, synthetic } = profile.functions[box.function];
+            const { name, brief, module, library, synthetic } = profile.functions[box.function];
             const family =
                 profile.frameFile[profile.frame[box.nodes[0]]] ||
-                name.slice(0, Math.max(0, name.lastIndexOf('::'))) ||
+                (brief && name.slice(0, -brief.length)) ||
                 module;
             const plain = library || synthetic;
             if (!plain && !this.families.has(family)) this.families.set(family, this.families.size);
@@ -119,7 +128,7 @@ export class Renderer {
             context.fillRect(sliver.x, sliver.depth * ROW, sliver.width, ROW - 1);
         for (const placed of this.rows.slice(Math.floor(top / ROW), last).flat()) {
             const { box } = placed;
-            const matched = highlights.matches?.[box.function];
+            const matched = highlights.matches && box.has(highlights.matches);
             const faded = !matched && (highlights.matches || box.depth < highlights.zoomed.depth);
             const plain = highlights.matches && !this.boxes.measure.metric.before;
             const [name, shade] = matched
@@ -154,16 +163,9 @@ export class Renderer {
         const room = Math.floor((width - 2 * PADDING) / this.letterWidth);
         if (room < 3) return;
         const y = box.depth * ROW + ROW / 2;
-        let { name } = boxes.profile.functions[box.function];
-        if (name.length > room) name = name.replace(/^.*(?=\+0x[0-9a-f]+$)/, '');
-        if (name.length > room && name.includes('::'))
-            name = name.slice(name.lastIndexOf('::') + 2);
-        context.fillText(
-            name.length > room ? `${name.slice(0, room - 1)}…` : name,
-            x + PADDING,
-            y,
-            width - 2 * PADDING,
-        );
+        const name = boxes.title(box);
+        const { brief = name } = box.passed.length ? {} : boxes.profile.functions[box.function];
+        context.fillText(fit(name, brief, room), x + PADDING, y, width - 2 * PADDING);
         if (room < name.length + 11) return;
         const { metric, marks } = boxes.measure;
         const text = (metric.before ? formatChange : format)(

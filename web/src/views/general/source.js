@@ -1,8 +1,9 @@
 // Figures by file and line, beside the source where that was embedded.
-import { chosenMetric, go, searchTest, state } from '#page/model/state';
+import { chosenMetric, go, href, matchingFunctions, searchTest, state } from '#page/model/state';
 import { counted } from '#page/model/units';
+import { noMatch } from '#page/views/general/search';
 import { div, empty, fill, h, note } from '#page/widgets/dom';
-import { baseName, figure, functionName } from '#page/widgets/labels';
+import { figure, functionName } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Measure} Measure */
@@ -42,14 +43,46 @@ function linesToShow(marked, text) {
     return [...shown].sort((a, b) => a - b);
 }
 
-/** @param {Measure} measure @param {number} file */
-function listing(measure, file) {
+/** Says that a line has no figure here, and links to the metrics in which it has one.
+ * @param {Measure} measure @param {number} file @param {number} line */
+function elsewhere({ scope, profile, metric }, file, line) {
+    const { size, parent, frame, frameFile, frameLine, rowNode } = profile;
+    const through = new Uint8Array(size);
+    for (let node = 1; node < size; node++) {
+        const here = frameFile[frame[node]] === file && frameLine[frame[node]] === line;
+        through[node] = here ? 1 : through[parent[node]];
+    }
+    const links = scope.metrics.flatMap((other) => {
+        const site = scope.siteOfRow(other);
+        const has = (/** @type {(row: number) => number} */ node) =>
+            scope.aggregate(other, 1, (row) => through[node(row)] - 1).value();
+        if (!has((row) => rowNode[row])) return [];
+        const target = { metric: other.name, ...(!has(site) && { frames: 'all' }) };
+        return h('a', { href: href(target) }, other.title, target.frames && ' (unfolded)');
+    });
+    return h(
+        'p',
+        { id: 'no-figure', class: 'note' },
+        `Line ${line} has no ${metric.name} here${scope.filtered ? ', with these filters' : ''}.`,
+        links.map((link, i) => [i ? ', ' : ' It has figures in: ', link]),
+    );
+}
+
+/** @param {Measure} measure @param {number} file @param {number} asked a line, or 0
+ * @param {Uint8Array} [sought] the functions among which the largest line is shown otherwise */
+function listing(measure, file, asked, sought) {
     const { profile, metric, marks, total } = measure;
     const { rowOfLine, functionOfLine, own, totals } = byLine(measure, file);
     const text = profile.data.sources?.[file]?.replace(/^\uFEFF|\r?\n$/g, '').split(/\r?\n/) ?? [];
-    const lines = linesToShow([...rowOfLine.keys()], text);
-    const hottest = own.ranked().find(Boolean) ?? totals.ranked().find(Boolean);
-    const wanted = Number(state.line) || lines.find((line) => rowOfLine.get(line) === hottest);
+    const exists = functionOfLine.has(asked) || text[asked - 1] !== undefined;
+    const lines = linesToShow([...rowOfLine.keys(), ...(exists ? [asked] : [])], text);
+    const lineOfRow = new Map([...rowOfLine].map(([line, row]) => [row, line]));
+    const largest = [...own.ranked(), ...totals.ranked()].flatMap(
+        (row) => lineOfRow.get(row) ?? [],
+    );
+    const wanted = exists
+        ? asked
+        : (largest.find((line) => sought?.[functionOfLine.get(line) ?? 0]) ?? largest[0]);
     const rows = lines.map((line, index) => {
         const row = rowOfLine.get(line);
         const skipped = text.length > 0 && line - (lines[index - 1] ?? 0) - 1;
@@ -89,6 +122,7 @@ function listing(measure, file) {
             'controls',
             h('h2', { class: 'name' }, profile.data.files[file]),
             !text.length && note(missing),
+            exists && !rowOfLine.has(asked) && elsewhere(measure, file, asked),
         ),
         div(
             'scrolls',
@@ -122,9 +156,11 @@ export const sourceView = {
     updates: ['file', 'line', 'q'],
     render(scope) {
         const {
-            data: { files },
+            data: { files, fileLabels },
+            functions,
             frame,
             frameFile,
+            frameFunction,
         } = scope.profile;
         const measure = scope.measure(chosenMetric(scope, this));
         const { marks } = measure;
@@ -135,19 +171,35 @@ export const sourceView = {
         const columns = [
             labelColumn(
                 'File',
-                (file) => h('span', { class: 'name', title: files[file] }, baseName(files[file])),
-                (file) => baseName(files[file]),
+                (file) => h('span', { class: 'name', title: files[file] }, fileLabels[file]),
+                (file) => fileLabels[file],
             ),
             ...figureColumns('Own', own, { marks }),
             ...figureColumns('With callees', totals, { marks, overlaps: true }),
         ];
         const aside = h('aside', { class: 'first' });
         const pane = div('pane');
-        const update = () => {
+        const open = (/** @type {number} */ file) => go({ file: String(file), line: '' });
+        const byFrame = measure.totalsBy(frame, frameFile.length);
+        /** A search finds a file by its path, or by a function that has figures in it. */
+        const shown = () => {
+            const asked = files[Number(state.file)] ? Number(state.file) : 0;
+            if (!state.q?.trim()) return { rows: all, selected: asked || all[0] };
             const test = searchTest();
-            const rows = all.filter((file) => test(files[file]));
-            const selected = files[Number(state.file)] ? Number(state.file) : rows[0];
-            const open = (/** @type {number} */ file) => go({ file: String(file), line: '' });
+            const sought = matchingFunctions(functions);
+            const found = new Set(
+                frameFile.filter((_, id) => sought[frameFunction[id]] && byFrame.value(id)),
+            );
+            const rows = all.filter((file) => found.has(file) || test(files[file]));
+            return { rows, selected: rows.includes(asked) ? asked : rows[0], sought };
+        };
+        const nextMatch = () => {
+            const { rows, selected } = shown();
+            if (rows.length) open(rows[(rows.indexOf(selected) + 1) % rows.length]);
+        };
+        const update = () => {
+            const { rows, selected, sought } = shown();
+            const line = sought || selected !== Number(state.file) ? 0 : Number(state.line ?? 0);
             fill(
                 aside,
                 table({ id: 'files', columns, rows, sort: 1, selected, open }),
@@ -160,10 +212,10 @@ export const sourceView = {
             fill(
                 pane,
                 selected
-                    ? listing(measure, selected)
+                    ? listing(measure, selected, line, sought)
                     : empty(
                           state.q
-                              ? 'No file matches the search.'
+                              ? noMatch(measure, 'No file or function matches the search.')
                               : `No line has any ${measure.metric.name} here.`,
                       ),
             );
@@ -172,6 +224,6 @@ export const sourceView = {
                 inline: 'start',
             });
         };
-        return { element: div('split', aside, pane), update };
+        return { element: div('split', aside, pane), update, nextMatch };
     },
 };

@@ -15,6 +15,9 @@ export default {
         leaked_count: 'Blocks not freed',
         peak_bytes: 'Heap peak',
         peak_count: 'Blocks at the peak',
+        regrown_bytes: 'Outgrown',
+        regrown_count: 'Blocks outgrown',
+        short_lived_count: 'Short-lived blocks',
         temp_count: 'Temporary blocks',
     },
 };

@@ -42,21 +42,12 @@ function peakText({ heap: { peak }, processes, filtered }, metric) {
 }
 
 /** @param {Scope} scope */
-function temporaryText(scope) {
-    const temporary = scope.metric('temp_count');
-    if (!temporary) return undefined;
-    return {
-        remark: `${format(scope.total(temporary).value(), 'count', scope.marks(temporary))} temporary`,
-    };
-}
-
-/** @param {Scope} scope @param {Metric} bytes */
-function averageText(scope, bytes) {
-    const allocations = scope.metric('alloc_count');
-    const count = allocations && scope.total(allocations).value();
-    if (!count) return undefined;
-    const average = Math.round(scope.total(bytes).value() / count);
-    return { remark: `${format(average, 'bytes', scope.marks(allocations))} on average` };
+function shortLivedText(scope) {
+    // Older profiles count only the blocks that were freed before the next allocation.
+    const metric = scope.metric('short_lived_count') ?? scope.metric('temp_count');
+    if (!metric) return undefined;
+    const count = format(scope.total(metric).value(), 'count', scope.marks(metric));
+    return { remark: `${count} ${metric.name === 'temp_count' ? 'temporary' : 'short-lived'}` };
 }
 
 /** @type {SummaryParts} */
@@ -65,7 +56,6 @@ export const summary = {
     leadingMetrics: ['peak_bytes', 'lost_bytes', 'leaked_bytes', 'alloc_count', 'alloc_bytes'],
     metricText(scope, metric) {
         if (metric.name === 'peak_bytes') return peakText(scope, metric);
-        if (metric.name === 'alloc_count') return temporaryText(scope);
-        return metric.name === 'alloc_bytes' ? averageText(scope, metric) : undefined;
+        return metric.name === 'alloc_count' ? shortLivedText(scope) : undefined;
     },
 };

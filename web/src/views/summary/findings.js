@@ -1,103 +1,135 @@
-// The list of findings. Each opens to show its advice and its largest stacks.
-import { counted, share } from '#page/model/units';
+// The list of findings, each with what to do about it. One opens to show its largest stacks.
+import { go, state } from '#page/model/state';
+import { counted } from '#page/model/units';
 import { div, fill, h, note, span } from '#page/widgets/dom';
-import { figure, flameLink, sourceLine, stackList } from '#page/widgets/labels';
+import { chainText, figure, flameLink, lineLink, sourceLine } from '#page/widgets/labels';
+import { stackList } from '#page/widgets/stack';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 
-const STACKS = 2;
+/** The numbers of the findings that are open, which the URL keeps. */
+const openFindings = () => state.findings?.split('.') ?? [];
+
+/** A figure that the model has put into words. @param {{value: number, figure: string}} figure */
+const worded = ({ value, figure: text }) => h('data', { value }, text);
 
 /** @param {Scope} scope @param {Finding} finding */
-function findingDetail(scope, finding) {
-    const { profile } = scope;
-    const { place } = finding;
-    const metric = scope.metric(place?.metric);
-    const measure = metric && scope.measure(metric);
-    const paths = (place && measure?.pathsAt(place.frame)) ?? [];
-    const held = finding.held.map(({ bytes, node }) => [
-        h('h3', {}, 'It holds ', figure(bytes, 'bytes'), ' from'),
-        stackList(profile, profile.stack(node)),
-    ]);
-    if (!measure || !paths.length) return [note(finding.advice), held];
-    const {
-        own,
-        marks,
-        metric: { unit },
-    } = measure;
-    const whole = own.over(paths).value();
-    const rest = paths.slice(STACKS);
+function findingDetail(scope, { meaning, also, place, stacks, otherStacks, held }) {
+    const metric = place?.metric;
     return [
-        note(finding.advice),
-        paths
-            .slice(0, STACKS)
-            .map((node) => [
+        meaning && note(meaning),
+        also.map(
+            ({ kind, text, action, prominent }) =>
+                !prominent && note(`Also ${kind}: ${text}; ${action}`),
+        ),
+        stacks.map((stack) => [
+            h(
+                'h3',
+                {},
+                worded(stack),
+                ` (${stack.share}), innermost first`,
                 h(
-                    'h3',
-                    {},
-                    figure(own.value(node), unit, marks),
-                    ` (${share(own.value(node), whole)}), innermost first`,
-                    h(
-                        'a',
-                        { href: flameLink(profile, node, measure.metric.name) },
-                        'Show in the flame graph',
-                    ),
+                    'a',
+                    { href: flameLink(scope.profile, stack.node, metric) },
+                    'Show in the flame graph',
                 ),
-                stackList(profile, profile.stack(node)),
-            ]),
-        profile.data.tree.cut > 0 && note('Shares are of the stacks that this page keeps.'),
-        rest.length > 0 &&
-            note(
-                figure(own.over(rest).value(), unit, marks),
-                ` in ${counted(rest.length, 'other stack')}`,
             ),
-        held,
+            stackList(
+                scope,
+                stack,
+                metric,
+                stacks.filter((other) => other !== stack),
+            ),
+        ]),
+        otherStacks &&
+            note(worded(otherStacks), ` in ${counted(otherStacks.count, 'other stack')}`),
+        held.map((stack) => [
+            h('h3', {}, 'It holds ', figure(stack.bytes, 'bytes'), ' from'),
+            stackList(scope, stack, metric),
+        ]),
+    ];
+}
+
+/** What the filters keep of the finding's call paths. @param {Scope} scope @param {Finding} finding */
+function filteredFigure(scope, { place }) {
+    const metric = scope.filtered && scope.metric(place?.metric);
+    if (!metric || !place?.paths) return null;
+    const value = scope.ofPaths(metric, scope.profile.ids(place.paths));
+    return span(
+        'dim',
+        ' · ',
+        figure(value, metric.unit, scope.marks(metric)),
+        ` of ${metric.name} with these filters`,
+    );
+}
+
+/** The finding's place in words, with its file and line as a link.
+ * @param {Scope} scope @param {Finding} finding @param {string} text */
+function linkedSite({ profile }, { place }, text) {
+    if (!place || !profile.frameFile[place.frame]) return text;
+    const found = new RegExp(`\\S+:${profile.frameLine[place.frame]}\\b`).exec(text);
+    if (!found) return text;
+    const link = {
+        class: 'place',
+        href: lineLink(profile, place.frame, { metric: place.metric, frames: '' }),
+        title: profile.data.files[profile.frameFile[place.frame]],
+    };
+    return [
+        text.slice(0, found.index),
+        h('a', link, found[0]),
+        text.slice(found.index + found[0].length),
     ];
 }
 
 /** @param {Scope} scope @param {Finding} finding @param {number} index */
 export function findingItem(scope, finding, index) {
-    const body = div('body');
-    const [site, ...callers] = finding.chain.split(' < ');
-    const { place } = finding;
-    const metric = scope.filtered ? scope.metric(place?.metric) : undefined;
+    const number = String(index + 1);
+    const { place, advice, saving, also } = finding;
+    const open = openFindings().includes(number);
+    const body = div('body', open && findingDetail(scope, finding));
     const code = place && sourceLine(scope.profile, place.frame);
-    const toggle = () => body.hasChildNodes() || fill(body, findingDetail(scope, finding));
-    return h(
+    const toggle = () => {
+        if (!body.hasChildNodes()) fill(body, findingDetail(scope, finding));
+        if (!item.isConnected || item.open === openFindings().includes(number)) return;
+        const others = openFindings().filter((other) => other !== number);
+        go({ findings: (item.open ? [...others, number] : others).join('.') }, true);
+    };
+    const item = h(
         'details',
-        { class: 'finding', toggle },
+        { class: 'finding', 'data-number': number, open, toggle },
         h(
             'summary',
-            {},
-            span('number', String(index + 1)),
+            { id: `finding-${number}` },
+            span('number', number),
             span(`kind ${finding.tone}`, finding.kind),
             div(
                 'what',
                 h('b', {}, finding.text),
-                place &&
-                    metric &&
-                    span(
-                        'dim',
-                        ' · ',
-                        figure(
-                            scope.byFrame(metric).value(place.frame),
-                            metric.unit,
-                            scope.marks(metric),
-                        ),
-                        ` of ${metric.name} with these filters`,
-                    ),
+                filteredFigure(scope, finding),
                 div(
-                    'name chain',
-                    site,
-                    span(
-                        'dim',
-                        callers.map((caller) => ` ‹ ${caller}`),
-                    ),
+                    '',
+                    chainText(finding.chain, (site) => linkedSite(scope, finding, site)),
                 ),
                 code && h('code', { class: 'source-line' }, code),
                 finding.holds.map((line) => div('holds dim', line)),
+                div('advice', advice, saving && [': ', h('b', { class: 'saving' }, saving)]),
+                also.map(({ action, prominent }) => prominent && div('advice', action)),
                 finding.nextStep && div('dim', finding.nextStep),
             ),
         ),
         body,
     );
+    return item;
+}
+
+/** Opens and closes the findings as the URL says.
+ * @param {HTMLElement} view @param {boolean} reveal scrolls to the one that was opened last */
+export function followOpenFindings(view, reveal) {
+    const open = openFindings();
+    for (const item of view.querySelectorAll('details')) {
+        const { number } = item.dataset;
+        if (!number) continue;
+        item.open = open.includes(number);
+        if (reveal && number === open.at(-1)) item.scrollIntoView({ block: 'nearest' });
+    }
 }

@@ -2,7 +2,7 @@
 // Features add to it through their `summary`, which views/types.d.ts describes.
 import { href } from '#page/model/state';
 import { ESTIMATED, INCOMPLETE, counted, format } from '#page/model/units';
-import { findingItem } from '#page/views/summary/findings';
+import { findingItem, followOpenFindings } from '#page/views/summary/findings';
 import { banner, card, div, empty, h, span } from '#page/widgets/dom';
 import { changeFigure, figure, margin } from '#page/widgets/labels';
 import { placesTable } from '#page/widgets/places';
@@ -13,23 +13,11 @@ import { placesTable } from '#page/widgets/places';
 const leadingMetrics = (scope, parts) =>
     parts.flatMap((part) => part.leadingMetrics ?? []).flatMap((name) => scope.metric(name) ?? []);
 
-/** The best metric of each event that recorded anything, and every kind of time.
- * @param {Scope} scope @param {SummaryParts[]} parts */
-function bestMetrics(scope, parts) {
-    const worth = (/** @type {Metric} */ { name, additive, unit }) =>
-        8 * Number(name === scope.heap.lead) +
-        4 * Number(additive) +
-        2 * Number(unit !== 'count') +
-        Number(parts.some((part) => name === part.leadingMetrics?.[0]));
-    const ordered = [...scope.metrics].sort((a, b) => worth(b) - worth(a));
-    const events = new Set();
-    return ordered.filter((metric) => {
-        const isClock = metric.additive && metric.unit === 'nanoseconds';
-        if (events.has(metric.event) && !isClock) return false;
-        const sums = scope.total(metric);
-        return (sums.value() || sums.before()) && events.add(metric.event);
-    });
-}
+/** The metrics that stand for their events, if they recorded anything. @param {Scope} scope */
+const bestMetrics = (scope) =>
+    scope.heap.leads
+        .flatMap((name) => scope.metric(name) ?? [])
+        .filter((metric) => scope.total(metric).rows().length);
 
 /** @param {Scope} scope @param {SummaryParts[]} parts @param {Metric} metric @returns {MetricText} */
 const metricText = (scope, parts, metric) =>
@@ -41,8 +29,8 @@ const metricText = (scope, parts, metric) =>
 /** The count that goes with a metric of bytes, or else its description.
  * @param {Scope} scope @param {Metric} metric */
 function usualRemark(scope, metric) {
-    const counter = scope.metric(metric.name.replace(/_bytes$/, '_count'));
-    if (!counter || counter === metric) return metric.description;
+    const counter = scope.metric(metric.counter);
+    if (!counter) return metric.description;
     const count = scope.total(counter).value();
     return `in ${format(count, 'count', scope.marks(counter))} block${count === 1 ? '' : 's'}`;
 }
@@ -71,7 +59,7 @@ function metricTile(scope, metric, { title, remark }) {
 
 /** @param {Scope} scope @param {SummaryParts[]} parts */
 function tiles(scope, parts) {
-    const metrics = new Set([...leadingMetrics(scope, parts), ...bestMetrics(scope, parts)]);
+    const metrics = new Set([...leadingMetrics(scope, parts), ...bestMetrics(scope)]);
     return div(
         'tiles',
         parts.map((part) => part.firstTiles?.(scope)),
@@ -141,9 +129,7 @@ function quality(scope, parts) {
 
 /** @param {Scope} scope @param {SummaryParts[]} parts */
 function pathCards(scope, parts) {
-    const { isComparison } = scope.profile;
-    const compared = isComparison ? leadingMetrics(scope, parts) : [];
-    const cards = [...new Set([...compared, ...bestMetrics(scope, parts)])].map((metric) => {
+    return bestMetrics(scope).map((metric) => {
         const places = placesTable(`places-${metric.name}`, scope, metric);
         const link = h(
             'a',
@@ -153,7 +139,6 @@ function pathCards(scope, parts) {
         const { title, description } = metricText(scope, parts, metric);
         return places && card([title, ' ', span('dim', description)], link, places);
     });
-    return isComparison && !cards.some(Boolean) ? empty('No call path changed.') : cards;
 }
 
 /** @type {View} */
@@ -161,6 +146,7 @@ export const summaryView = {
     id: 'findings',
     title: 'Findings',
     available: () => true,
+    updates: ['findings'],
     render(scope, features) {
         const parts = features.flatMap(({ summary }) => summary ?? []);
         const { findings = [] } = scope.heap;
@@ -178,24 +164,24 @@ export const summaryView = {
                 ),
             };
         }
-        return {
-            element: div(
-                'document',
-                tiles(scope, parts),
-                !scope.profile.isComparison && verdict(scope, parts),
-                parts.map((part) => part.banners?.(scope)),
-                warnings(scope, parts),
-                findings.length > 0 &&
-                    card(
-                        'Findings',
-                        scope.filtered && 'Ranked over the whole profile',
-                        findings.map((finding, index) => findingItem(scope, finding, index)),
-                    ),
-                parts.map((part) => part.cards?.(scope)),
-                parts.map((part) => part.previews?.(scope)),
-                pathCards(scope, parts),
-                quality(scope, parts),
-            ),
-        };
+        const element = div(
+            'document',
+            tiles(scope, parts),
+            !scope.profile.isComparison && verdict(scope, parts),
+            parts.map((part) => part.banners?.(scope)),
+            warnings(scope, parts),
+            findings.length > 0 &&
+                card(
+                    'Findings',
+                    scope.filtered && 'Ranked over the whole profile',
+                    findings.map((finding, index) => findingItem(scope, finding, index)),
+                ),
+            parts.map((part) => part.cards?.(scope)),
+            parts.map((part) => part.previews?.(scope)),
+            !scope.profile.isComparison && pathCards(scope, parts),
+            quality(scope, parts),
+        );
+        let updates = 0;
+        return { element, update: () => followOpenFindings(element, updates++ === 0) };
     },
 };

@@ -24,13 +24,14 @@ interface Finding {
     details: string | null;
     /** The findings that were joined to it. A list of findings shows the prominent ones' actions. */
     also: { kind: string; text: string; action: string; prominent: boolean }[];
-    /** Its largest stacks. `node` is the innermost frame's, and `site` the one that answers for it. */
-    stacks: { node: number; site: number; value: number; figure: string; share: string }[];
+    /** Its largest stacks. */
+    stacks: (Stack & { value: number; figure: string; share: string })[];
     otherStacks: { count: number; value: number; figure: string } | null;
     nextStep: string | null;
-    /** Null if it is attributed to no call path. */
-    place: { metric: string; frame: number } | null;
+    /** Null if it is attributed to no call path. `paths` are the nodes in which its call paths end,
+     * or null if the tree was cut above some. */
+    place: { metric: string; frame: number; paths: Packed | null } | null;
     /** What is lost only through this leak: in words, and as its largest places' stacks. */
     holds: string[];
-    held: { bytes: number; node: number }[];
+    held: (Stack & { bytes: number })[];
 }

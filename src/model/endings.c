@@ -226,6 +226,29 @@ char *ending_text(const struct process *process, struct ending ending) {
     return how ? how : xstrdup("is still running");
 }
 
+struct kills endings_killed(const struct selection *selection) {
+    struct kills kills = {0};
+    struct ending *endings = NULL;
+    SELECTION_EACH_PROCESS(process, selection) {
+        char *how = ending_by_force(process);
+        if (!how) continue;
+        uint32_t index = (uint32_t)(process - selection->profile->processes.items);
+        if (!endings) endings = endings_by_process(selection);
+        if (process->record.end == END_UNKNOWN && (endings[index].signal || endings[index].was_seen_to_exit)) {
+            free(how);
+            how = endings[index].signal ? with_signal("was killed by ", endings[index].signal) : NULL;
+        }
+        if (how) VEC_PUSH(kills, (struct killed){index, how});
+    }
+    free(endings);
+    return kills;
+}
+
+void kills_free(struct kills *kills) {
+    VEC_EACH(killed, *kills) free(killed->how);
+    VEC_FREE(*kills);
+}
+
 struct ending_doubts endings_stopped(const struct selection *selection, const char *consequence) {
     struct run run = run_of(selection, NULL, false);
     struct causes causes = {0};

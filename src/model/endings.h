@@ -40,6 +40,21 @@ struct ending *endings_by_process(const struct selection *selection);
 /* "was killed by SIGSEGV" or the like, for an ending that is not the usual one. Free it. */
 char *ending_text(const struct process *process, struct ending ending);
 
+/* A process that was killed or crashed. */
+struct killed {
+    uint32_t process;
+    char *how; /* "was killed by SIGSEGV" or the like */
+};
+
+struct kills {
+    struct killed *items;
+    size_t count, capacity;
+};
+
+/* Those of the selection, whether or not they raise a doubt. */
+struct kills endings_killed(const struct selection *selection);
+void kills_free(struct kills *kills);
+
 /* As endings_of_run for two runs, and where they differ: in an exit status, or as only one is a
  * snapshot. Two snapshots raise no doubt over a process that had ended before both. */
 struct ending_doubts endings_compare(const struct selection *older, const struct selection *newer);

@@ -45,18 +45,13 @@ static void remark(struct explanation *explanation, const char *text) {
 }
 
 static void add_kills(struct explanation *explanation, const struct selection *selection) {
-    char *text = NULL;
-    size_t count = 0;
-    SELECTION_EACH_PROCESS(process, selection) {
-        char *ending = ending_by_force(process);
-        if (ending && !count++) {
-            text = process_name(process);
-            text_append(&text, " %s, so its last figures are not those of an exit.", ending);
-        }
-        free(ending);
-    }
-    if (count > 1) text_append(&text, " Others that did not end by themselves: %zu.", count - 1);
-    explanation->kills = text;
+    struct kills kills = endings_killed(selection);
+    if (!kills.count) return;
+    explanation->kills = process_name(&selection->profile->processes.items[kills.items[0].process]);
+    text_append(&explanation->kills, " %s, so its last figures are not those of an exit.", kills.items[0].how);
+    if (kills.count > 1)
+        text_append(&explanation->kills, " Others that did not end by themselves: %zu.", kills.count - 1);
+    kills_free(&kills);
 }
 
 /* Whichever heap is selected. */

@@ -48,6 +48,6 @@ struct curve *timeline_choose_paths(struct timeline *timeline, const struct memb
                                     const struct timeline_options *options);
 /* The points must be there. */
 void timeline_add_rates(struct timeline *timeline, const struct members *members);
-/* Events, counters and kills. */
+/* Events and counters. */
 void timeline_add_events(struct timeline *timeline, const struct members *members,
                          const struct selection *selection);

@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "features/timeline/builder.h"
-#include "model/endings.h"
 
 const char *timeline_kind_name(enum timed_kind kind) {
     static const char *const names[TIMED_KINDS] = {[TIMED_PHASE] = "phase",
@@ -95,13 +94,7 @@ void timeline_add_events(struct timeline *timeline, const struct members *member
     VEC_EACH(member, *members) {
         add_events(timeline, member, selection, member->process);
         add_counters(timeline, member, member->process);
-        char *force = ending_by_force(member->history.process);
-        if (force)
-            VEC_PUSH(timeline->kills,
-                     (struct timeline_kill){time_in(member, UINT64_MAX), member->process});
-        free(force);
     }
-    VEC_SORT(timeline->kills, timeline_by_time);
     VEC_SORT(timeline->events, by_start);
 }
 

@@ -136,16 +136,13 @@ static void add_counters(const struct profile *profile, const struct timeline *t
              json_integer(timeline->counters.count - json_count(counters)));
 }
 
-static void add_kills(const struct profile *profile, const struct timeline *timeline,
-                      struct json *entry) {
+static void add_kills(const struct timeline_rows *rows, struct json *entry) {
     struct json *kills = json_set_array(entry, "kills");
-    VEC_EACH(kill, timeline->kills) {
+    VEC_EACH(kill, rows->kills) {
         if (json_count(kills) == MAX_KILLS) break;
-        json_append(kills,
-                    JSON_OBJECT({"time", json_integer(kill->time_ns)},
-                                {"text", json_take_text(timeline_kill_text(profile, kill))}));
+        json_append(kills, JSON_OBJECT({"time", json_integer(kill->time_ns)}, {"text", json_text(kill->text)}));
     }
-    json_set(entry, "killsOmitted", json_integer(timeline->kills.count - json_count(kills)));
+    json_set(entry, "killsOmitted", json_integer(rows->kills.count - json_count(kills)));
 }
 
 static const char *remark_on_paths(const struct report *report, const struct timeline_rows *rows,
@@ -182,7 +179,7 @@ static struct json *describe(struct page *page, struct report *report,
                     {"remark", json_text(remark_on_paths(report, rows, has_room))});
     add_points(page, report, rows, entry);
     add_counters(report->profile, timeline, entry);
-    add_kills(report->profile, timeline, entry);
+    add_kills(rows, entry);
     if (has_room && report_metric(report, "peak_bytes"))
         json_set(entry, "growth", growth_page(page, report, rows));
     if (set->is_whole) {

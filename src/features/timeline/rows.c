@@ -1,6 +1,7 @@
 #include "features/timeline/rows.h"
 
 #include "base/text.h"
+#include "features/timeline/builder.h"
 #include "model/endings.h"
 
 struct keys {
@@ -53,8 +54,24 @@ static void add_rows(struct report *report, struct timeline_rows *rows) {
     sites_free(level);
 }
 
+static void add_kills(struct timeline_rows *rows, const struct selection *selection) {
+    struct kills kills = endings_killed(selection);
+    VEC_EACH(killed, kills) {
+        struct history history;
+        history_read(&history, selection, killed->process);
+        int64_t time_ns = history_offset(selection, history.process) + history.end_ns;
+        char *text = process_name(history.process);
+        text_append(&text, " %s, and was last seen at %s.", killed->how, units_duration(time_ns).text);
+        VEC_PUSH(rows->kills, (struct timeline_kill){time_ns, text});
+        history_free(&history);
+    }
+    VEC_SORT(rows->kills, timeline_by_time);
+    kills_free(&kills);
+}
+
 struct timeline_rows *timeline_rows_new(struct report *report, size_t largest, size_t growing) {
     struct timeline_rows *rows = xcalloc(1, sizeof *rows);
+    add_kills(rows, report->selection);
     if (!largest || !report_metric(report, "peak_bytes")) {
         rows->timeline = timeline_new(report->selection, NULL);
         return rows;
@@ -69,6 +86,8 @@ struct timeline_rows *timeline_rows_new(struct report *report, size_t largest, s
 void timeline_rows_free(struct timeline_rows *rows) {
     VEC_EACH(row, rows->list) free(row->label);
     VEC_FREE(rows->list);
+    VEC_EACH(kill, rows->kills) free(kill->text);
+    VEC_FREE(rows->kills);
     places_free(&rows->growing);
     growth_free(&rows->growth);
     timeline_free(rows->timeline);
@@ -79,13 +98,4 @@ bool timeline_ignores_threads(const struct selection *selection) {
     struct selection all_paths = *selection;
     all_paths.paths = NULL;
     return selection_splits_processes(&all_paths);
-}
-
-char *timeline_kill_text(const struct profile *profile, const struct timeline_kill *kill) {
-    const struct process *process = &profile->processes.items[kill->process];
-    char *text = process_name(process);
-    char *ending = ending_by_force(process);
-    text_append(&text, " %s, and was last seen at %s.", ending, units_duration(kill->time_ns).text);
-    free(ending);
-    return text;
 }

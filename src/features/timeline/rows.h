@@ -18,11 +18,17 @@ struct timeline_row {
     const struct place *growing; /* or NULL */
 };
 
+struct timeline_kill {
+    int64_t time_ns;
+    char *text; /* "server, pid 47 was killed by SIGKILL, and was last seen at 3.2 s." */
+};
+
 struct timeline_rows {
     struct timeline *timeline;
     struct growth growth; /* within the report's range */
     struct places growing;
     VEC(struct timeline_row) list; /* one for each of the timeline's paths */
+    VEC(struct timeline_kill) kills; /* by time */
 };
 
 /* With so many of the largest places in the report's range, and of the fastest growing. If
@@ -32,5 +38,3 @@ void timeline_rows_free(struct timeline_rows *rows);
 
 /* Whether a filter leaves out threads whose memory the timeline still counts. */
 bool timeline_ignores_threads(const struct selection *selection);
-/* "server, pid 47 was killed by SIGKILL, and was last seen at 3.2 s." The caller frees it. */
-char *timeline_kill_text(const struct profile *profile, const struct timeline_kill *kill);

@@ -237,11 +237,11 @@ static void print_paths(const struct chart *chart, const struct timeline_rows *r
         screen_wrap(&report->screen, STYLE_YELLOW, "", 2, TIMELINE_NO_READINGS);
 }
 
-static void print_kills(const struct chart *chart) {
+static void print_kills(const struct chart *chart, const struct timeline_rows *rows) {
     char *drawing = text_format("%*s", (int)chart->columns, "");
     const struct timeline_kill *first = NULL;
     size_t count = 0;
-    VEC_EACH(kill, chart->timeline->kills) {
+    VEC_EACH(kill, rows->kills) {
         if (kill->time_ns < chart->range.from_ns || kill->time_ns > chart->range.to_ns) continue;
         drawing[column_at(chart, kill->time_ns)] = 'x';
         if (!count++) first = kill;
@@ -251,7 +251,7 @@ static void print_kills(const struct chart *chart) {
         return;
     }
     print_line(chart, "killed", drawing, "");
-    char *text = timeline_kill_text(chart->report->profile, first);
+    char *text = xstrdup(first->text);
     if (count > 1) text_append(&text, " Others that did not end by themselves: %zu.", count - 1);
     screen_wrap(&chart->report->screen, STYLE_YELLOW, "", 2, text);
     free(text);
@@ -269,7 +269,7 @@ bool timeline_view(struct report *report, struct error *err) {
     if (timeline_ignores_threads(report->selection))
         screen_wrap(&report->screen, STYLE_YELLOW, "", 0, TIMELINE_BY_PROCESS);
     print_chart(&chart, "OVER TIME", HEAP_LINES);
-    print_kills(&chart);
+    print_kills(&chart, rows);
     print_paths(&chart, rows);
     struct hosts hosts = hosts_list(report->selection);
     if (hosts.count > 1) {

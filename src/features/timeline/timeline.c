@@ -211,7 +211,6 @@ void timeline_free(struct timeline *timeline) {
         free(path->bytes);
         VEC_FREE(path->members);
     }
-    VEC_FREE(timeline->kills);
     VEC_EACH(counter, timeline->counters) VEC_FREE(counter->values);
     VEC_FREE(timeline->points);
     VEC_FREE(timeline->paths);

@@ -57,12 +57,6 @@ struct timeline_counter {
     VEC(struct timeline_value) values;
 };
 
-/* A process that did not end by itself, and when it was last seen. */
-struct timeline_kill {
-    int64_t time_ns;
-    uint32_t process;
-};
-
 struct timeline {
     uint64_t origin_unix_ns;
     int64_t start_ns, end_ns; /* of the first and the last point */
@@ -80,7 +74,6 @@ struct timeline {
      * order. None in a merged file. */
     VEC(struct timeline_path) paths;
     size_t largest;
-    VEC(struct timeline_kill) kills;   /* by time */
     VEC(struct timeline_event) events; /* by start, and outer before inner */
     VEC(struct timeline_counter) counters;
     uint64_t events_overwritten; /* older ones, which gave way to those in `events` */

@@ -63,10 +63,19 @@ static void add_level(struct page *page, struct report *report, const struct gro
     places_free(&places);
 }
 
+/* Whether any is a finding. Most paths of a program that is getting on with its work rise too. */
+static bool is_notable(struct report *report, const struct growth *growth) {
+    struct places places = places_of(report, growth, GROWTH_NOTABLE);
+    bool found = false;
+    VEC_EACH(place, places.list) found |= place->last - place->first >= NOTABLE_GAIN;
+    places_free(&places);
+    return found;
+}
+
 struct json *growth_page(struct page *page, struct report *report,
                          const struct timeline_rows *rows) {
     const struct growth *growth = &rows->growth;
-    struct json *entry = json_object();
+    struct json *entry = JSON_OBJECT({"notable", json_bool(is_notable(report, growth))});
     if (growth->max_readings < TREND_MIN_READINGS)
         json_set(entry, "tooFew", json_take_text(growth_too_few(report, growth)));
     else

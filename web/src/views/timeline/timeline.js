@@ -184,7 +184,7 @@ export function timelinePreview(scope) {
 export const timelineView = {
     id: 'timeline',
     title: 'Timeline',
-    aliases: { growth: {} },
+    aliases: { growth: { first: 'growth' } },
     available: (profile) => profile.size > 1 && profile.data.heaps.some(hasTimeline),
     cannotFollow: (scope) => ({
         ...(!lacksHeap(scope) && unpreparedFilters(scope, scope.heap.timelines)),
@@ -198,8 +198,8 @@ export const timelineView = {
         if (!timeline || !(timeline.hasHeap || timeline.hasResident))
             return { element: empty('No memory was measured over time for this choice.') };
         const series = new Series(scope, timeline);
-        return {
-            element: div('document', growingCard(series), chartCard(series), levelCard(series)),
-        };
+        const cards = [chartCard(series), growingCard(series)];
+        if (timeline.growth?.notable || state.first === 'growth') cards.reverse();
+        return { element: div('document', cards, levelCard(series)) };
     },
 };

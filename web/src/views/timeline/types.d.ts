@@ -46,6 +46,8 @@ interface PathLabel {
 }
 
 interface Growth {
+    /** A place grows enough to be a finding. */
+    notable: boolean;
     /** It has one of these two. */
     title?: string;
     tooFew?: string;

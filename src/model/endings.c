@@ -234,9 +234,11 @@ struct kills endings_killed(const struct selection *selection) {
         if (!how) continue;
         uint32_t index = (uint32_t)(process - selection->profile->processes.items);
         if (!endings) endings = endings_by_process(selection);
-        if (process->record.end == END_UNKNOWN && (endings[index].signal || endings[index].was_seen_to_exit)) {
+        if (process->record.end == END_UNKNOWN &&
+            (endings[index].signal || endings[index].was_seen_to_exit)) {
             free(how);
-            how = endings[index].signal ? with_signal("was killed by ", endings[index].signal) : NULL;
+            how =
+                endings[index].signal ? with_signal("was killed by ", endings[index].signal) : NULL;
         }
         if (how) VEC_PUSH(kills, (struct killed){index, how});
     }

@@ -48,9 +48,11 @@ static void add_kills(struct explanation *explanation, const struct selection *s
     struct kills kills = endings_killed(selection);
     if (!kills.count) return;
     explanation->kills = process_name(&selection->profile->processes.items[kills.items[0].process]);
-    text_append(&explanation->kills, " %s, so its last figures are not those of an exit.", kills.items[0].how);
+    text_append(&explanation->kills, " %s, so its last figures are not those of an exit.",
+                kills.items[0].how);
     if (kills.count > 1)
-        text_append(&explanation->kills, " Others that did not end by themselves: %zu.", kills.count - 1);
+        text_append(&explanation->kills, " Others that did not end by themselves: %zu.",
+                    kills.count - 1);
     kills_free(&kills);
 }
 

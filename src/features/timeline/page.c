@@ -8,12 +8,15 @@
 
 enum {
     LARGEST_PATHS = 7,
-    STACKED_GROWING = 3,   /* beside the largest */
-    SETS_WITH_PATHS = 256, /* of each kind; naming paths takes most of the time */
+    STACKED_GROWING = 3, /* beside the largest */
     MAX_EVENTS = 5000,
     MAX_COUNTERS = 16,
     MAX_KILLS = 100,
 };
+
+/* Naming a set's paths takes time in proportion to the whole call tree. So many sets of each kind
+ * get them, and more as long as that product is small. */
+enum { MIN_SETS_WITH_PATHS = 256, MAX_SETS_TIMES_NODES = 20000000 };
 
 enum { TIME, HEAP, RESIDENT, RATE, REST, FIRST_ROW };
 
@@ -140,7 +143,8 @@ static void add_kills(const struct timeline_rows *rows, struct json *entry) {
     struct json *kills = json_set_array(entry, "kills");
     VEC_EACH(kill, rows->kills) {
         if (json_count(kills) == MAX_KILLS) break;
-        json_append(kills, JSON_OBJECT({"time", json_integer(kill->time_ns)}, {"text", json_text(kill->text)}));
+        json_append(kills, JSON_OBJECT({"time", json_integer(kill->time_ns)},
+                                       {"text", json_text(kill->text)}));
     }
     json_set(entry, "killsOmitted", json_integer(rows->kills.count - json_count(kills)));
 }
@@ -168,7 +172,8 @@ static struct json *describe(struct page *page, struct report *report,
     int64_t origin = history_offset(set->whole, selection_first_process(report->selection));
     report->range.from_ns = range.from_ns > origin ? range.from_ns - origin : 0;
     if (range.to_ns != INT64_MAX) report->range.to_ns -= origin;
-    bool has_room = set->larger < SETS_WITH_PATHS;
+    bool has_room = set->larger < MIN_SETS_WITH_PATHS ||
+                    set->larger * report->profile->paths.nodes.count < MAX_SETS_TIMES_NODES;
     struct timeline_rows *rows =
         timeline_rows_new(report, has_room ? LARGEST_PATHS : 0, GROWING_ROWS);
     const struct timeline *timeline = rows->timeline;

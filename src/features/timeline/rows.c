@@ -61,7 +61,8 @@ static void add_kills(struct timeline_rows *rows, const struct selection *select
         history_read(&history, selection, killed->process);
         int64_t time_ns = history_offset(selection, history.process) + history.end_ns;
         char *text = process_name(history.process);
-        text_append(&text, " %s, and was last seen at %s.", killed->how, units_duration(time_ns).text);
+        text_append(&text, " %s, and was last seen at %s.", killed->how,
+                    units_duration(time_ns).text);
         VEC_PUSH(rows->kills, (struct timeline_kill){time_ns, text});
         history_free(&history);
     }

@@ -27,7 +27,7 @@ struct timeline_rows {
     struct timeline *timeline;
     struct growth growth; /* within the report's range */
     struct places growing;
-    VEC(struct timeline_row) list; /* one for each of the timeline's paths */
+    VEC(struct timeline_row) list;   /* one for each of the timeline's paths */
     VEC(struct timeline_kill) kills; /* by time */
 };
 

@@ -48,6 +48,8 @@ foreach(topic numbers newer-glibc check)
                          ENVIRONMENT CC=gcc)
 endforeach()
 
+add_executable(print_figures unit/print_figures.c)
+target_link_libraries(print_figures PRIVATE cairn_tool)
 find_program(CAIRN_NODE node)
 foreach(browser chromium firefox)
     if(CAIRN_NODE AND EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)

@@ -57,10 +57,11 @@ struct figure units_exact(int64_t count) {
 
 struct figure units_share(int64_t part, int64_t whole) {
     if (whole == 0) return (struct figure){"-"};
+    if (part == 0) return (struct figure){"0%"};
     double percent = 100.0 * (double)part / (double)whole;
     if (percent > 0 && percent < 0.1) return (struct figure){"<0.1%"};
     if (percent > 99.9 && part < whole) return (struct figure){">99.9%"};
-    int decimals = part && (fabs(percent) < 9.95 || (percent > 99 && part < whole));
+    int decimals = fabs(percent) < 9.95 || (percent > 99 && part < whole);
     struct figure figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%%", decimals, percent);
     return figure;

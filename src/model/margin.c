@@ -20,19 +20,28 @@ static double group_total(const struct group *group, const struct metric *metric
     return fmax(0, (double)(int64_t)total);
 }
 
+struct margin margin_for_group(const struct selection *selection, const struct metric *metric,
+                               const struct group *group) {
+    struct margin margin = {.period = (double)metric->period};
+    if (metric->kind != METRIC_AT_PEAK || !metric->period || group->is_shared ||
+        !selection->processes[group->process])
+        return margin;
+    double peak = group_total(group, metric);
+    if (!peak || !group_total(group, selection_metric(selection, "freed_bytes"))) return margin;
+    margin.processes = 1;
+    margin.turnover =
+        fmax(0, group_total(group, selection_metric(selection, "alloc_bytes")) - peak);
+    margin.bias = bias_of(&margin, peak);
+    return margin;
+}
+
 struct margin margin_for(const struct selection *selection, const struct metric *metric) {
     struct margin margin = {.period = (double)metric->period};
-    if (metric->kind != METRIC_AT_PEAK || !metric->period) return margin;
-    const struct metric *allocated = selection_metric(selection, "alloc_bytes");
-    const struct metric *freed = selection_metric(selection, "freed_bytes");
     VEC_EACH(group, selection->profile->groups) {
-        if (group->is_shared || !selection->processes[group->process]) continue;
-        double peak = group_total(group, metric);
-        if (!peak || !group_total(group, freed)) continue;
-        struct margin own = {margin.period, 1, fmax(0, group_total(group, allocated) - peak), 0};
-        margin.processes++;
+        struct margin own = margin_for_group(selection, metric, group);
+        margin.processes += own.processes;
         margin.turnover += own.turnover;
-        margin.bias += bias_of(&own, peak);
+        margin.bias += own.bias;
     }
     return margin;
 }

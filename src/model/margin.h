@@ -18,6 +18,9 @@ static inline bool margin_is_known(const struct metric *metric, uint32_t marks) 
 }
 
 struct margin margin_for(const struct selection *selection, const struct metric *metric);
+/* One process's part of it, which is 0 but for the period if it has none. */
+struct margin margin_for_group(const struct selection *selection, const struct metric *metric,
+                               const struct group *group);
 /* Three standard deviations, which hold the truth 997 times in 1,000, and any bias. The estimate
  * is of the selection or of a part of it. */
 int64_t margin_of(const struct margin *margin, int64_t estimate);

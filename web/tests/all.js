@@ -1,6 +1,8 @@
 // Every test, in one process, so that the browser starts once.
 //   TEST_BUILD_DIR=build TEST_BROWSER=firefox node --test-name-pattern=zoom web/tests/all.js
 import './guards.js';
+import './rounding.js';
+import './keyboard.js';
 import './findings.js';
 import './flame.js';
 import './places.js';

@@ -68,12 +68,23 @@ export const program = lazy(() => cairn.compile('tests/programs/report/page.c'))
 export const profile = lazy(() => cairn.run([program()]));
 export const address = lazy(() => cairn.page('report', profile(), '--source'));
 
+/** Playwright can miss Firefox's steps through the history of one document, and then waits in vain. */
+function fillGaps(page) {
+    const step = (delta) =>
+        new Promise((done) => {
+            addEventListener('hashchange', () => done(), { once: true });
+            history.go(delta);
+        });
+    page.goBack = () => page.evaluate(step, -1);
+    page.goForward = () => page.evaluate(step, 1);
+    page.emulateMedia = (media) => page.addInitScript(answerMedia, media);
+}
+
 /** Runs `body` on a new page, and gives what the page did that it must not. */
 export async function faultsOf(body) {
     const page = await context.newPage();
     page.setDefaultTimeout(TIMEOUT_MS);
-    if (BROWSER === 'firefox')
-        page.emulateMedia = (media) => page.addInitScript(answerMedia, media);
+    if (BROWSER === 'firefox') fillGaps(page);
     const faults = [];
     page.on('console', (message) => faults.push(`console: ${message.text()}`));
     page.on('pageerror', (error) => faults.push(error.stack));

@@ -139,8 +139,8 @@ pageTest('--from and --to give the range of the timeline and of growth', async (
         .split(/ {2,}/);
     await page.goto(cairn.page('report', profile(), ...phase));
     await eventually(
-        async () => (await page.getAttribute('#timeline-chart', 'aria-label')).replaceAll('µ', 'u'),
-        `From ${from} to ${to}`.replaceAll('µ', 'u'),
+        async () => await page.getAttribute('#timeline-chart', 'aria-label'),
+        `From ${from} to ${to}`,
     );
 });
 

@@ -187,12 +187,14 @@ static struct json *describe_metric(struct page *page, const struct selection *s
     if (counter) json_set(entry, "counter", json_text(counter->name));
     if (margin_is_known(metric, METRIC_ESTIMATED))
         json_set(entry, "period", json_integer(metric->period));
-    struct margin margin = margin_for(selection, metric);
-    if (margin.bias > 0)
-        json_set(entry, "peak",
-                 JSON_OBJECT({"processes", json_real(margin.processes)},
-                             {"turnover", json_real(margin.turnover)},
-                             {"bias", json_real(margin.bias)}));
+    struct json *peaks = NULL;
+    VEC_EACH(group, profile->groups) {
+        struct margin own = margin_for_group(selection, metric, group);
+        if (own.bias <= 0) continue;
+        if (!peaks) peaks = json_set_array(entry, "peaks");
+        json_append(peaks, JSON_ARRAY(json_integer(group->process), json_real(own.turnover),
+                                      json_real(own.bias)));
+    }
     struct json *formula = json_set_array(entry, "formula");
     for (size_t i = 0; i < metric->formula.count; i++) {
         const struct formula_step *step = &metric->formula.steps[i];

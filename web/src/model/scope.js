@@ -1,4 +1,5 @@
 // The part of the profile that the filters keep, and its figures.
+import { withPeakOf } from '#page/model/margin';
 import { Sums, accumulateUp } from '#page/model/sums';
 import { INCOMPLETE, UNKNOWN } from '#page/model/units';
 
@@ -45,7 +46,9 @@ export class Scope {
             if (typeof group === 'number' && !this.threads[id]) this.wholeGroups[group] = false;
         });
 
-        const ofHeap = data.metrics.filter(({ heap }) => heap === this.heap.name);
+        const ofHeap = data.metrics
+            .filter(({ heap }) => heap === this.heap.name)
+            .map((metric) => withPeakOf(metric, this.processes));
         this.processMarks = new Map(ofHeap.map((metric) => [metric, profile.ids(metric.marks)]));
         /** Those that were measured. */
         this.metrics = ofHeap.filter((metric) => !(this.marks(metric) & UNKNOWN));

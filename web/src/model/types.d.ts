@@ -71,7 +71,9 @@ interface Metric {
     counter?: string;
     /** The bytes between samples, if its estimates have margins. */
     period?: number;
-    /** What widens the margin of a sampled peak: see the tool's margin.c. */
+    /** What each process adds to the margin of a sampled peak: see the tool's margin.c. */
+    peaks?: [process: number, turnover: number, bias: number][];
+    /** The sum of those that a scope keeps. */
     peak?: { processes: number; turnover: number; bias: number };
     formula: Formula;
     /** In a comparison, the old profile's figure. */

@@ -1,9 +1,13 @@
-// The top of the page: what was run, the buttons for the theme and for help, and alerts.
-import { go } from '#page/model/state';
+// The top of the page: what was run, the buttons for figures, theme and help, and alerts.
+import { go, state } from '#page/model/state';
 import { showHelp } from '#page/shell/help';
 import { banner, h, span, svg } from '#page/widgets/dom';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
+
+export function toggleExact() {
+    go({ exact: state.exact ? '' : '1' }, true);
+}
 
 export function toggleTheme() {
     go({ theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' }, true);
@@ -41,8 +45,18 @@ export function header(profile, features) {
         h(
             'button',
             {
+                id: 'exact',
+                class: 'push',
+                title: 'Exact or rounded figures (e)',
+                click: toggleExact,
+            },
+            'Exact figures',
+        ),
+        h(
+            'button',
+            {
                 id: 'theme',
-                class: 'icon push',
+                class: 'icon',
                 title: 'Light or dark (t)',
                 'aria-label': 'Light or dark',
                 click: toggleTheme,

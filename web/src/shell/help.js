@@ -5,8 +5,10 @@ const KEYS = [
     ['1 – 9', 'Go to a view'],
     ['/', 'Search; Enter goes to the next match'],
     ['m', 'Next metric'],
+    ['e', 'Exact or rounded figures'],
     ['b', 'Top-down or bottom-up'],
     ['← ↑ ↓ →', 'Move among boxes, rows and moments'],
+    ['PgUp PgDn', 'Scroll the view, or the panel that has the focus'],
     ['Enter', 'Zoom to a box, or open a row'],
     ['Backspace', 'Zoom out one step'],
     ['Escape', 'Reset the zoom, or clear the search'],
@@ -19,7 +21,7 @@ export function showHelp({ data }) {
     if (document.querySelector('dialog')) return;
     const dialog = h(
         'dialog',
-        { close: () => dialog.remove(), click: () => dialog.close() },
+        { 'aria-label': 'Keys', close: () => dialog.remove(), click: () => dialog.close() },
         h('h2', {}, 'Keys'),
         h(
             'dl',

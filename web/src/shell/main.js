@@ -3,12 +3,15 @@
 import { loadProfile } from '#page/model/profile';
 import { SCOPE_KEYS, Scope } from '#page/model/scope';
 import { chosenMetric, go, href, state, watchState } from '#page/model/state';
-import { alerts, header, toggleTheme } from '#page/shell/header';
+import { Focus } from '#page/shell/focus';
+import { alerts, header, toggleExact, toggleTheme } from '#page/shell/header';
 import { showHelp } from '#page/shell/help';
+import { scrollWithKeys } from '#page/shell/scrolling';
 import { fillToolbar } from '#page/shell/toolbar';
 import { unfollowedFilters } from '#page/shell/unfollowed';
 import { FEATURES } from '#page/views/features';
 import { empty, fill, h, hideTip } from '#page/widgets/dom';
+import { rewriteFigures } from '#page/widgets/labels';
 
 const VIEWS = FEATURES.flatMap(({ views = [] }) => views);
 const METRIC_TITLES = new Map(
@@ -38,9 +41,15 @@ class Page {
         /** @type {Rendered | undefined} */
         this.rendered = undefined;
         this.tabs = h('nav', { 'aria-label': 'Views' });
-        this.toolbar = h('div', { class: 'toolbar' });
+        this.toolbar = h('div', {
+            id: 'toolbar',
+            class: 'toolbar',
+            role: 'group',
+            'aria-label': 'Filters',
+        });
         this.notices = h('div', { class: 'notices', role: 'status' });
-        this.main = h('main', {});
+        this.main = h('main', { id: 'view', tabindex: -1 });
+        this.focus = new Focus(this.main, () => this.rendered?.focusTarget);
         fill(
             document.body,
             header(profile, FEATURES),
@@ -54,10 +63,20 @@ class Page {
 
     /** @param {string[]} changed keys of the state; none draws everything again */
     refresh(changed) {
-        const focused = document.activeElement?.id;
+        this.focus.across(this.view !== this.wantedView(), () => this.draw(changed));
+    }
+
+    wantedView() {
+        return this.views.find(({ id }) => id === state.view) ?? this.views[0];
+    }
+
+    /** @param {string[]} changed */
+    draw(changed) {
         const { updates = [] } = this.view;
         // A table sorts itself.
-        const pending = changed.filter((key) => !key.startsWith('sort-'));
+        const pending = changed.filter((key) => !key.startsWith('sort-') && key !== 'exact');
+        if (changed.includes('exact')) rewriteFigures();
+        document.getElementById('exact')?.setAttribute('aria-pressed', String(!!state.exact));
         hideTip();
         if (!changed.length || pending.some((key) => !updates.includes(key))) this.render(changed);
         else if (pending.length) this.rendered?.update?.();
@@ -81,8 +100,6 @@ class Page {
         this.tabs
             .querySelector('[aria-current]')
             ?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
-        const again = focused ? document.getElementById(focused) : null;
-        (again ?? this.rendered?.focusTarget)?.focus({ preventScroll: true });
     }
 
     /** @param {string[]} changed */
@@ -91,7 +108,7 @@ class Page {
         if (changed.some((key) => SCOPE_KEYS.includes(key)))
             this.scope = new Scope(this.profile, state);
         const { scope, main } = this;
-        const view = this.views.find(({ id }) => id === state.view) ?? this.views[0];
+        const view = this.wantedView();
         const top = view === this.view ? main.scrollTop : 0;
         this.view = view;
         fillToolbar(this.toolbar, scope, view, () => this.rendered?.nextMatch?.());
@@ -102,6 +119,7 @@ class Page {
             this.rendered = { element: empty('Nothing was measured for this view.') };
         else this.rendered = view.render(scope, FEATURES);
         main.dataset.view = view.id;
+        main.setAttribute('aria-label', view.title);
         fill(main, this.rendered.element).scrollTop = top;
         this.rendered.update?.();
     }
@@ -117,24 +135,25 @@ class Page {
 
     /** @param {number} index */
     openView(index) {
-        if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+        this.focus.enterView();
         go({ view: this.views[index].id, q: '' });
     }
 
     /** @param {KeyboardEvent} event */
     press(event) {
         const { target, key } = event;
-        if (event.ctrlKey || event.metaKey || event.altKey || target instanceof HTMLSelectElement)
-            return;
+        if (event.ctrlKey || event.metaKey || event.altKey) return;
+        if (target instanceof Element && target.closest('select, dialog')) return;
         if (target instanceof HTMLInputElement && target.type === 'search') {
             if (key !== 'Escape') return;
-            target.blur();
             go({ q: '' }, true);
+            this.focus.enterView();
             return;
         }
         if (key === '/') document.getElementById('search')?.focus();
         else if (key === '?') showHelp(this.profile);
         else if (key === 't') toggleTheme();
+        else if (key === 'e') toggleExact();
         else if (key === 'm') this.nextMetric();
         else if (this.view.shortcuts?.[key]) this.view.shortcuts[key]();
         else if (this.views[Number(key) - 1]) this.openView(Number(key) - 1);
@@ -161,5 +180,6 @@ if (profile) {
     page.refresh([]);
     watchState((changed) => page.refresh(changed));
     addEventListener('keydown', (event) => page.press(event));
+    scrollWithKeys(page.main);
     prefersDark.addEventListener('change', () => page.refresh([]));
 }

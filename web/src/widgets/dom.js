@@ -73,7 +73,7 @@ export function card(title, aside, ...children) {
 export function switcher(key, choices, also = {}) {
     return h(
         'div',
-        { class: 'switcher', role: 'group' },
+        { class: 'switcher', role: 'group', 'aria-label': key },
         choices.map(([value, label], i) =>
             h(
                 'button',

@@ -1,50 +1,76 @@
 // Figures, frames, stacks and threads as elements.
-import { href } from '#page/model/state';
-import { ESTIMATED, UNKNOWN, exact, format, formatChange } from '#page/model/units';
+import { hasMargin, marginBytes } from '#page/model/margin';
+import { href, state } from '#page/model/state';
+import { UNKNOWN, exact, format, formatChange, marked } from '#page/model/units';
 import { h, span } from '#page/widgets/dom';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
 
-/** A rounded figure; pointing at it gives the exact one. @param {number} value @param {Unit} unit */
+/** Each figure's rounded text and its exact one. @type {WeakMap<Element, [string, string]>} */
+const FORMS = new WeakMap();
+
+/** @template {HTMLElement} T @param {T} element @param {string} rounded @param {string} whole */
+function withForms(element, rounded, whole) {
+    FORMS.set(element, [rounded, whole]);
+    element.textContent = state.exact ? whole : rounded;
+    return element;
+}
+
+/** Makes the figures on the page exact or rounded, as the state says. They change in place, so that
+ * a selected box or moment stays selected. */
+export function rewriteFigures() {
+    for (const element of document.querySelectorAll('data, .margin')) {
+        const forms = FORMS.get(element);
+        if (forms) withForms(/** @type {HTMLElement} */ (element), ...forms);
+    }
+}
+
+const SYMBOLS = { count: '', bytes: ' B', nanoseconds: ' ns' };
+
+/** A rounded figure. Pointing at it gives the exact one, as does the key `e`.
+ * @param {number} value @param {Unit} unit */
 export function figure(value, unit, marks = 0) {
     if (marks & UNKNOWN) return span('dim', 'unknown');
     const title = `${exact(value)}${unit === 'count' ? '' : ` ${unit}`}`;
-    return h('data', { value, title, class: value ? '' : 'dim' }, format(value, unit, marks));
-}
-
-/** @param {Metric} metric @param {number} marks */
-export const hasMargin = ({ period }, marks) =>
-    Boolean(period) && (marks & (ESTIMATED | UNKNOWN)) === ESTIMATED;
-
-/** Three standard deviations of an estimate, and a peak's bias, as in the tool's margin.c.
- * @param {number} value @param {Metric} metric @param {number} marks */
-export function margin(value, metric, marks) {
-    if (!hasMargin(metric, marks)) return null;
-    const [size, period] = [Math.abs(value), metric.period ?? 0];
-    const half = 4.5 * period;
-    const noise = half + Math.sqrt(half * (half + 2 * size));
-    const { processes = 0, turnover = 0, bias = 0 } = metric.peak ?? {};
-    const single = processes * period;
-    const own = size && single + 1.25 * Math.sqrt(2 * single * size * Math.log1p(turnover / size));
-    const bytes = Math.floor(
-        Math.max(noise, Math.min(size, Math.hypot(noise, Math.min(bias, own)))),
+    return withForms(
+        h('data', { value, title, class: value ? '' : 'dim' }),
+        format(value, unit, marks),
+        marked(exact(value) + SYMBOLS[unit], marks),
     );
-    return marginOf(bytes);
 }
+
+/** @param {number} bytesPerSecond @param {string} text as the tool wrote it */
+export function rateFigure(bytesPerSecond, text) {
+    const whole = `${exact(bytesPerSecond)} B/s`;
+    return withForms(
+        h('data', { class: 'rate', value: bytesPerSecond, title: whole }),
+        text,
+        whole,
+    );
+}
+
+/** @param {number} value @param {Metric} metric @param {number} marks */
+export const margin = (value, metric, marks) =>
+    hasMargin(metric, marks) ? marginOf(marginBytes(value, metric)) : null;
 
 /** @param {number} bytes */
 export function marginOf(bytes) {
     const title = `within ${exact(bytes)} bytes, 997 times in 1,000`;
-    return h('span', { class: 'margin dim', title }, `± ${format(bytes, 'bytes')}`);
+    return withForms(
+        h('span', { class: 'margin dim', title }),
+        `± ${format(bytes, 'bytes')}`,
+        `± ${exact(bytes)} B`,
+    );
 }
 
 /** @param {number} change @param {Unit} unit */
 export function changeFigure(change, unit, marks = 0) {
+    if (marks & UNKNOWN) return span('dim', 'unknown');
     const tone = change > 0 ? 'grew' : change < 0 ? 'shrank' : 'dim';
-    return h(
-        'data',
-        { value: change, title: exact(change), class: tone },
+    return withForms(
+        h('data', { value: change, title: exact(change), class: tone }),
         formatChange(change, unit, marks),
+        marked(`${change > 0 ? '+' : ''}${exact(change)}${SYMBOLS[unit]}`, marks),
     );
 }
 

@@ -1,8 +1,9 @@
 // Sortable tables. Rows beyond those shown are summed into a remainder.
+import { hasMargin } from '#page/model/margin';
 import { go, state } from '#page/model/state';
 import { exact, share } from '#page/model/units';
 import { div, fill, h, span } from '#page/widgets/dom';
-import { changeFigure, figure, hasMargin, margin } from '#page/widgets/labels';
+import { changeFigure, figure, margin } from '#page/widgets/labels';
 
 /**
  * @typedef {object} Column
@@ -23,7 +24,8 @@ export const labelColumn = (title, cell, order) => ({ title, cell, order, text: 
 /** @param {number} fraction */
 export function bar(fraction, colour = 'var(--accent)') {
     const width = 100 * Math.min(1, Math.abs(fraction) || 0);
-    return span('bar', h('i', { style: `width: ${width}%; background: ${colour}` }));
+    const filled = h('i', { style: `width: ${width}%; background: ${colour}` });
+    return h('span', { class: 'bar', 'aria-hidden': 'true' }, filled);
 }
 
 /**
@@ -63,7 +65,7 @@ export function figureColumns(title, sums, { marks, whole, overlaps }) {
         column(title, 'value'),
         ...(hasMargin(sums.metric, marks) ? [margins] : []),
         {
-            title: '',
+            title: 'Share',
             minor: true,
             cell: (row) => shareCell(sums.value(row)),
             rest: (rows) => !overlaps && shareCell(sums.over(rows).value()),
@@ -101,6 +103,14 @@ function moveAmongRows(event) {
     event.preventDefault();
 }
 
+/** Tab leaves a table from the row that has the focus, and comes back to it.
+ * @param {FocusEvent} event */
+function moveTabStop({ target }) {
+    if (!(target instanceof HTMLTableRowElement)) return;
+    target.parentElement?.querySelector('tr[tabindex="0"]')?.setAttribute('tabindex', '-1');
+    target.tabIndex = 0;
+}
+
 /**
  * @param {object} spec
  * @param {string} spec.id also names the order in the URL
@@ -114,6 +124,7 @@ function moveAmongRows(event) {
 export function table({ id, columns, rows, limit = 100, sort, selected, open }) {
     const element = div('table');
     const key = `sort-${id}`;
+    const label = columns.find(({ wide, title }) => wide && title)?.title;
 
     const heading = (/** @type {Column} */ column, /** @type {number} */ index) => {
         const active = parseInt(state[key] ?? String(sort)) === index;
@@ -121,7 +132,6 @@ export function table({ id, columns, rows, limit = 100, sort, selected, open }) 
         const click = () => {
             go({ [key]: active && !reversed ? `${index}r` : String(index) }, true);
             draw();
-            document.getElementById(`${key}-${index}`)?.focus();
         };
         const direction = reversed === Boolean(column.text) ? 'descending' : 'ascending';
         return h(
@@ -133,13 +143,14 @@ export function table({ id, columns, rows, limit = 100, sort, selected, open }) 
         );
     };
 
-    const line = (/** @type {number} */ row, /** @type {number} */ index) =>
+    /** @param {number} row @param {boolean} isStop one row stands for all in the order of Tab */
+    const line = (row, isStop) =>
         h(
             'tr',
             {
                 id: `${id}-${row}`,
                 'aria-current': row === selected && 'true',
-                tabindex: open && (index ? -1 : 0),
+                tabindex: open && (isStop ? 0 : -1),
                 click: open && ((event) => event.target.closest('a') || open(row)),
             },
             columns.map((column) => h('td', { class: classes(column) }, column.cell(row))),
@@ -175,13 +186,19 @@ export function table({ id, columns, rows, limit = 100, sort, selected, open }) 
     function draw(shown = limit) {
         const by = columns[parseInt(state[key] ?? String(sort))];
         const ordered = by ? sorted(rows, by, state[key]?.endsWith('r')) : rows;
+        const visible = ordered.slice(0, shown);
+        const stop = visible.find((row) => row === selected) ?? visible[0];
         fill(
             element,
             h(
                 'table',
-                { id, keydown: moveAmongRows },
+                { id, 'aria-label': label, keydown: moveAmongRows, focusin: moveTabStop },
                 h('thead', {}, h('tr', {}, columns.map(heading))),
-                h('tbody', {}, ordered.slice(0, shown).map(line)),
+                h(
+                    'tbody',
+                    {},
+                    visible.map((row) => line(row, row === stop)),
+                ),
                 ordered.length > shown && remainder(ordered.slice(shown)),
             ),
         );

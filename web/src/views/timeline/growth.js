@@ -3,7 +3,7 @@ import { go, state } from '#page/model/state';
 import { exact } from '#page/model/units';
 import { pathLabel } from '#page/views/timeline/legend';
 import { card, fill, h, note, swatch, whenSized } from '#page/widgets/dom';
-import { figure } from '#page/widgets/labels';
+import { figure, rateFigure } from '#page/widgets/labels';
 import { labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/views/timeline/series').Series} Series */
@@ -34,12 +34,7 @@ export function growingCard(series) {
             columns: [
                 {
                     title: 'Rate',
-                    cell: (row) =>
-                        h(
-                            'data',
-                            { class: 'rate', value: growing[row].bytesPerSecond },
-                            growing[row].rate,
-                        ),
+                    cell: (row) => rateFigure(growing[row].bytesPerSecond, growing[row].rate),
                 },
                 {
                     title: 'At first',

@@ -7,11 +7,21 @@
 
 static int64_t whole(double value) { return (int64_t)fmin(round(value), 0x1p62); }
 
+/* The smallest class reaches down to one byte, so it spans up to four doublings. The steps' mean
+ * old size tells how many: n of them that end at `largest` add up to largest * (1 - 2^-n). */
+static double smallest_doublings(const struct growth_class *steps) {
+    double mean = steps->bytes / steps->count / (double)steps->largest;
+    int n = 1;
+    while (n < 4 && mean < ((1 - ldexp(1, -n)) / n + (1 - ldexp(1, -n - 1)) / (n + 1)) / 2) n++;
+    return n;
+}
+
 /* A buffer that doubles makes one step in each class, and one that grows more slowly makes as many
  * as it takes to cross the part of the class that was reached. */
 static double buffers_in(const struct growth_class *steps, size_t size_class) {
     if (!steps->bytes || steps->new_bytes <= steps->bytes) return steps->count;
     double doublings = fmin(1, log2((double)steps->largest / ldexp(4, (int)size_class)));
+    if (!size_class && steps->largest <= 16) doublings = smallest_doublings(steps);
     return steps->count / fmax(1, doublings / log2(steps->new_bytes / steps->bytes));
 }
 

@@ -9,6 +9,7 @@
     X(timeline) \
     X(leaks) \
     X(heap) \
+    X(churn) \
     X(touch) \
     X(resident) \
     X(time) \

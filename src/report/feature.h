@@ -35,7 +35,7 @@ struct finding_kind {
     /* One place gets one finding on each subject. A kind that has `joined_as` gives way to a
      * weightier one there, and adds its figure and these words to it; with "", its own first
      * clause. */
-    enum subject { SUBJECT_NONE, SUBJECT_MEMORY, SUBJECT_TIME } subject;
+    enum subject { SUBJECT_NONE, SUBJECT_MEMORY, SUBJECT_TIME, SUBJECT_ALLOCATIONS } subject;
     const char *joined_as;
     finding_adviser *advise;
     const char *advice;  /* for a finding that has none of its own */

@@ -2,8 +2,6 @@
 
 #include "model/peaks.h"
 
-enum { NOTABLE_CHURN = 1000 };
-
 static void *compute_peak(const struct selection *selection) {
     struct heap_peak peak = heap_peak_of(selection);
     return xmemdup(&peak, sizeof peak, sizeof peak);
@@ -31,14 +29,7 @@ const struct feature feature_heap = {
                   .joined_as = "at the peak", .advise = advise_peak,
                   .advice = "hold less at once, or free it sooner",
                   .meaning = "This place held the most when the heap was largest. Shrinking these "
-                             "blocks, or freeing them sooner, lowers the peak."},
-                 {"CHURN", findings_by_site,
-                  .search = {"temp_count", NOTABLE_CHURN, .most = 2,
-                             .suffix = "blocks freed at once"},
-                  .style = STYLE_CYAN, .advice = "reuse one buffer",
-                  .meaning =
-                      "Each block was freed before its thread allocated again. A buffer that "
-                      "is reused, or one on the stack, would save these calls."}},
+                             "blocks, or freeing them sooner, lowers the peak."}},
     .verdicts = {{.run = heap_totals}},
     .sections = {{heap_peak_section, PRIORITY_USUAL, RANK_FIRST},
                  {named_heaps_section, .priority = PRIORITY_ALERT}},

@@ -1,5 +1,5 @@
 /* feature.h: what malloc's heap and the program's named heaps held, from the event MEMLEAK: totals,
- * the peak, block sizes, and blocks that are freed at once. What was never freed is in leaks/. */
+ * the peak and block sizes. What was never freed is in leaks/. */
 #pragma once
 #include "features/heap/peak.h"
 #include "report/feature.h"

@@ -1,6 +1,6 @@
 // Two threads pass messages, and each frees the other's, so one address serves both. The server
 // always allocates again before its reply is freed: no reply is temporary. The scratch blocks,
-// which are freed at once, all are.
+// which are freed before the next allocation, all are.
 // expect: make_reply alloc_count 2000
 // expect: make_reply temp_count 0
 // expect: use_scratch temp_count 500

@@ -1,0 +1,94 @@
+/* churn.c: the CHURN finding: the places with the most short-lived blocks. Those that a larger one
+ * replaced are left to REGROW. */
+#include "features/churn/churn.h"
+
+#include "base/text.h"
+#include "features/churn/feature.h"
+
+enum { NOTABLE_CHURN = 1000, MAX_FINDINGS = 2, SMALLEST_SHARE = 20 };
+
+/* A path that had no block timed has only an estimate of how many of its own it replaced. */
+static int64_t *count_ended(const struct churn *churn) {
+    const struct allocations *allocations = &churn->allocations;
+    struct report *report = allocations->report;
+    size_t count = allocations->profile->paths.nodes.count;
+    int64_t *figures = sums_by_path(
+        report->selection, churn->has_lifetimes ? report_metric(report, "regrown_count") : NULL);
+    VEC_EACH(row, allocations->lifetimes) figures[row->path] = 0;
+    VEC_EACH(row, allocations->lifetimes)
+        if (row->grown_at && row->lifetime < SHORT_LIFETIME_CLASSES && churn->has_lifetimes)
+            figures[row->path] += row->count;
+    for (size_t path = 0; path < count; path++)
+        figures[path] =
+            figures[path] < churn->short_lived[path] ? churn->short_lived[path] - figures[path] : 0;
+    return figures;
+}
+
+/* The last thousand blocks of any structure that is freed whole are short-lived by definition. So
+ * only those count that come after a path's first set, and none of a path whose sets are much
+ * larger than that. */
+static void discount_last_blocks(struct churn *churn) {
+    enum { LARGE_SET = 100, LEAST_SHARE = 8 };
+    const struct allocations *allocations = &churn->allocations;
+    VEC_EACH(row, allocations->lifetimes) {
+        if (row->alive <= 1 || !churn->has_lifetimes) continue;
+        int64_t *ended = &churn->ended[row->path];
+        bool is_tail = row->alive >= LARGE_SET &&
+                       churn->short_lived[row->path] <
+                           sums_value(allocations->all->by_path, row->path, 0) / LEAST_SHARE;
+        *ended = is_tail || *ended < row->alive ? 0 : *ended - row->alive;
+    }
+}
+
+static struct ranking rank_places(const struct churn *churn, const struct sites *sites,
+                                  int64_t *total) {
+    size_t count = churn->allocations.profile->frames.count;
+    int64_t *by_place = xcalloc(count, sizeof *by_place);
+    VEC_EACH(path, sites->paths) {
+        by_place[allocations_place(&churn->allocations, path->row)] += churn->ended[path->row];
+        *total += churn->ended[path->row];
+    }
+    struct ranking ranking = {0};
+    for (uint32_t place = 0; place < count; place++)
+        if (by_place[place] >= NOTABLE_CHURN)
+            VEC_PUSH(ranking, (struct ranked){place, by_place[place]});
+    free(by_place);
+    ranking_sort(&ranking);
+    return ranking;
+}
+
+void churn_find(struct report *report, struct findings *findings, const struct finding_kind *kind) {
+    const struct metric *metric = report_metric(report, "short_lived_count");
+    struct churn churn = {.has_lifetimes = metric != NULL};
+    if (!metric) metric = report_metric(report, "temp_count");
+    if (!metric || !report_metric(report, "alloc_count") ||
+        sums_total(report->selection, metric) < NOTABLE_CHURN)
+        return;
+    struct sites *sites = sites_new(report, metric, true);
+    VEC_PUSH(findings->owned, sites);
+    churn.allocations = allocations_read(report);
+    churn.short_lived = sums_by_path(report->selection, metric);
+    churn.ended = count_ended(&churn);
+    discount_last_blocks(&churn);
+    int64_t total = 0;
+    struct ranking ranking = rank_places(&churn, sites, &total);
+    for (size_t i = 0; i < ranking.count && i < MAX_FINDINGS; i++) {
+        struct ranked place = ranking.items[i];
+        if (i && place.value < total / SMALLEST_SHARE) break;
+        struct figure figure =
+            summary_with_margin(report, metric, sums_value(sites->by_frame, place.row, 0));
+        struct finding finding = {.kind = kind,
+                                  .sites = sites,
+                                  .frame = place.row,
+                                  .text = text_format("%s%s short-lived blocks",
+                                                      churn.has_lifetimes ? "" : "at least ",
+                                                      figure.text),
+                                  .stake = stake_of(UNIT_COUNT, place.value)};
+        churn_advise(&churn, &finding);
+        VEC_PUSH(findings->list, finding);
+    }
+    VEC_FREE(ranking);
+    free(churn.ended);
+    free(churn.short_lived);
+    allocations_free(&churn.allocations);
+}

@@ -1,0 +1,99 @@
+// churn CASE: short-lived objects. With ADVISED, each case does as test_churn.py expects it to be
+// told.
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#define SITE __attribute__((noinline)) static
+
+#ifdef ADVISED
+#define EITHER(before, after) after
+#else
+#define EITHER(before, after) before
+#endif
+#define HOISTED EITHER(, static)
+
+using Headers = std::vector<std::string>;
+using Numbers = std::array<long, 8>;
+
+struct Request {
+    std::string path, body;
+};
+
+SITE void use(const void *object) { __asm__ volatile("" : : "r"(object) : "memory"); }
+SITE void take_headers(EITHER(Headers, const Headers &) headers) { use(&headers); }
+SITE void take_request(EITHER(Request, const Request &) request) { use(&request); }
+SITE void take_name(EITHER(const std::string &, std::string_view) name) { use(&name); }
+SITE void call(const std::function<long()> &function) { use(&function); }
+
+SITE void by_value(const Headers &headers) {
+    take_headers(headers); /* by_value */
+}
+
+SITE void own_class(const Request &request) { take_request(request); }
+
+SITE void literal() {
+    take_name("a name that is too long to be stored inline"); /* literal */
+}
+
+SITE void temporary() {
+    HOISTED std::vector<double> scratch;
+    scratch.clear();
+    scratch.resize(300); /* temporary */
+    use(scratch.data());
+}
+
+SITE void growing() {
+    HOISTED std::vector<int> found;
+    found.clear();
+    for (int i = 0; i < 20; i++) found.push_back(i); /* growing */
+    use(found.data());
+}
+
+SITE void joined(const std::string &folder) {
+#ifdef ADVISED
+    static std::string path;
+    path.clear();
+    path.append(folder).append("/").append(folder);
+#else
+    std::string path = folder + "/" + folder; /* joined */
+#endif
+    use(&path);
+}
+
+SITE void boxed() {
+    auto numbers = EITHER(std::make_unique<Numbers>(), Numbers()); /* boxed */
+    use(&numbers);
+}
+
+SITE void callback() {
+    auto sum = [numbers = Numbers()] { return numbers[0]; };
+    call(EITHER(sum, std::ref(sum))); /* callback */
+}
+
+SITE void nodes() {
+    std::map<int, int> counts;
+    for (int i = 0; i < 5; i++) counts[i]++; /* nodes */
+    use(&counts);
+}
+
+int main(int argc, char **argv) {
+    const std::string name = argc == 2 ? argv[1] : "", text(100, 't');
+    const Headers headers(10, text);
+    const Request request = {text, text};
+    for (int i = 0; i < 20000; i++) {
+        if (name == "by_value") by_value(headers);
+        if (name == "own_class") own_class(request);
+        if (name == "literal") literal();
+        if (name == "temporary") temporary();
+        if (name == "growing") growing();
+        if (name == "joined") joined(text);
+        if (name == "boxed") boxed();
+        if (name == "callback") callback();
+        if (name == "nodes") nodes();
+    }
+}

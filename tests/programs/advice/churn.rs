@@ -1,0 +1,65 @@
+// churn CASE: short-lived values. With `--cfg advised`, each case does as test_churn.py expects it
+// to be told.
+use std::fmt::Write;
+
+#[inline(never)]
+fn consume<T>(value: &T) {
+    unsafe { std::ptr::read_volatile(value as *const T as *const u8) };
+}
+
+#[inline(never)]
+fn cloned(names: &Vec<String>) {
+    if cfg!(advised) {
+        consume(names);
+    } else {
+        consume(&names.clone()); /* cloned */
+    }
+}
+
+#[inline(never)]
+fn formatted(id: u32, reused: &mut String) {
+    if cfg!(advised) {
+        reused.clear();
+        write!(reused, "user {} of {}", id, u64::MAX).unwrap();
+        consume(reused);
+    } else {
+        consume(&format!("user {} of {}", id, u64::MAX)); /* formatted */
+    }
+}
+
+#[inline(never)]
+fn collected(id: u32, reused: &mut Vec<u32>) {
+    let odd = (id..id + 40).filter(|number| number % 2 == 1);
+    if cfg!(advised) {
+        reused.clear();
+        reused.extend(odd);
+        consume(reused);
+    } else {
+        consume(&odd.collect::<Vec<_>>()); /* collected */
+    }
+}
+
+#[inline(never)]
+fn growing(id: u32, reused: &mut Vec<u32>) {
+    let mut fresh = Vec::new();
+    let found = if cfg!(advised) { reused } else { &mut fresh };
+    found.clear();
+    for number in id..id + 40 {
+        found.push(number); /* growing */
+    }
+    consume(found);
+}
+
+fn main() {
+    let case = std::env::args().nth(1).unwrap();
+    let names = vec![case.repeat(3); 5];
+    let (mut text, mut numbers) = (String::new(), Vec::new());
+    for id in 0..20000 {
+        match case.as_str() {
+            "cloned" => cloned(&names),
+            "formatted" => formatted(id, &mut text),
+            "collected" => collected(id, &mut numbers),
+            _ => growing(id, &mut numbers),
+        }
+    }
+}

@@ -34,8 +34,8 @@ struct blocks {
     uint32_t main_path;
     bool *paths;
     int64_t all_allocations;
-    int64_t whole;  /* the short-lived blocks of all remedies */
-    uint32_t owner; /* the node of a caller that frees them; 0 if it is the place's function */
+    int64_t whole;     /* the short-lived blocks of all remedies */
+    uint32_t owner;    /* the node of a caller that frees them; 0 if it is the place's function */
     bool is_passed_on; /* no one function allocates and frees them */
     bool overlap, grow;
 };
@@ -107,9 +107,9 @@ static uint32_t common_call(const struct profile *profile, uint32_t path, uint32
         below[deeper == &freed_at] = *deeper;
         *deeper = path_parent(profile, *deeper);
     }
-    bool is_same_call = below[0] && below[1] &&
-                        path_frame(profile, below[0])->function ==
-                            path_frame(profile, below[1])->function;
+    bool is_same_call =
+        below[0] && below[1] &&
+        path_frame(profile, below[0])->function == path_frame(profile, below[1])->function;
     return below[0] && (is_same_call || path == leaf) ? below[0] : path;
 }
 
@@ -216,8 +216,8 @@ static struct advice copy_advice(const struct churn *churn, const struct blocks 
                          : CERTAIN("use the string in place, or copy it into a reused buffer");
     if (is_stored) return UNCERTAIN("move or share it instead of copying it");
     if (operation->is_rust) return CERTAIN("borrow it with & instead of cloning it");
-    struct advice advice =
-        CERTAIN("%s it by const reference instead of copying it", blocks->owner ? "return" : "pass");
+    struct advice advice = CERTAIN("%s it by const reference instead of copying it",
+                                   blocks->owner ? "return" : "pass");
     const struct profile *profile = churn->allocations.profile;
     uint32_t request = request_of(churn, blocks->main_path);
     if (request != churn->allocations.all->folding->sites[blocks->main_path]) {
@@ -236,8 +236,8 @@ static struct advice block_advice(const struct churn *churn, const struct blocks
     enum language language = path_language(profile, blocks->main_path, site);
     uint64_t size = largest_size(churn, blocks);
     /* Without lines, this may be any container's code, inlined. */
-    bool is_known = path_frame(profile, site)->line &&
-                    (language == LANGUAGE_C || language == LANGUAGE_CPP);
+    bool is_known =
+        path_frame(profile, site)->line && (language == LANGUAGE_C || language == LANGUAGE_CPP);
     bool fits = size <= LARGEST_ON_STACK && !blocks->grow;
     if (blocks->remedy == REMEDY_LOCAL || (is_known && language == LANGUAGE_CPP && fits)) {
         if (!fits) return CERTAIN("make one outside the loop, and reuse it");
@@ -246,7 +246,8 @@ static struct advice block_advice(const struct churn *churn, const struct blocks
     }
     if (!is_known) return (struct advice){0};
     if (fits && owner)
-        return CERTAIN("have %s pass in a buffer of %ju bytes on its stack", owner, (uintmax_t)size);
+        return CERTAIN("have %s pass in a buffer of %ju bytes on its stack", owner,
+                       (uintmax_t)size);
     if (fits) return CERTAIN("use a buffer of %ju bytes on the stack", (uintmax_t)size);
     if (owner) return CERTAIN("have %s keep one buffer, and pass it in to be reused", owner);
     return CERTAIN("allocate one buffer outside the loop, and reuse it");
@@ -257,17 +258,21 @@ static struct advice reuse_advice(const struct blocks *blocks, const char *owner
     const char *use = blocks->remedy == REMEDY_APPEND              ? "append to"
                       : blocks->operation.action == ACTION_COLLECT ? "extend"
                                                                    : "refill";
-    if (owner) return CERTAIN("have %s keep one %s, and pass it in to clear() and %s", owner, noun, use);
+    if (owner)
+        return CERTAIN("have %s keep one %s, and pass it in to clear() and %s", owner, noun, use);
     return CERTAIN("keep one %s outside the loop, and clear() and %s it", noun, use);
 }
 
 static struct advice format_advice(const struct churn *churn, const struct blocks *blocks) {
-    if (blocks->operation.is_rust) return CERTAIN("write! into one String that you clear() and reuse");
+    if (blocks->operation.is_rust)
+        return CERTAIN("write! into one String that you clear() and reuse");
     if (blocks->operation.container == CONTAINER_STRING)
         return CERTAIN("format with std::to_chars, into a buffer on the stack");
     uint64_t size = largest_size(churn, blocks);
-    if (size > LARGEST_ON_STACK) return CERTAIN("format with snprintf, into a buffer that is reused");
-    return CERTAIN("format with snprintf, into a buffer of %ju bytes on the stack", (uintmax_t)size);
+    if (size > LARGEST_ON_STACK)
+        return CERTAIN("format with snprintf, into a buffer that is reused");
+    return CERTAIN("format with snprintf, into a buffer of %ju bytes on the stack",
+                   (uintmax_t)size);
 }
 
 /* For blocks that no one buffer can stand in for. */
@@ -290,8 +295,10 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
                                !blocks->owner && !blocks->is_passed_on && !blocks->overlap};
     case REMEDY_NODES:
         return operation->is_rust
-                   ? UNCERTAIN("entries have blocks of their own; use a Vec or HashMap, and reuse it")
-                   : UNCERTAIN("each entry is a block; use a reused vector, or a std::pmr container");
+                   ? UNCERTAIN(
+                         "entries have blocks of their own; use a Vec or HashMap, and reuse it")
+                   : UNCERTAIN(
+                         "each entry is a block; use a reused vector, or a std::pmr container");
     case REMEDY_ELEMENTS:
         return UNCERTAIN("the elements have blocks of their own; move them in, or store %s",
                          operation->is_rust ? "references" : "views or pointers");
@@ -299,7 +306,8 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
         return UNCERTAIN("use a %s that is kept outside the loop in place of the %s",
                          operation->container == CONTAINER_STREAM ? "string" : "vector",
                          operation->noun);
-    case REMEDY_LIBRARY: return UNCERTAIN("the library allocates these; call it less often, or reuse its result");
+    case REMEDY_LIBRARY:
+        return UNCERTAIN("the library allocates these; call it less often, or reuse its result");
     default: break;
     }
     if (blocks->grow && !churn->has_lifetimes)
@@ -334,8 +342,10 @@ void churn_advise(const struct churn *churn, struct finding *finding) {
     if (!profile->frames.items[finding->frame].line &&
         (double)saved < NEARLY_ALL * (double)blocks.whole)
         saved = 0;
-    finding->saving = (struct saving){.unit = UNIT_COUNT, .amount = saved, .of = blocks.all_allocations,
- .marks = sums_marks(finding->sites->by_frame, 0)};
+    finding->saving = (struct saving){.unit = UNIT_COUNT,
+                                      .amount = saved,
+                                      .of = blocks.all_allocations,
+                                      .marks = sums_marks(finding->sites->by_frame, 0)};
     free(owner);
     free(blocks.paths);
 }

@@ -49,7 +49,8 @@ static bool add_neighbours(const struct allocations *allocations, bool *places) 
 struct ranking allocations_around(const struct allocations *allocations, uint32_t place) {
     bool *places = xcalloc(allocations->profile->frames.count, sizeof *places);
     places[place] = true;
-    for (int round = 0; round < MAX_ROUNDS && add_neighbours(allocations, places); round++) continue;
+    for (int round = 0; round < MAX_ROUNDS && add_neighbours(allocations, places); round++)
+        continue;
     struct ranking paths = {0};
     VEC_EACH(path, allocations->all->paths)
         if (places[allocations_place(allocations, path->row)]) VEC_PUSH(paths, *path);

@@ -78,14 +78,15 @@ static uint64_t size_to_reserve(const struct allocations *allocations,
         double size = (double)sizes[choice];
         double needed = (all - grown) * (double)growth->first_size;
         double reserved = (all - grown) * size;
-        /* Each quantile stands for the buffers above it, so that one giant does not count as many. */
+        /* Each quantile stands for the buffers above it, so that one giant does not count as many.
+         */
         for (size_t i = 0; i < QUANTILES; i++) {
             double own = (double)sizes[i ? i - 1 : 0];
             needed += grown / QUANTILES * own;
             reserved += grown / QUANTILES * fmax(own, size);
         }
-        if (reserved <= MAX_EXCESS * needed ||
-            (are_temporary && size <= LARGEST_TEMPORARY && size * (double)gone.alive <= SPARE_BYTES))
+        if (reserved <= MAX_EXCESS * needed || (are_temporary && size <= LARGEST_TEMPORARY &&
+                                                size * (double)gone.alive <= SPARE_BYTES))
             return sizes[choice];
     }
     return 0;
@@ -189,16 +190,15 @@ static void advise(const struct allocations *allocations, const struct buffers *
     } else if (!is_worthwhile) {
         finding->advice = xstrdup("their sizes vary widely; reserve what each one will need");
     } else {
-        finding->advice = text_format("reserve room for its entries with %s::with_capacity()",
-                                      operation->noun);
+        finding->advice =
+            text_format("reserve room for its entries with %s::with_capacity()", operation->noun);
     }
 }
 
 static const char *noun_of(const struct operation *operation) {
-    bool has_own = operation->container == CONTAINER_VECTOR ||
-                   operation->container == CONTAINER_STRING ||
-                   operation->container == CONTAINER_HASH_TABLE ||
-                   operation->container == CONTAINER_STREAM;
+    bool has_own =
+        operation->container == CONTAINER_VECTOR || operation->container == CONTAINER_STRING ||
+        operation->container == CONTAINER_HASH_TABLE || operation->container == CONTAINER_STREAM;
     return has_own ? operation->noun : "buffer";
 }
 
@@ -234,8 +234,8 @@ static struct ranking rank_places(const struct sums *by_frame) {
     VEC_EACH(place, ranking) {
         int64_t steps = sums_columns(by_frame) > 1 ? sums_value(by_frame, place->row, 1) : 0;
         if (place->value >= NOTABLE_BYTES / FEW_LINES || steps >= NOTABLE_STEPS / FEW_LINES)
-            ranking.items[kept++] = (struct ranked){
-                place->row, (int64_t)fmin(stake_for(place->value, steps), 0x1p62)};
+            ranking.items[kept++] =
+                (struct ranked){place->row, (int64_t)fmin(stake_for(place->value, steps), 0x1p62)};
     }
     ranking.count = kept;
     ranking_sort(&ranking);

@@ -94,10 +94,10 @@ struct operations {
 };
 
 struct operations *operations_new(const struct profile *profile, const struct folding *folding) {
-    struct operations operations = {
-        .profile = profile,
-        .folding = folding,
-        .frames = xcalloc(profile->frames.count, sizeof *operations.frames)};
+    struct operations operations = {.profile = profile,
+                                    .folding = folding,
+                                    .frames =
+                                        xcalloc(profile->frames.count, sizeof *operations.frames)};
     return xmemdup(&operations, sizeof operations, sizeof operations);
 }
 
@@ -234,7 +234,8 @@ static uint32_t size_of_type(const char *type, bool is_windows) {
     if (text_ends(type, "*")) return 8;
     if (text_equal(type, "long") || text_equal(type, "unsigned long")) return is_windows ? 4 : 8;
     if (text_equal(type, "wchar_t")) return is_windows ? 2 : 4;
-    if (text_ends(type, "std::allocator<char> >") && text_starts(type, "std::__cxx11::basic_string<"))
+    if (text_ends(type, "std::allocator<char> >") &&
+        text_starts(type, "std::__cxx11::basic_string<"))
         return 32;
     char *key = text_format("|%s|", type);
     uint32_t size = 0;
@@ -261,8 +262,8 @@ static uint32_t element_bits(const struct operations *operations,
         if (size && size <= UINT32_MAX / CHAR_BIT && !is_string) return size * CHAR_BIT;
         if (*node == operation->call) break;
     }
-    char *type = is_string ? first_argument(function->name)
-                           : operation_element_type(profile, operation);
+    char *type =
+        is_string ? first_argument(function->name) : operation_element_type(profile, operation);
     const char *module = profile->modules.items[function->module].path;
     uint32_t size = type ? size_of_type(type, module && text_is_windows_path(module)) : is_string;
     if (operation->is_rust && text_equal(type, "char")) size = 4;
@@ -272,11 +273,10 @@ static uint32_t element_bits(const struct operations *operations,
 
 /* The frames inside the container's method say which of its blocks this is. */
 static void look_inside(struct operations *operations, size_t count, struct operation *operation) {
-    bool holds_others = operation->container == CONTAINER_VECTOR ||
-                        operation->container == CONTAINER_HASH_TABLE ||
-                        operation->container == CONTAINER_NODES ||
-                        operation->container == CONTAINER_DEQUE ||
-                        operation->container == CONTAINER_BOX;
+    bool holds_others =
+        operation->container == CONTAINER_VECTOR || operation->container == CONTAINER_HASH_TABLE ||
+        operation->container == CONTAINER_NODES || operation->container == CONTAINER_DEQUE ||
+        operation->container == CONTAINER_BOX;
     while (count--) {
         uint32_t node = operations->folded.items[count];
         const struct known_frame *known = know(operations, node);
@@ -353,8 +353,8 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
         if (operation.action != ACTION_COLLECT) operation.action = rule->action;
         is_passed_on = rule->passes_on;
         if (is_passed_on) continue;
-        operation = (struct operation){rule->container, operation.action, known->is_rust,
-                                       rule->noun,      node,             0};
+        operation = (struct operation){
+            rule->container, operation.action, known->is_rust, rule->noun, node, 0};
         look_inside(operations, left, &operation);
         operation.element_bits = element_bits(operations, &operation);
         break;

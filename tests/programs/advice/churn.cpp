@@ -30,15 +30,11 @@ SITE void take_request(EITHER(Request, const Request &) request) { use(&request)
 SITE void take_name(EITHER(const std::string &, std::string_view) name) { use(&name); }
 SITE void call(const std::function<long()> &function) { use(&function); }
 
-SITE void by_value(const Headers &headers) {
-    take_headers(headers); /* by_value */
-}
+SITE void by_value(const Headers &headers) { take_headers(headers); /* by_value */ }
 
 SITE void own_class(const Request &request) { take_request(request); }
 
-SITE void literal() {
-    take_name("a name that is too long to be stored inline"); /* literal */
-}
+SITE void literal() { take_name("a name that is too long to be stored inline"); /* literal */ }
 
 SITE void temporary() {
     HOISTED std::vector<double> scratch;

@@ -15,7 +15,8 @@ SITE char *fill(size_t length, size_t first, size_t step) {
     char *buffer = NULL;
     for (size_t capacity = 0, used = 0; used < length; used += 8) {
         if (used == capacity) {
-            capacity = !capacity ? (ADVISED ? ADVISED : first) : capacity + (step ? step : capacity);
+            capacity =
+                !capacity ? (ADVISED ? ADVISED : first) : capacity + (step ? step : capacity);
             buffer = realloc(buffer, capacity); /* doubling step uneven */
         }
         memset(buffer + used, 'x', 8);

@@ -54,6 +54,11 @@ def test_following_the_advice_for_a_leak_saves_what_it_promised(cairn, leaky, la
     assert saved == pytest.approx(finding["saving"]["amount"], rel=0.15)
 
 
+def test_without_lines_the_advice_allows_for_an_inlined_make_shared(cairn, program):
+    report = cairn.run(program("findings/lost.cpp", "-g0"), "cycle").json()
+    assert "std::shared_ptr cycle" in report["findings"][0]["advice"]
+
+
 def test_every_output_has_the_same_advice(cairn, leaky):
     run = cairn.run(leaky("c"), "copied", flags=(), env=WIDE)
     finding, = run.json()["findings"]

@@ -45,8 +45,8 @@ def test_a_leak_is_one_finding(cairn, owners):
     report = run.json()
     assert kinds(report) == [("LOST", "make_table"), ("LOST", "lose_buffer")]
     first = report["findings"][0]
-    assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also", "call", "advice",
-                          "saving"}
+    assert set(first) == {"kind", "metric", "value", "function", "file", "line", "also", "call",
+                          "advice", "saving"}
     assert (first["metric"], first["value"]) == ("lost_bytes", TABLE)
     assert [(also["kind"], also["metric"], also["value"]) for also in first["also"]] == [
         ("PEAK", "peak_bytes", ROWS)]

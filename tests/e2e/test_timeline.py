@@ -31,6 +31,8 @@ def test_a_slow_leak_is_first_beside_a_large_cache_and_churn(cairn, server):
     assert report["growth"][0]["bytes_per_second"] == pytest.approx(1024, rel=0.1)
     assert (report["findings"][0]["kind"], report["findings"][0]["function"]) == (
         "GROWING", "session_open")
+    detail = run.report("--finding", "1", env={"COLUMNS": 500})
+    assert f"cairn report {run.profile} --view growth\n" in detail
     view = run.report("--view", "growth")
     assert "session_open" in section(view, "GROWING")
     assert "cache_store" in section(view, "LEVELLED OFF").splitlines()[1]

@@ -59,6 +59,7 @@ static const struct advice_rule plain_allocations[] = {
 };
 
 static const char break_shared_cycle[] = "break the std::shared_ptr cycle with a std::weak_ptr";
+static const char let_drop[] = "let it drop: undo any leak(), into_raw, mem::forget or ManuallyDrop";
 static const char free_blocks[] = "free each block after its last use";
 static const char delete_objects[] = "delete each object, or own it with std::unique_ptr";
 
@@ -79,7 +80,7 @@ static const struct advice_rule lost_in_language[] = {
     {"std::* gnu_cxx::*",
      "run its owner's destructor: use delete and not free, and make a base's destructor virtual",
      LANGUAGE_CPP},
-    {NULL, "let it drop: undo any leak(), into_raw, mem::forget or ManuallyDrop", LANGUAGE_RUST},
+    {NULL, let_drop, LANGUAGE_RUST},
     {NULL, "deallocate each pointer, or make it allocatable", LANGUAGE_FORTRAN},
     {NULL, .advice = free_blocks},
     {0},
@@ -139,10 +140,19 @@ static char *foreign_call(const struct report *report, const struct finding *fin
     return library_call_label(report->profile, finding->sites->folding, path);
 }
 
+/* Without debug information, an inlined make_shared or Rc::new looks like any allocation. */
+static const char *without_lines(const struct report *report, const struct finding *finding, const char *advice) {
+    if (report->profile->frames.items[finding->frame].line) return NULL;
+    if (advice == delete_objects) return "delete each object, or break its std::shared_ptr cycle";
+    return advice == let_drop ? "let it drop: undo leak(), into_raw or mem::forget, or break an Rc cycle" : NULL;
+}
+
 static char *how_to_free(struct report *report, const struct finding *finding) {
     const char *release = advice_choose(report, finding, releases, ADVICE_OUTERMOST);
     if (release) return text_format("call %s on each one after its last use", release);
     const char *advice = advice_choose(report, finding, lost_in_language, ADVICE_OUTERMOST);
+    const char *vaguer = without_lines(report, finding, advice);
+    if (vaguer) return xstrdup(vaguer);
     char *call = advice == free_blocks ? foreign_call(report, finding) : NULL;
     char *text = call ? text_format("release what %s allocates, as its library asks", call)
                       : xstrdup(with_what_it_holds(report, finding, advice));

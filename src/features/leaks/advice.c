@@ -59,7 +59,8 @@ static const struct advice_rule plain_allocations[] = {
 };
 
 static const char break_shared_cycle[] = "break the std::shared_ptr cycle with a std::weak_ptr";
-static const char let_drop[] = "let it drop: undo any leak(), into_raw, mem::forget or ManuallyDrop";
+static const char let_drop[] =
+    "let it drop: undo any leak(), into_raw, mem::forget or ManuallyDrop";
 static const char free_blocks[] = "free each block after its last use";
 static const char delete_objects[] = "delete each object, or own it with std::unique_ptr";
 
@@ -141,10 +142,13 @@ static char *foreign_call(const struct report *report, const struct finding *fin
 }
 
 /* Without debug information, an inlined make_shared or Rc::new looks like any allocation. */
-static const char *without_lines(const struct report *report, const struct finding *finding, const char *advice) {
+static const char *without_lines(const struct report *report, const struct finding *finding,
+                                 const char *advice) {
     if (report->profile->frames.items[finding->frame].line) return NULL;
     if (advice == delete_objects) return "delete each object, or break its std::shared_ptr cycle";
-    return advice == let_drop ? "let it drop: undo leak(), into_raw or mem::forget, or break an Rc cycle" : NULL;
+    return advice == let_drop
+               ? "let it drop: undo leak(), into_raw or mem::forget, or break an Rc cycle"
+               : NULL;
 }
 
 static char *how_to_free(struct report *report, const struct finding *finding) {

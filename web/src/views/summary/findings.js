@@ -14,10 +14,11 @@ const openFindings = () => state.findings?.split('.') ?? [];
 const worded = ({ value, figure: text }) => h('data', { value }, text);
 
 /** @param {Scope} scope @param {Finding} finding */
-function findingDetail(scope, { meaning, also, place, stacks, otherStacks, held }) {
+function findingDetail(scope, { meaning, details, also, place, stacks, otherStacks, held }) {
     const metric = place?.metric;
     return [
         meaning && note(meaning),
+        details && note(details),
         also.map(
             ({ kind, text, action, prominent }) =>
                 !prominent && note(`Also ${kind}: ${text}; ${action}`),

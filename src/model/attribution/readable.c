@@ -16,6 +16,13 @@ static const char *const default_arguments[] = {
 
 static bool is_name_part(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
+/* Where `part` is in the first `length` bytes of `text`, or NULL. */
+static const char *find_within(const char *text, size_t length, const char *part) {
+    for (size_t at = 0; at + strlen(part) <= length; at++)
+        if (text_starts(text + at, part)) return text + at;
+    return NULL;
+}
+
 static bool is_default(const char *argument) {
     for (size_t i = 0; i < COUNT_OF(default_arguments); i++)
         if (text_starts(argument, default_arguments[i])) return true;
@@ -35,7 +42,7 @@ static size_t hidden_length(const char *name, const char *at) {
         !isdigit((unsigned char)at[length - 1]))
         return 0;
     bool in_fmt = at - name >= 5 && text_starts(at - 5, "fmt::v");
-    return in_fmt || text_starts(at, "lts_") || memmem(at, length, "_abi", 4) ? length + 2 : 0;
+    return in_fmt || text_starts(at, "lts_") || find_within(at, length, "_abi") ? length + 2 : 0;
 }
 
 /* Also after an operator's sign, as in operator+<char>. */
@@ -177,8 +184,8 @@ static char *last_name(const char *path, size_t length) {
 /* The type of <Type>, <Type as Trait> or <impl Trait for Type>; or the trait where the type is a
  * parameter. */
 static char *implementer(const char *open, const char *close) {
-    const char *as = memmem(open, (size_t)(close - open), " as ", 4);
-    const char *target = memmem(open, (size_t)(close - open), " for ", 5);
+    const char *as = find_within(open, (size_t)(close - open), " as ");
+    const char *target = find_within(open, (size_t)(close - open), " for ");
     if (target) return last_name(target + 5, (size_t)(close - target - 5));
     char *type = last_name(open + 1, (size_t)((as ? as : close) - open - 1));
     if (!as || strlen(type) > 1) return type;

@@ -8,37 +8,42 @@ static char symbol_of(uint32_t number) {
     return symbols[number % (sizeof symbols - 1)];
 }
 
-/* Ids follow the order in which threads were made; records, the order in which they first ran. */
-static uint64_t creation_order(const struct thread_record *record) {
-    if (record->flags & THREAD_GROUP) return UINT64_MAX;
-    return record->flags & THREAD_MAIN ? 0 : record->tid;
-}
-
 char touch_thread_symbol(const struct profile *profile, uint32_t thread) {
-    const struct thread *threads = profile->threads.items;
-    const struct process *process = &profile->processes.items[threads[thread].process];
-    if (!threads[thread].record.members) return '?';
-    uint32_t number = 0;
-    for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
-        number += threads[i].record.members &&
-                  creation_order(&threads[i].record) < creation_order(&threads[thread].record);
-    return symbol_of(number);
+    uint32_t members = profile->threads.items[thread].record.members;
+    if (members == 1) return symbol_of(touch_thread_number(profile, thread));
+    return members ? '*' : '?';
 }
 
 static char touched_symbol(const struct profile *profile, const struct touch_cell *cell,
                            bool by_node) {
-    if (by_node ? cell->mixed_nodes : cell->mixed_threads) return '*';
-    if (!by_node) return touch_thread_symbol(profile, cell->thread);
-    if (cell->numa_node == NUMA_NODE_UNKNOWN) return '?';
-    return symbol_of(cell->numa_node);
+    int64_t owner = touch_cell_owner(profile, cell, by_node);
+    if (owner < 0) return owner == OWNER_SEVERAL ? '*' : '?';
+    return by_node ? symbol_of((uint32_t)owner) : touch_thread_symbol(profile, (uint32_t)owner);
 }
 
-/* What most of the pages in these cells are. */
-static char column_symbol(const struct profile *profile, const struct touch_cell *cells,
-                          size_t count, bool by_node) {
+static size_t count_changes(const struct profile *profile, const struct touch_cell *cell,
+                            const struct touch_cell *end, bool by_node) {
+    size_t changes = 0;
+    for (int64_t last = OWNER_UNKNOWN; cell < end; cell++) {
+        int64_t owner = touch_cell_owner(profile, cell, by_node);
+        if (owner < 0) continue;
+        changes += last >= 0 && owner != last;
+        last = owner;
+    }
+    return changes;
+}
+
+/* What most of the pages in these cells are. Where owners take turns, and do not only meet at the
+ * edge of their parts, none stands for the others. */
+static char column_symbol(const struct profile *profile, const struct touch_picture *picture,
+                          size_t first, size_t end, bool by_node) {
+    const struct touch_cell *cells = picture->cells.items;
+    bool take_turns = count_changes(profile, cells + first, cells + end, by_node) &&
+                      count_changes(profile, cells + first - (first > 0),
+                                    cells + end + (end < picture->cells.count), by_node) > 1;
     uint64_t pages[128] = {0};
-    for (const struct touch_cell *cell = cells; cell < cells + count; cell++) {
-        if (cell->touched) pages[(int)touched_symbol(profile, cell, by_node)] += cell->touched;
+    for (const struct touch_cell *cell = cells + first; cell < cells + end; cell++) {
+        pages[take_turns ? '*' : (int)touched_symbol(profile, cell, by_node)] += cell->touched;
         pages['-'] += cell->resident - cell->touched;
         pages['.'] += cell->pages - cell->resident;
     }
@@ -54,11 +59,8 @@ static void draw_row(struct report *report, const struct touch_picture *picture,
     if (width > WIDEST) width = WIDEST;
     if (width > cells) width = cells;
     char row[WIDEST + 1] = {0};
-    for (size_t i = 0; i < width; i++) {
-        size_t first = i * cells / width;
-        row[i] = column_symbol(report->profile, picture->cells.items + first,
-                               (i + 1) * cells / width - first, by_node);
-    }
+    for (size_t i = 0; i < width; i++)
+        row[i] = column_symbol(report->profile, picture, i * cells / width, (i + 1) * cells / width, by_node);
     screen_put(&report->screen, STYLE_DIM, "    %-7s", by_node ? "nodes" : "threads");
     screen_put(&report->screen, STYLE_CYAN, " [%s]", row);
     screen_put(&report->screen, STYLE_DIM, " %s\n",

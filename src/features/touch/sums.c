@@ -1,6 +1,7 @@
 #include "features/touch/sums.h"
 
 #include "base/bytes.h"
+#include "model/labels.h"
 
 /* Smaller objects fit a cache, so their placement matters little. */
 enum { NOTABLE_OBJECT = 2 << 20, NEARLY_ALL_PERCENT = 90 };
@@ -35,9 +36,13 @@ static int larger_first(const void *left, const void *right) {
     return ORDER(a->key, b->key);
 }
 
+uint32_t touch_place(const struct profile *profile, const uint32_t *sites, uint32_t path) {
+    return frame_place(profile, path_frame_id(profile, sites[path]));
+}
+
 static uint32_t key_of(const struct profile *profile, const struct touch *touch, enum touch_key key,
                        const uint32_t *sites) {
-    if (key == TOUCH_BY_PLACE) return path_frame_id(profile, sites[touch->path]);
+    if (key == TOUCH_BY_PLACE) return touch_place(profile, sites, touch->path);
     return key == TOUCH_BY_THREAD ? touch->thread : touch->numa_node;
 }
 
@@ -75,7 +80,7 @@ uint64_t origin_thread_count(const struct profile *profile, const struct touch_o
 }
 
 uint32_t origin_lone_toucher(const struct profile *profile, const struct touch_origin *origin) {
-    if (!origin->count || origin->bytes / origin->count < NOTABLE_OBJECT ||
+    if (!origin->count || origin->is_partial || origin->bytes / origin->count < NOTABLE_OBJECT ||
         origin->touched_bytes < origin->count * NOTABLE_OBJECT / 2 ||
         origin->touched_bytes < origin_resident(origin) / 2 ||
         origin_thread_count(profile, origin) < 2)

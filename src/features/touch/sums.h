@@ -17,6 +17,8 @@ struct touch_sums {
     size_t count, capacity;
 };
 
+/* The place that answers for a path. */
+uint32_t touch_place(const struct profile *profile, const uint32_t *sites, uint32_t path);
 /* Largest first. `sites` says which start of each path answers for it
  * (model/attribution/folding.h). */
 struct touch_sums touch_sums(const struct profile *profile, const struct touch_origin *origin,

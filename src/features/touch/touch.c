@@ -26,11 +26,39 @@ uint64_t origin_resident(const struct touch_origin *origin) {
     return least(origin->bytes, most(measured, origin->inherited_bytes + origin->watched_bytes));
 }
 
+/* Ids follow the order in which threads were made; records, the order in which they first ran. */
+static uint64_t creation_order(const struct thread_record *record) {
+    if (record->flags & THREAD_GROUP) return UINT64_MAX;
+    return record->flags & THREAD_MAIN ? 0 : record->tid;
+}
+
+uint32_t touch_thread_number(const struct profile *profile, uint32_t thread) {
+    const struct thread *threads = profile->threads.items;
+    const struct process *process = &profile->processes.items[threads[thread].process];
+    uint32_t number = 0;
+    for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count; i++)
+        number += threads[i].record.members &&
+                  creation_order(&threads[i].record) < creation_order(&threads[thread].record);
+    return number;
+}
+
+int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell, bool by_node) {
+    if (!cell->touched) return OWNER_UNKNOWN;
+    if (by_node ? cell->mixed_nodes : cell->mixed_threads) return OWNER_SEVERAL;
+    if (by_node) return cell->numa_node == NUMA_NODE_UNKNOWN ? OWNER_UNKNOWN : (int64_t)cell->numa_node;
+    /* Threads that share a record cannot be told apart. */
+    uint32_t members = profile->threads.items[cell->thread].record.members;
+    if (members == 1) return cell->thread;
+    return members ? OWNER_SEVERAL : OWNER_UNKNOWN;
+}
+
 static void read_origins(struct reader *reader) {
     const struct process *process = reader->process;
     const struct touch_origin_record *records =
         IMAGE_RECORDS(process->image, TABLE_TOUCH_ORIGINS, &reader->origin_count);
     reader->places = xcalloc(reader->origin_count + 1, sizeof *reader->places);
+    const struct metric *untouched = selection_metric(reader->selection, "untouched_bytes");
+    uint32_t marks = untouched ? process_marks(process, untouched) & METRIC_INCOMPLETE : 0;
     for (size_t i = 0; i < reader->origin_count; i++) {
         const struct touch_origin_record *record = &records[i];
         reader->places[i] = IDMAP_NONE;
@@ -43,7 +71,8 @@ static void read_origins(struct reader *reader) {
             .bytes = record->bytes,
             .inherited_bytes = least(record->inherited_bytes, record->bytes),
             .watched_bytes = least(record->watched_bytes, record->bytes),
-            .settled_bytes = least(record->settled_bytes, record->bytes)};
+            .settled_bytes = least(record->settled_bytes, record->bytes),
+.untouched_marks = marks};
         origin.untouched_bytes = least(record->untouched_bytes, origin.settled_bytes);
         reader->places[i] = VEC_PUSH(reader->touches->origins, origin);
     }
@@ -77,9 +106,15 @@ static void read_touches(const struct reader *reader) {
                               record->highest_address,
                               record->lowest_offset,
                               record->highest_offset};
-        if (!origin || !touch.faults || !selection->threads[touch.thread] ||
-            !(keeps_path(selection, touch.path) || keeps_path(selection, origin->path)))
+        if (!origin || !touch.faults) continue;
+        if (!selection->threads[touch.thread] ||
+            !(keeps_path(selection, touch.path) || keeps_path(selection, origin->path))) {
+            origin->is_partial = true;
             continue;
+        }
+        reader->touches->has_unknown_node |= touch.numa_node == NUMA_NODE_UNKNOWN;
+        reader->touches->has_known_node |= touch.numa_node != NUMA_NODE_UNKNOWN;
+        reader->touches->shows_nodes |= touch.numa_node != 0;
         origin->faults += touch.faults;
         origin->touched_bytes += touch.bytes;
         VEC_PUSH(origin->touches, touch);
@@ -182,6 +217,7 @@ struct touches touches_collect(const struct selection *selection) {
         read_pictures(&reader);
         free(reader.places);
     }
+    touches.shows_nodes &= touches.has_known_node;
     keep_and_sort(selection, &touches);
     return touches;
 }

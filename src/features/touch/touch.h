@@ -24,6 +24,9 @@ struct touch_cell {
     bool mixed_threads, mixed_nodes;
 };
 
+/* In place of a thread or a NUMA node. */
+enum { OWNER_UNKNOWN = -1, OWNER_SEVERAL = -2 };
+
 /* One large object, from its first page to its last, in at most PICTURE_CELLS cells. */
 struct touch_picture {
     uint64_t address, size;
@@ -39,6 +42,8 @@ struct touch_origin {
     /* Of the large objects alone, as in touch_origin_record. */
     uint64_t count, bytes, inherited_bytes, watched_bytes, settled_bytes, untouched_bytes;
     uint64_t faults, touched_bytes; /* the sums of `touches`, which cover small objects too */
+    uint32_t untouched_marks;       /* the METRIC_MARKS of `untouched_bytes` */
+    bool is_partial;                /* the filters left out some of its touches */
     VEC(struct touch) touches;
     VEC(struct touch_picture) pictures; /* of its first few large objects, largest first */
 };
@@ -48,6 +53,9 @@ struct touches {
     bool recorded;                    /* MEMCENTRIC ran in some selected process */
     bool watched;                     /* and saw page faults: perf was allowed */
     uint32_t marks;                   /* the METRIC_MARKS of every figure that comes from faults */
+    bool has_unknown_node;            /* some page's NUMA node is unknown */
+    bool has_known_node;
+    bool shows_nodes; /* not all pages are on node 0, nor all on unknown ones */
 };
 
 /* A filter on paths keeps an origin if it matches either path of some touch, or the origin's. */
@@ -60,3 +68,7 @@ void touches_free(struct touches *touches);
 const char *object_kind_name(enum object_kind kind);
 /* The bytes of its objects that were resident in the end, as far as is known. */
 uint64_t origin_resident(const struct touch_origin *origin);
+/* The thread, or the NUMA node, of a cell's first touches; or one of the OWNER_ values. */
+int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell, bool by_node);
+/* A thread's place among its process's, in the order in which they were made. The main one is 0. */
+uint32_t touch_thread_number(const struct profile *profile, uint32_t thread);

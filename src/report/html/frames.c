@@ -3,6 +3,7 @@
 #include "model/attribution/library_call.h"
 #include "model/attribution/naming.h"
 #include "report/general/sites.h"
+#include "report/general/path_labels.h"
 #include "report/html/page.h"
 
 enum { CHAIN_FRAMES = 4 };
@@ -135,6 +136,19 @@ static struct json *file_labels(const struct page *page) {
     free(ids);
     interned_free(&names);
     return labels;
+}
+
+struct json *page_labelled_path(struct page *page, struct report *report,
+                                const struct path_labels *labels, uint32_t path) {
+    uint32_t site = labels->folding->sites[path];
+    struct json *frames = json_array();
+    if (site)
+        json_append(frames, json_integer(page_frame(page, report, path_frame_id(report->profile, site))));
+    char *tail = path_labels_tail(labels, path);
+    struct json *entry = JSON_OBJECT({"node", json_integer(page->nodes[site])}, {"frames", frames},
+                                     {"tail", safe_text(tail)});
+    free(tail);
+    return entry;
 }
 
 void page_write_frames(struct page *page) {

@@ -1,219 +1,159 @@
-// First touch: each large allocation's pages, coloured by the thread or node that touched them.
-import { state } from '#page/model/state';
-import { counted, exact, format, share } from '#page/model/units';
-import {
-    SERIES_COLOURS,
-    card,
-    div,
-    empty,
-    h,
-    hideTip,
-    note,
-    seriesColour,
-    showTip,
-    span,
-    svg,
-    swatch,
-    switcher,
-} from '#page/widgets/dom';
-import { chain, figure, processName, threadName } from '#page/widgets/labels';
+// First touch: who touched each large allocation's pages, and where the other touches went.
+import { counted, exact, share } from '#page/model/units';
+import { Owners, drawPictures, severalPattern } from '#page/views/touch/picture';
+import { banner, card, div, empty, fill, h, note, span, switcher } from '#page/widgets/dom';
+import { endingMark, figure, processName } from '#page/widgets/labels';
+import { pathLabel } from '#page/widgets/path-label';
 import { bar, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
+/** @typedef {import('#page/widgets/table').Column} Column */
 
-const CELL_WORDS = 6;
-const MAX_LEGEND_ENTRIES = 16;
+const ROW_WORDS = 3;
+const CARDS_AT_ONCE = 20;
 
-/** @param {Scope} scope @param {Picture} picture */
-function cellsOf({ profile }, picture) {
-    const words = profile.numbers(picture.cells);
-    let start = 0;
-    return Array.from({ length: words.length / CELL_WORDS }, (_, i) => {
-        const [pages, touched, resident, thread, node, mixed] = words.subarray(i * CELL_WORDS);
-        start += pages;
-        return { start: start - pages, pages, touched, resident, thread, node, mixed };
-    });
-}
+/** @param {number[]} values */
+const sum = (values) => values.reduce((a, b) => a + b, 0);
 
-/** Colours and names for threads, or for NUMA nodes. */
-class Legend {
-    /** @param {Scope} scope */
-    constructor(scope) {
+class Cards {
+    /** @param {Scope} scope @param {Touches} touches */
+    constructor(scope, touches) {
+        const faults = scope.metric('page_faults');
         this.scope = scope;
-        this.byNode = state.colour === 'node';
-        const seen = new Map();
-        /** Each thread's position in its process. */
-        this.positions = scope.profile.threads.map((thread) => {
-            if (!thread?.members) return 0;
-            seen.set(thread.process, (seen.get(thread.process) ?? -1) + 1);
-            return seen.get(thread.process);
-        });
+        this.marks = faults ? scope.marks(faults) : touches.marks;
+        this.owners = new Owners(scope, touches);
     }
 
-    /** @param {{thread: number, node: number}} cell */
-    owner(cell) {
-        return this.byNode ? cell.node : cell.thread;
+    /** @param {number} bytes */
+    touched(bytes) {
+        return figure(bytes, 'bytes', this.marks);
     }
 
-    /** @param {number} owner */
-    colour(owner) {
-        if (owner < 0) return 'var(--dim)';
-        const index = this.byNode ? owner : this.positions[owner];
-        const paler = Math.floor(index / SERIES_COLOURS) % 2;
-        return paler
-            ? `color-mix(in srgb, ${seriesColour(index)} 55%, var(--surface))`
-            : seriesColour(index);
+    /** Each place's bytes and number of threads, of those that the filters keep.
+     * @param {TouchPlaces} places */
+    addUp({ paths, rows }) {
+        const words = this.scope.profile.numbers(rows);
+        const [bytes, threads] = [0, 0].map(() => Array(paths.length + 1).fill(0));
+        for (let i = 0; i < words.length; i += ROW_WORDS) {
+            if (!this.scope.threads[words[i + 1]]) continue;
+            bytes[words[i]] += words[i + 2];
+            threads[words[i]]++;
+        }
+        return { bytes, threads };
     }
 
-    /** @param {number} owner */
-    name(owner) {
-        if (owner < 0) return 'unknown';
-        return this.byNode ? `node ${owner}` : threadName(this.scope.profile, owner);
-    }
-}
-
-/** A cell is filled as high as the share of its pages that were touched.
- * @param {Scope} scope @param {Legend} legend @param {Picture} picture */
-function strip(scope, legend, picture) {
-    const cells = cellsOf(scope, picture);
-    const shapes = cells.map((cell) => {
-        const { start, pages, touched, resident, thread, mixed } = cell;
-        const part = (/** @type {number} */ count, /** @type {string} */ colour) =>
-            count > 0 &&
-            svg('rect', {
-                x: start,
-                width: pages,
-                y: 1 - count / pages,
-                height: count / pages,
-                style: `fill: ${colour}`,
-            });
-        const several = mixed & (legend.byNode ? 2 : 1) ? ' and others' : '';
-        const mousemove = (/** @type {MouseEvent} */ event) =>
-            showTip(
-                event,
-                div(
-                    '',
-                    `${exact(touched)} of ${counted(pages, 'page')} touched`,
-                    touched > 0 && ` by ${legend.name(legend.owner(cell))}${several}`,
-                ),
-                div(
-                    'dim',
-                    `from offset ${format(start * picture.pageSize, 'bytes')}; ${exact(resident)} resident`,
-                ),
-            );
-        return svg(
-            'g',
+    /** @param {number[]} bytes of each row @returns {Column[]} */
+    byteColumns(bytes) {
+        const whole = sum(bytes);
+        const over = (/** @type {number[]} */ rows) => sum(rows.map((row) => bytes[row]));
+        const shareCell = (/** @type {number} */ part) =>
+            span('share', span('dim', share(part, whole)), bar(part / whole));
+        return [
             {
-                mousemove,
-                mouseleave: hideTip,
-                opacity: scope.byThread && !scope.threads[thread] && 0.2,
+                title: 'Touched',
+                cell: (row) => this.touched(bytes[row]),
+                rest: (rows) => this.touched(over(rows)),
             },
-            part(pages, 'transparent'),
-            part(resident, 'var(--neutral)'),
-            part(touched, legend.colour(legend.owner(cell))),
+            {
+                title: '',
+                minor: true,
+                cell: (row) => shareCell(bytes[row]),
+                rest: (rows) => shareCell(over(rows)),
+            },
+        ];
+    }
+
+    /** @param {string} id @param {string} title @param {TouchPlaces} places @param {number} limit */
+    placeTable(id, title, places, limit) {
+        const { bytes, threads } = this.addUp(places);
+        const { paths } = places;
+        const rows = paths
+            .flatMap((_, row) => (bytes[row] ? [row] : []))
+            .sort((a, b) => bytes[b] - bytes[a]);
+        if (bytes[paths.length]) rows.push(paths.length);
+        const columns = [
+            ...this.byteColumns(bytes),
+            { title: 'Threads', cell: (/** @type {number} */ row) => exact(threads[row]) },
+            labelColumn(title, (row) =>
+                paths[row]
+                    ? pathLabel(this.scope.profile, paths[row], 'page_faults')
+                    : span('dim', 'other places'),
+            ),
+        ];
+        return rows.length > 0 && table({ id, columns, rows, limit });
+    }
+
+    /** @param {Origin} origin */
+    keptThreads(origin) {
+        return origin.threads.filter(({ thread }) => this.scope.threads[thread]);
+    }
+
+    /** @param {Origin} origin */
+    touchedIn(origin) {
+        return sum(this.keptThreads(origin).map(({ bytes }) => bytes));
+    }
+
+    /** @param {string} id @param {Origin} origin */
+    threadTable(id, origin) {
+        const kept = this.keptThreads(origin);
+        /** @type {Column[]} */
+        const columns = [
+            ...this.byteColumns(kept.map(({ bytes }) => bytes)),
+            { title: 'Nodes', cell: (row) => kept[row].nodes },
+            { title: 'CPUs', minor: true, cell: (row) => kept[row].cpus },
+            { title: 'From', minor: true, cell: (row) => figure(kept[row].from, 'bytes') },
+            { title: 'To', minor: true, cell: (row) => figure(kept[row].to, 'bytes') },
+            labelColumn('Thread', (row) => this.owners.threadLabel(kept[row].thread)),
+        ];
+        return kept.length > 0 && table({ id, columns, rows: [...kept.keys()], limit: 4 });
+    }
+
+    /** @param {Origin} origin @param {number} index */
+    origin(origin, index) {
+        const { profile, byThread } = this.scope;
+        const process = /** @type {Process} */ (profile.processes[origin.process]);
+        const words = [!byThread && origin.who, origin.residency].filter(Boolean).join(' ');
+        return card(
+            pathLabel(profile, origin.path, origin.kind === 'heap' ? 'alloc_bytes' : 'page_faults'),
+            [
+                origin.kind,
+                profile.processes.length > 1 ? ` · ${processName(process)}` : endingMark(process),
+            ],
+            h(
+                'p',
+                { class: 'origin' },
+                figure(origin.bytes, 'bytes'),
+                ` ${origin.objects} · `,
+                this.touched(this.touchedIn(origin)),
+                byThread ? ' touched by this thread · ' : ' touched · ',
+                figure(origin.untouched, 'bytes', origin.untouchedMarks),
+                ' never touched',
+            ),
+            words && note(words),
+            drawPictures(this.owners, origin.pictures),
+            origin.picturesOmitted &&
+                note(
+                    'This page has no room for its picture. ',
+                    h('code', {}, `cairn report --process ${process.pid} --view touch`),
+                    ' draws it.',
+                ),
+            this.placeTable(`touch-places-${index}`, 'First touched in', origin.places, 4),
+            this.threadTable(`touch-threads-${index}`, origin),
         );
-    });
-    const pages = cells.reduce((sum, cell) => sum + cell.pages, 0);
-    return div(
-        'strip',
-        figure(picture.size, 'bytes'),
-        svg(
-            'svg',
-            {
-                viewBox: `0 0 ${pages} 1`,
-                preserveAspectRatio: 'none',
-                'shape-rendering': 'crispEdges',
-                role: 'img',
-                'aria-label': 'The pages of one block, from first to last',
-            },
-            shapes,
-        ),
-    );
-}
+    }
 
-/** @param {Scope} scope @param {Origin} origin @param {number} index @param {number} marks */
-function touchers(scope, origin, index, marks) {
-    const list = origin.touchers.filter(({ thread }) => scope.threads[thread]);
-    const unlisted = origin.touched - origin.touchers.reduce((sum, { bytes }) => sum + bytes, 0);
-    const columns = [
-        {
-            title: 'Touched',
-            cell: (/** @type {number} */ row) => figure(list[row].bytes, 'bytes', marks),
-            rest: (/** @type {number[]} */ rows) =>
-                figure(
-                    rows.reduce((sum, row) => sum + list[row].bytes, 0),
-                    'bytes',
-                    marks,
-                ),
-        },
-        {
-            title: '',
-            minor: true,
-            cell: (/** @type {number} */ row) =>
-                span(
-                    'share',
-                    span('dim', share(list[row].bytes, origin.touched)),
-                    bar(list[row].bytes / origin.touched),
-                ),
-        },
-        {
-            title: 'Thread',
-            text: true,
-            cell: (/** @type {number} */ row) => threadName(scope.profile, list[row].thread),
-        },
-        labelColumn('First touched in', (row) =>
-            chain(scope.profile, list[row].path, 'page_faults'),
-        ),
-    ];
-    return [
-        list.length > 0 &&
-            table({ id: `touchers-${index}`, columns, rows: list.map((_, row) => row), limit: 4 }),
-        unlisted > 0 && note(figure(unlisted, 'bytes', marks), ' by smaller paths'),
-    ];
-}
-
-/** @param {Scope} scope @param {Legend} legend @param {Origin} origin @param {number} index @param {number} marks */
-function originCard(scope, legend, origin, index, marks) {
-    const { profile } = scope;
-    const process = profile.processes[origin.process];
-    const cells = origin.pictures.flatMap((picture) => cellsOf(scope, picture));
-    const owners = [
-        ...new Set(cells.filter(({ touched }) => touched).map((cell) => legend.owner(cell))),
-    ].sort((a, b) => a - b);
-    return card(
-        chain(profile, origin.path, 'alloc_bytes'),
-        [origin.kind, process && profile.processes.length > 1 && ` · ${processName(process)}`],
-        h(
-            'p',
-            { class: 'origin' },
-            figure(origin.bytes, 'bytes'),
-            ` in ${counted(origin.count, 'large block')} · `,
-            figure(origin.touched, 'bytes', marks),
-            ' touched · ',
-            figure(origin.untouched, 'bytes'),
-            ' never touched',
-        ),
-        origin.pictures.map((picture) => strip(scope, legend, picture)),
-        div(
-            'colour-legend',
-            owners
-                .slice(0, MAX_LEGEND_ENTRIES)
-                .map((owner) => span('', swatch(legend.colour(owner)), legend.name(owner))),
-            owners.length > MAX_LEGEND_ENTRIES &&
-                span('', `and ${owners.length - MAX_LEGEND_ENTRIES} more`),
-            cells.some(({ resident, touched, pages }) => resident - touched > pages / 20) &&
-                span('', swatch('var(--neutral)'), 'resident, with no touch seen'),
-            cells.some(({ resident, pages }) => resident < pages) &&
-                span(
-                    '',
-                    span('swatch hatched'),
-                    origin.pictures.every(({ settled }) => settled)
-                        ? 'never touched'
-                        : 'no touch seen',
-                ),
-        ),
-        touchers(scope, origin, index, marks),
-    );
+    /** Pictures are slow to draw, so more of them come on request. @param {Origin[]} origins */
+    origins(origins, first = 0) {
+        const end = first + CARDS_AT_ONCE;
+        const holder = div('touch-cards');
+        const click = () => fill(holder, this.origins(origins, end));
+        if (end < origins.length)
+            holder.append(h('button', { click }, `${exact(origins.length - end)} more`));
+        return [
+            origins.slice(first, end).map((origin, i) => this.origin(origin, first + i)),
+            holder,
+        ];
+    }
 }
 
 /** @type {View} */
@@ -221,55 +161,59 @@ export const touchView = {
     id: 'touch',
     title: 'First touch',
     available: (profile) => profile.data.touches !== undefined,
+    cannotFollow: () => ({
+        heap: 'First touches are kept for the blocks of malloc, for mappings and for static data, and this shows those.',
+        frames: 'Its places always have the libraries folded.',
+    }),
     render(scope) {
-        const {
-            origins = [],
-            marks = 0,
-            watched,
-            others,
-            othersTouched = 0,
-        } = scope.profile.data.touches ?? {};
-        const kept = origins.filter(({ process }) => scope.processes[process]);
-        const legend = new Legend(scope);
+        const touches = /** @type {Touches} */ (scope.profile.data.touches);
+        const cards = new Cards(scope, touches);
+        const kept = touches.origins.filter(({ process }) => scope.processes[process]);
+        const omitted = touches.omitted.filter((process) => scope.processes[process]).length;
+        const total =
+            sum(kept.map((origin) => cards.touchedIn(origin))) +
+            sum(cards.addUp(touches.rest).bytes);
+        const rest = cards.placeTable(
+            'touch-rest',
+            'Object, or where it was made',
+            touches.rest,
+            8,
+        );
         const element = div(
-            'document',
+            'document touches',
             div(
                 'controls bare',
-                span('dim', 'Colour by'),
+                touches.watched &&
+                    h(
+                        'b',
+                        { id: 'touch-total' },
+                        'First touches of ',
+                        cards.touched(total),
+                        touches.where,
+                    ),
+                span('dim push', 'Colour by'),
                 switcher('colour', [
                     ['thread', 'Thread'],
                     ['node', 'NUMA node'],
                 ]),
+                severalPattern(),
             ),
-            !watched &&
-                h(
-                    'p',
-                    { class: 'banner warn' },
-                    'Page faults could not be watched, so this shows only which pages were resident.',
+            !touches.watched &&
+                banner(
+                    'warn',
+                    'Page faults could not be watched,',
+                    'so this shows only which pages were resident.',
                 ),
-            !kept.length && empty('There are no large blocks here.'),
+            omitted > 0 &&
+                banner(
+                    'info',
+                    `This page has no room for ${counted(omitted, 'origin')} of large objects.`,
+                    'They count among the other first touches; cairn report --html with --process writes a page that has them.',
+                ),
+            !kept.length && !omitted && empty('There are no large blocks here.'),
+            cards.origins(kept),
+            rest && card('Other first touches', null, rest),
         );
-        const foot = div('');
-        let shown = 0;
-        const more = () => {
-            const next = kept
-                .slice(shown, shown + 20)
-                .map((origin, i) => originCard(scope, legend, origin, shown + i, marks));
-            shown += next.length;
-            foot.before(...next);
-            foot.replaceChildren(
-                shown < kept.length
-                    ? h('button', { click: more }, `${kept.length - shown} more`)
-                    : others && !scope.filtered
-                      ? note(
-                            figure(othersTouched, 'bytes', marks),
-                            ` were touched in the smaller objects of ${counted(others, 'other path')}.`,
-                        )
-                      : '',
-            );
-        };
-        element.append(foot);
-        more();
         return { element };
     },
 };

@@ -10,16 +10,8 @@ import struct
 import pytest
 from support import execute, raw
 from support.forge import ESTIMATED, MAX, MIN, UNKNOWN, Forged, save
+from support.forged_jobs import ranked
 from support.jobs import LEAK_BYTES, assert_names_the_leak, run_ranks
-
-
-def ranked(rank, host="node", **fields):
-    image = Forged(**{"pid": 100 + 2 * rank, "start": 1 + rank, **fields})
-    record, codec = raw.LAYOUTS[raw.PROCESS]
-    process = record(*codec.unpack(image.tables[raw.PROCESS][0]))
-    image.tables[raw.PROCESS] = [codec.pack(*process._replace(rank=rank, host=image.string(host),
-                                                              end_ns=1000))]
-    return image
 
 
 def random_job(folder, seed, size=13):

@@ -221,3 +221,27 @@ def test_a_node_that_the_kernel_does_not_tell_is_unknown(on_two_nodes):
     assert nodes == {None}
     assert "on unknown NUMA nodes" in view and "--cap-add SYS_NICE" in view
     assert not re.search(r"node \d", view)
+
+
+def pictures(view):
+    return dict(re.findall(r"make_(in_turn|in_parts) .*\n(?:.*\n)*? +threads \[(.*)\]", view))
+
+
+@pytest.mark.needs("perf events")
+@pytest.mark.parametrize("pages", [120, 240, 1280])
+def test_threads_that_take_pages_in_turn_are_drawn_as_several(cairn, program, pages):
+    run = cairn.run(program("report/page-turns.c"), pages, flags=MEMCENTRIC)
+    drawn = pictures(run.report("--view", "touch"))
+    assert drawn["in_turn"].count("*") >= 56
+    assert len(set(drawn["in_parts"]) - {"*"}) == 20
+    worker = run.json()["threads"][-1]["tid"]
+    assert "1 of 21 threads first touched 5.0% of it" in run.report("--view", "touch", "--thread",
+                                                                    worker)
+
+
+@pytest.mark.needs("perf events")
+def test_origins_with_the_same_nearest_callers_are_told_apart(cairn, program):
+    run = cairn.run(program("report/lookalikes.cpp"), 1, flags=MEMCENTRIC)
+    view = run.report("--view", "touch", env={"COLUMNS": 200})
+    assert re.findall(r"block: make_table .* < \.\.\. < (\w+)", view) == ["from_input", "from_cache"]
+    assert re.search(r"in make_table lookalikes\.cpp:\d+ \[(memset|libc\S*)\]\.", view)

@@ -13,5 +13,7 @@ import './timeline.js';
 import './resident.js';
 import './filters.js';
 import './jobs.js';
+import './endings.js';
+import './touch.js';
 import './bad-input.js';
 import './speedscope.js';

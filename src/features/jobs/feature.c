@@ -6,6 +6,6 @@ const struct feature feature_jobs = {
                .run = imbalance_view}},
     .sections = {{imbalance_section, PRIORITY_ALERT, RANK_LAST}},
     .json = {{"imbalance", .run = imbalance_json}, {"hosts", .run = hosts_json}},
-    .page = {{"outcome", .run = outcome_page}},
-    .heap_page = {{"imbalances", imbalances_page, RANK_LAST}},
+    .page = {{"outcome", .run = outcome_page}, {"merged", .run = merged_page}},
+    .heap_page = {{"compared", compared_page, RANK_LAST}, {"imbalances", imbalances_page, RANK_LAST}},
 };

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "model/process_groups.h"
 #include "model/spread.h"
-#include "model/sums.h"
 
 /* An outlier is this many median deviations from the median, and this share of it. */
 #define OUTLIER_DEVIATIONS 5.0
@@ -69,8 +68,11 @@ static void compare_totals(struct peer_set *peer_set) {
     for (size_t i = 0; i < count; i++) values[i] = distance(values[i], peer_set->median);
     double limit = fmax(OUTLIER_DEVIATIONS * (double)median_of(values, count),
                         OUTLIER_SHARE * fabs((double)peer_set->median));
-    VEC_EACH(peer, peer_set->peers)
-        peer->outlier = (double)distance(peer->total, peer_set->median) > limit;
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t apart = distance(peer_set->peers.items[i].total, peer_set->median);
+        if ((double)apart > limit) VEC_PUSH(peer_set->outliers, (struct ranked){i, apart});
+    }
+    ranking_sort(&peer_set->outliers);
     free(values);
 }
 
@@ -166,7 +168,7 @@ static void group_processes(struct imbalance *imbalance, const struct comparison
             (uint64_t)(uintptr_t)peer_set.program << 2 | peer_set.kind << 1 | peer_set.forked;
         uint32_t id = idmap_add(&known, key, imbalance->peer_sets.count);
         if (id == imbalance->peer_sets.count) VEC_PUSH(imbalance->peer_sets, peer_set);
-        struct peer peer = {i, process->first_thread, sums_value(totals, i, 0), false};
+        struct peer peer = {i, process->first_thread, sums_value(totals, i, 0)};
         VEC_PUSH(imbalance->peer_sets.items[id].peers, peer);
     }
     idmap_free(&known);
@@ -188,7 +190,7 @@ static void turn_to_threads(struct comparison *comparison, struct peer_set *peer
             const struct thread_record *thread = &selection->profile->threads.items[id].record;
             if (selection->threads[id] && thread->members && !(thread->flags & unwanted))
                 VEC_PUSH(peer_set->peers,
-                         (struct peer){index, id, sums_value(comparison->by_thread, id, 0), false});
+                         (struct peer){index, id, sums_value(comparison->by_thread, id, 0)});
         }
         if (peer_set->peers.count > 1 || unwanted == THREAD_GROUP) return;
     }
@@ -241,9 +243,17 @@ void imbalance_free(struct imbalance *imbalance) {
     VEC_EACH(peer_set, imbalance->peer_sets) {
         VEC_FREE(peer_set->peers);
         VEC_FREE(peer_set->paths);
+        VEC_FREE(peer_set->outliers);
     }
     VEC_FREE(imbalance->peer_sets);
     free(imbalance);
+}
+
+int64_t variation_rounded(double value) { return fabs(value) < 0x1p62 ? llround(value) : INT64_MAX; }
+
+const struct peer_set *imbalance_odd_ranks(const struct imbalance *imbalance) {
+    const struct peer_set *first = imbalance->peer_sets.items;
+    return imbalance->peer_sets.count && first->kind == PEERS_RANKS && first->outliers.count ? first : NULL;
 }
 
 const char *peer_kind_name(enum peer_kind kind) {

@@ -1,14 +1,13 @@
 /* imbalance.h: how one metric differs between peers, which are the ranks or processes that run one
  * program, or the threads of a process that has no peer. Works on merged files too. */
 #pragma once
-#include "model/selection.h"
+#include "model/sums.h"
 
 enum peer_kind { PEERS_RANKS, PEERS_PROCESSES, PEERS_THREADS };
 
 struct peer {
     uint32_t process, thread; /* the profile's; `thread` is for PEERS_THREADS alone */
     int64_t total;
-    bool outlier; /* far from the median, by the measure of the other peers' spread */
 };
 
 /* A figure over all the peers of a set. One that lacks it counts as 0. */
@@ -31,6 +30,7 @@ struct peer_set {
     VEC(struct peer) peers; /* by rank, and then by start */
     struct variation total;
     int64_t median;
+    struct ranking outliers;       /* peers, the farthest from the median first */
     bool has_paths;                /* false if a merge did not keep them for these peers */
     VEC(struct uneven_path) paths; /* those that differ, by max - mean, largest first */
 };
@@ -44,6 +44,10 @@ struct imbalance {
 struct imbalance *imbalance_new(const struct selection *selection, const struct metric *metric);
 void imbalance_free(struct imbalance *imbalance);
 
+/* A mean or a deviation as it is shown. */
+int64_t variation_rounded(double value);
+/* The set of ranks in which some stand out, which the default report names; or NULL. */
+const struct peer_set *imbalance_odd_ranks(const struct imbalance *imbalance);
 /* ranks, processes or threads. */
 const char *peer_kind_name(enum peer_kind kind);
 /* "rank 2 on node7", "pid 4711" or "thread 4712 worker". The caller frees it. */

@@ -33,9 +33,11 @@ static struct json *path_json(const struct profile *profile, const struct peer_s
 static struct json *peer_set_json(const struct report *report, const struct metric *metric,
                                   const struct peer_set *peer_set) {
     struct json *outliers = json_array();
+    bool *is_outlier = xcalloc(peer_set->peers.count, sizeof *is_outlier);
+    VEC_EACH(outlier, peer_set->outliers) is_outlier[outlier->row] = true;
     for (uint32_t i = 0; i < peer_set->peers.count; i++)
-        if (peer_set->peers.items[i].outlier)
-            json_append(outliers, peer_json(report->profile, peer_set, i));
+        if (is_outlier[i]) json_append(outliers, peer_json(report->profile, peer_set, i));
+    free(is_outlier);
     struct json *paths = peer_set->has_paths ? json_array() : json_null();
     size_t limit = report->limit ? report->limit : IMBALANCE_PATHS;
     for (size_t i = 0; peer_set->has_paths && i < peer_set->paths.count && i < limit; i++)

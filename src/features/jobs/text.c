@@ -1,11 +1,10 @@
 /* text.c: the ranks, processes or threads that stand out, and the paths that make them so. */
-#include <math.h>
-
 #include "base/text.h"
 #include "features/jobs/feature.h"
 #include "features/timeline/feature.h"
+#include "report/outcome.h"
 
-enum { SETS_SHOWN = 4, OUTLIERS_SHOWN = 5, CALLERS_SHOWN = 3, INDENT = 9 };
+enum { SETS_SHOWN = 4, PEERS_SHOWN = 5, INDENT = 9 };
 
 struct compared metrics_to_compare(const struct report *report) {
     struct compared metrics = {0};
@@ -19,6 +18,14 @@ struct compared metrics_to_compare(const struct report *report) {
     return metrics;
 }
 
+struct path_labels uneven_path_labels(struct report *report, const struct metric *metric,
+                                      const struct peer_set *peer_set, size_t limit) {
+    struct path_labels labels = {.profile = report->profile, .folding = report_folding(report, metric), .with_lines = true};
+    for (size_t i = 0; i < peer_set->paths.count && i < limit; i++)
+        path_labels_add(&labels, peer_set->paths.items[i].path);
+    return labels;
+}
+
 struct drawing {
     struct report *report;
     const struct metric *metric;
@@ -29,24 +36,6 @@ static struct figure figure(const struct drawing *drawing, int64_t value) {
     return screen_figure(&drawing->report->screen, drawing->metric, value, drawing->marks);
 }
 
-static int64_t rounded(double value) { return fabs(value) < 0x1p62 ? llround(value) : INT64_MAX; }
-
-static char *path_chain(const struct drawing *drawing, uint32_t path) {
-    const struct profile *profile = drawing->report->profile;
-    const struct folding *folding = report_folding(drawing->report, drawing->metric);
-    char *chain = NULL;
-    size_t shown = 0;
-    for (path = folding->sites[path]; path && shown <= CALLERS_SHOWN;
-         path = path_parent(profile, path)) {
-        uint32_t frame = path_frame_id(profile, path);
-        if (shown && folding->roles[frame] == ROLE_LIBRARY) continue;
-        char *label = frame_label(profile, frame);
-        text_append(&chain, "%s%s", shown++ ? " < " : "", label);
-        free(label);
-    }
-    return chain;
-}
-
 static char *short_label(const struct profile *profile, const struct peer_set *peer_set,
                          uint32_t peer) {
     char *label = peer_label(profile, peer_set, peer);
@@ -55,27 +44,42 @@ static char *short_label(const struct profile *profile, const struct peer_set *p
     return label;
 }
 
-/* The farthest from the median first. NULL if there are none. */
+/* NULL if there are none. */
 static char *list_outliers(const struct drawing *drawing, const struct peer_set *peer_set) {
-    struct ranking outliers = {0};
-    for (uint32_t i = 0; i < peer_set->peers.count; i++) {
-        const struct peer *peer = &peer_set->peers.items[i];
-        int64_t distance = rounded(fabs((double)peer->total - (double)peer_set->median));
-        if (peer->outlier) VEC_PUSH(outliers, (struct ranked){i, distance});
-    }
-    ranking_sort(&outliers);
+    const struct ranking *outliers = &peer_set->outliers;
     char *line = NULL;
-    for (size_t i = 0; i < outliers.count && i < OUTLIERS_SHOWN; i++) {
-        char *label = peer_label(drawing->report->profile, peer_set, outliers.items[i].row);
+    for (size_t i = 0; i < outliers->count && i < PEERS_SHOWN; i++) {
+        char *label = peer_label(drawing->report->profile, peer_set, outliers->items[i].row);
         text_append(&line, "%s%s has %s", i ? ", " : "", label,
-                    figure(drawing, peer_set->peers.items[outliers.items[i].row].total).text);
+                    figure(drawing, peer_set->peers.items[outliers->items[i].row].total).text);
         free(label);
     }
-    if (outliers.count > OUTLIERS_SHOWN)
-        text_append(&line, ", and %zu more stand out", outliers.count - OUTLIERS_SHOWN);
+    if (outliers->count > PEERS_SHOWN)
+        text_append(&line, ", and %zu more stand out", outliers->count - PEERS_SHOWN);
     if (line) text_append(&line, "; the median is %s", figure(drawing, peer_set->median).text);
-    VEC_FREE(outliers);
     return line;
+}
+
+/* A peer that stopped early may differ from the others for that reason alone. */
+static void print_endings(struct report *report, const struct peer_set *peer_set) {
+    struct ending *endings = endings_by_process(report->selection);
+    size_t peers = peer_set->kind == PEERS_THREADS ? 1 : peer_set->peers.count;
+    size_t count = 0;
+    char *line = NULL;
+    for (uint32_t i = 0; i < peers; i++) {
+        uint32_t id = peer_set->peers.items[i].process;
+        const struct process *process = &report->profile->processes.items[id];
+        if (!process_is_cut_short(process, endings[id]) || count++ >= PEERS_SHOWN) continue;
+        char *label = peer_set->kind == PEERS_THREADS ? process_name(process) : peer_label(report->profile, peer_set, i);
+        char *ending = process_ending(process, endings[id]);
+        text_append(&line, "%s%s (%s)", line ? ", " : "", label, ending);
+        free(ending);
+        free(label);
+    }
+    if (count > PEERS_SHOWN) text_append(&line, ", and %zu more", count - PEERS_SHOWN);
+    if (line) screen_wrap(&report->screen, STYLE_YELLOW, "PARTIAL", INDENT, line);
+    free(line);
+    free(endings);
 }
 
 static void add_row(struct table *table, const struct drawing *drawing,
@@ -84,9 +88,9 @@ static void add_row(struct table *table, const struct drawing *drawing,
     char *holder = short_label(drawing->report->profile, peer_set, variation->holder);
     table_cell(table, figure(drawing, variation->max).text);
     table_cell(table, variation->max == variation->min ? "all" : holder);
-    table_cell(table, figure(drawing, rounded(variation->mean)).text);
+    table_cell(table, figure(drawing, variation_rounded(variation->mean)).text);
     table_cell(table, figure(drawing, variation->min).text);
-    table_cell(table, figure(drawing, rounded(variation->deviation)).text);
+    table_cell(table, figure(drawing, variation_rounded(variation->deviation)).text);
     table_label(table, "%s", label);
     free(holder);
 }
@@ -95,11 +99,13 @@ static void print_table(const struct drawing *drawing, const struct peer_set *pe
     struct report *report = drawing->report;
     struct table table = TABLE_OF("max", "held by", "mean", "min", "deviation", "call path");
     size_t limit = report->limit ? report->limit : IMBALANCE_PATHS;
+    struct path_labels labels = uneven_path_labels(report, drawing->metric, peer_set, limit);
     for (size_t i = 0; i < peer_set->paths.count && i < limit; i++) {
-        char *chain = path_chain(drawing, peer_set->paths.items[i].path);
+        char *chain = path_labels_chain(&labels, peer_set->paths.items[i].path);
         add_row(&table, drawing, peer_set, &peer_set->paths.items[i].variation, chain);
         free(chain);
     }
+    path_labels_free(&labels);
     add_row(&table, drawing, peer_set, &peer_set->total, "in all");
     table_print(&table, &report->screen);
     if (!peer_set->has_paths)
@@ -119,6 +125,7 @@ static void print_peer_set(const struct drawing *drawing, const struct peer_set 
     report_title(report, title);
     char *outliers = list_outliers(drawing, peer_set);
     if (outliers) screen_wrap(&report->screen, STYLE_YELLOW, "OUTLIERS", INDENT, outliers);
+    print_endings(report, peer_set);
     print_table(drawing, peer_set);
     free(outliers);
 }
@@ -159,7 +166,7 @@ bool imbalance_view(struct report *report, struct error *err) {
     return true;
 }
 
-static bool has_several_ranks(const struct selection *selection) {
+bool has_several_ranks(const struct selection *selection) {
     int32_t seen = -1;
     for (size_t i = 0; i < selection->profile->processes.count; i++) {
         int32_t rank = selection->profile->processes.items[i].record.rank;
@@ -178,11 +185,9 @@ void imbalance_section(struct report *report, struct summary *summary) {
     bool has_heading = false;
     VEC_EACH(metric, metrics) {
         struct imbalance *imbalance = imbalance_new(report->selection, *metric);
-        const struct peer_set *peer_set = imbalance->peer_sets.items;
+        const struct peer_set *peer_set = imbalance_odd_ranks(imbalance);
         struct drawing drawing = {report, *metric, imbalance->marks};
-        char *outliers = imbalance->peer_sets.count && peer_set->kind == PEERS_RANKS
-                             ? list_outliers(&drawing, peer_set)
-                             : NULL;
+        char *outliers = peer_set ? list_outliers(&drawing, peer_set) : NULL;
         if (outliers) {
             if (!has_heading) summary_heading(report, "RANKS THAT STAND OUT (--view imbalance)");
             has_heading = true;

@@ -40,7 +40,7 @@ static struct json *describe(struct page *page, struct report *report,
 struct json *resident_page(struct page *page, struct report *report) {
     if (!resident_sum(report->selection, NULL).peak.known) return NULL;
     struct json *entry = JSON_OBJECT(
-        {"sets", page_by_process_set(page, report, describe)},
+        {"sets", page_by_process_set(page, report, describe, NULL)},
         {"byProcess", json_text(RESIDENT_BY_PROCESS)}, {"allHeaps", json_text(RESIDENT_ALL_HEAPS)},
         {"splitsProcesses", json_bool(selection_splits_processes(report->selection))});
     struct json *labels = json_set_array(entry, "labels");

@@ -198,7 +198,7 @@ static struct json *describe(struct page *page, struct report *report,
 }
 
 struct json *timelines_page(struct page *page, struct report *report) {
-    return page_by_process_set(page, report, describe);
+    return page_by_process_set(page, report, describe, NULL);
 }
 
 struct json *range_page(struct page *page, struct report *report) {

@@ -24,6 +24,9 @@ static char *label_of(const struct profile *profile, uint32_t call) {
     if (function->unnamed) return xstrdup(profile->modules.items[function->module].name);
     if (is_rust(path_frame(profile, call), function->name))
         return readable_rust_call(function->name);
+    /* The C library has one for each kind of processor, such as __memset_avx2_unaligned. */
+    if (text_starts(function->name, "__mem") || text_starts(function->name, "__str"))
+        return xstrndup(function->name + 2, strcspn(function->name + 2, "_"));
     return readable_call(function->name);
 }
 

@@ -10,7 +10,8 @@ struct path_label {
     uint32_t usual;  /* its id in the labels' `usual` */
     uint32_t number; /* above 1 if no frame tells it from an earlier row */
     uint32_t inner;  /* the folded frame that tells it from another row, or 0 */
-    VEC(uint32_t) partings; /* the callers that do */
+    bool names_inner; /* its line alone would not do */
+    VEC(uint32_t) partings; /* the callers that tell it from another */
 };
 
 static uint32_t place_of(const struct profile *profile, uint32_t path) {
@@ -37,8 +38,13 @@ static bool parts_at(const struct path_label *label, uint32_t path) {
 static char *call_of(const struct path_labels *labels, const struct path_label *label) {
     char *call = library_call_label(labels->profile, labels->folding, label->path);
     if (!label->inner) return call;
+    const struct frame *frame = path_frame(labels->profile, label->inner);
+    if (frame->line && !label->names_inner) {
+        text_append(&call, "%sat %s:%u", call ? " " : "", text_basename(frame->file), frame->line);
+        return call;
+    }
     char *inner = frame_label(labels->profile, path_frame_id(labels->profile, label->inner));
-    text_append(&call, "%sin %s", call ? ", " : "", inner);
+    text_append(&call, "%sin %s", call ? " " : "", inner);
     free(inner);
     return call;
 }
@@ -107,8 +113,10 @@ static bool part_by_callees(const struct path_labels *labels, struct path_label 
     uint32_t at[2] = {labels->folding->sites[pair[0]->path], labels->folding->sites[pair[1]->path]};
     while (at[0] && at[1] && place_of(profile, at[0]) == place_of(profile, at[1]))
         for (size_t i = 0; i < 2; i++) at[i] = callee_of(profile, pair[i]->path, at[i]);
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < 2; i++) {
         if (at[i] > pair[i]->inner) pair[i]->inner = at[i]; /* a node follows its parent */
+        pair[i]->names_inner |= path_frame(profile, at[0])->line == path_frame(profile, at[1])->line;
+    }
     return at[0] || at[1];
 }
 

@@ -6,6 +6,7 @@ struct walk {
     struct page *page;
     struct report *report;
     process_set_writer *write;
+    void *context;
     const struct selection *whole;
     struct json *list;
     struct idmap written; /* hashes of the sets: a rank is often one process */
@@ -53,7 +54,7 @@ static void add_set(struct walk *walk, bool *kept, size_t larger) {
         part.processes = kept;
         walk->report->selection = &part;
         entry = walk->write(walk->page, walk->report,
-                            &(struct process_set){walk->whole, next == 0, larger});
+                            &(struct process_set){walk->whole, next == 0, larger, walk->context});
         walk->report->selection = walk->whole;
     }
     if (entry) {
@@ -91,9 +92,9 @@ static void add_sets(struct walk *walk, set_key *key) {
 }
 
 struct json *page_by_process_set(struct page *page, struct report *report,
-                                 process_set_writer *write) {
+                                 process_set_writer *write, void *context) {
     static set_key *const keys[] = {by_nothing, by_host, by_rank, by_last_image, by_image};
-    struct walk walk = {page, report, write, report->selection, json_array(), {0}};
+    struct walk walk = {page, report, write, context, report->selection, json_array(), {0}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) add_sets(&walk, keys[i]);
     idmap_free(&walk.written);
     return walk.list;

@@ -7,6 +7,7 @@ struct process_set {
     const struct selection *whole; /* of the page */
     bool is_whole;
     size_t larger; /* how many hosts, ranks or processes have a larger resident peak */
+    void *context;
 };
 
 /* Is called with `report->selection` narrowed to the set. Returns an object, or NULL for none. */
@@ -16,4 +17,4 @@ typedef struct json *process_set_writer(struct page *page, struct report *report
 /* A list of the writer's objects, each with its `processes`: for the whole selection, and then for
  * each host, rank and process, as far as a few thousand of the largest. */
 struct json *page_by_process_set(struct page *page, struct report *report,
-                                 process_set_writer *write);
+                                 process_set_writer *write, void *context);

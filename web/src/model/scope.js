@@ -45,6 +45,12 @@ export class Scope {
             const group = thread && processes[thread.process]?.pool;
             if (typeof group === 'number' && !this.threads[id]) this.wholeGroups[group] = false;
         });
+        const hasPaths = processes
+            .filter((_, id) => this.processes[id])
+            .map((process) => !this.wholeGroups.length || this.wholeGroups[process?.pool ?? -1]);
+        /** Some figures are under `<paths merged>`. */
+        this.pathsMerged = !hasPaths.every(Boolean);
+        this.hasSomePaths = hasPaths.some(Boolean);
 
         const ofHeap = data.metrics
             .filter(({ heap }) => heap === this.heap.name)

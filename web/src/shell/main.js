@@ -112,12 +112,18 @@ class Page {
         const top = view === this.view ? main.scrollTop : 0;
         this.view = view;
         fillToolbar(this.toolbar, scope, view, () => this.rendered?.nextMatch?.());
-        fill(this.notices, unfollowedFilters(scope, view));
+        const standIn = FEATURES.map((feature) => feature.standIn?.(scope, view)).find(Boolean);
+        const shown = standIn ?? view;
+        fill(
+            this.notices,
+            unfollowedFilters(scope, shown),
+            FEATURES.map((feature) => feature.notice?.(scope, shown)),
+        );
         if (!scope.processes.includes(true))
             this.rendered = { element: empty('Nothing matches these filters together.') };
         else if (view.accepts && !chosenMetric(scope, view))
             this.rendered = { element: empty('Nothing was measured for this view.') };
-        else this.rendered = view.render(scope, FEATURES);
+        else this.rendered = shown.render(scope, FEATURES);
         main.dataset.view = view.id;
         main.setAttribute('aria-label', view.title);
         fill(main, this.rendered.element).scrollTop = top;

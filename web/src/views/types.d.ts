@@ -11,6 +11,10 @@ interface Feature {
     heading?(profile: import('#page/model/profile').Profile): Heading | undefined;
     /** Warnings that stand above every view. */
     alerts?(profile: import('#page/model/profile').Profile): string[] | undefined;
+    /** A banner above the view, for the filters that are set. */
+    notice?(scope: import('#page/model/scope').Scope, view: View): Child;
+    /** A view to show in place of one that has nothing for these filters. */
+    standIn?(scope: import('#page/model/scope').Scope, view: View): View | undefined;
 }
 
 interface Heading {
@@ -29,6 +33,9 @@ interface View {
     /** The filters that the view cannot follow, each with a sentence that says why, and what it
      * shows instead. The shell puts the sentences of those that are set above the view. */
     cannotFollow?(scope: import('#page/model/scope').Scope): Unfollowed | undefined;
+    /** It shows figures by call path, or has nothing to show without them. A merged file has none
+     * for a part of a program's processes. */
+    callPaths?: 'shown' | 'needed';
     /** Which metrics can be chosen; without it the view has no such choice. */
     accepts?(metric: Metric, heap: Heap): boolean;
     /** The toolbar has a search box, whose text is `state.q`. */

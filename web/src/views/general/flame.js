@@ -219,6 +219,7 @@ class Flame {
 export const flameView = {
     id: 'flame',
     title: 'Flame graph',
+    callPaths: 'needed',
     available: (profile) => profile.size > 1,
     accepts: () => true,
     searches: true,

@@ -77,6 +77,7 @@ function panel(measure, id, whole) {
 export const functionsView = {
     id: 'functions',
     title: 'Functions',
+    callPaths: 'needed',
     aliases: { modules: {} },
     available: (profile) => profile.size > 1,
     accepts: () => true,

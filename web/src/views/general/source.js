@@ -149,6 +149,7 @@ function listing(measure, file, asked, sought) {
 export const sourceView = {
     id: 'source',
     title: 'Source',
+    callPaths: 'needed',
     aliases: { lines: {} },
     available: (profile) => profile.data.files.length > 1,
     accepts: () => true,

@@ -18,6 +18,7 @@ function sizeRange(tag) {
 export const sizesView = {
     id: 'sizes',
     title: 'Sizes',
+    callPaths: 'shown',
     available: (profile) => profile.rowTag.some(Boolean),
     accepts: (metric) => metric.sized,
     render(scope) {

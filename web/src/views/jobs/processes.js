@@ -2,12 +2,35 @@
 import { chosenMetric, go } from '#page/model/state';
 import { UNKNOWN } from '#page/model/units';
 import { endingLabel } from '#page/views/jobs/endings';
+import { heldPaths } from '#page/views/jobs/merged';
 import { card, div, h } from '#page/widgets/dom';
 import { figure, processName, threadName } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 /** @typedef {import('#page/widgets/table').Column} Column */
+
+/** Each row's figure has the marks of its own process.
+ * @param {Scope} scope @param {import('#page/model/sums').Sums} sums @param {number} whole
+ * @param {(row: number) => number} processOf @returns {Column[]} */
+function ownFigureColumns(scope, sums, whole, processOf) {
+    const { metric } = sums;
+    const marks = scope.processMarks.get(metric) ?? [];
+    const isKnown = scope.profile.data.merged?.hasProcessTotals ?? true;
+    const marksOf = (/** @type {number} */ row) =>
+        isKnown && marks[processOf(row)] >= 0 ? marks[processOf(row)] : UNKNOWN;
+    const [figures, ...shares] = figureColumns(metric.title, sums, {
+        marks: isKnown ? scope.marks(metric) : UNKNOWN,
+        whole,
+    });
+    return [
+        { ...figures, cell: (row) => figure(sums.value(row), metric.unit, marksOf(row)) },
+        ...shares.map((column) => ({
+            ...column,
+            cell: (/** @type {number} */ row) => !(marksOf(row) & UNKNOWN) && column.cell(row),
+        })),
+    ];
+}
 
 /** @param {Scope} scope @param {Metric} metric @param {number} whole */
 function processTable(scope, metric, whole) {
@@ -39,23 +62,13 @@ function processTable(scope, metric, whole) {
         cell: (id) => of(id)[key] > 0 && figure(of(id)[key], unit),
         order: (id) => of(id)[key],
     });
-    const [figures, ...shares] = figureColumns(metric.title, sums, {
-        marks: scope.marks(metric),
-        whole,
-    });
-    const marks = scope.processMarks.get(metric) ?? [];
     return table({
         id: 'processes',
         rows,
         sort: 0,
         limit: 25,
         columns: [
-            {
-                ...figures,
-                cell: (id) =>
-                    figure(sums.value(id), metric.unit, marks[id] < 0 ? UNKNOWN : marks[id]),
-            },
-            ...shares,
+            ...ownFigureColumns(scope, sums, whole, (id) => id),
             ...fact('PID', 'pid'),
             ...fact(
                 'Rank',
@@ -101,7 +114,7 @@ function threadTable(scope, metric, whole) {
         sort: 0,
         limit: 25,
         columns: [
-            ...figureColumns(metric.title, sums, { marks: scope.marks(metric), whole }),
+            ...ownFigureColumns(scope, sums, whole, (id) => threads[id]?.process ?? 0),
             { title: 'Process', text: true, minor: true, cell: owner, order: owner },
             labelColumn(
                 'Thread',
@@ -133,6 +146,7 @@ export const processesView = {
                     processTable(scope, metric, whole),
                 ),
                 card('Threads', null, threadTable(scope, metric, whole)),
+                scope.pathsMerged && heldPaths(scope, metric),
             ),
         };
     },

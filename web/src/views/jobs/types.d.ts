@@ -1,4 +1,6 @@
 interface Data {
+    /** Only for a merged file, in which a filter on paths leaves no totals of single processes. */
+    merged?: { hasProcessTotals: boolean };
     outcome?: {
         command: string;
         ending: string;
@@ -10,7 +12,19 @@ interface Data {
 }
 
 interface Heap {
-    imbalances?: { metric: string; marks: number; cohorts: Cohort[]; cohortsOmitted: number }[];
+    /** The metrics that the terminal compares. */
+    compared?: string[];
+    /** For the whole page, and then for sets of processes that the filters can choose. */
+    imbalances?: { processes: number[]; metrics: Imbalance[] }[];
+}
+
+interface Imbalance {
+    metric: string;
+    marks: number;
+    cohorts: Cohort[];
+    cohortsOmitted: number;
+    /** The first cohort has ranks that the default report names. */
+    hasOddRanks: boolean;
 }
 
 /** Ranks or processes that run one program, or the threads of one process. */
@@ -18,14 +32,15 @@ interface Cohort {
     kind: 'ranks' | 'processes' | 'threads';
     program: string;
     forked: boolean;
-    /** For each peer: its process or thread, its figure, and 1 if it is an outlier. */
+    /** For each peer: its process or thread, and its figure. */
     ids: Packed;
     totals: Packed;
+    /** Peers, the farthest from the median first. */
     outliers: Packed;
     median: number;
     total: Variation;
     hasPaths: boolean;
-    paths: (Variation & { path: CallPath })[];
+    paths: (Variation & { path: LabelledPath })[];
     pathsOmitted: number;
 }
 

@@ -145,6 +145,7 @@ function pathCards(scope, parts) {
 export const summaryView = {
     id: 'findings',
     title: 'Findings',
+    callPaths: 'shown',
     available: () => true,
     updates: ['findings'],
     render(scope, features) {

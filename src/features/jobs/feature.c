@@ -7,5 +7,6 @@ const struct feature feature_jobs = {
     .sections = {{imbalance_section, PRIORITY_ALERT, RANK_LAST}},
     .json = {{"imbalance", .run = imbalance_json}, {"hosts", .run = hosts_json}},
     .page = {{"outcome", .run = outcome_page}, {"merged", .run = merged_page}},
-    .heap_page = {{"compared", compared_page, RANK_LAST}, {"imbalances", imbalances_page, RANK_LAST}},
+    .heap_page = {{"compared", compared_page, RANK_LAST},
+                  {"imbalances", imbalances_page, RANK_LAST}},
 };

@@ -249,11 +249,14 @@ void imbalance_free(struct imbalance *imbalance) {
     free(imbalance);
 }
 
-int64_t variation_rounded(double value) { return fabs(value) < 0x1p62 ? llround(value) : INT64_MAX; }
+int64_t variation_rounded(double value) {
+    return fabs(value) < 0x1p62 ? llround(value) : INT64_MAX;
+}
 
 const struct peer_set *imbalance_odd_ranks(const struct imbalance *imbalance) {
     const struct peer_set *first = imbalance->peer_sets.items;
-    return imbalance->peer_sets.count && first->kind == PEERS_RANKS && first->outliers.count ? first : NULL;
+    return imbalance->peer_sets.count && first->kind == PEERS_RANKS && first->outliers.count ? first
+                                                                                             : NULL;
 }
 
 const char *peer_kind_name(enum peer_kind kind) {

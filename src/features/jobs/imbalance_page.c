@@ -10,7 +10,8 @@ enum { MAX_ROWS = 30000, PEERS_IN_A_ROW = 32, ITEMS_READ_FOR_A_ROW = 4096 };
 
 struct room {
     size_t rows; /* that are used */
-    /* For each process: it is an outlier, or has the most of some path, so people will choose it. */
+    /* For each process: it is an outlier, or has the most of some path, so people will choose it.
+     */
     bool *stands_out;
 };
 
@@ -70,7 +71,8 @@ static struct json *describe_peer_set(const struct writer *writer, const struct 
     for (size_t i = 0; i < shown; i++) {
         const struct uneven_path *uneven = &peer_set->paths.items[i];
         struct json *path = describe_variation(&uneven->variation);
-        json_set(path, "path", page_labelled_path(writer->page, writer->report, &labels, uneven->path));
+        json_set(path, "path",
+                 page_labelled_path(writer->page, writer->report, &labels, uneven->path));
         json_append(paths, path);
     }
     path_labels_free(&labels);
@@ -79,16 +81,21 @@ static struct json *describe_peer_set(const struct writer *writer, const struct 
     return entry;
 }
 
-static void add_metric(const struct writer *writer, const struct metric *metric, struct json *list) {
+static void add_metric(const struct writer *writer, const struct metric *metric,
+                       struct json *list) {
     const struct selection *selection = writer->report->selection;
     const struct profile *profile = selection->profile;
-    writer->room->rows += (profile->paths.nodes.count + profile->threads.count + profile->groups.count) / ITEMS_READ_FOR_A_ROW;
+    writer->room->rows +=
+        (profile->paths.nodes.count + profile->threads.count + profile->groups.count) /
+        ITEMS_READ_FOR_A_ROW;
     struct imbalance *imbalance = imbalance_new(selection, metric);
-    const struct peer_set *odd = has_several_ranks(selection) ? imbalance_odd_ranks(imbalance) : NULL;
+    const struct peer_set *odd =
+        has_several_ranks(selection) ? imbalance_odd_ranks(imbalance) : NULL;
     struct json *peer_sets = json_array();
     size_t omitted = 0;
     VEC_EACH(peer_set, imbalance->peer_sets) {
-        if (imbalance->marks & METRIC_UNKNOWN || (!peer_set->total.max && !peer_set->total.min)) continue;
+        if (imbalance->marks & METRIC_UNKNOWN || (!peer_set->total.max && !peer_set->total.min))
+            continue;
         if (json_count(peer_sets) == MAX_SETS)
             omitted++;
         else

@@ -20,7 +20,8 @@ struct compared metrics_to_compare(const struct report *report) {
 
 struct path_labels uneven_path_labels(struct report *report, const struct metric *metric,
                                       const struct peer_set *peer_set, size_t limit) {
-    struct path_labels labels = {.profile = report->profile, .folding = report_folding(report, metric), .with_lines = true};
+    struct path_labels labels = {
+        .profile = report->profile, .folding = report_folding(report, metric), .with_lines = true};
     for (size_t i = 0; i < peer_set->paths.count && i < limit; i++)
         path_labels_add(&labels, peer_set->paths.items[i].path);
     return labels;
@@ -70,7 +71,8 @@ static void print_endings(struct report *report, const struct peer_set *peer_set
         uint32_t id = peer_set->peers.items[i].process;
         const struct process *process = &report->profile->processes.items[id];
         if (!process_is_cut_short(process, endings[id]) || count++ >= PEERS_SHOWN) continue;
-        char *label = peer_set->kind == PEERS_THREADS ? process_name(process) : peer_label(report->profile, peer_set, i);
+        char *label = peer_set->kind == PEERS_THREADS ? process_name(process)
+                                                      : peer_label(report->profile, peer_set, i);
         char *ending = process_ending(process, endings[id]);
         text_append(&line, "%s%s (%s)", line ? ", " : "", label, ending);
         free(ending);

@@ -17,8 +17,10 @@ char *touch_object_words(const struct touch_origin *origin);
 /* ", all on NUMA node 0", to follow the total; or "" if the nodes differ. */
 const char *touch_node_words(const struct touches *touches);
 /* Sentences on who touched it, and on the pages that nobody was seen to; or NULL. */
-char *touch_who_words(struct report *report, const struct touches *touches, const struct touch_origin *origin);
-char *touch_residency_words(struct screen *screen, const struct touches *touches, const struct touch_origin *origin);
+char *touch_who_words(struct report *report, const struct touches *touches,
+                      const struct touch_origin *origin);
+char *touch_residency_words(struct screen *screen, const struct touches *touches,
+                            const struct touch_origin *origin);
 /* "all of" or "93% of". */
 struct figure touch_how_much(uint64_t part, uint64_t whole);
 

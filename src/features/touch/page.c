@@ -141,7 +141,9 @@ struct json *touch_page(struct page *page, struct report *report) {
         }
         if (origin->bytes) json_append(omitted, json_integer(origin->process));
         VEC_EACH(touch, origin->touches)
-            VEC_PUSH(rest.touches, (struct touch){.path = origin->path, .thread = touch->thread, .bytes = touch->bytes});
+            VEC_PUSH(rest.touches, (struct touch){.path = origin->path,
+                                                  .thread = touch->thread,
+                                                  .bytes = touch->bytes});
     }
     struct json *entry = JSON_OBJECT(
         {"origins", origins}, {"omitted", omitted}, {"watched", json_bool(touches.watched)},

@@ -60,7 +60,8 @@ static void draw_row(struct report *report, const struct touch_picture *picture,
     if (width > cells) width = cells;
     char row[WIDEST + 1] = {0};
     for (size_t i = 0; i < width; i++)
-        row[i] = column_symbol(report->profile, picture, i * cells / width, (i + 1) * cells / width, by_node);
+        row[i] = column_symbol(report->profile, picture, i * cells / width, (i + 1) * cells / width,
+                               by_node);
     screen_put(&report->screen, STYLE_DIM, "    %-7s", by_node ? "nodes" : "threads");
     screen_put(&report->screen, STYLE_CYAN, " [%s]", row);
     screen_put(&report->screen, STYLE_DIM, " %s\n",

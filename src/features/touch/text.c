@@ -182,7 +182,8 @@ static void print_introduction(const struct drawing *drawing) {
                                    touch_node_words(touches))
                      : xstrdup("Page faults could not be watched: this is what residency tells");
     report_title(drawing->report, line);
-    if (touches->marks & ~METRIC_ESTIMATED || (touches->has_unknown_node && !touches->has_known_node))
+    if (touches->marks & ~METRIC_ESTIMATED ||
+        (touches->has_unknown_node && !touches->has_known_node))
         summary_notices(drawing->report, LISTED);
 }
 
@@ -194,11 +195,13 @@ bool touch_view(struct report *report, struct error *err) {
     if (!touches.recorded)
         return error_set(err, "this profile has no first touches; record them with cairn run -e "
                               "MEMCENTRIC");
-    struct drawing drawing = {report, &touches, touch_labels(report), endings_by_process(report->selection), false};
+    struct drawing drawing = {report, &touches, touch_labels(report),
+                              endings_by_process(report->selection), false};
     print_introduction(&drawing);
     size_t limit = report->limit ? report->limit : DETAILED;
     VEC_EACH(origin, touches.origins)
-        if (origin->bytes && drawing.origins.list.count < limit) path_labels_add(&drawing.origins, origin->path);
+        if (origin->bytes && drawing.origins.list.count < limit)
+            path_labels_add(&drawing.origins, origin->path);
     size_t detailed = 0;
     struct ranking rest = {0};
     VEC_EACH(origin, touches.origins) {

@@ -42,10 +42,12 @@ uint32_t touch_thread_number(const struct profile *profile, uint32_t thread) {
     return number;
 }
 
-int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell, bool by_node) {
+int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell,
+                         bool by_node) {
     if (!cell->touched) return OWNER_UNKNOWN;
     if (by_node ? cell->mixed_nodes : cell->mixed_threads) return OWNER_SEVERAL;
-    if (by_node) return cell->numa_node == NUMA_NODE_UNKNOWN ? OWNER_UNKNOWN : (int64_t)cell->numa_node;
+    if (by_node)
+        return cell->numa_node == NUMA_NODE_UNKNOWN ? OWNER_UNKNOWN : (int64_t)cell->numa_node;
     /* Threads that share a record cannot be told apart. */
     uint32_t members = profile->threads.items[cell->thread].record.members;
     if (members == 1) return cell->thread;
@@ -72,7 +74,7 @@ static void read_origins(struct reader *reader) {
             .inherited_bytes = least(record->inherited_bytes, record->bytes),
             .watched_bytes = least(record->watched_bytes, record->bytes),
             .settled_bytes = least(record->settled_bytes, record->bytes),
-.untouched_marks = marks};
+            .untouched_marks = marks};
         origin.untouched_bytes = least(record->untouched_bytes, origin.settled_bytes);
         reader->places[i] = VEC_PUSH(reader->touches->origins, origin);
     }

@@ -69,6 +69,7 @@ const char *object_kind_name(enum object_kind kind);
 /* The bytes of its objects that were resident in the end, as far as is known. */
 uint64_t origin_resident(const struct touch_origin *origin);
 /* The thread, or the NUMA node, of a cell's first touches; or one of the OWNER_ values. */
-int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell, bool by_node);
+int64_t touch_cell_owner(const struct profile *profile, const struct touch_cell *cell,
+                         bool by_node);
 /* A thread's place among its process's, in the order in which they were made. The main one is 0. */
 uint32_t touch_thread_number(const struct profile *profile, uint32_t thread);

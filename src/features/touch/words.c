@@ -4,7 +4,8 @@
 #include "model/attribution/library_call.h"
 
 struct path_labels touch_labels(struct report *report) {
-    return (struct path_labels){.profile = report->profile, .folding = report_library_folding(report)};
+    return (struct path_labels){.profile = report->profile,
+                                .folding = report_library_folding(report)};
 }
 
 struct figure touch_how_much(uint64_t part, uint64_t whole) {
@@ -55,10 +56,10 @@ const char *touch_node_words(const struct touches *touches) {
 }
 
 char *touch_who_words(struct report *report, const struct touches *touches,
-const struct touch_origin *origin) {
-if (!origin->faults) return NULL;
-char *words = NULL;
-uint64_t watched = origin->is_partial ? origin->touched_bytes : origin->watched_bytes;
+                      const struct touch_origin *origin) {
+    if (!origin->faults) return NULL;
+    char *words = NULL;
+    uint64_t watched = origin->is_partial ? origin->touched_bytes : origin->watched_bytes;
     const struct profile *profile = report->profile;
     const uint32_t *sites = report_library_folding(report)->sites;
     struct touch_sums threads = touch_sums(profile, origin, TOUCH_BY_THREAD, sites);
@@ -77,7 +78,8 @@ uint64_t watched = origin->is_partial ? origin->touched_bytes : origin->watched_
         text_append(&words, "The program first touched %s it",
                     touch_how_much(watched, origin->bytes).text);
     char *place = frame_label(profile, places.items[0].key);
-    chain_add_call(&place, library_call_label(profile, report_library_folding(report), places.items[0].path));
+    chain_add_call(
+        &place, library_call_label(profile, report_library_folding(report), places.items[0].path));
     uint64_t main_part = places.items[0].bytes;
     text_append(&words, ", %sin %s",
                 main_part >= origin->touched_bytes - origin->touched_bytes / 200 ? ""
@@ -85,7 +87,8 @@ uint64_t watched = origin->is_partial ? origin->touched_bytes : origin->watched_
                                                                                  : "partly ",
                 place);
     for (size_t i = 0; touches->shows_nodes && i < nodes.count; i++) {
-        text_append(&words, "%s %s on ", i ? "," : ", which put",
+        text_append(
+            &words, "%s %s on ", i ? "," : ", which put",
             units_share((int64_t)nodes.items[i].bytes, (int64_t)origin->touched_bytes).text);
         if (nodes.items[i].key == NUMA_NODE_UNKNOWN)
             text_append(&words, "an unknown node");
@@ -97,17 +100,20 @@ uint64_t watched = origin->is_partial ? origin->touched_bytes : origin->watched_
     touch_sums_free(&threads);
     touch_sums_free(&places);
     touch_sums_free(&nodes);
-return words;
+    return words;
 }
 
-char *touch_residency_words(struct screen *screen, const struct touches *touches, const struct touch_origin *origin) {
-char *words = NULL;
+char *touch_residency_words(struct screen *screen, const struct touches *touches,
+                            const struct touch_origin *origin) {
+    char *words = NULL;
     uint64_t notable = origin->bytes / 50 + 1;
     uint64_t resident = origin_resident(origin);
     uint64_t explained = origin->inherited_bytes + origin->watched_bytes;
     if (origin->untouched_bytes >= notable)
         text_append(&words, "%s (%s) was never touched. ",
-                    screen_figure(screen, &(struct metric){.unit = UNIT_BYTES}, (int64_t)origin->untouched_bytes, origin->untouched_marks).text,
+                    screen_figure(screen, &(struct metric){.unit = UNIT_BYTES},
+                                  (int64_t)origin->untouched_bytes, origin->untouched_marks)
+                        .text,
                     units_share((int64_t)origin->untouched_bytes, (int64_t)origin->bytes).text);
     if (origin->inherited_bytes >= notable)
         text_append(&words, "%s was resident from the start: reused, or filled as it was made. ",
@@ -118,6 +124,6 @@ char *words = NULL;
     else if (resident >= explained + notable && !origin->faults)
         text_append(&words, "%s became resident. ",
                     units_bytes((int64_t)(resident - explained)).text);
-if (words) words[strlen(words) - 1] = '\0';
-return words;
+    if (words) words[strlen(words) - 1] = '\0';
+    return words;
 }

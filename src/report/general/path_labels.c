@@ -7,10 +7,10 @@ enum { CALLERS = 3, MAX_COMPARED = 64 };
 
 struct path_label {
     uint32_t path;
-    uint32_t usual;  /* its id in the labels' `usual` */
-    uint32_t number; /* above 1 if no frame tells it from an earlier row */
-    uint32_t inner;  /* the folded frame that tells it from another row, or 0 */
-    bool names_inner; /* its line alone would not do */
+    uint32_t usual;         /* its id in the labels' `usual` */
+    uint32_t number;        /* above 1 if no frame tells it from an earlier row */
+    uint32_t inner;         /* the folded frame that tells it from another row, or 0 */
+    bool names_inner;       /* its line alone would not do */
     VEC(uint32_t) partings; /* the callers that tell it from another */
 };
 
@@ -62,14 +62,16 @@ static char *tail_of(const struct path_labels *labels, const struct path_label *
     while ((shown < CALLERS || partings) && (path = path_parent(profile, path))) {
         uint32_t function = path_frame(profile, path)->function;
         bool parts = parts_at(label, path);
-        bool is_idle = !labels->with_lines && (function == last || path_function(profile, path)->unnamed);
+        bool is_idle =
+            !labels->with_lines && (function == last || path_function(profile, path)->unnamed);
         if (!parts && (is_library(labels, path) || is_idle)) continue;
         if (!parts && shown >= CALLERS) {
             skipped = true;
             continue;
         }
-        char *name = parts || labels->with_lines ? frame_label(profile, path_frame_id(profile, path))
-                                                 : function_label(profile, function);
+        char *name = parts || labels->with_lines
+                         ? frame_label(profile, path_frame_id(profile, path))
+                         : function_label(profile, function);
         text_append(&tail, "%s < %s", skipped ? " < ..." : "", name);
         free(name);
         last = function;
@@ -115,7 +117,8 @@ static bool part_by_callees(const struct path_labels *labels, struct path_label 
         for (size_t i = 0; i < 2; i++) at[i] = callee_of(profile, pair[i]->path, at[i]);
     for (size_t i = 0; i < 2; i++) {
         if (at[i] > pair[i]->inner) pair[i]->inner = at[i]; /* a node follows its parent */
-        pair[i]->names_inner |= path_frame(profile, at[0])->line == path_frame(profile, at[1])->line;
+        pair[i]->names_inner |=
+            path_frame(profile, at[0])->line == path_frame(profile, at[1])->line;
     }
     return at[0] || at[1];
 }
@@ -132,9 +135,9 @@ void path_labels_add(struct path_labels *labels, uint32_t path) {
     for (struct path_label *other = labels->list.items; other < label; other++) {
         if (other->usual != label->usual) continue;
         struct path_label *const pair[2] = {other, label};
-        if (++alike > MAX_COMPARED || !(part_by_callers(labels, pair, true) ||
-                                        part_by_callees(labels, pair) ||
-                                        part_by_callers(labels, pair, false)))
+        if (++alike > MAX_COMPARED ||
+            !(part_by_callers(labels, pair, true) || part_by_callees(labels, pair) ||
+              part_by_callers(labels, pair, false)))
             label->number = alike + 1;
     }
 }

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "model/attribution/library_call.h"
 #include "model/attribution/naming.h"
-#include "report/general/sites.h"
 #include "report/general/path_labels.h"
+#include "report/general/sites.h"
 #include "report/html/page.h"
 
 enum { CHAIN_FRAMES = 4 };
@@ -143,7 +143,8 @@ struct json *page_labelled_path(struct page *page, struct report *report,
     uint32_t site = labels->folding->sites[path];
     struct json *frames = json_array();
     if (site)
-        json_append(frames, json_integer(page_frame(page, report, path_frame_id(report->profile, site))));
+        json_append(frames,
+                    json_integer(page_frame(page, report, path_frame_id(report->profile, site))));
     char *tail = path_labels_tail(labels, path);
     struct json *entry = JSON_OBJECT({"node", json_integer(page->nodes[site])}, {"frames", frames},
                                      {"tail", safe_text(tail)});

@@ -67,7 +67,8 @@ struct json *page_path(struct page *page, struct report *report, const struct fo
  * position among them. It is whole even if the tree is cut. */
 struct json *page_stack(struct page *page, struct report *report, const struct folding *folding,
                         uint32_t path);
-/* {node, frames, tail}: the place alone, and the rest of the path's chain as the terminal has it. */
+/* {node, frames, tail}: the place alone, and the rest of the path's chain as the terminal has it.
+ */
 struct path_labels;
 struct json *page_labelled_path(struct page *page, struct report *report,
                                 const struct path_labels *labels, uint32_t path);

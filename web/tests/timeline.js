@@ -61,6 +61,8 @@ const heightOf = (page, selector) =>
         .catch(() => 0);
 const expectTall = (page, selector, pixels) =>
     eventually(async () => (await heightOf(page, selector)) >= pixels, true);
+const topLabel = (page) =>
+    page.$$eval('#timeline-chart .grid + text', (all) => all.at(-1)?.textContent);
 const expectAxis = (page, words) =>
     eventually(() => page.getAttribute('#timeline-chart', 'aria-label'), words);
 const expectRate = (page, bytesPerSecond) =>
@@ -109,13 +111,26 @@ pageTest(
 
 pageTest('a zoom rescales the vertical axes', async (page) => {
     await page.goto(`${address()}#view=timeline`);
-    const top = () => page.$$eval('#timeline-chart .grid + text', (all) => all.at(-1)?.textContent);
+    const top = () => topLabel(page);
     await eventually(top, '200 MiB');
     await drag(page, 0.7, 0.9);
     await eventually(top, '40 MiB');
     await expectTall(page, '#growth-chart .alone', 90);
     await page.click('#reset-zoom');
     await eventually(top, '200 MiB');
+});
+
+pageTest('a resident size that dwarfs the heap has a chart of its own', async (page) => {
+    const address = cairn.page('report', servers('resident-server', [{ resident: 400 * MIB }]));
+    for (const [during, apart] of [
+        ['all', []],
+        ['5000000000-9000000000', ['Resident size']],
+    ]) {
+        await page.goto(`${address}#view=timeline&during=${during}`);
+        await expectTexts(page, 'main h3', [...apart, 'Allocated per second']);
+        assert.equal(await page.locator('#timeline-chart .dotted').count(), 1 - apart.length);
+    }
+    await eventually(() => topLabel(page), '40 MiB');
 });
 
 pageTest('--from and --to give the range of the timeline and of growth', async (page) => {

@@ -196,37 +196,49 @@ void over_time_section(struct report *report, struct summary *summary) {
     timeline_free(timeline);
 }
 
-/* A label whose place and library call do not fit beside the drawing gets a line of its own. */
-static void print_row(const struct chart *chart, const struct timeline_row *row) {
+/* The caller frees it. */
+static char *row_note(const struct timeline_row *row, bool with_label) {
+    char *note = row->growing ? place_rate(row->growing) : xstrdup("");
+    if (with_label) text_append(&note, "%s%s", *note ? "  " : "", row->label);
+    return note;
+}
+
+/* Whether each row's place and library call have room beside its drawing. */
+static bool labels_fit(const struct chart *chart, const struct timeline_rows *rows) {
+    bool fit = true;
+    VEC_EACH(row, rows->list) {
+        char *note = row_note(row, true);
+        char *safe = text_safe(note);
+        char *callers = strstr(safe, " < ");
+        if (callers) *callers = '\0';
+        fit &= LABEL_WIDTH + chart->columns + 2 + text_width(safe) <= chart->report->screen.width;
+        free(safe);
+        free(note);
+    }
+    return fit;
+}
+
+static void print_row(const struct chart *chart, const struct timeline_row *row, bool label_fits) {
     struct screen *screen = &chart->report->screen;
     double columns[MAX_COLUMNS];
     struct extent overall = fill_columns(chart, read_path, row->path, columns);
-    char *rate = row->growing ? place_rate(row->growing) : NULL;
-    char *note = text_format("%s%s%s", rate ? rate : "", rate ? "  " : "", row->label);
-    char *site = text_safe(note);
-    char *callers = strstr(site, " < ");
-    if (callers) *callers = '\0';
-    bool fits = LABEL_WIDTH + chart->columns + 2 + text_width(site) <= screen->width;
+    char *note = row_note(row, label_fits);
     print_line(chart, amount(chart, read_path, overall.highest).text,
-               spark_from_zero(screen, columns, chart->columns),
-               fits   ? note
-               : rate ? rate
-                      : "");
-    if (!fits) screen_chain(screen, STYLE_PLAIN, 4, 0, row->label);
-    free(site);
+               spark_from_zero(screen, columns, chart->columns), note);
+    if (!label_fits) screen_chain(screen, STYLE_PLAIN, 4, 0, row->label);
     free(note);
-    free(rate);
 }
 
 static void print_paths(const struct chart *chart, const struct timeline_rows *rows) {
     struct report *report = chart->report;
     if (!rows->list.count) return;
+    bool fit = labels_fit(chart, rows);
     for (size_t i = 0; i < rows->list.count; i++) {
         if (i == chart->timeline->largest)
             summary_heading(report, "SMALLER, BUT GROWING");
         else if (!i)
             summary_heading(report, "LARGEST CALL PATHS");
-        print_row(chart, &rows->list.items[i]);
+        print_row(chart, &rows->list.items[i], fit);
     }
     size_t left = rows->growing.list.count;
     VEC_EACH(row, rows->list) left -= row->growing != NULL;

@@ -33,7 +33,7 @@ def add_track(image, kind, path, values, first=0):
     image.tables[TRACK_VALUES] += [struct.pack("<q", value) for value in values]
 
 
-def server(pid=100, start_ms=0, leak=1024, signal=0, rank=-1, host="here"):
+def server(pid=100, start_ms=0, leak=1024, signal=0, rank=-1, host="here", resident=0):
     """Ten seconds. It loads 200 MiB for the first, and keeps eight caches of 1 to 8 MiB, each from
     two callers. session_open holds 9 MiB for one caller, and leaks so many bytes a second for
     another."""
@@ -54,6 +54,8 @@ def server(pid=100, start_ms=0, leak=1024, signal=0, rank=-1, host="here"):
         image.charge(path.split(";"), 1, most, most - at(10_000), at(500))
         add_track(image, TRACK_PATH, path, map(at, moments))
     add_track(image, TRACK_LIVE, None, [sum(at(time) for at in held.values()) for time in moments])
+    if resident:
+        image.tables[RESIDENT] = [struct.pack("<3Q", 100 * MS, resident, resident)]
     return image
 
 

@@ -17,6 +17,7 @@ import { seriesColour, svg } from '#page/widgets/dom';
 
 const GROWING_COLOURS = 3;
 const SNAP_PIXELS = 4;
+const DWARFS = 4;
 
 /** @param {import('#page/model/profile').Profile} profile @param {Packed} differences */
 function column(profile, differences) {
@@ -131,6 +132,15 @@ export class Series {
         return times[values.indexOf(axis.extent(times, values)[1], first)] ?? axis.from;
     }
 
+    /** Whether the resident size would leave the heap too little of a chart that they shared.
+     * @param {TimeAxis} axis */
+    isResidentApart(axis) {
+        const [heap, resident] = [this.heap, this.resident].map(
+            (values) => axis.extent(this.times, values)[1],
+        );
+        return heap > 0 && resident > DWARFS * heap;
+    }
+
     /** @param {Chart} chart */
     peakMark(chart) {
         const { axis } = chart;
@@ -174,8 +184,12 @@ export class Series {
      * @param {TimeAxis} axis @param {number} height @param {Line} [alone] @param {Child} [overlay] */
     chart(axis, height, alone, overlay) {
         const { times, heap, resident } = this;
-        const { hasHeap, hasResident } = this.timeline;
-        const highest = Math.max(axis.extent(times, heap)[1], axis.extent(times, resident)[1]);
+        const { hasHeap } = this.timeline;
+        const hasResident = this.timeline.hasResident && !this.isResidentApart(axis);
+        const highest = Math.max(
+            axis.extent(times, heap)[1],
+            hasResident ? axis.extent(times, resident)[1] : 0,
+        );
         const chart = alone
             ? Chart.fitting(axis, height, times, alone.values, 'bytes')
             : new Chart(axis, height, highest, 'bytes');

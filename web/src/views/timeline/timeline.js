@@ -83,15 +83,26 @@ function interactiveChart(series, axis, legend) {
 
 /** @param {TimeAxis} axis @param {string} title @param {Unit} unit
  * @param {ArrayLike<number>} times @param {ArrayLike<number>} values */
-function smallChart(axis, title, unit, times, values) {
+function smallChart(axis, title, unit, times, values, style = 'trace') {
     const [least, most] = axis.extent(times, values);
     const chart = new Chart(axis, 100, most, unit, Math.min(0, least));
-    return [h('h3', {}, title), chart.render(title, chart.line(times, values, 'trace'))];
+    return [h('h3', {}, title), chart.render(title, chart.line(times, values, style))];
 }
 
 /** @param {Series} series @param {TimeAxis} axis */
-function smallCharts({ timeline, times, rate }, axis) {
+function smallCharts(series, axis) {
+    const { timeline, times, rate, resident } = series;
+    const read = resident.findIndex(Boolean);
     return [
+        series.isResidentApart(axis) &&
+            smallChart(
+                axis,
+                'Resident size',
+                'bytes',
+                times.slice(read),
+                resident.slice(read),
+                'dotted',
+            ),
         timeline.hasReadings && smallChart(axis, 'Allocated per second', 'bytes', times, rate),
         timeline.counters.map(({ name, values }) =>
             smallChart(
@@ -174,7 +185,8 @@ export function timelinePreview(scope) {
     const holder = div('preview');
     whenSized(holder, (width) => fill(holder, series.chart(series.axis(width), 150)));
     const key = [
-        timeline.hasResident && [span('swatch dashes'), 'resident size · '],
+        timeline.hasResident &&
+            !series.isResidentApart(series.axis(0)) && [span('swatch dashes'), 'resident size · '],
         h('a', { href: href({ view: 'timeline' }) }, 'Timeline'),
     ];
     return card('Over time', key, holder);

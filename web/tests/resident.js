@@ -31,12 +31,12 @@ pageTest('Resident says what malloc_trim would return, and who mapped and pins',
         details.flatMap((row) => row.slice(1)),
     );
     const { totals } = json(run);
-    for (const [metric, name, bytes] of [
-        ['mapped_resident_bytes', 'map_cache', 8 * MIB],
-        ['pinned_bytes', 'index_node', totals.pinned_bytes],
+    for (const [metric, name, figures] of [
+        ['mapped_resident_bytes', 'map_cache', [8 * MIB]],
+        ['pinned_bytes', 'index_node', [totals.pinned_bytes, totals.pinned_count]],
     ]) {
         const row = `#resident-${metric} tr:has-text("${name} scattered.c")`;
-        await expectFigures(page, `${row} td:first-child`, [bytes]);
+        await expectFigures(page, row, figures);
     }
 });
 

@@ -121,12 +121,12 @@ pageTest('a zoom rescales the vertical axes', async (page) => {
 });
 
 pageTest('a resident size that dwarfs the heap has a chart of its own', async (page) => {
-    const address = cairn.page('report', servers('resident-server', [{ resident: 400 * MIB }]));
+    const large = cairn.page('report', servers('resident-server', [{ resident: 400 * MIB }]));
     for (const [during, apart] of [
         ['all', []],
         ['5000000000-9000000000', ['Resident size']],
     ]) {
-        await page.goto(`${address}#view=timeline&during=${during}`);
+        await page.goto(`${large}#view=timeline&during=${during}`);
         await expectTexts(page, 'main h3', [...apart, 'Allocated per second']);
         assert.equal(await page.locator('#timeline-chart .dotted').count(), 1 - apart.length);
     }
@@ -190,4 +190,14 @@ pageTest("the command's range is the run's, whichever process is chosen", async 
     await page.goto(`${cairn.page('report', job(), '--from', '5s')}#view=timeline&process=2`);
     await expectAxis(page, 'From 3.0 s to 10.0 s');
     await expectTexts(page, '#growth-range', ['live bytes from 3.0 s to 9.9 s, in 70 readings']);
+});
+
+pageTest('a GROWING finding leads to its chart', async (page) => {
+    await page.goto(address());
+    await page.click('.finding:has-text("+1.0 KiB/s") a:has-text("timeline")');
+    await expectTexts(page, '#growing [aria-current] .chain', [LEAK]);
+    const linked = await page.evaluate(() => location.href);
+    await page.click('#growing td:first-child');
+    assert.equal(await page.evaluate(() => location.href), linked);
+    assert.match(linked, /growing=\d+/);
 });

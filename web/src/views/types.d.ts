@@ -80,6 +80,8 @@ interface SummaryParts {
     banners?: SummaryPart;
     /** These are shown for an empty profile too. */
     warnings?: SummaryPart<string[] | undefined>;
+    /** A link from a finding to the view that tells more about it. */
+    findingLink?(finding: Finding): Child;
     /** Cards directly below the findings. */
     cards?: SummaryPart;
     /** Small charts, above the tables of call paths. */

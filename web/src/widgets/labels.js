@@ -165,6 +165,25 @@ export function chainText(text, showSite) {
     );
 }
 
+/** A place in the model's words, with its file and line as a link.
+ * @param {Profile} profile @param {{frame: number, metric: string}} place @param {string} text
+ * @param {(name: string) => Child} [showName] */
+export function linkedSite(profile, { frame, metric }, text, showName = (name) => name) {
+    const file = profile.frameFile[frame];
+    const found = file && new RegExp(`\\S+:${profile.frameLine[frame]}\\b`).exec(text);
+    if (!found) return showName(text);
+    const link = {
+        class: 'place',
+        href: lineLink(profile, frame, { metric, frames: '' }),
+        title: profile.data.files[file],
+    };
+    return [
+        showName(text.slice(0, found.index)),
+        h('a', link, found[0]),
+        text.slice(found.index + found[0].length),
+    ];
+}
+
 /** @param {Process} process */
 export function processName(process) {
     const { program, pid, rank } = process;

@@ -8,12 +8,16 @@ import { figureColumns, labelColumn, table } from '#page/widgets/table';
  * @param {import('#page/model/scope').Scope} scope
  * @param {Metric} metric
  * @param {(row: number) => boolean} [keep] chooses among the profile's rows
+ * @param {Metric} [count] gets a column too
  */
-export function placesTable(id, scope, metric, keep) {
+export function placesTable(id, scope, metric, keep, count) {
     const places = new Places(scope, metric, keep);
     const { sums } = places;
     const rows = sums.ranked();
     if (!rows.length) return null;
+    const counts =
+        count &&
+        figureColumns('Blocks', new Places(scope, count, keep).sums, { marks: scope.marks(count) });
     return table({
         id,
         columns: [
@@ -21,6 +25,7 @@ export function placesTable(id, scope, metric, keep) {
                 marks: scope.marks(metric),
                 whole: sums.over(rows).value(),
             }),
+            ...(counts ?? []),
             labelColumn('Place, and its heaviest callers', (frame) =>
                 chain(scope.profile, places.path(frame), metric.name),
             ),

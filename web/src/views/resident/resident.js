@@ -68,7 +68,8 @@ function detailsTable(details, { total, estimated }) {
 function listingCards(scope, listings) {
     return listings.map(({ metric: name, heading }) => {
         const metric = scope.metric(name);
-        const places = metric && placesTable(`resident-${name}`, scope, metric);
+        const count = scope.metric(name.replace(/_bytes$/, '_count'));
+        const places = metric && placesTable(`resident-${name}`, scope, metric, undefined, count);
         return places && card(heading, null, places);
     });
 }

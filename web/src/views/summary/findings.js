@@ -2,7 +2,7 @@
 import { go, state } from '#page/model/state';
 import { counted } from '#page/model/units';
 import { div, fill, h, note, span } from '#page/widgets/dom';
-import { chainText, figure, flameLink, lineLink, sourceLine } from '#page/widgets/labels';
+import { chainText, figure, flameLink, linkedSite, sourceLine } from '#page/widgets/labels';
 import { stackList } from '#page/widgets/stack';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
@@ -64,26 +64,9 @@ function filteredFigure(scope, { place }) {
     );
 }
 
-/** The finding's place in words, with its file and line as a link.
- * @param {Scope} scope @param {Finding} finding @param {string} text */
-function linkedSite({ profile }, { place }, text) {
-    if (!place || !profile.frameFile[place.frame]) return text;
-    const found = new RegExp(`\\S+:${profile.frameLine[place.frame]}\\b`).exec(text);
-    if (!found) return text;
-    const link = {
-        class: 'place',
-        href: lineLink(profile, place.frame, { metric: place.metric, frames: '' }),
-        title: profile.data.files[profile.frameFile[place.frame]],
-    };
-    return [
-        text.slice(0, found.index),
-        h('a', link, found[0]),
-        text.slice(found.index + found[0].length),
-    ];
-}
-
-/** @param {Scope} scope @param {Finding} finding @param {number} index */
-export function findingItem(scope, finding, index) {
+/** @param {Scope} scope @param {Finding} finding @param {number} index
+ * @param {SummaryParts[]} parts */
+export function findingItem(scope, finding, index, parts) {
     const number = String(index + 1);
     const { place, advice, saving, also } = finding;
     const open = openFindings().includes(number);
@@ -109,13 +92,16 @@ export function findingItem(scope, finding, index) {
                 filteredFigure(scope, finding),
                 div(
                     '',
-                    chainText(finding.chain, (site) => linkedSite(scope, finding, site)),
+                    chainText(finding.chain, (site) =>
+                        place ? linkedSite(scope.profile, place, site) : site,
+                    ),
                 ),
                 code && h('code', { class: 'source-line' }, code),
                 finding.holds.map((line) => div('holds dim', line)),
                 div('advice', advice, saving && [': ', h('b', { class: 'saving' }, saving)]),
                 also.map(({ action, prominent }) => prominent && div('advice', action)),
                 finding.nextStep && div('dim', finding.nextStep),
+                parts.map((part) => part.findingLink?.(finding)),
             ),
         ),
         body,

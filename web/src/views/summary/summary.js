@@ -175,7 +175,7 @@ export const summaryView = {
                 card(
                     'Findings',
                     scope.filtered && 'Ranked over the whole profile',
-                    findings.map((finding, index) => findingItem(scope, finding, index)),
+                    findings.map((finding, index) => findingItem(scope, finding, index, parts)),
                 ),
             parts.map((part) => part.cards?.(scope)),
             parts.map((part) => part.previews?.(scope)),

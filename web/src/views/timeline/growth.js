@@ -1,5 +1,5 @@
 // What the terminal's growth view says: the places that keep growing, and those that levelled off.
-import { go, state } from '#page/model/state';
+import { go, href, state } from '#page/model/state';
 import { exact } from '#page/model/units';
 import { pathLabel } from '#page/views/timeline/legend';
 import { card, fill, h, note, swatch, whenSized } from '#page/widgets/dom';
@@ -10,6 +10,13 @@ import { labelColumn, table } from '#page/widgets/table';
 
 const ROWS = 5;
 const HEIGHT = 150;
+
+/** @param {Finding} finding */
+export function growthLink({ kind, also, place }) {
+    if (!place || ![{ kind }, ...also].some((part) => part.kind === 'GROWING')) return null;
+    const target = { view: 'timeline', growing: String(place.frame), during: '', series: '' };
+    return h('a', { href: href(target) }, 'Show it in the timeline');
+}
 
 /** A leak is often too small to see in the heap, so it has a chart with a scale of its own.
  * @param {Series} series */

@@ -2,7 +2,7 @@
 import { go } from '#page/model/state';
 import { format } from '#page/model/units';
 import { fill, h, span, swatch } from '#page/widgets/dom';
-import { figure, flameLink, place } from '#page/widgets/labels';
+import { chainText, figure, flameLink, linkedSite } from '#page/widgets/labels';
 import { labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/views/timeline/series').Series} Series */
@@ -13,20 +13,9 @@ const METRIC = 'alloc_bytes';
 /** The terminal's label, whose function leads to the flame graph, and its line to the source.
  * @param {import('#page/model/profile').Profile} profile @param {PathLabel} label */
 export function pathLabel(profile, { text, node, frame }) {
-    const [site, ...callers] = text.split(' < ');
-    const line = place(profile, frame, { metric: METRIC });
-    const at = line.textContent ? site.indexOf(` ${line.textContent}`) : -1;
-    const name = span('name', at < 0 ? site : site.slice(0, at));
-    return h(
-        'span',
-        { class: 'chain', title: text },
-        node ? h('a', { href: flameLink(profile, node, METRIC) }, name) : name,
-        at >= 0 && [' ', line, span('name', site.slice(at + 1 + (line.textContent ?? '').length))],
-        span(
-            'dim name',
-            callers.map((caller) => ` ‹ ${caller}`),
-        ),
-    );
+    const linked = (/** @type {string} */ name) =>
+        node ? h('a', { href: flameLink(profile, node, METRIC) }, name) : name;
+    return chainText(text, (site) => linkedSite(profile, { frame, metric: METRIC }, site, linked));
 }
 
 /** @param {Series} series @param {import('#page/views/timeline/series').Line} line */

@@ -35,7 +35,8 @@ static void print_summary(const struct selection *selection, const struct fold_o
     fold_options_complain(fold, selection->profile);
     struct report report;
     report_init(&report, selection, stderr);
-    report.fold = fold;
+    struct fold_options matching = fold_options_matching(fold, selection->profile);
+    report.fold = &matching;
     /* One write, as standard error has no buffer and other ranks may share it. */
     struct output_buffer buffer;
     output_buffer_begin(&buffer, &report.screen);
@@ -44,6 +45,7 @@ static void print_summary(const struct selection *selection, const struct fold_o
     output_buffer_end(&buffer, &report.screen);
     output_buffer_finish(&buffer, &report.screen, true);
     report_free(&report);
+    fold_options_free(&matching);
 }
 
 void closing_report(const struct closing *closing) {

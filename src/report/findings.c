@@ -133,9 +133,21 @@ static void complete(struct report *report, struct finding *finding) {
     if (!finding->advice) finding->advice = xstrdup(finding->kind->advice);
 }
 
+/* Advice on how to allocate needs a line that the user can change. Some paths have none, such as
+ * those of a global variable's destructor. */
+static void drop_unchangeable(struct findings *findings) {
+    for (size_t i = findings->list.count; i--;) {
+        const struct finding *finding = &findings->list.items[i];
+        if (finding->kind->subject == SUBJECT_ALLOCATIONS && finding->sites &&
+            finding->sites->folding->roles[finding->frame] == ROLE_LIBRARY)
+            findings_remove(findings, i);
+    }
+}
+
 struct findings findings_collect(struct report *report) {
     struct findings findings = {0};
     FEATURES_EACH(kind, findings) kind->run(report, &findings, kind);
+    drop_unchangeable(&findings);
     VEC_EACH(finding, findings.list) complete(report, finding);
     for (size_t i = 0; features[i]; i++)
         if (features[i]->filter_findings) features[i]->filter_findings(report, &findings);

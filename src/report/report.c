@@ -35,8 +35,17 @@ const struct view *view_at(size_t index) {
     return NULL;
 }
 
+static void append_option(char **command, const char *name, const char *value) {
+    char *quoted = text_quoted(value);
+    text_append(command, " --%s %s", name, quoted);
+    free(quoted);
+}
+
 char *report_command(const struct report *report, const char *options) {
     char *command = selection_command(report->selection, "");
+    VEC_EACH(prefix, report->fold->own) append_option(&command, "own", *prefix);
+    VEC_EACH(name, report->fold->wrappers) append_option(&command, "fold", *name);
+    if (report->fold->keep_frames) text_append(&command, " --no-fold");
     text_append(&command, "%s %s", report->range_options ? report->range_options : "", options);
     return command;
 }

@@ -98,3 +98,18 @@ def test_resizing_and_the_programs_end(server, terminal):
 def test_without_a_terminal(cairn, server):
     assert "needs a terminal" in cairn("top", status=2).stderr
     assert "growth" in cairn("top", "--sort", "growht", status=2).stderr
+
+
+def test_libraries_are_folded_unless_they_are_own(cairn, terminal):
+    program = cairn.folder / "waits"
+    execute(["cc", "-g", "-xc", "-", "-o", program, "-lsqlite3"], input="""
+        #include <sqlite3.h>
+        #include <unistd.h>
+        int main(void) { return sqlite3_mprintf("%*d", 500000, 1) && pause(); }""")
+    with background(cairn.command(program, output="waiting"), cwd=cairn.folder):
+        wait_until(lambda: list(cairn.folder.glob("waiting/*.cairn")))
+        top = f"{shlex.quote(str(cairn.binary))} top --every 50ms waiting"
+        terminal.tmux("new-window", top)
+        terminal.expect(4, r"KiB .* main \S+ \[sqlite3_mprintf\]")
+        terminal.tmux("new-window", f"{top} --own libsqlite3")
+        terminal.expect(4, r"KiB .*sqlite3.* < .*sqlite3")

@@ -132,7 +132,7 @@ void diff_places_sum(const struct diff_places *places, const struct ranked *rows
                      struct sums *sides[DIFF_SIDES]) {
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         sides[side] = rows ? sums_like(places->sides[side], 1) : sums_overall(places->sides[side]);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; rows && i < count; i++)
             sums_add(sides[side], 0, places->sides[side], rows[i].row);
     }
 }

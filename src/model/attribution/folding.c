@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "model/attribution/naming.h"
 #include "model/attribution/origins.h"
-#include "model/attribution/own_prefix.h"
-#include "model/command_line.h"
 
 /* Stream buffers, thread stacks' tables, locales and time zones are kept to the end by design. */
 static const char *const system_functions[] = {"_IO_file_doallocate",
@@ -18,8 +16,6 @@ static const char *const system_functions[] = {"_IO_file_doallocate",
                                                "_filbuf",
                                                "__acrt_stdio_allocate_buffer",
                                                NULL};
-
-const struct fold_options fold_defaults;
 
 static struct origins origins_at(const struct profile *profile, enum fold_level level,
                                  const struct fold_options *options) {
@@ -156,54 +152,4 @@ void folding_free(struct folding *folding) {
     free(folding->sites);
     free(folding->system);
     free(folding);
-}
-
-static bool has_function(const struct profile *profile, const char *name) {
-    VEC_EACH(function, profile->functions)
-        if (naming_matches(name, function->name)) return true;
-    return false;
-}
-
-static bool has_prefix(const struct profile *profile, const char *text) {
-    struct own_prefix prefix = own_prefix_read(profile, text);
-    bool found = prefix.reading != OWN_NOTHING;
-    own_prefix_free(&prefix);
-    return found;
-}
-
-bool fold_options_validate(const struct fold_options *options,
-                           const struct profile *const *profiles, size_t count, struct error *err) {
-    VEC_EACH(name, options->wrappers) {
-        size_t i = 0;
-        while (i < count && !has_function(profiles[i], *name)) i++;
-        if (i < count) continue;
-        char *command = profile_command(profiles[count - 1], "--view bottom-up --no-fold");
-        error_set(err, "no function matches --fold '%.200s'; %s shows them", *name, command);
-        free(command);
-        return false;
-    }
-    VEC_EACH(text, options->own) {
-        size_t i = 0;
-        while (i < count && !has_prefix(profiles[i], *text)) i++;
-        if (i < count) continue;
-        char *command = profile_command(profiles[count - 1], "--view modules");
-        error_set(err,
-                  "no source file or binary on a call path matches --own '%.200s'; give a "
-                  "directory as the compiler saw it, or a library that %s lists",
-                  *text, command);
-        free(command);
-        return false;
-    }
-    return true;
-}
-
-void fold_options_complain(const struct fold_options *options, const struct profile *profile) {
-    struct error problem;
-    if (!fold_options_validate(options, &profile, 1, &problem))
-        text_complain("warning: %s", problem.text);
-}
-
-void fold_options_free(struct fold_options *options) {
-    VEC_FREE(options->wrappers);
-    VEC_FREE(options->own);
 }

@@ -3,6 +3,7 @@
  * that is not an allocator's wrapper; the frames beneath it are folded into it. A path with none
  * keeps its innermost frame of the most telling origin. */
 #pragma once
+#include "model/attribution/fold_options.h"
 #include "model/attribution/library_names.h"
 #include "model/selection.h"
 
@@ -24,25 +25,9 @@ enum fold_level {
     FOLD_LEVELS
 };
 
-/* What the user asked for. */
-struct fold_options {
-    bool keep_frames;           /* every level is FOLD_NOTHING */
-    VEC(const char *) wrappers; /* as for naming_matches */
-    VEC(const char *) own;      /* see own_prefix.h */
-};
-
-extern const struct fold_options fold_defaults;
-
 struct folding *folding_new(const struct profile *profile, enum fold_level level,
                             const struct fold_options *options);
 void folding_free(struct folding *folding);
-
-/* For the first option that names nothing in any of the profiles, says so and returns false. */
-bool fold_options_validate(const struct fold_options *options,
-                           const struct profile *const *profiles, size_t count, struct error *err);
-/* The same as a warning, for where a run or a verdict must not be lost over it. */
-void fold_options_complain(const struct fold_options *options, const struct profile *profile);
-void fold_options_free(struct fold_options *options);
 
 /* Marks the functions that seem to allocate on their callers' behalf. `origins` has an enum origin
  * for each frame. The caller frees the result. */

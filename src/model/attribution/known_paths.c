@@ -5,8 +5,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#define SPACK_HASH "%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%"
-
 /* Patterns are in lower case. ^ and $ stand for the path's ends, * for part of one name, and % for
  * one of its characters. */
 static const char *const standard[] = {
@@ -36,7 +34,7 @@ static const char *const packaged[] = {
     "/conda-bld/", "^/usr/local/src/conda/",
     /* Nix, Guix, Spack, EasyBuild, Homebrew, vcpkg and Conan */
     "/nix/store/", "/gnu/store/", "/opt/spack/", "/spack-stage*/", "/.spack-env/",
-    "/linux-*/*-*/*-*-" SPACK_HASH "/", "/linux-*/*-*-" SPACK_HASH "/", "/easybuild/software/",
+    "/linux-*/*-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/", "/linux-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/", "/easybuild/software/",
     "^/cvmfs/", "/.linuxbrew/", "/opt/homebrew/", "/usr/local/cellar/", "/vcpkg/installed/",
     "/vcpkg/buildtrees/", "/vcpkg/packages/", "/vcpkg_installed/", "/.conan/data/", "/.conan2/p/",
     /* Interpreters, toolchains and their packages */

@@ -216,7 +216,9 @@ static enum origin module_origin(const struct search *search, size_t id) {
     if (!id || file->is_claimed) return ORIGIN_OWN;
     if (module_is_standard(module) || module->path[0] == '[') return ORIGIN_STANDARD;
     bool is_unlisted = search->is_list_complete && !is_executable(search, id);
-    return file->kind != PATH_UNKNOWN || is_unlisted ? ORIGIN_PACKAGED : ORIGIN_OWN;
+    /* Nobody can find a line by an offset, so a stripped binary must not hide what it calls. */
+    bool is_stripped = module->quality == NAMES_STRIPPED;
+    return file->kind != PATH_UNKNOWN || is_unlisted || is_stripped ? ORIGIN_PACKAGED : ORIGIN_OWN;
 }
 
 /* For code without debug information. */

@@ -90,8 +90,9 @@ static void add_path(struct own_prefix *prefix, char *path) {
 
 struct own_prefix own_prefix_read(const struct profile *profile, const char *text) {
     struct own_prefix prefix = {.reading = *text ? OWN_PATH : OWN_NOTHING};
-    add_path(&prefix, xstrdup(text));
-    if (prefix.paths.items[0][0] == '.') {
+    char *typed = known_path_normalize(text);
+    VEC_PUSH(prefix.paths, typed);
+    if (*typed == '.') {
         /* Compilers record the shell's name for the directory, which may go through links. */
         char *current = getcwd(NULL, 0);
         const char *shells = getenv("PWD");

@@ -1,0 +1,21 @@
+/* fold_options.h: what --own, --fold and --no-fold ask for. */
+#pragma once
+#include "model/profile.h"
+
+struct fold_options {
+    bool keep_frames;           /* fold nothing that is not named */
+    VEC(const char *) wrappers; /* as for naming_matches */
+    VEC(const char *) own;      /* see own_prefix.h */
+};
+
+extern const struct fold_options fold_defaults;
+
+/* For the first option that names nothing in any of the profiles, says so and returns false. */
+bool fold_options_validate(const struct fold_options *options,
+                           const struct profile *const *profiles, size_t count, struct error *err);
+/* For where a run or a verdict must not be lost over such options: warns of the first. */
+void fold_options_complain(const struct fold_options *options, const struct profile *profile);
+/* A copy without them, which cairn report would accept. */
+struct fold_options fold_options_matching(const struct fold_options *options,
+                                          const struct profile *profile);
+void fold_options_free(struct fold_options *options);

@@ -27,8 +27,8 @@ const struct view *view_at(size_t index);
 
 void report_init(struct report *report, const struct selection *selection, FILE *out);
 void report_free(struct report *report);
-/* As selection_command, with the report's folding and range of time: for findings, and for a view that
- * `uses_range`. */
+/* As selection_command, with the report's folding and range of time: for findings, and for a view
+ * that `uses_range`. */
 char *report_command(const struct report *report, const char *options);
 /* Prints a title with the filters that are in force, and frees it. */
 void report_title(struct report *report, char *title);

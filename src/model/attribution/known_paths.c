@@ -34,8 +34,9 @@ static const char *const packaged[] = {
     "/conda-bld/", "^/usr/local/src/conda/",
     /* Nix, Guix, Spack, EasyBuild, Homebrew, vcpkg and Conan */
     "/nix/store/", "/gnu/store/", "/opt/spack/", "/spack-stage*/", "/.spack-env/",
-    "/linux-*/*-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/", "/linux-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/", "/easybuild/software/",
-    "^/cvmfs/", "/.linuxbrew/", "/opt/homebrew/", "/usr/local/cellar/", "/vcpkg/installed/",
+    "/linux-*/*-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/",
+    "/linux-*/*-*-%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%%/", "/easybuild/software/", "^/cvmfs/",
+    "/.linuxbrew/", "/opt/homebrew/", "/usr/local/cellar/", "/vcpkg/installed/",
     "/vcpkg/buildtrees/", "/vcpkg/packages/", "/vcpkg_installed/", "/.conan/data/", "/.conan2/p/",
     /* Interpreters, toolchains and their packages */
     "/site-packages/", "/dist-packages/", "/lib/python3*/", "/.pyenv/", "/python-build.*/",

@@ -26,7 +26,8 @@ int main(int argc, char **argv) {
     lose_texts();
     /* No frame of this thread is the program's. */
     pthread_t thread;
-    pthread_create(&thread, NULL, (void *(*)(void *))(void (*)(void))sqlite3_malloc64, (void *)70000);
+    pthread_create(&thread, NULL, (void *(*)(void *))(void (*)(void))sqlite3_malloc64,
+                   (void *)70000);
     pthread_join(thread, NULL);
     sink = argv;
     return 0;

@@ -3,7 +3,8 @@
 /* Of the frees of a growing container, a few find no successor, as after very many copies. */
 static const double MIN_SHARE_OUTGROWN = 0.8;
 static const double MAX_FALL_PER_RISE = 0.25;
-enum { MAX_PRUNING_ROUNDS = 32 };
+/* A chain counts if something is left once so many steps are taken off each end. */
+enum { CHAIN_END_STEPS = 2 };
 
 /* What the samples say of the frees of one call path. They are not weighted: the early ones, which
  * are dense, tell best whether each free has a successor of its own. */
@@ -16,7 +17,7 @@ enum node_flag {
     FREES_OUTGROWN = 1, /* nearly all that it frees has a larger successor */
     FREES_OWN = 2,      /* and the same code allocated both of some pair */
     GROWS_OWN = 4,      /* it allocates the larger of such pairs, or calls realloc */
-    IS_REPLACED = 8,    /* these two are for finding cycles */
+    IS_REPLACED = 8,    /* these two are for finding chains */
     REPLACES = 16,
 };
 
@@ -52,31 +53,35 @@ static bool is_doubtful(const struct timed_blocks *blocks, const uint8_t *flags)
            !(flags[record->replaced_at] & GROWS_OWN);
 }
 
-/* Lines that each have an inlined copy of a container's code replace one another's blocks in a
- * cycle. Steps that make a larger result from each input, and free the input, form none. */
-static void mark_cycles(struct timed_blocks *all, size_t count, uint8_t *flags) {
+/* Keeps in `is_regrown` the steps that follow one that has it and are followed by one; or with
+ * `either`, adds those of which one is true. */
+static void keep_linked(struct timed_blocks **steps, size_t count, uint8_t *flags, bool either) {
+    for (size_t i = 0; i < count; i++) {
+        flags[steps[i]->node] &= ~(IS_REPLACED | REPLACES);
+        flags[steps[i]->record->replaced_at] &= ~(IS_REPLACED | REPLACES);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!steps[i]->is_regrown) continue;
+        flags[steps[i]->node] |= IS_REPLACED;
+        flags[steps[i]->record->replaced_at] |= REPLACES;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool follows = flags[steps[i]->node] & REPLACES;
+        bool is_followed = flags[steps[i]->record->replaced_at] & IS_REPLACED;
+        steps[i]->is_regrown = either ? follows || is_followed : follows && is_followed;
+    }
+}
+
+/* A compiler that inlines or unrolls the code that grows a buffer leaves copies that replace one
+ * another's blocks, in a cycle or a long chain. A step or two that make a larger result from an
+ * input, and free the input, are something else. */
+static void mark_chains(struct timed_blocks *all, size_t count, uint8_t *flags) {
     VEC(struct timed_blocks *) steps = {0};
     for (size_t i = 0; i < count; i++)
         if (is_doubtful(&all[i], flags)) VEC_PUSH(steps, &all[i]);
-    size_t before = 0;
-    for (int round = 0; steps.count != before && round < MAX_PRUNING_ROUNDS; round++) {
-        VEC_EACH(step, steps) {
-            flags[(*step)->node] &= ~(IS_REPLACED | REPLACES);
-            flags[(*step)->record->replaced_at] &= ~(IS_REPLACED | REPLACES);
-        }
-        VEC_EACH(step, steps) {
-            flags[(*step)->node] |= IS_REPLACED;
-            flags[(*step)->record->replaced_at] |= REPLACES;
-        }
-        before = steps.count;
-        size_t kept = 0;
-        VEC_EACH(step, steps)
-            if (flags[(*step)->node] & REPLACES &&
-                flags[(*step)->record->replaced_at] & IS_REPLACED)
-                steps.items[kept++] = *step;
-        steps.count = kept;
-    }
     VEC_EACH(step, steps) (*step)->is_regrown = true;
+    for (int round = 0; round < 2 * CHAIN_END_STEPS; round++)
+        keep_linked(steps.items, steps.count, flags, round >= CHAIN_END_STEPS);
     VEC_FREE(steps);
 }
 
@@ -92,7 +97,7 @@ void regrowth_judge(struct timed_blocks *all, size_t count, size_t node_count) {
         flags[record->freed_at] |= FREES_OWN;
         flags[record->replaced_at] |= GROWS_OWN;
     }
-    mark_cycles(all, count, flags);
+    mark_chains(all, count, flags);
     /* A buffer's first block may come from other code, and its last doubling from another line. */
     for (struct timed_blocks *blocks = all; blocks < all + count; blocks++) {
         const struct timed_blocks_record *record = blocks->record;

@@ -82,7 +82,7 @@ struct block lifetimes_begin(struct thread_context *tc, struct block block) {
     timer->ordinal = (uint32_t)ordinal;
     timer->alive = (uint16_t)smaller(ordinal + 1 - counters->columns[FREED_COUNT], UINT16_MAX);
     timer->level = (uint8_t)level;
-    schedule_spend(ordinal, block.size);
+    schedule_spend(block.site, ordinal, block.size);
     if (own->now - context->refilled >= SCHEDULE_REFILL_INTERVAL) {
         context->refilled = own->now;
         schedule_refill();

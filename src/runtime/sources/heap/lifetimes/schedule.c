@@ -7,13 +7,20 @@ enum {
     SAMPLE_BITS = 8, /* a site alone gets 2^this samples for each doubling */
     SAMPLES_PER_LEVEL = 384,
     REFILL = 32,
-    MAX_LEVEL = 11,
+    MAX_LEVEL = 12,
+    /* Past so many sites, a sample counts several times, and more so at a site that is not busy:
+     * each then misses the caches, and adds a call path that has to be stored and named. */
+    MANY_SITES = 2048,
+    BUSY_SITE = 4096,
+    COST_IF_BUSY = 3,
+    COST_IF_RARE = 12,
     DOUBLINGS = SAMPLE_BITS + MAX_LEVEL + 2,
     SIZE_BANDS = 3,
 };
 
 static struct {
     uint32_t first_blocks;
+    bool has_many_sites;
     uint32_t samples[SIZE_BANDS][DOUBLINGS];
 } spent;
 
@@ -36,12 +43,16 @@ unsigned schedule_level(uint64_t ordinal, uint64_t size) {
                              MAX_LEVEL);
 }
 
-void schedule_spend(uint64_t ordinal, uint64_t size) {
-    uint32_t *samples = LOAD_RELAXED(spent.first_blocks) < ALL_TIMED ? &spent.first_blocks
-                                                                     : samples_of(ordinal, size);
-    uint32_t count = LOAD_RELAXED(*samples);
-    if (count < larger(ALL_TIMED, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL))
-        STORE_RELAXED(*samples, count + 1);
+void schedule_spend(site_id site, uint64_t ordinal, uint64_t size) {
+    if (site_in_file(site) > MANY_SITES) STORE_RELAXED(spent.has_many_sites, true);
+    if (LOAD_RELAXED(spent.first_blocks) < ALL_TIMED) {
+        FETCH_ADD(spent.first_blocks, 1);
+        return;
+    }
+    uint32_t *samples = samples_of(ordinal, size);
+    uint32_t cost = ordinal < BUSY_SITE ? COST_IF_RARE : COST_IF_BUSY;
+    size_t sum = LOAD_RELAXED(*samples) + (LOAD_RELAXED(spent.has_many_sites) ? cost : 1);
+    STORE_RELAXED(*samples, (uint32_t)smaller(sum, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL));
 }
 
 void schedule_refill(void) {

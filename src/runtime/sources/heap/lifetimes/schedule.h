@@ -20,7 +20,7 @@ bool schedule_draws(site_id site, uint64_t ordinal, unsigned from, unsigned to);
 /* How many allocations after this one the next is to be looked at. *level becomes the level at
  * which that one is known to be drawn. */
 uint16_t schedule_distance(site_id site, uint64_t ordinal, uint64_t size, uint8_t *level);
-void schedule_spend(uint64_t ordinal, uint64_t size);
+void schedule_spend(site_id site, uint64_t ordinal, uint64_t size);
 
 /* Called after so many allocations of a thread, so that a long run goes on being sampled. */
 enum { SCHEDULE_REFILL_INTERVAL = 1 << 20 };

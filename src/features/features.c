@@ -10,6 +10,7 @@
     X(leaks) \
     X(heap) \
     X(churn) \
+    X(lifetimes) \
     X(touch) \
     X(resident) \
     X(time) \

@@ -4,6 +4,7 @@ const modules = await Promise.all([
     import('#page/views/summary/index'),
     import('#page/views/general/index'),
     import('#page/views/heap/index'),
+    import('#page/views/lifetimes/index'),
     import('#page/views/leaks/index'),
     import('#page/views/timeline/index'),
     import('#page/views/touch/index'),

@@ -9,6 +9,7 @@ import './places.js';
 import './diff.js';
 import './views.js';
 import './history.js';
+import './lifetimes.js';
 import './timeline.js';
 import './resident.js';
 import './filters.js';

@@ -101,7 +101,7 @@ uint64_t lifetime_class_limit(size_t number) {
 char *lifetime_class_label(size_t number) {
     if (!number) return xstrdup("0");
     int64_t below = (int64_t)lifetime_class_limit(number - 1);
-    if (number == LIFETIME_CLASSES - 1) return text_format("over %s", units_count(below).text);
-    return text_format("%s to %s", units_count(below + 1).text,
-                       units_count((int64_t)lifetime_class_limit(number)).text);
+    if (number == LIFETIME_CLASSES - 1) return text_format("over %s", units_exact(below).text);
+    return text_format("%s to %s", units_exact(below + 1).text,
+                       units_exact((int64_t)lifetime_class_limit(number)).text);
 }

@@ -80,7 +80,7 @@ static void print_freers(const struct listing_state *state, const struct lifetim
 static void print_place(const struct listing_state *state, const struct lifetime_place *place) {
     struct screen *screen = &state->report->screen;
     char *chain = sites_chain(state->report, place->frame, state->sites);
-    screen_put(screen, STYLE_PLAIN, "\n");
+    fputc('\n', screen->out);
     screen_chain(screen, STYLE_BOLD, 0, 0, chain);
     free(chain);
     char *totals = text_format("%s freed | %s short-lived | %s not freed",
@@ -108,17 +108,18 @@ bool lifetimes_view(struct report *report, struct error *err) {
     struct listing_state state = {report, report_metric(report, "freed_count"),
                                   report_metric(report, "short_lived_count"), NULL};
     if (!state.freed || !state.short_lived) return refuse(report, err);
-    report_title(report, xstrdup("lifetimes: how many allocations a block's thread made while it "
-                                 "lived; up to 1,000 is short-lived"));
+    report_title(report, xstrdup("lifetimes: the allocations that a block's thread made while it lived"));
     state.sites = sites_new(report, state.freed, false);
     size_t all;
     struct lifetime_places places = lifetime_places_of(
         report->selection, state.sites->folding, report->limit ? report->limit : USUAL_PLACES, &all);
     if (!all) screen_put(&report->screen, STYLE_PLAIN, "No block was freed.\n");
     VEC_EACH(place, places) print_place(&state, place);
-    if (all > places.count)
-        screen_put(&report->screen, STYLE_DIM, "\nother places (%zu); --limit shows more\n",
+    if (all > places.count) {
+        fputc('\n', report->screen.out);
+        screen_put(&report->screen, STYLE_DIM, "other places (%zu); --limit shows more\n",
                    all - places.count);
+    }
     lifetime_places_free(&places);
     sites_free(state.sites);
     return true;

@@ -151,9 +151,23 @@ uint32_t loader_source_frame(struct loader *loader, uint32_t module,
     loader->profile->frames.items[frame].element_size = source->element_size;
     loader_note_linkage(loader, frame, linkage);
     loader_note_version(loader, frame, source->version);
-    if (!loader->profile->frames.items[frame].line && record->flags & FRAME_RETURN)
-        loader_note_call(loader, frame, (uint32_t)record->address);
     return frame;
+}
+
+static void note_calls(struct loader *loader, const struct known_address *address) {
+    if (!address->leads_to_site || !(address->record.flags & FRAME_RETURN)) return;
+    for (size_t i = 0; i < address->frame_count; i++) {
+        uint32_t frame = loader->address_frames.items[address->first_frame + i];
+        if (!loader->profile->frames.items[frame].line)
+            loader_note_call(loader, frame, (uint32_t)address->record.address);
+    }
+}
+
+void loader_note_way_to_site(struct loader *loader, uint32_t id) {
+    struct known_address *address = &loader->addresses.items[id];
+    if (address->leads_to_site) return;
+    address->leads_to_site = true;
+    note_calls(loader, address);
 }
 
 static void add_frames(struct loader *loader, struct known_address *address,
@@ -175,6 +189,7 @@ static void add_frames(struct loader *loader, struct known_address *address,
                 frame_is_operator_new(loader->profile, &loader->profile->frames.items[frame]);
     }
     address->allocator = source[address->frame_count - 1].allocator;
+    note_calls(loader, address);
 }
 
 static void add_allocators(struct profile *profile, uint32_t path, uint32_t bits) {
@@ -226,6 +241,7 @@ static uint32_t choose_twin(struct loader *loader, uint32_t id, const char *call
             add_frames(loader, twin,
                        names_of_twin(loader->names, names_binary_of(loader, twin),
                                      twin->record.address, i));
+        if (shared->leads_to_site) loader_note_way_to_site(loader, shared->first_twin + i);
         return shared->first_twin + i;
     }
     return id;

@@ -24,6 +24,7 @@ struct translation {
     size_t module_count;
     const struct frame_record *frames;
     uint32_t *addresses; /* for each of the image's frames: its known address plus one, or 0 */
+    bool *leads_to_site; /* for each of them too */
     struct idmap twins;  /* from a node to the address that was chosen for it */
 };
 
@@ -70,6 +71,7 @@ static void expand_address(struct translation *translation, const struct frame_r
                            struct expansion *expansion) {
     struct loader *loader = translation->loader;
     uint32_t binary = binary_of(translation, record);
+    bool leads_to_site = translation->leads_to_site[record - translation->frames];
     if (binary == RUNTIME_BINARY) {
         expansion->count = 0;
     } else if (binary == NO_BINARY) {
@@ -77,12 +79,16 @@ static void expand_address(struct translation *translation, const struct frame_r
         struct source_frame source = {
             .function = name ? intern_text(&loader->profile->strings, name) : NULL};
         expansion->first = loader_source_frame(loader, 0, record, &source, false);
+        if (leads_to_site && record->flags & FRAME_RETURN)
+            loader_note_call(loader, expansion->first, (uint32_t)record->address);
     } else if (loader->names_later) {
         uint32_t id = loader_address(loader, binary, record);
+        if (leads_to_site) loader_note_way_to_site(loader, id);
         translation->addresses[record - translation->frames] = id + 1;
         expansion->first = UNNAMED_LABEL | id;
     } else {
         uint32_t id = loader_address(loader, binary, record);
+        if (leads_to_site) loader_note_way_to_site(loader, id);
         const struct known_address *address = loader_name_address(loader, id);
         translation->addresses[record - translation->frames] = id + 1;
         expansion->needs_caller =
@@ -142,6 +148,26 @@ static uint32_t extend_by_caller(struct translation *translation, const struct n
     return path;
 }
 
+/* For each of the image's frames. The caller frees the result. */
+static bool *find_ways_to_sites(struct image *image, size_t frame_count) {
+    size_t count;
+    size_t block_count;
+    const struct node_record *nodes = IMAGE_RECORDS(image, TABLE_NODES, &count);
+    const struct site_block_record *blocks = IMAGE_RECORDS(image, TABLE_SITES, &block_count);
+    bool *has_site = xcalloc(count, sizeof *has_site);
+    bool *frames = xcalloc(frame_count, sizeof *frames);
+    for (size_t i = 0; i < block_count * SITES_PER_BLOCK; i++) {
+        uint32_t node = blocks[i / SITES_PER_BLOCK].sites[i % SITES_PER_BLOCK].node;
+        if (node < count) has_site[node] = true;
+    }
+    for (size_t id = count; id-- > 1;) {
+        if (!has_site[id] || nodes[id].parent >= id || nodes[id].frame >= frame_count) continue;
+        has_site[nodes[id].parent] = frames[nodes[id].frame] = true;
+    }
+    free(has_site);
+    return frames;
+}
+
 struct stack_shape *loader_add_paths(struct loader *loader, struct process *process) {
     struct translation translation = {.loader = loader, .image = process->image};
     add_modules(&translation);
@@ -150,6 +176,7 @@ struct stack_shape *loader_add_paths(struct loader *loader, struct process *proc
     const struct frame_record *frames = IMAGE_RECORDS(process->image, TABLE_FRAMES, &frame_count);
     const struct node_record *nodes = IMAGE_RECORDS(process->image, TABLE_NODES, &count);
     translation.frames = frames;
+    translation.leads_to_site = find_ways_to_sites(process->image, frame_count);
     translation.addresses = xcalloc(frame_count, sizeof *translation.addresses);
     struct expansion *expansions = xcalloc(frame_count, sizeof *expansions);
     struct stack_shape *shapes = xcalloc(count + 1, sizeof *shapes);
@@ -191,6 +218,7 @@ struct stack_shape *loader_add_paths(struct loader *loader, struct process *proc
     free(expansions);
     free(translation.binaries);
     free(translation.addresses);
+    free(translation.leads_to_site);
     idmap_free(&translation.twins);
     return shapes;
 }

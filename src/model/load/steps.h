@@ -21,6 +21,7 @@ struct known_address {
     uint32_t first_twin, twin_count;
     uint8_t allocator; /* the enum allocator_function that it calls */
     bool is_system_call, is_operator_new;
+    bool leads_to_site; /* and is not only in the paths of frees */
     bool is_allocation; /* the path of one ends here */
 };
 
@@ -95,6 +96,8 @@ void loader_note_linkage(struct loader *loader, uint32_t frame, uint32_t text);
 void loader_note_allocation(struct loader *loader, uint32_t path, uint32_t id);
 /* Notes one of the calls that a frame with no line stands for. */
 void loader_note_call(struct loader *loader, uint32_t frame, uint32_t address);
+/* Only such addresses count among a frame's calls: which frees were timed is a matter of chance. */
+void loader_note_way_to_site(struct loader *loader, uint32_t id);
 
 /* What the figures need to know of one of an image's nodes. */
 struct stack_shape {

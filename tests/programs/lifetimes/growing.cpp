@@ -12,7 +12,9 @@
 
 static std::minstd_rand draw;
 static size_t outgrown;
-static void *volatile sink;
+static const void *volatile sink;
+
+static void *keep(void *block) { return sink = block, block; }
 
 struct Watch {
     size_t bytes = 0;
@@ -112,9 +114,9 @@ FRAME void copy_by_hand() {
 
 FRAME void realloc_by_steps() {
     for (int round = 0; round < 50; round++) {
-        void *buffer = sink = malloc(16);
+        void *buffer = keep(malloc(16));
         for (size_t size = 16; size < 5000; size += 16) {
-            buffer = sink = realloc(buffer, size + 16);
+            buffer = keep(realloc(buffer, size + 16));
             outgrown += size;
         }
     }
@@ -141,7 +143,7 @@ FRAME void replace_in_slots() {
     static void *slots[50];
     for (int i = 0; i < 20000; i++) {
         void *&slot = slots[draw() % 50];
-        void *fresh = sink = malloc(1 + draw() % 900);
+        void *fresh = keep(malloc(1 + draw() % 900));
         free(slot);
         slot = fresh;
     }
@@ -150,8 +152,8 @@ FRAME void replace_in_slots() {
 FRAME void convert_to_larger() {
     for (int i = 0; i < 5000; i++) {
         size_t size = 10 + draw() % 400;
-        void *input = sink = malloc(size);
-        void *output = sink = malloc(2 * size);
+        void *input = keep(malloc(size));
+        void *output = keep(malloc(2 * size));
         free(input);
         free(output);
     }
@@ -160,7 +162,7 @@ FRAME void convert_to_larger() {
 FRAME void free_in_batches() {
     for (int round = 0; round < 2000; round++) {
         void *blocks[10];
-        for (volatile int i = 0; i < 10; i = i + 1) blocks[i] = sink = malloc(16 << i);
+        for (volatile int i = 0; i < 10; i = i + 1) blocks[i] = keep(malloc(16 << i));
         for (volatile int i = 0; i < 10; i = i + 1) free(blocks[i]);
     }
 }

@@ -29,7 +29,7 @@ function miniature(data, own, freed) {
  * @param {(row: number) => string | undefined} [colourOf]
  * @returns {import('#page/widgets/table').Column[]} */
 function countColumns(count, whole, marks, colourOf) {
-    const shareCell = (/** @type {number} */ value, /** @type {string=} */ fill) =>
+    const shareCell = (/** @type {number} */ value, fill = 'var(--accent)') =>
         span('share', span('dim', share(value, whole)), bar(value / whole, fill));
     return [
         {
@@ -92,7 +92,9 @@ export const lifetimesView = {
     render(scope) {
         const { profile } = scope;
         const data = profile.data.lifetimes;
-        const [freed, short] = ['freed_count', 'short_lived_count'].map((name) => scope.metric(name));
+        const [freed, short] = ['freed_count', 'short_lived_count'].map((name) =>
+            scope.metric(name),
+        );
         if (scope.heap.name) return { element: empty('Only malloc’s heap has lifetimes.') };
         if (!data || !freed || !short)
             return { element: empty('No lifetimes were recorded for these processes.') };
@@ -103,7 +105,8 @@ export const lifetimesView = {
         const marks = scope.marks(short);
         const lifetimes = lifetimesByPlace(scope, short, data);
         const selected = ranked.includes(Number(state.place)) ? Number(state.place) : ranked[0];
-        const label = (/** @type {number} */ frame) => chain(profile, places.path(frame), freed.name);
+        const label = (/** @type {number} */ frame) =>
+            chain(profile, places.path(frame), freed.name);
         const list = table({
             id: 'lifetime-places',
             rows: ranked,
@@ -116,7 +119,8 @@ export const lifetimesView = {
                 {
                     title: 'Lifetimes',
                     minor: true,
-                    cell: (frame) => miniature(data, lifetimes.get(frame), places.sums.value(frame)),
+                    cell: (frame) =>
+                        miniature(data, lifetimes.get(frame), places.sums.value(frame)),
                 },
                 labelColumn('Place, and its heaviest callers', label),
             ],

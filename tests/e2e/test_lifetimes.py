@@ -100,6 +100,17 @@ def test_equal_runs_give_equal_estimates(cairn, timed):
     cairn("check", new.profile, "--baseline", old.profile)
 
 
+def test_a_comparison_lists_only_estimates_that_moved_beyond_their_noise(cairn, timed):
+    def listed(new, *flags):
+        paths = json.loads(cairn("diff", old.profile, new.profile, "--json", *flags).stdout)["paths"]
+        return {entry["path"][-1] for entry in paths if "short_lived_count" in entry["metrics"]}
+
+    old = cairn.run(timed, "100000", "cache")
+    near = cairn.run(timed, "100500", "cache")
+    assert not listed(near) and "cache" in listed(near, "--metric", "short_lived_count")
+    assert listed(cairn.run(timed, "150000", "cache")) == {"cache"}
+
+
 def test_the_view_shows_each_place_with_the_lines_that_free_its_blocks(cairn, timed):
     run = cairn.run(timed, "3000", "cache")
     truth = Truth(run.stdout)

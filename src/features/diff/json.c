@@ -1,6 +1,7 @@
 /* json.c: the comparison for scripts. Paths are written one at a time, as there may be many.
  */
 #include "base/json.h"
+#include "features/diff/places.h"
 #include "features/diff/text.h"
 
 typedef struct sums *both_sides[DIFF_SIDES];
@@ -52,11 +53,13 @@ void diff_json(struct diff_view *view) {
     const struct diff_metric *metrics = view->metric ? view->metric : diff->shared.items;
     size_t count = view->metric ? 1 : diff->shared.count;
     both_sides *sums = xcalloc(count, sizeof *sums);
+    int64_t *noise = xcalloc(count, sizeof *noise);
     struct json *root = outline(diff);
     for (size_t i = 0; i < count; i++) {
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
             sums[i][side] = diff_sums(diff, &metrics[i], side);
         add_total(root, diff, metrics[i].name, sums[i]);
+        if (!view->metric) noise[i] = diff_noise(diff, &metrics[i]);
     }
     struct json_stream json = {.out = out};
     json_begin_object(&json, NULL);
@@ -65,7 +68,8 @@ void diff_json(struct diff_view *view) {
     for (uint32_t node = 1; node < diff->paths.nodes.count && !ferror(out); node++) {
         struct json *changes = json_object();
         for (size_t i = 0; i < count; i++)
-            if (diff_change(sums[i], node)) set_figures(changes, metrics[i].name, sums[i], node);
+            if (diff_exceeds(diff_change(sums[i], node), noise[i]))
+                set_figures(changes, metrics[i].name, sums[i], node);
         if (json_count(changes))
             json_put(&json, NULL, describe_path(diff, node, changes));
         else
@@ -76,4 +80,5 @@ void diff_json(struct diff_view *view) {
     for (size_t i = 0; i < count; i++)
         for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sums[i][side]);
     free(sums);
+    free(noise);
 }

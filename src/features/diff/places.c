@@ -145,11 +145,28 @@ void diff_places_free(struct diff_places *places) {
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(places->sides[side]);
 }
 
+int64_t diff_noise(const struct diff *diff, const struct diff_metric *metric) {
+    enum { PARTS = 20 };
+    int64_t noise = 0;
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        const struct selection *selection = diff->sides[side];
+        const struct metric *own = metric->sides[side];
+        const struct metric *lead = selection_lead_metric(selection, own->event);
+        if (!(selection_marks(selection, own) & METRIC_ESTIMATED) || !lead ||
+            selection_marks(selection, lead) & METRIC_ESTIMATED)
+            continue;
+        int64_t part = sums_total(selection, own) / PARTS;
+        if (part > noise) noise = part;
+    }
+    return noise;
+}
+
 bool diff_metric_changed(const struct diff *diff, const struct diff_metric *metric) {
     struct sums *sides[] = {diff_sums(diff, metric, DIFF_OLD), diff_sums(diff, metric, DIFF_NEW)};
+    int64_t noise = diff_noise(diff, metric);
     bool changed = false;
     for (size_t row = 0; !changed && row < sums_rows(sides[DIFF_NEW]); row++)
-        changed = diff_change(sides, row) != 0;
+        changed = diff_exceeds(diff_change(sides, row), noise);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) sums_free(sides[side]);
     return changed;
 }

@@ -26,6 +26,12 @@ char *diff_place_label(const struct diff_places *places, uint32_t chain);
 /* The node of the diff's paths that answers for most of the place's change. */
 uint32_t diff_place_node(const struct diff_places *places, uint32_t chain);
 
+/* How far a path must move to count as changed. It is 0 except in an estimate of an event that is
+ * otherwise exact, such as short_lived_count, which would set equal runs of threads apart. */
+int64_t diff_noise(const struct diff *diff, const struct diff_metric *metric);
+static inline bool diff_exceeds(int64_t change, int64_t noise) {
+    return change > noise || change < -noise;
+}
 /* Whether any path changed, even if the total did not. */
 bool diff_metric_changed(const struct diff *diff, const struct diff_metric *metric);
 /* The metrics whose places are shown unless one is asked for. Free the list with VEC_FREE. */

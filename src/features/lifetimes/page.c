@@ -6,13 +6,15 @@ static struct json *describe_free(struct page *page, struct report *report,
                                   const struct folding *folding, uint32_t path) {
     if (!path) return json_null();
     struct json *entry = page_path(page, report, folding, path);
-    json_set(entry, "leaf", json_integer(page_frame(page, report, path_frame_id(report->profile, path))));
+    json_set(entry, "leaf",
+             json_integer(page_frame(page, report, path_frame_id(report->profile, path))));
     return entry;
 }
 
 /* The page names a merged file's process group as a thread past the real ones. */
 static int64_t thread_of(const struct profile *profile, const struct lifetime *row) {
-    uint32_t group = profile->processes.items[profile->threads.items[row->thread].process].process_group;
+    uint32_t group =
+        profile->processes.items[profile->threads.items[row->thread].process].process_group;
     return group ? (int64_t)profile->threads.count + group : row->thread;
 }
 
@@ -35,7 +37,8 @@ struct json *lifetimes_page(struct page *page, struct report *report) {
     VEC_EACH(row, lifetimes) {
         uint32_t id = idmap_add(&free_ids, row->freed_at, json_count(frees));
         if (id == json_count(frees))
-            json_append(frees, describe_free(page, report, report_folding(report, metric), row->freed_at));
+            json_append(frees,
+                        describe_free(page, report, report_folding(report, metric), row->freed_at));
         const int64_t values[] = {page->nodes[row->path], thread_of(report->profile, row),
                                   row->lifetime, id, row->count};
         for (size_t c = 0; c < COUNT_OF(names); c++) packed_add(&columns[c], values[c]);

@@ -101,18 +101,21 @@ static bool refuse(const struct report *report, struct error *err) {
     if (selection_metric(report->selection, "short_lived_count"))
         return error_set(err, "a sampled heap has no lifetimes; record it again with -e MEMLEAK, "
                               "and no period or probability");
-    return error_set(err, "this profile is from a cairn that recorded no lifetimes; record it again");
+    return error_set(err,
+                     "this profile is from a cairn that recorded no lifetimes; record it again");
 }
 
 bool lifetimes_view(struct report *report, struct error *err) {
     struct listing_state state = {report, report_metric(report, "freed_count"),
                                   report_metric(report, "short_lived_count"), NULL};
     if (!state.freed || !state.short_lived) return refuse(report, err);
-    report_title(report, xstrdup("lifetimes: the allocations that a block's thread made while it lived"));
+    report_title(report,
+                 xstrdup("lifetimes: the allocations that a block's thread made while it lived"));
     state.sites = sites_new(report, state.freed, false);
     size_t all;
-    struct lifetime_places places = lifetime_places_of(
-        report->selection, state.sites->folding, report->limit ? report->limit : USUAL_PLACES, &all);
+    struct lifetime_places places =
+        lifetime_places_of(report->selection, state.sites->folding,
+                           report->limit ? report->limit : USUAL_PLACES, &all);
     if (!all) screen_put(&report->screen, STYLE_PLAIN, "No block was freed.\n");
     VEC_EACH(place, places) print_place(&state, place);
     if (all > places.count) {

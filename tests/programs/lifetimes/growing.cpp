@@ -23,7 +23,9 @@ struct Watch {
         bytes = now;
     }
     template <class T> void see(const std::vector<T> &v) { see(v.capacity() * sizeof(T)); }
-    void see(const std::string &s) { see(s.capacity() > std::string().capacity() ? s.capacity() + 1 : 0); }
+    void see(const std::string &s) {
+        see(s.capacity() > std::string().capacity() ? s.capacity() + 1 : 0);
+    }
 };
 
 FRAME void push_numbers() {
@@ -94,7 +96,8 @@ FRAME void fill_tables() {
     for (int round = 0; round < 100; round++) {
         std::unordered_map<int, int> table;
         Watch watch;
-        for (int i = 0; i < 300; i++) table[i] = i, watch.see(table.bucket_count() * sizeof(void *));
+        for (int i = 0; i < 300; i++)
+            table[i] = i, watch.see(table.bucket_count() * sizeof(void *));
     }
 }
 

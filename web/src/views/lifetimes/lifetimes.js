@@ -88,7 +88,6 @@ export const lifetimesView = {
     id: 'lifetimes',
     title: 'Lifetimes',
     available: (profile) => profile.data.lifetimes !== undefined,
-    showsPaths: true,
     render(scope) {
         const { profile } = scope;
         const data = profile.data.lifetimes;

@@ -12,8 +12,8 @@ enum {
      * each then misses the caches, and adds a call path that has to be stored and named. */
     MANY_SITES = 2048,
     BUSY_SITE = 4096,
-    COST_IF_BUSY = 3,
-    COST_IF_RARE = 12,
+    COST_IF_BUSY = 4,
+    COST_IF_RARE = 16,
     DOUBLINGS = SAMPLE_BITS + MAX_LEVEL + 2,
     SIZE_BANDS = 3,
 };

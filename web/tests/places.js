@@ -79,6 +79,28 @@ pageTest("a finding's file and line lead to that line, with its figure", async (
     }
 });
 
+pageTest('every kind of finding links to a line that has a figure in its metric', async (page) => {
+    const kinds = cairn.compile('tests/programs/report/page-kinds.c', '-O0');
+    const seen = new Set();
+    for (const event of ['MEMLEAK', 'IO', 'MMAP', 'CPUTIME']) {
+        const recorded = cairn.run(event === 'CPUTIME' ? [kinds, 'hot'] : [kinds], ['-e', event]);
+        await page.goto(cairn.page('report', recorded));
+        for (const [index, { kind, line, metric }] of json(recorded).findings.entries()) {
+            if (!line) continue;
+            seen.add(kind);
+            await page.click(`#finding-${index + 1} a.place`);
+            await page.waitForSelector(`#line-${line}[aria-current] data`);
+            assert.equal(await page.inputValue('#metric'), metric, kind);
+            await page.goBack();
+        }
+    }
+    const expected = ['CHURN', 'WRITES', 'MAPPED', 'MAP CHURN', 'HOT'];
+    assert.deepEqual(
+        expected.filter((kind) => !seen.has(kind)),
+        [],
+    );
+});
+
 pageTest('a line with no figure is shown, and leads to the metrics that it has', async (page) => {
     await page.goto(address());
     await page.click(`${record} summary a.place`);
@@ -239,9 +261,9 @@ pageTest('a C++ stack has whole functions and lines, and closes the library', as
     await expectTexts(page, '#details h2', ['main']);
 
     await page.setViewportSize({ width: 480, height: 700 });
-    for (const view of ['functions', 'sizes&size=9', 'findings&findings=1.2.3']) {
+    for (const view of ['functions', 'sizes&size=9', 'findings&findings=1.2.3.4.5']) {
         await page.goto(`${address()}#view=${view}&metric=alloc_bytes`);
-        await page.waitForSelector(`main[data-view=${view.split('&')[0]}] .place`);
+        await page.waitForSelector(`main[data-view=${view.split('&')[0]}] .name`);
         assert.deepEqual(await clipped(page, 'main .brief, main .place'), [], view);
     }
 });
@@ -250,7 +272,7 @@ pageTest('instances, overloads and files of one name read differently', async (p
     await page.goto(`${address()}#view=functions&metric=alloc_bytes&q=keep`);
     await expectTexts(page, '#functions .name', ['keep<Order>', 'keep<short>']);
 
-    // No lines, so that only their parameters tell the overloads apart.
+    // Without lines, only their parameters tell the overloads apart.
     const files = {
         'in/util.cpp': 'void *hold(int n) { return new char[n]; }',
         'out/util.cpp': 'void *hold(long n) { return new char[n]; }',

@@ -181,9 +181,11 @@ static void add_description(struct page *page, struct diff_view *view,
                             const struct comparison *comparison) {
     const struct diff *diff = view->diff;
     diff_metric_list changed = changed_metrics(view, comparison);
+    bool any_changed = changed.count > 0;
+    VEC_EACH(metric, diff->shared) any_changed = any_changed || diff_metric_changed(diff, metric);
     struct json *entry = JSON_OBJECT({"old", describe_side(diff->sides[DIFF_OLD])},
                                      {"new", describe_side(diff->sides[DIFF_NEW])},
-                                     {"changed", json_bool(changed.count > 0)});
+                                     {"changed", json_bool(any_changed)});
     add_remarks(entry, diff);
     struct json *changes = json_set_array(entry, "changes");
     struct json *leads = json_array();

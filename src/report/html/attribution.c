@@ -5,18 +5,19 @@
 #include "report/general/sites.h"
 #include "report/html/page.h"
 
-/* The levels from each node up to its nearest caller that is worth naming. */
+/* The levels from each node up to its nearest caller that is worth naming. They are written as
+ * their difference from `previous`, which they replace: foldings mostly agree, and zeros take no
+ * room. */
 static struct json *callers_column(struct page *page, const struct profile *profile,
-                                   const struct folding *folding) {
+                                   const struct folding *folding, int32_t *previous) {
     struct packed column = {0};
-    VEC_EACH(origin, page->origins) {
-        /* A sum of smaller paths belongs to its parent. */
-        int64_t levels = !*origin && origin != page->origins.items;
-        bool is_site = *origin && (!folding->sites || folding->sites[*origin] == *origin);
-        bool is_named = *origin && folding->roles[path_frame_id(profile, *origin)] != ROLE_LIBRARY;
-        uint32_t caller = is_site || is_named ? sites_next_caller(profile, folding, *origin) : 0;
-        for (uint32_t at = *origin; caller && at != caller; at = path_parent(profile, at)) levels++;
-        packed_add(&column, levels);
+    for (size_t node = 0; node < page->origins.count; node++) {
+        uint32_t path = page->origins.items[node];
+        int32_t levels = node && !path; /* a sum of smaller paths belongs to its parent */
+        uint32_t caller = path ? sites_next_caller(profile, folding, path) : 0;
+        for (; caller && path != caller; path = path_parent(profile, path)) levels++;
+        packed_add(&column, levels - previous[node]);
+        previous[node] = levels;
     }
     return page_column(page, &column);
 }
@@ -43,7 +44,8 @@ static struct json *calls_column(struct page *page, const struct profile *profil
 void page_add_attribution(struct page *page, struct report *report) {
     const struct profile *profile = report->profile;
     struct folding none = {.roles = xcalloc(profile->frames.count, 1)};
-    struct json *callers = JSON_ARRAY(callers_column(page, profile, &none));
+    int32_t *levels = xcalloc(page->origins.count, sizeof *levels);
+    struct json *callers = JSON_ARRAY(callers_column(page, profile, &none, levels));
     struct json *calls = JSON_ARRAY(json_null());
     free(none.roles);
     struct interned labels = {0};
@@ -51,9 +53,10 @@ void page_add_attribution(struct page *page, struct report *report) {
     for (enum page_fold fold = FOLDS_SIZED; fold <= FOLDS_OTHER; fold++) {
         const struct folding *folding =
             report_folding(report, &(struct metric){.sized = fold == FOLDS_SIZED});
-        json_append(callers, callers_column(page, profile, folding));
+        json_append(callers, callers_column(page, profile, folding, levels));
         json_append(calls, calls_column(page, profile, folding, &labels));
     }
+    free(levels);
     struct json *texts = json_array();
     VEC_EACH(label, labels.texts) json_append(texts, json_take_text(text_safe(*label)));
     interned_free(&labels);

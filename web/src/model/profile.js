@@ -95,9 +95,17 @@ export class Profile {
     /** A column of `data.attribution`, unpacked when it is first needed.
      * @param {'callers' | 'calls'} name @param {Metric} metric @param {boolean} folded */
     attribution(name, metric, folded) {
-        const column = this.data.attribution?.[name][foldBit(metric, folded)];
+        const bit = foldBit(metric, folded);
+        const columns = this.data.attribution?.[name] ?? [];
+        const column = columns[bit];
         if (!column) return new Int32Array(0);
-        const values = this.unpacked.get(column) ?? this.ids(column);
+        let values = this.unpacked.get(column);
+        if (values) return values;
+        values = this.ids(column);
+        for (const earlier of name === 'callers' ? columns.slice(0, bit) : []) {
+            const base = earlier ? this.ids(earlier) : [];
+            for (let node = 0; node < base.length; node++) values[node] += base[node];
+        }
         this.unpacked.set(column, values);
         return values;
     }

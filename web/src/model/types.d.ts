@@ -28,7 +28,8 @@ interface Data {
     tree: { frames: Packed; steps: Packed; cut: number };
     /** What the model says of each node; a comparison has none. Each list has one column for no
      * folding, and one for each folding bit. `callers` has the levels up to the nearest caller that
-     * is worth naming, or 0. `calls` has the library call that its folded frames make. */
+     * is worth naming, or 0, each column as its difference from the one before.
+     * `calls` has the library call that its folded frames make. */
     attribution?: { callers: Packed[]; calls: (Packed | null)[]; callLabels: string[] };
     /** A row is a node, a thread and a size class plus 1. Without this, each node is one row. */
     rows?: { nodeGaps: Packed; threads: Packed; tags: Packed };

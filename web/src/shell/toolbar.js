@@ -121,7 +121,8 @@ export function fillToolbar(element, scope, view, nextMatch) {
             other.name,
             other.title === other.name ? other.name : `${other.title} (${other.name})`,
         ]);
-    const folds = view.searches && scope.profile.steps.some((step) => step & 3);
+    // Where folding is off, every view offers to turn it on again.
+    const folds = (view.searches || !scope.folded) && scope.profile.steps.some((step) => step & 3);
     fill(
         element,
         metric && select('metric', 'Metric', metrics, metric.name),

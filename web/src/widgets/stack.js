@@ -1,7 +1,7 @@
 // A whole call stack, innermost first. Recursion is counted, and runs of library frames are closed.
 import { counted, exact } from '#page/model/units';
 import { div, h, span } from '#page/widgets/dom';
-import { functionName, libraryCall, place, sourceLine } from '#page/widgets/labels';
+import { functionName, libraryCall, moduleName, place, sourceLine } from '#page/widgets/labels';
 
 /** @typedef {import('#page/model/profile').Profile} Profile */
 /** @typedef {{frame: number, index: number, repeats: number}} Entry */
@@ -80,8 +80,9 @@ export function stackList({ profile, folded }, stack, metric, others = []) {
                     : functionName(profile, profile.frameFunction[frame]),
                 repeats > 1 && span('tag', `×${exact(repeats)}`),
                 profile.frameInlined[frame] > 0 && span('tag', 'inlined'),
-                (profile.frameFile[frame] > 0 || frame in profile.data.overloads || !sameBinary) &&
-                    place(profile, frame, also),
+                profile.frameFile[frame] > 0
+                    ? place(profile, frame, also)
+                    : !sameBinary && moduleName(profile, profile.frameFunction[frame]),
             ),
             code && h('code', { class: 'source-line' }, code),
         );

@@ -53,7 +53,7 @@ function findingDetail(scope, { meaning, details, also, place, stacks, otherStac
 
 /** What the filters keep of the finding's call paths. @param {Scope} scope @param {Finding} finding */
 function filteredFigure(scope, { place }) {
-    const metric = scope.filtered && scope.metric(place?.metric);
+    const metric = scope.filtered && !scope.pathsMerged && scope.metric(place?.metric);
     if (!metric || !place?.paths) return null;
     const value = scope.ofPaths(metric, scope.profile.ids(place.paths));
     return span(

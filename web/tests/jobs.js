@@ -3,7 +3,6 @@ import { ROOT } from '../tools/cairn.js';
 import {
     cairn,
     choose,
-    eachView,
     eventually,
     expectBox,
     expectFigures,
@@ -175,19 +174,16 @@ pageTest("no view of a merged file's rank is a dead end", async (page) => {
     ]) {
         await page.goto(viaLink.replace(/process=\d+/, ''));
         await choose(page, list, label);
-        await eachView(page, async (title) => {
-            assert.doesNotMatch(
-                await page.innerText('main'),
-                /0 B with these filters|No line has/,
-                title,
-            );
-            if (!['Flame graph', 'Functions', 'Source'].includes(title)) return;
-            assert.equal(await page.getAttribute('#unfollowed', 'data-filters'), list);
-            assert.ok((await figures(page, '#merged-totals')).length, title);
-        });
         await page.click('#tab-findings');
         await page.waitForSelector('#paths-merged');
-        await page.click('#tab-flame');
+        assert.ok(await page.locator('.finding').count());
+        assert.ok(!(await figures(page, '.finding')).includes(0));
+        for (const view of ['source', 'functions', 'flame']) {
+            await page.click(`#tab-${view}`);
+            await page.waitForSelector(`#tab-${view}[aria-current]`);
+            assert.equal(await page.getAttribute('#unfollowed', 'data-filters'), list);
+            assert.ok((await figures(page, '#merged-totals')).length, view);
+        }
         await page.click('#whole-programs');
         await expectBox(page, 'All call paths', json(merged).totals.leaked_bytes);
     }

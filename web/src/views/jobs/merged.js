@@ -23,7 +23,7 @@ function waysOn({ filtered, profile }) {
             ),
             '. ',
         ],
-        "For the call paths of these alone, write a page from the run's directory.",
+        "For the call paths of a part, write a page from the run's directory.",
     ];
 }
 
@@ -54,7 +54,7 @@ export function heldPaths(scope, metric) {
         return [
             held.length > 0 &&
                 card(
-                    `Call paths of which these have the most, among ${peers.title()}`,
+                    `Call paths that are largest here, among ${peers.title()}`,
                     null,
                     peers.pathTable(`held-${index}`, held),
                 ),
@@ -110,7 +110,7 @@ export function mergedStandIn(scope, view) {
                     'document',
                     banner(
                         'info',
-                        'There are no call paths for these.',
+                        'There are no call paths with these filters.',
                         waysOn(scope),
                         'paths-merged',
                     ),

@@ -55,6 +55,7 @@ function findingDetail(scope, { meaning, details, also, place, stacks, otherStac
 function filteredFigure(scope, { place }) {
     const metric = scope.filtered && !scope.pathsMerged && scope.metric(place?.metric);
     if (!metric || !place?.paths) return null;
+    if (scope.pathsMerged) return span('dim', ' · over all processes');
     const value = scope.ofPaths(metric, scope.profile.ids(place.paths));
     return span(
         'dim',

@@ -13,7 +13,7 @@ def ranked(rank, host="node", **fields):
 
 
 def save_uneven_job(folder, size, paths):
-    """Ranks on hosts of four, whose two threads differ in many paths. The last rank has far more."""
+    """Ranks on hosts of four, whose two threads differ in many paths. The last has far more."""
     images = [ranked(rank, f"node{rank // 4}").heap() for rank in range(size)]
     for rank, image in enumerate(images):
         for path in range(paths):

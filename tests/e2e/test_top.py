@@ -113,3 +113,26 @@ def test_libraries_are_folded_unless_they_are_own(cairn, terminal):
         terminal.expect(4, r"KiB .* main \S+ \[sqlite3_mprintf\]")
         terminal.tmux("new-window", f"{top} --own libsqlite3")
         terminal.expect(4, r"KiB .*sqlite3.* < .*sqlite3")
+
+
+def test_a_place_keeps_its_figures_when_a_namesake_appears(cairn, terminal):
+    program = cairn.folder / "pools"
+    execute(["c++", "-g", "-xc++", "-", "-o", program], input="""
+        #include <stdlib.h>
+        #include <unistd.h>
+        template <class T> struct Pool { static void *add(size_t size) { return malloc(size); } };
+        int main() {
+            Pool<int>::add(900 << 10);
+            while (access("go", F_OK)) usleep(1000);
+            Pool<char>::add(300 << 10);
+            pause();
+        }""")
+    with background(cairn.command(program, output="pooling"), cwd=cairn.folder):
+        wait_until(lambda: list(cairn.folder.glob("pooling/*.cairn")))
+        terminal.tmux("new-window", f"{shlex.quote(str(cairn.binary))} top --every 50ms pooling")
+        terminal.expect(4, r"900 KiB .*Pool<")
+        terminal.press("z")
+        terminal.expect(4, r"900 KiB +\. +\.  Pool<")
+        (cairn.folder / "go").touch()
+        terminal.expect(5, r"300 KiB +\+300 KiB .*Pool<char>::add")
+        terminal.expect(4, r"900 KiB +\. +\.  Pool<int>::add")

@@ -33,7 +33,7 @@ struct top {
 };
 
 static const char *label_text(const struct top *top, uint32_t label) {
-    return top->watch->labels.texts.items[label];
+    return top->watch->texts.texts.items[top->watch->place_texts.items[label]];
 }
 
 /* The cursor goes to the row with that label, or else to the first. */
@@ -150,7 +150,7 @@ static void draw_row(const struct top *top, size_t index, size_t width) {
                             ? figure_text(top, column, row->figures[column]).text
                             : ".");
     char *chain = xstrdup(label_text(top, row->label));
-    if (row->call) chain_add_call(&chain, xstrdup(label_text(top, row->call)));
+    if (row->call) chain_add_call(&chain, xstrdup(watch->texts.texts.items[row->call]));
     uint32_t node = row->heaviest;
     for (size_t i = 0; i < CALLERS_SHOWN && (node = watch->paths.items[node].caller); i++)
         text_append(&chain, " < %s", label_text(top, watch->tree.nodes.items[node].label));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "model/attribution/library_call.h"
 #include "report/notices.h"
 
@@ -15,7 +16,7 @@ const struct process *watch_process(const struct watch *watch) {
 void watch_restart(struct watch *watch) { watch->first_ns = 0; }
 
 void watch_choose_process(struct watch *watch, const struct process *process) {
-    watch->file = process ? intern_text(&watch->labels, process->file) : NULL;
+    watch->file = process ? intern_text(&watch->texts, process->file) : NULL;
     watch_restart(watch);
 }
 
@@ -44,15 +45,29 @@ static bool select_processes(const struct watch *watch, struct selection *select
     return !watch->heap || selection_set_heap(selection, watch->heap, err);
 }
 
+/* A label would not do as the key, as it grows when a namesake appears. */
+static uint32_t place_of(struct watch *watch, uint32_t id) {
+    const struct profile *profile = watch->profile;
+    const struct frame *frame = &profile->frames.items[id];
+    const struct function *function = &profile->functions.items[frame->function];
+    char *key =
+        text_format("%s\n%s\n%s\n%u", profile->modules.items[function->module].name, function->name,
+                    frame->file ? frame->file : "", frame->line ? frame->line : frame->overload);
+    char *label = frame_label(profile, id);
+    uint32_t place = intern(&watch->places, key);
+    if (place == watch->place_texts.count) VEC_PUSH(watch->place_texts, 0);
+    watch->place_texts.items[place] = intern(&watch->texts, label);
+    free(label);
+    free(key);
+    return place;
+}
+
 /* Returns the node in the watch's call tree for each of the profile's paths. */
 static uint32_t *follow_paths(struct watch *watch, const struct folding *folding) {
     const struct profile *profile = watch->profile;
     uint32_t *labels = xcalloc(profile->frames.count, sizeof *labels);
-    for (uint32_t frame = 1; frame < profile->frames.count; frame++) {
-        char *label = frame_label(profile, frame);
-        labels[frame] = intern(&watch->labels, label);
-        free(label);
-    }
+    for (uint32_t frame = 1; frame < profile->frames.count; frame++)
+        labels[frame] = place_of(watch, frame);
     uint32_t *nodes = xcalloc(profile->paths.nodes.count, sizeof *nodes);
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         const struct tree_node *node = &profile->paths.nodes.items[path];
@@ -78,7 +93,7 @@ static void note_calls(struct watch *watch, const struct folding *folding, const
         uint32_t function = path_frame(profile, library_call(profile, folding, path))->function;
         if (function && !labels[function]) {
             char *label = library_call_label(profile, folding, path);
-            labels[function] = label ? intern(&watch->labels, label) : 0;
+            labels[function] = label ? intern(&watch->texts, label) : 0;
             free(label);
         }
         watch->paths.items[nodes[path]].call = labels[function];
@@ -152,7 +167,8 @@ bool watch_read(struct watch *watch, uint64_t now_ns, struct error *err) {
         watch->names = names_new();
         names_set_effort(watch->names, NAMES_EFFORT_QUICK);
         names_keep_files_open(watch->names, "");
-        intern(&watch->labels, "<no caller>");
+        intern(&watch->places, "");
+        VEC_PUSH(watch->place_texts, intern(&watch->texts, "<no caller>"));
         tree_init(&watch->tree);
         VEC_PUSH(watch->paths, (struct watched_path){0});
     }
@@ -170,7 +186,9 @@ bool watch_read(struct watch *watch, uint64_t now_ns, struct error *err) {
 void watch_free(struct watch *watch) {
     profile_free(watch->profile);
     if (watch->names) names_free(watch->names);
-    interned_free(&watch->labels);
+    interned_free(&watch->places);
+    interned_free(&watch->texts);
+    VEC_FREE(watch->place_texts);
     tree_free(&watch->tree);
     VEC_FREE(watch->paths);
 }

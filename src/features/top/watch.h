@@ -1,5 +1,6 @@
 /* watch.h: a running profile's figures, followed from one reading to the next.
- * Each reading is a new profile with new ids, so paths are kept in a call tree of frames' labels.
+ * Each reading is a new profile with new ids, so paths are kept in a call tree of places, which
+ * are known by their function, file and line.
  */
 #pragma once
 #include "report/report.h"
@@ -11,7 +12,7 @@ struct watched_path {
     int64_t first_amount, last_count;
     uint32_t site;   /* the start of the path that answers for it */
     uint32_t caller; /* the nearest one outside the library, or 0 */
-    uint32_t call;   /* the label of the library call that the site made, or 0 */
+    uint32_t call;   /* in `texts`: the library call that the site made, or 0 */
 };
 
 struct watch {
@@ -25,7 +26,8 @@ struct watch {
     uint32_t marks;
     size_t running, warnings;
     uint64_t first_ns, last_ns; /* when growth counts from, and the latest reading; 0 at first */
-    struct interned labels;
+    struct interned places, texts;
+    VEC(uint32_t) place_texts; /* for each place, its label in `texts` as of the latest reading */
     struct labelled_tree tree;
     VEC(struct watched_path) paths;
 };

@@ -113,7 +113,7 @@ static void choose_largest(struct timeline *timeline, const struct members *memb
         holdings_free(&holdings);
     }
     ranking_sort(&ranking);
-    for (size_t i = 0; i < search->options->paths && i < ranking.count; i++)
+    for (size_t i = 0; i < search->options->paths && i < keys.count; i++)
         VEC_PUSH(timeline->paths, (struct timeline_path){.key = keys.items[ranking.items[i].row]});
     timeline->largest = timeline->paths.count;
     VEC_FREE(ranking);

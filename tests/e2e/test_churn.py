@@ -59,11 +59,11 @@ def assert_saves(finding, before, after):
     assert saved == pytest.approx(finding["saving"]["amount"], rel=0.15), finding
 
 
-def assert_reserves_enough(finding, before, after):
+def assert_reserves_enough(finding, before, after, excess=1.1):
     """Nothing is left to regrow, and the heap is no larger than it was."""
     assert_saves(finding, before, after)
     assert after["totals"]["regrown_bytes"] <= before["totals"]["regrown_bytes"] / 100
-    assert after["totals"]["peak_bytes"] <= 1.1 * before["totals"]["peak_bytes"]
+    assert after["totals"]["peak_bytes"] <= excess * before["totals"]["peak_bytes"]
     assert not findings(before, "CHURN") + findings(after, "REGROW")
 
 
@@ -98,7 +98,7 @@ def test_a_few_giants_do_not_set_the_size_for_all(cairn, build):
 @pytest.mark.parametrize("compiler", CPP)
 def test_the_number_to_reserve_in_cpp(cairn, build, compiler):
     text, results = (SOURCES / "growth.cpp").read_text(), {}
-    for case in "orders", "names", "inserter", "bits", "text", "pieces", "table":
+    for case in "orders", "names", "inserter", "bits", "text", "pieces", "table", "creeping":
         before = cairn.run(build(compiler, "growth.cpp"), case).json()
         finding = the_finding(before, "REGROW", "growth.cpp", case)
         call = advised(finding, r"reserve\(\d+\)")
@@ -123,7 +123,8 @@ def test_the_capacity_in_rust(cairn, build, compiler):
     assert "with_capacity(256)" in results["orders"][0]["advice"]
     for case, (finding, before) in results.items():
         after = cairn.run(build(compiler, "growth.rs", text), case).json()
-        assert_reserves_enough(finding, before, after)
+        # Before Rust 1.67, a VecDeque took one slot more, and rounded up to a power of two.
+        assert_reserves_enough(finding, before, after, 2.1 if case == "queue" else 1.1)
 
 
 def test_without_debug_information_the_names_give_what_they_can(cairn, build):
@@ -164,7 +165,8 @@ def test_churn_in_c(cairn, build, compiler, case, pattern):
 
 @pytest.mark.parametrize("compiler", CPP)
 @pytest.mark.parametrize("case, pattern", [
-    ("by_value", "^pass it by const reference"), ("literal", "std::string_view"),
+    ("by_value", "^pass or bind it by const reference"), ("large_copy", "^pass or bind it"),
+    ("getter", "^return it by const reference"), ("literal", "std::string_view"),
     ("temporary", r"^keep one vector outside the loop, and clear\(\)"),
     ("growing", r"^keep one vector outside the loop, and clear\(\)"),
     ("joined", "^keep one string outside the loop, .* append"), ("boxed", "local variable"),
@@ -180,20 +182,29 @@ def test_churn_in_cpp(cairn, build, compiler, case, pattern):
 def test_a_copy_of_the_programs_own_class_names_who_copies(cairn, build, compiler):
     before = cairn.run(build(compiler, "churn.cpp"), "own_class").json()
     finding, = findings(before, "CHURN")
-    advised(finding, r"^pass it by const reference.* own_class churn\.cpp:\d+")
+    advised(finding, r"^pass or bind it by const reference.* own_class churn\.cpp:\d+")
     after = cairn.run(build(f"{compiler} -DADVISED", "churn.cpp"), "own_class").json()
     assert_saves(finding, before, after)
 
 
 @pytest.mark.parametrize("compiler", RUST)
 @pytest.mark.parametrize("case, pattern", [
-    ("cloned", "^borrow it"), ("formatted", "^write! into one String"),
+    ("cloned", "^borrow it"), ("lines", "^call read_line"), ("formatted", "^write! into one String"),
     ("collected", "^keep one Vec .* extend"), ("growing", r"^keep one Vec .* clear\(\)")])
 def test_churn_in_rust(cairn, build, compiler, case, pattern):
     before = cairn.run(build(compiler, "churn.rs"), case).json()
     finding = the_finding(before, "CHURN", "churn.rs", case)
     advised(finding, pattern)
     after = cairn.run(build(f"{compiler} --cfg advised", "churn.rs"), case).json()
+    assert_saves(finding, before, after)
+
+
+@pytest.mark.parametrize("compiler", RUST)
+def test_a_derived_clone_names_who_clones(cairn, build, compiler):
+    before = cairn.run(build(compiler, "churn.rs"), "derived").json()
+    finding, = findings(before, "CHURN")
+    advised(finding, r"^borrow it.* churn::derived churn\.rs:\d+")
+    after = cairn.run(build(f"{compiler} --cfg advised", "churn.rs"), "derived").json()
     assert_saves(finding, before, after)
 
 
@@ -212,6 +223,18 @@ def test_a_growing_vec_is_never_sent_to_the_stack(cairn, build, flags):
     report = cairn.run(build(RUST[0], "churn.rs"), "growing").json(*flags)
     assert findings(report, "REGROW")
     assert not [finding for finding in findings(report, "CHURN") if "stack" in finding["advice"]]
+
+
+def test_a_block_that_another_line_outgrows_is_not_churn(cairn, build):
+    report = cairn.run(build(CPP[0], "growth.cpp"), "too_little").json()
+    assert report["totals"]["short_lived_count"] > 2000 and not findings(report, "CHURN")
+
+
+def test_an_installed_program_is_told_to_reserve_nothing(cairn):
+    script = "for _ in range(100): [n for n in range(20000)]"
+    grown = findings(cairn.run("/usr/bin/python3", "-c", script).json(), "REGROW")
+    assert grown
+    assert not [each for each in grown if each["saving"] or "reserve" in each["advice"]]
 
 
 def test_a_released_profile_has_churn_from_its_temporary_blocks(cairn):

@@ -16,7 +16,8 @@ static int64_t *count_ended(const struct churn *churn) {
         report->selection, churn->has_lifetimes ? report_metric(report, "regrown_count") : NULL);
     VEC_EACH(row, allocations->lifetimes) figures[row->path] = 0;
     VEC_EACH(row, allocations->lifetimes)
-        if (row->grown_at && row->lifetime < SHORT_LIFETIME_CLASSES && churn->has_lifetimes)
+        if (row->lifetime < SHORT_LIFETIME_CLASSES && churn->has_lifetimes &&
+            allocations_were_outgrown(allocations, row))
             figures[row->path] += row->count;
     for (size_t path = 0; path < count; path++)
         figures[path] =

@@ -24,6 +24,7 @@ enum remedy {
     REMEDY_ELEMENTS,
     REMEDY_OWN_BLOCKS,
     REMEDY_LIBRARY,
+    REMEDY_DESTRUCTOR,
     REMEDIES
 };
 
@@ -48,6 +49,7 @@ static enum remedy string_remedy(const struct operation *operation) {
 
 static enum remedy remedy_for(const struct operation *operation) {
     if (operation->action == ACTION_COPY) return REMEDY_REFERENCE;
+    if (operation->action == ACTION_DESTROY) return REMEDY_DESTRUCTOR;
     switch (operation->container) {
     case CONTAINER_PLAIN: return REMEDY_BLOCK;
     case CONTAINER_VECTOR: return REMEDY_REUSE;
@@ -82,12 +84,14 @@ static struct blocks blocks_at(const struct churn *churn, uint32_t place) {
         blocks.all_allocations += paths.items[i].value;
         blocks.whole += churn->short_lived[path];
     }
-    /* A view will not do for a string that is then added to, and appending does for its parts. */
+    /* A view will not do for a string that is then added to, and appending does for its parts. A
+     * copy that is not made is not destroyed either. */
     if (blocks.remedy == REMEDY_VIEW && weights[REMEDY_APPEND]) blocks.remedy = REMEDY_APPEND;
     for (size_t i = 0; i < paths.count; i++)
         blocks.paths[paths.items[i].row] =
             remedies[i] == blocks.remedy ||
-            (remedies[i] == REMEDY_VIEW && blocks.remedy == REMEDY_APPEND);
+            (remedies[i] == REMEDY_VIEW && blocks.remedy == REMEDY_APPEND) ||
+            (remedies[i] == REMEDY_DESTRUCTOR && blocks.remedy == REMEDY_REFERENCE);
     blocks.main_path = main_paths[blocks.remedy];
     blocks.operation = operation_at(allocations->operations, blocks.main_path);
     free(remedies);
@@ -132,8 +136,9 @@ static void read_lifetimes(const struct churn *churn, struct blocks *blocks) {
     VEC_EACH(row, churn->allocations.lifetimes) {
         if (!blocks->paths[row->path] || row->lifetime >= SHORT_LIFETIME_CLASSES) continue;
         blocks->overlap |= row->alive > FEW_ALIVE && churn->ended[row->path] >= blocks->whole / 20;
-        if (row->grown_at) grown += (double)row->count;
-        if (row->grown_at || !row->freed_at) continue;
+        bool is_outgrown = allocations_were_outgrown(&churn->allocations, row);
+        if (is_outgrown) grown += (double)row->count;
+        if (is_outgrown || !row->freed_at) continue;
         all += (double)row->count;
         uint32_t request = request_of(churn, row->path);
         uint32_t owner = common_call(profile, row->path, row->freed_at);
@@ -182,7 +187,7 @@ static int64_t saved_count(const struct churn *churn, const struct blocks *block
     const struct sites *all = churn->allocations.all;
     struct idmap ids = {0};
     struct counts {
-        double made, short_lived;
+        double made, short_lived, local;
     } *calls = xcalloc(all->paths.count, sizeof *calls);
     VEC_EACH(path, all->paths) {
         if (!blocks->paths[path->row]) continue;
@@ -190,11 +195,22 @@ static int64_t saved_count(const struct churn *churn, const struct blocks *block
         call->made += (double)path->value;
         call->short_lived += (double)churn->short_lived[path->row];
     }
+    /* A large copy outlasts the limit of a short life, and a reference saves all of it. */
+    VEC_EACH(row, churn->allocations.lifetimes) {
+        uint32_t id = idmap_find(&ids, all->folding->sites[row->path]);
+        if (blocks->remedy == REMEDY_REFERENCE && blocks->overlap && blocks->paths[row->path] &&
+            id != IDMAP_NONE && calls[id].short_lived && row->lifetime >= SHORT_LIFETIME_CLASSES &&
+            row->freed_at &&
+            common_call(churn->allocations.profile, row->path, row->freed_at) >=
+                request_of(churn, row->path))
+            calls[id].local += (double)row->count;
+    }
     double saved = 0;
     double short_lived = 0;
     for (const struct counts *call = calls; call < calls + ids.count; call++) {
         short_lived += call->short_lived;
-        if (call->short_lived >= NEARLY_ALL * call->made) saved += call->short_lived;
+        if (call->short_lived + call->local >= NEARLY_ALL * call->made)
+            saved += call->short_lived + call->local;
     }
     free(calls);
     idmap_free(&ids);
@@ -215,9 +231,10 @@ static struct advice copy_advice(const struct churn *churn, const struct blocks 
         return is_stored ? UNCERTAIN("hand over or share the string instead of copying it")
                          : CERTAIN("use the string in place, or copy it into a reused buffer");
     if (is_stored) return UNCERTAIN("move or share it instead of copying it");
-    if (operation->is_rust) return CERTAIN("borrow it with & instead of cloning it");
-    struct advice advice = CERTAIN("%s it by const reference instead of copying it",
-                                   blocks->owner ? "return" : "pass");
+    struct advice advice = operation->is_rust
+                               ? CERTAIN("borrow it with & instead of cloning it")
+                               : CERTAIN("%s it by const reference instead of copying it",
+                                         blocks->owner ? "return" : "pass or bind");
     const struct profile *profile = churn->allocations.profile;
     uint32_t request = request_of(churn, blocks->main_path);
     if (request != churn->allocations.all->folding->sites[blocks->main_path]) {
@@ -306,6 +323,7 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
         return UNCERTAIN("use a %s that is kept outside the loop in place of the %s",
                          operation->container == CONTAINER_STREAM ? "string" : "vector",
                          operation->noun);
+    case REMEDY_DESTRUCTOR:
     case REMEDY_LIBRARY:
         return UNCERTAIN("the library allocates these; call it less often, or reuse its result");
     default: break;
@@ -319,7 +337,10 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
                    ? CERTAIN("take the part as a std::string_view")
                    : CERTAIN("use a std::string_view, or reuse one string kept outside the loop");
     case REMEDY_FORMAT: return format_advice(churn, blocks);
-    case REMEDY_LINE: return CERTAIN("keep getline's buffer between calls, and free it once");
+    case REMEDY_LINE:
+        return operation->is_rust
+                   ? CERTAIN("call read_line with one String that you clear(), in place of lines()")
+                   : CERTAIN("keep getline's buffer between calls, and free it once");
     case REMEDY_BLOCK:
     case REMEDY_LOCAL: return block_advice(churn, blocks, owner);
     default: return reuse_advice(blocks, owner);

@@ -5,7 +5,7 @@ enum { SMALLEST_LINK = 10, MAX_ROUNDS = 16 };
 struct allocations allocations_read(struct report *report) {
     struct sites *all = sites_new(report, report_metric(report, "alloc_count"), true);
     return (struct allocations){report, report->profile, all, lifetimes_read(report->selection),
-                                operations_new(report->profile, all->folding)};
+                                operations_new(report->profile, all->folding, report->fold)};
 }
 
 void allocations_free(struct allocations *allocations) {
@@ -17,6 +17,10 @@ void allocations_free(struct allocations *allocations) {
 uint32_t allocations_place(const struct allocations *allocations, uint32_t path) {
     const struct profile *profile = allocations->profile;
     return frame_place(profile, path_frame_id(profile, allocations->all->folding->sites[path]));
+}
+
+bool allocations_were_outgrown(const struct allocations *allocations, const struct lifetime *row) {
+    return row->grown_at || operation_frees_outgrown(allocations->operations, row->freed_at);
 }
 
 /* A place joins those that are marked if they have a fair part in its growth: they made the blocks

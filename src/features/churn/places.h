@@ -18,6 +18,8 @@ void allocations_free(struct allocations *allocations);
 
 /* The place of a path's site. */
 uint32_t allocations_place(const struct allocations *allocations, uint32_t path);
+/* Whether a larger block took their place, even if it came from another call path. */
+bool allocations_were_outgrown(const struct allocations *allocations, const struct lifetime *row);
 /* The paths that allocate at a place, with their counts, and those at the places that take turns
  * with it in growing one buffer, as several lines that append to a string do. The caller frees
  * them with VEC_FREE. */

@@ -31,6 +31,7 @@ struct buffers {
     int64_t allocations;     /* theirs */
     int64_t all_allocations; /* at their places, with those of elements and nodes */
     size_t place_count;
+    bool has_line;
 };
 
 static bool is_same_kind(const struct operation *a, const struct operation *b) {
@@ -46,6 +47,7 @@ static struct buffers buffers_at(const struct allocations *allocations, const in
         if (allocations_place(allocations, path->row) == place &&
             (!buffers.main_path || regrown[path->row] > regrown[buffers.main_path]))
             buffers.main_path = path->row;
+    buffers.has_line = allocations->profile->frames.items[place].line != 0;
     buffers.operation = operation_at(allocations->operations, buffers.main_path);
     VEC_EACH(path, paths) {
         uint32_t own_place = allocations_place(allocations, path->row);
@@ -118,9 +120,14 @@ static char *rust_advice(const struct operation *operation, const char *capacity
 }
 
 /* NULL if there is no number to give. */
-static char *reserve_advice(const struct profile *profile, const struct operation *operation,
+static char *reserve_advice(const struct profile *profile, const struct buffers *buffers,
                             uint64_t bytes) {
+    const struct operation *operation = &buffers->operation;
     struct figure size = units_exact((int64_t)bytes);
+    /* Without debug information, an inlined container looks like a call of operator new. */
+    if (operation->container == CONTAINER_PLAIN && !buffers->growth.realloc_count &&
+        !buffers->has_line)
+        return text_format("reserve room for %s bytes before filling it", size.text);
     if (operation->container == CONTAINER_PLAIN)
         return text_format("reserve %s bytes in the first allocation", size.text);
     if (operation->container == CONTAINER_LINE)
@@ -142,8 +149,9 @@ static char *reserve_advice(const struct profile *profile, const struct operatio
 /* For buffers that have no reserve, or none within the program's reach; otherwise NULL. */
 static const char *other_advice(const struct operation *operation) {
     switch (operation->container) {
-    case CONTAINER_PLAIN:
     case CONTAINER_LINE:
+        return operation->is_rust ? "call read_line with one String that is reused" : NULL;
+    case CONTAINER_PLAIN:
     case CONTAINER_VECTOR:
     case CONTAINER_STRING:
     case CONTAINER_HASH_TABLE: return NULL;
@@ -176,7 +184,7 @@ static void advise(const struct allocations *allocations, const struct buffers *
     uint64_t bytes = size_to_reserve(allocations, buffers);
     struct growth_saving saving = growth_saving(growth, bytes);
     bool is_worthwhile = saving.count * SMALLEST_SHARE >= growth->count;
-    if (is_worthwhile) finding->advice = reserve_advice(allocations->profile, operation, bytes);
+    if (is_worthwhile) finding->advice = reserve_advice(allocations->profile, buffers, bytes);
     if (finding->advice) {
         if (creeps(growth) && operation->container == CONTAINER_PLAIN)
             text_append(&finding->advice, ", and double it when it is full");

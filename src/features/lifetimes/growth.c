@@ -21,7 +21,8 @@ static double smallest_doublings(const struct growth_class *steps) {
 static double buffers_in(const struct growth_class *steps, size_t size_class) {
     if (!steps->bytes || steps->new_bytes <= steps->bytes) return steps->count;
     double doublings = fmin(1, log2((double)steps->largest / ldexp(4, (int)size_class)));
-    if (!size_class && steps->largest <= 16) doublings = smallest_doublings(steps);
+    if (!size_class && steps->largest <= 16)
+        doublings = steps->new_bytes < 2 * steps->bytes ? 2 : smallest_doublings(steps);
     return steps->count / fmax(1, doublings / log2(steps->new_bytes / steps->bytes));
 }
 

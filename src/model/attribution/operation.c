@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "model/attribution/origins.h"
 #include "symbols/demangle.h"
 #include "symbols/linkage.h"
 
@@ -23,9 +24,9 @@ struct rule {
 /* The first match counts. Without debug information only the libraries' helpers have frames, so
  * those of libstdc++ and libc++ are listed beside the functions that people call. */
 static const struct rule c_rules[] = {
-    RULE("operator new*|*reallocarray", PLAIN, CREATE, "block"),
-    RULE("strdup|strndup|__strdup|__strndup|_strdup|wcsdup", C_STRING, COPY, "string"),
-    RULE("*asprintf|*asprintf_*", C_STRING, FORMAT, "string"),
+    RULE("operator new*|*malloc|*malloc0|*calloc|*realloc|*reallocarray", PLAIN, CREATE, "block"),
+    RULE("*strdup|*strndup|wcsdup", C_STRING, COPY, "string"),
+    RULE("*asprintf|*asprintf_*|g_strdup_*printf", C_STRING, FORMAT, "string"),
     RULE("getline|__getline|getdelim|*_getdelim", LINE, FILL, "buffer"),
     RULE("std::make_shared|std::allocate_shared|std::make_unique*|std::__shared_count::*", BOX,
          CREATE, "object"),
@@ -66,6 +67,7 @@ static const struct rule rust_rules[] = {
          "alloc::string::String as core::convert::From::from|str as *ToString::*",
          ELEMENT, COPY, "value"),
     RULE("alloc::fmt::format*|* as alloc::string::*ToString::*", STRING, FORMAT, "String"),
+    RULE("std::io::Lines as *Iterator::next", LINE, FILL, "String"),
     PASSES_ON("*Iterator::collect", ACTION_COLLECT),
     RULE("alloc::string::String*", STRING, FILL, "String"),
     RULE("alloc::vec::*|alloc::raw_vec::*", VECTOR, FILL, "Vec"),
@@ -81,27 +83,36 @@ static const struct rule rust_rules[] = {
               ACTION_FILL),
 };
 
+static const char growing_functions[] =
+    "std::*::_M_realloc_*|std::*::_M_default_append|std::*::_M_range_insert|std::*::_M_fill_insert|"
+    "std::*::_M_mutate|std::*::_M_rehash*|std::*::__*_slow_path|std::*::__grow_by*|"
+    "std::*::__*rehash*|std::vector::__append|std::*::reserve";
+
 struct known_frame {
     const struct rule *rule; /* or NULL */
-    bool is_known, is_rust, is_copy;
+    bool is_known, is_rust, is_copy, is_destructor, grows;
 };
 
 struct operations {
     const struct profile *profile;
     const struct folding *folding;
+    struct origins origins;
     struct known_frame *frames;
     VEC(uint32_t) folded; /* the nodes under the last path's site, innermost first */
 };
 
-struct operations *operations_new(const struct profile *profile, const struct folding *folding) {
-    struct operations operations = {.profile = profile,
-                                    .folding = folding,
-                                    .frames =
-                                        xcalloc(profile->frames.count, sizeof *operations.frames)};
+struct operations *operations_new(const struct profile *profile, const struct folding *folding,
+                                  const struct fold_options *options) {
+    struct operations operations = {
+        .profile = profile,
+        .folding = folding,
+        .origins = origins_find(profile, options->own.items, options->own.count),
+        .frames = xcalloc(profile->frames.count, sizeof *operations.frames)};
     return xmemdup(&operations, sizeof operations, sizeof operations);
 }
 
 void operations_free(struct operations *operations) {
+    origins_free(&operations->origins);
     free(operations->frames);
     VEC_FREE(operations->folded);
     free(operations);
@@ -147,16 +158,20 @@ static char *plain_name(const char *name) {
     return plain;
 }
 
-static const struct rule *find_rule(const struct rule *rules, size_t count, const char *plain) {
-    for (const struct rule *rule = rules; rule < rules + count; rule++) {
-        for (const char *next = rule->patterns; *next; next += *next == '|') {
-            char pattern[64];
-            size_t length = strcspn(next, "|");
-            snprintf(pattern, sizeof pattern, "%.*s", (int)length, next);
-            if (fnmatch(pattern, plain, 0) == 0) return rule;
-            next += length;
-        }
+static bool matches(const char *patterns, const char *plain) {
+    for (const char *next = patterns; *next; next += *next == '|') {
+        char pattern[64];
+        size_t length = strcspn(next, "|");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, next);
+        if (fnmatch(pattern, plain, 0) == 0) return true;
+        next += length;
     }
+    return false;
+}
+
+static const struct rule *find_rule(const struct rule *rules, size_t count, const char *plain) {
+    for (size_t i = 0; i < count; i++)
+        if (matches(rules[i].patterns, plain)) return &rules[i];
     return NULL;
 }
 
@@ -194,7 +209,10 @@ static const struct known_frame *know(struct operations *operations, uint32_t no
     if (known->is_known) return known;
     char *plain = plain_name(path_function(profile, node)->name);
     known->is_known = true;
-    known->is_copy = is_copy_constructor(profile, path_frame(profile, node));
+    known->is_destructor = strstr(plain, "::~") != NULL;
+    known->grows = matches(growing_functions, plain);
+    known->is_copy = text_ends(plain, " as core::clone::Clone::clone") ||
+                     is_copy_constructor(profile, path_frame(profile, node));
     known->rule = find_rule(rust_rules, COUNT_OF(rust_rules), plain);
     known->is_rust = known->rule != NULL;
     if (!known->rule) known->rule = find_rule(c_rules, COUNT_OF(c_rules), plain);
@@ -316,6 +334,7 @@ static struct operation own_copy(struct operations *operations, uint32_t site) {
     bool is_direct = path_parent(profile, call) == caller;
     return (struct operation){.container = CONTAINER_ELEMENT,
                               .action = is_direct ? ACTION_COPY : ACTION_FILL,
+                              .is_rust = know(operations, call)->is_rust,
                               .noun = "object",
                               .call = call};
 }
@@ -336,12 +355,16 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
         operation.call = operations->folded.items[left - 1];
     }
     if (know(operations, site)->is_copy) return own_copy(operations, site);
-    if (frame_is_library(profile, path_frame(profile, site)) ||
-        folding->roles[path_frame_id(profile, site)] == ROLE_LIBRARY)
+    if (operations->origins.frames[path_frame_id(profile, site)] != ORIGIN_OWN)
         return (struct operation){.container = CONTAINER_LIBRARY, .noun = "block", .call = site};
     if (left && know(operations, operation.call)->is_copy) {
         operation.container = CONTAINER_ELEMENT;
         operation.action = ACTION_COPY;
+        operation.is_rust = know(operations, operation.call)->is_rust;
+        return operation;
+    }
+    if (left && know(operations, operation.call)->is_destructor) {
+        operation.action = ACTION_DESTROY;
         return operation;
     }
     for (bool is_passed_on = false; left--;) {
@@ -360,6 +383,13 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
         break;
     }
     return operation;
+}
+
+bool operation_frees_outgrown(struct operations *operations, uint32_t path) {
+    uint32_t site = operations->folding->sites[path];
+    for (; path != site; path = path_parent(operations->profile, path))
+        if (know(operations, path)->grows) return true;
+    return false;
 }
 
 /* Rust's table has a power of two of slots, a control byte for each, and a few bytes more. It grows

@@ -15,7 +15,7 @@ enum container {
     CONTAINER_BOX, /* one object behind a smart pointer */
     CONTAINER_FUNCTION,
     CONTAINER_C_STRING,
-    CONTAINER_LINE,    /* getline's */
+    CONTAINER_LINE,    /* getline's, or that of Rust's lines() */
     CONTAINER_ELEMENT, /* a block that belongs to an element of the container */
 };
 
@@ -27,6 +27,7 @@ enum action {
     ACTION_SUBSTRING,
     ACTION_FORMAT,
     ACTION_COLLECT,
+    ACTION_DESTROY, /* some destructors allocate, so as not to recurse */
 };
 
 struct operation {
@@ -40,9 +41,12 @@ struct operation {
 
 /* Remembers what it has learnt of each frame. */
 struct operations;
-struct operations *operations_new(const struct profile *profile, const struct folding *folding);
+struct operations *operations_new(const struct profile *profile, const struct folding *folding,
+                                  const struct fold_options *options);
 void operations_free(struct operations *operations);
 struct operation operation_at(struct operations *operations, uint32_t path);
+/* For the path of a free: whether a C++ container made it while it grew. */
+bool operation_frees_outgrown(struct operations *operations, uint32_t path);
 
 /* The number to pass to reserve or with_capacity for a block of this size; 0 if unknown. */
 uint64_t operation_capacity(const struct operation *operation, uint64_t bytes);

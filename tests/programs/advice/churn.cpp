@@ -32,6 +32,21 @@ SITE void call(const std::function<long()> &function) { use(&function); }
 
 SITE void by_value(const Headers &headers) { take_headers(headers); /* by_value */ }
 
+SITE void large_copy(const Headers &headers) {
+    take_headers(headers); /* large_copy */
+    use(headers.data());
+}
+
+SITE EITHER(std::string, const std::string &) path_of(const Request &request) {
+    return request.path; /* getter */
+}
+
+SITE void getter(const Request &request) {
+    const std::string &path = path_of(request);
+    use(path.data());
+    use(&request);
+}
+
 SITE void own_class(const Request &request) { take_request(request); }
 
 SITE void literal() { take_name("a name that is too long to be stored inline"); /* literal */ }
@@ -79,10 +94,12 @@ SITE void nodes() {
 
 int main(int argc, char **argv) {
     const std::string name = argc == 2 ? argv[1] : "", text(100, 't');
-    const Headers headers(10, text);
+    const Headers headers(10, text), many(3000, text);
     const Request request = {text, text};
     for (int i = 0; i < 20000; i++) {
         if (name == "by_value") by_value(headers);
+        if (name == "large_copy" && i < 50) large_copy(many);
+        if (name == "getter") getter(request);
         if (name == "own_class") own_class(request);
         if (name == "literal") literal();
         if (name == "temporary") temporary();

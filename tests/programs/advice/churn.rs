@@ -1,6 +1,14 @@
 // churn CASE: short-lived values. With `--cfg advised`, each case does as test_churn.py expects it
 // to be told.
 use std::fmt::Write;
+use std::io::BufRead;
+
+#[derive(Clone)]
+#[allow(dead_code)]
+struct Request {
+    path: String,
+    body: String,
+}
 
 #[inline(never)]
 fn consume<T>(value: &T) {
@@ -50,13 +58,39 @@ fn growing(id: u32, reused: &mut Vec<u32>) {
     consume(found);
 }
 
+#[inline(never)]
+fn derived(request: &Request) {
+    if cfg!(advised) {
+        consume(request);
+    } else {
+        consume(&request.clone());
+    }
+}
+
+#[inline(never)]
+fn lines(mut input: &[u8], reused: &mut String) {
+    if cfg!(advised) {
+        while input.read_line(reused).unwrap() > 0 {
+            consume(reused);
+            reused.clear();
+        }
+    } else {
+        for line in input.lines() { /* lines */
+            consume(&line.unwrap());
+        }
+    }
+}
+
 fn main() {
     let case = std::env::args().nth(1).unwrap();
     let names = vec![case.repeat(3); 5];
+    let request = Request { path: case.clone(), body: case.clone() };
     let (mut text, mut numbers) = (String::new(), Vec::new());
     for id in 0..20000 {
         match case.as_str() {
             "cloned" => cloned(&names),
+            "derived" => derived(&request),
+            "lines" => lines(b"one line\nand another\n", &mut text),
             "formatted" => formatted(id, &mut text),
             "collected" => collected(id, &mut numbers),
             _ => growing(id, &mut numbers),

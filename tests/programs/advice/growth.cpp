@@ -53,6 +53,22 @@ SITE void table(std::unordered_map<int, long> &index) {
     for (int i = 0; i < 200; i++) index[i] = i; /* table */
 }
 
+SITE void creeping(std::vector<int> &row) {
+    // reserve row
+    for (int i = 0; i < 100; i++) {
+        row.reserve(row.size() + 1); /* creeping */
+        row.push_back(i);
+    }
+}
+
+SITE void too_little(std::vector<std::vector<int>> &rows) {
+    rows.resize(3);
+    for (auto &row : rows) {
+        row.reserve(10);
+        for (int i = 0; i < 15; i++) row.push_back(i);
+    }
+}
+
 SITE void stream(std::ostringstream &out) {
     for (int i = 0; i < 1000; i++) out << "a few words"; /* stream */
 }
@@ -71,5 +87,7 @@ int main(int argc, char **argv) {
     if (name == "text") repeat(text);
     if (name == "pieces") repeat(pieces);
     if (name == "table") repeat(table);
+    if (name == "creeping") repeat(creeping);
+    if (name == "too_little") repeat(too_little);
     if (name == "stream") repeat(stream);
 }

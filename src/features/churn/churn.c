@@ -73,21 +73,21 @@ void churn_find(struct report *report, struct findings *findings, const struct f
     discount_last_blocks(&churn);
     int64_t total = 0;
     struct ranking ranking = rank_places(&churn, sites, &total);
-    for (size_t i = 0; i < ranking.count && i < MAX_FINDINGS; i++) {
-        struct ranked place = ranking.items[i];
-        if (i && place.value < total / SMALLEST_SHARE) break;
-        struct figure figure =
-            summary_with_margin(report, metric, sums_value(sites->by_frame, place.row, 0));
-        struct finding finding = {.kind = kind,
-                                  .sites = sites,
-                                  .frame = place.row,
-                                  .text = text_format("%s%s short-lived blocks",
-                                                      churn.has_lifetimes ? "" : "at least ",
-                                                      figure.text),
-                                  .stake = stake_of(UNIT_COUNT, place.value)};
-        churn_advise(&churn, &finding);
+    bool *covered = xcalloc(report->profile->frames.count, sizeof *covered);
+    size_t found = 0;
+    VEC_EACH(place, ranking) {
+        if (covered[place->row]) continue;
+        if (found == MAX_FINDINGS || (found && place->value < total / SMALLEST_SHARE)) break;
+        struct finding finding = {
+            .kind = kind, .sites = sites, .frame = place->row, .metric = metric->name};
+        churn_advise(&churn, &finding, covered);
+        finding.text =
+            text_format("%s%s short-lived blocks", churn.has_lifetimes ? "" : "at least ",
+                        summary_with_margin(report, metric, finding.value).text);
         VEC_PUSH(findings->list, finding);
+        found++;
     }
+    free(covered);
     VEC_FREE(ranking);
     free(churn.ended);
     free(churn.short_lived);

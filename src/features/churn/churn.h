@@ -11,5 +11,6 @@ struct churn {
     int64_t *ended;       /* those of them that are churn: see churn.c */
 };
 
-/* Sets the finding's advice, and its saving if that is known. */
-void churn_advise(const struct churn *churn, struct finding *finding);
+/* Sets the finding's figure, stake and advice, and its saving if that is known. These may take in
+ * other places, which are marked in `covered`. */
+void churn_advise(const struct churn *churn, struct finding *finding, bool *covered);

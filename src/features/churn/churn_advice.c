@@ -36,6 +36,7 @@ struct blocks {
     bool *paths;
     int64_t all_allocations;
     int64_t whole;     /* the short-lived blocks of all remedies */
+    int64_t ended;     /* and those that are churn */
     uint32_t owner;    /* the node of a caller that frees them; 0 if it is the place's function */
     bool is_passed_on; /* no one function allocates and frees them */
     bool overlap, grow;
@@ -67,9 +68,38 @@ static enum remedy remedy_for(const struct operation *operation) {
     }
 }
 
-static struct blocks blocks_at(const struct churn *churn, uint32_t place) {
+/* Where the program asks for the block: its site, or the caller of its own copy constructor. */
+static uint32_t request_of(const struct churn *churn, uint32_t path) {
     const struct allocations *allocations = &churn->allocations;
-    struct ranking paths = allocations_around(allocations, place);
+    uint32_t site = allocations->all->folding->sites[path];
+    struct operation operation = operation_at(allocations->operations, path);
+    bool is_own_copy = operation.action == ACTION_COPY && operation.call && operation.call <= site;
+    return is_own_copy ? path_parent(allocations->profile, operation.call) : site;
+}
+
+static uint32_t request_place(const struct churn *churn, uint32_t path) {
+    const struct profile *profile = churn->allocations.profile;
+    return frame_place(profile, path_frame_id(profile, request_of(churn, path)));
+}
+
+/* A copy constructor of the program's own has a line for each member. There, the paths that count
+ * are all those of the line that asks for the most copies. */
+static struct ranking paths_at(const struct churn *churn, uint32_t place) {
+    struct ranking paths = allocations_around(&churn->allocations, place);
+    uint32_t main_path = 0;
+    VEC_EACH(path, paths)
+        if (churn->ended[path->row] > churn->ended[main_path]) main_path = path->row;
+    uint32_t request = request_place(churn, main_path);
+    if (request == allocations_place(&churn->allocations, main_path)) return paths;
+    paths.count = 0;
+    VEC_EACH(path, churn->allocations.all->paths)
+        if (request_place(churn, path->row) == request) VEC_PUSH(paths, *path);
+    return paths;
+}
+
+static struct blocks blocks_at(const struct churn *churn, uint32_t place, bool *covered) {
+    const struct allocations *allocations = &churn->allocations;
+    struct ranking paths = paths_at(churn, place);
     struct blocks blocks = {.paths = xcalloc(allocations->profile->paths.nodes.count, 1)};
     enum remedy *remedies = xcalloc(paths.count, sizeof *remedies);
     int64_t weights[REMEDIES] = {0};
@@ -83,6 +113,8 @@ static struct blocks blocks_at(const struct churn *churn, uint32_t place) {
         if (weights[remedy] > weights[blocks.remedy]) blocks.remedy = remedy;
         blocks.all_allocations += paths.items[i].value;
         blocks.whole += churn->short_lived[path];
+        blocks.ended += churn->ended[path];
+        covered[allocations_place(allocations, path)] = true;
     }
     /* A view will not do for a string that is then added to, and appending does for its parts. A
      * copy that is not made is not destroyed either. */
@@ -115,15 +147,6 @@ static uint32_t common_call(const struct profile *profile, uint32_t path, uint32
         below[0] && below[1] &&
         path_frame(profile, below[0])->function == path_frame(profile, below[1])->function;
     return below[0] && (is_same_call || path == leaf) ? below[0] : path;
-}
-
-/* Where the program asks for the block: its site, or the caller of its own copy constructor. */
-static uint32_t request_of(const struct churn *churn, uint32_t path) {
-    const struct allocations *allocations = &churn->allocations;
-    uint32_t site = allocations->all->folding->sites[path];
-    struct operation operation = operation_at(allocations->operations, path);
-    bool is_own_copy = operation.action == ACTION_COPY && operation.call && operation.call <= site;
-    return is_own_copy ? path_parent(allocations->profile, operation.call) : site;
 }
 
 static void read_lifetimes(const struct churn *churn, struct blocks *blocks) {
@@ -239,7 +262,7 @@ static struct advice copy_advice(const struct churn *churn, const struct blocks 
     uint32_t request = request_of(churn, blocks->main_path);
     if (request != churn->allocations.all->folding->sites[blocks->main_path]) {
         char *label = frame_label(profile, path_frame_id(profile, request));
-        text_append(&advice.text, ", as in %s", label);
+        text_append(&advice.text, ", in %s", label);
         free(label);
     }
     return advice;
@@ -347,9 +370,11 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
     }
 }
 
-void churn_advise(const struct churn *churn, struct finding *finding) {
+void churn_advise(const struct churn *churn, struct finding *finding, bool *covered) {
     const struct profile *profile = churn->allocations.profile;
-    struct blocks blocks = blocks_at(churn, finding->frame);
+    struct blocks blocks = blocks_at(churn, finding->frame, covered);
+    finding->value = blocks.whole;
+    finding->stake = stake_of(UNIT_COUNT, blocks.ended);
     if (churn->has_lifetimes)
         read_lifetimes(churn, &blocks);
     else

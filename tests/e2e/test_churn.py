@@ -175,7 +175,8 @@ def test_churn_in_cpp(cairn, build, compiler, case, pattern):
     before = cairn.run(build(compiler, "churn.cpp"), case).json()
     finding = the_finding(before, "CHURN", "churn.cpp", case)
     advised(finding, pattern)
-    assert_saves(finding, before, cairn.run(build(f"{compiler} -DADVISED", "churn.cpp"), case).json())
+    after = cairn.run(build(f"{compiler} -DADVISED", "churn.cpp"), case).json()
+    assert_saves(finding, before, after)
 
 
 @pytest.mark.parametrize("compiler", CPP)
@@ -189,7 +190,8 @@ def test_a_copy_of_the_programs_own_class_names_who_copies(cairn, build, compile
 
 @pytest.mark.parametrize("compiler", RUST)
 @pytest.mark.parametrize("case, pattern", [
-    ("cloned", "^borrow it"), ("lines", "^call read_line"), ("formatted", "^write! into one String"),
+    ("cloned", "^borrow it"), ("lines", "^call read_line"),
+    ("formatted", "^write! into one String"),
     ("collected", "^keep one Vec .* extend"), ("growing", r"^keep one Vec .* clear\(\)")])
 def test_churn_in_rust(cairn, build, compiler, case, pattern):
     before = cairn.run(build(compiler, "churn.rs"), case).json()
@@ -210,6 +212,7 @@ def test_a_derived_clone_names_who_clones(cairn, build, compiler):
 
 @pytest.mark.parametrize("compiler, name, case, pattern", [
     (C[0], "churn.c", "list", "pool"), (C[0], "churn.c", "library", "^the library allocates"),
+    (C[0], "churn.c", "replaced", "^each one replaces the last"),
     (CPP[0], "churn.cpp", "nodes", "^each entry is a block")])
 def test_churn_that_no_one_buffer_ends_is_promised_nothing(cairn, build, compiler, name, case,
                                                            pattern):

@@ -1,9 +1,9 @@
 /* churn.c: the CHURN finding: the places with the most short-lived blocks. Those that a larger one
  * replaced are left to REGROW. */
-#include "features/churn/churn.h"
-
 #include "base/text.h"
+#include "features/churn/churn_advice.h"
 #include "features/churn/feature.h"
+#include "report/advice.h"
 
 enum { NOTABLE_CHURN = 1000, MAX_FINDINGS = 2, SMALLEST_SHARE = 20 };
 
@@ -58,6 +58,23 @@ static struct ranking rank_places(const struct churn *churn, const struct sites 
     return ranking;
 }
 
+static struct finding describe(const struct churn *churn, struct finding finding, bool *covered) {
+    struct report *report = churn->allocations.report;
+    const struct metric *metric = sums_metric(finding.sites->by_frame, 0);
+    struct blocks blocks = blocks_read(churn, finding.frame, covered);
+    finding.metric = metric->name;
+    finding.value = blocks.whole;
+    finding.stake = stake_of(UNIT_COUNT, blocks.ended);
+    finding.text = text_format("%s%s short-lived blocks", churn->has_lifetimes ? "" : "at least ",
+                               summary_with_margin(report, metric, blocks.whole).text);
+    churn_advise(churn, &blocks, &finding);
+    if (churn->has_lifetimes)
+        advice_point_to(report, &finding, "For lifetimes, and where blocks are freed",
+                        "--view lifetimes");
+    free(blocks.paths);
+    return finding;
+}
+
 void churn_find(struct report *report, struct findings *findings, const struct finding_kind *kind) {
     const struct metric *metric = report_metric(report, "short_lived_count");
     struct churn churn = {.has_lifetimes = metric != NULL};
@@ -78,13 +95,8 @@ void churn_find(struct report *report, struct findings *findings, const struct f
     VEC_EACH(place, ranking) {
         if (covered[place->row]) continue;
         if (found == MAX_FINDINGS || (found && place->value < total / SMALLEST_SHARE)) break;
-        struct finding finding = {
-            .kind = kind, .sites = sites, .frame = place->row, .metric = metric->name};
-        churn_advise(&churn, &finding, covered);
-        finding.text =
-            text_format("%s%s short-lived blocks", churn.has_lifetimes ? "" : "at least ",
-                        summary_with_margin(report, metric, finding.value).text);
-        VEC_PUSH(findings->list, finding);
+        struct finding finding = {.kind = kind, .sites = sites, .frame = place->row};
+        VEC_PUSH(findings->list, describe(&churn, finding, covered));
         found++;
     }
     free(covered);

@@ -79,6 +79,14 @@ SITE void list(void) {
     }
 }
 
+/* The block outlasts the call, so the stack is no place for it. */
+SITE void replaced(void) {
+    static char *latest;
+    free(latest);
+    latest = malloc(64); /* replaced */
+    use(latest);
+}
+
 SITE void library(void) {
     FILE *file = fopen("/dev/null", "r"); /* library */
     use(file);
@@ -92,6 +100,7 @@ int main(int argc, char **argv) {
         if (!strcmp(argv[1], "returned")) look_up(i);
         if (!strcmp(argv[1], "formatted")) formatted(i);
         if (!strcmp(argv[1], "list") && i % NODES == 0) list();
+        if (!strcmp(argv[1], "replaced")) replaced();
         if (!strcmp(argv[1], "library")) library();
     }
     return 0;

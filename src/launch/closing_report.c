@@ -7,14 +7,6 @@
 #include "report/report.h"
 #include "report/text/output_buffer.h"
 
-/* `cairn report` refuses an option that names nothing, which a run only warns of. */
-static void add_if_valid(struct selection *selection, const char *name, const char *value,
-                         struct fold_options alone) {
-    struct error ignored;
-    if (fold_options_validate(&alone, &selection->profile, 1, &ignored))
-        command_add_option(&selection->options, name, value);
-}
-
 /* The options with which `cairn report` shows what the closing report does. */
 static void add_options(struct selection *selection, const struct closing *closing) {
     for (size_t i = 0; closing->rules && i < closing->rules->count; i++) {
@@ -23,12 +15,10 @@ static void add_options(struct selection *selection, const struct closing *closi
             command_add_option(&selection->options, "suppressions", rule->file);
     }
     if (closing->fold->keep_frames) command_add_option(&selection->options, "no-fold", NULL);
-    VEC_EACH(name, closing->fold->wrappers)
-        add_if_valid(selection, "fold", *name,
-                     (struct fold_options){.wrappers = {.items = name, .count = 1}});
-    VEC_EACH(prefix, closing->fold->own)
-        add_if_valid(selection, "own", *prefix,
-                     (struct fold_options){.own = {.items = prefix, .count = 1}});
+    struct fold_options matching = fold_options_matching(closing->fold, selection->profile);
+    VEC_EACH(name, matching.wrappers) command_add_option(&selection->options, "fold", *name);
+    VEC_EACH(prefix, matching.own) command_add_option(&selection->options, "own", *prefix);
+    fold_options_free(&matching);
 }
 
 static void print_summary(const struct selection *selection, const struct fold_options *fold) {

@@ -42,13 +42,23 @@ static void order_by(struct findings *findings, double (*rank)(const struct find
     }
 }
 
+/* A slow leak beside a cache is known only by its callers, which joining would hide. */
+static bool grows_elsewhere(const struct report *report, const struct finding *minor,
+                            const struct finding *other) {
+    return minor->outlook > 0 && other->sites &&
+           minor->sites->folding->sites[finding_main_path(report, minor)] !=
+               other->sites->folding->sites[finding_main_path(report, other)];
+}
+
 /* The finding that this one gives way to, or NULL: an earlier one of its own place, or else the one
  * that holds most of its blocks. */
-static struct finding *join_target(const struct findings *findings, const struct finding *minor) {
+static struct finding *join_target(const struct report *report, const struct findings *findings,
+                                   const struct finding *minor) {
     const struct finding_kind *kind = minor->kind;
     if (!kind->joined_as || !minor->sites) return NULL;
     VEC_EACH(other, findings->list)
-        if (other < minor && other->frame == minor->frame && other->kind->subject == kind->subject)
+        if (other < minor && other->frame == minor->frame &&
+            other->kind->subject == kind->subject && !grows_elsewhere(report, minor, other))
             return other;
     /* One with a saving is about a change at its own line, which the owner's fix does not make. */
     if (kind->subject != SUBJECT_MEMORY || minor->saving.amount ||
@@ -109,7 +119,7 @@ void findings_remove(struct findings *findings, size_t index) {
 static void join_repeats(struct report *report, struct findings *findings) {
     for (size_t i = 0; i < findings->list.count;) {
         struct finding *minor = &findings->list.items[i];
-        struct finding *target = join_target(findings, minor);
+        struct finding *target = join_target(report, findings, minor);
         if (!target) {
             i++;
             continue;

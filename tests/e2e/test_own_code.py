@@ -304,7 +304,10 @@ def test_a_prefix_that_names_nothing_loses_no_run_or_verdict(cairn):
         assert checked.stderr.count(message) == 1
     assert message in cairn("check", run.profile, "--own", "nowhere", status=1).stderr
     for command in (["report"], ["diff", run.profile]):
-        assert message in cairn(*command, run.profile, "--own", "nowhere", status=2).stderr
+        warned = cairn(*command, run.profile, "--own", "nowhere")
+        assert message in warned.stderr
+    plain = run.json()["findings"]
+    assert plain and run.json("--own", "nowhere")["findings"] == plain
     assert "--own ''" in cairn("report", run.profile, "--own", "", status=2).stderr
 
 

@@ -158,3 +158,8 @@ def test_views_of_whole_processes_say_so_under_a_thread_filter_and_name_a_kill(c
     assert "pid 200 was killed by SIGKILL, and was last seen at 11.0 s" in view("timeline")
     assert "pid 200 was killed by SIGKILL" in view("resident")
     assert "SIGKILL" not in view("timeline", "--process", "100") + view("timeline", "--to", "5s")
+
+
+def test_a_slow_leak_beside_a_cache_is_shown_with_its_own_callers(cairn, tmp_path):
+    report = cairn("report", save(tmp_path / "run", server()), "--all").stdout
+    assert re.search(r"GROWING +\+1\.0 KiB/s.*\s+session_open a\.c:7 < accept", report), report

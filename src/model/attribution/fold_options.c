@@ -33,15 +33,15 @@ bool fold_options_validate(const struct fold_options *options,
     }
     VEC_EACH(text, options->own) {
         size_t i = 0;
+        if (!**text) return error_set(err, "--own '' names nothing; give a directory or a library");
         while (i < count && !has_prefix(profiles[i], *text)) i++;
         if (i < count) continue;
         char *command = profile_command(profiles[count - 1], "--view modules");
-        error_set(err,
-                  "no source file or binary on a call path matches --own '%.200s'; give a "
-                  "directory as the compiler saw it, or a library that %s lists",
-                  *text, command);
+        text_complain(
+            "warning: no source file or binary on a call path matches --own '%.200s'; give a "
+            "directory as the compiler saw it, or a library that %s lists",
+            *text, command);
         free(command);
-        return false;
     }
     return true;
 }

@@ -10,12 +10,13 @@ struct fold_options {
 
 extern const struct fold_options fold_defaults;
 
-/* For the first option that names nothing in any of the profiles, says so and returns false. */
+/* Refuses a wrapper that none of the profiles has. An unmatched --own gets only a warning, as that
+ * code may just have allocated nothing in this run. */
 bool fold_options_validate(const struct fold_options *options,
                            const struct profile *const *profiles, size_t count, struct error *err);
-/* For where a run or a verdict must not be lost over such options: warns of the first. */
+/* For where a run or a verdict must not be lost over such options: only warns. */
 void fold_options_complain(const struct fold_options *options, const struct profile *profile);
-/* A copy without them, which cairn report would accept. */
+/* A copy without the options that name nothing. */
 struct fold_options fold_options_matching(const struct fold_options *options,
                                           const struct profile *profile);
 void fold_options_free(struct fold_options *options);

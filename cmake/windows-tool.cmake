@@ -19,7 +19,7 @@ list(FILTER tool_sources EXCLUDE REGEX "/src/cli/(attach|events|live|snapshot|to
 foreach(file symbols/batch symbols/demangle symbols/dwarf/die symbols/dwarf/lines symbols/linkage
         symbols/names symbols/names_file symbols/dwarf/outline symbols/source_version symbols/symbol
         symbols/icf symbols/dwarf/unit symbols/dwarf/unit_icf launch/events/events
-        launch/closing_report launch/run_directory launch/events/periods)
+        symbols/dwarf/element_size launch/closing_report launch/run_directory launch/events/periods)
     list(APPEND tool_sources src/${file}.c)
 endforeach()
 

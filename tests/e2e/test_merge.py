@@ -116,7 +116,7 @@ def test_what_a_merge_did_not_keep_is_said_and_never_made_up(cairn):
     assert "whole programs only" in cairn("report", "all", "-p", "rank:3", "--function", "a",
                                           status=2).stderr
     assert "merged file" in cairn("report", "all", "--view", "growth").stdout
-    assert "merged file" in cairn("report", "all", "--view", "touch", status=2).stderr
+    assert "-e MEMCENTRIC" in cairn("report", "all", "--view", "touch", status=2).stderr
     assert cairn.json("all", "--function", "a")["processes"][0]["totals"] == {}
 
 

@@ -223,6 +223,12 @@ def test_a_node_that_the_kernel_does_not_tell_is_unknown(on_two_nodes):
     assert not re.search(r"node \d", view)
 
 
+@pytest.mark.needs("perf events")
+def test_a_merged_file_says_that_it_has_no_pictures(cairn, play):
+    cairn("merge", play("known").profile, "-o", "merged")
+    assert "merged file" in cairn("report", "merged", "--view", "touch", status=2).stderr
+
+
 def pictures(view):
     return dict(re.findall(r"make_(in_turn|in_parts) .*\n(?:.*\n)*? +threads \[(.*)\]", view))
 

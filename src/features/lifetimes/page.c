@@ -1,14 +1,13 @@
 /* page.c: the lifetimes of each call path and thread, which the page adds up under its filters. */
 #include "features/lifetimes/feature.h"
 
-/* The frees of one call path: its place with and without folding, and its library call. */
+/* A call path that frees, with and without folding. */
 static struct json *describe_free(struct page *page, struct report *report,
-                                  const struct folding *folding, uint32_t path) {
+                                  const struct folding *folding, const struct folding *unfolded,
+                                  uint32_t path) {
     if (!path) return json_null();
-    struct json *entry = page_path(page, report, folding, path);
-    json_set(entry, "leaf",
-             json_integer(page_frame(page, report, path_frame_id(report->profile, path))));
-    return entry;
+    return JSON_ARRAY(page_path(page, report, folding, path),
+                      page_path(page, report, unfolded, path));
 }
 
 /* The page names a merged file's process group as a thread past the real ones. */
@@ -33,12 +32,14 @@ struct json *lifetimes_page(struct page *page, struct report *report) {
     static const char *const names[] = {"nodes", "threads", "classes", "freedAt", "counts"};
     struct packed columns[COUNT_OF(names)] = {0};
     struct idmap free_ids = {0};
+    struct folding *unfolded =
+        folding_new(report->profile, FOLD_NOTHING, &(struct fold_options){.keep_frames = true});
     struct lifetimes lifetimes = lifetimes_read(&of_malloc);
     VEC_EACH(row, lifetimes) {
         uint32_t id = idmap_add(&free_ids, row->freed_at, json_count(frees));
         if (id == json_count(frees))
-            json_append(frees,
-                        describe_free(page, report, report_folding(report, metric), row->freed_at));
+            json_append(frees, describe_free(page, report, report_folding(report, metric), unfolded,
+                                             row->freed_at));
         const int64_t values[] = {page->nodes[row->path], thread_of(report->profile, row),
                                   row->lifetime, id, row->count};
         for (size_t c = 0; c < COUNT_OF(names); c++) packed_add(&columns[c], values[c]);
@@ -47,5 +48,6 @@ struct json *lifetimes_page(struct page *page, struct report *report) {
         json_set(root, names[c], page_column(page, &columns[c]));
     VEC_FREE(lifetimes);
     idmap_free(&free_ids);
+    folding_free(unfolded);
     return root;
 }

@@ -57,7 +57,11 @@ char *library_call_of_paths(const struct profile *profile, const struct folding 
         }
         weights[id] += fabs((double)path->value);
         whole += fabs((double)path->value);
-        if (weights[id] > weights[best]) best = id;
+        /* Ties go by name, as on the page. */
+        if (weights[id] > weights[best] ||
+            (weights[id] == weights[best] &&
+             strcmp(labels.texts.items[id], labels.texts.items[best]) < 0))
+            best = id;
     }
     char *text = best && 3 * weights[best] >= whole ? xstrdup(labels.texts.items[best]) : NULL;
     if (text && with_share && weights[best] < whole - whole / 200)

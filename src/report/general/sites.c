@@ -92,6 +92,17 @@ uint32_t sites_next_caller(const struct profile *profile, const struct folding *
     return path_function(profile, path)->unnamed && named ? named : nearest;
 }
 
+/* Ties go by name, so that the page, whose paths are in another order, names the same caller. */
+static bool sorts_before(const struct profile *profile, uint32_t function, uint32_t other) {
+    if (!function || !other || function == other) return function < other;
+    char *name = function_label(profile, function);
+    char *other_name = function_label(profile, other);
+    bool before = strcmp(name, other_name) < 0;
+    free(name);
+    free(other_name);
+    return before;
+}
+
 /* Moves each cursor to its caller, and keeps those that reach the heaviest function. */
 static uint32_t follow_heaviest(const struct profile *profile, const struct folding *folding,
                                 struct ranking *cursors, double *weight) {
@@ -101,7 +112,9 @@ static uint32_t follow_heaviest(const struct profile *profile, const struct fold
         cursor->row = sites_next_caller(profile, folding, cursor->row);
         uint32_t function = path_frame(profile, cursor->row)->function;
         weights[function] += fabs((double)cursor->value);
-        if (weights[function] > weights[best]) best = function;
+        if (weights[function] > weights[best] ||
+            (weights[function] == weights[best] && sorts_before(profile, function, best)))
+            best = function;
     }
     size_t kept = 0;
     VEC_EACH(cursor, *cursors)

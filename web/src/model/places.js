@@ -9,20 +9,62 @@ const CALLERS_SHOWN = 3;
 const weightOf = (/** @type {Weighed[]} */ paths) =>
     paths.reduce((sum, { weight }) => sum + weight, 0);
 
-/** The key with the most weight, its paths and their weight.
- * @param {Weighed[]} paths @param {(node: number) => number} keyOf */
-function heaviest(paths, keyOf) {
-    /** @type {Map<number, number>} */
+/** The key with the most weight, its paths and their weight. Ties go by name, as in the tool.
+ * @param {Weighed[]} paths @param {(node: number) => number | string} keyOf 0 for none
+ * @param {(key: any) => string} nameOf */
+function heaviest(paths, keyOf, nameOf) {
+    /** @type {Map<number | string, number>} */
     const weights = new Map();
+    /** @type {number | string} */
     let key = 0;
     for (const { node, weight } of paths) {
         const own = keyOf(node);
         const sum = (weights.get(own) ?? 0) + weight;
         weights.set(own, sum);
-        if (sum > (weights.get(key) ?? 0)) key = own;
+        const most = weights.get(key) ?? 0;
+        if (sum > most || (sum === most && key && (!own || nameOf(own) < nameOf(key)))) key = own;
     }
     const kept = paths.filter(({ node }) => keyOf(node) === key);
     return { key, kept, weight: weights.get(key) ?? 0 };
+}
+
+/** A share, unless it is nearly all of the part before it, rounded as in the tool's sites.c.
+ * @param {number} weight @param {number} before @param {number} whole */
+const shareIfLess = (weight, before, whole) =>
+    weight < before - whole / 200 ? share(Math.trunc((1000 * weight) / whole), 1000) : undefined;
+
+/** @param {Weighed[]} paths @param {(node: number) => string | null | undefined} callOf
+ * @param {boolean} additive */
+function mainCall(paths, callOf, additive) {
+    const whole = weightOf(paths);
+    const { key, weight } = heaviest(paths, (node) => callOf(node) || 0, String);
+    if (!key || 3 * weight < whole) return undefined;
+    const part = additive && shareIfLess(weight, whole, whole);
+    return part ? `${key} (${part})` : String(key);
+}
+
+/** Follows the heaviest caller at each step, and gives the paths that pass through them all.
+ * @param {import('#page/model/profile').Profile} profile @param {number} frame where they end
+ * @param {Weighed[]} paths @param {(node: number, depth: number) => number} callerOf a frame, or 0
+ * @param {boolean} additive */
+function mainCallers({ frameFunction, functions }, frame, paths, callerOf, additive) {
+    const whole = weightOf(paths);
+    const frames = [frame];
+    /** @type {CallPath['shares']} */
+    const shares = [undefined];
+    let main = { kept: paths, weight: whole };
+    for (let depth = 1; depth <= CALLERS_SHOWN; depth++) {
+        const next = heaviest(
+            main.kept,
+            (node) => frameFunction[callerOf(node, depth)],
+            (id) => functions[id].name,
+        );
+        if (!next.key) break;
+        frames.push(callerOf(next.kept[0].node, depth));
+        shares.push(additive ? shareIfLess(next.weight, main.weight, whole) : undefined);
+        main = next;
+    }
+    return { frames, shares, kept: main.kept };
 }
 
 export class Places {
@@ -60,21 +102,12 @@ export class Places {
             .map((index) => ({ node: nodes[index], weight: Math.abs(byPath.value(nodes[index])) }));
     }
 
-    /** A share, unless it is nearly all of the part before it, rounded as in the tool's sites.c.
-     * @param {number} weight @param {number} before @param {number} whole */
-    shareIfLess(weight, before, whole) {
-        if (!this.metric.additive || weight >= before - whole / 200) return undefined;
-        return share(Math.trunc((1000 * weight) / whole), 1000);
-    }
-
     /** The library call that has most of these paths' figures. @param {Weighed[]} paths */
     call(paths) {
         const { profile, folded } = this.scope;
         const calls = profile.attribution('calls', this.metric, folded);
-        const { key, weight } = heaviest(paths, (node) => calls[node] ?? 0);
-        const label = profile.data.attribution?.callLabels[key];
-        const part = this.shareIfLess(weight, weightOf(paths), weightOf(paths));
-        return label && part ? `${label} (${part})` : label;
+        const labels = profile.data.attribution?.callLabels ?? [];
+        return mainCall(paths, (node) => labels[calls[node]], this.metric.additive);
     }
 
     /** A place with its main library call and callers. @param {number} frame @returns {CallPath} */
@@ -82,27 +115,33 @@ export class Places {
         const { metric, sites } = this;
         const { profile, folded } = this.scope;
         const paths = this.pathsOf(profile.frameFunction[frame], frame);
-        const whole = weightOf(paths);
         const levels = profile.attribution('callers', metric, folded);
-        const cursor = new Map(paths.map(({ node }) => [node, sites[node]]));
-        const frames = [frame];
-        /** @type {CallPath['shares']} */
-        const shares = [undefined];
-        let main = { kept: paths, weight: whole };
-        while (frames.length <= CALLERS_SHOWN) {
-            for (const { node } of main.kept) {
-                let at = cursor.get(node) ?? 0;
-                if (!levels[at]) at = 0;
+        const callerOf = (/** @type {number} */ node, /** @type {number} */ depth) => {
+            let at = sites[node];
+            for (; depth > 0; depth--) {
+                if (!levels[at]) return 0;
                 for (let up = levels[at]; up > 0; up--) at = profile.parent[at];
-                cursor.set(node, at);
             }
-            const next = heaviest(main.kept, (node) => profile.function[cursor.get(node) ?? 0]);
-            if (!next.key) break;
-            frames.push(profile.frame[cursor.get(next.kept[0].node) ?? 0]);
-            shares.push(this.shareIfLess(next.weight, main.weight, whole));
-            main = next;
-        }
-        const { node } = main.kept.reduce((a, b) => (b.weight > a.weight ? b : a));
-        return { node: sites[node], frames, shares, call: this.call(paths) };
+            return profile.frame[at];
+        };
+        const { kept, ...chain } = mainCallers(profile, frame, paths, callerOf, metric.additive);
+        const { node } = kept.reduce((a, b) => (b.weight > a.weight ? b : a));
+        return { ...chain, node: sites[node], call: this.call(paths) };
     }
+}
+
+/** The same for call paths that the model described one by one, and that end in one place.
+ * @param {import('#page/model/profile').Profile} profile @param {Map<CallPath, number>} weights
+ * @returns {CallPath} */
+export function mainPath(profile, weights) {
+    const list = [...weights.keys()];
+    const paths = [...weights.values()].map((weight, node) => ({ node, weight }));
+    const { frames, shares } = mainCallers(
+        profile,
+        list[0].frames[0],
+        paths,
+        (node, depth) => list[node].frames[depth] ?? 0,
+        true,
+    );
+    return { node: 0, frames, shares, call: mainCall(paths, (node) => list[node].call, true) };
 }

@@ -12,8 +12,9 @@ export const SCOPE_KEYS = ['heap', 'host', 'rank', 'process', 'thread', 'frames'
 const allows = (wanted, actual) => !wanted || wanted === String(actual);
 
 export class Scope {
-    /** @param {Profile} profile @param {State} state */
-    constructor(profile, state) {
+    /** @param {Profile} profile @param {State} state
+     * @param {Set<number>} [only] these processes */
+    constructor(profile, state, only) {
         const { data, processes, threads } = profile;
         this.profile = profile;
         this.heap = data.heaps.find(({ name }) => name === state.heap) ?? data.heaps[0];
@@ -27,6 +28,7 @@ export class Scope {
             : processes.map(
                   (process, id) =>
                       process !== null &&
+                      (!only || only.has(id)) &&
                       allows(state.process, id) &&
                       allows(owner, id) &&
                       allows(state.rank, process.rank) &&

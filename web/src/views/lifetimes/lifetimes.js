@@ -1,5 +1,5 @@
 // The places that free most blocks, and for one of them its lifetimes and where its blocks are freed.
-import { Places } from '#page/model/places';
+import { Places, mainPath } from '#page/model/places';
 import { go, state } from '#page/model/state';
 import { share } from '#page/model/units';
 import { lifetimesByPlace } from '#page/views/lifetimes/sums';
@@ -76,8 +76,10 @@ function freersTable(profile, own, freed, marks) {
         columns: [
             ...countColumns((row) => freers[row].count, freed, marks),
             labelColumn('Freed at', (row) => {
-                const { path } = freers[row];
-                return path ? chain(profile, path) : span('dim', 'unknown');
+                const { paths } = freers[row];
+                return paths.size
+                    ? chain(profile, mainPath(profile, paths))
+                    : span('dim', 'unknown');
             }),
         ],
     });

@@ -1,6 +1,6 @@
 // The model's rows of lifetimes, added up by place under the page's filters.
 
-/** @typedef {{count: number, path: CallPath | null, most: number}} Freer */
+/** @typedef {{count: number, paths: Map<CallPath, number>}} Freer */
 /** @typedef {{counts: number[], freers: Map<number, Freer>}} Lifetimes */
 
 /**
@@ -27,13 +27,12 @@ export function lifetimesByPlace(scope, metric, data) {
         places.set(frame, place);
         place.counts[classes[row]] += count;
 
-        const free = data.frees[freedAt[row]];
-        const path = free && (folded ? { ...free, node: 0 } : { node: 0, frames: [free.leaf] });
+        const path = data.frees[freedAt[row]]?.[folded ? 0 : 1];
         const key = path ? profile.framePlace[path.frames[0]] : 0;
-        const freer = place.freers.get(key) ?? { count: 0, path, most: 0 };
+        const freer = place.freers.get(key) ?? { count: 0, paths: new Map() };
         place.freers.set(key, freer);
         freer.count += count;
-        if (count > freer.most) Object.assign(freer, { path, most: count });
+        if (path) freer.paths.set(path, (freer.paths.get(path) ?? 0) + count);
     });
     return places;
 }

@@ -1,5 +1,7 @@
 // What the resident size consists of, at its peak and at the end.
 import { forProcesses, unpreparedFilters } from '#page/model/process-sets';
+import { Scope } from '#page/model/scope';
+import { state } from '#page/model/state';
 import { ESTIMATED, format, share } from '#page/model/units';
 import { card, div, empty, h, note, seriesColour, span, swatch } from '#page/widgets/dom';
 import { figure } from '#page/widgets/labels';
@@ -64,7 +66,7 @@ function detailsTable(details, { total, estimated }) {
     );
 }
 
-/** @param {import('#page/model/scope').Scope} scope @param {ResidentSet['listings']} listings */
+/** @param {Scope} scope @param {ResidentSet['listings']} listings */
 function listingCards(scope, listings) {
     return listings.map(({ metric: name, heading }) => {
         const metric = scope.metric(name);
@@ -72,6 +74,12 @@ function listingCards(scope, listings) {
         const places = metric && placesTable(`resident-${name}`, scope, metric, undefined, count);
         return places && card(heading, null, places);
     });
+}
+
+/** The call paths are of the same processes as the split, whatever the thread or heap.
+ * @param {import('#page/model/profile').Profile} profile @param {ResidentSet} set */
+function scopeOf(profile, { processes }) {
+    return new Scope(profile, { frames: state.frames }, new Set(processes));
 }
 
 /** @type {View} */
@@ -110,7 +118,7 @@ export const residentView = {
                         widest,
                         detailsTable(set.details, end),
                     ),
-                listingCards(scope, set.listings),
+                listingCards(scopeOf(scope.profile, set), set.listings),
                 h(
                     'div',
                     { id: 'resident-remarks' },

@@ -55,7 +55,7 @@ class Cards {
                 rest: (rows) => this.touched(over(rows)),
             },
             {
-                title: '',
+                title: 'Share',
                 minor: true,
                 cell: (row) => shareCell(bytes[row]),
                 rest: (rows) => shareCell(over(rows)),

@@ -16,5 +16,6 @@ import './filters.js';
 import './jobs.js';
 import './endings.js';
 import './touch.js';
+import './parity/index.js';
 import './bad-input.js';
 import './speedscope.js';

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { join, parse, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -35,7 +35,7 @@ export class Cairn {
 
     /** @param {string} source from the project's root @param {string[]} flags */
     compile(source, ...flags) {
-        const name = `./${basename(source, '.c')}`;
+        const name = `./${parse(source).name}`;
         this.execute(process.env.CC ?? 'cc', [
             '-O2',
             '-g',

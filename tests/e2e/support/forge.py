@@ -84,3 +84,19 @@ def save(folder, *images):
     for number, image in enumerate(images):
         (folder / f"run.{number}.0.cairn").write_bytes(bytes(image))
     return folder
+
+
+def move_to_host(folder, rank, host):
+    """Rewrites a recorded rank's images as if it had run on another host."""
+    for path in folder.glob("*.cairn"):
+        image = raw.Image(path)
+        if image.process.rank != rank:
+            continue
+        moved = image.process._replace(host=len(image.strings))
+        tables = {**image.tables, raw.PROCESS: [raw.LAYOUTS[raw.PROCESS][1].pack(*moved)]}
+        del tables[raw.STRINGS]
+        body = section(raw.STRINGS, 1, image.strings + host.encode() + b"\0") + b"".join(
+            section(kind, len(rows[0]), b"".join(rows)) for kind, rows in tables.items() if rows)
+        header = struct.pack("<8s2IQ40x", b"CAIRNPRF", 1, image.flags & raw.FINISHED,
+                             raw.ALIGNMENT + len(body))
+        path.write_bytes(header + body)

@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "model/attribution/naming.h"
 #include "model/attribution/readable.h"
 #include "test.h"
 
@@ -80,9 +81,31 @@ static void any_text_keeps_its_first_word(void **state) {
     }
 }
 
+static char *unqualified(const char *name) { return xstrdup(naming_unqualified(name)); }
+
+static void a_function_is_told_from_its_scope(void **state) {
+    (void)state;
+    static const struct row rows[] = {
+        {"main", "main"},
+        {"shop::Book<std::string>::add<std::pair<int, int>>", "add<std::pair<int, int>>"},
+        {"shop::Book::operator<", "operator<"},
+        {"shop::Book::operator std::string", "operator std::string"},
+        {"shop::operators::add", "add"},
+        {"shop::Less::operator()", "Less::operator()"},
+        {"shop::run(std::string)::{lambda()#1}::operator()",
+         "run(std::string)::{lambda()#1}::operator()"},
+        {"shop::load::{closure#0}", "load::{closure#0}"},
+        {"<shop::Book as core::fmt::Debug>::fmt", "fmt"},
+        {"shop::call<fn() -> shop::Book>", "call<fn() -> shop::Book>"},
+        {"shop::", "shop::"},
+    };
+    expect_rows(rows, COUNT_OF(rows), unqualified);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(calls_read_as_they_were_written),
                                        cmocka_unit_test(rust_calls_lose_their_paths),
+                                       cmocka_unit_test(a_function_is_told_from_its_scope),
                                        cmocka_unit_test(any_text_keeps_its_first_word)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,7 +51,8 @@ const clipped = (page, selector) =>
                     const { left, right } = outer.getBoundingClientRect();
                     if (own.width && (own.left < left - 1 || own.right > right + 1)) return true;
                 }
-                return element.scrollWidth > element.clientWidth + 1;
+                // An inline element has no width of its own to overflow.
+                return element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1;
             })
             .map((element) => element.textContent),
     );
@@ -127,6 +128,9 @@ pageTest('a finding keeps its stacks and figures when nothing is folded', async 
     }
     await page.goto(`${address()}#frames=all&process=0`);
     await expectFigures(page, `${record} summary`, [LOST_RECORD]);
+    await page.click(`${record} .kind`);
+    await page.keyboard.press('e');
+    await expectTexts(page, `${record} h3 data`, ['16,400 B']);
 });
 
 pageTest('Back and a reload keep a finding open', async (page) => {

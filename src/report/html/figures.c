@@ -168,13 +168,17 @@ static void add_rows(struct page *page, const struct selection *selection, const
     free(stored);
 }
 
-struct json *page_metric(const struct metric *metric) {
+struct json *page_unit(const struct metric *metric) {
     static const char *const units[] = {"count", "bytes", "nanoseconds"};
-    return JSON_OBJECT(
-        {"name", json_text(metric->name)}, {"description", json_text(metric->description)},
-        {"event", json_text(metric->event)}, {"heap", json_text(metric->heap)},
-        {"unit", json_text(units[metric->unit])}, {"additive", json_bool(metric->additive)},
-        {"sized", json_bool(metric->sized)});
+    return json_text(units[metric->unit]);
+}
+
+struct json *page_metric(const struct metric *metric) {
+    return JSON_OBJECT({"name", json_text(metric->name)},
+                       {"description", json_text(metric->description)},
+                       {"event", json_text(metric->event)}, {"heap", json_text(metric->heap)},
+                       {"unit", page_unit(metric)}, {"additive", json_bool(metric->additive)},
+                       {"sized", json_bool(metric->sized)});
 }
 
 static struct json *describe_metric(struct page *page, const struct selection *selection,

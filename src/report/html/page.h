@@ -100,6 +100,7 @@ void page_add_attribution(struct page *page, struct report *report);
 struct json *page_path_nodes(struct page *page, const struct ranking *paths);
 
 /* The parts that every page has. */
+struct json *page_unit(const struct metric *metric);
 struct json *page_metric(const struct metric *metric);
 struct json *page_notices(const struct selection *selection);
 void page_add_figures(struct page *page, struct report *report);

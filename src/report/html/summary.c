@@ -14,10 +14,10 @@ struct json *page_notices(const struct selection *selection) {
     return list;
 }
 
-static struct json *with_figure(struct json *entry, struct report *report, const struct sums *sums,
-                                size_t row) {
+static struct json *with_figure(struct json *entry, const struct sums *sums, size_t row) {
     json_set(entry, "value", json_integer(sums_value(sums, row, 0)));
-    json_set(entry, "figure", json_text(screen_cell(&report->screen, sums, row, 0).text));
+    json_set(entry, "unit", page_unit(sums_metric(sums, 0)));
+    json_set(entry, "marks", json_integer(sums_marks(sums, 0)));
     return entry;
 }
 
@@ -31,12 +31,12 @@ static void add_stacks(struct page *page, struct report *report, const struct fi
     struct finding_stacks stacks = finding_stacks(report, finding, FINDING_STACKS);
     VEC_EACH(path, stacks.shown) {
         struct json *stack = with_figure(page_stack(page, report, sites->folding, path->row),
-                                         report, sites->by_path, path->row);
+                                         sites->by_path, path->row);
         json_set(stack, "share", json_text(units_share(path->value, stacks.whole).text));
         json_append(list, stack);
     }
     if (stacks.other_count) {
-        struct json *others = with_figure(json_object(), report, stacks.others, 0);
+        struct json *others = with_figure(json_object(), stacks.others, 0);
         json_set(others, "count", json_integer((int64_t)stacks.other_count));
         json_set(entry, "otherStacks", others);
     }

@@ -10,8 +10,7 @@ import { stackList } from '#page/widgets/stack';
 /** The numbers of the findings that are open, which the URL keeps. */
 const openFindings = () => state.findings?.split('.') ?? [];
 
-/** A figure that the model has put into words. @param {{value: number, figure: string}} figure */
-const worded = ({ value, figure: text }) => h('data', { value }, text);
+const figureOf = (/** @type {StackFigure} */ { value, unit, marks }) => figure(value, unit, marks);
 
 /** @param {Scope} scope @param {Finding} finding */
 function findingDetail(scope, { meaning, details, also, place, stacks, otherStacks, held }) {
@@ -27,7 +26,7 @@ function findingDetail(scope, { meaning, details, also, place, stacks, otherStac
             h(
                 'h3',
                 {},
-                worded(stack),
+                figureOf(stack),
                 ` (${stack.share}), innermost first`,
                 h(
                     'a',
@@ -43,7 +42,7 @@ function findingDetail(scope, { meaning, details, also, place, stacks, otherStac
             ),
         ]),
         otherStacks &&
-            note(worded(otherStacks), ` in ${counted(otherStacks.count, 'other stack')}`),
+            note(figureOf(otherStacks), ` in ${counted(otherStacks.count, 'other stack')}`),
         held.map((stack) => [
             h('h3', {}, 'It holds ', figure(stack.bytes, 'bytes'), ' from'),
             stackList(scope, stack, metric),

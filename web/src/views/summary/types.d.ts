@@ -10,6 +10,12 @@ interface Heap {
     caveat?: string | null;
 }
 
+interface StackFigure {
+    value: number;
+    unit: Unit;
+    marks: number;
+}
+
 interface Finding {
     kind: string;
     tone: Tone;
@@ -25,8 +31,8 @@ interface Finding {
     /** The findings that were joined to it. A list of findings shows the prominent ones' actions. */
     also: { kind: string; text: string; action: string; prominent: boolean }[];
     /** Its largest stacks. */
-    stacks: (Stack & { value: number; figure: string; share: string })[];
-    otherStacks: { count: number; value: number; figure: string } | null;
+    stacks: (Stack & StackFigure & { share: string })[];
+    otherStacks: (StackFigure & { count: number }) | null;
     nextStep: string | null;
     /** Null if it is attributed to no call path. `paths` are the nodes in which its call paths end,
      * or null if the tree was cut above some. */

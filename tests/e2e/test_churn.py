@@ -135,6 +135,14 @@ def test_without_debug_information_the_names_give_what_they_can(cairn, build):
         assert finding["function"] == case and call in finding["advice"]
 
 
+def test_line_tables_alone_still_tell_the_container(cairn, build):
+    binary = build("clang++ -O2 -gline-tables-only", "growth.cpp")
+    for case, advice in {"orders": "reserve room for 24,576 bytes", "text": "reserve(3840)",
+                         "table": "before filling the hash table"}.items():
+        assert advice in the_finding(cairn.run(binary, case).json(), "REGROW", "growth.cpp",
+                                     case)["advice"]
+
+
 def test_a_merged_file_keeps_the_size_of_elements(cairn, build):
     run = cairn.run(build(CPP[0], "growth.cpp"), "orders")
     cairn("merge", run.profile, "-o", "merged")

@@ -71,6 +71,8 @@ static uint64_t size_to_reserve(const struct allocations *allocations,
     double grown = (double)growth->buffers;
     /* Those that never outgrew their first block would get the reserve as well. */
     double all = fmax(grown, (double)(buffers->allocations - growth->count));
+    /* Without lines, the function's other blocks cannot be told from those. */
+    if (!buffers->has_line && buffers->operation.container == CONTAINER_PLAIN) all = grown;
     struct short_lived gone = short_lived_of(allocations->report->selection, buffers->paths);
     bool are_temporary = (double)(gone.count - gone.regrown_count) >= 0.9 * all;
     uint64_t sizes[QUANTILES];

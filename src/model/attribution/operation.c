@@ -63,7 +63,8 @@ static const struct rule c_rules[] = {
 static const struct rule rust_rules[] = {
     RULE("__rust_*|__rdl_*|__rustc*|alloc::alloc::*alloc|alloc::alloc::alloc_zeroed", PLAIN, CREATE,
          "block"),
-    RULE("* as core::clone::Clone::clone|*::to_owned|alloc::slice::to_vec|\\[*]::to_vec|"
+    RULE("* as core::clone::Clone::clone|alloc::*::clone|std::collections::*::clone|"
+         "*::to_owned|alloc::slice::to_vec|\\[*]::to_vec|"
          "alloc::string::String as core::convert::From::from|str as *ToString::*",
          ELEMENT, COPY, "value"),
     RULE("alloc::fmt::format*|* as alloc::string::*ToString::*", STRING, FORMAT, "String"),
@@ -169,6 +170,32 @@ static bool matches(const char *patterns, const char *plain) {
     return false;
 }
 
+/* Debug information that has only line tables gives an inlined function no scope. Frees `plain`. */
+static char *with_scope(char *plain, const char *file) {
+    static const struct {
+        const char *files, *scope;
+    } scopes[] = {
+        {"*/bits/stl_vector.h|*/bits/vector.tcc|*/c++/v1/vector", "std::vector"},
+        {"*/bits/basic_string.*|*/c++/v1/string", "std::basic_string"},
+        {"*/bits/unordered_*|*/bits/hashtable*|*/c++/v1/unordered_*", "std::unordered_map"},
+        {"*/c++/v1/__hash_table", "std::__hash_table"},
+        {"*/alloc/src/vec/*", "alloc::vec"},
+        {"*/alloc/src/string.rs", "alloc::string::String"},
+        {"*/alloc/src/fmt.rs", "alloc::fmt"},
+        {"*/core/src/iter/traits/iterator.rs", "core::iter::Iterator"},
+        {"*/alloc/src/collections/vec_deque/*", "alloc::collections::vec_deque"},
+        {"*/std/src/collections/hash/map.rs", "std::collections::hash::map"},
+        {"*/std/src/collections/hash/set.rs", "std::collections::hash::set"},
+    };
+    for (size_t i = 0; file && !strstr(plain, "::") && i < COUNT_OF(scopes); i++) {
+        if (!matches(scopes[i].files, file)) continue;
+        char *scoped = text_format("%s::%s", scopes[i].scope, plain);
+        free(plain);
+        return scoped;
+    }
+    return plain;
+}
+
 static const struct rule *find_rule(const struct rule *rules, size_t count, const char *plain) {
     for (size_t i = 0; i < count; i++)
         if (matches(rules[i].patterns, plain)) return &rules[i];
@@ -207,7 +234,8 @@ static const struct known_frame *know(struct operations *operations, uint32_t no
     const struct profile *profile = operations->profile;
     struct known_frame *known = &operations->frames[path_frame_id(profile, node)];
     if (known->is_known) return known;
-    char *plain = plain_name(path_function(profile, node)->name);
+    char *plain =
+        with_scope(plain_name(path_function(profile, node)->name), path_frame(profile, node)->file);
     known->is_known = true;
     known->is_destructor = strstr(plain, "::~") != NULL;
     known->grows = matches(growing_functions, plain);
@@ -220,15 +248,17 @@ static const struct known_frame *know(struct operations *operations, uint32_t no
     return known;
 }
 
-/* In the name of a method of a vector or a string. */
-static char *first_argument(const char *name) {
+/* In the name of a method of a vector or a string. Without its scope, a C++ method has only
+ * arguments of its own. */
+static char *first_argument(const struct operation *operation, const char *name) {
+    if (!operation->is_rust && !text_starts(name, "std::")) return NULL;
     const char *open = strchr(name + 1, '<');
     return open ? xstrndup(open + 1, (size_t)(arguments_end(open + 1, true) - open - 1)) : NULL;
 }
 
 char *operation_element_type(const struct profile *profile, const struct operation *operation) {
     if (operation->container != CONTAINER_VECTOR) return NULL;
-    char *type = first_argument(path_function(profile, operation->call)->name);
+    char *type = first_argument(operation, path_function(profile, operation->call)->name);
     bool is_generic = operation->is_rust && type && strlen(type) <= 1;
     if (!is_generic && !strstr(path_function(profile, operation->call)->name, "RawVecInner"))
         return type;
@@ -280,8 +310,8 @@ static uint32_t element_bits(const struct operations *operations,
         if (size && size <= UINT32_MAX / CHAR_BIT && !is_string) return size * CHAR_BIT;
         if (*node == operation->call) break;
     }
-    char *type =
-        is_string ? first_argument(function->name) : operation_element_type(profile, operation);
+    char *type = is_string ? first_argument(operation, function->name)
+                           : operation_element_type(profile, operation);
     const char *module = profile->modules.items[function->module].path;
     uint32_t size = type ? size_of_type(type, module && text_is_windows_path(module)) : is_string;
     if (operation->is_rust && text_equal(type, "char")) size = 4;

@@ -40,7 +40,7 @@ add_test(NAME hazards
          COMMAND ${CAIRN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hazards/run $<TARGET_FILE:cairn>)
 set_tests_properties(hazards PROPERTIES LABELS hazards TIMEOUT 900 COST 100)
 
-foreach(topic numbers newer-glibc check)
+foreach(topic numbers newer-glibc check advice)
     add_test(NAME cases/${topic} COMMAND ${CAIRN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hazards/run
              $<TARGET_FILE:cairn> ${CMAKE_CURRENT_SOURCE_DIR}/cases/${topic})
     # They are written for gcc.

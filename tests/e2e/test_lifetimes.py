@@ -102,7 +102,8 @@ def test_equal_runs_give_equal_estimates(cairn, timed):
 
 def test_a_comparison_lists_only_estimates_that_moved_beyond_their_noise(cairn, timed):
     def listed(new, *flags):
-        paths = json.loads(cairn("diff", old.profile, new.profile, "--json", *flags).stdout)["paths"]
+        result = cairn("diff", old.profile, new.profile, "--json", *flags)
+        paths = json.loads(result.stdout)["paths"]
         return {entry["path"][-1] for entry in paths if "short_lived_count" in entry["metrics"]}
 
     old = cairn.run(timed, "100000", "cache")
@@ -172,13 +173,15 @@ def assert_regrowth(run):
     regrown = run.folded("regrown_bytes")
     expected = {name: int(size) for name, size in map(str.split, run.stdout.splitlines())}
     assert any(expected.values())
-    assert {name: inclusive(regrown, name) for name in expected} == pytest.approx(expected, rel=0.05)
+    found = {name: inclusive(regrown, name) for name in expected}
+    assert found == pytest.approx(expected, rel=0.05)
 
 
 @pytest.mark.parametrize("compiler, level", [("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O2")])
 def test_containers_that_grow_are_told_from_values_that_are_replaced(cairn, compiler, level):
     need(compiler)
-    execute([compiler, level, "-g", PROGRAMS / "lifetimes/growing.cpp", "-o", cairn.folder / "case"])
+    execute([compiler, level, "-g", PROGRAMS / "lifetimes/growing.cpp", "-o", "case"],
+            cwd=cairn.folder)
     assert_regrowth(cairn.run("./case"))
 
 

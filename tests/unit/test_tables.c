@@ -203,6 +203,7 @@ static void a_merged_file_with_an_id_out_of_range_is_refused(void **state) {
     VEC_PUSH(merged.sites, (struct figures_record){.process_group = 1, .place = 1});
     VEC_PUSH(merged.spreads, (struct spread_record){.process_group = 1, .path = 1});
     VEC_PUSH(merged.losses, (struct group_loss_record){.process_group = 1});
+    VEC_PUSH(merged.lifetimes, (struct group_lifetime_record){.process_group = 1, .path = 1});
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         struct stored_table table = merged_table(&merged, types[i]);
         assert_int_not_equal(table.count, 0);

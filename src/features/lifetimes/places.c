@@ -68,14 +68,16 @@ struct lifetime_places lifetime_places_of(const struct selection *selection,
         if (freed[frame] > 0) VEC_PUSH(ranking, (struct ranked){frame, freed[frame]});
     ranking_sort(&ranking);
     *all = ranking.count;
-    struct lifetime_places places = {0};
-    VEC_EACH(entry, ranking)
-        if (places.count < most)
-            VEC_PUSH(places, (struct lifetime_place){.frame = entry->row,
-                                                     .freed = entry->value,
-                                                     .short_lived = short_lived[entry->row],
-                                                     .not_freed = not_freed[entry->row],
-                                                     .untimed = entry->value});
+    size_t count = ranking.count < most ? ranking.count : most;
+    struct lifetime_places places = {xcalloc(count, sizeof *places.items), count, count};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t frame = ranking.items[i].row;
+        places.items[i] = (struct lifetime_place){.frame = frame,
+                                                  .freed = freed[frame],
+                                                  .short_lived = short_lived[frame],
+                                                  .not_freed = not_freed[frame],
+                                                  .untimed = freed[frame]};
+    }
     add_lifetimes(&places, selection, folding);
     VEC_FREE(ranking);
     free(freed);

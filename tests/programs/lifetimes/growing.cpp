@@ -115,6 +115,25 @@ FRAME void copy_by_hand() {
     }
 }
 
+// An optimiser makes a jump of the last call, so the free's path lacks this function.
+FRAME void enlarge(char **buffer, size_t size) {
+    char *old = *buffer;
+    *buffer = static_cast<char *>(malloc(2 * size));
+    memcpy(*buffer, old, size);
+    free(old);
+}
+
+FRAME void copy_in_a_helper() {
+    for (int round = 0; round < 500; round++) {
+        char *buffer = static_cast<char *>(calloc(1, 32));
+        for (size_t size = 32, end = draw() % 5000; size < end; size *= 2) {
+            enlarge(&buffer, size);
+            outgrown += size;
+        }
+        free(buffer);
+    }
+}
+
 FRAME void realloc_by_steps() {
     for (int round = 0; round < 50; round++) {
         void *buffer = keep(malloc(16));
@@ -191,6 +210,7 @@ int main() {
     RUN(append_text);
     RUN(fill_tables);
     RUN(copy_by_hand);
+    RUN(copy_in_a_helper);
     RUN(realloc_by_steps);
     RUN(replace_at_random);
     RUN(replace_in_a_cycle);

@@ -90,6 +90,7 @@ export const lifetimesView = {
     id: 'lifetimes',
     title: 'Lifetimes',
     available: (profile) => profile.data.lifetimes !== undefined,
+    callPaths: 'needed',
     render(scope) {
         const { profile } = scope;
         const data = profile.data.lifetimes;

@@ -3,7 +3,7 @@
 #include "runtime/profile/call_tree.h"
 
 enum {
-    MAX_CANDIDATES = 12,
+    MAX_CANDIDATES = 24,
     MAX_FRAMES_APART = 32, /* of both paths together; unoptimised containers nest deeply */
     MAX_FAILURES = 8,      /* in a row, after which a free's call path is given up */
     /* Copying a block's elements is taken to need at most so many allocations. */

@@ -157,6 +157,10 @@ pageTest('one key makes every figure exact, and none of them is a tab stop', asy
             assert.equal(tabIndex, -1);
             rounded += textContent !== before[i];
         });
+        const spilling = await page.$$eval('.tile', (tiles) =>
+            tiles.filter((tile) => tile.scrollWidth > tile.clientWidth).map((tile) => tile.text),
+        );
+        assert.deepEqual(spilling, []);
         await page.keyboard.press('e');
         await expectTexts(page, 'main data', before);
     });

@@ -75,6 +75,7 @@ class Page {
         const { updates = [] } = this.view;
         // A table sorts itself.
         const pending = changed.filter((key) => !key.startsWith('sort-') && key !== 'exact');
+        document.documentElement.toggleAttribute('data-exact', Boolean(state.exact));
         if (changed.includes('exact')) rewriteFigures();
         document.getElementById('exact')?.setAttribute('aria-pressed', String(!!state.exact));
         hideTip();

@@ -89,7 +89,7 @@ function freersTable(profile, own, freed, marks) {
 export const lifetimesView = {
     id: 'lifetimes',
     title: 'Lifetimes',
-    available: (profile) => profile.data.lifetimes !== undefined,
+    available: (profile) => profile.size > 1 && profile.data.lifetimes !== undefined,
     callPaths: 'needed',
     render(scope) {
         const { profile } = scope;

@@ -40,7 +40,7 @@ static void add_lifetimes(struct lifetime_places *places, const struct selection
     struct lifetimes lifetimes = lifetimes_read(selection);
     VEC_EACH(row, lifetimes) {
         uint32_t index = idmap_find(&indexes, place_of(profile, folding, row->path));
-        if (index >= places->count) continue;
+        if (index == IDMAP_NONE) continue;
         struct lifetime_place *place = &places->items[index];
         add(&place->counts[row->lifetime], row->count);
         add(&place->untimed, -row->count);

@@ -6,12 +6,15 @@ enum {
     ALL_TIMED = 4096,
     SAMPLE_BITS = 8, /* a site alone gets 2^this samples for each doubling */
     SAMPLES_PER_LEVEL = 384,
+    /* Early sites must leave samples for later ones, so crowding costs a site that is not busy at
+     * most one level for each doubling of this many sites. */
+    SITES_PER_SHARE = 32,
     REFILL = 32,
     MAX_LEVEL = 12,
     /* Past so many sites, a sample counts several times, and more so at a site that is not busy:
      * each then misses the caches, and adds a call path that has to be stored and named. */
     MANY_SITES = 2048,
-    BUSY_SITE = 4096,
+    BUSY_SITE = 8192,
     COST_IF_BUSY = 4,
     COST_IF_RARE = 16,
     DOUBLINGS = SAMPLE_BITS + MAX_LEVEL + 2,
@@ -20,7 +23,7 @@ enum {
 
 static struct {
     uint32_t first_blocks;
-    bool has_many_sites;
+    uint32_t sites; /* about how many there are */
     uint32_t samples[SIZE_BANDS][DOUBLINGS];
 } spent;
 
@@ -39,19 +42,22 @@ static uint32_t *samples_of(uint64_t ordinal, uint64_t size) {
 unsigned schedule_level(uint64_t ordinal, uint64_t size) {
     if (LOAD_RELAXED(spent.first_blocks) < ALL_TIMED) return 0;
     size_t alone = larger(doubling_of(ordinal), SAMPLE_BITS + 1) - (SAMPLE_BITS + 1);
-    return (unsigned)smaller(alone + LOAD_RELAXED(*samples_of(ordinal, size)) / SAMPLES_PER_LEVEL,
-                             MAX_LEVEL);
+    size_t crowding = LOAD_RELAXED(*samples_of(ordinal, size)) / SAMPLES_PER_LEVEL;
+    if (ordinal < BUSY_SITE)
+        crowding = smaller(crowding, doubling_of(LOAD_RELAXED(spent.sites) / SITES_PER_SHARE));
+    return (unsigned)smaller(alone + crowding, MAX_LEVEL);
 }
 
 void schedule_spend(site_id site, uint64_t ordinal, uint64_t size) {
-    if (site_in_file(site) > MANY_SITES) STORE_RELAXED(spent.has_many_sites, true);
+    uint32_t sites = (uint32_t)larger(LOAD_RELAXED(spent.sites), site_in_file(site));
+    STORE_RELAXED(spent.sites, sites);
     if (LOAD_RELAXED(spent.first_blocks) < ALL_TIMED) {
         FETCH_ADD(spent.first_blocks, 1);
         return;
     }
     uint32_t *samples = samples_of(ordinal, size);
     uint32_t cost = ordinal < BUSY_SITE ? COST_IF_RARE : COST_IF_BUSY;
-    size_t sum = LOAD_RELAXED(*samples) + (LOAD_RELAXED(spent.has_many_sites) ? cost : 1);
+    size_t sum = LOAD_RELAXED(*samples) + (sites > MANY_SITES ? cost : 1);
     STORE_RELAXED(*samples, (uint32_t)smaller(sum, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL));
 }
 

@@ -1,7 +1,10 @@
 // 2,000 buffers double from 64 bytes to 16 KiB by realloc, and outgrow 16,320 bytes each. 2,000
 // vectors reach 1,000 longs by push_back, and outgrow 8,184 bytes each. Vectors that reserve first
-// outgrow nothing. expect: read_lines regrown_bytes 27700000..37600000 expect: push_rows
-// regrown_bytes 13900000..18900000 expect: reserve_rows regrown_bytes 0..160000
+// outgrow nothing.
+//
+// expect: read_lines regrown_bytes 27700000..37600000
+// expect: push_rows regrown_bytes 13900000..18900000
+// expect: reserve_rows regrown_bytes 0..160000
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>

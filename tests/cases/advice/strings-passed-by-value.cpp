@@ -1,6 +1,8 @@
 // A vector of 10 strings is passed by value 100,000 times: 1.1 million blocks die within a few
 // allocations, though only one in eleven dies before the next. The 100,000 names that are kept
-// until the end are not short-lived. expect: score_requests short_lived_count 950000..1250000
+// until the end are not short-lived.
+//
+// expect: score_requests short_lived_count 950000..1250000
 // expect: load_names short_lived_count 0..2000
 #include <cstdio>
 #include <string>

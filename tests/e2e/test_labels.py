@@ -70,3 +70,11 @@ def test_a_narrow_screen_cuts_no_function_or_line(cairn, program, view, columns)
     place = f"lookalikes.cpp:{line_of('90000')}"
     assert place in text and LONG_NAME + place in re.sub(r"\s", "", text), text
     assert columns < 100 or LONG_NAME in text
+
+
+def test_a_findings_legend_explains_only_its_own_marks(cairn, program):
+    run = cairn.run(program("../../examples/leaky.c"))
+    kinds = [finding["kind"] for finding in run.json()["findings"]]
+    for kind, is_estimate in ("LOST", False), ("CHURN", True):
+        text = run.report("--finding", kinds.index(kind) + 1)
+        assert ("~ estimated" in text) == is_estimate, text

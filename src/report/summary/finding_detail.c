@@ -90,9 +90,16 @@ static void print_joined(struct report *report, const struct finding *joined) {
     free(title);
 }
 
+static uint32_t marks_of(const struct finding *finding) {
+    uint32_t marks = finding->sites ? sums_marks(finding->sites->by_frame, 0) : 0;
+    VEC_EACH(joined, finding->also) marks |= marks_of(joined);
+    return marks;
+}
+
 static void print_detail(struct report *report, const struct finding *finding, size_t number) {
     struct screen *screen = &report->screen;
     const struct frame *frame = &report->profile->frames.items[finding->frame];
+    screen->marks_shown = marks_of(finding); /* and not those of the other findings */
     char *title = text_format(
         "%zu %s: %s, from %s", number, finding->kind->title, finding->text,
         finding->sites ? report->profile->functions.items[frame->function].name : finding->place);

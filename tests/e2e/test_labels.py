@@ -4,7 +4,7 @@ import re
 import pytest
 from support import PROGRAMS, execute
 
-SOURCE = "report/lookalikes.cpp"
+SOURCE = "report/labels.cpp"
 LONG_NAME = ("billing_and_accounting::quarterly_statements::ConsolidatedStatementBuilder"
              "::append_line_items")
 
@@ -67,7 +67,7 @@ def test_a_narrow_screen_cuts_no_function_or_line(cairn, program, view, columns)
     run = cairn.run(program(SOURCE, "-std=c++17"))
     text = run.report("--view", view, env={"COLUMNS": columns})
     assert max(map(len, text.splitlines())) <= columns
-    place = f"lookalikes.cpp:{line_of('90000')}"
+    place = f"labels.cpp:{line_of('90000')}"
     assert place in text and LONG_NAME + place in re.sub(r"\s", "", text), text
     assert columns < 100 or LONG_NAME in text
 

@@ -225,10 +225,13 @@ static struct finding describe(const struct allocations *allocations, const stru
     finding.value = growth->bytes;
     finding.stake = stake_for(growth->bytes, growth->count);
     uint32_t marks = sums_marks(finding.sites->by_frame, 0);
-    finding.text = text_format("%s outgrown", screen_figure(screen, metric, growth->bytes, marks).text);
+    finding.text =
+        text_format("%s outgrown", screen_figure(screen, metric, growth->bytes, marks).text);
     if (growth->buffers)
-        text_append(&finding.text, " in %s %s%s", metric_figure(&(struct metric){.unit = UNIT_COUNT}, growth->buffers, marks).text,
-                    noun_of(&buffers->operation), units_plural(growth->buffers));
+        text_append(
+            &finding.text, " in %s %s%s",
+            metric_figure(&(struct metric){.unit = UNIT_COUNT}, growth->buffers, marks).text,
+            noun_of(&buffers->operation), units_plural(growth->buffers));
     if (buffers->place_count > 1)
         text_append(&finding.text, ", on %zu lines", buffers->place_count);
     advise(allocations, buffers, &finding);

@@ -70,7 +70,7 @@ def test_a_child_ends_as_its_parent_saw(cairn, workers, parent, ending):
 @pytest.mark.parametrize("columns", [80, 300])
 def test_no_two_rows_of_an_imbalance_look_alike(cairn, program, columns):
     for rank in 0, 1:
-        cairn("run", "-q", "-o", "job", "--", program("report/lookalikes.cpp"), 1 + rank,
+        cairn("run", "-q", "-o", "job", "--", program("report/same_paths.cpp"), 1 + rank,
               env=rank_variables(rank, 2))
     view = cairn("report", "job", "--view", "imbalance", "--metric", "alloc_bytes",
                  env={"COLUMNS": columns}).stdout
@@ -78,5 +78,5 @@ def test_no_two_rows_of_an_imbalance_look_alike(cairn, program, columns):
               re.findall(r"(?:make_table|add_name) (?:.|\n(?!.* rank 1 ))*", view)]
     assert len(labels) == len(set(labels)) >= 4, view
     assert "from_input" in labels[0] and "from_cache" in labels[1]
-    assert all(re.match(r"add_name lookalikes\.cpp:\d+ \[.*emplace_back", label)
+    assert all(re.match(r"add_name same_paths\.cpp:\d+ \[.*emplace_back", label)
                for label in labels[2:])

@@ -247,8 +247,8 @@ def test_threads_that_take_pages_in_turn_are_drawn_as_several(cairn, program, pa
 
 @pytest.mark.needs("perf events")
 def test_origins_with_the_same_nearest_callers_are_told_apart(cairn, program):
-    run = cairn.run(program("report/lookalikes.cpp"), 1, flags=MEMCENTRIC)
+    run = cairn.run(program("report/same_paths.cpp"), 1, flags=MEMCENTRIC)
     view = run.report("--view", "touch", env={"COLUMNS": 200})
     assert re.findall(r"block: make_table .* < \.\.\. < (\w+)", view) == [
         "from_input", "from_cache"]
-    assert re.search(r"in make_table lookalikes\.cpp:\d+ \[(memset|libc\S*)\]\.", view)
+    assert re.search(r"in make_table same_paths\.cpp:\d+ \[(memset|libc\S*)\]\.", view)

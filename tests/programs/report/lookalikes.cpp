@@ -1,37 +1,48 @@
-// Call paths that one line answers for, and whose nearest callers are the same. The argument scales
-// all their sizes, so that the paths differ between two runs.
+// Places whose short names would read the same, and one line that the compiler copies.
 #include <cstdlib>
-#include <cstring>
-#include <string>
 #include <vector>
 
-#define NOINLINE __attribute__((noinline))
+#define FRAME __attribute__((noinline))
 
-static std::vector<std::string> names;
-static char *volatile table;
-static volatile int calls;
+void *volatile kept;
 
-// Both the vector and the string allocate here.
-NOINLINE void add_name(size_t length) { names.emplace_back(length, 'x'); }
+struct Order {
+    long id, price;
+};
 
-NOINLINE void make_table(size_t size) {
-    table = static_cast<char *>(malloc(size));
-    memset(table, 1, size);
-    calls = 0;
+template <class T> struct Pool {
+    std::vector<T> items;
+    FRAME void add(T item) { items.push_back(item); }
+};
+
+FRAME void store(int size) { kept = std::malloc(size); }
+FRAME void store(double size) { kept = std::malloc(2 * static_cast<size_t>(size)); }
+
+inline __attribute__((always_inline)) void copied() { kept = std::malloc(7000); }
+void (*volatile not_inlined)() = copied;
+
+namespace billing_and_accounting::quarterly_statements {
+struct ConsolidatedStatementBuilder {
+    FRAME static void append_line_items() { kept = std::malloc(90000); }
+};
+} // namespace billing_and_accounting::quarterly_statements
+
+FRAME void only_calls() {
+    billing_and_accounting::quarterly_statements::ConsolidatedStatementBuilder::append_line_items();
+    kept = nullptr;
 }
 
-// clang-format off
-NOINLINE void first(size_t size) { make_table(size); calls = 1; }
-NOINLINE void second(size_t size) { first(size); calls = 2; }
-NOINLINE void third(size_t size) { second(size); calls = 3; }
-NOINLINE void fourth(size_t size) { third(size); calls = 4; }
-NOINLINE void from_input(size_t size) { fourth(size); calls = 5; }
-NOINLINE void from_cache(size_t size) { fourth(size); calls = 6; }
-// clang-format on
-
-int main(int, char **argv) {
-    size_t scale = strtoul(argv[1], nullptr, 10);
-    for (size_t i = 0; i < 100 * scale; i++) add_name(100);
-    from_input(scale << 20);
-    from_cache(scale << 19);
+int main(int count, char **) {
+    Pool<int> numbers;
+    Pool<Order> orders;
+    for (int i = 0; i < 1000; i++) {
+        numbers.add(i);
+        orders.add({i, i});
+    }
+    store(count * 100);
+    store(count * 300.0);
+    copied();
+    not_inlined();
+    only_calls();
+    return 0;
 }

@@ -20,11 +20,14 @@ static double group_total(const struct group *group, const struct metric *metric
     return fmax(0, (double)(int64_t)total);
 }
 
+static bool can_be_biased(const struct metric *metric) {
+    return metric->kind == METRIC_AT_PEAK && metric->period;
+}
+
 struct margin margin_for_group(const struct selection *selection, const struct metric *metric,
                                const struct group *group) {
     struct margin margin = {.period = (double)metric->period};
-    if (metric->kind != METRIC_AT_PEAK || !metric->period || group->is_shared ||
-        !selection->processes[group->process])
+    if (!can_be_biased(metric) || group->is_shared || !selection->processes[group->process])
         return margin;
     double peak = group_total(group, metric);
     if (!peak || !group_total(group, selection_metric(selection, "freed_bytes"))) return margin;
@@ -37,7 +40,9 @@ struct margin margin_for_group(const struct selection *selection, const struct m
 
 struct margin margin_for(const struct selection *selection, const struct metric *metric) {
     struct margin margin = {.period = (double)metric->period};
+    if (!can_be_biased(metric)) return margin;
     VEC_EACH(group, selection->profile->groups) {
+        if (!selection->processes[group->process]) continue;
         struct margin own = margin_for_group(selection, metric, group);
         margin.processes += own.processes;
         margin.turnover += own.turnover;

@@ -206,6 +206,7 @@ struct resident resident_sum(const struct selection *selection, size_t *count) {
     struct resident sum = {0};
     size_t found = 0;
     for (size_t i = 0; i < images; i++) {
+        if (!selection->processes[i]) continue;
         struct resident one = resident_through_execs(selection, i, done);
         add_split(&sum.peak, &one.peak);
         add_split(&sum.end, &one.end);

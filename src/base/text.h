@@ -23,6 +23,9 @@ char *text_fit(const char *text, size_t width);
 
 /* The word as this system's shell would need it typed. */
 char *text_quoted(const char *word);
+/* A command of such words, which starts in column `indent`, on lines of `width` columns that the
+ * shell joins again. It stays one line where shells disagree on how to continue one. */
+char *text_continued(const char *command, size_t indent, size_t width);
 /* Whether it starts with a drive or a server, as absolute paths in a profile from Windows do. */
 bool text_is_windows_path(const char *path);
 /* What follows the last folder, also in such a path; points into `path`. */

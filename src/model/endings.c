@@ -122,7 +122,7 @@ static void add_causes(struct ending_doubts *doubts, const struct run *run, stru
             text_append(&text, " (%s lists further ones)", command);
             free(command);
         }
-        VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, consequence});
+        VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, xstrdup(consequence)});
     }
     interned_free(&causes->texts);
     VEC_FREE(causes->list);
@@ -177,7 +177,13 @@ static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
         }
     }
     add_causes(doubts, run, &ended, CUT_SHORT);
-    add_causes(doubts, run, &running, "wait for its end, or use cairn snapshot");
+    char *snapshot = running.list.count ? snapshot_command(run->selection->profile,
+                                                           owner_of(running.list.items->first), "")
+                                        : NULL;
+    char *remedy = concat("wait for its end", snapshot ? ", or use " : NULL, snapshot, NULL);
+    add_causes(doubts, run, &running, remedy);
+    free(remedy);
+    free(snapshot);
 }
 
 struct ending_doubts endings_of_run(const struct selection *selection) {
@@ -359,7 +365,7 @@ static void add_main_failure(struct ending_doubts *doubts, const struct run *old
     text_append(&text, "%s exited with status %u, and in the %s run with %u", failed->program,
                 failed->record.end_code, (is_old ? newer : older)->name,
                 (is_old ? new : old)->record.end_code);
-    VEC_PUSH(*doubts, (struct ending_doubt){is_old, text, UNLIKE});
+    VEC_PUSH(*doubts, (struct ending_doubt){is_old, text, xstrdup(UNLIKE)});
 }
 
 /* As when the loader cannot find a library of the program that a script ends by starting. */
@@ -369,7 +375,7 @@ static void add_lost_exec(struct ending_doubts *doubts, const struct run *run,
     if (process->record.end != END_EXEC || other->main_process->record.end == END_EXEC) return;
     char *text = start_cause(run);
     text_append(&text, "%s called exec, and the new program left no profile", process->program);
-    VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, CUT_SHORT});
+    VEC_PUSH(*doubts, (struct ending_doubt){run->is_old, text, xstrdup(CUT_SHORT)});
 }
 
 static void add_between_snapshots(struct ending_doubts *doubts, const struct run *run,
@@ -403,7 +409,7 @@ struct ending_doubts endings_compare(const struct selection *older, const struct
                                  runs[i].is_old,
                                  text_format("the %s profile stops while its program still ran",
                                              runs[i].name),
-                                 "compare two snapshots, or two runs that have ended"});
+                                 xstrdup("compare two snapshots, or two runs that have ended")});
     }
     for (size_t i = 0; i < COUNT_OF(runs); i++) VEC_FREE(runs[i].terminations);
     return doubts;
@@ -414,7 +420,10 @@ char *ending_doubt_text(const struct ending_doubt *doubt) {
 }
 
 void endings_free(struct ending_doubts *doubts) {
-    VEC_EACH(doubt, *doubts) free(doubt->cause);
+    VEC_EACH(doubt, *doubts) {
+        free(doubt->cause);
+        free(doubt->consequence);
+    }
     VEC_FREE(*doubts);
 }
 

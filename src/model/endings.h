@@ -7,7 +7,7 @@
 struct ending_doubt {
     bool is_of_old_run;
     char *cause; /* names the process, and in a comparison the run */
-    const char *consequence;
+    char *consequence;
 };
 
 struct ending_doubts {
@@ -19,7 +19,7 @@ struct ending_doubts {
  * the filters. A snapshot or a detach stops a profile on purpose, and raises no doubt. Nor does a
  * child that the run itself stopped. */
 struct ending_doubts endings_of_run(const struct selection *selection);
-/* The children that never reached their exit, and yet raise no doubt. `consequence` must last. */
+/* The children that never reached their exit, and yet raise no doubt. */
 struct ending_doubts endings_stopped(const struct selection *selection, const char *consequence);
 
 enum ending_kind {

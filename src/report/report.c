@@ -35,19 +35,19 @@ const struct view *view_at(size_t index) {
     return NULL;
 }
 
-static void append_option(char **command, const char *name, const char *value) {
-    char *quoted = text_quoted(value);
-    text_append(command, " --%s %s", name, quoted);
-    free(quoted);
-}
-
 char *report_command(const struct report *report, const char *options) {
     char *command = selection_command(report->selection, "");
-    VEC_EACH(prefix, report->fold->own) append_option(&command, "own", *prefix);
-    VEC_EACH(name, report->fold->wrappers) append_option(&command, "fold", *name);
-    if (report->fold->keep_frames) text_append(&command, " --no-fold");
     text_append(&command, "%s %s", report->range_options ? report->range_options : "", options);
     return command;
+}
+
+void report_point_to(struct report *report, size_t indent, const char *purpose,
+                     const char *options) {
+    char *command = selection_command(report->selection, options);
+    char *line = text_format("%s: %s", purpose, command);
+    screen_wrap(&report->screen, STYLE_DIM, "", indent, line);
+    free(line);
+    free(command);
 }
 
 void report_title(struct report *report, char *title) {

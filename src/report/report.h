@@ -30,6 +30,9 @@ void report_free(struct report *report);
 /* As selection_command, with the report's folding and range of time: for findings, and for a view
  * that `uses_range`. */
 char *report_command(const struct report *report, const char *options);
+/* Prints "PURPOSE: COMMAND", with a command for the same selection. */
+void report_point_to(struct report *report, size_t indent, const char *purpose,
+                     const char *options);
 /* Prints a title with the filters that are in force, and frees it. */
 void report_title(struct report *report, char *title);
 /* Prints a view, with its title and legend. */

@@ -59,6 +59,19 @@ def test_a_leak_is_one_finding(cairn, owners):
         "make_table", "make_row", "make_name"]
 
 
+def test_a_narrow_screen_cuts_nothing_of_what_a_leak_holds(cairn, owners):
+    text = " ".join(cairn.run(owners).report("--all", env={"COLUMNS": 40}).split())
+    assert re.search(r"holds 2.0 MiB in 4 blocks from make_row owners.c:\d+", text), text
+
+
+def test_a_source_line_is_not_shortened_as_a_call_path(cairn, tmp_path):
+    line = "for (int i = 0; i < 9; i++) kept = std::malloc(1 << 20); // " + "x" * 200
+    (tmp_path / "long.cpp").write_text(
+        f"#include <cstdlib>\nvoid *volatile kept;\nint main() {{\n{line}\n}}\n")
+    execute(["c++", "-g", "long.cpp", "-o", "long"], cwd=tmp_path)
+    assert line[:50] in cairn.run(tmp_path / "long").report(env=WIDE)
+
+
 def test_a_filter_on_what_hangs_from_a_leak_still_names_its_owner(cairn, owners):
     first = cairn.run(owners).json("--function", "make_row")["findings"][0]
     assert (first["function"], first["value"]) == ("make_table", ROWS + NAMES)

@@ -5,7 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from support import ROOT, background
+from support import ROOT, background, execute
+from support.forge import Forged, save
 
 WIDE = {"LINES": "500", "COLUMNS": "2000"}
 ALL_EVENTS = ["-e", "MEMCENTRIC,CPUTIME,BLOCKTIME,IO,MMAP"]
@@ -29,6 +30,7 @@ def follow(cairn, text, profile, *flags, is_steady=True):
                       for number, _, _ in findings]
     commands = {command for each in texts for command in COMMAND.findall(each)}
     for command in commands:
+        assert command.count("--no-fold") < 2 and command.count("--fold get") < 2
         shown = cairn(*shlex.split(command)[1:], env=WIDE).stdout
         if command.endswith("--finding 1") and is_steady:
             _, kind, figure = findings[0]
@@ -94,6 +96,8 @@ def test_commands_for_a_running_a_saved_and_a_killed_process(cairn, busy):
         add_newer_profile(cairn)
         assert "cairn snapshot --scan" in follow_report(cairn, NAME, is_steady=False)
         assert "cairn snapshot" not in follow_report(cairn, "saved")
+        doubt = cairn("check", NAME, "--max", "peak_bytes=1GiB", status=2)
+        assert r"or use cairn snapshot 'it'\''s a profile'" in doubt.stdout + doubt.stderr
         launcher.send_signal(signal.SIGTERM)
         launcher.wait()
     add_newer_profile(cairn)
@@ -104,7 +108,7 @@ def test_commands_for_a_running_a_saved_and_a_killed_process(cairn, busy):
                                    ["--fold", "absent"], ["--own", "/absent"], ["--finding", "99"]])
 def test_an_error_suggests_a_command_for_the_same_profile(cairn, program, flags):
     cairn.run(program("findings/stakes.c"), 2, 2, output=NAME)
-    error = cairn("report", NAME, *flags, status=2).stderr
+    error = cairn("report", NAME, *flags, status=0 if "--own" in flags else 2).stderr
     command, = COMMAND.findall(error)
     assert shlex.split(command)[2] == NAME
     cairn(*shlex.split(command)[1:])
@@ -116,3 +120,28 @@ def test_commands_for_the_profiles_of_earlier_releases(cairn):
     assert profiles
     for profile in profiles:
         follow_report(cairn, profile)
+
+
+@pytest.mark.parametrize("columns", [40, 41, 42, 43, 60, 80])
+@pytest.mark.parametrize("name", ["run", "long-" * 20, "it's a 'long' one " * 5])
+def test_a_command_wider_than_the_screen_can_be_pasted(cairn, name, columns):
+    save(cairn.folder / name, Forged().heap().charge(["main", "a b"], 3, 6 << 20, 0, 5 << 20))
+    add_newer_profile(cairn)
+    flags = ["--function", "a b", "--thread", "main", "--no-fold"]
+    text = cairn("report", name, *flags, env={"COLUMNS": columns}).stdout
+    assert max(map(len, text.splitlines())) <= columns
+    pasted = re.search(r"cairn report(?:\\\n|.)*", text[text.index("next:"):]).group()
+    pasted = pasted.partition(",")[0]
+    words = execute(["sh", "-c", f"cairn() {{ printf '%s\\n' \"$@\"; }}; {pasted}"]).stdout
+    assert words.splitlines() == ["report", name, *flags, "--finding", "1"]
+
+
+@pytest.mark.parametrize("rows", [10, 18, 24, 30])
+def test_a_short_screen_names_the_findings_that_it_leaves_out(cairn, busy, rows):
+    run = cairn.run(busy, flags=["-q", *ALL_EVENTS])
+    text = run.report(env={"COLUMNS": 100, "LINES": rows})
+    numbers = [int(number) for number, _, _ in FINDING.findall(text)]
+    note = re.search(r"--all adds findings? ([-\d, ]+)", text)
+    for first, last in re.findall(r"(\d+)(?:-(\d+))?", note[1] if note else ""):
+        numbers += range(int(first), int(last or first) + 1)
+    assert sorted(numbers) == list(range(1, len(FINDING.findall(run.report("--all"))) + 1))

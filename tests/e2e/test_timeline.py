@@ -98,6 +98,7 @@ def test_arenas_phases_and_markers(cairn, arenas):
     assert parse["start_ns"] + 150e6 <= marker["start_ns"] <= parse["end_ns"] <= emit["start_ns"]
     for width in (40, 80, 200):
         view = run.report("--view", "timeline", env={"COLUMNS": width})
+        assert re.search(r"up to [\d.]+ \w+, end [\d.]+ \w+", view) and "A parse, B emit" in view
         assert "\033" not in view and "emit" in view and max(map(len, view.splitlines())) <= width
     assert "parsed" not in run.report("--view", "timeline", "--from", "emit")
 

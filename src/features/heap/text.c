@@ -101,8 +101,7 @@ static void print_heaps(struct report *report, const struct ranking *heaps, size
         }
         table_label(&table, "%s", *selection.heap ? selection.heap : "malloc");
     }
-    if (heaps->count > limit)
-        table_label(&table, "other heaps (%zu); see --view heaps", heaps->count - limit);
+    if (heaps->count > limit) table_label(&table, "other heaps (%zu)", heaps->count - limit);
     table_print(&table, &report->screen);
 }
 
@@ -114,6 +113,7 @@ void named_heaps_section(struct report *report, struct summary *summary) {
         summary_heading(report, "NAMED HEAPS");
         print_heaps(report, &heaps, NAMED_HEAP_ROWS);
     }
+    if (heaps.count > NAMED_HEAP_ROWS) report_point_to(report, 2, "for all heaps", "--view heaps");
     VEC_FREE(heaps);
 }
 

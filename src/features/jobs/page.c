@@ -10,7 +10,8 @@ static struct json *describe_doubts(const struct selection *selection) {
     char *text = NULL;
     VEC_EACH(doubt, doubts) {
         text_append(&text, "%s; ", doubt->cause);
-        if (doubt + 1 < doubts.items + doubts.count && doubt[1].consequence == doubt->consequence)
+        if (doubt + 1 < doubts.items + doubts.count &&
+            text_equal(doubt[1].consequence, doubt->consequence))
             continue;
         text_append(&text, "%s", doubt->consequence);
         json_append(list, json_take_text(text_safe(text)));

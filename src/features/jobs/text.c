@@ -191,7 +191,7 @@ void imbalance_section(struct report *report, struct summary *summary) {
         struct drawing drawing = {report, *metric, imbalance->marks};
         char *outliers = peer_set ? list_outliers(&drawing, peer_set) : NULL;
         if (outliers) {
-            if (!has_heading) summary_heading(report, "RANKS THAT STAND OUT (--view imbalance)");
+            if (!has_heading) summary_heading(report, "RANKS THAT STAND OUT");
             has_heading = true;
             char *line = text_format("%s: %s", (*metric)->name, outliers);
             screen_wrap(&report->screen, STYLE_PLAIN, "", 2, line);
@@ -200,6 +200,7 @@ void imbalance_section(struct report *report, struct summary *summary) {
         free(outliers);
         imbalance_free(imbalance);
     }
+    if (has_heading) report_point_to(report, 2, "for their call paths", "--view imbalance");
     VEC_FREE(metrics);
 }
 

@@ -80,12 +80,8 @@ static const char *remedy_for(struct ending ending) {
 char *losses_why_unknown(const struct profile *profile, const struct process *process,
                          struct ending ending) {
     const char *why = why_no_scan(process);
-    /* A snapshot is of a run's directory, and not of one file. */
-    if (why == not_ended && !profile_is_merged(profile) &&
-        strcmp(process->file, profile->location) != 0) {
-        char *operand = profile_operand(profile);
-        return reconcat(operand, why, ", or use cairn snapshot --scan ", operand, NULL);
-    }
+    char *snapshot = why == not_ended ? snapshot_command(profile, process, "--scan") : NULL;
+    if (snapshot) return reconcat(snapshot, why, ", or use ", snapshot, NULL);
     if (why) return xstrdup(why);
     if (ending.kind == ENDING_STOPPED || ending.signal) {
         char *how = ending_text(process, ending);

@@ -7,6 +7,7 @@
 enum {
     LABEL_WIDTH = 14,
     NOTE_WIDTH = 34,
+    NOTE_INDENT = 4,
     SECTION_COLUMNS = 48,
     MAX_COLUMNS = 100,
     MIN_COLUMNS = 16,
@@ -80,14 +81,21 @@ static struct extent fill_columns(const struct chart *chart, row_reader *read, c
     return overall;
 }
 
+static size_t note_room(const struct chart *chart) {
+    return chart->report->screen.width - LABEL_WIDTH - chart->columns - 2;
+}
+
+/* A note that has no room beside the drawing goes below it. */
 static void print_line(const struct chart *chart, const char *label, char *drawing,
                        const char *note) {
     struct screen *screen = &chart->report->screen;
-    char *fitted = chain_fit(note, screen->width - LABEL_WIDTH - chart->columns - 2);
+    char *safe = text_safe(note);
+    const char *beside = text_width(safe) <= note_room(chart) ? safe : "";
     screen_put(screen, STYLE_PLAIN, "  %-*s", LABEL_WIDTH - 2, label);
     screen_put(screen, STYLE_CYAN, "%s", drawing);
-    screen_put(screen, STYLE_PLAIN, "%s%s\n", *fitted ? "  " : "", fitted);
-    free(fitted);
+    screen_put(screen, STYLE_PLAIN, "%s%s\n", *beside ? "  " : "", beside);
+    if (beside != safe) screen_words(screen, STYLE_PLAIN, NOTE_INDENT, 0, safe);
+    free(safe);
     free(drawing);
 }
 
@@ -196,55 +204,67 @@ void over_time_section(struct report *report, struct summary *summary) {
     timeline_free(timeline);
 }
 
-/* The caller frees it. */
-static char *row_note(const struct timeline_row *row, bool with_label) {
-    char *note = row->growing ? place_rate(row->growing) : xstrdup("");
-    if (with_label) text_append(&note, "%s%s", *note ? "  " : "", row->label);
-    return note;
+static char *rate_of(const struct timeline_row *row) {
+    char *rate = row->growing ? place_rate(row->growing) : xstrdup("");
+    if (*rate) text_append(&rate, "  ");
+    return rate;
 }
 
-/* Whether each row's place and library call have room beside its drawing. */
-static bool labels_fit(const struct chart *chart, const struct timeline_rows *rows) {
-    bool fit = true;
+/* The room for the rows' labels: beside the drawings if each place and library call fits there, and
+ * else below them. */
+static size_t label_room(const struct chart *chart, const struct timeline_rows *rows) {
+    size_t rates = 0;
+    size_t places = 0;
     VEC_EACH(row, rows->list) {
-        char *note = row_note(row, true);
-        char *safe = text_safe(note);
+        char *rate = rate_of(row);
+        char *safe = text_safe(row->label);
         char *callers = strstr(safe, " < ");
         if (callers) *callers = '\0';
-        fit &= LABEL_WIDTH + chart->columns + 2 + text_width(safe) <= chart->report->screen.width;
+        if (text_width(rate) > rates) rates = text_width(rate);
+        if (text_width(safe) > places) places = text_width(safe);
         free(safe);
-        free(note);
+        free(rate);
     }
-    return fit;
+    size_t room = rates + places <= note_room(chart) ? note_room(chart)
+                                                     : chart->report->screen.width - NOTE_INDENT;
+    return room > rates ? room - rates : 0;
 }
 
-static void print_row(const struct chart *chart, const struct timeline_row *row, bool label_fits) {
-    struct screen *screen = &chart->report->screen;
+static void print_row(const struct chart *chart, const struct timeline_row *row,
+                      const char *label) {
     double columns[MAX_COLUMNS];
     struct extent overall = fill_columns(chart, read_path, row->path, columns);
-    char *note = row_note(row, label_fits);
+    char *note = rate_of(row);
+    text_append(&note, "%s", label);
     print_line(chart, amount(chart, read_path, overall.highest).text,
-               spark_from_zero(screen, columns, chart->columns), note);
-    if (!label_fits) screen_chain(screen, STYLE_PLAIN, 4, 0, row->label);
+               spark_from_zero(&chart->report->screen, columns, chart->columns), note);
     free(note);
 }
 
 static void print_paths(const struct chart *chart, const struct timeline_rows *rows) {
     struct report *report = chart->report;
     if (!rows->list.count) return;
-    bool fit = labels_fit(chart, rows);
+    char **labels = (char **)xcalloc(rows->list.count, sizeof *labels);
+    for (size_t i = 0; i < rows->list.count; i++) labels[i] = xstrdup(rows->list.items[i].label);
+    chains_shorten(labels, rows->list.count, label_room(chart, rows));
     for (size_t i = 0; i < rows->list.count; i++) {
         if (i == chart->timeline->largest)
             summary_heading(report, "SMALLER, BUT GROWING");
         else if (!i)
             summary_heading(report, "LARGEST CALL PATHS");
-        print_row(chart, &rows->list.items[i], fit);
+        print_row(chart, &rows->list.items[i], labels[i]);
+        free(labels[i]);
     }
+    free((void *)labels);
     size_t left = rows->growing.list.count;
     VEC_EACH(row, rows->list) left -= row->growing != NULL;
-    if (left)
-        screen_put(&report->screen, STYLE_DIM, "  other growing places (%zu): --view growth\n",
-                   left);
+    if (left) {
+        char *command = report_command(report, "--view growth");
+        char *line = text_format("other growing places (%zu): %s", left, command);
+        screen_wrap(&report->screen, STYLE_DIM, "", 2, line);
+        free(line);
+        free(command);
+    }
     if (!chart->timeline->has_readings)
         screen_wrap(&report->screen, STYLE_YELLOW, "", 2, TIMELINE_NO_READINGS);
 }

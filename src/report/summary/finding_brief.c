@@ -4,11 +4,13 @@
 
 enum { TITLE_WIDTH = 14, ROOM_FOR_CHAIN = 56, CHAIN_INDENT = 5 };
 
-static void print_fitted(struct screen *screen, enum style style, size_t indent, size_t used,
-                         const char *text) {
-    char *fitted = chain_fit(text, screen->width - indent);
-    screen_put(screen, style, "%*s%s\n", (int)(indent - used), "", fitted);
+static void print_source(struct report *report, const struct finding *finding, size_t indent) {
+    char *source = source_line(report->profile, finding->frame);
+    if (!source) return;
+    char *fitted = text_fit(source, report->screen.width - indent);
+    screen_put(&report->screen, STYLE_DIM, "%*s%s\n", (int)indent, "", fitted);
     free(fitted);
+    free(source);
 }
 
 /* `kind` names a joined finding. */
@@ -37,9 +39,7 @@ void findings_print_brief(struct report *report, const struct findings *findings
         screen_put(screen, finding->kind->style, "%s", title);
         screen_put(screen, STYLE_PLAIN, "%s", finding->text);
         screen_chain(screen, STYLE_PLAIN, indent, TITLE_WIDTH + text_width(finding->text), chain);
-        char *source = source_line(report->profile, finding->frame);
-        if (source) print_fitted(screen, STYLE_DIM, indent + 2, 0, source);
-        free(source);
+        print_source(report, finding, indent + 2);
     } else {
         screen_wrap(screen, finding->kind->style, title, TITLE_WIDTH, finding->text);
         screen_chain(screen, STYLE_PLAIN, CHAIN_INDENT, 0, chain);
@@ -47,7 +47,7 @@ void findings_print_brief(struct report *report, const struct findings *findings
     size_t indent = is_wide ? TITLE_WIDTH : CHAIN_INDENT;
     char *line;
     for (size_t i = 0; (line = finding_held_line(report, finding, i)); i++) {
-        print_fitted(screen, STYLE_PLAIN, indent, 0, line);
+        screen_chain(screen, STYLE_PLAIN, indent, 0, line);
         free(line);
     }
     print_action(report, finding, NULL, indent);

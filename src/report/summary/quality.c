@@ -32,7 +32,7 @@ void summary_notices(struct report *report, size_t limit) {
                         LABEL_WIDTH, notice->text);
         }
     }
-    if (shown > limit) summary_explain(report, "--view stats lists more");
+    if (shown > limit) report_point_to(report, LABEL_WIDTH, "for more", "--view stats");
     notices_free(&notices);
 }
 

@@ -5,9 +5,9 @@
 #include "model/margin.h"
 #include "report/general/feature.h"
 #include "report/outcome.h"
-#include "report/text/output_buffer.h"
+#include "report/summary/layout.h"
 
-enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24, ROWS_PER_MAIN_FINDING = 8 };
+enum { EVENT_ROWS = 5, SHORTEST_COMMAND = 24 };
 
 void summary_free(struct summary *summary) {
     free(summary->totals);
@@ -162,60 +162,33 @@ static const char *next_view(const struct selection *selection) {
     return has_paths ? "--view top-down" : "--view stats";
 }
 
+/* Takes a command for this profile. The newest profile needs no name. */
+static char *without_newest(const struct profile *profile, char *command) {
+    struct error ignored;
+    char *newest = profile_newest(&ignored);
+    if (text_equal(newest, profile->location)) {
+        char *location = profile_operand(profile);
+        char *options = command + strlen("cairn report");
+        const char *rest = options + 1 + strlen(location);
+        memmove(options, rest, strlen(rest) + 1);
+        free(location);
+    }
+    free(newest);
+    return command;
+}
+
 static void print_next_steps(struct report *report, struct summary *summary) {
     screen_legend(&report->screen);
     char *location = profile_operand(report->profile);
-    char *command = summary->finding_count
-                        ? report_command(report, "--finding 1")
-                        : selection_command(report->selection, next_view(report->selection));
-    /* The newest profile needs no name, and this line has just given it. */
-    struct error ignored;
-    char *newest = profile_newest(&ignored);
-    const char *rest = command + strlen("cairn report");
-    if (text_equal(newest, report->profile->location)) rest += 1 + strlen(location);
-    char *line = text_format("saved in %s | next: cairn report%s, or --html FILE", location, rest);
+    char *command = without_newest(
+        report->profile, summary->finding_count
+                             ? report_command(report, "--finding 1")
+                             : selection_command(report->selection, next_view(report->selection)));
+    char *line = text_format("saved in %s | next: %s, or --html FILE", location, command);
     screen_clauses(&report->screen, STYLE_DIM, line);
     free(line);
-    free(newest);
     free(command);
     free(location);
-}
-
-/* A finding or a section. */
-struct laid_part {
-    struct output_buffer buffer;
-    int priority; /* an enum priority, or one of those below */
-    bool hidden;
-};
-
-/* The first finding of each event, and the first few, come before any section. */
-enum { PRIORITY_MAIN_FINDING = PRIORITY_ALERT + 1, PRIORITY_FIRST_OF_EVENT, PRIORITY_ALWAYS };
-
-/* The head and the foot are always shown, so no warning is ever left out. */
-struct layout {
-    struct output_buffer head, foot;
-    VEC(struct laid_part) parts; /* the findings, and then the sections */
-    size_t finding_count;
-};
-
-/* The clocks share one group of metrics, but are asked for one by one. */
-static const char *event_of(const struct finding *finding) {
-    if (!finding->sites) return NULL;
-    const struct metric *metric = sums_metric(finding->sites->by_frame, 0);
-    return metric->unit == UNIT_NANOSECONDS ? metric->name : metric->event;
-}
-
-static int finding_priority(const struct findings *findings, size_t index, size_t height) {
-    const struct finding *finding = &findings->list.items[index];
-    bool leads_event = event_of(finding) != NULL;
-    bool leads_kind = true;
-    for (const struct finding *other = findings->list.items; other < finding; other++) {
-        leads_event &= event_of(other) != event_of(finding);
-        leads_kind &= other->kind != finding->kind;
-    }
-    if (!index) return PRIORITY_ALWAYS;
-    if (leads_event || (leads_kind && finding->kind->is_fault)) return PRIORITY_FIRST_OF_EVENT;
-    return index < height / ROWS_PER_MAIN_FINDING ? PRIORITY_MAIN_FINDING : PRIORITY_USUAL;
 }
 
 static void buffer_report(struct report *report, struct layout *layout) {
@@ -231,7 +204,7 @@ static void buffer_report(struct report *report, struct layout *layout) {
     output_buffer_end(&layout->head, screen);
     layout->finding_count = findings.list.count;
     for (size_t i = 0; i < findings.list.count; i++) {
-        struct laid_part laid = {.priority = finding_priority(&findings, i, screen->height)};
+        struct laid_part laid = {.priority = layout_priority(&findings, i, screen->height)};
         output_buffer_begin(&laid.buffer, screen);
         findings_print_brief(report, &findings, i);
         output_buffer_end(&laid.buffer, screen);
@@ -253,55 +226,12 @@ static void buffer_report(struct report *report, struct layout *layout) {
     summary_free(&summary);
 }
 
-/* One row is left for the shell's prompt. */
-static void fit(struct layout *layout, size_t height) {
-    size_t used = layout->head.rows + layout->foot.rows + 1;
-    size_t wanted = used;
-    VEC_EACH(part, layout->parts) wanted += part->buffer.rows;
-    if (wanted <= height) return;
-    used++; /* the line that tells what was left out */
-    for (int priority = PRIORITY_ALWAYS; priority >= PRIORITY_SPARE; priority--) {
-        bool lacks_finding = false; /* a smaller stake does not take a larger one's room */
-        for (size_t i = 0; i < layout->parts.count; i++) {
-            struct laid_part *part = &layout->parts.items[i];
-            bool is_finding = i < layout->finding_count;
-            bool follows = is_finding && lacks_finding && priority != PRIORITY_FIRST_OF_EVENT;
-            if (part->priority == priority && part->buffer.rows) {
-                part->hidden =
-                    priority != PRIORITY_ALWAYS && (follows || used + part->buffer.rows > height);
-                if (!part->hidden) used += part->buffer.rows;
-            }
-            lacks_finding |= part->hidden;
-        }
-    }
-}
-
-static void print_left_out(struct screen *screen, const struct layout *layout) {
-    size_t findings = 0;
-    size_t others = 0;
-    for (size_t i = 0; i < layout->parts.count; i++)
-        *(i < layout->finding_count ? &findings : &others) += layout->parts.items[i].hidden;
-    if (!findings && !others) return;
-    char *line = xstrdup("--all adds ");
-    if (findings)
-        text_append(&line, "%zu finding%s%s", findings, units_plural((int64_t)findings),
-                    others ? " and " : "");
-    if (others) text_append(&line, "%zu section%s", others, units_plural((int64_t)others));
-    text_append(&line, " that did not fit the screen");
-    screen_wrap(screen, STYLE_DIM, "", 0, line);
-    free(line);
-}
-
 bool summary_view(struct report *report, struct error *err) {
     (void)err;
-    struct screen *screen = &report->screen;
-    struct layout layout = {0};
+    struct layout layout = {.command =
+                                without_newest(report->profile, report_command(report, "--all"))};
     buffer_report(report, &layout);
-    if (!report->whole && !report->limit) fit(&layout, screen->height);
-    output_buffer_finish(&layout.head, screen, true);
-    VEC_EACH(part, layout.parts) output_buffer_finish(&part->buffer, screen, !part->hidden);
-    output_buffer_finish(&layout.foot, screen, true);
-    print_left_out(screen, &layout);
-    VEC_FREE(layout.parts);
+    if (!report->whole && !report->limit) layout_fit(&layout, &report->screen);
+    layout_print(&layout, &report->screen);
     return true;
 }

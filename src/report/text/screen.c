@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/command_line.h"
 #include "model/margin.h"
 
 enum {
@@ -52,6 +53,28 @@ void screen_put(struct screen *screen, enum style style, const char *format, ...
     free(text);
 }
 
+/* The command that a break after `length` bytes would split, or NULL. */
+static const char *command_across(const char *text, size_t length) {
+    for (size_t at = 0; at < length; at++)
+        if (at + command_length(text + at) > length) return text + at;
+    return NULL;
+}
+
+/* Prints the command with which `text` starts so that it can be pasted. Returns its length. */
+static size_t print_command(struct screen *screen, enum style style, size_t indent,
+                            const char *text) {
+    size_t length = command_length(text);
+    char *command = xstrndup(text, length);
+    char *lines = text_continued(command, indent, screen->width);
+    for (const char *line = lines; *line; line += *line == '\n') {
+        screen_put(screen, style, "%.*s\n", (int)strcspn(line, "\n"), line);
+        line += strcspn(line, "\n");
+    }
+    free(lines);
+    free(command);
+    return length;
+}
+
 void screen_wrap(struct screen *screen, enum style style, const char *label, size_t indent,
                  const char *text) {
     size_t room = screen->width - indent;
@@ -60,8 +83,14 @@ void screen_wrap(struct screen *screen, enum style style, const char *label, siz
         size_t length = text_prefix(rest, room);
         const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
         if (space && space > rest) length = space - rest;
+        const char *command = rest[length] ? command_across(rest, length) : NULL;
+        if (command && command > rest) length = (size_t)(command - rest) - (command[-1] == ' ');
+        enum style body = indent ? STYLE_PLAIN : style;
         screen_put(screen, style, "%-*s", (int)indent, label);
-        screen_put(screen, indent ? STYLE_PLAIN : style, "%.*s\n", (int)length, rest);
+        if (command == rest)
+            length = print_command(screen, body, indent, rest);
+        else
+            screen_put(screen, body, "%.*s\n", (int)length, rest);
         rest += length + strspn(rest + length, " ");
     }
     free(safe);
@@ -165,9 +194,8 @@ static size_t word_length(const char *text, size_t width) {
     return scope && scope > text && scope[-1] == ':' ? (size_t)(scope + 1 - text) : fits;
 }
 
-/* A line is broken only between words, so that a name or a file:line stays in one piece. */
-static void print_words(struct screen *screen, enum style style, size_t indent, size_t used,
-                        const char *safe) {
+void screen_words(struct screen *screen, enum style style, size_t indent, size_t used,
+                  const char *safe) {
     size_t widest = screen->width - CONTINUATION_INDENT;
     do {
         size_t fits = text_prefix(safe, screen->width > indent ? screen->width - indent : 0);
@@ -189,7 +217,7 @@ static void print_words(struct screen *screen, enum style style, size_t indent, 
 void screen_chain(struct screen *screen, enum style style, size_t indent, size_t used,
                   const char *chain) {
     char *fitted = chain_shorten(chain, screen->width > indent ? screen->width - indent : 0);
-    print_words(screen, style, indent, used, fitted);
+    screen_words(screen, style, indent, used, fitted);
     free(fitted);
 }
 
@@ -227,7 +255,7 @@ void table_print(struct table *table, struct screen *screen) {
                            cell);
             free(cell);
         }
-        print_words(screen, style, used + 2, used, labels[row]);
+        screen_words(screen, style, used + 2, used, labels[row]);
         free(labels[row]);
     }
     free((void *)labels);

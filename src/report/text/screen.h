@@ -15,7 +15,8 @@ struct screen {
 void screen_init(struct screen *screen, FILE *out);
 __attribute__((format(printf, 3, 4))) void screen_put(struct screen *screen, enum style style,
                                                       const char *format, ...);
-/* Whole lines, wrapped at spaces. `label` fills the first `indent` columns of the first. */
+/* Whole lines, wrapped at spaces. `label` fills the first `indent` columns of the first. A
+ * suggested command can still be pasted. */
 void screen_wrap(struct screen *screen, enum style style, const char *label, size_t indent,
                  const char *text);
 /* The same for clauses joined by " | ", which are kept whole where they can be. */
@@ -24,6 +25,10 @@ void screen_clauses(struct screen *screen, enum style style, const char *text);
  * line. A place that does not fit there goes on below. */
 void screen_chain(struct screen *screen, enum style style, size_t indent, size_t used,
                   const char *chain);
+/* The same for safe text that is shown whole. A line is broken only between words, so that a name
+ * or a file:line stays in one piece. */
+void screen_words(struct screen *screen, enum style style, size_t indent, size_t used,
+                  const char *safe);
 /* Explains the marks that were shown, if any. */
 void screen_legend(struct screen *screen);
 

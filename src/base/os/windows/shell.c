@@ -15,3 +15,9 @@ char *text_quoted(const char *word) {
     memcpy(end, "\"", 2);
     return result;
 }
+
+char *text_continued(const char *command, size_t indent, size_t width) {
+    (void)indent;
+    (void)width;
+    return xstrdup(command);
+}

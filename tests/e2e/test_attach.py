@@ -79,6 +79,8 @@ def test_each_attachment_counts_exactly_its_own_calls(cairn, program, flags):
             server.tell("fkfk")
         assert footprint(server.pid) == before
     assert totals(cairn, "first", "alloc_count", "leaked_bytes", "temp_count") == (520, 20000, 500)
+    assert [totals(cairn, name, "short_lived_count") for name in ("first", "second")] == [
+        (500,), (10,)]
     (path, size), = cairn.folded("first", "leaked_bytes").items()
     assert (path[0], path[-3:], size) == ("_start", ("obey", "open_sessions", "keep_block"), 20000)
     assert totals(cairn, "second", "alloc_bytes", "freed_bytes", "peak_bytes") == (

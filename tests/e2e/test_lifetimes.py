@@ -58,7 +58,8 @@ def assert_exact(run):
     assert not NEW_METRICS & set(report["marks"])
 
 
-@pytest.mark.parametrize("words", ["0 edge", "3000 cache", "0 threads", "0 fork", "5000 large"])
+@pytest.mark.parametrize("words", ["0 edge", "3000 cache", "0 threads", "0 fork", "5000 large",
+                                   "0 pause", "0 refused", "0 signals"])
 def test_a_small_run_is_exact(cairn, timed, words):
     assert_exact(cairn.run(timed, *words.split()))
 
@@ -167,6 +168,19 @@ def test_paths_too_many_to_time_still_add_up(cairn, program):
     assert inclusive(short, "brief") == pytest.approx(expected["brief"], rel=0.05)
     assert inclusive(short, "lasting") <= 0.05 * expected["lasting"]
     assert all(count <= freed[path] for path, count in short.items())
+
+
+@pytest.mark.parametrize("case", ["large_heap", "freed_at_exit", "threads", "late_growth"])
+def test_what_came_before_does_not_hide_what_comes_late(cairn, program, case):
+    run = cairn.run(program("lifetimes/crowded.c"), case)
+    expected = collections.defaultdict(collections.Counter)
+    for function, metric, value in map(str.split, run.stdout.splitlines()):
+        expected[metric][function] += int(value)
+    assert any(any(values.values()) for values in expected.values())
+    for metric, values in expected.items():
+        stacks = run.folded(metric)
+        found = {function: inclusive(stacks, function) for function in values}
+        assert found == pytest.approx(dict(values), rel=0.03)
 
 
 def assert_regrowth(run):

@@ -35,6 +35,7 @@ def test_two_snapshots_show_the_growth_and_not_the_cache(cairn, server):
     report = cairn.json(third)
     assert (report["totals"]["leaked_bytes"], report["processes"][0]["end"]) == (0, "running")
     assert "lost_bytes" not in report["totals"]
+    assert inclusive(cairn.folded(third, "short_lived_count"), "open_sessions") == 40
     assert cairn("report", second).stdout == cairn("report", second).stdout, "it must not age"
 
 

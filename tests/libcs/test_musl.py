@@ -8,6 +8,7 @@ import pytest
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "e2e"))
 from support import BUILD_DIR, PROGRAMS, ROOT, Cairn, execute, inclusive  # noqa: E402
+from test_lifetimes import assert_exact  # noqa: E402
 
 MS = 1_000_000
 
@@ -46,6 +47,11 @@ def test_each_program_gets_the_runtime_for_its_library(cairn, built, first, seco
     run = cairn.run(built[first], "exec", built[second], "exec", built[first], "exec",
                     built[first], "system", f"env -i {built[second]} plain")
     assert (run.inclusive("in_guest", "leaked_bytes"), run.stderr) == (5 * 77, "")
+
+
+def test_lifetimes_and_their_frees_are_exact(cairn):
+    execute(["musl-gcc", "-O2", "-g", PROGRAMS / "lifetimes/timed.c", "-o", cairn.folder / "timed"])
+    assert_exact(cairn.run("./timed", "1000", "cache", "threads"))
 
 
 def test_the_loader_can_be_run_as_a_command(cairn, built):

@@ -4,7 +4,9 @@
  * Each site's samples are scaled to its exact number of frees, so no estimate exceeds that, and a
  * site whose blocks all end alike gets exact figures. Temporary blocks, whose number is known too,
  * are scaled apart from the rest. A site with no sample takes after sites whose call paths end in
- * the same frames; that adds to its metrics, but gives it no lifetimes. */
+ * the same frames; that adds to its metrics, but gives it no lifetimes. Sites whose blocks were
+ * mostly alive at the heap's peak are pooled apart, as they share an allocating function with
+ * short-lived blocks more often than they share their fate. */
 #include <math.h>
 
 #include "model/load/regrowth.h"
@@ -27,8 +29,9 @@ struct estimator {
     const struct node_record *nodes;
     size_t node_count;
     uint32_t heap_group;
-    const uint64_t *freed_count, *freed_bytes, *temp_count; /* by place in the heap's group */
-    VEC(struct timed_blocks) timed;                         /* by site */
+    /* By place in the heap's group. */
+    const uint64_t *alloc_count, *freed_count, *freed_bytes, *temp_count, *peak_count;
+    VEC(struct timed_blocks) timed; /* by site */
     struct idmap pool_ids;
     VEC(struct pool) pools;
     double short_carry, regrown_carry; /* what rounding has left over */
@@ -41,6 +44,7 @@ struct frees {
     struct site site;
     uint32_t node;
     double count, bytes, temporary;
+    bool were_at_peak; /* most of those that were not temporary */
 };
 
 static const struct site_record *site_record(const struct estimator *e, size_t site) {
@@ -57,9 +61,13 @@ static struct frees frees_of(const struct estimator *e, size_t site) {
     uint32_t place = e->sites->places[site];
     const struct group *heap = process_metric_group(e->profile, e->process, e->heap_group);
     double count = fmin((double)e->freed_count[place], 0x1p62);
-    struct frees frees = {heap->sites.items[place], site_record(e, site)->node, count,
-                          fmin((double)e->freed_bytes[place], 0x1p62),
-                          fmin((double)e->temp_count[place], count)};
+    struct frees frees = {.site = heap->sites.items[place],
+                          .node = site_record(e, site)->node,
+                          .count = count,
+                          .bytes = fmin((double)e->freed_bytes[place], 0x1p62),
+                          .temporary = fmin((double)e->temp_count[place], count)};
+    double never_freed = (double)e->alloc_count[place] - count;
+    frees.were_at_peak = 2 * ((double)e->peak_count[place] - never_freed) > count - frees.temporary;
     if (frees.site.tag >= SIZE_CLASSES) frees.site.tag = SIZE_CLASSES - 1;
     return frees;
 }
@@ -85,8 +93,10 @@ static void read_timed(struct estimator *e) {
     regrowth_judge(e->timed.items, e->timed.count, e->node_count);
 }
 
-static void pool_keys(const struct estimator *e, uint32_t node, uint64_t keys[POOL_KINDS]) {
-    uint64_t hash = 0;
+static void pool_keys(const struct estimator *e, const struct frees *frees,
+                      uint64_t keys[POOL_KINDS]) {
+    uint32_t node = frees->node;
+    uint64_t hash = (uint64_t)frees->were_at_peak << 32;
     unsigned depth = 0;
     for (size_t kind = POOL_KINDS; kind--;) {
         for (; depth < shared_frames[kind]; depth++) {
@@ -98,10 +108,10 @@ static void pool_keys(const struct estimator *e, uint32_t node, uint64_t keys[PO
     }
 }
 
-static void add_to_pools(struct estimator *e, uint32_t node, const struct pool *site,
+static void add_to_pools(struct estimator *e, const struct frees *frees, const struct pool *site,
                          double weight) {
     uint64_t keys[POOL_KINDS];
-    pool_keys(e, node, keys);
+    pool_keys(e, frees, keys);
     for (size_t kind = 0; kind < POOL_KINDS; kind++) {
         uint32_t id = idmap_add(&e->pool_ids, keys[kind], e->pools.count);
         if (id == e->pools.count) VEC_PUSH(e->pools, (struct pool){0});
@@ -137,7 +147,7 @@ static void fill_pools(struct estimator *e) {
         }
         struct frees frees = frees_of(e, site);
         double excess = samples <= FEW_SAMPLES ? fmax(own.all - frees.count, 0) : 0;
-        add_to_pools(e, frees.node, &own, (excess + 1) / own.all);
+        add_to_pools(e, &frees, &own, (excess + 1) / own.all);
     }
 }
 
@@ -171,7 +181,7 @@ static int64_t round_carrying(double value, double *carry) {
 static void take_after_pools(struct estimator *e, const struct frees *frees, double lasting,
                              double untimed) {
     uint64_t keys[POOL_KINDS];
-    pool_keys(e, frees->node, keys);
+    pool_keys(e, frees, keys);
     double short_share = -1;
     double regrown_share = -1;
     for (size_t kind = 0; kind < POOL_KINDS && (short_share < 0 || regrown_share < 0); kind++) {
@@ -302,10 +312,12 @@ static bool find_groups(struct estimator *e) {
         if (e->heap_group || !(e->temp_count = column_named(e->profile, group, "temp_count")))
             continue;
         e->heap_group = id;
+        e->alloc_count = column_named(e->profile, group, "alloc_count");
+        e->peak_count = column_named(e->profile, group, "peak_count");
         e->freed_count = column_named(e->profile, group, "freed_count");
         e->freed_bytes = column_named(e->profile, group, "freed_bytes");
     }
-    return e->group && e->freed_count && e->freed_bytes;
+    return e->group && e->alloc_count && e->peak_count && e->freed_count && e->freed_bytes;
 }
 
 /* What the heap's metrics lack, these lack too. */

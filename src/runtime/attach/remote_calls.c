@@ -34,6 +34,7 @@ static void forget_blocks(void) {
     for (size_t i = 0; i < COUNT_OF(blocks.roots); i++)
         if (blocks.roots[i]) empty_leaves(blocks.roots[i]);
     sampled_forget();
+    timers_forget();
 }
 
 static void release(void *unused) {

@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../../include/cairn/cairn.h"
+
 #define FRAME __attribute__((noipa))
 #define OBTAIN(size) born(malloc(size), __func__)
 #define RELEASE(block) (free(ended(block, __func__)), barrier())
@@ -144,6 +146,48 @@ static void threads(void) {
     drain(handed[1], 10);
 }
 
+/* Allocations that are not recorded still age the blocks that are. */
+FRAME static void pauses(void) {
+    struct block *brief = OBTAIN(40);
+    struct block *lasting = OBTAIN(40);
+    cairn_pause();
+    RELEASE(brief);
+    for (int i = 0; i < 1500; i++, ++*own_clock) {
+        void *volatile unrecorded = malloc(32);
+        free(unrecorded);
+    }
+    cairn_resume();
+    RELEASE(lasting);
+}
+
+FRAME static void refused(void) {
+    static volatile size_t too_much = PTRDIFF_MAX;
+    struct block *block = OBTAIN(40);
+    if (realloc(block, too_much)) abort();
+    pass_time(20);
+    RELEASE(block);
+}
+
+static struct block *volatile for_handler;
+
+FRAME static void handle(int number) {
+    (void)number;
+    RELEASE(for_handler);
+    for_handler = OBTAIN(56);
+}
+
+FRAME static void signals(void) {
+    static char stack[1 << 15];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_ONSTACK}, NULL);
+    for_handler = OBTAIN(56);
+    for (int wait = 1; wait <= 1001; wait += 500) {
+        pass_time(wait);
+        raise(SIGUSR1);
+    }
+    RELEASE(for_handler);
+}
+
 static void print_rows(void) {
     for (const struct row *row = rows; row->maker; row++) {
         printf("%s %s", row->maker, row->releaser);
@@ -176,6 +220,9 @@ int main(int count, char **words) {
         if (!strcmp(words[i], "large")) large();
         if (!strcmp(words[i], "threads")) threads();
         if (!strcmp(words[i], "fork")) forks();
+        if (!strcmp(words[i], "pause")) pauses();
+        if (!strcmp(words[i], "refused")) refused();
+        if (!strcmp(words[i], "signals")) signals();
     }
     print_rows();
     if (!strcmp(words[count - 1], "kill")) raise(SIGKILL);

@@ -39,7 +39,7 @@ void lifetimes_renew(struct thread_context *tc) {
     struct allocation_clock *own = heap_clock(tc);
     struct thread_clock *clock = own->context ? own->context->clock : NULL;
     own->drawn = 0;
-    if (!clock) return;
+    if (!clock || !clock->timers) return;
     clock->end = own->now;
     STORE_RELEASE(clock->now, &clock->end);
     own->context->clock = NULL;
@@ -67,26 +67,30 @@ struct block lifetimes_begin(struct thread_context *tc, struct block block) {
     own->drawn = 0;
     struct lifetimes_context *context = block.site && !block.is_ignored ? context_of(tc) : NULL;
     if (!context) return block;
+    const struct site_counters *counters = site_counters_own(&tc->site_table, block.site);
+    uint64_t ordinal = counters->columns[ALLOC_COUNT];
+    uint64_t alive = ordinal + 1 - smaller(counters->columns[FREED_COUNT], ordinal);
+    schedule_spend(block.site, ordinal, block.size);
+    if (own->now - context->refilled >= SCHEDULE_REFILL_INTERVAL) {
+        context->refilled = own->now;
+        schedule_refill();
+    }
+    unsigned needed = (unsigned)larger(level, schedule_level_for_timer(alive));
+    if (!schedule_draws(block.site, ordinal, level, needed)) return block;
+
     if (!context->clock && (context->clock = arena_allocate(sizeof *context->clock)))
         context->clock->now = &own->now;
     uint32_t number = context->clock ? timer_take() : 0;
     if (!number) return block;
-
-    const struct site_counters *counters = site_counters_own(&tc->site_table, block.site);
-    uint64_t ordinal = counters->columns[ALLOC_COUNT];
+    context->clock->timers++;
     struct timer *timer = timer_at(number);
     STORE_RELAXED(timer->site, block.site);
     timer->birth = own->now + 1;
     timer->clock = context->clock;
     timer->counters = counters;
     timer->ordinal = (uint32_t)ordinal;
-    timer->alive = (uint16_t)smaller(ordinal + 1 - counters->columns[FREED_COUNT], UINT16_MAX);
-    timer->level = (uint8_t)level;
-    schedule_spend(block.site, ordinal, block.size);
-    if (own->now - context->refilled >= SCHEDULE_REFILL_INTERVAL) {
-        context->refilled = own->now;
-        schedule_refill();
-    }
+    timer->alive = (uint16_t)smaller(alive, UINT16_MAX);
+    timer->level = (uint8_t)needed;
     return block_with_timer(block, number);
 }
 
@@ -138,6 +142,7 @@ static void add_sample(struct lifetimes_context *context, struct block block,
                        cairn_context freed_at, struct successor successor) {
     const struct timer *timer = timer_at(block_timer(block));
     uint64_t now = LOAD_RELAXED(*LOAD_ACQUIRE(timer->clock->now));
+    if (timer->clock == context->clock) context->clock->timers--;
     struct timed_blocks_record *record = record_for(
         context, (struct timed_blocks_record){
                      .site = site_in_file(block.site),

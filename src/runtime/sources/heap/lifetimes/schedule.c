@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/sources/heap/lifetimes/timers.h"
+
 enum {
     ALL_TIMED = 4096,
     SAMPLE_BITS = 8, /* a site alone gets 2^this samples for each doubling */
@@ -19,9 +21,16 @@ enum {
     COST_IF_RARE = 16,
     DOUBLINGS = SAMPLE_BITS + MAX_LEVEL + 2,
     SIZE_BANDS = 3,
+    /* Crowding leaves a block at least its share of a sample for each 2^this bytes, as a few large
+     * blocks may be most of what is regrown. */
+    UNCROWDED_SIZE_BITS = 20,
+    /* Past the first number of timers in use, each of the second halves what a site may add. */
+    AMPLE_TIMERS = MAX_TIMERS / 4,
+    TIMERS_PER_LEVEL = MAX_TIMERS / 16,
+    MAX_THINNED_LEVEL = 16,
 };
 
-static struct {
+static struct __attribute__((aligned(CACHE_LINE))) {
     uint32_t first_blocks;
     uint32_t sites; /* about how many there are */
     uint32_t samples[SIZE_BANDS][DOUBLINGS];
@@ -45,12 +54,26 @@ unsigned schedule_level(uint64_t ordinal, uint64_t size) {
     size_t crowding = LOAD_RELAXED(*samples_of(ordinal, size)) / SAMPLES_PER_LEVEL;
     if (ordinal < BUSY_SITE)
         crowding = smaller(crowding, doubling_of(LOAD_RELAXED(spent.sites) / SITES_PER_SHARE));
+    crowding = smaller(crowding,
+                       UNCROWDED_SIZE_BITS - smaller(doubling_of(size / 2), UNCROWDED_SIZE_BITS));
     return (unsigned)smaller(alone + crowding, MAX_LEVEL);
+}
+
+unsigned schedule_level_for_timer(uint64_t alive) {
+    uint32_t in_use = timers_in_use();
+    if (in_use < AMPLE_TIMERS) return 0;
+    size_t bits = doubling_of(alive) + (in_use - AMPLE_TIMERS) / TIMERS_PER_LEVEL;
+    return (unsigned)smaller(larger(bits, SAMPLE_BITS) - SAMPLE_BITS, MAX_THINNED_LEVEL);
+}
+
+/* Every thread reads these lines, and a store of the same value would still take them away. */
+static void update(uint32_t *shared, size_t value) {
+    if (LOAD_RELAXED(*shared) != value) STORE_RELAXED(*shared, (uint32_t)value);
 }
 
 void schedule_spend(site_id site, uint64_t ordinal, uint64_t size) {
     uint32_t sites = (uint32_t)larger(LOAD_RELAXED(spent.sites), site_in_file(site));
-    STORE_RELAXED(spent.sites, sites);
+    update(&spent.sites, sites);
     if (LOAD_RELAXED(spent.first_blocks) < ALL_TIMED) {
         FETCH_ADD(spent.first_blocks, 1);
         return;
@@ -58,13 +81,13 @@ void schedule_spend(site_id site, uint64_t ordinal, uint64_t size) {
     uint32_t *samples = samples_of(ordinal, size);
     uint32_t cost = ordinal < BUSY_SITE ? COST_IF_RARE : COST_IF_BUSY;
     size_t sum = LOAD_RELAXED(*samples) + (sites > MANY_SITES ? cost : 1);
-    STORE_RELAXED(*samples, (uint32_t)smaller(sum, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL));
+    update(samples, smaller(sum, (size_t)MAX_LEVEL * SAMPLES_PER_LEVEL));
 }
 
 void schedule_refill(void) {
     for (size_t band = 0; band < SIZE_BANDS; band++)
         for (uint32_t *at = spent.samples[band]; at < spent.samples[band] + DOUBLINGS; at++)
-            STORE_RELAXED(*at, (uint32_t)larger(LOAD_RELAXED(*at), REFILL) - REFILL);
+            update(at, larger(LOAD_RELAXED(*at), REFILL) - REFILL);
 }
 
 /* Which half of the run of 2^(bit + 1) around the ordinal holds that run's sample. */

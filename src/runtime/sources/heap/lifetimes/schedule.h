@@ -15,6 +15,9 @@
 
 void schedule_start(void);
 unsigned schedule_level(uint64_t ordinal, uint64_t size);
+/* Blocks that stay alive keep their timers. As those run short, a site with `alive` blocks needs
+ * this level as well, so that some are left for the sites that give them back. */
+unsigned schedule_level_for_timer(uint64_t alive);
 /* Whether an allocation that is drawn at level `from` is also drawn at level `to`. */
 bool schedule_draws(site_id site, uint64_t ordinal, unsigned from, unsigned to);
 /* How many allocations after this one the next is to be looked at. *level becomes the level at

@@ -14,6 +14,7 @@ enum { MAX_TIMERS = 1 << 16, TIMERS_PER_CHUNK = 256 };
 struct thread_clock {
     const uint64_t *now; /* in the thread context, until another thread takes that over */
     uint64_t end;
+    uint64_t timers; /* those that read it, and those that other threads have stopped */
 };
 
 struct timer {
@@ -33,6 +34,9 @@ extern INTERNAL struct timer *timer_chunks[MAX_TIMERS / TIMERS_PER_CHUNK];
 /* 0 if there is none left. */
 uint32_t timer_take(void);
 void timer_give_back(uint32_t number);
+uint32_t timers_in_use(void);
+/* Takes them all back, when the side table has been emptied. No other thread may be in cairn. */
+void timers_forget(void);
 
 ALWAYS_INLINE struct timer *timer_at(uint32_t number) {
     struct timer *chunk = LOAD_ACQUIRE(timer_chunks[number / TIMERS_PER_CHUNK]);

@@ -59,11 +59,11 @@ def assert_saves(finding, before, after):
     assert saved == pytest.approx(finding["saving"]["amount"], rel=0.15), finding
 
 
-def assert_reserves_enough(finding, before, after, excess=1.1):
+def assert_reserves_enough(finding, before, after):
     """Nothing is left to regrow, and the heap is no larger than it was."""
     assert_saves(finding, before, after)
     assert after["totals"]["regrown_bytes"] <= before["totals"]["regrown_bytes"] / 100
-    assert after["totals"]["peak_bytes"] <= excess * before["totals"]["peak_bytes"]
+    assert after["totals"]["peak_bytes"] <= 1.1 * before["totals"]["peak_bytes"]
     assert not findings(before, "CHURN") + findings(after, "REGROW")
 
 
@@ -123,8 +123,7 @@ def test_the_capacity_in_rust(cairn, build, compiler):
     assert "with_capacity(256)" in results["orders"][0]["advice"]
     for case, (finding, before) in results.items():
         after = cairn.run(build(compiler, "growth.rs", text), case).json()
-        # Before Rust 1.67, a VecDeque took one slot more, and rounded up to a power of two.
-        assert_reserves_enough(finding, before, after, 2.1 if case == "queue" else 1.1)
+        assert_reserves_enough(finding, before, after)
 
 
 def test_without_debug_information_the_names_give_what_they_can(cairn, build):
@@ -174,11 +173,14 @@ def test_churn_in_c(cairn, build, compiler, case, pattern):
 @pytest.mark.parametrize("compiler", CPP)
 @pytest.mark.parametrize("case, pattern", [
     ("by_value", "^pass or bind it by const reference"), ("large_copy", "^pass or bind it"),
+    ("own_class", "^pass or bind it"), ("derived_class", "^pass or bind it"),
+    ("assigned", "^pass or bind it"),
+    ("by_hand", r"^pass or bind it by const reference.* by_hand churn\.cpp:\d+"),
     ("getter", "^return it by const reference"), ("literal", "std::string_view"),
     ("temporary", r"^keep one vector outside the loop, and clear\(\)"),
     ("growing", r"^keep one vector outside the loop, and clear\(\)"),
     ("joined", "^keep one string outside the loop, .* append"), ("boxed", "local variable"),
-    ("callback", "std::ref")])
+    ("summed", r"in place with \+="), ("callback", "std::ref")])
 def test_churn_in_cpp(cairn, build, compiler, case, pattern):
     before = cairn.run(build(compiler, "churn.cpp"), case).json()
     finding = the_finding(before, "CHURN", "churn.cpp", case)
@@ -187,19 +189,11 @@ def test_churn_in_cpp(cairn, build, compiler, case, pattern):
     assert_saves(finding, before, after)
 
 
-@pytest.mark.parametrize("compiler", CPP)
-def test_a_copy_of_the_programs_own_class_names_who_copies(cairn, build, compiler):
-    before = cairn.run(build(compiler, "churn.cpp"), "own_class").json()
-    finding, = findings(before, "CHURN")
-    advised(finding, r"^pass or bind it by const reference.* own_class churn\.cpp:\d+")
-    after = cairn.run(build(f"{compiler} -DADVISED", "churn.cpp"), "own_class").json()
-    assert_saves(finding, before, after)
-
-
 @pytest.mark.parametrize("compiler", RUST)
 @pytest.mark.parametrize("case, pattern", [
     ("cloned", "^borrow it"), ("lines", "^call read_line"),
-    ("formatted", "^write! into one String"),
+    ("derived", "^borrow it"), ("keyed", "^look the key up by reference"),
+    ("formatted", "^write! into one String"), ("number", "^write! into one String"),
     ("collected", "^keep one Vec .* extend"), ("growing", r"^keep one Vec .* clear\(\)")])
 def test_churn_in_rust(cairn, build, compiler, case, pattern):
     before = cairn.run(build(compiler, "churn.rs"), case).json()
@@ -209,18 +203,13 @@ def test_churn_in_rust(cairn, build, compiler, case, pattern):
     assert_saves(finding, before, after)
 
 
-@pytest.mark.parametrize("compiler", RUST)
-def test_a_derived_clone_names_who_clones(cairn, build, compiler):
-    before = cairn.run(build(compiler, "churn.rs"), "derived").json()
-    finding, = findings(before, "CHURN")
-    advised(finding, r"^borrow it.* churn::derived churn\.rs:\d+")
-    after = cairn.run(build(f"{compiler} --cfg advised", "churn.rs"), "derived").json()
-    assert_saves(finding, before, after)
-
-
 @pytest.mark.parametrize("compiler, name, case, pattern", [
     (C[0], "churn.c", "list", "pool"), (C[0], "churn.c", "library", "^the library allocates"),
     (C[0], "churn.c", "replaced", "^each one replaces the last"),
+    *[(compiler, "churn.cpp", "member", "^the copies become members") for compiler in CPP],
+    *[(compiler, "churn.rs", "member", "^the copies become members") for compiler in RUST],
+    (CPP[0], "churn.cpp", "own_member", "^the copies become members"),
+    (CPP[0], "churn.cpp", "cached", "^each one replaces an older one"),
     (CPP[0], "churn.cpp", "nodes", "^each entry is a block")])
 def test_churn_that_no_one_buffer_ends_is_promised_nothing(cairn, build, compiler, name, case,
                                                            pattern):
@@ -234,6 +223,25 @@ def test_a_growing_vec_is_never_sent_to_the_stack(cairn, build, flags):
     report = cairn.run(build(RUST[0], "churn.rs"), "growing").json(*flags)
     assert findings(report, "REGROW")
     assert not [finding for finding in findings(report, "CHURN") if "stack" in finding["advice"]]
+
+
+def test_a_long_source_line_loses_only_its_middle(cairn, build):
+    run = cairn.run(build(CPP[0], "churn.cpp"), "nodes")
+    source = ("for (int entry = 0; entry < 5; entry++) "
+              "counts[entry] += std::max(entry, 1); /* nodes */")
+    shown = [line.strip() for width in range(100, 160, 4)
+             for line in cairn("report", run.profile, env={"COLUMNS": width}).stdout.splitlines()
+             if line.strip().startswith("for (")]
+    assert source in shown and any("..." in line for line in shown)
+    for head, _, tail in (line.partition("...") for line in shown):
+        assert source.startswith(head) and source.endswith(tail or head)
+
+
+def test_a_sampled_heap_is_promised_no_count(cairn, build):
+    flags = ["--quiet", "-e", "MEMLEAK@512K"]
+    report = cairn.run(build(C[0], "churn.c"), "large", flags=flags).json()
+    finding = the_finding(report, "CHURN", "churn.c", "large")
+    assert "outside the loop" in finding["advice"] and finding["saving"] is None
 
 
 def test_a_block_that_another_line_outgrows_is_not_churn(cairn, build):

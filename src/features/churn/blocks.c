@@ -8,7 +8,8 @@ static const double NEARLY_ALL = 0.9;
 static enum remedy string_remedy(const struct operation *operation) {
     if (operation->action == ACTION_FORMAT) return REMEDY_FORMAT;
     if (operation->is_rust) return REMEDY_REUSE;
-    return operation->action == ACTION_FILL ? REMEDY_APPEND : REMEDY_VIEW;
+    bool appends = operation->action == ACTION_FILL || operation->action == ACTION_CONCATENATE;
+    return appends ? REMEDY_APPEND : REMEDY_VIEW;
 }
 
 static enum remedy remedy_for(const struct operation *operation) {
@@ -24,6 +25,7 @@ static enum remedy remedy_for(const struct operation *operation) {
     case CONTAINER_STREAM: return REMEDY_OWN_BLOCKS;
     case CONTAINER_BOX: return REMEDY_LOCAL;
     case CONTAINER_FUNCTION: return REMEDY_FUNCTION;
+    case CONTAINER_FORMATTED:
     case CONTAINER_C_STRING: return REMEDY_FORMAT;
     case CONTAINER_LINE: return REMEDY_LINE;
     case CONTAINER_ELEMENT: return REMEDY_ELEMENTS;
@@ -128,6 +130,8 @@ static void read_lifetimes(const struct churn *churn, struct blocks *blocks) {
     double local = 0;
     double grown = 0;
     double lingering = 0;
+    double on_same_line = 0;
+    double uses[COPY_USES] = {0};
     uint32_t alive = 0;
     VEC_EACH(row, churn->allocations.lifetimes) {
         if (!blocks->paths[row->path] || row->lifetime >= SHORT_LIFETIME_CLASSES) continue;
@@ -136,9 +140,15 @@ static void read_lifetimes(const struct churn *churn, struct blocks *blocks) {
         if (is_outgrown) grown += (double)row->count;
         if (is_outgrown || !row->freed_at) continue;
         all += (double)row->count;
+        if (blocks->remedy == REMEDY_REFERENCE)
+            uses[operation_copy_use(churn->allocations.operations, row->path, row->freed_at)] +=
+                (double)row->count;
         uint32_t request = blocks_request(churn, row->path);
         struct common_call call = common_call(profile, row);
         uint32_t owner = call.node;
+        if (allocations_place(&churn->allocations, row->freed_at) ==
+            allocations_place(&churn->allocations, row->path))
+            on_same_line += (double)row->count;
         if (call.frees_first) lingering += (double)row->count;
         if (owner >= request) {
             local += (double)row->count;
@@ -157,7 +167,10 @@ static void read_lifetimes(const struct churn *churn, struct blocks *blocks) {
                             blocks->operation.container == CONTAINER_C_STRING;
     blocks->linger = (is_freed_by_hand && 2 * lingering > all) ||
                      (alive == FEW_ALIVE && blocks->remedy != REMEDY_REFERENCE);
+    blocks->replace = 2 * on_same_line > all && 2 * blocks->whole < blocks->all_allocations;
     blocks->grow = grown > (1 - NEARLY_ALL) * all;
+    if (uses[COPY_MEMBER] > (1 - NEARLY_ALL) * all) blocks->use = COPY_MEMBER;
+    if (uses[COPY_UNUSED_KEY] > NEARLY_ALL * all) blocks->use = COPY_UNUSED_KEY;
     blocks->is_passed_on = local + by_callers < NEARLY_ALL * all;
     if (local >= NEARLY_ALL * all || blocks->is_passed_on) blocks->owner = 0;
     free(by_owner);
@@ -191,6 +204,8 @@ int64_t blocks_saved_count(const struct churn *churn, const struct blocks *block
     struct idmap ids = {0};
     struct counts {
         double made, short_lived, local;
+        uint32_t freed_in; /* the site that frees most of the short-lived ones */
+        int64_t most_freed;
     } *calls = xcalloc(all->paths.count, sizeof *calls);
     VEC_EACH(path, all->paths) {
         if (!blocks->paths[path->row]) continue;
@@ -198,12 +213,20 @@ int64_t blocks_saved_count(const struct churn *churn, const struct blocks *block
         call->made += (double)path->value;
         call->short_lived += (double)churn->short_lived[path->row];
     }
-    /* A large copy outlasts the limit of a short life, and a reference saves all of it. */
+    VEC_EACH(row, churn->allocations.lifetimes) {
+        if (!blocks->paths[row->path] || row->lifetime >= SHORT_LIFETIME_CLASSES) continue;
+        uint32_t id = idmap_find(&ids, all->folding->sites[row->path]);
+        if (id == IDMAP_NONE || row->count <= calls[id].most_freed) continue;
+        calls[id].most_freed = row->count;
+        calls[id].freed_in = all->folding->sites[row->freed_at];
+    }
+    /* A large copy outlasts the limit of a short life, and a reference saves all of it. Blocks that
+     * are freed elsewhere were kept on purpose. */
     VEC_EACH(row, churn->allocations.lifetimes) {
         uint32_t id = idmap_find(&ids, all->folding->sites[row->path]);
         if (blocks->remedy == REMEDY_REFERENCE && blocks->overlap && blocks->paths[row->path] &&
             id != IDMAP_NONE && calls[id].short_lived && row->lifetime >= SHORT_LIFETIME_CLASSES &&
-            row->freed_at &&
+            row->freed_at && all->folding->sites[row->freed_at] == calls[id].freed_in &&
             common_call(churn->allocations.profile, row).node >= blocks_request(churn, row->path))
             calls[id].local += (double)row->count;
     }
@@ -211,7 +234,9 @@ int64_t blocks_saved_count(const struct churn *churn, const struct blocks *block
     double short_lived = 0;
     for (const struct counts *call = calls; call < calls + ids.count; call++) {
         short_lived += call->short_lived;
-        if (call->short_lived + call->local >= NEARLY_ALL * call->made)
+        if (blocks->use == COPY_UNUSED_KEY)
+            saved += call->short_lived;
+        else if (call->short_lived + call->local >= NEARLY_ALL * call->made)
             saved += call->short_lived + call->local;
     }
     free(calls);

@@ -43,7 +43,9 @@ struct blocks {
     bool is_passed_on; /* no one function allocates and frees them */
     bool overlap;      /* several are alive together */
     bool linger;       /* each lives on until the next takes its place */
+    bool replace; /* they are long-lived but for chance: their line frees those that it replaces */
     bool grow;
+    enum copy_use use; /* if they are copies */
 };
 
 /* They may take in other places, which are marked in `covered`. The caller frees `paths`. */

@@ -58,7 +58,20 @@ static struct ranking rank_places(const struct churn *churn, const struct sites 
     return ranking;
 }
 
-static struct finding describe(const struct churn *churn, struct finding finding, bool *covered) {
+static bool has_regrow(const struct churn *churn, const struct findings *findings,
+                       const struct blocks *blocks) {
+    VEC_EACH(finding, findings->list) {
+        if (finding->kind->run != regrow_find) continue;
+        VEC_EACH(path, churn->allocations.all->paths)
+            if (blocks->paths[path->row] &&
+                allocations_place(&churn->allocations, path->row) == finding->frame)
+                return true;
+    }
+    return false;
+}
+
+static struct finding describe(const struct churn *churn, const struct findings *findings,
+                               struct finding finding, bool *covered) {
     struct report *report = churn->allocations.report;
     const struct metric *metric = sums_metric(finding.sites->by_frame, 0);
     struct blocks blocks = blocks_read(churn, finding.frame, covered);
@@ -68,6 +81,9 @@ static struct finding describe(const struct churn *churn, struct finding finding
     finding.text = text_format("%s%s short-lived blocks", churn->has_lifetimes ? "" : "at least ",
                                summary_with_margin(report, metric, blocks.whole).text);
     churn_advise(churn, &blocks, &finding);
+    /* Reusing a buffer ends its growth as well, which counts here if it counts nowhere else. */
+    if (finding.saving.amount > blocks.ended && !has_regrow(churn, findings, &blocks))
+        finding.stake = stake_of(UNIT_COUNT, finding.saving.amount);
     if (churn->has_lifetimes)
         advice_point_to(report, &finding, "For lifetimes, and where blocks are freed",
                         "--view lifetimes");
@@ -96,7 +112,8 @@ void churn_find(struct report *report, struct findings *findings, const struct f
         if (covered[place->row]) continue;
         if (found == MAX_FINDINGS || (found && place->value < total / SMALLEST_SHARE)) break;
         struct finding finding = {.kind = kind, .sites = sites, .frame = place->row};
-        VEC_PUSH(findings->list, describe(&churn, finding, covered));
+        finding = describe(&churn, findings, finding, covered);
+        VEC_PUSH(findings->list, finding);
         found++;
     }
     free(covered);

@@ -19,6 +19,11 @@ static struct advice copy_advice(const struct churn *churn, const struct blocks 
     if (operation->container == CONTAINER_C_STRING && !blocks->linger)
         return is_stored ? UNCERTAIN("hand over or share the string instead of copying it")
                          : CERTAIN("use the string in place, or copy it into a reused buffer");
+    if (blocks->use == COPY_UNUSED_KEY)
+        return CERTAIN("look the key up by reference first, and copy it only to insert it");
+    if (blocks->use == COPY_MEMBER)
+        return UNCERTAIN("the copies become members of an object; move them in, or store %s",
+                         operation->is_rust ? "references" : "views or references");
     if (is_stored) return UNCERTAIN("move or share it instead of copying it");
     if (blocks->linger) return UNCERTAIN(OVERWRITE);
     struct advice advice = operation->is_rust
@@ -32,6 +37,7 @@ static struct advice copy_advice(const struct churn *churn, const struct blocks 
         text_append(&advice.text, ", in %s", label);
         free(label);
     }
+    text_append(&advice.text, ", if it is only read");
     return advice;
 }
 
@@ -73,6 +79,8 @@ static struct advice reuse_advice(const struct blocks *blocks, const char *owner
 static struct advice format_advice(const struct churn *churn, const struct blocks *blocks) {
     if (blocks->operation.is_rust)
         return CERTAIN("write! into one String that you clear() and reuse");
+    if (blocks->operation.container == CONTAINER_FORMATTED)
+        return CERTAIN("call format_to, with one string that you clear() and reuse");
     if (blocks->operation.container == CONTAINER_STRING)
         return CERTAIN("format with std::to_chars, into a buffer on the stack");
     uint64_t size = blocks_largest_size(churn, blocks);
@@ -120,10 +128,16 @@ static struct advice advice_for(const struct churn *churn, const struct blocks *
     }
     if (blocks->grow && !churn->has_lifetimes)
         return UNCERTAIN("reserve its final size, or keep one outside the loop and reuse it");
+    if (blocks->overlap && blocks->replace)
+        return UNCERTAIN(
+            "each one replaces an older one; overwrite that in place, so that it keeps its block");
     if (blocks->overlap || blocks->is_passed_on) return many_advice(blocks);
     if (blocks->linger && blocks->remedy != REMEDY_REUSE && blocks->remedy != REMEDY_APPEND &&
         !blocks->grow)
         return UNCERTAIN(OVERWRITE);
+    /* The sum outlives the next, so it was assigned to a string, often one of its own terms. */
+    if (blocks->linger && operation->action == ACTION_CONCATENATE)
+        return CERTAIN("build the string in place with +=, instead of assigning a sum to it");
     switch (blocks->remedy) {
     case REMEDY_VIEW:
         return operation->action == ACTION_SUBSTRING
@@ -146,6 +160,9 @@ void churn_advise(const struct churn *churn, const struct blocks *blocks, struct
                       ? function_label(profile, path_frame(profile, blocks->owner)->function)
                       : NULL;
     struct advice advice = advice_for(churn, blocks, owner);
+    /* Of a sampled heap, only the few blocks that happened to be sampled are known. */
+    uint32_t marks = sums_marks(churn->allocations.all->by_path, 0);
+    if (!churn->has_lifetimes && marks & METRIC_ESTIMATED) advice.removes_all = false;
     finding->advice = advice.text;
     finding->saving =
         (struct saving){.unit = UNIT_COUNT,

@@ -159,6 +159,7 @@ static const char *other_advice(const struct operation *operation) {
     case CONTAINER_HASH_TABLE: return NULL;
     case CONTAINER_STREAM: return "reuse one stream, or append to a std::string instead";
     case CONTAINER_C_STRING: return "format with snprintf, into a buffer that is reused";
+    case CONTAINER_FORMATTED: return "call format_to, with one string that is reused";
     case CONTAINER_DEQUE: return "use a vector if it grows at one end only";
     default: return "the library grows these; reuse its objects, or tell it the size if you can";
     }

@@ -2,6 +2,7 @@
 
 #include "base/idmap.h"
 #include "base/text.h"
+#include "model/attribution/copies.h"
 #include "model/attribution/naming.h"
 #include "model/attribution/origins.h"
 
@@ -100,6 +101,19 @@ static uint8_t *find_wrappers(const struct profile *profile, enum fold_level lev
     return folds_into;
 }
 
+/* A memberwise copy is a library's function in all but its file: the line to change is the one
+ * that asks for the copy. */
+static void fold_copies(const struct profile *profile, const uint8_t *origins, uint8_t *roles,
+                        uint8_t *folds_into) {
+    bool *memberwise = copies_find_memberwise(profile);
+    for (size_t i = 1; i < profile->frames.count; i++) {
+        if (!memberwise[i] || origins[i] != ORIGIN_OWN) continue;
+        roles[i] = ROLE_LIBRARY;
+        folds_into[i] = ORIGIN_OWN;
+    }
+    free(memberwise);
+}
+
 static void find_sites(const struct profile *profile, const uint8_t *origins,
                        const uint8_t *folds_into, uint32_t *sites) {
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
@@ -139,6 +153,7 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
     struct origins origins = origins_at(profile, level, options);
     find_libraries(profile, &origins, folding->roles);
     uint8_t *folds_into = find_wrappers(profile, level, options, origins.frames, folding->roles);
+    if (level == FOLD_ALL) fold_copies(profile, origins.frames, folding->roles, folds_into);
     find_sites(profile, origins.frames, folds_into, folding->sites);
     find_system(profile, origins.frames, folding->system);
     free(folds_into);

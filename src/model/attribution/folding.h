@@ -1,7 +1,7 @@
 /* folding.h: which frame of a call path its figures are attributed to. That frame is the path's
  * site, and is said to answer for it. It is the innermost frame of the user's own code (origins.h)
- * that is not an allocator's wrapper; the frames beneath it are folded into it. A path with none
- * keeps its innermost frame of the most telling origin. */
+ * that is not an allocator's wrapper or a memberwise copy (copies.h); the frames beneath it are
+ * folded into it. A path with none keeps its innermost frame of the most telling origin. */
 #pragma once
 #include "model/attribution/fold_options.h"
 #include "model/attribution/library_names.h"

@@ -22,6 +22,22 @@ static bool is_rust(const struct frame *frame, const char *name) {
            text_starts(name, "hashbrown::") || text_starts(name, "std::collections::");
 }
 
+/* The methods of libstdc++'s string end in a jump to a private one, and leave no frame of their
+ * own. Frees `label`. */
+static char *public_call(char *label) {
+    static const struct {
+        const char *helper, *method;
+    } calls[] = {{"std::string::_M_construct", "std::string::basic_string"},
+                 {"std::string::_M_assign", "std::string::assign"},
+                 {"std::string::_M_append", "std::string::append"}};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (!text_equal(label, calls[i].helper)) continue;
+        free(label);
+        return xstrdup(calls[i].method);
+    }
+    return label;
+}
+
 static char *label_of(const struct profile *profile, uint32_t call) {
     const struct function *function = path_function(profile, call);
     if (function->unnamed) return xstrdup(profile->modules.items[function->module].name);
@@ -30,7 +46,7 @@ static char *label_of(const struct profile *profile, uint32_t call) {
     /* The C library has one for each kind of processor, such as __memset_avx2_unaligned. */
     if (text_starts(function->name, "__mem") || text_starts(function->name, "__str"))
         return xstrndup(function->name + 2, strcspn(function->name + 2, "_"));
-    return readable_call(function->name);
+    return public_call(readable_call(function->name));
 }
 
 char *library_call_label(const struct profile *profile, const struct folding *folding,

@@ -4,9 +4,9 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "model/attribution/copies.h"
 #include "model/attribution/origins.h"
-#include "symbols/demangle.h"
-#include "symbols/linkage.h"
+#include "model/labels.h"
 
 struct rule {
     const char *patterns; /* shell patterns for a plain name, with | between them */
@@ -32,8 +32,9 @@ static const struct rule c_rules[] = {
          CREATE, "object"),
     RULE("std::function::*|std::_Function_*", FUNCTION, CREATE, "std::function"),
     RULE("std::__do_uninit_copy|std::__uninitialized_copy*", ELEMENT, COPY, "element"),
+    RULE("std::format|std::vformat|fmt::v*::format|fmt::v*::vformat", FORMATTED, FORMAT, "string"),
     RULE("std::to_string", STRING, FORMAT, "string"),
-    RULE("std::operator+", STRING, FILL, "string"),
+    RULE("std::operator+", STRING, CONCATENATE, "string"),
     RULE("std::basic_string::substr", STRING, SUBSTRING, "string"),
     RULE("std::basic_string::basic_string|std::basic_string::_M_construct*|"
          "std::basic_string::__init*",
@@ -70,6 +71,9 @@ static const struct rule rust_rules[] = {
     RULE("alloc::fmt::format*|* as alloc::string::*ToString::*", STRING, FORMAT, "String"),
     RULE("std::io::Lines as *Iterator::next", LINE, FILL, "String"),
     PASSES_ON("*Iterator::collect", ACTION_COLLECT),
+    RULE("str::to_*case|str::replace*|str::repeat|alloc::str::to_*case|alloc::str::replace*|"
+         "alloc::str::repeat",
+         STRING, CREATE, "String"),
     RULE("alloc::string::String*", STRING, FILL, "String"),
     RULE("alloc::vec::*|alloc::raw_vec::*", VECTOR, FILL, "Vec"),
     RULE("alloc::collections::vec_deque::*", VECTOR, FILL, "VecDeque"),
@@ -89,9 +93,13 @@ static const char growing_functions[] =
     "std::*::_M_mutate|std::*::_M_rehash*|std::*::__*_slow_path|std::*::__grow_by*|"
     "std::*::__*rehash*|std::vector::__append|std::*::reserve";
 
+/* These format into a buffer of their own, which they then copy. */
+static const char formatting_functions[] =
+    "[iu][0-9]* as *ToString::*|[iu]size as *ToString::*|char as *ToString::*";
+
 struct known_frame {
     const struct rule *rule; /* or NULL */
-    bool is_known, is_rust, is_copy, is_destructor, grows;
+    bool is_known, is_rust, is_copy, is_destructor, grows, formats;
 };
 
 struct operations {
@@ -202,34 +210,6 @@ static const struct rule *find_rule(const struct rule *rules, size_t count, cons
     return NULL;
 }
 
-/* Whether it is "TYPE::NAME(TYPE const&)". */
-static bool is_copy_signature(const char *signature) {
-    if (!signature || !text_ends(signature, " const&)")) return false;
-    const char *end = signature + strlen(signature) - strlen(" const&)");
-    for (const char *open = signature; (open = strchr(open + 1, '('));) {
-        size_t length = (size_t)(end - open - 1);
-        if (open < end && strncmp(signature, open + 1, length) == 0 &&
-            text_starts(signature + length, "::"))
-            return true;
-    }
-    return false;
-}
-
-static bool is_copy_constructor(const struct profile *profile, const struct frame *frame) {
-    /* That of libstdc++'s string ends in a jump to this, and leaves no frame of its own. */
-    bool found = text_ends(profile->functions.items[frame->function].name, "::_M_construct<char*>");
-    FRAME_EACH_LINKAGE(linkage, profile, frame) {
-        const char *rest = linkage->text;
-        for (char *symbol; !found && (symbol = linkage_next(&rest)); free(symbol)) {
-            if (fnmatch("_ZN*C[1-5]*ERKS*", symbol, 0) != 0) continue;
-            char *signature = demangle_signature(symbol);
-            found = is_copy_signature(signature);
-            free(signature);
-        }
-    }
-    return found;
-}
-
 static const struct known_frame *know(struct operations *operations, uint32_t node) {
     const struct profile *profile = operations->profile;
     struct known_frame *known = &operations->frames[path_frame_id(profile, node)];
@@ -237,10 +217,15 @@ static const struct known_frame *know(struct operations *operations, uint32_t no
     char *plain =
         with_scope(plain_name(path_function(profile, node)->name), path_frame(profile, node)->file);
     known->is_known = true;
-    known->is_destructor = strstr(plain, "::~") != NULL;
+    known->is_destructor = strstr(plain, "::~") || text_ends(plain, "drop_in_place");
+    known->formats = matches(formatting_functions, plain);
     known->grows = matches(growing_functions, plain);
     known->is_copy = text_ends(plain, " as core::clone::Clone::clone") ||
-                     is_copy_constructor(profile, path_frame(profile, node));
+                     frame_copies(profile, path_frame(profile, node));
+    /* Of the program's own code, only a memberwise copy or assignment has this role. */
+    uint32_t frame = path_frame_id(profile, node);
+    known->is_copy |= operations->origins.frames[frame] == ORIGIN_OWN &&
+                      operations->folding->roles[frame] == ROLE_LIBRARY;
     known->rule = find_rule(rust_rules, COUNT_OF(rust_rules), plain);
     known->is_rust = known->rule != NULL;
     if (!known->rule) known->rule = find_rule(c_rules, COUNT_OF(c_rules), plain);
@@ -329,6 +314,7 @@ static void look_inside(struct operations *operations, size_t count, struct oper
         uint32_t node = operations->folded.items[count];
         const struct known_frame *known = know(operations, node);
         const struct rule *rule = known->rule;
+        if (known->formats && !holds_others) return;
         bool copies = known->is_copy || (rule && rule->action == ACTION_COPY);
         bool builds = rule && rule->container == CONTAINER_STRING;
         /* A constructor may hand over to another of its own class. */
@@ -345,6 +331,21 @@ static void look_inside(struct operations *operations, size_t count, struct oper
             rule->container == CONTAINER_HASH_TABLE)
             operation->container = CONTAINER_HASH_TABLE;
     }
+}
+
+/* A C++ string has its terminator. Before Rust 1.67, a VecDeque kept one slot empty and rounded its
+ * size up to a power of two itself, so only that one asks for an exact size when it grows. */
+static bool has_spare_slot(const struct operations *operations, size_t count,
+                           const struct operation *operation) {
+    const struct profile *profile = operations->profile;
+    if (operation->container == CONTAINER_STRING) return !operation->is_rust;
+    if (!text_equal(operation->noun, "VecDeque") ||
+        strstr(path_function(profile, operation->call)->name, "reserve_exact"))
+        return false;
+    while (count--)
+        if (strstr(path_function(profile, operations->folded.items[count])->name, "reserve_exact"))
+            return true;
+    return false;
 }
 
 /* The site is a copy constructor of the program's own. What counts is who asked for the outermost
@@ -406,10 +407,14 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
         if (operation.action != ACTION_COLLECT) operation.action = rule->action;
         is_passed_on = rule->passes_on;
         if (is_passed_on) continue;
-        operation = (struct operation){
-            rule->container, operation.action, known->is_rust, rule->noun, node, 0};
-        look_inside(operations, left, &operation);
+        operation = (struct operation){.container = rule->container,
+                                       .action = operation.action,
+                                       .is_rust = known->is_rust,
+                                       .noun = rule->noun,
+                                       .call = node};
+        if (!known->formats) look_inside(operations, left, &operation);
         operation.element_bits = element_bits(operations, &operation);
+        operation.has_spare_slot = has_spare_slot(operations, left, &operation);
         break;
     }
     return operation;
@@ -420,6 +425,62 @@ bool operation_frees_outgrown(struct operations *operations, uint32_t path) {
     for (; path != site; path = path_parent(operations->profile, path))
         if (know(operations, path)->grows) return true;
     return false;
+}
+
+static enum origin origin_of(const struct operations *operations, uint32_t node) {
+    return operations->origins.frames[path_frame_id(operations->profile, node)];
+}
+
+/* The type that a destructor is for, or NULL if it is the standard library's. Rust's destructors
+ * are all in its library, and have their type as an argument. The caller frees it. */
+static char *destroyed_type(const struct operations *operations, uint32_t node) {
+    static const char *const standard[] = {"alloc::", "core::", "std::", "hashbrown::", NULL};
+    const char *name = path_function(operations->profile, node)->name;
+    const char *end = strstr(name, "::~");
+    if (end)
+        return origin_of(operations, node) == ORIGIN_STANDARD
+                   ? NULL
+                   : xstrndup(name, (size_t)(end - name));
+    const char *open = strchr(name, '<');
+    if (!open || !strstr(open, "::") || text_starts_any(open + 1, standard)) return NULL;
+    return xstrndup(open + 1, strcspn(open + 1, "<>"));
+}
+
+/* Whether what the destructor destroys is more than the path's copy made. */
+static bool is_member(struct operations *operations, uint32_t path, uint32_t destructor) {
+    const struct profile *profile = operations->profile;
+    uint32_t call = operation_at(operations, path).call;
+    enum origin origin = origin_of(operations, call);
+    /* A third party's objects are made and destroyed in ways of their own. */
+    if (!call || (origin != ORIGIN_STANDARD && origin != ORIGIN_OWN)) return false;
+    char *type = destroyed_type(operations, destructor);
+    bool is_copied = !type;
+    for (uint32_t node = path; !is_copied && node >= call; node = path_parent(profile, node))
+        is_copied = strstr(path_function(profile, node)->name, type) != NULL;
+    free(type);
+    return !is_copied;
+}
+
+enum copy_use operation_copy_use(struct operations *operations, uint32_t path, uint32_t freed_at) {
+    const struct profile *profile = operations->profile;
+    const uint32_t *sites = operations->folding->sites;
+    uint32_t destructor = 0; /* the outermost that the allocation was not within */
+    uint32_t call = 0;
+    for (uint32_t made = path, freed = freed_at; made != freed;) {
+        if (made > freed) { /* a node's id is above its parent's */
+            made = path_parent(profile, made);
+            continue;
+        }
+        if (know(operations, freed)->is_destructor) destructor = freed;
+        if (path_parent(profile, freed) == sites[freed_at]) call = freed;
+        freed = path_parent(profile, freed);
+    }
+    const struct rule *rule = call && call != destructor ? know(operations, call)->rule : NULL;
+    if (rule && (rule->container == CONTAINER_HASH_TABLE || rule->container == CONTAINER_NODES) &&
+        frame_place(profile, path_frame_id(profile, sites[freed_at])) ==
+            frame_place(profile, path_frame_id(profile, sites[path])))
+        return COPY_UNUSED_KEY;
+    return destructor && is_member(operations, path, destructor) ? COPY_MEMBER : COPY_TEMPORARY;
 }
 
 /* Rust's table has a power of two of slots, a control byte for each, and a few bytes more. It grows
@@ -439,6 +500,5 @@ uint64_t operation_capacity(const struct operation *operation, uint64_t bytes) {
     if (!bits || !bytes || bytes > UINT64_MAX / 2 / CHAR_BIT) return 0;
     if (operation->container == CONTAINER_HASH_TABLE)
         return rust_table_capacity(bytes, bits / CHAR_BIT);
-    bool has_terminator = operation->container == CONTAINER_STRING && !operation->is_rust;
-    return (bytes * CHAR_BIT + bits - 1) / bits - has_terminator;
+    return (bytes * CHAR_BIT + bits - 1) / bits - operation->has_spare_slot;
 }

@@ -15,8 +15,9 @@ enum container {
     CONTAINER_BOX, /* one object behind a smart pointer */
     CONTAINER_FUNCTION,
     CONTAINER_C_STRING,
-    CONTAINER_LINE,    /* getline's, or that of Rust's lines() */
-    CONTAINER_ELEMENT, /* a block that belongs to an element of the container */
+    CONTAINER_FORMATTED, /* the result of std::format or fmt::format */
+    CONTAINER_LINE,      /* getline's, or that of Rust's lines() */
+    CONTAINER_ELEMENT,   /* a block that belongs to an element of the container */
 };
 
 enum action {
@@ -25,6 +26,7 @@ enum action {
     ACTION_COPY,
     ACTION_RESERVE,
     ACTION_SUBSTRING,
+    ACTION_CONCATENATE,
     ACTION_FORMAT,
     ACTION_COLLECT,
     ACTION_DESTROY, /* some destructors allocate, so as not to recurse */
@@ -34,6 +36,7 @@ struct operation {
     enum container container;
     enum action action;
     bool is_rust;
+    bool has_spare_slot;   /* its block has room for one element more than its capacity */
     const char *noun;      /* the container as its language calls it: "vector", "HashMap" */
     uint32_t call;         /* the node of the function that tells this; or 0 */
     uint32_t element_bits; /* of a vector's, string's or Rust hash table's elements; 0 if unknown */
@@ -47,6 +50,15 @@ void operations_free(struct operations *operations);
 struct operation operation_at(struct operations *operations, uint32_t path);
 /* For the path of a free: whether a C++ container made it while it grew. */
 bool operation_frees_outgrown(struct operations *operations, uint32_t path);
+
+/* What became of a copy, as the path that frees it tells. */
+enum copy_use {
+    COPY_TEMPORARY,
+    COPY_MEMBER,     /* it was a part of an object of another type */
+    COPY_UNUSED_KEY, /* a map was given it, and had that key already */
+    COPY_USES
+};
+enum copy_use operation_copy_use(struct operations *operations, uint32_t path, uint32_t freed_at);
 
 /* The number to pass to reserve or with_capacity for a block of this size; 0 if unknown. */
 uint64_t operation_capacity(const struct operation *operation, uint64_t bytes);

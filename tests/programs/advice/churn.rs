@@ -1,5 +1,6 @@
 // churn CASE: short-lived values. With `--cfg advised`, each case does as test_churn.py expects it
 // to be told.
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::io::BufRead;
 
@@ -36,6 +37,17 @@ fn formatted(id: u32, reused: &mut String) {
 }
 
 #[inline(never)]
+fn number(id: u32, reused: &mut String) {
+    if cfg!(advised) {
+        reused.clear();
+        write!(reused, "{}", id).unwrap();
+        consume(reused);
+    } else {
+        consume(&id.to_string()); /* number */
+    }
+}
+
+#[inline(never)]
 fn collected(id: u32, reused: &mut Vec<u32>) {
     let odd = (id..id + 40).filter(|number| number % 2 == 1);
     if cfg!(advised) {
@@ -63,7 +75,21 @@ fn derived(request: &Request) {
     if cfg!(advised) {
         consume(request);
     } else {
-        consume(&request.clone());
+        consume(&request.clone()); /* derived */
+    }
+}
+
+#[inline(never)]
+fn member(text: &String) {
+    consume(&Request { path: text.clone(), body: text.clone() }); /* member */
+}
+
+#[inline(never)]
+fn keyed(word: &String, counts: &mut HashMap<String, u32>) {
+    if cfg!(advised) && counts.contains_key(word) {
+        *counts.get_mut(word).unwrap() += 1;
+    } else {
+        *counts.entry(word.clone()).or_insert(0) += 1; /* keyed */
     }
 }
 
@@ -86,12 +112,17 @@ fn main() {
     let names = vec![case.repeat(3); 5];
     let request = Request { path: case.clone(), body: case.clone() };
     let (mut text, mut numbers) = (String::new(), Vec::new());
+    let words: Vec<String> = (0..5000).map(|id| id.to_string()).collect();
+    let mut counts = HashMap::new();
     for id in 0..20000 {
         match case.as_str() {
             "cloned" => cloned(&names),
             "derived" => derived(&request),
+            "member" => member(&case),
+            "keyed" => keyed(&words[id as usize % words.len()], &mut counts),
             "lines" => lines(b"one line\nand another\n", &mut text),
             "formatted" => formatted(id, &mut text),
+            "number" => number(id, &mut text),
             "collected" => collected(id, &mut numbers),
             _ => growing(id, &mut numbers),
         }

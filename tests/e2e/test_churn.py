@@ -237,6 +237,19 @@ def test_a_long_source_line_loses_only_its_middle(cairn, build):
         assert source.startswith(head) and source.endswith(tail or head)
 
 
+@pytest.mark.parametrize("name, case, kind", [("churn.c", "small", "CHURN"),
+                                              ("growth.c", "doubling", "REGROW")])
+def test_an_object_without_lines_is_not_called_a_library(cairn, tmp_path, name, case, kind):
+    (tmp_path / "main.c").write_text("int work(int, char **);\n"
+                                     "int main(int c, char **v) { return work(c, v); }\n")
+    execute(["gcc", "-D_GNU_SOURCE", "-Dmain=work", "-c", SOURCES / name,
+             "-o", tmp_path / "work.o"])
+    execute(["gcc", "-g", tmp_path / "main.c", tmp_path / "work.o", "-o", tmp_path / "mixed"])
+    finding, = findings(cairn.run(tmp_path / "mixed", case).json(), kind)
+    advised(finding, "^call work less often; if it is yours, compile it with -g")
+    assert finding["saving"] is None
+
+
 def test_a_sampled_heap_is_promised_no_count(cairn, build):
     flags = ["--quiet", "-e", "MEMLEAK@512K"]
     report = cairn.run(build(C[0], "churn.c"), "large", flags=flags).json()

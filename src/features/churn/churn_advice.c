@@ -103,6 +103,8 @@ static struct advice many_advice(const struct blocks *blocks) {
 static struct advice advice_for(const struct churn *churn, const struct blocks *blocks,
                                 const char *owner) {
     const struct operation *operation = &blocks->operation;
+    char *without_lines = allocations_advise_lines(&churn->allocations, blocks->main_path);
+    if (without_lines) return (struct advice){without_lines, false};
     switch (blocks->remedy) {
     case REMEDY_REFERENCE: return copy_advice(churn, blocks);
     case REMEDY_FUNCTION:

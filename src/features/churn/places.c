@@ -1,5 +1,7 @@
 #include "features/churn/places.h"
 
+#include "base/text.h"
+
 enum { SMALLEST_LINK = 10, MAX_ROUNDS = 16 };
 
 struct allocations allocations_read(struct report *report) {
@@ -60,4 +62,22 @@ struct ranking allocations_around(const struct allocations *allocations, uint32_
         if (places[allocations_place(allocations, path->row)]) VEC_PUSH(paths, *path);
     free(places);
     return paths;
+}
+
+char *allocations_advise_lines(const struct allocations *allocations, uint32_t path) {
+    const struct profile *profile = allocations->profile;
+    struct operation operation = operation_at(allocations->operations, path);
+    uint32_t site = allocations->all->folding->sites[path];
+    const struct frame *call = path_frame(profile, operation.call);
+    if (operation.container != CONTAINER_LIBRARY || call->line ||
+        !path_frame(profile, site)->line ||
+        path_function(profile, operation.call)->module != path_function(profile, site)->module ||
+        frame_is_library(profile, call))
+        return NULL;
+    char *name = function_label(profile, call->function);
+    char *advice = text_format("call %s less often; if it is yours, compile it with -g to see "
+                               "what to change in it",
+                               name);
+    free(name);
+    return advice;
 }

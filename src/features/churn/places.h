@@ -24,3 +24,6 @@ bool allocations_were_outgrown(const struct allocations *allocations, const stru
  * with it in growing one buffer, as several lines that append to a string do. The caller frees
  * them with VEC_FREE. */
 struct ranking allocations_around(const struct allocations *allocations, uint32_t place);
+/* Code without line numbers in a binary that has them is folded as a static library, yet may be the
+ * user's own. The advice if the path's operation is such code, or NULL. The caller frees it. */
+char *allocations_advise_lines(const struct allocations *allocations, uint32_t path);

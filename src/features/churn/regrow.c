@@ -182,7 +182,9 @@ static void advise(const struct allocations *allocations, const struct buffers *
     enum { SMALLEST_SHARE = 4 };
     const struct growth *growth = &buffers->growth;
     const struct operation *operation = &buffers->operation;
-    if (other_advice(operation)) finding->advice = xstrdup(other_advice(operation));
+    finding->advice = allocations_advise_lines(allocations, buffers->main_path);
+    if (!finding->advice && other_advice(operation))
+        finding->advice = xstrdup(other_advice(operation));
     if (finding->advice || !growth->buffers) return;
     uint64_t bytes = size_to_reserve(allocations, buffers);
     struct growth_saving saving = growth_saving(growth, bytes);

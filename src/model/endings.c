@@ -42,9 +42,11 @@ static char *with_signal(const char *words, uint32_t number) {
     return reconcat(name, words, name, NULL);
 }
 
+char *ending_by_signal(uint32_t number) { return with_signal("was killed by ", number); }
+
 char *ending_by_force(const struct process *process) {
     int code = (int)process->record.end_code;
-    if (process->record.end == END_SIGNAL) return with_signal("was killed by ", (uint32_t)code);
+    if (process->record.end == END_SIGNAL) return ending_by_signal((uint32_t)code);
     /* Only Windows has such statuses, which are its exceptions' codes. */
     if (process->record.end == END_EXIT && code < 0)
         return text_format("crashed with status 0x%X", (unsigned)code);
@@ -168,7 +170,7 @@ static void add_unfinished(struct ending_doubts *doubts, const struct run *run,
         if (known && idmap_find(known, termination->identity) != IDMAP_NONE) continue;
         if (was_stopped(run, termination) || is_unexplained_child(run, termination)) continue;
         if (termination->end == END_SIGNAL) {
-            count_cause(&ended, termination, with_signal("was killed by ", termination->code));
+            count_cause(&ended, termination, ending_by_signal(termination->code));
         } else if (termination->process && !termination->parent) {
             char *how = ending_by_force(process);
             if (how) count_cause(&ended, termination, how);
@@ -227,7 +229,7 @@ struct ending *endings_by_process(const struct selection *selection) {
 
 char *ending_text(const struct process *process, struct ending ending) {
     if (ending.kind == ENDING_STOPPED) return stopped_text(ending.signal);
-    if (ending.signal) return with_signal("was killed by ", ending.signal);
+    if (ending.signal) return ending_by_signal(ending.signal);
     char *how = ending_by_force(process);
     return how ? how : xstrdup("is still running");
 }
@@ -243,8 +245,7 @@ struct kills endings_killed(const struct selection *selection) {
         if (process->record.end == END_UNKNOWN &&
             (endings[index].signal || endings[index].was_seen_to_exit)) {
             free(how);
-            how =
-                endings[index].signal ? with_signal("was killed by ", endings[index].signal) : NULL;
+            how = endings[index].signal ? ending_by_signal(endings[index].signal) : NULL;
         }
         if (how) VEC_PUSH(kills, (struct killed){index, how});
     }

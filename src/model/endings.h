@@ -64,5 +64,6 @@ void endings_free(struct ending_doubts *doubts);
 
 /* "was killed by SIGSEGV" or the like; NULL if it exited, called exec or still runs. Free it. */
 char *ending_by_force(const struct process *process);
+char *ending_by_signal(uint32_t number);
 /* Without "SIG"; NULL if it has none. By Linux's numbers: only profiles from there hold signals. */
 const char *signal_name(int number);

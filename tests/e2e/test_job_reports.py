@@ -80,3 +80,15 @@ def test_no_two_rows_of_an_imbalance_look_alike(cairn, program, columns):
     assert "from_input" in labels[0] and "from_cache" in labels[1]
     assert all(re.match(r"add_name same_paths\.cpp:\d+ \[.*emplace_back", label)
                for label in labels[2:])
+
+
+def test_the_warning_names_the_signals_that_a_launcher_saw(cairn, workers):
+    ranks = [f"PMI_SIZE=4 PMI_RANK={rank} {workers} 1 {how}"
+             for rank, how in enumerate(["0", "kill", "kill", "crash"])]
+    cairn("run", "-q", "-o", "job", "--", "sh", "-c", "; ".join([*ranks, "true"]))
+    merging = cairn("merge", "job", "-o", "merged")
+    for profile in "job", "merged":
+        [warning] = cairn.json(profile)["warnings"]
+        assert re.findall(r"was killed by (\w+) on ranks? ([\d-]+)", warning) == [
+            ("SIGKILL", "1-2"), ("SIGSEGV", "3")]
+        assert "probably" not in warning and warning in merging.stderr

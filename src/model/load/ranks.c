@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "format/records/children.h"
 #include "format/records/job.h"
 #include "model/endings.h"
 
@@ -14,6 +15,17 @@ struct job_rank {
     uint32_t rank;
     uint64_t samples, start_ns;
     const char *traits[TRAITS]; /* interned; the ending is NULL if all went well */
+};
+
+/* Texts are interned. */
+struct job_end {
+    const char *host;
+    uint32_t pid;
+    uint64_t
+        time_ns; /* on the host's clock: when the process began, or when its parent saw it end */
+    uint32_t signal; /* as the parent saw it; 0 for an exit */
+    uint32_t rank;   /* its position in `ranks` */
+    const char *program, *how;
 };
 
 /* How many ranks the process was told that its job has, or 0. */
@@ -45,15 +57,71 @@ static char *describe_binary(const struct process *process) {
     return text;
 }
 
-static const char *forced_ending(struct job *job, const struct process *process) {
+static void set_ending(struct job *job, uint32_t rank, const char *program, const char *how) {
+    const char *ending = keep(job, text_format("%s %s", program, how));
+    const char **known = &job->ranks.items[rank].traits[TRAIT_ENDING];
+    if (!*known || strcmp(ending, *known) > 0) *known = ending;
+}
+
+static void add_ending(struct job *job, uint32_t rank, const struct process *process) {
     char *how = ending_by_force(process);
-    const char *ending = how ? keep(job, text_format("%s %s", process->program, how)) : NULL;
+    if (!how) return;
+    if (process->record.end == END_UNKNOWN)
+        VEC_PUSH(job->unseen,
+                 (struct job_end){.host = intern_text(&job->texts, process->host),
+                                  .pid = process->record.pid,
+                                  .time_ns = process->record.start_monotonic_ns,
+                                  .rank = rank,
+                                  .program = intern_text(&job->texts, process->program),
+                                  .how = intern_text(&job->texts, how)});
+    else
+        set_ending(job, rank, process->program, how);
     free(how);
-    return ending;
+}
+
+static void add_children(struct job *job, const struct process *parent) {
+    size_t count;
+    const struct child_record *child = IMAGE_RECORDS(parent->image, TABLE_CHILDREN, &count);
+    for (; count; count--, child++) {
+        bool was_killed = child->event == CHILD_KILLED || child->event == CHILD_FOUND_KILLED;
+        if (child->pid <= 0 || !(was_killed ? child->code : child->event == CHILD_EXITED)) continue;
+        VEC_PUSH(job->reported,
+                 (struct job_end){.host = intern_text(&job->texts, parent->host),
+                                  .pid = (uint32_t)child->pid,
+                                  .time_ns = parent->record.start_monotonic_ns + child->first_ns,
+                                  .signal = was_killed ? child->code : 0});
+    }
+}
+
+static int by_process(const void *left, const void *right) {
+    const struct job_end *a = left;
+    const struct job_end *b = right;
+    int order = strcmp(a->host, b->host);
+    if (!order) order = ORDER(a->pid, b->pid);
+    return order ? order : ORDER(a->time_ns, b->time_ns);
+}
+
+/* A process ended as the first report on its pid says, of those made after it began. */
+static void explain_unseen(struct job *job) {
+    VEC_SORT(job->unseen, by_process);
+    VEC_SORT(job->reported, by_process);
+    size_t next = 0;
+    VEC_EACH(end, job->unseen) {
+        while (next < job->reported.count && by_process(&job->reported.items[next], end) < 0)
+            next++;
+        const struct job_end *seen = next < job->reported.count ? &job->reported.items[next] : NULL;
+        if (!seen || seen->host != end->host || seen->pid != end->pid)
+            set_ending(job, end->rank, end->program, end->how);
+        else if (seen->signal)
+            set_ending(job, end->rank, end->program, keep(job, ending_by_signal(seen->signal)));
+    }
+    VEC_FREE(job->unseen);
+    VEC_FREE(job->reported);
 }
 
 void job_add(struct job *job, const struct process *process) {
     const struct process_record *record = &process->record;
+    add_children(job, process);
     if (record->rank < 0) return;
     if (job_size(process->image) > job->size) job->size = job_size(process->image);
     uint32_t id = idmap_add(&job->by_rank, (uint32_t)record->rank, job->ranks.count);
@@ -61,9 +129,7 @@ void job_add(struct job *job, const struct process *process) {
     struct job_rank *rank = &job->ranks.items[id];
     if (record->flags & PROCESS_FORKED) return;
 
-    const char *ending = forced_ending(job, process);
-    const char **known = &rank->traits[TRAIT_ENDING];
-    if (ending && (!*known || strcmp(ending, *known) > 0)) *known = ending;
+    add_ending(job, id, process);
     uint64_t samples = process->stats[STAT_SAMPLES_RECORDED];
     if (record->end == END_EXEC && rank->traits[TRAIT_BINARY]) return;
     if (record->end != END_EXEC) {
@@ -170,6 +236,7 @@ void job_conclude(struct job *job, struct profile *profile) {
                           "each metric covers the ranks that have it"},
         [TRAIT_JOB] = {"the ranks have different job ids: ", "all are added together"},
     };
+    explain_unseen(job);
     VEC_SORT(job->ranks, by_rank);
     warn_of_missing(job, profile);
     for (enum trait trait = 0; trait < TRAITS; trait++) {

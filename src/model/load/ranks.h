@@ -7,6 +7,8 @@
 struct job {
     VEC(struct job_rank) ranks;
     struct idmap by_rank;
+    VEC(struct job_end) unseen;   /* of the ranks' processes that recorded no end */
+    VEC(struct job_end) reported; /* by parents, which may come before or after their children */
     struct interned texts;
     uint32_t size; /* the most ranks that any process was told of */
 };

@@ -203,3 +203,24 @@ pageTest("a merged file with a filter on paths does not call a rank's figures 0"
     await page.click('#whole-programs');
     await page.waitForSelector('#processes');
 });
+
+pageTest("the timeline has the terminal's hosts, which lead to their own", async (page) => {
+    for (const profile of Object.values(onTwoHosts())) {
+        const { hosts } = json(profile);
+        assert.equal(hosts.length, 2);
+        await page.goto(cairn.page('report', profile, '--view', 'timeline'));
+        await expectTexts(
+            page,
+            '#hosts a',
+            hosts.map(({ host }) => host),
+        );
+        await expectFigures(
+            page,
+            '#hosts td:first-child',
+            hosts.map((host) => host.heap_peak),
+        );
+        await page.click('#hosts tr:last-child a');
+        await eventually(() => page.inputValue('#host'), hosts[1].host);
+        assert.equal(await page.locator('#hosts').count(), 0);
+    }
+});

@@ -201,3 +201,30 @@ pageTest('a GROWING finding leads to its chart', async (page) => {
     assert.equal(await page.evaluate(() => location.href), linked);
     assert.match(linked, /growing=\d+/);
 });
+
+/** The cells of a table's rows that are not empty. */
+const cells = (page, id) =>
+    page.$$eval(`#${id} tbody tr`, (rows) =>
+        rows.map((row) => [...row.cells].map(({ textContent }) => textContent).filter(Boolean)),
+    );
+
+/** The same for the terminal's table under a heading. */
+function terminalCells(heading, ...words) {
+    const text = cairn.execute(cairn.binary, ['report', ...words], { COLUMNS: '200' });
+    const [, , ...rows] = text.slice(text.indexOf(heading)).split('\n\n')[0].trim().split('\n');
+    assert.ok(text.includes(heading) && rows.length);
+    return rows.map((row) => row.trim().split(/ {2,}/));
+}
+
+pageTest("the timeline has the terminal's phases and totals of tasks", async (page) => {
+    const tasks = `${ROOT}/tests/fixtures/itt/profile`;
+    for (const range of [[], ['--from', '0.0012s']]) {
+        const words = [tasks, '--view', 'timeline', ...range];
+        await page.goto(cairn.page('report', ...words));
+        await eventually(() => cells(page, 'spans'), terminalCells('TASKS AND FRAMES', ...words));
+        assert.deepEqual(await cells(page, 'moments'), terminalCells('PHASES AND', ...words));
+    }
+    // This counter was set once.
+    const line = page.locator('h3:text-is("load (app)") + svg polyline');
+    assert.ok((await line.evaluate((shape) => shape.getBBox().width)) > 0);
+});

@@ -125,3 +125,17 @@ struct span_totals timeline_span_totals(const struct timeline *timeline, struct 
     VEC_SORT(totals, by_total);
     return totals;
 }
+
+int64_t timeline_heap_during(const struct timeline *timeline, const struct timeline_event *event) {
+    int64_t most = 0;
+    VEC_EACH(point, timeline->points) {
+        if (point->time_ns > event->end_ns) break;
+        if (point->time_ns <= event->start_ns || point->heap > most) most = point->heap;
+    }
+    return most;
+}
+
+char *timeline_span_name(const struct timeline_event *event) {
+    if (!*event->domain || strcmp(event->domain, event->name) == 0) return xstrdup(event->name);
+    return concat(event->name, " (", event->domain, ")", NULL);
+}

@@ -9,16 +9,6 @@ static void add_rest(struct table *table, const char *plural, size_t count) {
     table_label(table, "other %s (%s)", plural, units_exact((int64_t)count).text);
 }
 
-/* The most that the heap held between two times, as far as the points tell. */
-static int64_t heap_during(const struct timeline *timeline, const struct timeline_event *event) {
-    int64_t most = 0;
-    VEC_EACH(point, timeline->points) {
-        if (point->time_ns > event->end_ns) break;
-        if (point->time_ns <= event->start_ns || point->heap > most) most = point->heap;
-    }
-    return most;
-}
-
 static void print_moments(struct report *report, const struct timeline *timeline) {
     size_t limit = report->limit ? report->limit : ROWS;
     size_t count = 0;
@@ -31,7 +21,7 @@ static void print_moments(struct report *report, const struct timeline *timeline
         table_cell(&table, event->kind == TIMED_PHASE
                                ? units_duration(event->end_ns - event->start_ns).text
                                : "");
-        table_cell(&table, units_bytes(heap_during(timeline, event)).text);
+        table_cell(&table, units_bytes(timeline_heap_during(timeline, event)).text);
         table_label(&table, "%s", event->name);
     }
     if (!count) return;
@@ -59,10 +49,9 @@ static void print_spans(struct report *report, const struct timeline *timeline, 
         table_cell(&table, units_count(total->count).text);
         table_cell(&table, units_duration(total->longest_ns).text);
         table_cell(&table, timeline_kind_name(event->kind));
-        if (*event->domain && strcmp(event->domain, event->name) != 0)
-            table_label(&table, "%s (%s)", event->name, event->domain);
-        else
-            table_label(&table, "%s", event->name);
+        char *name = timeline_span_name(event);
+        table_label(&table, "%s", name);
+        free(name);
     }
     if (totals.count > limit) add_rest(&table, "names", totals.count - limit);
     summary_heading(report, "TASKS AND FRAMES");

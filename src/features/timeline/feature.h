@@ -12,6 +12,10 @@ void timeline_events_brief(struct report *report, const struct timeline *timelin
 /* Measures the hosts, and prints a row for each. */
 void hosts_print(struct report *report, struct hosts *hosts);
 
+/* tables_page.c: adds the timeline view's tables of hosts, phases and tasks to a timeline's entry.
+ */
+void timeline_page_tables(struct report *report, const struct timeline *timeline,
+                          struct json *entry);
 /* growth/page.c: what the growth view says. Each growing place names its row, if it has one. */
 struct json *growth_page(struct page *page, struct report *report,
                          const struct timeline_rows *rows);

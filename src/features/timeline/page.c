@@ -185,6 +185,7 @@ static struct json *describe(struct page *page, struct report *report,
     add_points(page, report, rows, entry);
     add_counters(report->profile, timeline, entry);
     add_kills(rows, entry);
+    timeline_page_tables(report, timeline, entry);
     if (has_room && report_metric(report, "peak_bytes"))
         json_set(entry, "growth", growth_page(page, report, rows));
     if (set->is_whole) {

@@ -109,3 +109,7 @@ struct span_totals {
 
 /* Longest in all first. Free it with VEC_FREE. */
 struct span_totals timeline_span_totals(const struct timeline *timeline, struct time_range range);
+/* With its domain, if that tells more. Free it. */
+char *timeline_span_name(const struct timeline_event *event);
+/* The most that the heap held during an event, as far as the points tell. */
+int64_t timeline_heap_during(const struct timeline *timeline, const struct timeline_event *event);

@@ -5,6 +5,7 @@ import { counted, format } from '#page/model/units';
 import { growingCard, levelCard } from '#page/views/timeline/growth';
 import { Legend } from '#page/views/timeline/legend';
 import { Series } from '#page/views/timeline/series';
+import { tableCards } from '#page/views/timeline/tables';
 import { tracks } from '#page/views/timeline/tracks';
 import { Chart } from '#page/widgets/chart';
 import { card, div, empty, fill, h, note, span, svg, whenSized } from '#page/widgets/dom';
@@ -104,15 +105,17 @@ function smallCharts(series, axis) {
                 'dotted',
             ),
         timeline.hasReadings && smallChart(axis, 'Allocated per second', 'bytes', times, rate),
-        timeline.counters.map(({ name, values }) =>
-            smallChart(
+        // A counter keeps its last value, which a line could not show if it ended there.
+        timeline.counters.map(({ name, values }) => {
+            const [lastTime, last] = values[values.length - 1];
+            return smallChart(
                 axis,
                 name,
                 'count',
-                values.map(([time]) => time),
-                values.map(([, value]) => value),
-            ),
-        ),
+                [...values.map(([time]) => time), Math.max(lastTime, axis.to)],
+                [...values.map(([, value]) => value), last],
+            );
+        }),
     ];
 }
 
@@ -212,6 +215,6 @@ export const timelineView = {
         const series = new Series(scope, timeline);
         const cards = [chartCard(series), growingCard(series)];
         if (timeline.growth?.notable || state.first === 'growth') cards.reverse();
-        return { element: div('document', cards, levelCard(series)) };
+        return { element: div('document', cards, tableCards(series), levelCard(series)) };
     },
 };

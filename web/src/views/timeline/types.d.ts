@@ -31,11 +31,27 @@ interface Timeline {
     countersOmitted: number;
     kills: { time: number; text: string }[];
     killsOmitted: number;
+    /** If there are several. A figure that was not recorded is -1. */
+    hosts?: { name: string; processes: number; heap: number; time: number; resident: number }[];
+    /** Within the command's range. A marker has no duration. */
+    moments?: FirstRows<{ name: string; start: number; duration: number | null; heap: number }>;
+    spans?: FirstRows<{
+        name: string;
+        kind: string;
+        count: number;
+        total: number;
+        longest: number;
+    }>;
     /** These are in the first alone. */
     events?: TimedEvent[];
     eventsOmitted?: number;
     byProcess?: string;
     ignoresThreads?: boolean;
+}
+
+interface FirstRows<Row> {
+    rows: Row[];
+    omitted: number;
 }
 
 /** The terminal's label, with the node and the frame to which it leads. */

@@ -4,6 +4,7 @@ import './guards.js';
 import './rounding.js';
 import './keyboard.js';
 import './findings.js';
+import './summary.js';
 import './flame.js';
 import './places.js';
 import './diff.js';

@@ -294,3 +294,28 @@ pageTest('instances, overloads and files of one name read differently', async (p
         await expectTexts(page, '#places-peak_bytes .chain:has-text("hold") .place', places);
     }
 });
+
+pageTest('Enter zooms to a match that was folded', async (page) => {
+    await page.goto(`${address()}#view=flame&metric=alloc_bytes`);
+    await search(page, '/::push_back$/');
+    await expectTexts(page, '#details h2', ['std::vector<>::push_back']);
+    assert.equal(await page.isChecked('#fold'), false);
+});
+
+pageTest('in bottom-up, a caller is not given the library calls of its callees', async (page) => {
+    await page.goto(`${address()}#view=flame&direction=bottom-up&metric=alloc_bytes`);
+    await search(page, 'keep<Order>');
+    await page.waitForSelector('#box-calls');
+    await search(page, 'replay_morning');
+    await expectTexts(page, '#details h2', [`${BOOK}::replay_morning`]);
+    assert.equal(await page.locator('#box-calls').count(), 0);
+});
+
+pageTest('callees of one name have their binaries', async (page) => {
+    // The loader and the program both begin in _start, and the C++ library allocates as it loads.
+    await page.goto(`${address()}#view=flame&metric=alloc_bytes&frames=all`);
+    await page.waitForSelector('#box-children');
+    const rows = await texts(page, '#box-children td:first-child');
+    assert.ok(rows.length > 1);
+    assert.deepEqual([...new Set(rows)], rows);
+});

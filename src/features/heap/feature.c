@@ -36,6 +36,6 @@ const struct feature feature_heap = {
     .quality = {{.run = heap_quality}},
     .json = {{"peak_error", peak_error_json, RANK_FIRST},
              {"largest_peak", largest_peak_json, RANK_LAST}},
-    .heap_page = {{"peak", .run = heap_peak_page}},
+    .heap_page = {{"peaks", .run = heap_peaks_page}},
     .title_suffix = title_suffix,
 };

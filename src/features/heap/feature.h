@@ -13,6 +13,6 @@ const char *heap_peak_suffix(struct report *report);
 view_printer heaps_view, sizes_view;
 summary_section heap_totals, heap_peak_section, named_heaps_section, heap_quality;
 json_writer peak_error_json, largest_peak_json;
-page_writer heap_peak_page;
+page_writer heap_peaks_page;
 finder find_peak;
 finding_adviser advise_peak;

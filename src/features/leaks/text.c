@@ -40,6 +40,9 @@ static void judge(const struct report *report, struct summary *summary, const st
     if (marks & METRIC_INCOMPLETE)
         summary->caveat = "The heap's figures are incomplete, so a leak may have gone unseen.";
     if (marks) return;
+    /* Without a scan, only the lack of findings shows that what is left is harmless. */
+    if (lost ? sums_total(report->selection, lost) != 0 : has_rest && summary->finding_count)
+        return;
     if (has_rest && !lost)
         summary->all_clear =
             summary->remark

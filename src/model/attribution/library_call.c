@@ -79,8 +79,9 @@ char *library_call_of_paths(const struct profile *profile, const struct folding 
              strcmp(labels.texts.items[id], labels.texts.items[best]) < 0))
             best = id;
     }
-    char *text = best && 3 * weights[best] >= whole ? xstrdup(labels.texts.items[best]) : NULL;
-    if (text && with_share && weights[best] < whole - whole / 200)
+    char *text =
+        best && LEAST_CALL_PART * weights[best] >= whole ? xstrdup(labels.texts.items[best]) : NULL;
+    if (text && with_share && weights[best] < whole - whole / NEGLIGIBLE_PART)
         text_append(&text, " (%s)",
                     units_share((int64_t)(1000 * weights[best] / whole), 1000).text);
     free(weights);

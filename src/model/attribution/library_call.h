@@ -4,6 +4,10 @@
 #include "model/attribution/folding.h"
 #include "model/sums.h"
 
+/* As one part in so many of a place's figure: what a call or a caller may lack and yet show no
+ * share, and what a call must have to be named. */
+enum { NEGLIGIBLE_PART = 200, LEAST_CALL_PART = 3 };
+
 /* The start of `path` that ends in that frame. 0 if there is none, or if it is only `new`. */
 uint32_t library_call(const struct profile *profile, const struct folding *folding, uint32_t path);
 /* std::vector<Order>::push_back, Vec::push or strdup; or NULL. The caller frees these two. */

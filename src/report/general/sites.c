@@ -6,7 +6,7 @@
 #include "model/attribution/library_call.h"
 #include "report/general/feature.h"
 
-enum { CALLERS_SHOWN = 3, FRAMES_PASSED = 64 };
+enum { FRAMES_PASSED = 64 };
 
 static uint32_t site_frame(const struct report *report, const struct sites *sites, uint32_t path) {
     return sites_place(report->profile, sites->folding, path);
@@ -139,14 +139,14 @@ char *sites_chain(struct report *report, uint32_t frame, const void *context) {
         whole += fabs((double)cursor->value);
     }
     double before = whole;
-    for (size_t i = 0; i < CALLERS_SHOWN; i++) {
+    for (size_t i = 0; i < SITES_CALLERS_SHOWN; i++) {
         double weight;
         uint32_t caller = follow_heaviest(report->profile, sites->folding, &cursors, &weight);
         if (!caller) break;
         char *name = function_label(report->profile, caller);
         text_append(&chain, " < %s", name);
         free(name);
-        if (weight < before - whole / 200 && additive)
+        if (weight < before - whole / NEGLIGIBLE_PART && additive)
             text_append(&chain, " (%s)", units_share((int64_t)(1000 * weight / whole), 1000).text);
         before = weight;
     }

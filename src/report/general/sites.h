@@ -3,6 +3,8 @@
 #pragma once
 #include "report/report.h"
 
+enum { SITES_CALLERS_SHOWN = 3 };
+
 struct sites {
     const struct folding *folding;
     struct sums *by_path, *by_frame;

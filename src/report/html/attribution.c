@@ -61,7 +61,10 @@ void page_add_attribution(struct page *page, struct report *report) {
     VEC_EACH(label, labels.texts) json_append(texts, json_take_text(text_safe(*label)));
     interned_free(&labels);
     json_set(page->root, "attribution",
-             JSON_OBJECT({"callers", callers}, {"calls", calls}, {"callLabels", texts}));
+             JSON_OBJECT({"callers", callers}, {"calls", calls}, {"callLabels", texts},
+                         {"callersShown", json_integer(SITES_CALLERS_SHOWN)},
+                         {"negligiblePart", json_integer(NEGLIGIBLE_PART)},
+                         {"leastCallPart", json_integer(LEAST_CALL_PART)}));
 }
 
 struct json *page_path_nodes(struct page *page, const struct ranking *paths) {

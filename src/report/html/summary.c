@@ -1,5 +1,6 @@
 /* summary.c: what the default report says in words, from the same code as the terminal's. */
 #include "report/feature.h"
+#include "report/html/process_sets.h"
 #include "report/text/output_buffer.h"
 
 enum { NEVER_WRAP = 1 << 20 };
@@ -103,6 +104,21 @@ static struct json *quality_text(struct report *report, struct summary *summary)
     return json_take_text(buffer.text);
 }
 
+static struct json *describe_verdict(struct page *page, struct report *report,
+                                     const struct process_set *set) {
+    (void)page;
+    const struct findings *findings = set->context;
+    struct report part; /* what `report` has cached is of the whole */
+    report_init(&part, report->selection, stderr);
+    struct summary summary = {.finding_count = findings->list.count};
+    FEATURES_EACH(verdict, verdicts) verdict->run(&part, &summary);
+    struct json *entry = JSON_OBJECT({"caveat", json_text(summary.caveat)},
+                                     {"allClear", json_text(summary.all_clear)});
+    summary_free(&summary);
+    report_free(&part);
+    return entry;
+}
+
 void page_add_findings(struct page *page, struct report *report, struct json *heap) {
     struct findings findings = findings_collect(report);
     struct json *list = json_set_array(heap, "findings");
@@ -110,8 +126,7 @@ void page_add_findings(struct page *page, struct report *report, struct json *he
 
     struct summary summary = {.finding_count = findings.list.count};
     FEATURES_EACH(part, verdicts) part->run(report, &summary);
-    json_set(heap, "caveat", json_text(summary.caveat));
-    json_set(heap, "allClear", json_text(summary.all_clear));
+    json_set(heap, "verdicts", page_by_process_set(page, report, describe_verdict, &findings));
     json_set(heap, "quality", quality_text(report, &summary));
     summary_free(&summary);
     findings_free(&findings);

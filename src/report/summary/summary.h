@@ -5,7 +5,7 @@
 
 struct summary {
     char *totals;              /* the second line, which features add to */
-    const char *all_clear;     /* what to say if there are no findings */
+    const char *all_clear;     /* that nothing leaked, or NULL */
     const char *caveat;        /* why having no findings proves little, or NULL */
     char *remark;              /* a line below the totals, or NULL */
     VEC(const char *) covered; /* events with sections of their own; the rest get a plain table */

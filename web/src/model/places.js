@@ -2,9 +2,11 @@
 // worth naming and which library call it makes. This adds the rows up under the page's filters.
 import { share } from '#page/model/units';
 
-const CALLERS_SHOWN = 3;
-
 /** @typedef {{node: number, weight: number}} Weighed */
+
+/** Only a comparison has none, and it lists no places here.
+ * @param {import('#page/model/profile').Profile} profile */
+const limitsOf = ({ data }) => /** @type {ChainLimits} */ (data.attribution);
 
 const weightOf = (/** @type {Weighed[]} */ paths) =>
     paths.reduce((sum, { weight }) => sum + weight, 0);
@@ -28,18 +30,20 @@ function heaviest(paths, keyOf, nameOf) {
     return { key, kept, weight: weights.get(key) ?? 0 };
 }
 
-/** A share, unless it is nearly all of the part before it, rounded as in the tool's sites.c.
- * @param {number} weight @param {number} before @param {number} whole */
-const shareIfLess = (weight, before, whole) =>
-    weight < before - whole / 200 ? share(Math.trunc((1000 * weight) / whole), 1000) : undefined;
+/** A share, unless it is nearly all of the part before it.
+ * @param {ChainLimits} limits @param {number} weight @param {number} before @param {number} whole */
+const shareIfLess = ({ negligiblePart }, weight, before, whole) =>
+    weight < before - whole / negligiblePart
+        ? share(Math.trunc((1000 * weight) / whole), 1000)
+        : undefined;
 
-/** @param {Weighed[]} paths @param {(node: number) => string | null | undefined} callOf
- * @param {boolean} additive */
-function mainCall(paths, callOf, additive) {
+/** @param {ChainLimits} limits @param {Weighed[]} paths
+ * @param {(node: number) => string | null | undefined} callOf @param {boolean} additive */
+function mainCall(limits, paths, callOf, additive) {
     const whole = weightOf(paths);
     const { key, weight } = heaviest(paths, (node) => callOf(node) || 0, String);
-    if (!key || 3 * weight < whole) return undefined;
-    const part = additive && shareIfLess(weight, whole, whole);
+    if (!key || limits.leastCallPart * weight < whole) return undefined;
+    const part = additive && shareIfLess(limits, weight, whole, whole);
     return part ? `${key} (${part})` : String(key);
 }
 
@@ -47,13 +51,15 @@ function mainCall(paths, callOf, additive) {
  * @param {import('#page/model/profile').Profile} profile @param {number} frame where they end
  * @param {Weighed[]} paths @param {(node: number, depth: number) => number} callerOf a frame, or 0
  * @param {boolean} additive */
-function mainCallers({ frameFunction, functions }, frame, paths, callerOf, additive) {
+function mainCallers(profile, frame, paths, callerOf, additive) {
+    const { frameFunction, functions } = profile;
+    const limits = limitsOf(profile);
     const whole = weightOf(paths);
     const frames = [frame];
     /** @type {CallPath['shares']} */
     const shares = [undefined];
     let main = { kept: paths, weight: whole };
-    for (let depth = 1; depth <= CALLERS_SHOWN; depth++) {
+    for (let depth = 1; depth <= limits.callersShown; depth++) {
         const next = heaviest(
             main.kept,
             (node) => frameFunction[callerOf(node, depth)],
@@ -61,7 +67,7 @@ function mainCallers({ frameFunction, functions }, frame, paths, callerOf, addit
         );
         if (!next.key) break;
         frames.push(callerOf(next.kept[0].node, depth));
-        shares.push(additive ? shareIfLess(next.weight, main.weight, whole) : undefined);
+        shares.push(additive ? shareIfLess(limits, next.weight, main.weight, whole) : undefined);
         main = next;
     }
     return { frames, shares, kept: main.kept };
@@ -107,7 +113,12 @@ export class Places {
         const { profile, folded } = this.scope;
         const calls = profile.attribution('calls', this.metric, folded);
         const labels = profile.data.attribution?.callLabels ?? [];
-        return mainCall(paths, (node) => labels[calls[node]], this.metric.additive);
+        return mainCall(
+            limitsOf(profile),
+            paths,
+            (node) => labels[calls[node]],
+            this.metric.additive,
+        );
     }
 
     /** A place with its main library call and callers. @param {number} frame @returns {CallPath} */
@@ -143,5 +154,10 @@ export function mainPath(profile, weights) {
         (node, depth) => list[node].frames[depth] ?? 0,
         true,
     );
-    return { node: 0, frames, shares, call: mainCall(paths, (node) => list[node].call, true) };
+    return {
+        node: 0,
+        frames,
+        shares,
+        call: mainCall(limitsOf(profile), paths, (node) => list[node].call, true),
+    };
 }

@@ -8,6 +8,15 @@ type Unit = 'count' | 'bytes' | 'nanoseconds';
 type Formula = [string, number][];
 type Combine = 'sum' | 'max' | 'min';
 
+/** How much a place's label tells. A part is one in so many of the place's figure. */
+interface ChainLimits {
+    callersShown: number;
+    /** What a call or a caller may lack and yet show no share. */
+    negligiblePart: number;
+    /** What a library call must have to be named. */
+    leastCallPart: number;
+}
+
 interface Data {
     version: string;
     /** The metric and the view that the command asked for. */
@@ -30,7 +39,11 @@ interface Data {
      * folding, and one for each folding bit. `callers` has the levels up to the nearest caller that
      * is worth naming, or 0, each column as its difference from the one before.
      * `calls` has the library call that its folded frames make. */
-    attribution?: { callers: Packed[]; calls: (Packed | null)[]; callLabels: string[] };
+    attribution?: {
+        callers: Packed[];
+        calls: (Packed | null)[];
+        callLabels: string[];
+    } & ChainLimits;
     /** A row is a node, a thread and a size class plus 1. Without this, each node is one row. */
     rows?: { nodeGaps: Packed; threads: Packed; tags: Packed };
     stored: { combine: Combine; rowGaps: Packed; values: Packed }[];

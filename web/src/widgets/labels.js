@@ -90,6 +90,13 @@ export function moduleName(profile, id) {
     return span('place', !unnamed && module);
 }
 
+/** With its binary, if another has a function of that name.
+ * @param {Profile} profile @param {number} id */
+export const distinctName = (profile, id) => [
+    functionName(profile, id),
+    profile.functions[id].namesake && [' ', moduleName(profile, id)],
+];
+
 /** The link to a frame's line. @param {Profile} profile @param {number} frame @param {State} also */
 export function lineLink(profile, frame, also) {
     const [file, line] = [profile.frameFile[frame], profile.frameLine[frame]].map(String);

@@ -5,8 +5,8 @@ import { share } from '#page/model/units';
 import { div, h, note, span } from '#page/widgets/dom';
 import {
     changeFigure,
+    distinctName,
     figure,
-    functionName,
     libraryCall,
     margin,
     place,
@@ -97,7 +97,8 @@ function lines(boxes, box) {
 function libraryCalls(boxes, box) {
     const { profile, scope, metric, marks } = boxes.measure;
     const labels = profile.data.attribution?.callLabels;
-    if (!labels) return null;
+    // In bottom-up, only the first box of a path has figures of its own.
+    if (!labels || (boxes.bottomUp && box.parent?.parent)) return null;
     const calls = profile.attribution('calls', metric, scope.folded);
     const site = scope.siteOfRow(metric);
     const isOwn = new Uint8Array(profile.size);
@@ -145,7 +146,7 @@ function below(boxes, box) {
                 labelColumn(title, (row) =>
                     children[row].passed.length
                         ? span('dim', boxes.title(children[row]))
-                        : functionName(profile, children[row].function),
+                        : distinctName(profile, children[row].function),
                 ),
                 ...figureColumns(metric.title, sums, { marks }),
             ],

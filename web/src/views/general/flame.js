@@ -1,10 +1,11 @@
 // The flame graph.
+import { Scope } from '#page/model/scope';
 import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
 import { counted, share } from '#page/model/units';
 import { Boxes } from '#page/views/general/boxes';
 import { details, headline } from '#page/views/general/details';
 import { Renderer, ROW } from '#page/views/general/renderer';
-import { matchesFolded, noMatch, unfold } from '#page/views/general/search';
+import { matchesFolded, noMatch } from '#page/views/general/search';
 import { div, empty, fill, h, hideTip, showTip, span, swatch, switcher } from '#page/widgets/dom';
 import { changeFigure, figure } from '#page/widgets/labels';
 
@@ -130,13 +131,21 @@ class Flame {
         const { matches } = this.highlights;
         if (!matches) return;
         if (!this.found.length) {
-            if (matchesFolded(this.measure)) unfold();
+            if (matchesFolded(this.measure)) this.unfoldTo(matches);
             return;
         }
         this.zoom(
             this.unvisited?.next().value ??
                 (this.unvisited = this.boxes.matching(matches)).next().value,
         );
+    }
+
+    /** Shows every frame, and zooms to the widest match among them. @param {Uint8Array} matches */
+    unfoldTo(matches) {
+        const { profile, metric } = this.measure;
+        const measure = new Scope(profile, { ...state, frames: 'all' }).measure(metric);
+        const box = new Boxes(measure, this.boxes.bottomUp).matching(matches).next().value;
+        go({ frames: 'all', zoom: box?.address() ?? '' });
     }
 
     /** @param {Box} box @param {number} [lowest] the depth that should be in view too */

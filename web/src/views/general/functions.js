@@ -3,7 +3,7 @@ import { Places } from '#page/model/places';
 import { chosenMetric, go, matchingFunctions, state } from '#page/model/state';
 import { noMatch } from '#page/views/general/search';
 import { div, empty, fill, h, note, span } from '#page/widgets/dom';
-import { functionName, libraryCall, moduleName } from '#page/widgets/labels';
+import { distinctName, libraryCall } from '#page/widgets/labels';
 import { figureColumns, labelColumn, table } from '#page/widgets/table';
 
 /** @typedef {import('#page/model/scope').Measure} Measure */
@@ -53,7 +53,7 @@ function panel(measure, id, whole) {
                 }),
                 labelColumn(
                     title,
-                    (row) => (row ? functionName(profile, row) : span('dim', rootName)),
+                    (row) => (row ? distinctName(profile, row) : span('dim', rootName)),
                     (row) => profile.functions[row].name,
                 ),
             ],
@@ -102,9 +102,7 @@ export const functionsView = {
             labelColumn(
                 'Function',
                 (row) => [
-                    functionName(profile, row),
-                    ' ',
-                    functions[row].namesake && moduleName(profile, row),
+                    distinctName(profile, row),
                     ' ',
                     libraryCall(places.call(places.pathsOf(row))),
                 ],

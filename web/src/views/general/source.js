@@ -206,8 +206,8 @@ export const sourceView = {
                 table({ id: 'files', columns, rows, sort: 1, selected, open }),
                 own.value(0) !== 0 &&
                     note(
+                        'In code without line numbers: ',
                         figure(own.value(0), measure.metric.unit, marks),
-                        ' is in code without line numbers.',
                     ),
             );
             fill(

@@ -1,4 +1,5 @@
 // The heap's peak and its totals, as the first view shows them.
+import { forProcesses } from '#page/model/process-sets';
 import { href } from '#page/model/state';
 import { format } from '#page/model/units';
 import { h, span } from '#page/widgets/dom';
@@ -6,15 +7,11 @@ import { figure, marginOf } from '#page/widgets/labels';
 
 /** @typedef {import('#page/model/scope').Scope} Scope */
 
-/** @param {{time: number, error: number}} peak */
-const peakMoment = ({ time, error }) =>
-    `at ${format(time, 'nanoseconds')}${error ? `, +${format(error, 'bytes')} at most` : ''}`;
-
 /** @param {Scope} scope */
 function largestPeakTile(scope) {
-    const { peak } = scope.heap;
+    const peak = forProcesses(scope, scope.heap.peaks);
     const metric = scope.metric('peak_bytes');
-    if (!peak?.largest || !metric || scope.filtered) return null;
+    if (!peak?.summed || !peak.remark || !metric || scope.byThread) return null;
     return h(
         'a',
         {
@@ -25,19 +22,21 @@ function largestPeakTile(scope) {
         span('', metric.title),
         figure(peak.bytes, 'bytes', peak.marks),
         peak.margin > 0 && marginOf(peak.margin),
-        span('dim wraps', `${peakMoment(peak)}; largest process: ${peak.largest}`),
+        span('dim wraps', peak.remark),
     );
 }
 
-/** With several processes the figure is a sum of peaks, unless the filters keep only one.
- * @param {Scope} scope @param {Metric} metric @returns {MetricText | undefined} */
-function peakText({ heap: { peak }, processes, filtered }, metric) {
-    if (!peak?.summed || processes.filter(Boolean).length <= 1)
-        return peak && !filtered ? { remark: peakMoment(peak) } : undefined;
+/** @param {Scope} scope @param {Metric} metric @returns {MetricText | undefined} */
+function peakText(scope, metric) {
+    if (scope.byThread) return { remark: "held at the process's peak" };
+    const peak = forProcesses(scope, scope.heap.peaks);
+    // A set of processes that the page had no room for is a sum unless it is of one.
+    const summed = peak?.summed ?? scope.processes.filter(Boolean).length > 1;
+    if (!summed) return peak?.remark ? { remark: peak.remark } : undefined;
     return {
         title: 'All heap peaks',
         description: `${metric.description}, summed over processes`,
-        remark: filtered ? 'summed over processes' : `sum of ${peak.processes} peaks`,
+        remark: 'summed over processes',
     };
 }
 

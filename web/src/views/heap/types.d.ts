@@ -1,14 +1,13 @@
 interface Heap {
-    /** Of the largest process, which `largest` names if there are several. */
-    peak?: {
+    /** For each set of processes, that of its largest. */
+    peaks?: {
+        processes: number[];
         bytes: number;
         marks: number;
         margin: number;
-        time: number;
-        error: number;
-        processes: number;
         /** Whether totals and tables add up the peaks of several processes. */
         summed: boolean;
-        largest: string | null;
-    } | null;
+        /** When it was, and in which process. Null if the file cannot tell. */
+        remark: string | null;
+    }[];
 }

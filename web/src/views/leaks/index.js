@@ -5,28 +5,10 @@ import { figure } from '#page/widgets/labels';
 /** @param {import('#page/model/scope').Scope} scope */
 function verdict(scope) {
     const lost = scope.metric('lost_bytes');
-    if (!lost) return null;
-    const bytes = scope.total(lost).value();
-    const marks = scope.marks(lost);
-    const { findings, caveat, suppressed } = scope.heap;
-    if (bytes) {
-        const title = [figure(bytes, 'bytes', marks), ' was lost.'];
-        return banner(
-            'bad',
-            title,
-            'No pointer leads to it, so it could never be freed.',
-            'verdict',
-        );
-    }
-    if (caveat)
-        return banner('warn', 'Nothing is lost in the heap that cairn sees.', caveat, 'verdict');
-    if (marks || !findings?.length) return null;
-    return banner(
-        'good',
-        `No memory was lost${scope.filtered ? ' in what these filters keep' : ''}${suppressed ? ', but for what is suppressed' : ''}.`,
-        'Whatever is not freed can still be reached.',
-        'verdict',
-    );
+    const bytes = lost && scope.total(lost).value();
+    if (!bytes) return null;
+    const title = [figure(bytes, 'bytes', scope.marks(lost)), ' was lost.'];
+    return banner('bad', title, 'No pointer leads to it, so it could never be freed.', 'verdict');
 }
 
 /** @type {Feature} */

@@ -1,5 +1,6 @@
 // The first view: totals, the verdict, the findings, the paths that matter and the quality.
 // Features add to it through their `summary`, which views/types.d.ts describes.
+import { forProcesses } from '#page/model/process-sets';
 import { href } from '#page/model/state';
 import { ESTIMATED, INCOMPLETE, counted, format } from '#page/model/units';
 import { findingItem, followOpenFindings } from '#page/views/summary/findings';
@@ -70,13 +71,13 @@ function tiles(scope, parts) {
 
 /** @param {Scope} scope @param {SummaryParts[]} parts */
 function verdict(scope, parts) {
-    const { findings, caveat, allClear } = scope.heap;
+    const { findings, verdicts } = scope.heap;
     const given = parts.map((part) => part.verdict?.(scope)).find(Boolean);
     if (given) return given;
+    const { caveat, allClear } = forProcesses(scope, verdicts) ?? verdicts?.[0] ?? {};
     if (caveat) return banner('warn', 'Not all memory was seen.', caveat, 'verdict');
-    return (
-        !findings?.length && banner(allClear ? 'good' : 'info', 'No findings.', allClear, 'verdict')
-    );
+    if (findings?.length) return allClear && banner('good', allClear, null, 'verdict');
+    return banner(allClear ? 'good' : 'info', 'No findings.', allClear, 'verdict');
 }
 
 /** @param {Scope} scope @param {SummaryParts[]} parts */
@@ -117,7 +118,7 @@ function quality(scope, parts) {
         lines.size > 0 &&
         card(
             'Quality',
-            null,
+            scope.filtered && 'Of the whole profile',
             h(
                 'ul',
                 { id: 'quality' },

@@ -4,10 +4,9 @@ interface Data {
 
 interface Heap {
     findings?: Finding[];
-    allClear?: string | null;
+    /** For each set of processes, all of them first: that nothing leaked, or why that is unsure. */
+    verdicts?: { processes: number[]; allClear: string | null; caveat: string | null }[];
     quality?: string;
-    /** Why the heap's verdict does not cover all memory. */
-    caveat?: string | null;
 }
 
 interface StackFigure {

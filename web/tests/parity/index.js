@@ -17,7 +17,7 @@ const VIEWS = {
     functions: { compare: functions, needsPaths: true },
     source: { compare: source, needsPaths: true },
     sizes: { compare: sizes },
-    lifetimes: { compare: lifetimes },
+    lifetimes: { compare: lifetimes, needsPaths: true },
     timeline: { compare: timeline, cannotFollow: ['thread', 'frames'] },
     touch: { compare: touch, cannotFollow: ['heap', 'frames'], isMerged: false },
     resident: { compare: resident, cannotFollow: ['heap', 'thread'] },

@@ -17,7 +17,8 @@ static char *remark_on(const struct heap_peak *peak) {
 
 static struct json *describe(struct page *page, struct report *report,
                              const struct process_set *set) {
-    (void)page, (void)set;
+    (void)page;
+    if (set->larger >= SETS_WITH_TOTALS) return NULL;
     struct heap_peak peak = heap_peak_of(report->selection);
     if (!peak.metric) return NULL;
     return JSON_OBJECT({"bytes", json_integer(peak.bytes)}, {"marks", json_integer(peak.marks)},

@@ -3,6 +3,9 @@
 #pragma once
 #include "report/html/page.h"
 
+/* A verdict or a peak takes a pass over every process, so only so many sets of a kind get one. */
+enum { SETS_WITH_TOTALS = 500 };
+
 struct process_set {
     const struct selection *whole; /* of the page */
     bool is_whole;

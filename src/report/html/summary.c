@@ -107,6 +107,7 @@ static struct json *quality_text(struct report *report, struct summary *summary)
 static struct json *describe_verdict(struct page *page, struct report *report,
                                      const struct process_set *set) {
     (void)page;
+    if (set->larger >= SETS_WITH_TOTALS) return NULL;
     const struct findings *findings = set->context;
     struct report part; /* what `report` has cached is of the whole */
     report_init(&part, report->selection, stderr);

@@ -19,6 +19,7 @@ export async function lifetimes({ show, terminal, filter }) {
         const cells = (title) =>
             tablesOf(block, title)
                 .flat()
+                .filter((row) => row['%'] !== '0%')
                 .map((row) => `${row.blocks} ${row['%']} ${row.label.split('  ')[0]}`);
         return [label, freed, short, ...cells('lifetime'), ...cells('freed at').sort()];
     });
@@ -129,7 +130,9 @@ export async function resident({ show, terminal }) {
     for (const remark of remarks) assert.ok(said.includes(remark.text), remark.text);
 }
 
-export async function touch({ show, terminal }) {
+export async function touch({ show, terminal, filter }) {
+    // The page names no callers of a place that a filter keeps in part.
+    const placeOf = (label) => (filter.isPart ? label.split(' < ')[0] : label);
     const { tables, total, origins } = await show(
         {},
         { total: '#touch-total', origins: '.card:has(.origin)' },
@@ -142,7 +145,7 @@ export async function touch({ show, terminal }) {
         const cells = (title, ...names) =>
             tablesOf(block, title)
                 .flat()
-                .map((row) => names.map((name) => row[name]).join(' '));
+                .map((row) => names.map((name) => placeOf(row[name])).join(' '));
         return [
             size,
             label,
@@ -153,7 +156,7 @@ export async function touch({ show, terminal }) {
     const { titles } = await show({}, { titles: '.card:has(.origin) h2' });
     const actual = origins.map(({ figures, tables: [places = [], threads = []] }, i) => {
         const cells = (rows, ...names) =>
-            rows.map((row) => names.map((name) => row[name]).join(' ')).sort();
+            rows.map((row) => names.map((name) => placeOf(row[name])).join(' ')).sort();
         return [
             figures[0],
             titles[i].text,
@@ -164,8 +167,8 @@ export async function touch({ show, terminal }) {
     assertSameRows(actual, expected, 'large blocks');
     const [rest = []] = tablesOf(text.split('Other first touches')[1] ?? '', 'touched');
     assertSameRows(
-        (tables['touch-rest'] ?? []).map((row) => [row.Touched, row.label]),
-        rest.map((row) => [row.touched, row.label]),
+        (tables['touch-rest'] ?? []).map((row) => [row.Touched, placeOf(row.label)]),
+        rest.map((row) => [row.touched, placeOf(row.label)]),
         'other first touches',
     );
 }

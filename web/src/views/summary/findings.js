@@ -51,16 +51,16 @@ function findingDetail(scope, { meaning, details, also, place, stacks, otherStac
 }
 
 /** What the filters keep of the finding's call paths. @param {Scope} scope @param {Finding} finding */
-function filteredFigure(scope, { place }) {
+function filteredFigure(scope, { place, held }) {
     const metric = scope.filtered && !scope.pathsMerged && scope.metric(place?.metric);
     if (!metric || !place?.paths) return null;
-    if (scope.pathsMerged) return span('dim', ' · over all processes');
     const value = scope.ofPaths(metric, scope.profile.ids(place.paths));
     return span(
         'dim',
         ' · ',
         figure(value, metric.unit, scope.marks(metric)),
-        ` of ${metric.name} with these filters`,
+        // What a leak holds is on other paths.
+        ` ${held.length ? 'directly' : `of ${metric.name}`} with these filters`,
     );
 }
 

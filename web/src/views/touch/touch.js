@@ -29,17 +29,22 @@ class Cards {
         return figure(bytes, 'bytes', this.marks);
     }
 
-    /** Each place's bytes and number of threads, of those that the filters keep.
+    /** Each place's bytes and number of threads, of those that the filters keep, and the places
+     * of which they leave some out.
      * @param {TouchPlaces} places */
     addUp({ paths, rows }) {
         const words = this.scope.profile.numbers(rows);
         const [bytes, threads] = [0, 0].map(() => Array(paths.length + 1).fill(0));
+        const partial = new Set();
         for (let i = 0; i < words.length; i += ROW_WORDS) {
-            if (!this.scope.threads[words[i + 1]]) continue;
+            if (!this.scope.threads[words[i + 1]]) {
+                partial.add(words[i]);
+                continue;
+            }
             bytes[words[i]] += words[i + 2];
             threads[words[i]]++;
         }
-        return { bytes, threads };
+        return { bytes, threads, partial };
     }
 
     /** @param {number[]} bytes of each row @returns {Column[]} */
@@ -65,8 +70,11 @@ class Cards {
 
     /** @param {string} id @param {string} title @param {TouchPlaces} places @param {number} limit */
     placeTable(id, title, places, limit) {
-        const { bytes, threads } = this.addUp(places);
-        const { paths } = places;
+        const { bytes, threads, partial } = this.addUp(places);
+        // A place's callers are those of its heaviest path, which may be one that is left out.
+        const paths = places.paths.map((path, row) =>
+            partial.has(row) ? { ...path, tail: path.tail.split(' < ')[0] } : path,
+        );
         const rows = paths
             .flatMap((_, row) => (bytes[row] ? [row] : []))
             .sort((a, b) => bytes[b] - bytes[a]);

@@ -32,7 +32,7 @@ const features = readdirSync(new URL('src/views', import.meta.url), { withFileTy
 export default [
     js.configs.recommended,
     { languageOptions: { globals: globals.browser } },
-    { files: ['**/tests/*.js', '**/tools/*.js'], languageOptions: { globals: globals.node } },
+    { files: ['**/tests/**/*.js', '**/tools/*.js'], languageOptions: { globals: globals.node } },
     {
         rules: {
             eqeqeq: 'error',

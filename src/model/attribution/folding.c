@@ -125,6 +125,15 @@ static void find_sites(const struct profile *profile, const uint8_t *origins,
     }
 }
 
+static void find_calls(const struct profile *profile, struct folding *folding) {
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        if (folding->sites[path] == path) continue;
+        uint32_t above = folding->calls[path_parent(profile, path)];
+        bool is_library = folding->roles[path_frame_id(profile, path)] == ROLE_LIBRARY;
+        folding->calls[path] = above || !is_library ? above : path;
+    }
+}
+
 /* What a third-party library holds is never the system's. */
 static void find_system(const struct profile *profile, const uint8_t *origins, bool *system) {
     bool *keeps = xcalloc(profile->functions.count, sizeof *keeps);
@@ -148,13 +157,14 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
     if (options->keep_frames) level = FOLD_NOTHING;
     size_t count = profile->paths.nodes.count;
     struct folding *folding = xmalloc(sizeof *folding);
-    *folding = (struct folding){xcalloc(profile->frames.count, 1), xcalloc(count, sizeof(uint32_t)),
-                                xcalloc(count, 1)};
+    *folding = (struct folding){.roles = xcalloc(profile->frames.count, 1), .sites = xcalloc(count, sizeof(uint32_t)),
+ .calls = xcalloc(count, sizeof(uint32_t)), .system = xcalloc(count, 1)};
     struct origins origins = origins_at(profile, level, options);
     find_libraries(profile, &origins, folding->roles);
     uint8_t *folds_into = find_wrappers(profile, level, options, origins.frames, folding->roles);
     if (level == FOLD_ALL) fold_copies(profile, origins.frames, folding->roles, folds_into);
     find_sites(profile, origins.frames, folds_into, folding->sites);
+    find_calls(profile, folding);
     find_system(profile, origins.frames, folding->system);
     free(folds_into);
     origins_free(&origins);
@@ -165,6 +175,7 @@ void folding_free(struct folding *folding) {
     if (!folding) return;
     free(folding->roles);
     free(folding->sites);
+    free(folding->calls);
     free(folding->system);
     free(folding);
 }

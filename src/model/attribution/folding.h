@@ -13,6 +13,7 @@ enum frame_role { ROLE_OWN, ROLE_LIBRARY, ROLE_WRAPPER };
 struct folding {
     uint8_t *roles;  /* an enum frame_role for each frame */
     uint32_t *sites; /* for each path: itself, or the start of it that answers for it */
+    uint32_t *calls; /* for each path: the outermost library frame below its site, or 0 */
     bool *system;    /* for each path: the C or C++ library holds this memory for itself */
 };
 

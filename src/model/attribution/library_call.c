@@ -6,12 +6,11 @@
 #include "model/attribution/readable.h"
 
 uint32_t library_call(const struct profile *profile, const struct folding *folding, uint32_t path) {
-    uint32_t call = 0;
-    for (uint32_t site = folding->sites[path]; path != site; path = path_parent(profile, path))
-        if (folding->roles[path_frame_id(profile, path)] == ROLE_LIBRARY) call = path;
+    uint32_t call = folding->calls[path];
+    uint32_t site = folding->sites[path];
     const struct function *function = path_function(profile, call);
     /* Its label would be the name of the binary that the site is in. */
-    if (function->unnamed && function->module == path_function(profile, path)->module) return 0;
+    if (function->unnamed && function->module == path_function(profile, site)->module) return 0;
     const char *name = function->name;
     return text_starts(name, "operator new") || text_starts(name, "operator delete") ? 0 : call;
 }

@@ -3,6 +3,7 @@ import re
 
 import pytest
 from support import PROGRAMS, execute
+from support.forge import Forged, save
 
 SOURCE = "report/labels.cpp"
 LONG_NAME = ("billing_and_accounting::quarterly_statements::ConsolidatedStatementBuilder"
@@ -78,3 +79,11 @@ def test_a_findings_legend_explains_only_its_own_marks(cairn, program):
     for kind, is_estimate in ("LOST", False), ("CHURN", True):
         text = run.report("--finding", kinds.index(kind) + 1)
         assert ("~ estimated" in text) == is_estimate, text
+
+
+def test_a_library_that_recurses_deeply_is_named_by_its_outermost_call(cairn, tmp_path):
+    image = Forged().heap()
+    for depth in 1, 500:
+        image.charge(["main", "load", "std::sort", *["std::inner"] * depth], 1, 100)
+    text = cairn("report", save(tmp_path / "run", image), "-v", "sites", "-m", "alloc_count").stdout
+    assert re.search(r"^ +2 +100% +load .*\[std::sort\] < main$", text, re.M), text

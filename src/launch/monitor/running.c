@@ -15,12 +15,13 @@ bool running_require(const char *directory, struct error *err) {
     if (!directory_list(directory, &files, err)) return false;
     bool found = false;
     VEC_EACH(path, files.profiles) found = found || image_file_is_running(*path);
-    if (!found)
-        error_set(err,
-                  files.profiles.count ? "no process is recording into %s any more; read it with "
-                                         "cairn report"
-                                       : "%s holds no profile; name the directory of a cairn run",
-                  directory);
+    char *operand = text_quoted(directory);
+    if (!files.profiles.count)
+        error_set(err, "%s holds no profile; name the directory of a cairn run", directory);
+    else if (!found)
+        error_set(err, "no process is recording into %s any more; read it with cairn report %s",
+                  directory, operand);
+    free(operand);
     directory_free(&files);
     return found;
 }

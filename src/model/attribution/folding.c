@@ -157,8 +157,10 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
     if (options->keep_frames) level = FOLD_NOTHING;
     size_t count = profile->paths.nodes.count;
     struct folding *folding = xmalloc(sizeof *folding);
-    *folding = (struct folding){.roles = xcalloc(profile->frames.count, 1), .sites = xcalloc(count, sizeof(uint32_t)),
- .calls = xcalloc(count, sizeof(uint32_t)), .system = xcalloc(count, 1)};
+    *folding = (struct folding){.roles = xcalloc(profile->frames.count, 1),
+                                .sites = xcalloc(count, sizeof(uint32_t)),
+                                .calls = xcalloc(count, sizeof(uint32_t)),
+                                .system = xcalloc(count, 1)};
     struct origins origins = origins_at(profile, level, options);
     find_libraries(profile, &origins, folding->roles);
     uint8_t *folds_into = find_wrappers(profile, level, options, origins.frames, folding->roles);

@@ -107,8 +107,23 @@ struct operations {
     const struct folding *folding;
     struct origins origins;
     struct known_frame *frames;
+    uint32_t *ends;       /* for each path: as much of it as is read */
     VEC(uint32_t) folded; /* the nodes under the last path's site, innermost first */
 };
+
+/* The outermost frames under a site tell the operation, and a library may recurse without end. */
+static uint32_t *find_ends(const struct profile *profile, const struct folding *folding) {
+    enum { MAX_FOLDED = 128 };
+    uint32_t *ends = xcalloc(profile->paths.nodes.count, sizeof *ends);
+    uint32_t *depths = xcalloc(profile->paths.nodes.count, sizeof *depths);
+    for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
+        uint32_t parent = path_parent(profile, path);
+        if (folding->sites[path] != path) depths[path] = depths[parent] + 1;
+        ends[path] = depths[path] > MAX_FOLDED ? ends[parent] : path;
+    }
+    free(depths);
+    return ends;
+}
 
 struct operations *operations_new(const struct profile *profile, const struct folding *folding,
                                   const struct fold_options *options) {
@@ -116,13 +131,15 @@ struct operations *operations_new(const struct profile *profile, const struct fo
         .profile = profile,
         .folding = folding,
         .origins = origins_find(profile, options->own.items, options->own.count),
-        .frames = xcalloc(profile->frames.count, sizeof *operations.frames)};
+        .frames = xcalloc(profile->frames.count, sizeof *operations.frames),
+        .ends = find_ends(profile, folding)};
     return xmemdup(&operations, sizeof operations, sizeof operations);
 }
 
 void operations_free(struct operations *operations) {
     origins_free(&operations->origins);
     free(operations->frames);
+    free(operations->ends);
     VEC_FREE(operations->folded);
     free(operations);
 }
@@ -375,7 +392,7 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
     const struct folding *folding = operations->folding;
     uint32_t site = folding->sites[path];
     operations->folded.count = 0;
-    for (uint32_t node = path; node != site; node = path_parent(profile, node))
+    for (uint32_t node = operations->ends[path]; node != site; node = path_parent(profile, node))
         if (folding->roles[path_frame_id(profile, node)] != ROLE_WRAPPER)
             VEC_PUSH(operations->folded, node);
 

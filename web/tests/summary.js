@@ -16,6 +16,7 @@ pageTest('the verdict is that of the filtered processes', async (page) => {
     assert.match(await page.innerText('#verdict.warn'), /incomplete/);
     await choose(page, 'rank', '0');
     await expectTexts(page, '#verdict.good b', ['Nothing is lost.']);
+    assert.match(await page.innerText('#verdict'), /these filters/);
     await expectTexts(page, '.card:has(#quality) .aside', ['Of the whole profile']);
     await choose(page, 'rank', '2');
     await expectTexts(page, '#verdict.good', []);

@@ -76,7 +76,8 @@ function verdict(scope, parts) {
     if (given) return given;
     const { caveat, allClear } = forProcesses(scope, verdicts) ?? verdicts?.[0] ?? {};
     if (caveat) return banner('warn', 'Not all memory was seen.', caveat, 'verdict');
-    if (findings?.length) return allClear && banner('good', allClear, null, 'verdict');
+    const extent = scope.filtered && 'That is true of what these filters keep.';
+    if (findings?.length) return allClear && banner('good', allClear, extent, 'verdict');
     return banner(allClear ? 'good' : 'info', 'No findings.', allClear, 'verdict');
 }
 

@@ -45,6 +45,13 @@ def test_children_are_profiled_however_they_are_started(program: Build, cairn: C
     assert ["1", "two words", 'a\\"b', "c:\\d\\", ""] in [command[1:] for command in commands]
 
 
+def test_lifetimes_and_regrowth_are_exact(program: Build, cairn: Cairn, linux_cairn: Cairn) -> None:
+    cairn.run(program("runtime_lifetimes.c", SITE))
+    short, regrown = linux_cairn.stacks("short_lived_count"), linux_cairn.stacks("regrown_bytes")
+    assert (under("pass_time", short), under("hold", short)) == (2001, 2002)
+    assert (under("by_realloc", regrown), under("by_copying", regrown)) == (4096 - 16, 8192 - 16)
+
+
 def test_a_collector_gets_each_call_once_and_in_pairs(program: Build, cairn: Cairn) -> None:
     collector = windows_path(program("runtime_collector.c", "-shared"))
     cairn.run(program("runtime_calls.c", SITE), options=("--itt-collector", collector))

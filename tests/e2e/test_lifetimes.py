@@ -183,6 +183,13 @@ def test_what_came_before_does_not_hide_what_comes_late(cairn, program, case):
         assert found == pytest.approx(dict(values), rel=0.03)
 
 
+def test_a_block_of_a_handler_that_interrupted_cairn_is_not_taken_for_short_lived(cairn, program):
+    run = cairn.run(program("lifetimes/interrupted.c"))
+    assert run.inclusive("on_fault", "freed_count") == 1
+    assert run.inclusive("on_fault", "short_lived_count") == 0
+    assert run.json()["marks"]["short_lived_count"] == ["estimated"]
+
+
 def assert_regrowth(run):
     regrown = run.folded("regrown_bytes")
     expected = {name: int(size) for name, size in map(str.split, run.stdout.splitlines())}

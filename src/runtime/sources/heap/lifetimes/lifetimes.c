@@ -65,7 +65,9 @@ struct block lifetimes_begin(struct thread_context *tc, struct block block) {
     struct allocation_clock *own = heap_clock(tc);
     unsigned level = own->drawn - 1;
     own->drawn = 0;
-    struct lifetimes_context *context = block.site && !block.is_ignored ? context_of(tc) : NULL;
+    /* A signal context's clock would stand still while its thread went on allocating. */
+    if (!block.site || block.is_ignored || tc != &this_thread.thread->tc) return block;
+    struct lifetimes_context *context = context_of(tc);
     if (!context) return block;
     const struct site_counters *counters = site_counters_own(&tc->site_table, block.site);
     uint64_t ordinal = counters->columns[ALLOC_COUNT];

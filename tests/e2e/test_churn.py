@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, execute
+from support import PROGRAMS, ROOT, execute
 from support.needs import need
 
 SOURCES = PROGRAMS / "advice"
@@ -16,13 +16,24 @@ CPP = ["g++ -O2 -g", "clang++ -O2 -g -stdlib=libc++", "g++ -O0 -g"]
 RUST = ["rustc -O -g", "rustc -g"]
 
 
+def libcxx_flags():
+    headers = ROOT / "build" / "libcxx" / "usr" / "include" / "c++" / "v1"
+    if not headers.exists():
+        pytest.skip("needs the headers of libc++, which scripts/install-oracles unpacks")
+    return ["-nostdinc++", "-isystem", headers, "-nostdlib++", "-l:libc++.so.1",
+            "-l:libc++abi.so.1"]
+
+
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
     """build(command, name, text=None) compiles that file of SOURCES, or the text in its place."""
     @functools.cache
     def compile_source(command, name, text=None):
         words = shlex.split(command)
-        need(words[0], *["libc++"] * ("-stdlib=libc++" in words))
+        need(words[0])
+        if "-stdlib=libc++" in words:
+            words.remove("-stdlib=libc++")
+            words += libcxx_flags()
         source = tmp_path_factory.mktemp("advice") / name
         source.write_text(text or (SOURCES / name).read_text())
         flags = {".c": "-D_GNU_SOURCE", ".cpp": "-std=c++17", ".rs": "--edition=2021"}

@@ -132,5 +132,5 @@ def test_chromes_own_reader_finds_the_reports_figures(cairn, arenas):
 def test_a_named_heap_is_charged_to_the_program_and_has_no_verdict(cairn, arenas):
     run = cairn.run(arenas, "phases")
     largest = run.report("--heap", "ast", "--view", "sites").splitlines()[2]
-    assert "  fill arenas.c:" in largest
+    assert "  fill arenas.c:" in largest and "cairn_" not in largest
     assert "--max leaked_bytes=0" in cairn("check", "--heap", "ast", status=2).stdout

@@ -12,7 +12,9 @@ uint32_t library_call(const struct profile *profile, const struct folding *foldi
     /* Its label would be the name of the binary that the site is in. */
     if (function->unnamed && function->module == path_function(profile, site)->module) return 0;
     const char *name = function->name;
-    return text_starts(name, "operator new") || text_starts(name, "operator delete") ? 0 : call;
+    bool tells_nothing = text_starts(name, "operator new") || text_starts(name, "operator delete") ||
+                         text_starts(name, "cairn_heap_") || text_starts(name, "cairn_request");
+    return tells_nothing ? 0 : call;
 }
 
 static bool is_rust(const struct frame *frame, const char *name) {

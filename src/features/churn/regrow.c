@@ -20,7 +20,6 @@ enum {
 };
 /* What is reserved may add up to this many times what the buffers end with. */
 static const double MAX_EXCESS = 1.5;
-static const double SLOWEST_FACTOR = 1.2;
 
 /* The buffers of one kind that grow at a place. */
 struct buffers {
@@ -28,7 +27,6 @@ struct buffers {
     uint32_t main_path;
     bool *paths;
     struct growth growth;
-    int64_t allocations;     /* theirs */
     int64_t all_allocations; /* at their places, with those of elements and nodes */
     size_t place_count;
     bool has_line;
@@ -57,7 +55,6 @@ static struct buffers buffers_at(const struct allocations *allocations, const in
         struct operation operation = operation_at(allocations->operations, path->row);
         if (!is_same_kind(&operation, &buffers.operation)) continue;
         buffers.paths[path->row] = true;
-        buffers.allocations += path->value;
     }
     buffers.growth = growth_of(allocations->report->selection, buffers.paths);
     VEC_FREE(paths);
@@ -70,7 +67,7 @@ static uint64_t size_to_reserve(const struct allocations *allocations,
     const struct growth *growth = &buffers->growth;
     double grown = (double)growth->buffers;
     /* Those that never outgrew their first block would get the reserve as well. */
-    double all = fmax(grown, (double)(buffers->allocations - growth->count));
+    double all = grown + (double)growth->ungrown;
     /* Without lines, the function's other blocks cannot be told from those. */
     if (!buffers->has_line && buffers->operation.container == CONTAINER_PLAIN) all = grown;
     struct short_lived gone = short_lived_of(allocations->report->selection, buffers->paths);
@@ -165,18 +162,6 @@ static const char *other_advice(const struct operation *operation) {
     }
 }
 
-/* Whether they grow by small steps, and not by a factor. */
-static bool creeps(const struct growth *growth) {
-    double slow = 0;
-    double all = 0;
-    for (const struct growth_class *steps = growth->classes; steps < growth->classes + SIZE_CLASSES;
-         steps++) {
-        all += steps->count;
-        if (steps->new_bytes < SLOWEST_FACTOR * steps->bytes) slow += steps->count;
-    }
-    return 2 * slow > all;
-}
-
 static void advise(const struct allocations *allocations, const struct buffers *buffers,
                    struct finding *finding) {
     enum { SMALLEST_SHARE = 4 };
@@ -187,18 +172,18 @@ static void advise(const struct allocations *allocations, const struct buffers *
         finding->advice = xstrdup(other_advice(operation));
     if (finding->advice || !growth->buffers) return;
     uint64_t bytes = size_to_reserve(allocations, buffers);
-    struct growth_saving saving = growth_saving(growth, bytes);
-    bool is_worthwhile = saving.count * SMALLEST_SHARE >= growth->count;
+    bool then_doubles = growth_creeps(growth) && operation->container == CONTAINER_PLAIN;
+    int64_t saved = bytes ? growth_saved_steps(growth, bytes, then_doubles) : 0;
+    bool is_worthwhile = saved * SMALLEST_SHARE >= growth->count;
     if (is_worthwhile) finding->advice = reserve_advice(allocations->profile, buffers, bytes);
     if (finding->advice) {
-        if (creeps(growth) && operation->container == CONTAINER_PLAIN)
-            text_append(&finding->advice, ", and double it when it is full");
+        if (then_doubles) text_append(&finding->advice, ", and double it when it is full");
         int64_t all = buffers->all_allocations;
         finding->saving = (struct saving){.unit = UNIT_COUNT,
-                                          .amount = saving.count < all ? saving.count : all,
+                                          .amount = saved < all ? saved : all,
                                           .of = all,
                                           .marks = sums_marks(finding->sites->by_frame, 0)};
-    } else if (creeps(growth)) {
+    } else if (growth_creeps(growth)) {
         finding->advice = xstrdup("double its capacity when it is full, not a step at a time");
     } else if (!is_worthwhile) {
         finding->advice = xstrdup("their sizes vary widely; reserve what each one will need");

@@ -12,8 +12,9 @@ uint32_t library_call(const struct profile *profile, const struct folding *foldi
     /* Its label would be the name of the binary that the site is in. */
     if (function->unnamed && function->module == path_function(profile, site)->module) return 0;
     const char *name = function->name;
-    bool tells_nothing = text_starts(name, "operator new") || text_starts(name, "operator delete") ||
-                         text_starts(name, "cairn_heap_") || text_starts(name, "cairn_request");
+    bool tells_nothing = text_starts(name, "operator new") ||
+                         text_starts(name, "operator delete") || text_starts(name, "cairn_heap_") ||
+                         text_starts(name, "cairn_request");
     return tells_nothing ? 0 : call;
 }
 

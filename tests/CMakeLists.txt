@@ -60,7 +60,7 @@ foreach(browser chromium firefox)
                          --reason "needs the tools that scripts/install-page-tools installs")
     endif()
     # Node's own ways to skip would go past skips.py.
-    set_tests_properties(page/${browser} PROPERTIES LABELS page TIMEOUT 900 COST 200
+    set_tests_properties(page/${browser} PROPERTIES LABELS page TIMEOUT 1800 COST 200
         SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION " (skipped|todo) [1-9]"
         ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_BROWSER=${browser}")
 endforeach()

@@ -11,7 +11,8 @@ const SKIPPED = 77;
 
 export const cairn = new Cairn();
 const browser = await launchBrowser();
-const context = await browser.newContext({ offline: true });
+// Offline, Firefox tries to cancel the page's own data: modules. It resolves no names anyway.
+const context = await browser.newContext({ offline: BROWSER !== 'firefox' });
 await context.addInitScript(logFailedLoads);
 after(() => browser.close());
 

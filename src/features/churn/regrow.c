@@ -246,7 +246,8 @@ void regrow_find(struct report *report, struct findings *findings,
                  const struct finding_kind *kind) {
     enum { MAX_TRIED = 8, SMALLEST_SHARE = 20 };
     const struct metric *metric = report_metric(report, "regrown_bytes");
-    if (!metric || !report_metric(report, "alloc_count")) return;
+    if (!metric || !report_metric(report, "alloc_count") || !sums_total(report->selection, metric))
+        return;
     struct sites *sites = sites_new(report, metric, true);
     VEC_PUSH(findings->owned, sites);
     struct ranking ranking = rank_places(sites->by_frame);

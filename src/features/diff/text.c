@@ -159,7 +159,7 @@ void diff_print(struct diff_view *view) {
     print_side(view, DIFF_NEW);
     diff_remarks remarks = diff_remarks_of(view->diff);
     size_t warnings = view->diff->doubts.count;
-    for (size_t i = 0; i < warnings; i++)
+    for (size_t i = 0; i < warnings && i < remarks.count; i++)
         screen_wrap(screen, STYLE_RED, "WARNING", 8, remarks.items[i]);
     if (view->metric)
         print_places(view, view->metric);

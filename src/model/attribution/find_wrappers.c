@@ -57,7 +57,7 @@ static bool is_named(const struct profile *profile, struct evidence *functions, 
     return functions[id].named;
 }
 
-static void gather(const struct profile *profile, const uint8_t *origins,
+static void gather(const struct profile *profile, const uint8_t *provenances,
                    struct evidence *functions) {
     size_t count = profile->paths.nodes.count;
     uint32_t *sizes = sizes_by_path(profile);
@@ -74,14 +74,14 @@ static void gather(const struct profile *profile, const uint8_t *origins,
         evidence->sizes |= asked[path];
         sizes[node->parent] |= sizes[path];
         /* A container or a parser chooses its sizes itself. */
-        if (origins[node->label] >= origins[caller_id])
+        if (provenances[node->label] >= provenances[caller_id])
             asked[node->parent] |= asked[path];
         else if (is_named(profile, functions, frame->function))
             asked[node->parent] |= sizes[path];
         if (!counted[node->label]) evidence->calls += frame->call_count ? frame->call_count : 1;
         counted[node->label] = true;
         /* A library that calls a function back is not among its users. */
-        if (origins[caller_id] < origins[node->label])
+        if (provenances[caller_id] < provenances[node->label])
             evidence->is_hook |= is_named(profile, functions, caller->function);
         else if (caller->function != frame->function)
             note_caller(evidence, caller_id, caller);
@@ -100,11 +100,11 @@ static bool is_wrapper(const struct evidence *evidence, const bool *wrappers) {
     return wrapping && 2 * wrapping >= evidence->caller_count;
 }
 
-bool *wrappers_find(const struct profile *profile, const uint8_t *origins) {
+bool *wrappers_find(const struct profile *profile, const uint8_t *provenances) {
     size_t count = profile->functions.count;
     struct evidence *functions = xcalloc(count, sizeof *functions);
     bool *wrappers = xcalloc(count, sizeof *wrappers);
-    gather(profile, origins, functions);
+    gather(profile, provenances, functions);
     for (size_t i = 0; i < count; i++) {
         struct evidence *evidence = &functions[i];
         const struct function *function = &profile->functions.items[i];

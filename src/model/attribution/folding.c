@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/attribution/copies.h"
 #include "model/attribution/naming.h"
-#include "model/attribution/origins.h"
+#include "model/attribution/provenance.h"
 
 /* Stream buffers, thread stacks' tables, locales and time zones are kept to the end by design. */
 static const char *const system_functions[] = {"_IO_file_doallocate",
@@ -18,33 +18,33 @@ static const char *const system_functions[] = {"_IO_file_doallocate",
                                                "__acrt_stdio_allocate_buffer",
                                                NULL};
 
-static struct origins origins_at(const struct profile *profile, enum fold_level level,
+static struct provenances provenances_at(const struct profile *profile, enum fold_level level,
                                  const struct fold_options *options) {
-    struct origins origins = level <= FOLD_STANDARD
-                                 ? origins_of_standard(profile)
-                                 : origins_find(profile, options->own.items, options->own.count);
+    struct provenances provenances = level <= FOLD_STANDARD
+                                 ? provenances_of_standard(profile)
+                                 : provenances_find(profile, options->own.items, options->own.count);
     if (level == FOLD_NOTHING) {
-        memset(origins.frames, ORIGIN_OWN, profile->frames.count);
-        return origins;
+        memset(provenances.frames, PROVENANCE_OWN, profile->frames.count);
+        return provenances;
     }
     /* A stripped program's entry point is known by what it calls. */
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         uint32_t parent = path_parent(profile, path);
         if (parent && !path_parent(profile, parent) &&
             text_starts(path_function(profile, path)->name, "__libc_start_main"))
-            origins.frames[path_frame_id(profile, parent)] = ORIGIN_STANDARD;
+            provenances.frames[path_frame_id(profile, parent)] = PROVENANCE_STANDARD;
     }
-    return origins;
+    return provenances;
 }
 
 /* For each path, whether a packaged program took it. The caller frees the result. */
 static bool *paths_of_packaged_programs(const struct profile *profile,
-                                        const struct origins *origins) {
+                                        const struct provenances *provenances) {
     bool *taken = xcalloc(profile->paths.nodes.count, sizeof *taken);
     struct idmap own_programs = {0};
     for (uint32_t i = 1; i < profile->modules.count; i++)
         if (profile->modules.items[i].flags & MODULE_EXECUTABLE &&
-            origins->modules[i] == ORIGIN_OWN)
+            provenances->modules[i] == PROVENANCE_OWN)
             idmap_add(&own_programs, (uintptr_t)profile->modules.items[i].name, i);
     VEC_EACH(group, profile->groups) {
         const char *program = profile->processes.items[group->process].program;
@@ -57,31 +57,31 @@ static bool *paths_of_packaged_programs(const struct profile *profile,
     return taken;
 }
 
-static void find_libraries(const struct profile *profile, const struct origins *origins,
+static void find_libraries(const struct profile *profile, const struct provenances *provenances,
                            uint8_t *roles) {
     for (size_t i = 1; i < profile->frames.count; i++)
-        roles[i] = origins->frames[i] == ORIGIN_OWN ? ROLE_OWN : ROLE_LIBRARY;
-    if (!memchr(origins->frames, ORIGIN_PACKAGED, profile->frames.count)) return;
+        roles[i] = provenances->frames[i] == PROVENANCE_OWN ? ROLE_OWN : ROLE_LIBRARY;
+    if (!memchr(provenances->frames, PROVENANCE_PACKAGED, profile->frames.count)) return;
     /* What a plugin of the user's calls is a library to it, even in a packaged program. */
-    bool *is_subject = paths_of_packaged_programs(profile, origins);
+    bool *is_subject = paths_of_packaged_programs(profile, provenances);
     is_subject[0] = true;
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         uint32_t frame = path_frame_id(profile, path);
-        bool is_plugin = origins->frames[frame] == ORIGIN_OWN &&
+        bool is_plugin = provenances->frames[frame] == PROVENANCE_OWN &&
                          path_function(profile, path)->kind == FRAME_CODE;
         is_subject[path] &= is_subject[path_parent(profile, path)] && !is_plugin;
-        if (is_subject[path] && origins->frames[frame] == ORIGIN_PACKAGED) roles[frame] = ROLE_OWN;
+        if (is_subject[path] && provenances->frames[frame] == PROVENANCE_PACKAGED) roles[frame] = ROLE_OWN;
     }
     free(is_subject);
 }
 
-/* Gives the wrappers their role. Returns, for each frame, the least origin that it is folded into,
+/* Gives the wrappers their role. Returns, for each frame, the least provenance that it is folded into,
  * which is past the last if there is none. The caller frees that. */
 static uint8_t *find_wrappers(const struct profile *profile, enum fold_level level,
-                              const struct fold_options *options, const uint8_t *origins,
+                              const struct fold_options *options, const uint8_t *provenances,
                               uint8_t *roles) {
     size_t count = profile->functions.count;
-    bool *guessed = level == FOLD_STANDARD || level == FOLD_ALL ? wrappers_find(profile, origins)
+    bool *guessed = level == FOLD_STANDARD || level == FOLD_ALL ? wrappers_find(profile, provenances)
                                                                 : xcalloc(count, sizeof *guessed);
     bool *named = xcalloc(count, sizeof *named);
     VEC_EACH(name, options->wrappers)
@@ -91,10 +91,10 @@ static uint8_t *find_wrappers(const struct profile *profile, enum fold_level lev
     for (size_t i = 1; i < profile->frames.count; i++) {
         uint32_t function = profile->frames.items[i].function;
         if (roles[i] == ROLE_OWN && (guessed[function] || named[function])) roles[i] = ROLE_WRAPPER;
-        if (named[function] || origins[i] == ORIGIN_STANDARD)
-            folds_into[i] = ORIGIN_DEPENDENCY;
+        if (named[function] || provenances[i] == PROVENANCE_STANDARD)
+            folds_into[i] = PROVENANCE_DEPENDENCY;
         else
-            folds_into[i] = origins[i] + !guessed[function];
+            folds_into[i] = provenances[i] + !guessed[function];
     }
     free(named);
     free(guessed);
@@ -103,24 +103,24 @@ static uint8_t *find_wrappers(const struct profile *profile, enum fold_level lev
 
 /* A memberwise copy is a library's function in all but its file: the line to change is the one
  * that asks for the copy. */
-static void fold_copies(const struct profile *profile, const uint8_t *origins, uint8_t *roles,
+static void fold_copies(const struct profile *profile, const uint8_t *provenances, uint8_t *roles,
                         uint8_t *folds_into) {
     bool *memberwise = copies_find_memberwise(profile);
     for (size_t i = 1; i < profile->frames.count; i++) {
-        if (!memberwise[i] || origins[i] != ORIGIN_OWN) continue;
+        if (!memberwise[i] || provenances[i] != PROVENANCE_OWN) continue;
         roles[i] = ROLE_LIBRARY;
-        folds_into[i] = ORIGIN_OWN;
+        folds_into[i] = PROVENANCE_OWN;
     }
     free(memberwise);
 }
 
-static void find_sites(const struct profile *profile, const uint8_t *origins,
+static void find_sites(const struct profile *profile, const uint8_t *provenances,
                        const uint8_t *folds_into, uint32_t *sites) {
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         uint32_t above = sites[path_parent(profile, path)];
         bool folds =
             above && path_function(profile, above)->kind != FRAME_SYNTHETIC &&
-            origins[path_frame_id(profile, above)] >= folds_into[path_frame_id(profile, path)];
+            provenances[path_frame_id(profile, above)] >= folds_into[path_frame_id(profile, path)];
         sites[path] = folds ? above : path;
     }
 }
@@ -135,7 +135,7 @@ static void find_calls(const struct profile *profile, struct folding *folding) {
 }
 
 /* What a third-party library holds is never the system's. */
-static void find_system(const struct profile *profile, const uint8_t *origins, bool *system) {
+static void find_system(const struct profile *profile, const uint8_t *provenances, bool *system) {
     bool *keeps = xcalloc(profile->functions.count, sizeof *keeps);
     for (size_t i = 0; i < profile->functions.count; i++)
         keeps[i] = text_starts_any(profile->functions.items[i].name, system_functions);
@@ -143,7 +143,7 @@ static void find_system(const struct profile *profile, const uint8_t *origins, b
     bool *outside = xcalloc(profile->paths.nodes.count, sizeof *outside);
     for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
         uint32_t parent = path_parent(profile, path);
-        bool is_standard = origins[path_frame_id(profile, path)] == ORIGIN_STANDARD;
+        bool is_standard = provenances[path_frame_id(profile, path)] == PROVENANCE_STANDARD;
         outside[path] = outside[parent] || !is_standard;
         system[path] = is_standard && (!outside[path] || system[parent] ||
                                        keeps[path_frame(profile, path)->function]);
@@ -161,15 +161,15 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
                                 .sites = xcalloc(count, sizeof(uint32_t)),
                                 .calls = xcalloc(count, sizeof(uint32_t)),
                                 .system = xcalloc(count, 1)};
-    struct origins origins = origins_at(profile, level, options);
-    find_libraries(profile, &origins, folding->roles);
-    uint8_t *folds_into = find_wrappers(profile, level, options, origins.frames, folding->roles);
-    if (level == FOLD_ALL) fold_copies(profile, origins.frames, folding->roles, folds_into);
-    find_sites(profile, origins.frames, folds_into, folding->sites);
+    struct provenances provenances = provenances_at(profile, level, options);
+    find_libraries(profile, &provenances, folding->roles);
+    uint8_t *folds_into = find_wrappers(profile, level, options, provenances.frames, folding->roles);
+    if (level == FOLD_ALL) fold_copies(profile, provenances.frames, folding->roles, folds_into);
+    find_sites(profile, provenances.frames, folds_into, folding->sites);
     find_calls(profile, folding);
-    find_system(profile, origins.frames, folding->system);
+    find_system(profile, provenances.frames, folding->system);
     free(folds_into);
-    origins_free(&origins);
+    provenances_free(&provenances);
     return folding;
 }
 

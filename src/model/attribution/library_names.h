@@ -12,7 +12,7 @@ bool frame_has_standard_name(const struct profile *profile, const struct frame *
 bool frame_has_third_party_name(const struct profile *profile, const struct frame *frame);
 
 /* Whether anything about it suggests a standard library, or the allocator's. Suppression rules
- * depend on this, so it knows nothing of third parties or of --own: see origins.h for those. */
+ * depend on this, so it knows nothing of third parties or of --own: see provenance.h for those. */
 bool frame_is_library(const struct profile *profile, const struct frame *frame);
 /* Whether it is a standard form of operator new, as those that Valgrind and LeakSanitizer replace.
  */

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "model/attribution/copies.h"
-#include "model/attribution/origins.h"
+#include "model/attribution/provenance.h"
 #include "model/labels.h"
 
 struct rule {
@@ -105,7 +105,7 @@ struct known_frame {
 struct operations {
     const struct profile *profile;
     const struct folding *folding;
-    struct origins origins;
+    struct provenances provenances;
     struct known_frame *frames;
     uint32_t *ends;       /* for each path: as much of it as is read */
     VEC(uint32_t) folded; /* the nodes under the last path's site, innermost first */
@@ -130,14 +130,14 @@ struct operations *operations_new(const struct profile *profile, const struct fo
     struct operations operations = {
         .profile = profile,
         .folding = folding,
-        .origins = origins_find(profile, options->own.items, options->own.count),
+        .provenances = provenances_find(profile, options->own.items, options->own.count),
         .frames = xcalloc(profile->frames.count, sizeof *operations.frames),
         .ends = find_ends(profile, folding)};
     return xmemdup(&operations, sizeof operations, sizeof operations);
 }
 
 void operations_free(struct operations *operations) {
-    origins_free(&operations->origins);
+    provenances_free(&operations->provenances);
     free(operations->frames);
     free(operations->ends);
     VEC_FREE(operations->folded);
@@ -241,7 +241,7 @@ static const struct known_frame *know(struct operations *operations, uint32_t no
                      frame_copies(profile, path_frame(profile, node));
     /* Of the program's own code, only a memberwise copy or assignment has this role. */
     uint32_t frame = path_frame_id(profile, node);
-    known->is_copy |= operations->origins.frames[frame] == ORIGIN_OWN &&
+    known->is_copy |= operations->provenances.frames[frame] == PROVENANCE_OWN &&
                       operations->folding->roles[frame] == ROLE_LIBRARY;
     known->rule = find_rule(rust_rules, COUNT_OF(rust_rules), plain);
     known->is_rust = known->rule != NULL;
@@ -403,7 +403,7 @@ struct operation operation_at(struct operations *operations, uint32_t path) {
         operation.call = operations->folded.items[left - 1];
     }
     if (know(operations, site)->is_copy) return own_copy(operations, site);
-    if (operations->origins.frames[path_frame_id(profile, site)] != ORIGIN_OWN)
+    if (operations->provenances.frames[path_frame_id(profile, site)] != PROVENANCE_OWN)
         return (struct operation){.container = CONTAINER_LIBRARY, .noun = "block", .call = site};
     if (left && know(operations, operation.call)->is_copy) {
         operation.container = CONTAINER_ELEMENT;
@@ -444,8 +444,8 @@ bool operation_frees_outgrown(struct operations *operations, uint32_t path) {
     return false;
 }
 
-static enum origin origin_of(const struct operations *operations, uint32_t node) {
-    return operations->origins.frames[path_frame_id(operations->profile, node)];
+static enum provenance provenance_of(const struct operations *operations, uint32_t node) {
+    return operations->provenances.frames[path_frame_id(operations->profile, node)];
 }
 
 /* The type that a destructor is for, or NULL if it is the standard library's. Rust's destructors
@@ -455,7 +455,7 @@ static char *destroyed_type(const struct operations *operations, uint32_t node) 
     const char *name = path_function(operations->profile, node)->name;
     const char *end = strstr(name, "::~");
     if (end)
-        return origin_of(operations, node) == ORIGIN_STANDARD
+        return provenance_of(operations, node) == PROVENANCE_STANDARD
                    ? NULL
                    : xstrndup(name, (size_t)(end - name));
     const char *open = strchr(name, '<');
@@ -467,9 +467,9 @@ static char *destroyed_type(const struct operations *operations, uint32_t node) 
 static bool is_member(struct operations *operations, uint32_t path, uint32_t destructor) {
     const struct profile *profile = operations->profile;
     uint32_t call = operation_at(operations, path).call;
-    enum origin origin = origin_of(operations, call);
+    enum provenance provenance = provenance_of(operations, call);
     /* A third party's objects are made and destroyed in ways of their own. */
-    if (!call || (origin != ORIGIN_STANDARD && origin != ORIGIN_OWN)) return false;
+    if (!call || (provenance != PROVENANCE_STANDARD && provenance != PROVENANCE_OWN)) return false;
     char *type = destroyed_type(operations, destructor);
     bool is_copied = !type;
     for (uint32_t node = path; !is_copied && node >= call; node = path_parent(profile, node))

@@ -1,4 +1,4 @@
-#include "model/attribution/origins.h"
+#include "model/attribution/provenance.h"
 
 #include "base/idmap.h"
 #include "base/text.h"
@@ -210,60 +210,60 @@ static void claim(struct search *search, const char *const *own, size_t count) {
     free(was_own);
 }
 
-static enum origin module_origin(const struct search *search, size_t id) {
+static enum provenance module_provenance(const struct search *search, size_t id) {
     const struct module *module = &search->profile->modules.items[id];
     const struct file *file = &search->binaries[id].file;
-    if (!id || file->is_claimed) return ORIGIN_OWN;
-    if (module_is_standard(module) || module->path[0] == '[') return ORIGIN_STANDARD;
+    if (!id || file->is_claimed) return PROVENANCE_OWN;
+    if (module_is_standard(module) || module->path[0] == '[') return PROVENANCE_STANDARD;
     bool is_unlisted = search->is_list_complete && !is_executable(search, id);
     /* Nobody can find a line by an offset, so a stripped binary must not hide what it calls. */
     bool is_stripped = module->quality == NAMES_STRIPPED;
-    return file->kind != PATH_UNKNOWN || is_unlisted || is_stripped ? ORIGIN_PACKAGED : ORIGIN_OWN;
+    return file->kind != PATH_UNKNOWN || is_unlisted || is_stripped ? PROVENANCE_PACKAGED : PROVENANCE_OWN;
 }
 
 /* For code without debug information. */
-static enum origin origin_by_name(const struct search *search, size_t id, enum origin of_module) {
+static enum provenance provenance_by_name(const struct search *search, size_t id, enum provenance of_module) {
     const struct profile *profile = search->profile;
     const struct frame *frame = &profile->frames.items[id];
     const struct function *function = &profile->functions.items[frame->function];
     const struct binary *binary = &search->binaries[function->module];
     /* Code that was made at run time says no more than the library that made it. */
-    if (!function->module && function->unnamed) return ORIGIN_PACKAGED;
-    if (of_module != ORIGIN_OWN || binary->file.is_claimed) return of_module;
+    if (!function->module && function->unnamed) return PROVENANCE_PACKAGED;
+    if (of_module != PROVENANCE_OWN || binary->file.is_claimed) return of_module;
     /* In a program that was compiled with -g, it came from a static library. */
-    return binary->has_main_source || frame_has_third_party_name(profile, frame) ? ORIGIN_DEPENDENCY
-                                                                                 : ORIGIN_OWN;
+    return binary->has_main_source || frame_has_third_party_name(profile, frame) ? PROVENANCE_DEPENDENCY
+                                                                                 : PROVENANCE_OWN;
 }
 
-static enum origin frame_origin(const struct search *search, size_t id, enum origin of_module) {
+static enum provenance frame_provenance(const struct search *search, size_t id, enum provenance of_module) {
     const struct profile *profile = search->profile;
     const struct frame *frame = &profile->frames.items[id];
     const struct file *source = source_of(search, id);
     enum frame_kind kind = profile->functions.items[frame->function].kind;
-    if (kind == FRAME_SYNTHETIC) return ORIGIN_OWN;
-    if (kind == FRAME_DATA) return frame_is_library(profile, frame) ? ORIGIN_STANDARD : ORIGIN_OWN;
-    if (frame_is_support(profile, frame)) return ORIGIN_STANDARD;
+    if (kind == FRAME_SYNTHETIC) return PROVENANCE_OWN;
+    if (kind == FRAME_DATA) return frame_is_library(profile, frame) ? PROVENANCE_STANDARD : PROVENANCE_OWN;
+    if (frame_is_support(profile, frame)) return PROVENANCE_STANDARD;
     /* Optimized code of the standard library's can bear the line of its caller. */
     bool is_standard = frame_has_standard_name(profile, frame);
-    if (source && source->is_claimed && (!is_standard || source->is_standard)) return ORIGIN_OWN;
-    if (is_standard || of_module == ORIGIN_STANDARD) return ORIGIN_STANDARD;
-    if (!source) return origin_by_name(search, id, of_module);
-    if (source->kind == PATH_STANDARD) return ORIGIN_STANDARD;
+    if (source && source->is_claimed && (!is_standard || source->is_standard)) return PROVENANCE_OWN;
+    if (is_standard || of_module == PROVENANCE_STANDARD) return PROVENANCE_STANDARD;
+    if (!source) return provenance_by_name(search, id, of_module);
+    if (source->kind == PATH_STANDARD) return PROVENANCE_STANDARD;
     if (source->kind == PATH_UNKNOWN) return of_module;
     /* A third party's binary was itself compiled in a package manager's directory. */
     bool is_third_partys =
-        of_module == ORIGIN_PACKAGED || search->binaries[module_of(search, id)].file.is_claimed;
+        of_module == PROVENANCE_PACKAGED || search->binaries[module_of(search, id)].file.is_claimed;
     if (is_third_partys && !is_executable(search, module_of(search, id)) &&
         !strstr(source->path, "/include/"))
         return of_module;
-    return ORIGIN_DEPENDENCY;
+    return PROVENANCE_DEPENDENCY;
 }
 
-static struct origins origins_new(const struct profile *profile) {
-    return (struct origins){xcalloc(profile->frames.count, 1), xcalloc(profile->modules.count, 1)};
+static struct provenances provenances_new(const struct profile *profile) {
+    return (struct provenances){xcalloc(profile->frames.count, 1), xcalloc(profile->modules.count, 1)};
 }
 
-struct origins origins_find(const struct profile *profile, const char *const *own, size_t count) {
+struct provenances provenances_find(const struct profile *profile, const char *const *own, size_t count) {
     struct search search = {.profile = profile,
                             .source_of = xcalloc(profile->frames.count, sizeof(uint32_t)),
                             .binaries = xcalloc(profile->modules.count, sizeof(struct binary))};
@@ -271,32 +271,32 @@ struct origins origins_find(const struct profile *profile, const char *const *ow
     find_programs(&search);
     adopt_installed(&search);
     if (count) claim(&search, own, count);
-    struct origins origins = origins_new(profile);
+    struct provenances provenances = provenances_new(profile);
     for (size_t i = 0; i < profile->modules.count; i++)
-        origins.modules[i] = module_origin(&search, i);
-    origins.frames[0] = ORIGIN_OWN;
+        provenances.modules[i] = module_provenance(&search, i);
+    provenances.frames[0] = PROVENANCE_OWN;
     for (size_t i = 1; i < profile->frames.count; i++)
-        origins.frames[i] = frame_origin(&search, i, origins.modules[module_of(&search, i)]);
+        provenances.frames[i] = frame_provenance(&search, i, provenances.modules[module_of(&search, i)]);
 
     for (size_t i = 0; i < profile->modules.count; i++) free(search.binaries[i].file.path);
     VEC_EACH(source, search.sources) free(source->path);
     VEC_FREE(search.sources);
     free(search.binaries);
     free(search.source_of);
-    return origins;
+    return provenances;
 }
 
-struct origins origins_of_standard(const struct profile *profile) {
-    struct origins origins = origins_new(profile);
-    memset(origins.modules, ORIGIN_OWN, profile->modules.count);
+struct provenances provenances_of_standard(const struct profile *profile) {
+    struct provenances provenances = provenances_new(profile);
+    memset(provenances.modules, PROVENANCE_OWN, profile->modules.count);
     for (size_t i = 0; i < profile->frames.count; i++)
-        origins.frames[i] = i && frame_is_library(profile, &profile->frames.items[i])
-                                ? ORIGIN_STANDARD
-                                : ORIGIN_OWN;
-    return origins;
+        provenances.frames[i] = i && frame_is_library(profile, &profile->frames.items[i])
+                                ? PROVENANCE_STANDARD
+                                : PROVENANCE_OWN;
+    return provenances;
 }
 
-void origins_free(struct origins *origins) {
-    free(origins->frames);
-    free(origins->modules);
+void provenances_free(struct provenances *provenances) {
+    free(provenances->frames);
+    free(provenances->modules);
 }

@@ -70,7 +70,7 @@ def resolve(cairn, binary, profile, env=None):
     execute(["zstd", "-qdf", "packed.zst"], cwd=cairn.folder)
     tables = raw.split_tables((cairn.folder / "packed").read_bytes())
     strings = b"".join(tables[raw.STRINGS])
-    frames = (struct.unpack("<3I", record) for record in tables[NAMED_FRAMES])
+    frames = (struct.unpack_from("<3I", record) for record in tables[NAMED_FRAMES])
     addresses = (struct.unpack("<Q2I", record) for record in tables[NAMED_ADDRESSES])
 
     def text(index):

@@ -31,9 +31,10 @@ FRAME static void map_pool(void) {
 
 FRAME static void copy_rows(void) {
     static char from[MIB], to[MIB];
+    char *volatile source = from; /* or the copy of zeros could become a memset */
     volatile size_t size = MIB;
     for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
-        for (int i = 0; i < 50; i++) seen = memcpy(to, from, size);
+        for (int i = 0; i < 50; i++) seen = memcpy(to, source, size);
 }
 
 FRAME static void write_records(void) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FRAME __attribute__((noipa))
+#define FRAME __attribute__((noinline, noipa))
 
 FRAME static void *obtain(size_t size) {
     char *block = malloc(size);

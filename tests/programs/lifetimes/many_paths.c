@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define FRAME __attribute__((noipa))
+#define FRAME __attribute__((noinline, noipa))
 
 enum { DEPTH = 15, BLOCKS = 2 << DEPTH };
 

@@ -12,7 +12,7 @@
 
 #include "../../../include/cairn/cairn.h"
 
-#define FRAME __attribute__((noipa))
+#define FRAME __attribute__((noinline, noipa))
 #define OBTAIN(size) born(malloc(size), __func__)
 #define RELEASE(block) (free(ended(block, __func__)), barrier())
 

@@ -39,7 +39,7 @@ NOINLINE void collect(int count) {
     std::vector<long> numbers;
     for (int i = 0; i < count; i++) numbers.push_back(i);
     std::string text(static_cast<size_t>(count), 'x');
-    passing = text.data();
+    passing = &text[0];
 }
 
 NOINLINE void recurse(int depth) {

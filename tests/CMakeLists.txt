@@ -51,18 +51,22 @@ endforeach()
 add_executable(print_figures unit/print_figures.c)
 target_link_libraries(print_figures PRIVATE cairn_tool)
 find_program(CAIRN_NODE node)
-foreach(browser chromium firefox)
+function(add_page_test name script browser)
     if(CAIRN_NODE AND EXISTS ${PROJECT_SOURCE_DIR}/web/node_modules)
-        add_test(NAME page/${browser} COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/all.js)
+        add_test(NAME ${name} COMMAND ${CAIRN_NODE} ${PROJECT_SOURCE_DIR}/web/tests/${script})
     else()
-        add_test(NAME page/${browser}
+        add_test(NAME ${name}
                  COMMAND ${CAIRN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/skips.py page
                          --reason "needs the tools that scripts/install-page-tools installs")
     endif()
     # Node's own ways to skip would go past skips.py.
-    set_tests_properties(page/${browser} PROPERTIES LABELS page TIMEOUT 1800 COST 200
+    set_tests_properties(${name} PROPERTIES LABELS page TIMEOUT 900 COST 200
         SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION " (skipped|todo) [1-9]"
         ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_BROWSER=${browser}")
+endfunction()
+foreach(browser chromium firefox)
+    add_page_test(page/${browser} index.js ${browser})
+    add_page_test(parity/${browser} parity/index.js ${browser})
 endforeach()
 
 if(CAIRN_FUZZ)

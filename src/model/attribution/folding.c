@@ -19,10 +19,10 @@ static const char *const system_functions[] = {"_IO_file_doallocate",
                                                NULL};
 
 static struct provenances provenances_at(const struct profile *profile, enum fold_level level,
-                                 const struct fold_options *options) {
-    struct provenances provenances = level <= FOLD_STANDARD
-                                 ? provenances_of_standard(profile)
-                                 : provenances_find(profile, options->own.items, options->own.count);
+                                         const struct fold_options *options) {
+    struct provenances provenances =
+        level <= FOLD_STANDARD ? provenances_of_standard(profile)
+                               : provenances_find(profile, options->own.items, options->own.count);
     if (level == FOLD_NOTHING) {
         memset(provenances.frames, PROVENANCE_OWN, profile->frames.count);
         return provenances;
@@ -70,19 +70,21 @@ static void find_libraries(const struct profile *profile, const struct provenanc
         bool is_plugin = provenances->frames[frame] == PROVENANCE_OWN &&
                          path_function(profile, path)->kind == FRAME_CODE;
         is_subject[path] &= is_subject[path_parent(profile, path)] && !is_plugin;
-        if (is_subject[path] && provenances->frames[frame] == PROVENANCE_PACKAGED) roles[frame] = ROLE_OWN;
+        if (is_subject[path] && provenances->frames[frame] == PROVENANCE_PACKAGED)
+            roles[frame] = ROLE_OWN;
     }
     free(is_subject);
 }
 
-/* Gives the wrappers their role. Returns, for each frame, the least provenance that it is folded into,
- * which is past the last if there is none. The caller frees that. */
+/* Gives the wrappers their role. Returns, for each frame, the least provenance that it is folded
+ * into, which is past the last if there is none. The caller frees that. */
 static uint8_t *find_wrappers(const struct profile *profile, enum fold_level level,
                               const struct fold_options *options, const uint8_t *provenances,
                               uint8_t *roles) {
     size_t count = profile->functions.count;
-    bool *guessed = level == FOLD_STANDARD || level == FOLD_ALL ? wrappers_find(profile, provenances)
-                                                                : xcalloc(count, sizeof *guessed);
+    bool *guessed = level == FOLD_STANDARD || level == FOLD_ALL
+                        ? wrappers_find(profile, provenances)
+                        : xcalloc(count, sizeof *guessed);
     bool *named = xcalloc(count, sizeof *named);
     VEC_EACH(name, options->wrappers)
         for (size_t i = 1; i < count; i++)
@@ -163,7 +165,8 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
                                 .system = xcalloc(count, 1)};
     struct provenances provenances = provenances_at(profile, level, options);
     find_libraries(profile, &provenances, folding->roles);
-    uint8_t *folds_into = find_wrappers(profile, level, options, provenances.frames, folding->roles);
+    uint8_t *folds_into =
+        find_wrappers(profile, level, options, provenances.frames, folding->roles);
     if (level == FOLD_ALL) fold_copies(profile, provenances.frames, folding->roles, folds_into);
     find_sites(profile, provenances.frames, folds_into, folding->sites);
     find_calls(profile, folding);

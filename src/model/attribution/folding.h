@@ -1,7 +1,8 @@
 /* folding.h: which frame of a call path its figures are attributed to. That frame is the path's
- * site, and is said to answer for it. It is the innermost frame of the user's own code (provenance.h)
- * that is not an allocator's wrapper or a memberwise copy (copies.h); the frames beneath it are
- * folded into it. A path with none keeps its innermost frame of the most telling provenance. */
+ * site, and is said to answer for it. It is the innermost frame of the user's own code
+ * (provenance.h) that is not an allocator's wrapper or a memberwise copy (copies.h); the frames
+ * beneath it are folded into it. A path with none keeps its innermost frame of the most telling
+ * provenance. */
 #pragma once
 #include "model/attribution/fold_options.h"
 #include "model/attribution/library_names.h"
@@ -30,6 +31,6 @@ struct folding *folding_new(const struct profile *profile, enum fold_level level
                             const struct fold_options *options);
 void folding_free(struct folding *folding);
 
-/* Marks the functions that seem to allocate on their callers' behalf. `provenances` has an enum provenance
- * for each frame. The caller frees the result. */
+/* Marks the functions that seem to allocate on their callers' behalf. `provenances` has an enum
+ * provenance for each frame. The caller frees the result. */
 bool *wrappers_find(const struct profile *profile, const uint8_t *provenances);

@@ -218,11 +218,13 @@ static enum provenance module_provenance(const struct search *search, size_t id)
     bool is_unlisted = search->is_list_complete && !is_executable(search, id);
     /* Nobody can find a line by an offset, so a stripped binary must not hide what it calls. */
     bool is_stripped = module->quality == NAMES_STRIPPED;
-    return file->kind != PATH_UNKNOWN || is_unlisted || is_stripped ? PROVENANCE_PACKAGED : PROVENANCE_OWN;
+    return file->kind != PATH_UNKNOWN || is_unlisted || is_stripped ? PROVENANCE_PACKAGED
+                                                                    : PROVENANCE_OWN;
 }
 
 /* For code without debug information. */
-static enum provenance provenance_by_name(const struct search *search, size_t id, enum provenance of_module) {
+static enum provenance provenance_by_name(const struct search *search, size_t id,
+                                          enum provenance of_module) {
     const struct profile *profile = search->profile;
     const struct frame *frame = &profile->frames.items[id];
     const struct function *function = &profile->functions.items[frame->function];
@@ -231,21 +233,25 @@ static enum provenance provenance_by_name(const struct search *search, size_t id
     if (!function->module && function->unnamed) return PROVENANCE_PACKAGED;
     if (of_module != PROVENANCE_OWN || binary->file.is_claimed) return of_module;
     /* In a program that was compiled with -g, it came from a static library. */
-    return binary->has_main_source || frame_has_third_party_name(profile, frame) ? PROVENANCE_DEPENDENCY
-                                                                                 : PROVENANCE_OWN;
+    return binary->has_main_source || frame_has_third_party_name(profile, frame)
+               ? PROVENANCE_DEPENDENCY
+               : PROVENANCE_OWN;
 }
 
-static enum provenance frame_provenance(const struct search *search, size_t id, enum provenance of_module) {
+static enum provenance frame_provenance(const struct search *search, size_t id,
+                                        enum provenance of_module) {
     const struct profile *profile = search->profile;
     const struct frame *frame = &profile->frames.items[id];
     const struct file *source = source_of(search, id);
     enum frame_kind kind = profile->functions.items[frame->function].kind;
     if (kind == FRAME_SYNTHETIC) return PROVENANCE_OWN;
-    if (kind == FRAME_DATA) return frame_is_library(profile, frame) ? PROVENANCE_STANDARD : PROVENANCE_OWN;
+    if (kind == FRAME_DATA)
+        return frame_is_library(profile, frame) ? PROVENANCE_STANDARD : PROVENANCE_OWN;
     if (frame_is_support(profile, frame)) return PROVENANCE_STANDARD;
     /* Optimized code of the standard library's can bear the line of its caller. */
     bool is_standard = frame_has_standard_name(profile, frame);
-    if (source && source->is_claimed && (!is_standard || source->is_standard)) return PROVENANCE_OWN;
+    if (source && source->is_claimed && (!is_standard || source->is_standard))
+        return PROVENANCE_OWN;
     if (is_standard || of_module == PROVENANCE_STANDARD) return PROVENANCE_STANDARD;
     if (!source) return provenance_by_name(search, id, of_module);
     if (source->kind == PATH_STANDARD) return PROVENANCE_STANDARD;
@@ -260,10 +266,12 @@ static enum provenance frame_provenance(const struct search *search, size_t id, 
 }
 
 static struct provenances provenances_new(const struct profile *profile) {
-    return (struct provenances){xcalloc(profile->frames.count, 1), xcalloc(profile->modules.count, 1)};
+    return (struct provenances){xcalloc(profile->frames.count, 1),
+                                xcalloc(profile->modules.count, 1)};
 }
 
-struct provenances provenances_find(const struct profile *profile, const char *const *own, size_t count) {
+struct provenances provenances_find(const struct profile *profile, const char *const *own,
+                                    size_t count) {
     struct search search = {.profile = profile,
                             .source_of = xcalloc(profile->frames.count, sizeof(uint32_t)),
                             .binaries = xcalloc(profile->modules.count, sizeof(struct binary))};
@@ -276,7 +284,8 @@ struct provenances provenances_find(const struct profile *profile, const char *c
         provenances.modules[i] = module_provenance(&search, i);
     provenances.frames[0] = PROVENANCE_OWN;
     for (size_t i = 1; i < profile->frames.count; i++)
-        provenances.frames[i] = frame_provenance(&search, i, provenances.modules[module_of(&search, i)]);
+        provenances.frames[i] =
+            frame_provenance(&search, i, provenances.modules[module_of(&search, i)]);
 
     for (size_t i = 0; i < profile->modules.count; i++) free(search.binaries[i].file.path);
     VEC_EACH(source, search.sources) free(source->path);
@@ -291,8 +300,8 @@ struct provenances provenances_of_standard(const struct profile *profile) {
     memset(provenances.modules, PROVENANCE_OWN, profile->modules.count);
     for (size_t i = 0; i < profile->frames.count; i++)
         provenances.frames[i] = i && frame_is_library(profile, &profile->frames.items[i])
-                                ? PROVENANCE_STANDARD
-                                : PROVENANCE_OWN;
+                                    ? PROVENANCE_STANDARD
+                                    : PROVENANCE_OWN;
     return provenances;
 }
 

@@ -16,7 +16,8 @@ struct provenances {
 };
 
 /* `own` are the prefixes of --own. */
-struct provenances provenances_find(const struct profile *profile, const char *const *own, size_t count);
+struct provenances provenances_find(const struct profile *profile, const char *const *own,
+                                    size_t count);
 /* The standard libraries, as frame_is_library knows them; all else is the user's own. */
 struct provenances provenances_of_standard(const struct profile *profile);
 void provenances_free(struct provenances *provenances);

@@ -1,5 +1,5 @@
-// Every test, in one process, so that the browser starts once.
-//   TEST_BUILD_DIR=build TEST_BROWSER=firefox node --test-name-pattern=zoom web/tests/all.js
+// Every test but those of parity/, in one process, so that the browser starts once.
+//   TEST_BUILD_DIR=build TEST_BROWSER=firefox node --test-name-pattern=zoom web/tests/index.js
 import './guards.js';
 import './rounding.js';
 import './keyboard.js';
@@ -17,6 +17,5 @@ import './filters.js';
 import './jobs.js';
 import './endings.js';
 import './touch.js';
-import './parity/index.js';
 import './bad-input.js';
 import './speedscope.js';
